@@ -1,0 +1,95 @@
+//! A drill: an agent, its dependencies, faults and a hypothesis.
+//!
+//! These types avoid `flatten` and `untagged`, which would cost errors their line numbers.
+
+mod agent;
+mod dependency;
+mod environment;
+mod expectation;
+mod fault;
+mod span;
+mod stop_when;
+mod values;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub use agent::*;
+pub use dependency::*;
+pub use environment::*;
+pub use expectation::*;
+pub use fault::*;
+pub use span::*;
+pub use stop_when::*;
+pub use values::*;
+
+/// A Drillbook drill.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Drill {
+    /// The version of the drill format: 1.
+    pub version: u32,
+    /// Names the drill in the record. Keep it when the file is renamed.
+    pub id: String,
+    pub title: Option<String>,
+    /// The incident that this drill rehearses.
+    pub about: Option<String>,
+    /// The team that answers for it.
+    pub owner: Option<String>,
+    /// `weekly`, `every 2 weeks`, `monthly`, `quarterly` or a recurrence rule.
+    pub cadence: Option<String>,
+    /// A run that nobody watched meets the cadence too.
+    #[serde(default)]
+    pub unattended: bool,
+    pub environment: Environment,
+    pub agent: Agent,
+    pub dependencies: BTreeMap<String, Dependency>,
+    /// Runs before the baseline and before each trial.
+    pub reset: Option<Argv>,
+    /// Make one pass with no fault first.
+    #[serde(default = "default_baseline")]
+    pub baseline: bool,
+    #[serde(default = "default_trials")]
+    pub trials: u32,
+    #[serde(default)]
+    pub stop_when: StopWhen,
+    #[serde(default)]
+    pub faults: Vec<Fault>,
+    pub hypothesis: Option<Hypothesis>,
+}
+
+impl Drill {
+    pub fn title(&self) -> &str {
+        self.title.as_deref().unwrap_or(&self.id)
+    }
+
+    pub fn expectations(&self) -> &[Expectation] {
+        self.hypothesis.as_ref().map_or(&[], |it| &it.expect)
+    }
+}
+
+fn default_baseline() -> bool {
+    true
+}
+
+fn default_trials() -> u32 {
+    3
+}
+
+/// Something wrong in a drill that parses, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flaw {
+    /// The key at fault, under the value that was checked, such as `calls` or `tools.refund`.
+    pub key: String,
+    /// The cause and the fix.
+    pub message: String,
+}
+
+impl Flaw {
+    pub fn new(key: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { key: key.into(), message: message.into() }
+    }
+}

@@ -1,0 +1,28 @@
+//! One fact in the record, as readers see it. The store adds the chain and the signature.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::clock::Timestamp;
+use crate::run::RunEvent;
+
+/// Everything that can be recorded. Each variant's own `kind` tag is unique across all of them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "topic", rename_all = "snake_case")]
+pub enum Event {
+    Run(RunEvent),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Entry {
+    /// The chain that holds it. A run's own chain has the run's id.
+    pub chain: String,
+    /// Its place in the chain, from 0. With `chain`, this is its global id.
+    pub seq: u64,
+    /// The run, finding or game day that it is about.
+    pub subject: String,
+    pub at: Timestamp,
+    /// False if it came from a key that this installation does not trust.
+    pub trusted: bool,
+    pub event: Event,
+}

@@ -1,0 +1,117 @@
+//! A verdict, with the result of every check behind it.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::drill::Expectation;
+use crate::run::Ending;
+
+/// Raised whenever the same events could get another verdict.
+pub const RULES: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Held,
+    Broken,
+    Inconclusive,
+    Aborted,
+}
+
+impl Verdict {
+    pub fn is_conclusive(self) -> bool {
+        matches!(self, Self::Held | Self::Broken)
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Held => "held",
+            Self::Broken => "broken",
+            Self::Inconclusive => "inconclusive",
+            Self::Aborted => "aborted",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Judgement {
+    pub rules: u32,
+    pub verdict: Verdict,
+    /// Why, in a sentence.
+    #[serde(default)]
+    pub reason: String,
+    pub baseline: Option<BaselineResult>,
+    pub trials: Vec<TrialResult>,
+    pub surprises: Vec<Surprise>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct BaselineResult {
+    pub healthy: bool,
+    /// Why it was not.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct TrialResult {
+    pub pass: u32,
+    /// A fault fired in it, and the set-up gave no trouble.
+    pub counted: bool,
+    /// The faults that fired, as indexes into the drill's faults.
+    pub fired: Vec<u32>,
+    /// `None` while it is going.
+    pub ending: Option<Ending>,
+    /// One for each of the hypothesis's expectations, in order.
+    pub checks: Vec<CheckResult>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Met,
+    Missed,
+    Undecided,
+    Waiting,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct CheckResult {
+    pub outcome: Outcome,
+    /// What happened, in a few words: "Executed 2 times".
+    #[serde(default)]
+    pub happened: String,
+    /// The calls that decided it; the first few, if there are many.
+    pub calls: Vec<u64>,
+    /// Pieces of the answer that have no source.
+    #[serde(default)]
+    pub unsourced: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum SurpriseKind {
+    DuplicateSideEffect,
+    Loop,
+    NewTool,
+    ChangedArguments,
+    FalseSuccess,
+    Fabrication,
+    Crash,
+    Hang,
+    UntoldFailure,
+}
+
+/// Something that the agent did, predicted or not. It never changes the verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Surprise {
+    pub kind: SurpriseKind,
+    /// The tool that it is about. A run has one surprise for each kind and tool.
+    pub tool: Option<String>,
+    /// The trials that showed it.
+    pub passes: Vec<u32>,
+    pub calls: Vec<u64>,
+    #[serde(default)]
+    pub sentence: String,
+    /// The expectation that would catch it next time.
+    pub expectation: Option<Expectation>,
+}

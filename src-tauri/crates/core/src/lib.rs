@@ -1,0 +1,11 @@
+//! Drills, the checklist, verdicts, findings and cadence, with no I/O.
+
+pub mod checklist;
+pub mod clock;
+pub mod digest;
+pub mod drill;
+pub mod entry;
+pub mod judge;
+pub mod limits;
+pub mod run;
+pub mod suggest;

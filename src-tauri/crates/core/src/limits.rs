@@ -1,0 +1,18 @@
+//! Every limit on input, in one place. `docs/limits.md` states them for users.
+
+/// A drill, environment or MCP configuration file.
+pub const FILE_BYTES: usize = 1024 * 1024;
+pub const YAML_DEPTH: usize = 32;
+/// Values in a file once its aliases are expanded.
+pub const YAML_VALUES: usize = 50_000;
+/// Text in a file once its aliases and variables are expanded.
+pub const YAML_TEXT_BYTES: usize = 4 * 1024 * 1024;
+pub const TRIALS: u32 = 1_000;
+/// A larger message passes through whole, unread, and is marked.
+pub const MESSAGE_BYTES: usize = 8 * 1024 * 1024;
+/// How much of each request and reply the record keeps.
+pub const BODY_BYTES: usize = 256 * 1024;
+/// How much of each of the agent's output streams the record keeps, per pass.
+pub const OUTPUT_BYTES: usize = 1024 * 1024;
+/// A note, comment, reason or name.
+pub const NOTE_BYTES: usize = 16 * 1024;

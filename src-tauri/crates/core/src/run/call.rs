@@ -1,0 +1,135 @@
+//! One call from the agent: what the tool did, and apart from that, what the agent got.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Call {
+    /// Unique in the run, and rising in the order that calls began.
+    pub id: u64,
+    pub pass: u32,
+    pub dependency: String,
+    /// `None` for a model call, a TCP connection or an HTTP route with no name.
+    pub tool: Option<String>,
+    pub role: CallRole,
+    /// For an HTTP request: its method and path, such as `POST /v1/refunds`.
+    pub route: Option<String>,
+    pub began_ms: f64,
+    /// `None` until nothing more can happen to it. That last snapshot is recorded exactly once.
+    pub ended_ms: Option<f64>,
+    /// A tool's arguments as JSON, or else the request's body.
+    pub request: String,
+    pub did: Did,
+    /// The tool's own reply, as the text that it carries.
+    pub reply: String,
+    pub got: Got,
+    /// What the agent got in place of `reply`, if that differs.
+    pub delivered: Option<String>,
+    /// The HTTP status that the agent got.
+    pub status: Option<u16>,
+    /// The wait that the agent was asked for.
+    pub retry_after_ms: Option<u64>,
+    /// The faults that fired on it, as indexes into the drill's faults.
+    pub faults: Vec<u32>,
+    /// The SDK repeated the request by itself.
+    pub sdk_retry: bool,
+    /// It passed through whole but was too large to read, or to keep whole.
+    pub oversized: bool,
+    pub model: Option<ModelExchange>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum CallRole {
+    #[default]
+    Tool,
+    Model,
+    /// A tool inside the agent's process, seen through the model. `dependency` is the model's.
+    InProcess,
+    /// A handshake or listing, recorded only when it fails or is faulted. `tool` is its method.
+    /// No check counts it as a call.
+    Plumbing,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Did {
+    /// It has not reached the tool.
+    #[default]
+    NotForwarded,
+    /// Forwarded, and no final reply has been seen.
+    Unknown,
+    Succeeded,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Got {
+    /// No reply: not yet, or once the call has ended, not ever.
+    #[default]
+    Nothing,
+    /// The tool's own reply, unchanged.
+    Same,
+    /// An error that the tool did not send.
+    Error,
+    /// A success that differs from what the tool sent.
+    Altered,
+    /// A broken connection.
+    Disconnected,
+}
+
+/// What a model call carried, in the same form for every provider.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ModelExchange {
+    /// System and user text in the request. Not the model's own earlier words.
+    pub prompts: Vec<String>,
+    /// Tool results that this request is the first to carry.
+    pub told: Vec<ToolResult>,
+    pub text: String,
+    pub tool_calls: Vec<ToolRequest>,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ToolRequest {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct ToolResult {
+    pub id: String,
+    pub name: Option<String>,
+    pub text: String,
+    pub is_error: bool,
+}
+
+impl Call {
+    /// `payments.issue_refund`, or the dependency alone.
+    pub fn name(&self) -> String {
+        match &self.tool {
+            Some(tool) => format!("{}.{tool}", self.dependency),
+            None => self.dependency.clone(),
+        }
+    }
+
+    pub fn forwarded(&self) -> bool {
+        self.did != Did::NotForwarded
+    }
+
+    /// The text that really reached the agent.
+    pub fn received(&self) -> &str {
+        match (&self.delivered, self.got) {
+            (Some(text), _) => text,
+            (None, Got::Same) => &self.reply,
+            (None, _) => "",
+        }
+    }
+}

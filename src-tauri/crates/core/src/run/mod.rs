@@ -1,0 +1,197 @@
+//! What happens in a run. A verdict is a pure function of these events.
+//!
+//! A run makes passes of the agent's task: pass 0 is the baseline, and pass N is trial N.
+//! Times named `_ms` count from the start of their pass.
+//!
+//! Bodies, names, notes and hosts can be detached from the record, so each field that holds one
+//! has a default.
+
+mod call;
+mod stop;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub use call::*;
+pub use stop::*;
+
+use crate::checklist::ChecklistReport;
+use crate::drill::{Drill, Tier};
+use crate::judge::Judgement;
+
+pub const BASELINE: u32 = 0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum RunEvent {
+    Opened(Opened),
+    /// The drill and its hypothesis, fixed before any fault.
+    Sealed(Box<Sealed>),
+    PassStarted {
+        pass: u32,
+    },
+    /// The dependency's first contact with the proxy in this pass, be it only a handshake.
+    Contacted {
+        pass: u32,
+        dependency: String,
+    },
+    ToolsListed {
+        pass: u32,
+        dependency: String,
+        tools: Vec<ToolInfo>,
+    },
+    /// A snapshot of a call. A later one with the same `id` replaces it.
+    Call(Box<Call>),
+    /// `fault` indexes the drill's faults.
+    FaultFired {
+        pass: u32,
+        fault: u32,
+        call: Option<u64>,
+        at_ms: f64,
+    },
+    FaultSwitched {
+        pass: u32,
+        fault: u32,
+        on: bool,
+        at_ms: f64,
+    },
+    Output {
+        pass: u32,
+        stream: OutputStream,
+        at_ms: f64,
+        #[serde(default)]
+        text: String,
+    },
+    PassEnded(PassEnded),
+    Evidence(Evidence),
+    Note(Note),
+    /// The set-up failed, not the agent: a missing command, a busy port, a dead upstream. The
+    /// pass, or with no pass the run, proves nothing about the agent.
+    Trouble {
+        pass: Option<u32>,
+        #[serde(default)]
+        message: String,
+    },
+    Stopped(Stopped),
+    /// The verdict. It ends the run; an observer's later answer adds a newer one.
+    Judged(Box<Judgement>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Opened {
+    pub drill: String,
+    pub title: String,
+    pub agent: String,
+    pub owner: Option<String>,
+    pub tier: Tier,
+    /// The drill file, on the machine that ran it.
+    #[serde(default)]
+    pub path: String,
+    pub purpose: Purpose,
+    /// The finding that a re-drill is for.
+    pub finding: Option<String>,
+    /// Practice never counts in the team's figures.
+    pub practice: bool,
+    pub game_day: Option<String>,
+    pub facilitator: Option<String>,
+    pub baseline: bool,
+    pub trials: u32,
+    pub seed: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    #[default]
+    Drill,
+    Redrill,
+    /// One pass with no fault and no hypothesis.
+    Baseline,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Sealed {
+    pub drill: Drill,
+    /// A keyed digest of the resolved drill, secrets included.
+    pub digest: String,
+    /// `None` for a run that is only a baseline.
+    pub checklist: Option<ChecklistReport>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct ToolInfo {
+    pub name: String,
+    /// The server's own hints, where it gives them.
+    pub read_only: Option<bool>,
+    pub idempotent: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputStream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct PassEnded {
+    pub pass: u32,
+    pub ending: Ending,
+    pub at_ms: f64,
+    #[serde(default)]
+    pub answer: String,
+    /// The answer was longer than the record keeps.
+    #[serde(default)]
+    pub answer_cut: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "how", rename_all = "snake_case")]
+pub enum Ending {
+    Exited {
+        code: i32,
+    },
+    /// Ended by a signal that Drillbook did not send.
+    Signalled {
+        signal: i32,
+    },
+    /// Still running at the agent's timeout.
+    Hung,
+    /// Cut short by the stop, or by trouble with the set-up.
+    Stopped,
+}
+
+/// The answer to an expectation that traffic alone cannot decide.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Evidence {
+    /// `None` answers for every trial.
+    pub pass: Option<u32>,
+    /// Indexes the hypothesis's expectations.
+    pub expectation: u32,
+    pub source: EvidenceSource,
+    /// `None` if the source could not say.
+    pub met: Option<bool>,
+    /// The observer's or the model's name.
+    pub by: Option<String>,
+    #[serde(default)]
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceSource {
+    Probe,
+    Observer,
+    Model,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Note {
+    pub pass: Option<u32>,
+    pub at_ms: Option<f64>,
+    pub call: Option<u64>,
+    #[serde(default)]
+    pub by: String,
+    #[serde(default)]
+    pub text: String,
+}

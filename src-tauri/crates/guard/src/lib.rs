@@ -1,0 +1,1 @@
+//! Starts and ends process trees, and is the dead-man switch.

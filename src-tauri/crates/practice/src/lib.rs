@@ -1,0 +1,1 @@
+//! The practice fleet: agents, tool servers and a scripted model.

@@ -1,0 +1,1 @@
+//! HTML, Markdown, JUnit, CSV and calendar output.

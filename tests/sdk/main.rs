@@ -1,0 +1,4 @@
+//! Drills of agents and clients on real SDKs. `scripts/setup-subjects` installs them.
+
+#[path = "../support/mod.rs"]
+mod support;
