@@ -8,12 +8,14 @@
 
 mod call;
 mod stop;
+pub mod summary;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use call::*;
 pub use stop::*;
+pub use summary::RunSummary;
 
 use crate::checklist::ChecklistReport;
 use crate::drill::{Drill, Tier};
