@@ -1,0 +1,36 @@
+import js from "@eslint/js";
+import hooks from "eslint-plugin-react-hooks";
+import { defineConfig } from "eslint/config";
+import ts from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["ui/dist", "ui/src/generated"] },
+  js.configs.recommended,
+  ts.configs.strict,
+  {
+    files: ["ui/src/**"],
+    plugins: { "react-hooks": hooks },
+    rules: {
+      "react-hooks/rules-of-hooks": "error",
+      "react-hooks/exhaustive-deps": "error",
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "JSXAttribute[name.name='dangerouslySetInnerHTML']",
+          message: "Text from agents, tools and people is shown as text.",
+        },
+      ],
+    },
+  },
+  {
+    files: ["ui/src/**"],
+    ignores: ["ui/src/backend/**"],
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        { patterns: [{ group: ["@tauri-apps/*"], message: "Only backend/ talks to Tauri." }] },
+      ],
+    },
+  },
+);

@@ -1,0 +1,31 @@
+import type { ReactNode } from "react";
+import { Link, useLocation } from "react-router";
+import { SCREENS } from "./screens";
+import styles from "./Sidebar.module.css";
+
+export function Sidebar({ children }: { children?: ReactNode }) {
+  const { pathname } = useLocation();
+  return (
+    <nav className={styles.sidebar} aria-label="Main">
+      <p className={styles.brand}>
+        <img src="/icon.svg" alt="" />
+        Drillbook
+      </p>
+      <ul>
+        {SCREENS.map(({ path, nav }) => {
+          if (!nav) return null;
+          const here = [path, ...(nav.also ?? [])].some((start) => pathname.startsWith(start));
+          return (
+            <li key={path}>
+              <Link to={path} aria-current={here ? "page" : undefined}>
+                <nav.Icon />
+                {nav.label}
+              </Link>
+            </li>
+          );
+        })}
+      </ul>
+      {children}
+    </nav>
+  );
+}

@@ -1,0 +1,30 @@
+import { FlaskConical, type LucideIcon } from "lucide-react";
+import { type ComponentType, lazy } from "react";
+
+export interface Screen {
+  path: string;
+  /** Loaded on first use, so that a screen costs nothing at start-up. */
+  View: ComponentType;
+  /** Its place in the sidebar. `also` lists other addresses that belong under it. */
+  nav?: { label: string; Icon: LucideIcon; also?: string[] };
+}
+
+// The sidebar follows this order.
+export const SCREENS: Screen[] = [
+  // Program
+
+  // Game days
+
+  // Drills
+  {
+    path: "/drills",
+    View: lazy(() => import("@/features/drills/DrillsScreen")),
+    nav: { label: "Drills", Icon: FlaskConical, also: ["/checklist", "/connect"] },
+  },
+
+  // Findings and incidents
+
+  // The record
+
+  // Learn
+];

@@ -1,0 +1,3 @@
+export { call, EngineError, type Input, type Output } from "./call";
+export { pickFile, pickFolder, pickSavePath, stopControls } from "./desktop";
+export { queries, reading, useAction, useCall } from "./hooks";

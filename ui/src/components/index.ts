@@ -1,0 +1,13 @@
+export { Badge, type Tone } from "./Badge";
+export { Button, LinkButton } from "./Button";
+export { Card, Empty, Stat } from "./Card";
+export { Dialog, DialogStop, FormDialog } from "./Dialog";
+export { Checkbox, type Option, Select, TextArea, TextField } from "./Field";
+export { Columns, Grid, Row, Stack } from "./Layout";
+export { Loaded, Loading } from "./Loaded";
+export { ErrorNotice, Notice } from "./Notice";
+export { Page } from "./Page";
+export { Segmented } from "./Segmented";
+export { Sentence } from "./Sentence";
+export { Facts, List, Table } from "./Table";
+export { VerdictBadge } from "./VerdictBadge";

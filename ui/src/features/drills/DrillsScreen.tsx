@@ -1,0 +1,5 @@
+import { Page } from "@/components";
+
+export default function DrillsScreen() {
+  return <Page title="Drills" />;
+}

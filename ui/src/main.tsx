@@ -1,0 +1,20 @@
+import "./styles/base.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { HashRouter } from "react-router";
+import { Frame } from "./app/Frame";
+import { queries } from "./backend";
+
+const root = document.getElementById("root");
+if (!root) throw new Error("index.html has no #root");
+
+createRoot(root).render(
+  <StrictMode>
+    <QueryClientProvider client={queries}>
+      <HashRouter>
+        <Frame />
+      </HashRouter>
+    </QueryClientProvider>
+  </StrictMode>,
+);

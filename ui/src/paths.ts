@@ -1,0 +1,34 @@
+import { createSearchParams } from "react-router";
+
+type Query = Record<string, string | number | null | undefined>;
+
+function withQuery(path: string, query: Query = {}): string {
+  const given = Object.entries(query).flatMap(([key, value]): [string, string][] =>
+    value == null ? [] : [[key, String(value)]],
+  );
+  return given.length ? `${path}?${createSearchParams(given).toString()}` : path;
+}
+
+const id = encodeURIComponent;
+
+/** Where each screen is, so that screens link to each other without importing each other. */
+export const paths = {
+  program: "/program",
+  gameDays: "/game-days",
+  gameDay: (day: string) => `/game-days/${id(day)}`,
+  drills: "/drills",
+  connect: "/connect",
+  /** The checklist of a drill file, or of a finding's re-drill. */
+  checklist: (query: ({ path: string } | { finding: string }) & { day?: string | null }) =>
+    withQuery("/checklist", query),
+  runs: (query?: { drill?: string; agent?: string; owner?: string }) => withQuery("/runs", query),
+  /** A run's timeline, live or replayed. */
+  live: (run: string, query?: { pass?: number; call?: number }) =>
+    withQuery(`/runs/${id(run)}/live`, query),
+  debrief: (run: string) => `/runs/${id(run)}`,
+  findings: "/findings",
+  finding: (finding: string) => `/findings/${id(finding)}`,
+  incidents: "/incidents",
+  share: "/share",
+  learn: "/learn",
+};
