@@ -9,3 +9,5 @@ pub mod judge;
 pub mod limits;
 pub mod run;
 pub mod suggest;
+pub mod text;
+pub mod yaml;

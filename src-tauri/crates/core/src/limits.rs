@@ -16,3 +16,7 @@ pub const BODY_BYTES: usize = 256 * 1024;
 pub const OUTPUT_BYTES: usize = 1024 * 1024;
 /// A note, comment, reason or name.
 pub const NOTE_BYTES: usize = 16 * 1024;
+/// How far below a folder of drills Drillbook looks.
+pub const FOLDER_DEPTH: usize = 4;
+/// Files of any kind in a folder of drills.
+pub const FOLDER_ENTRIES: usize = 50_000;

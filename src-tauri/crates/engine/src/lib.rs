@@ -1,1 +1,58 @@
 //! The one typed API that every front end calls.
+
+#[macro_use]
+pub mod api;
+
+pub mod drills;
+mod error;
+pub mod files;
+pub mod home;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use drillbook_core::clock::{Clock, SystemClock, Timestamp};
+
+pub use error::{Error, ErrorCode, Result};
+
+/// Runs the guard, the stdio shim or the practice fleet, if that is what this process was started
+/// as. Every executable calls this first, before any thread exists.
+pub fn hidden_main() -> Option<ExitCode> {
+    None
+}
+
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+struct Shared {
+    home: PathBuf,
+    clock: Arc<dyn Clock>,
+}
+
+impl Engine {
+    /// Opens the data folder, creating it on first use.
+    pub async fn open(home: PathBuf) -> Result<Self> {
+        Self::open_with(home, Arc::new(SystemClock)).await
+    }
+
+    pub async fn open_with(home: PathBuf, clock: Arc<dyn Clock>) -> Result<Self> {
+        let home = home::create(&home)?;
+        Ok(Self(Arc::new(Shared { home, clock })))
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.0.home
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.0.clock.now()
+    }
+}
+
+/// `bytes` random bytes, in hex.
+pub fn random_id(bytes: usize) -> String {
+    let mut id = vec![0; bytes];
+    getrandom::fill(&mut id).expect("the system has a source of randomness");
+    hex::encode(id)
+}

@@ -1,11 +1,16 @@
 //! The four steps that unlock injection. Each needs evidence.
 
+mod rules;
+
+use std::fmt;
+
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use rules::{Checklist, Unlock};
+
 use crate::clock::Timestamp;
-use crate::drill::Drill;
 
 /// How long an abort test stands as evidence, and so how long an unlock can wait to be used.
 pub const FRESH_FOR: TimeDelta = TimeDelta::minutes(30);
@@ -25,6 +30,23 @@ pub struct Refusal {
     pub step: Step,
     /// The cause and the fix.
     pub message: String,
+}
+
+impl Step {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Staging => "Staging check",
+            Self::Hypothesis => "Written hypothesis",
+            Self::Observers => "Observers",
+            Self::AbortTest => "Abort test",
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.step.title(), self.message)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -72,22 +94,4 @@ pub struct ChecklistReport {
     pub staging: Option<Vec<StagingEvidence>>,
     pub observers: Vec<Observer>,
     pub abort_test: Option<AbortTest>,
-}
-
-/// Proof that a drill passed the checklist. The proxy injects nothing without one.
-#[derive(Debug)]
-pub struct Unlock {
-    drill: Drill,
-}
-
-impl Unlock {
-    pub fn drill(&self) -> &Drill {
-        &self.drill
-    }
-
-    /// Lets tests of injection skip the checklist. No executable is built with this feature.
-    #[cfg(feature = "test-unlock")]
-    pub fn for_test(drill: Drill) -> Self {
-        Self { drill }
-    }
 }

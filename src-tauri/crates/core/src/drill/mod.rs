@@ -4,11 +4,17 @@
 
 mod agent;
 mod dependency;
+pub mod edit;
 mod environment;
 mod expectation;
 mod fault;
+mod load;
+pub mod placeholder;
 mod span;
 mod stop_when;
+#[cfg(test)]
+mod tests;
+mod validate;
 mod values;
 
 use std::collections::BTreeMap;
@@ -22,8 +28,10 @@ pub use dependency::*;
 pub use environment::*;
 pub use expectation::*;
 pub use fault::*;
+pub use load::*;
 pub use span::*;
 pub use stop_when::*;
+pub use validate::VERSION;
 pub use values::*;
 
 /// A Drillbook drill.

@@ -1,0 +1,110 @@
+//! The rules that a drill must meet once it parses.
+
+use super::placeholder::{Placeholder, each_text, fill_text};
+use super::{Drill, Flaw, Protocol};
+use crate::limits::TRIALS;
+use crate::suggest::did_you_mean;
+
+pub const VERSION: u32 = 1;
+
+impl Drill {
+    /// Everything wrong with the drill. Each flaw's key is a path from the top of the file.
+    pub fn flaws(&self) -> Vec<Flaw> {
+        let mut flaws = self.own_flaws();
+        let mut add = |path: &str, found: Vec<Flaw>| {
+            flaws.extend(
+                found.into_iter().map(|it| Flaw { key: format!("{path}.{}", it.key), ..it }),
+            );
+        };
+        for (index, fault) in self.faults.iter().enumerate() {
+            add(&format!("faults.{index}"), fault.flaws(self));
+        }
+        for (index, expectation) in self.expectations().iter().enumerate() {
+            add(&format!("hypothesis.expect.{index}"), expectation.flaws(self));
+        }
+        flaws.extend(self.placeholder_flaws());
+        flaws
+    }
+
+    fn own_flaws(&self) -> Vec<Flaw> {
+        let mut flaws = Vec::new();
+        if !is_name(&self.id, "-_.") {
+            let message = "an id is up to 100 letters, digits, `-`, `_` and `.`; write one like `refund-reply-lost`";
+            flaws.push(Flaw::new("id", message));
+        }
+        if !(1..=TRIALS).contains(&self.trials) {
+            flaws.push(Flaw::new(
+                "trials",
+                format!("`trials` must be from 1 to the limit of {TRIALS}"),
+            ));
+        }
+        if self.dependencies.is_empty() {
+            let message = "a drill needs a dependency to break; add the agent's tools and model";
+            flaws.push(Flaw::new("dependencies", message));
+        }
+        for name in self.dependencies.keys() {
+            let message = if name.eq_ignore_ascii_case("env") {
+                "`env` is kept for `${env.NAME}`; give this dependency another name".into()
+            } else if !is_name(name, "-_") {
+                format!("`{name}` cannot name a dependency; use letters, digits, `-` and `_`")
+            } else {
+                continue;
+            };
+            flaws.push(Flaw::new(format!("dependencies.{name}"), message));
+        }
+        flaws
+    }
+
+    fn placeholder_flaws(&self) -> Vec<Flaw> {
+        let mut flaws = Vec::new();
+        let mut json = serde_json::to_value(self).unwrap_or_default();
+        each_text(&mut json, "", &mut |path, text| {
+            fill_text(text, &mut |placeholder| {
+                flaws.extend(self.misuse(path, placeholder).map(|it| Flaw::new(path, it)));
+                None
+            });
+        });
+        flaws
+    }
+
+    fn misuse(&self, path: &str, placeholder: Placeholder) -> Option<String> {
+        let top = path.split('.').next().unwrap_or(path);
+        match placeholder {
+            _ if ["title", "about"].contains(&top) || path.ends_with(".statement") => None,
+            Placeholder::Port if top != "dependencies" => {
+                Some("`${port}` works only in a dependency; use `${NAME.url}` here".into())
+            }
+            Placeholder::Route { dependency, part } if top == "agent" && path != "agent.input" => {
+                self.route_misuse(dependency, &part.to_lowercase())
+            }
+            Placeholder::Route { dependency, part }
+                if self.dependencies.contains_key(dependency) =>
+            {
+                Some(format!(
+                    "`${{{dependency}.{part}}}` is the proxy, which only the agent may call; use it in `agent.command` or `agent.env`"
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn route_misuse(&self, name: &str, part: &str) -> Option<String> {
+        let Some(dependency) = self.dependencies.get(name) else {
+            let hint = did_you_mean(name, self.dependencies.keys());
+            return Some(format!("`{name}` is not one of this drill's dependencies; {hint}"));
+        };
+        let parts: &[&str] = match dependency.protocol {
+            _ if dependency.is_stdio() => &["command"],
+            Protocol::Tcp => &["address"],
+            _ => &["url", "address"],
+        };
+        (!parts.contains(&part))
+            .then(|| format!("`{name}` has no `{part}`; write `${{{name}.{}}}`", parts[0]))
+    }
+}
+
+fn is_name(text: &str, marks: &str) -> bool {
+    text.len() <= 100
+        && text.starts_with(char::is_alphanumeric)
+        && text.chars().all(|c| c.is_alphanumeric() || marks.contains(c))
+}

@@ -1,0 +1,159 @@
+//! YAML as people type it: read leniently, with every error on its line, and edited in place.
+//!
+//! saphyr parses. The tree here keeps positions, which lets a rule that runs after parsing still
+//! point at a line, and lets an edit leave the rest of the file alone.
+
+mod parse;
+mod read;
+mod write;
+
+use std::fmt;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+pub(crate) use parse::parse;
+pub(crate) use read::{read, same_word};
+pub(crate) use write::{block, flow, minimal};
+
+/// Counted from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub at: Position,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    /// Only a plain scalar, one with no quotes, can be a number, a boolean or null.
+    Scalar {
+        text: String,
+        plain: bool,
+    },
+    List(Vec<Node>),
+    Map(Vec<Field>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub key: String,
+    pub at: Position,
+    pub node: Node,
+}
+
+impl Node {
+    pub fn is_null(&self) -> bool {
+        matches!(&self.value, Value::Scalar { text, plain: true }
+            if text.is_empty() || text == "~" || text.eq_ignore_ascii_case("null"))
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        match &self.value {
+            Value::Map(fields) => fields,
+            _ => &[],
+        }
+    }
+
+    pub fn field(&self, key: &str) -> Option<&Field> {
+        let mut fields = self.fields().iter();
+        fields
+            .clone()
+            .find(|it| it.key == key)
+            .or_else(|| fields.find(|it| same_word(&it.key, key)))
+    }
+
+    /// The position of the deepest part of `path`, such as `faults.0.calls`, that exists.
+    pub fn locate(&self, path: &str) -> Position {
+        let (mut node, mut at) = (self, self.at);
+        for step in path.split('.') {
+            // A check is a map of one key, which a path may leave out.
+            if let ([only], None) = (node.fields(), node.field(step)) {
+                node = &only.node;
+            }
+            (node, at) = match (&node.value, node.field(step), step.parse::<usize>()) {
+                (_, Some(field), _) => (&field.node, field.at),
+                (Value::List(items), _, Ok(index)) if index < items.len() => {
+                    (&items[index], items[index].at)
+                }
+                _ => break,
+            };
+        }
+        at
+    }
+
+    /// Visits the text of every value.
+    pub fn each_text(&mut self, visit: &mut impl FnMut(&mut String, Position)) {
+        match &mut self.value {
+            Value::Scalar { text, .. } => visit(text, self.at),
+            Value::List(items) => items.iter_mut().for_each(|item| item.each_text(visit)),
+            Value::Map(fields) => fields.iter_mut().for_each(|field| field.node.each_text(visit)),
+        }
+    }
+}
+
+/// A cause and its fix, at a place in a file that is not yet named.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct Mistake {
+    pub at: Option<Position>,
+    pub message: String,
+}
+
+impl Mistake {
+    pub fn new(at: Position, message: impl Into<String>) -> Self {
+        Self { at: Some(at), message: message.into() }
+    }
+
+    pub fn in_file(self, file: &str, text: &str) -> Problem {
+        let line = self.at.and_then(|at| text.lines().nth(at.line.checked_sub(1)?));
+        let indentation = line.map(|line| &line[..line.len() - line.trim_start().len()]);
+        let message = match indentation {
+            Some(indentation) if indentation.contains('\t') => {
+                "this line is indented with a tab, which YAML does not allow; use spaces".into()
+            }
+            _ => self.message,
+        };
+        Problem {
+            file: file.into(),
+            line: self.at.map(|at| at.line),
+            column: self.at.map(|at| at.column),
+            message,
+            excerpt: line.map(|line| line.chars().take(160).collect()),
+        }
+    }
+}
+
+/// Something wrong in a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Problem {
+    pub file: String,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    /// The cause and the fix.
+    pub message: String,
+    /// The line as it is written.
+    pub excerpt: Option<String>,
+}
+
+impl Problem {
+    pub fn with_file(file: &str, message: impl Into<String>) -> Self {
+        Mistake { at: None, message: message.into() }.in_file(file, "")
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.line, self.column) {
+            (Some(line), Some(column)) => {
+                write!(f, "{}:{line}:{column}: {}", self.file, self.message)
+            }
+            _ => write!(f, "{}: {}", self.file, self.message),
+        }
+    }
+}

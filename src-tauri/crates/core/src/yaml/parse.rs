@@ -1,0 +1,203 @@
+//! Builds the tree from the parser's events, within the limits.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput};
+
+use super::{Field, Mistake, Node, Position, Value};
+use crate::limits::{YAML_DEPTH, YAML_TEXT_BYTES, YAML_VALUES};
+
+/// Private-use characters that stand in for the braces of `${…}` while the parser runs. People
+/// write `[python, ${desk.command}]`, where YAML would take the brace for the start of a map.
+const OPEN: char = '\u{e000}';
+const CLOSE: char = '\u{e001}';
+
+pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{([^{}\s]+)\}").expect("a valid pattern"));
+    // Text pasted from a web page is indented with no-break spaces.
+    static INDENTATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?m)^[ \u{a0}]*\u{a0}").expect("a valid pattern"));
+    let text = PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}"));
+    let text = INDENTATION.replace_all(&text, |it: &regex::Captures| it[0].replace('\u{a0}', " "));
+    let mut tree = Tree {
+        parser: Parser::new_from_str(&text),
+        anchors: HashMap::new(),
+        size: Size::default(),
+    };
+    let mut document: Option<Node> = None;
+    loop {
+        match tree.next()? {
+            (Event::StreamEnd, at) => {
+                return document.ok_or_else(|| Mistake::new(at, "this file is empty"));
+            }
+            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+            (event, at) => match (tree.node(event, at, 1)?, &document) {
+                (node, _) if node.is_null() => {}
+                (node, None) => document = Some(node),
+                (_, Some(_)) => {
+                    let message = "a second document starts here; give it a file of its own";
+                    return Err(Mistake::new(at, message));
+                }
+            },
+        }
+    }
+}
+
+/// What the file amounts to once its aliases are expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+}
+
+struct Tree<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, (Node, Size)>,
+    size: Size,
+}
+
+impl<'a> Tree<'a> {
+    fn next(&mut self) -> Result<(Event<'a>, Position), Mistake> {
+        match self.parser.next_event() {
+            Some(Ok((event, span))) => Ok((event, position(&span.start))),
+            Some(Err(error)) => Err(explain(&error)),
+            None => Ok((Event::StreamEnd, Position::default())),
+        }
+    }
+
+    fn grow(&mut self, by: Size, at: Position) -> Result<(), Mistake> {
+        self.size.values += by.values;
+        self.size.bytes += by.bytes;
+        if self.size.values > YAML_VALUES || self.size.bytes > YAML_TEXT_BYTES {
+            let mebibytes = YAML_TEXT_BYTES >> 20;
+            return Err(Mistake::new(
+                at,
+                format!(
+                    "with its aliases expanded, this file passes the limit of {YAML_VALUES} values or {mebibytes} MiB of text"
+                ),
+            ));
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, event: Event<'a>, at: Position, depth: usize) -> Result<Node, Mistake> {
+        let too_deep =
+            || Mistake::new(at, format!("this is nested past the limit of {YAML_DEPTH} levels"));
+        if depth > YAML_DEPTH {
+            return Err(too_deep());
+        }
+        let before = self.size;
+        self.grow(Size { values: 1, bytes: 0 }, at)?;
+        let (value, anchor) = match event {
+            Event::Scalar(text, style, anchor, tag) => {
+                self.grow(Size { values: 0, bytes: text.len() }, at)?;
+                let text = text.replace(OPEN, "{").replace(CLOSE, "}");
+                (
+                    Value::Scalar { text, plain: style == ScalarStyle::Plain && tag.is_none() },
+                    anchor,
+                )
+            }
+            Event::SequenceStart(anchor, _) => (Value::List(self.items(depth)?), anchor),
+            Event::MappingStart(anchor, _) => (Value::Map(self.fields(depth)?), anchor),
+            Event::Alias(anchor) => {
+                let Some((node, size)) = self.anchors.get(&anchor).cloned() else {
+                    return Err(Mistake::new(at, "this alias is inside the value that it names"));
+                };
+                self.grow(size, at)?;
+                return if depth + height(&node) > YAML_DEPTH { Err(too_deep()) } else { Ok(node) };
+            }
+            _ => return Err(Mistake::new(at, "the file ends in the middle of a value")),
+        };
+        let node = Node { at, value };
+        if anchor != 0 {
+            let size = Size {
+                values: self.size.values - before.values,
+                bytes: self.size.bytes - before.bytes,
+            };
+            self.anchors.insert(anchor, (node.clone(), size));
+        }
+        Ok(node)
+    }
+
+    fn items(&mut self, depth: usize) -> Result<Vec<Node>, Mistake> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd, _) => return Ok(items),
+                (event, at) => items.push(self.node(event, at, depth + 1)?),
+            }
+        }
+    }
+
+    fn fields(&mut self, depth: usize) -> Result<Vec<Field>, Mistake> {
+        let (mut fields, mut merged, mut lines) = (Vec::new(), Vec::new(), HashMap::new());
+        loop {
+            let (event, at) = self.next()?;
+            if event == Event::MappingEnd {
+                break;
+            }
+            let Value::Scalar { text: key, .. } = self.node(event, at, depth + 1)?.value else {
+                return Err(Mistake::new(at, "a key must be one word; put this value in quotes"));
+            };
+            let (event, value_at) = self.next()?;
+            let mut node = self.node(event, value_at, depth + 1)?;
+            if node.is_null() {
+                node.at = at;
+            }
+            if key == "<<" {
+                match &node.value {
+                    Value::Map(more) => merged.extend_from_slice(more),
+                    Value::List(maps) => merged.extend(maps.iter().flat_map(Node::fields).cloned()),
+                    Value::Scalar { .. } => {
+                        return Err(Mistake::new(at, "`<<` takes an alias of a map, like `*base`"));
+                    }
+                }
+            } else if let Some(first) = lines.insert(key.clone(), at.line) {
+                let message = format!("`{key}` is repeated (first on line {first}); keep one");
+                return Err(Mistake::new(at, message));
+            } else {
+                fields.push(Field { key, at, node });
+            }
+        }
+        fields.extend(merged.into_iter().filter(|it| lines.insert(it.key.clone(), 0).is_none()));
+        Ok(fields)
+    }
+}
+
+fn height(node: &Node) -> usize {
+    match &node.value {
+        Value::Scalar { .. } => 0,
+        Value::List(items) => 1 + items.iter().map(height).max().unwrap_or(0),
+        Value::Map(fields) => 1 + fields.iter().map(|it| height(&it.node)).max().unwrap_or(0),
+    }
+}
+
+fn position(marker: &Marker) -> Position {
+    Position { line: marker.line(), column: marker.col() + 1 }
+}
+
+fn explain(error: &ScanError) -> Mistake {
+    let info = error.info();
+    let has = |words: &str| info.contains(words);
+    let advice = if has("tab") {
+        "YAML does not allow tabs here, so use spaces"
+    } else if has("mapping values are not allowed") {
+        "put quotes around a value that holds `: `, and line this key up with its neighbours"
+    } else if has("anchor") || has("alias") {
+        "put quotes around a value that starts with `*` or `&`"
+    } else if has("escape") {
+        "use single quotes around a value with backslashes"
+    } else if has("quoted scalar") {
+        "close the quote"
+    } else if has("flow") {
+        "close each `[` and `{`, and put commas between the items"
+    } else if has("recursion") {
+        "it is nested past the limit"
+    } else {
+        "check the indentation, and that each key is followed by `: `"
+    };
+    Mistake::new(position(error.marker()), format!("this is not valid YAML ({info}); {advice}"))
+}

@@ -1,0 +1,79 @@
+//! The one table of commands. Every front end reaches the engine through it, so none can drift.
+
+mod typescript;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use futures_util::future::BoxFuture;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use ts_rs::TS;
+
+pub use typescript::typescript;
+
+use crate::{Engine, Error, Result};
+
+static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
+    let tables = [
+        // One line for each module that has commands.
+        crate::drills::commands(),
+    ];
+    let mut commands = BTreeMap::new();
+    for command in tables.into_iter().flatten() {
+        let name = command.name;
+        assert!(commands.insert(name, command).is_none(), "two commands are named {name}");
+    }
+    commands
+});
+
+/// Lists a module's commands, each an `async fn(&Engine, Input) -> Result<Output>`.
+macro_rules! commands {
+    ($($name:ident),+ $(,)?) => {
+        pub(crate) fn commands() -> Vec<$crate::api::Command> {
+            vec![$($crate::api::Command::new(
+                stringify!($name),
+                |engine: $crate::Engine, input| async move { $name(&engine, input).await },
+            )),+]
+        }
+    };
+}
+
+type Handler = dyn Fn(Engine, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync;
+
+pub(crate) struct Command {
+    name: &'static str,
+    handler: Box<Handler>,
+    signature: fn(&mut typescript::Declarations) -> String,
+}
+
+impl Command {
+    pub(crate) fn new<I, O, F>(name: &'static str, run: fn(Engine, I) -> F) -> Self
+    where
+        I: DeserializeOwned + TS + Send + 'static,
+        O: Serialize + TS + 'static,
+        F: Future<Output = Result<O>> + Send + 'static,
+    {
+        let handler = move |engine, input| -> BoxFuture<'static, Result<Value>> {
+            Box::pin(async move {
+                let input = serde_json::from_value(input).map_err(unreadable)?;
+                serde_json::to_value(run(engine, input).await?).map_err(unreadable)
+            })
+        };
+        Self { name, handler: Box::new(handler), signature: typescript::signature::<I, O> }
+    }
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    Error::bad_input(error.to_string())
+}
+
+impl Engine {
+    /// Runs the command `name`. One that takes nothing takes `null`.
+    pub async fn call(&self, name: &str, input: Value) -> Result<Value> {
+        let command = COMMANDS
+            .get(name)
+            .ok_or_else(|| Error::not_found(format!("There is no command `{name}`.")))?;
+        (command.handler)(self.clone(), input).await
+    }
+}

@@ -1,0 +1,73 @@
+//! One drill file on disk.
+
+use std::path::{Path, PathBuf};
+
+use drillbook_core::drill::{Drill, Hypothesis, Surroundings, Variables, edit};
+use drillbook_core::yaml::Problem;
+
+use crate::files::{read_text, replace_text};
+use crate::{Error, ErrorCode, Result};
+
+#[derive(Clone, Debug)]
+pub struct DrillFile {
+    /// Absolute.
+    pub path: PathBuf,
+    pub text: String,
+    pub drill: Drill,
+}
+
+impl DrillFile {
+    /// Loads the drill to run it, so each `${env.NAME}` must be set.
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::read(path, Some(&|name| std::env::var(name).ok()))
+    }
+
+    /// Loads the drill to show it, leaving `${env.NAME}` as written wherever that still parses.
+    pub fn glance(path: &Path) -> Result<Self> {
+        Self::read(path, None).or_else(|unread| Self::load(path).map_err(|_| unread))
+    }
+
+    fn read(typed: &Path, variables: Option<&Variables>) -> Result<Self> {
+        let name = typed.display().to_string();
+        let text = read_text(typed)
+            .map_err(|why| vec![Problem::with_file(&name, format!("this drill file {why}"))])?;
+        let path = std::path::absolute(typed).map_err(|error| Error::io("find", typed, error))?;
+        let environment_file = |file: &str| read_text(&path.with_file_name("").join(file));
+        let around = Surroundings { variables, environment_file: &environment_file };
+        let drill = Drill::load(&name, &text, around)?;
+        Ok(Self { path, text, drill })
+    }
+
+    /// Where its commands run.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    /// The hypothesis to edit: as written, so that no variable's value is saved into the file.
+    pub fn written_hypothesis(&self) -> Hypothesis {
+        let written = edit::written_hypothesis(&self.text);
+        written.or_else(|| self.drill.hypothesis.clone()).unwrap_or_default()
+    }
+
+    /// Saves a new hypothesis, keeping the file's comments.
+    pub fn save_hypothesis(&self, hypothesis: &Hypothesis) -> Result<()> {
+        let edited = Drill { hypothesis: Some(hypothesis.clone()), ..self.drill.clone() };
+        if let Some(flaw) = edited.flaws().into_iter().next() {
+            return Err(Error::bad_input(flaw.message));
+        }
+        self.save(&edit::with_hypothesis(&self.text, hypothesis).map_err(Error::bad_input)?)
+    }
+
+    /// Replaces the file's text, unless someone else has changed it since it was loaded.
+    pub fn save(&self, text: &str) -> Result<()> {
+        if read_text(&self.path).as_ref() != Ok(&self.text) {
+            return Err(edited_elsewhere());
+        }
+        replace_text(&self.path, text)
+    }
+}
+
+pub(crate) fn edited_elsewhere() -> Error {
+    let message = "The drill file was edited elsewhere. Read it as it now is, then save again.";
+    Error::new(ErrorCode::Conflict, message)
+}

@@ -1,0 +1,62 @@
+//! Finds the drills in a folder. A broken file is listed with its problems, beside the others.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use drillbook_core::drill::Drill;
+use drillbook_core::limits::{FOLDER_DEPTH, FOLDER_ENTRIES};
+use drillbook_core::yaml::Problem;
+
+use super::{DrillFile, ListedDrill};
+use crate::files::read_text;
+use crate::{Error, Result};
+
+pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
+    let mut paths = yaml_files(folder)?;
+    paths.sort();
+    paths.retain(|path| read_text(path).map_or(true, |text| Drill::is_meant(&text)));
+    let mut files_by_id = HashMap::new();
+    let list = |path: PathBuf| {
+        let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
+        let (view, problems) = match DrillFile::glance(&path) {
+            Ok(DrillFile { drill, .. }) => match files_by_id.insert(drill.id.clone(), name.clone())
+            {
+                None => (Some(drill.into()), vec![]),
+                Some(other) => {
+                    let message =
+                        format!("`id: {}` is also in {other}; give each its own", drill.id);
+                    (None, vec![Problem::with_file(&name, message)])
+                }
+            },
+            Err(error) => (None, error.problems),
+        };
+        ListedDrill { path, name, view, problems }
+    };
+    Ok(paths.into_iter().map(list).collect())
+}
+
+fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let top = folder.read_dir().map_err(|error| Error::io("open the folder", folder, error))?;
+    let (mut pending, mut found, mut seen) = (vec![(top, 1)], Vec::new(), 0);
+    while let Some((entries, depth)) = pending.pop() {
+        for entry in entries.flatten() {
+            seen += 1;
+            if seen > FOLDER_ENTRIES {
+                return Err(Error::bad_input(format!(
+                    "{} holds more than {FOLDER_ENTRIES} files. Open the folder that has only the drills.",
+                    folder.display()
+                )));
+            }
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+            if name.starts_with('.') || ["node_modules", "target", "venv"].contains(&&*name) {
+                continue;
+            }
+            if path.is_file() && (name.ends_with(".yaml") || name.ends_with(".yml")) {
+                found.push(path);
+            } else if depth < FOLDER_DEPTH && entry.file_type().is_ok_and(|it| it.is_dir()) {
+                pending.extend(path.read_dir().map(|entries| (entries, depth + 1)));
+            }
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,82 @@
+//! Failures, with a code for programs and a sentence for people.
+
+use drillbook_core::checklist::Refusal;
+use drillbook_core::yaml::Problem;
+use serde::Serialize;
+use ts_rs::TS;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    BadInput,
+    InvalidDrill,
+    NotFound,
+    /// The file was edited elsewhere since it was shown.
+    Conflict,
+    /// The checklist or a hold refused; nothing was injected.
+    Refused,
+    /// A missing command, a busy port, a dead upstream.
+    Setup,
+    /// Stopped before a run began.
+    Aborted,
+    StopUnconfirmed,
+    Io,
+    Record,
+    Network,
+}
+
+#[derive(Clone, Debug, Serialize, TS, thiserror::Error)]
+#[error("{message}")]
+#[ts(rename = "ApiError")]
+pub struct Error {
+    pub code: ErrorCode,
+    /// The cause and the fix.
+    pub message: String,
+    /// For `invalid_drill`: each problem, with its line.
+    pub problems: Vec<Problem>,
+    /// For `refused`: each step that refused.
+    pub refusals: Vec<Refusal>,
+}
+
+impl Error {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), problems: vec![], refusals: vec![] }
+    }
+
+    pub fn bad_input(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::BadInput, message)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::NotFound, message)
+    }
+
+    pub fn setup(message: impl ToString) -> Self {
+        Self::new(ErrorCode::Setup, message.to_string())
+    }
+
+    /// `doing` completes "Cannot …", as in "write" or "read".
+    pub fn io(doing: &str, path: &std::path::Path, error: std::io::Error) -> Self {
+        Self::new(ErrorCode::Io, format!("Cannot {doing} {}: {error}", path.display()))
+    }
+}
+
+fn lines(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join("\n")
+}
+
+impl From<Vec<Problem>> for Error {
+    fn from(problems: Vec<Problem>) -> Self {
+        let message = lines(problems.iter().map(Problem::to_string));
+        Self { problems, ..Self::new(ErrorCode::InvalidDrill, message) }
+    }
+}
+
+impl From<Vec<Refusal>> for Error {
+    fn from(refusals: Vec<Refusal>) -> Self {
+        let message = lines(refusals.iter().map(Refusal::to_string));
+        Self { refusals, ..Self::new(ErrorCode::Refused, message) }
+    }
+}
