@@ -1,0 +1,170 @@
+//! Stopping runs from another process.
+//!
+//! The engine and the guard each listen on loopback for a token that only the data folder's owner
+//! can read. An abort asks both, so either may be frozen, and writes nothing to disk.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::registry::{Contact, Folder};
+use crate::stop::StopReport;
+use crate::system::Signal;
+use crate::vigil::TICK;
+
+const LINE_BYTES: u64 = 64 * 1024;
+/// How long both may take to say that they have heard. The stop itself has its own deadlines.
+const UNHEARD: Duration = Duration::from_secs(10);
+
+/// Accepts aborts until it is dropped.
+pub struct Door {
+    pub port: u16,
+    closed: Arc<AtomicBool>,
+}
+
+/// Someone who waits to hear that the stop is done.
+pub struct Caller(TcpStream);
+
+impl Caller {
+    pub fn answer(mut self, report: &StopReport) {
+        let _ = writeln!(self.0, "{}", serde_json::json!(report));
+    }
+}
+
+impl Door {
+    pub fn open(token: &str, asked: impl Fn(Caller) + Clone + Send + 'static) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let door = Self { port: listener.local_addr()?.port(), closed: Arc::default() };
+        let (closed, token) = (door.closed.clone(), format!("{token}\n"));
+        thread::Builder::new().spawn(move || {
+            for stream in listener.incoming().take_while(|_| !closed.load(Ordering::SeqCst)) {
+                let Ok(mut stream) = stream else {
+                    thread::sleep(TICK);
+                    continue;
+                };
+                let (token, asked) = (token.clone(), asked.clone());
+                // A thread each, so that a caller who says nothing keeps nobody waiting.
+                let _ = thread::Builder::new().spawn(move || {
+                    let mut said = vec![0; token.len()];
+                    let _ = stream.set_read_timeout(Some(UNHEARD));
+                    if stream.read_exact(&mut said).is_ok() && said == token.as_bytes() {
+                        let _ = stream.write_all(b"\n");
+                        asked(Caller(stream));
+                    }
+                });
+            }
+        })?;
+        Ok(door)
+    }
+}
+
+impl Drop for Door {
+    fn drop(&mut self) {
+        self.closed.store(true, Ordering::SeqCst);
+        // Wakes the thread that accepts.
+        let _ = TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, self.port).into(), TICK);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aborted {
+    pub run: String,
+    pub report: StopReport,
+}
+
+/// Stops every live run of the data folder at once, and blocks until each is confirmed or given
+/// up on. A run that cannot be reached is reported as unconfirmed.
+pub fn abort_all(home: &Path) -> io::Result<Vec<Aborted>> {
+    let folders = Folder::all(home)?;
+    Ok(thread::scope(|scope| {
+        let aborts: Vec<_> = folders.iter().map(|it| scope.spawn(move || abort(it))).collect();
+        aborts.into_iter().filter_map(|abort| abort.join().ok().flatten()).collect()
+    }))
+}
+
+fn abort(folder: &Folder) -> Option<Aborted> {
+    let began = Instant::now();
+    let unconfirmed = |run: String, why: String| {
+        Some(Aborted { run, report: StopReport::new(began, vec![why]) })
+    };
+    let contact = match folder.contact() {
+        Ok(contact) => contact,
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            let why = "a run of another user cannot be reached; abort it as that user";
+            return unconfirmed(folder.mark(), why.into());
+        }
+        // It has started nothing yet, or is over.
+        Err(_) => return None,
+    };
+    if !folder.is_live() {
+        return None;
+    }
+    if let Some(report) = ask_both(&contact) {
+        return Some(Aborted { run: contact.run, report });
+    }
+    let gave_up = Instant::now();
+    while folder.is_live() && gave_up.elapsed() < 10 * TICK {
+        thread::sleep(TICK / 10);
+    }
+    if folder.is_live() {
+        let why = "neither the engine nor the guard answered, so the agent may still be running";
+        return unconfirmed(contact.run, why.into());
+    }
+    // Both have gone meanwhile: the run is over, or it is left to be cleaned up.
+    let left = folder.clone().abandoned(true).map_or_else(Vec::new, |run| match &run.stopped {
+        Some((_, report)) => report.left.clone(),
+        None => run.clean_up(),
+    });
+    Some(Aborted { run: contact.run, report: StopReport::new(began, left) })
+}
+
+enum Answer {
+    Heard,
+    Done(StopReport),
+    HungUp { heard: bool },
+}
+
+fn ask_both(contact: &Contact) -> Option<StopReport> {
+    let (answer, answers) = mpsc::channel();
+    for port in contact.ports {
+        let (token, answer) = (contact.token.clone(), answer.clone());
+        thread::spawn(move || {
+            let mut heard = false;
+            let report = ask(port, &token, || heard = answer.send(Answer::Heard).is_ok());
+            answer.send(report.map_or(Answer::HungUp { heard }, Answer::Done))
+        });
+    }
+    drop(answer);
+    let (mut working, mut since) = (0, Instant::now());
+    loop {
+        match answers.recv_timeout(3 * TICK) {
+            Ok(Answer::Done(report)) => return Some(report),
+            Ok(Answer::Heard) => working += 1,
+            Ok(Answer::HungUp { heard }) => {
+                working -= i32::from(heard);
+                since = Instant::now();
+            }
+            Err(RecvTimeoutError::Disconnected) => return None,
+            Err(RecvTimeoutError::Timeout) if working == 0 && since.elapsed() > UNHEARD => {
+                return None;
+            }
+            // Both may be frozen. The guard can finish the stop alone.
+            Err(RecvTimeoutError::Timeout) => contact.guard.signal(Signal::Thaw),
+        }
+    }
+}
+
+fn ask(port: u16, token: &str, heard: impl FnOnce()) -> Option<StopReport> {
+    let mut stream =
+        TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), UNHEARD).ok()?;
+    stream.write_all(format!("{token}\n").as_bytes()).ok()?;
+    let mut lines = BufReader::new(stream.take(LINE_BYTES)).lines();
+    lines.next()?.ok().filter(String::is_empty)?;
+    heard();
+    serde_json::from_str(&lines.next()?.ok()?).ok()
+}

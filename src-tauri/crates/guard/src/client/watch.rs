@@ -1,0 +1,139 @@
+//! The engine's thread that watches the guard, and finishes the stop if the guard cannot.
+
+use std::collections::HashMap;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Instant;
+
+use super::Shared;
+use super::start::Registration;
+use crate::abort::{Caller, Door};
+use crate::message::{FromGuard, FromKeeper, ToGuard};
+use crate::stop::{ABORTED, Requester, StopReport, StopRequest};
+use crate::system::{self, Handle, Process, Signal};
+use crate::vigil::{TICK, Ticking, Vigil};
+use crate::{command, lock, sweep};
+
+pub enum Input {
+    Guard(FromGuard, Vec<Handle>),
+    GuardClosed,
+    Abort(Caller),
+    Dropped(Option<Registration>),
+}
+
+pub struct Watcher {
+    shared: Arc<Shared>,
+    guard: Process,
+    keepers: HashMap<u64, Process>,
+    _door: Door,
+}
+
+impl Watcher {
+    pub(super) fn new(shared: Arc<Shared>, guard: Process, door: Door) -> Self {
+        Self { shared, guard, keepers: HashMap::new(), _door: door }
+    }
+
+    pub fn watch(mut self, queue: mpsc::Receiver<Input>) {
+        let (mut inputs, mut vigil) = (Ticking::new(queue), Vigil::new(self.guard));
+        let (mut callers, mut dropped) = (Vec::new(), None);
+        let left = loop {
+            match inputs.wait() {
+                Some(Input::Guard(FromGuard::Stopped(report), _)) => break report.left,
+                Some(Input::Guard(message, handles)) => {
+                    vigil.heard();
+                    self.hear(message, handles);
+                }
+                Some(Input::GuardClosed) => break self.take_over("was killed"),
+                Some(Input::Abort(caller)) => {
+                    callers.push(caller);
+                    self.shared.pull(Some(StopRequest::new(Requester::Command, ABORTED)));
+                }
+                Some(Input::Dropped(registration)) => dropped = Some(registration),
+                None => match vigil.tick() {
+                    Some(fate) => break self.take_over(fate),
+                    None => {
+                        let beat = ToGuard::Beat(self.shared.now_ms());
+                        lock(&self.shared.state).send(beat, Vec::new());
+                    }
+                },
+            }
+        };
+        let report = self.conclude(left);
+        callers.into_iter().for_each(|caller| caller.answer(&report));
+        while dropped.is_none() {
+            match inputs.wait() {
+                Some(Input::Abort(caller)) => caller.answer(&report),
+                Some(Input::Dropped(registration)) => dropped = Some(registration),
+                _ => {}
+            }
+        }
+    }
+
+    fn hear(&mut self, message: FromGuard, handles: Vec<Handle>) {
+        match message {
+            FromGuard::Beat(sent) => self.shared.answered.store(sent, Ordering::SeqCst),
+            FromGuard::Stopping(request) => self.shared.pull(Some(request)),
+            FromGuard::Keeper(id, keeper) => drop(self.keepers.insert(id, keeper)),
+            // Once the stop has begun, an exit is not the agent's own doing.
+            FromGuard::Tree(_, FromKeeper::Exited(_))
+                if self.shared.stopping.load(Ordering::SeqCst) => {}
+            FromGuard::Tree(id, message) => {
+                if let Some(slot) = lock(&self.shared.state).trees.get_mut(&id) {
+                    slot.hear(message, handles);
+                }
+            }
+            FromGuard::Gone(id) => {
+                self.keepers.remove(&id);
+                if let Some(slot) = lock(&self.shared.state).trees.remove(&id) {
+                    slot.gone();
+                }
+            }
+            FromGuard::Ready { .. } | FromGuard::Stopped(_) => {}
+        }
+    }
+
+    /// Does what the guard would have done, and names what is left.
+    fn take_over(&self, fate: &str) -> Vec<String> {
+        let request = StopRequest::new(Requester::GuardLost, format!("The guard {fate}"));
+        self.shared.pull(Some(request));
+        let keepers: Vec<_> = self.keepers.values().copied().collect();
+
+        // A frozen guard may hold orphans, which its death would set loose.
+        let mut orphans = sweep::descendants(&[self.guard]);
+        orphans.retain(|seen| !keepers.contains(&seen.process));
+        sweep::kill(&orphans);
+        self.guard.signal(Signal::Kill);
+
+        // With their lines closed the keepers end their trees, and exit when those are empty.
+        let began = Instant::now();
+        keepers.iter().for_each(|keeper| keeper.signal(Signal::Thaw));
+        while keepers.iter().any(|it| it.is_running()) && began.elapsed() < 10 * TICK {
+            thread::sleep(sweep::PAUSE);
+        }
+        let (armed, watched) = {
+            let state = lock(&self.shared.state);
+            (state.armed.clone(), state.watched.clone())
+        };
+        let folder = &self.shared.folder;
+        let mut left = sweep::end_with_descendants(&[keepers, watched].concat());
+        left.extend(sweep::end(|| system::marked(&folder.mark())));
+        left.extend(command::run_all(&armed, |id| folder.forget_undo(id)));
+        left.dedup();
+        left
+    }
+
+    fn conclude(&self, left: Vec<String>) -> StopReport {
+        let mut state = lock(&self.shared.state);
+        let report = StopReport::new(state.began.unwrap_or_else(Instant::now), left);
+        // The guard exits when its line closes.
+        state.line = None;
+        for (_, slot) in state.trees.drain() {
+            if report.confirmed {
+                slot.gone();
+            }
+        }
+        self.shared.report.send_replace(Some(report.clone()));
+        report
+    }
+}
