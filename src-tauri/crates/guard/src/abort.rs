@@ -6,9 +6,9 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -89,9 +89,8 @@ pub fn abort_all(home: &Path) -> io::Result<Vec<Aborted>> {
 
 fn abort(folder: &Folder) -> Option<Aborted> {
     let began = Instant::now();
-    let unconfirmed = |run: String, why: String| {
-        Some(Aborted { run, report: StopReport::new(began, vec![why]) })
-    };
+    let unconfirmed =
+        |run: String, why: String| Some(Aborted { run, report: StopReport::new(began, vec![why]) });
     let contact = match folder.contact() {
         Ok(contact) => contact,
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {

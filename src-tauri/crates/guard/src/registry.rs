@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::command::{self, StopCommand};
 use crate::stop::{StopReport, StopRequest};
-use crate::system::{self, Process};
 use crate::sweep;
+use crate::system::{self, Process};
 
 pub const ENGINE_LOCK: &str = "engine.lock";
 pub const GUARD_LOCK: &str = "guard.lock";
@@ -136,7 +136,11 @@ impl Folder {
             return None;
         }
         let lock = File::open(self.0.join(RECOVERY_LOCK)).ok()?;
-        if wait { lock.lock().ok()? } else { lock.try_lock().ok()? }
+        if wait {
+            lock.lock().ok()?
+        } else {
+            lock.try_lock().ok()?
+        }
         self.contact().ok()?;
         Some(Abandoned { run, stopped: self.read(LAST_WORDS).ok(), folder: self, _lock: lock })
     }

@@ -80,7 +80,8 @@ impl Guard {
     /// For examining the machine, never for a run.
     pub fn start_despite_hold(host: Host, config: GuardConfig) -> io::Result<Self> {
         let folder = Folder::create(&config.home)?;
-        let registration = Registration { _lock: folder.lock(ENGINE_LOCK)?, folder: folder.clone() };
+        let registration =
+            Registration { _lock: folder.lock(ENGINE_LOCK)?, folder: folder.clone() };
         let token = crate::random_name()?;
 
         let mut command = match host.executable {
@@ -104,7 +105,8 @@ impl Guard {
                 let _ = child.wait();
             }
         })?;
-        let Ok(Input::Guard(FromGuard::Ready { port }, _)) = queue.recv_timeout(READY_WITHIN) else {
+        let Ok(Input::Guard(FromGuard::Ready { port }, _)) = queue.recv_timeout(READY_WITHIN)
+        else {
             process.signal(system::Signal::Kill);
             return Err(io::Error::other("it ended or hung as it started"));
         };

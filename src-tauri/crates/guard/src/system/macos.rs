@@ -29,7 +29,8 @@ pub(super) fn inspect(pid: u32) -> Option<Seen> {
         (libc::proc_pidinfo(pid as i32, libc::PROC_PIDTBSDINFO, 0, buffer, size) == size)
             .then_some(info)?
     };
-    let name: Vec<u8> = info.pbi_comm.iter().map(|it| *it as u8).take_while(|it| *it != 0).collect();
+    let name: Vec<u8> =
+        info.pbi_comm.iter().map(|it| *it as u8).take_while(|it| *it != 0).collect();
     Some(Seen {
         process: Process { pid, born: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec },
         parent: info.pbi_ppid,

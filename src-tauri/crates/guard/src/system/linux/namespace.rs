@@ -25,7 +25,11 @@ const STACK_BYTES: usize = 1024 * 1024;
 const READY: u8 = 0;
 
 /// Takes `stdio` only if it succeeds. The process must still have a single thread.
-pub fn start(order: &Order, stdio: &mut Option<Vec<Handle>>, guard: &Sender) -> io::Result<Process> {
+pub fn start(
+    order: &Order,
+    stdio: &mut Option<Vec<Handle>>,
+    guard: &Sender,
+) -> io::Result<Process> {
     // Root needs no user namespace, but could step out of a fence without one.
     let plain = geteuid().is_root() && order.fence.is_none();
     let mut init = attempt(order, !plain, stdio, guard);
@@ -101,7 +105,12 @@ fn map_ids(pid: Pid) -> io::Result<()> {
     Ok(())
 }
 
-fn init(order: &Order, stdio: Vec<Handle>, mut keeper: UnixStream, guard: &Sender) -> io::Result<()> {
+fn init(
+    order: &Order,
+    stdio: Vec<Handle>,
+    mut keeper: UnixStream,
+    guard: &Sender,
+) -> io::Result<()> {
     keeper.read_exact(&mut [0])?;
     prctl::set_pdeathsig(signal::SIGKILL)?;
     let listeners = furnish(order).inspect_err(|error| {

@@ -52,7 +52,8 @@ impl Receiver {
 
     fn take_handle(&mut self) -> io::Result<Handle> {
         let (theirs, mut ours) = (self.word()? as HANDLE, std::ptr::null_mut());
-        let (peer, how) = (self.peer.as_raw_handle(), DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE);
+        let (peer, how) =
+            (self.peer.as_raw_handle(), DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE);
         // SAFETY: the sender gave up this handle, and the call opens a new one for this process.
         unsafe {
             check(DuplicateHandle(peer, theirs, GetCurrentProcess(), &raw mut ours, 0, 0, how))?;
