@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::clock::Timestamp;
+use crate::finding::FindingEvent;
 use crate::run::RunEvent;
 
 /// Everything that can be recorded. Each variant's own `kind` tag is unique across all of them.
@@ -11,6 +12,7 @@ use crate::run::RunEvent;
 #[serde(tag = "topic", rename_all = "snake_case")]
 pub enum Event {
     Run(RunEvent),
+    Finding(FindingEvent),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -1,13 +1,17 @@
 //! Drills, the checklist, verdicts, findings and cadence, with no I/O.
 
+pub mod cadence;
 pub mod checklist;
 pub mod clock;
 pub mod digest;
 pub mod drill;
 pub mod entry;
+pub mod facts;
+pub mod finding;
 pub mod judge;
 pub mod limits;
 pub mod run;
 pub mod suggest;
 pub mod text;
 pub mod yaml;
+pub mod words;
