@@ -46,7 +46,7 @@ fn a_broken_prediction_opens_a_finding_and_the_same_failure_joins_it() {
 
 #[test]
 fn ids_never_change_because_recorded_entries_name_them() {
-    assert_eq!(fixed().finding().id, "F-GOLDEN");
+    assert_eq!(fixed().finding().id, "F-029ad4a747");
 }
 
 #[test]
