@@ -1,1 +1,43 @@
-fn main() {}
+//! The command line. Every rule is the engine's; this parses arguments and prints.
+
+mod commands;
+mod console;
+mod exit;
+mod page;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use drillbook_engine::{Error, Result};
+
+use crate::commands::Cli;
+use crate::console::Console;
+use crate::exit::Exit;
+
+fn main() -> ExitCode {
+    if let Some(code) = drillbook_engine::hidden_main() {
+        return code;
+    }
+    let (console, outcome) = match Cli::try_parse() {
+        Ok(cli) => {
+            let console = Console::new(cli.json);
+            let outcome = run(cli, &console);
+            (console, outcome)
+        }
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|it| it == "--json") => {
+            let message = usage.to_string();
+            let message = message.trim().trim_start_matches("error: ");
+            (Console::new(true), Err(Error::bad_input(message)))
+        }
+        Err(usage) => usage.exit(),
+    };
+    outcome.unwrap_or_else(|error| console.fail(&error)).into()
+}
+
+fn run(cli: Cli, console: &Console) -> Result<Exit> {
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::setup)?;
+    let outcome = runtime.block_on(cli.command.run(console));
+    // A lookup or a read that is still blocked must not keep the command from ending.
+    runtime.shutdown_background();
+    outcome
+}

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tracing_appender::non_blocking::WorkerGuard;
+pub use tracing_appender::non_blocking::WorkerGuard as Log;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
 use crate::{Error, ErrorCode, Result};
@@ -36,7 +36,7 @@ pub(crate) fn create(home: &Path) -> Result<PathBuf> {
 ///
 /// Lines are written on another thread and dropped if it falls behind, so that a full or slow disk
 /// never holds up a stop.
-pub fn start_log(home: &Path) -> Option<WorkerGuard> {
+pub fn start_log(home: &Path) -> Option<Log> {
     let folder = create(&home.join("logs")).ok()?;
     let files = RollingFileAppender::builder()
         .rotation(Rotation::DAILY)

@@ -33,12 +33,16 @@ impl Checklist {
     /// Takes the drill as it now stands. Evidence about another set-up is void; a new hypothesis
     /// alone leaves the staging check and the abort test standing.
     pub fn revise(&mut self, drill: Drill) {
-        self.drill.hypothesis.clone_from(&drill.hypothesis);
-        if self.drill != drill {
-            self.drill = drill;
+        if !self.has_setup_of(&drill) {
             self.report.staging = None;
             self.report.abort_test = None;
         }
+        self.drill = drill;
+    }
+
+    /// Whether evidence gathered on `drill` is evidence for this checklist.
+    pub fn has_setup_of(&self, drill: &Drill) -> bool {
+        self.drill == Drill { hypothesis: self.drill.hypothesis.clone(), ..drill.clone() }
     }
 
     /// Why injection is locked, in the order of the steps.

@@ -10,6 +10,7 @@ mod expectation;
 mod fault;
 mod load;
 pub mod placeholder;
+mod schema;
 mod span;
 mod stop_when;
 #[cfg(test)]
@@ -29,6 +30,7 @@ pub use environment::*;
 pub use expectation::*;
 pub use fault::*;
 pub use load::*;
+pub use schema::schema;
 pub use span::*;
 pub use stop_when::*;
 pub use validate::VERSION;

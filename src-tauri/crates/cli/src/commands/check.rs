@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use drillbook_core::checklist::{Checklist, Step};
+use drillbook_engine::Result;
+use drillbook_engine::drills::{DrillFile, DrillView};
+use serde_json::json;
+
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::page::Tone;
+
+/// Validate a drill; start nothing
+#[derive(Args)]
+#[command(after_help = "Example:\n  drillbook check drills/refund-reply-lost.yaml")]
+pub struct Check {
+    /// The drill file
+    file: PathBuf,
+}
+
+impl Check {
+    pub fn run(self, console: &Console) -> Result<Exit> {
+        let loaded = DrillFile::load(&self.file)?.drill;
+        let view = DrillView::from(DrillFile::glance(&self.file)?.drill);
+        let refusals = Checklist::new(loaded, &[]).refusals(chrono::Utc::now());
+        let unwritten = refusals.into_iter().filter(|it| it.step == Step::Hypothesis);
+        let warnings: Vec<String> = unwritten.map(|it| it.message).collect();
+        let value = json!({
+            "valid": true,
+            "drill": view.drill.id,
+            "title": view.title,
+            "faults": view.faults,
+            "predictions": view.predictions,
+            "warnings": warnings,
+        });
+        console.print(&value, |page| {
+            page.words([
+                Tone::Good.of("Valid:"),
+                format!("{} ({})", view.title, view.drill.id).into(),
+            ]);
+            for (title, sentences) in [
+                ("What will break", &view.faults),
+                ("What you predict", &view.predictions),
+                ("Before it can run", &warnings),
+            ] {
+                if !sentences.is_empty() {
+                    page.heading(title).table(&[], sentences.iter().map(|it| vec![it.into()]));
+                }
+            }
+        });
+        Ok(Exit::Done)
+    }
+}

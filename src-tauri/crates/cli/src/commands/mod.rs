@@ -1,0 +1,49 @@
+//! One module for each command: its arguments, its help, and what it prints.
+
+mod check;
+mod reference;
+
+use clap::{Parser, Subcommand};
+use drillbook_engine::Result;
+
+use crate::console::Console;
+use crate::exit::{self, Exit};
+
+const EXAMPLES: &str = "\
+Examples:
+  drillbook practice                              Learn the whole loop on a built-in agent
+  drillbook init                                  Connect your own agent
+  drillbook run refund.yaml --observer on-call    Walk the checklist, then inject
+  drillbook abort                                 Stop everything, from any terminal
+
+The record is kept in DRILLBOOK_HOME, or else in the usual data folder.";
+
+/// Game days for AI agents: break a tool on purpose, in staging, and see what the agent does.
+#[derive(Parser)]
+#[command(name = "drillbook", version, after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
+pub struct Cli {
+    /// Print one JSON value on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Check(check::Check),
+    Schema(reference::Schema),
+    Completions(reference::Completions),
+    Man(reference::Man),
+}
+
+impl Command {
+    pub async fn run(self, console: &Console) -> Result<Exit> {
+        match self {
+            Self::Check(command) => command.run(console),
+            Self::Schema(command) => command.run(console),
+            Self::Completions(command) => command.run(console),
+            Self::Man(command) => command.run(console),
+        }
+    }
+}

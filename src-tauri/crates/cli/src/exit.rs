@@ -1,0 +1,56 @@
+//! Exit codes. Scripts rely on them, so none ever changes its meaning.
+
+use std::process::ExitCode;
+
+use drillbook_core::judge::Verdict;
+use drillbook_engine::ErrorCode;
+
+pub const HELP: &str = "\
+Exit codes:
+  0  Done; for a run, the hypothesis held
+  1  The hypothesis broke, a record failed to verify, or something is overdue
+  2  Bad input, or the command could not be carried out
+  3  The checklist refused; nothing was injected
+  4  Inconclusive, or an unhealthy baseline
+  5  Aborted
+  6  A stop could not be confirmed";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// The hypothesis broke, a record failed to verify, or something is overdue.
+    Failed = 1,
+    BadInput = 2,
+    Refused = 3,
+    Inconclusive = 4,
+    Aborted = 5,
+    StopUnconfirmed = 6,
+}
+
+impl From<Verdict> for Exit {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Held => Self::Done,
+            Verdict::Broken => Self::Failed,
+            Verdict::Inconclusive => Self::Inconclusive,
+            Verdict::Aborted => Self::Aborted,
+        }
+    }
+}
+
+impl From<ErrorCode> for Exit {
+    fn from(code: ErrorCode) -> Self {
+        match code {
+            ErrorCode::Refused => Self::Refused,
+            ErrorCode::Aborted => Self::Aborted,
+            ErrorCode::StopUnconfirmed => Self::StopUnconfirmed,
+            _ => Self::BadInput,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}

@@ -1,0 +1,27 @@
+//! The JSON Schema that editors check drills against.
+
+use serde_json::{Value, json};
+
+use super::Drill;
+
+pub fn schema() -> Value {
+    let mut schema = schemars::schema_for!(Drill).to_value();
+    widen(&mut schema);
+    // The loader takes these forms before the types see the file.
+    let environment = schema["properties"]["environment"].take();
+    let path = json!({ "type": "string", "description": "The path of a shared environment file." });
+    schema["properties"]["environment"] = json!({ "anyOf": [environment, path] });
+    schema["patternProperties"] = json!({ "^(x-|\\.)": {} });
+    schema
+}
+
+/// A number or a boolean is taken as text in a map of text, such as `env`.
+fn widen(schema: &mut Value) {
+    let Value::Object(fields) = schema else { return };
+    if let Some(values) = fields.get_mut("additionalProperties")
+        && values.get("type") == Some(&json!("string"))
+    {
+        values["type"] = json!(["string", "number", "boolean"]);
+    }
+    fields.values_mut().for_each(widen);
+}
