@@ -51,11 +51,6 @@ fn windows_1252(bytes: &[u8]) -> Option<String> {
     (!mixed && !other_alphabet).then(|| bytes.iter().map(character).collect()).flatten()
 }
 
-/// `1 trial`, `2 trials`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
