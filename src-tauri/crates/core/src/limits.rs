@@ -10,6 +10,8 @@ pub const YAML_TEXT_BYTES: usize = 4 * 1024 * 1024;
 pub const TRIALS: u32 = 1_000;
 /// A larger message passes through whole, unread, and is marked.
 pub const MESSAGE_BYTES: usize = 8 * 1024 * 1024;
+/// The largest result that an `oversized` fault makes.
+pub const OVERSIZED_BYTES: u32 = 64 * 1024 * 1024;
 /// How much of each request and reply the record keeps.
 pub const BODY_BYTES: usize = 256 * 1024;
 /// How much of each of the agent's output streams the record keeps, per pass.

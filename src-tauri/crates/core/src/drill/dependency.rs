@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Argv;
+use super::{Argv, Flaw};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "kebab-case")]
@@ -53,5 +55,129 @@ pub struct Dependency {
 impl Dependency {
     pub fn is_stdio(&self) -> bool {
         self.url.is_none() && self.address.is_none()
+    }
+
+    /// What `check` refuses in this dependency.
+    pub fn flaws(&self) -> Vec<Flaw> {
+        let mut flaws: Vec<Flaw> = self.check_location().err().into_iter().collect();
+        let is_https =
+            self.url.as_deref().is_some_and(|url| url.to_lowercase().starts_with("https:"));
+        for (key, is_misplaced, reason) in [
+            ("env", !self.env.is_empty() && self.command.is_none(), "a `command`"),
+            (
+                "tools",
+                !self.tools.is_empty() && self.protocol != Protocol::Http,
+                "`protocol: http`",
+            ),
+            ("ca", self.ca.is_some() && !is_https, "an `https` url"),
+            ("listen", self.listen.is_some() && self.is_stdio(), "a `url` or an `address`"),
+        ] {
+            if is_misplaced {
+                flaws.push(Flaw::new(key, format!("`{key}` goes only with {reason}; remove it")));
+            }
+        }
+        for (name, route) in &self.tools {
+            let flaw = |message| Flaw::new(format!("tools.{name}"), message);
+            flaws.extend(route.parse::<HttpRoute>().err().map(flaw));
+        }
+        flaws.extend(self.listen_address().err().map(|message| Flaw::new("listen", message)));
+        flaws
+    }
+
+    /// Where the proxy listens for it. A bare port is on loopback.
+    pub fn listen_address(&self) -> Result<SocketAddr, String> {
+        let text = self.listen.as_deref().unwrap_or("0").trim();
+        let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(text);
+        let on_loopback = port.parse().map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
+        on_loopback.or(text.parse()).map_err(|_| {
+            format!("`{text}` is not an address to listen on; write one like `127.0.0.1:8099`")
+        })
+    }
+
+    fn check_location(&self) -> Result<(), Flaw> {
+        let (key, given, stray, example) = match self.protocol {
+            Protocol::Tcp => ("address", &self.address, ("url", &self.url), "localhost:5432"),
+            _ => ("url", &self.url, ("address", &self.address), "http://localhost:8000/v1"),
+        };
+        if let (stray, Some(_)) = stray {
+            let message = format!("this protocol takes no `{stray}`; write `{key}: {example}`");
+            return Err(Flaw::new(stray, message));
+        }
+        let Some(given) = given else {
+            let other = match (self.protocol, &self.command) {
+                (Protocol::Mcp, Some(_)) => return Ok(()),
+                (Protocol::Mcp, None) => ", or a `command` for a server on stdio",
+                _ => "",
+            };
+            let message = format!("nothing says where it is; add `{key}: {example}`{other}");
+            return Err(Flaw::new("protocol", message));
+        };
+        if given.contains("${port}") && self.command.is_none() {
+            let message = "`${port}` is for a server that the drill starts; add its `command`";
+            return Err(Flaw::new(key, message));
+        }
+        let given = given.replace("${port}", "1");
+        let is_sound = match self.protocol {
+            // A variable that is not yet filled in may stand for anything.
+            _ if given.contains("${") => true,
+            Protocol::Tcp => url::Url::parse(&format!("tcp://{given}"))
+                .is_ok_and(|url| url.has_host() && url.port().is_some() && url.path().is_empty()),
+            _ => url::Url::parse(&given).is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
+        };
+        let message = format!("this is not a usable `{key}`; write one like `{example}`");
+        if is_sound { Ok(()) } else { Err(Flaw::new(key, message)) }
+    }
+}
+
+/// The route of an `http` dependency's tool: `POST /v1/orders/{id}/refunds`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HttpRoute {
+    /// `None` stands for every method.
+    pub method: Option<String>,
+    pub path: String,
+}
+
+impl FromStr for HttpRoute {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_path = |path: &str| path.starts_with('/') && !path.contains('?');
+        let is_method = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
+        match text.split_whitespace().collect::<Vec<_>>()[..] {
+            [path] | ["*", path] if is_path(path) => Ok(Self { method: None, path: path.into() }),
+            [method, path] if is_method(method) && is_path(path) => {
+                Ok(Self { method: Some(method.to_uppercase()), path: path.into() })
+            }
+            _ => Err(format!(
+                "`{text}` is not a route; write a method and a path with no query, like `POST /v1/refunds`"
+            )),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn an_unusable_dependency_is_refused_at_its_key() {
+        for (dependency, keys) in [
+            (json!({"protocol": "mcp", "command": ["x"]}), vec![]),
+            (json!({"protocol": "tcp", "address": "[::1]:5432", "listen": "6000"}), vec![]),
+            (
+                json!({"protocol": "http", "url": "http://localhost:${port}", "command": "x"}),
+                vec![],
+            ),
+            (json!({"protocol": "openai", "command": ["x"]}), vec!["protocol"]),
+            (json!({"protocol": "tcp", "url": "http://localhost"}), vec!["url"]),
+            (json!({"protocol": "tcp", "address": "localhost"}), vec!["address"]),
+            (json!({"protocol": "http", "url": "localhost:80", "ca": "ca.pem"}), vec!["url", "ca"]),
+            (json!({"protocol": "http", "url": "http://a", "tools": {"t": "x"}}), vec!["tools.t"]),
+            (json!({"protocol": "http", "url": "http://a", "listen": "here"}), vec!["listen"]),
+        ] {
+            let flaws = Dependency::deserialize(&dependency).unwrap().flaws();
+            assert_eq!(flaws.iter().map(|it| &it.key).collect::<Vec<_>>(), keys, "{dependency}");
+        }
     }
 }

@@ -34,6 +34,8 @@ pub struct Call {
     pub faults: Vec<u32>,
     /// The SDK repeated the request by itself.
     pub sdk_retry: bool,
+    /// The proxy sent this copy of a request. It is an execution, but not an attempt by the agent.
+    pub duplicate: bool,
     /// It passed through whole but was too large to read, or to keep whole.
     pub oversized: bool,
     pub model: Option<ModelExchange>,

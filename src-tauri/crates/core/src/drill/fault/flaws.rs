@@ -1,0 +1,208 @@
+//! Why a fault makes no sense for its target.
+
+use super::kind::Subject;
+use super::{Fault, FaultKind, Moment, field_path};
+use crate::drill::{Dependency, Drill, Flaw, Protocol};
+use crate::limits;
+use crate::suggest::did_you_mean;
+
+impl Fault {
+    /// What `check` refuses in this fault.
+    pub fn flaws(&self, drill: &Drill) -> Vec<Flaw> {
+        let Some(dependency) = drill.dependencies.get(&self.target.dependency) else {
+            return self.target.flaw("target", drill).into_iter().collect();
+        };
+        let subject = self.subject(dependency);
+        let checks = [
+            self.check_target(dependency, subject),
+            self.check_kind(subject),
+            self.check_moment(subject),
+            self.check_keys(subject),
+            self.check_values(),
+            self.check_triggers(drill, subject),
+        ];
+        checks.into_iter().filter_map(Result::err).collect()
+    }
+
+    fn subject(&self, dependency: &Dependency) -> Subject {
+        match dependency.protocol {
+            Protocol::Mcp if dependency.is_stdio() => Subject::McpStdio,
+            Protocol::Mcp => Subject::McpHttp,
+            Protocol::Http => Subject::Http,
+            Protocol::Tcp => Subject::Tcp,
+            _ if self.target.tool.is_some() => Subject::InProcessTool,
+            _ => Subject::Model,
+        }
+    }
+
+    fn check_target(&self, dependency: &Dependency, subject: Subject) -> Result<(), Flaw> {
+        let (name, kind) = (&self.target.dependency, self.inject);
+        let needs_tool = matches!(kind, FaultKind::MissingTool | FaultKind::ChangedSchema);
+        let message = match self.target.tool.as_deref() {
+            Some("") => format!("no tool follows the dot; write `{name}` or `{name}.TOOL`"),
+            Some(_) if subject == Subject::Tcp => {
+                format!("a raw TCP service has no tools; write `{name}`")
+            }
+            Some(tool) if subject == Subject::Http && !dependency.tools.contains_key(tool) => {
+                let hint = match dependency.tools.is_empty() {
+                    true => format!("name its route there, like `tools: {{ {tool}: POST /path }}`"),
+                    false => did_you_mean(tool, dependency.tools.keys()),
+                };
+                format!("`{tool}` is not one of the `tools` of `{name}`; {hint}")
+            }
+            tool if needs_tool && (tool.is_none() || self.names_method()) => {
+                format!("`{kind}` applies to one tool; write `{name}.TOOL`")
+            }
+            _ => return Ok(()),
+        };
+        Err(Flaw::new("target", message))
+    }
+
+    fn check_kind(&self, subject: Subject) -> Result<(), Flaw> {
+        use FaultKind::*;
+        let kind = self.inject;
+        if self.names_method() && matches!(kind, Truncate | Oversized | Duplicate) {
+            let message = format!(
+                "`{kind}` applies to a tool, not to `{}`; try `error`, `empty` or `malformed`",
+                self.target
+            );
+            return Err(Flaw::new("inject", message));
+        }
+        if kind.suits(subject) {
+            return Ok(());
+        }
+        let choices = FaultKind::ALL.iter().filter(|kind| kind.suits(subject));
+        let choices: Vec<String> = choices.map(ToString::to_string).collect();
+        let message = format!(
+            "`{kind}` makes no sense for `{}`, which is {subject}; the choices are `{}`",
+            self.target,
+            choices.join("`, `")
+        );
+        Err(Flaw::new("inject", message))
+    }
+
+    fn check_moment(&self, subject: Subject) -> Result<(), Flaw> {
+        let (Some(at), kind) = (self.at, self.inject) else { return Ok(()) };
+        let message = if subject == Subject::InProcessTool {
+            if at == Moment::AfterExecution {
+                return Ok(());
+            }
+            "a tool inside the agent has already run when its result is seen; leave `at` out".into()
+        } else if !kind.moments().contains(&at) {
+            let moments: Vec<String> = kind.moments().iter().map(ToString::to_string).collect();
+            format!("`{kind}` cannot strike at `{at}`; write `{}`", moments.join("` or `"))
+        } else if (kind, at) == (FaultKind::Error, Moment::MidReply) && subject != Subject::Model {
+            "only a model's stream can carry an error; write `after-execution`, or inject `drop`"
+                .into()
+        } else {
+            return Ok(());
+        };
+        Err(Flaw::new("at", message))
+    }
+
+    fn check_keys(&self, subject: Subject) -> Result<(), Flaw> {
+        let kind = self.inject;
+        let keys = [
+            ("status", self.status.is_some(), None),
+            ("code", self.code.is_some(), None),
+            ("message", self.message.is_some(), None),
+            ("retry_after", self.retry_after.is_some(), None),
+            ("by", self.by.is_some(), Some("200ms")),
+            ("jitter", self.jitter.is_some(), None),
+            ("bytes", self.bytes.is_some(), None),
+            ("every", self.every.is_some(), None),
+            ("inside", self.inside.is_some(), None),
+            ("path", self.path.is_some(), Some("$.amount")),
+            ("value", self.value.is_some(), None),
+            ("with", self.with.is_some(), Some("Returns are free for a year.")),
+            ("rename", self.rename.is_some(), None),
+            ("run", self.run.is_some(), Some("[./scale.sh, 0]")),
+            ("undo", self.undo.is_some(), Some("[./scale.sh, 2]")),
+        ];
+        for (key, is_set, example_if_needed) in keys {
+            match (is_set, kind.options().contains(&key), example_if_needed) {
+                (true, false, _) => {
+                    return Err(Flaw::new(key, format!("`{kind}` takes no `{key}`; remove it")));
+                }
+                (false, true, Some(example)) => {
+                    let message =
+                        format!("`{kind}` needs `{key}`; add one like `{key}: {example}`");
+                    return Err(Flaw::new("inject", message));
+                }
+                _ => {}
+            }
+        }
+        let cuts = kind == FaultKind::Truncate || self.moment() == Moment::MidReply;
+        if self.inside.is_some() && !(cuts && subject == Subject::Model) {
+            let message = "`inside` says where a model's reply is cut; \
+                           use it on a model, with `truncate` or `at: mid-reply`";
+            return Err(Flaw::new("inside", message));
+        }
+        if self.inject == FaultKind::ProtocolError
+            && self.status.is_some()
+            && subject == Subject::McpStdio
+        {
+            return Err(Flaw::new("status", "stdio has no HTTP status; give a `code`"));
+        }
+        Ok(())
+    }
+
+    fn check_values(&self) -> Result<(), Flaw> {
+        if let Some(status) = self.status.filter(|status| !(400..=599).contains(status)) {
+            let message = format!("{status} is not an error status; write one from 400 to 599");
+            return Err(Flaw::new("status", message));
+        }
+        if self.bytes.is_some_and(|bytes| bytes == 0 || bytes > limits::OVERSIZED_BYTES) {
+            let message = format!("`bytes` must be from 1 to {}", limits::OVERSIZED_BYTES);
+            return Err(Flaw::new("bytes", message));
+        }
+        if self.rename.as_ref().is_some_and(|names| names.is_empty()) {
+            return Err(Flaw::new(
+                "rename",
+                "this renames nothing; write `{ old_name: new_name }`",
+            ));
+        }
+        if let Some(path) = &self.path {
+            field_path(path).map_err(|message| Flaw::new("path", message))?;
+        }
+        Ok(())
+    }
+
+    fn check_triggers(&self, drill: &Drill, subject: Subject) -> Result<(), Flaw> {
+        use FaultKind::*;
+        let kind = self.inject;
+        let picks_calls = [
+            ("calls", self.calls.is_some()),
+            ("chance", self.chance.is_some()),
+            ("when", self.when.is_some()),
+            ("matches", self.matches.is_some()),
+            ("after", kind == Command && self.after.is_some()),
+        ];
+        if matches!(kind, Command | MissingTool | ChangedSchema)
+            && let Some((key, _)) = picks_calls.iter().find(|(_, is_set)| *is_set)
+        {
+            let message = format!(
+                "`{kind}` is not tied to single calls, so it takes no `{key}`; \
+                 time it with `from`, `for` or `manual`"
+            );
+            return Err(Flaw::new(*key, message));
+        }
+        if let Some(chance) = self.chance.filter(|chance| !(0.0..=1.0).contains(chance)) {
+            let message = format!("{chance} is not a chance; write one from 0 to 1, like `0.3`");
+            return Err(Flaw::new("chance", message));
+        }
+        if self.lasts.is_some_and(|span| span.millis() == 0) {
+            return Err(Flaw::new("for", "this would end the fault at once; write one like `5s`"));
+        }
+        if self.when.is_some() && subject == Subject::Tcp {
+            return Err(Flaw::new("when", "raw TCP has no arguments; use `matches`"));
+        }
+        for path in self.when.iter().flat_map(|values| values.keys()) {
+            field_path(path).map_err(|message| Flaw::new("when", message))?;
+        }
+        if let Some(Err(error)) = self.matches.as_deref().map(regex::Regex::new) {
+            return Err(Flaw::new("matches", format!("this is not a regular expression: {error}")));
+        }
+        self.after.as_ref().and_then(|after| after.flaw("after", drill)).map_or(Ok(()), Err)
+    }
+}
