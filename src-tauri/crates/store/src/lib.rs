@@ -1,1 +1,82 @@
 //! The append-only, signed record.
+//!
+//! Entries form hash chains, each with one signer and one subject. A chain grows by signed
+//! batches, which are stored, exported and synced as the same lines of JSON.
+
+mod calls;
+mod chain;
+mod database;
+mod error;
+mod index;
+mod key;
+mod parts;
+mod read;
+mod write;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use drillbook_core::clock::Clock;
+use sqlx::SqlitePool;
+
+pub use calls::{CallPage, CallQuery};
+pub use error::{Error, Result};
+pub use parts::{Part, Parts};
+pub use read::{OutputChunk, RunFilter};
+pub use writer::RunWriter;
+
+use key::Key;
+
+/// The record in one data folder. Any number of processes may have it open.
+#[derive(Clone)]
+pub struct Store {
+    home: PathBuf,
+    /// One connection, so that this process's writers queue here and not in SQLite's busy loop.
+    writing: SqlitePool,
+    reading: SqlitePool,
+    key: Arc<Key>,
+    clock: Arc<dyn Clock>,
+}
+
+impl Store {
+    pub async fn open(home: impl AsRef<Path>, clock: Arc<dyn Clock>) -> Result<Self> {
+        let home = home.as_ref().to_owned();
+        let _opening = database::lock(&home).await?;
+        let (writing, reading) = database::open(&home, database::MIGRATIONS).await?;
+        let key = Arc::new(Key::load_or_create(&home)?);
+        let store = Self { home, writing, reading, key, clock };
+        store.trust_own_key().await?;
+        Ok(store)
+    }
+
+    /// Waits for the connections to close, which folds the write-ahead log into the database.
+    pub async fn close(&self) {
+        self.reading.close().await;
+        self.writing.close().await;
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// This installation's public key, in hex.
+    pub fn signer(&self) -> &str {
+        self.key.public()
+    }
+
+    /// A secret of this installation, for digests of values that hold secrets.
+    pub fn digest_key(&self) -> [u8; 32] {
+        self.key.derive("digests")
+    }
+
+    /// Kept in the table so that a backup restored under another key still trusts its own past.
+    async fn trust_own_key(&self) -> Result<()> {
+        let known = sqlx::query("SELECT 1 FROM trusted_keys WHERE key = ?").bind(self.signer());
+        if known.fetch_optional(&self.reading).await?.is_none() {
+            let insert = sqlx::query("INSERT OR IGNORE INTO trusted_keys VALUES (?, '')");
+            insert.bind(self.signer()).execute(&self.writing).await?;
+        }
+        Ok(())
+    }
+}

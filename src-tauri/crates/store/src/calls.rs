@@ -1,0 +1,143 @@
+//! Pages through the latest snapshot of each of a run's calls.
+
+use std::collections::BTreeMap;
+
+use drillbook_core::run::{Call, RunEvent};
+use serde::{Deserialize, Serialize};
+use sqlx::{QueryBuilder, Sqlite};
+use ts_rs::TS;
+
+use crate::chain::{Layer, Line, decompress};
+use crate::{Error, Parts, Result, Store};
+
+const DEFAULT_PAGE: u32 = 200;
+const LARGEST_PAGE: u32 = 5_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct CallQuery {
+    pub pass: Option<u32>,
+    pub dependency: Option<String>,
+    /// A fault fired on it.
+    pub faulted: Option<bool>,
+    /// The tool failed, or the agent got an error or nothing.
+    pub failed: Option<bool>,
+    /// Text in its name or bodies, in any case.
+    pub search: Option<String>,
+    /// Only calls that changed after the page that gave this `cursor`.
+    pub since: Option<u64>,
+    pub ids: Option<Vec<u64>>,
+    pub offset: Option<u32>,
+    /// The default is 200, and the most is 5,000.
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct CallPage {
+    /// In the order that they began.
+    pub calls: Vec<Call>,
+    /// How many match, on all pages.
+    pub total: u64,
+    pub cursor: u64,
+}
+
+impl Store {
+    pub async fn calls(&self, run: &str, query: &CallQuery) -> Result<CallPage> {
+        let ids = match query.search.as_deref().filter(|text| !text.is_empty()) {
+            Some(text) => Some(self.search(run, text, query.ids.as_deref()).await?),
+            None => query.ids.clone(),
+        };
+        // One transaction, so that the page, the total and the cursor agree.
+        let mut snapshot = self.reading.begin().await?;
+        let chain = sqlx::query_as("SELECT n, length FROM chains WHERE id = ?").bind(run);
+        let Some((chain, cursor)) = chain.fetch_optional(&mut *snapshot).await? else {
+            return Ok(CallPage::default());
+        };
+        let mut count = matching("count(*)", chain, query, ids.as_deref());
+        let total = count.build_query_scalar().fetch_one(&mut *snapshot).await?;
+        let mut page = matching("batch, seq", chain, query, ids.as_deref());
+        page.push(" ORDER BY id LIMIT ");
+        page.push_bind(query.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE));
+        page.push(" OFFSET ").push_bind(query.offset.unwrap_or(0));
+        let mut wanted = BTreeMap::<i64, Vec<i64>>::new();
+        for (batch, seq) in page.build_query_as().fetch_all(&mut *snapshot).await? {
+            wanted.entry(batch).or_default().push(seq);
+        }
+        let mut calls = Vec::new();
+        for (batch, seqs) in wanted {
+            let stored = sqlx::query_as("SELECT first, lines FROM batches WHERE n = ?").bind(batch);
+            let (first, frame): (i64, Vec<u8>) = stored.fetch_one(&mut *snapshot).await?;
+            for (seq, text) in (first..).zip(decompress(&frame)?.lines()) {
+                if seqs.contains(&seq) {
+                    calls.extend(call_in(text)?);
+                }
+            }
+        }
+        calls.sort_by_key(|call| call.id);
+        Ok(CallPage { calls, total, cursor })
+    }
+
+    async fn search(&self, run: &str, text: &str, among: Option<&[u64]>) -> Result<Vec<u64>> {
+        let text = text.to_lowercase();
+        // A line that lacks the longest plain piece of the text need not be parsed.
+        let piece = text.split(|it: char| !it.is_ascii_alphanumeric()).max_by_key(|it| it.len());
+        let (mut ids, mut from) = (Vec::new(), 0);
+        loop {
+            let batches = self.page(run, Some(Layer::Traffic), &mut from).await?;
+            if batches.is_empty() {
+                return Ok(ids);
+            }
+            for batch in batches {
+                for line in decompress(&batch.lines)?.lines() {
+                    if line.to_ascii_lowercase().contains(piece.unwrap_or_default())
+                        && let Some(call) = call_in(line)?
+                        && among.is_none_or(|ids| ids.contains(&call.id))
+                        && mentions(&call, &text)
+                    {
+                        ids.push(call.id);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn matching(columns: &str, chain: i64, by: &CallQuery, ids: Option<&[u64]>) -> QueryBuilder<Sqlite> {
+    let mut query = QueryBuilder::new(format!("SELECT {columns} FROM calls WHERE chain = "));
+    query.push_bind(chain);
+    if let Some(pass) = by.pass {
+        query.push(" AND pass = ").push_bind(pass);
+    }
+    if let Some(dependency) = &by.dependency {
+        query.push(" AND dependency = ").push_bind(dependency);
+    }
+    if let Some(faulted) = by.faulted {
+        query.push(" AND faulted = ").push_bind(faulted);
+    }
+    if let Some(failed) = by.failed {
+        query.push(" AND failed = ").push_bind(failed);
+    }
+    if let Some(cursor) = by.since {
+        query.push(" AND seq >= ").push_bind(cursor.cast_signed());
+    }
+    if let Some(ids) = ids {
+        let ids = serde_json::Value::from(ids).to_string();
+        query.push(" AND id IN (SELECT value FROM json_each(").push_bind(ids).push("))");
+    }
+    query
+}
+
+fn call_in(text: &str) -> Result<Option<Call>> {
+    let (line, link) = Line::parse(text).map_err(Error::damaged)?;
+    Ok(match line.event(&link, Parts::ALL).as_ref().and_then(|event| event.as_run()) {
+        Some(RunEvent::Call(call)) => Some((**call).clone()),
+        _ => None,
+    })
+}
+
+fn mentions(call: &Call, lower_case: &str) -> bool {
+    let name = call.name();
+    let texts = [&name, &call.request, &call.reply].into_iter();
+    texts.chain(&call.route).chain(&call.delivered).any(|it| it.to_lowercase().contains(lower_case))
+}

@@ -1,0 +1,107 @@
+//! Which texts in an event are public. What is not listed here is private.
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime};
+use drillbook_core::drill::Span;
+
+use super::Part::{self, Bodies, Hosts, Names, Notes, Other};
+
+#[derive(Clone, Copy)]
+pub enum Class {
+    Public,
+    /// Public, unless it mentions a host or a person.
+    Prose,
+    Private(Part),
+}
+
+use Class::{Private, Prose, Public};
+
+pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
+    let listed = match (topic, path) {
+        _ if text.is_empty() => Some(Public),
+        (_, ["topic" | "kind"]) => Some(Public),
+        ("run", _) => in_run(kind, path),
+        _ => None,
+    };
+    listed.unwrap_or_else(|| by_field(path, text))
+}
+
+fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
+    Some(match (kind, path) {
+        ("call" | "contacted" | "tools_listed", ["dependency" | "tool"]) => Public,
+        ("call", _) | ("output", _) | ("pass_ended", ["answer"]) => Private(Bodies),
+        ("evidence", ["detail"]) => Private(Bodies),
+        ("tools_listed", ["tools", "name"]) => Public,
+        ("opened", ["drill" | "finding" | "game_day"]) => Public,
+        ("opened", ["title" | "agent" | "owner"]) => Prose,
+        ("opened", ["path"]) | ("trouble" | "stopped", [.., "message" | "left"]) => Private(Hosts),
+        ("sealed", ["digest"]) => Public,
+        ("sealed", ["drill", rest @ ..]) => return in_drill(rest),
+        ("sealed", ["checklist", "staging", "subject"]) => Prose,
+        ("sealed", ["checklist", "staging", "detail"]) => Private(Hosts),
+        ("sealed", ["checklist", "abort_test", "held"]) => Prose,
+        ("judged", ["reason"]) => Prose,
+        ("judged", ["surprises", "tool"]) => Public,
+        ("judged", ["surprises", "expectation", rest @ ..]) => return in_expectation(rest),
+        ("judged", [.., "unsourced"]) => Private(Bodies),
+        _ => return None,
+    })
+}
+
+fn in_drill(path: &[&str]) -> Option<Class> {
+    Some(match path {
+        ["id" | "cadence"] | ["dependencies", "key"] | ["dependencies", "*", "tools", "key"] => {
+            Public
+        }
+        ["title" | "owner"] | ["agent", "name"] | ["hypothesis", "statement"] => Prose,
+        ["about"] => Private(Notes),
+        ["agent", "input"] => Private(Bodies),
+        ["agent", "timeout"] => Public,
+        ["environment" | "agent" | "dependencies" | "reset", ..] => return in_wiring(path),
+        ["faults", "target" | "calls"] | ["stop_when", "forbidden"] => Public,
+        ["faults", "message"] => Prose,
+        ["hypothesis", "expect", rest @ ..] => return in_expectation(rest),
+        _ => return None,
+    })
+}
+
+fn in_wiring(path: &[&str]) -> Option<Class> {
+    let names_a_place = |field: &&str| {
+        let places = ["hosts", "shared", "never", "url", "address", "listen", "ca", "answer_file"];
+        places.contains(field) || ["command", "env", "reset", "tools"].contains(field)
+    };
+    path.iter().any(names_a_place).then_some(Private(Hosts))
+}
+
+/// A prediction is the point of publishing, so what it says is public; what it runs is not.
+fn in_expectation(path: &[&str]) -> Option<Class> {
+    match path.last()? {
+        &("tool" | "distinct_by" | "after" | "exit") => Some(Public),
+        &("matches" | "not_matches" | "question") => Some(Prose),
+        _ => None,
+    }
+}
+
+/// Field names that mean the same in every event, and values that only the program writes.
+fn by_field(path: &[&str], text: &str) -> Class {
+    let is_word = || text.len() < 40 && text.bytes().all(|it| matches!(it, b'a'..=b'z' | b'_'));
+    match path {
+        [.., "by"] if is_span(text) => Public,
+        [.., "by" | "facilitator" | "approver" | "owner"] | [.., "observers", "name"] => {
+            Private(Names)
+        }
+        [.., "text" | "note" | "comment" | "reason"] => Private(Notes),
+        [.., "kind" | "how"] if is_word() => Public,
+        _ if is_time(text) || is_span(text) => Public,
+        _ => Private(Other),
+    }
+}
+
+fn is_time(text: &str) -> bool {
+    DateTime::parse_from_rfc3339(text).is_ok()
+        || text.parse::<NaiveDateTime>().is_ok()
+        || (text.len() == 10 && text.parse::<NaiveDate>().is_ok())
+}
+
+fn is_span(text: &str) -> bool {
+    text.len() < 16 && text.parse::<Span>().is_ok_and(|span| span.to_string() == text)
+}

@@ -1,0 +1,60 @@
+//! Keeps a title or a hypothesis private if it mentions a host or a person.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Part;
+
+/// Enough for any room, and a bound on a long run's memory.
+const REMEMBERED: usize = 512;
+
+/// A URL, an IP address, or a dotted name that is not just `dependency.tool`.
+static HOST: LazyLock<Regex> = LazyLock::new(|| {
+    let endings = "com|net|org|io|dev|app|ai|co|cloud|internal|local|lan|corp|svc|test|example";
+    let (label, edge) = ("[a-z0-9-]+", r"(?-u:\b)");
+    let dotted = format!(r"{label}(\.{label}){{2,}}|{label}\.({endings}){edge}");
+    Regex::new(&format!(r"://|\[[0-9a-f]*:[0-9a-f:]+\]|{dotted}")).expect("a valid pattern")
+});
+
+/// The names and hosts that a chain has held so far, in lower case.
+#[derive(Default)]
+pub struct Screen {
+    names: BTreeSet<String>,
+    hosts: BTreeSet<String>,
+}
+
+impl Screen {
+    /// Whether it was new.
+    pub fn learn(&mut self, part: Part, text: &str) -> bool {
+        let (known, word) = match part {
+            Part::Names if text.len() < 100 => (&mut self.names, text.trim().to_lowercase()),
+            Part::Hosts => match url::Url::parse(text).ok().as_ref().and_then(url::Url::domain) {
+                Some(host) => (&mut self.hosts, host.to_owned()),
+                None => return false,
+            },
+            _ => return false,
+        };
+        !word.is_empty() && known.len() < REMEMBERED && known.insert(word)
+    }
+
+    pub fn part_for(&self, prose: &str) -> Option<Part> {
+        let prose = prose.to_lowercase();
+        let mentions = |known: &BTreeSet<String>| known.iter().any(|word| has_word(&prose, word));
+        let has_host = mentions(&self.hosts) || (prose.contains(['.', ':']) && HOST.is_match(&prose));
+        match (mentions(&self.names) || prose.contains('@'), has_host) {
+            (true, true) => Some(Part::Other),
+            (true, false) => Some(Part::Names),
+            (false, true) => Some(Part::Hosts),
+            (false, false) => None,
+        }
+    }
+}
+
+fn has_word(prose: &str, word: &str) -> bool {
+    prose.match_indices(word).any(|(start, _)| {
+        let joins = |letter: char| letter.is_ascii_alphanumeric();
+        !prose[..start].ends_with(joins) && !prose[start + word.len()..].starts_with(joins)
+    })
+}

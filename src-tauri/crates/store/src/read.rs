@@ -1,0 +1,224 @@
+//! Reads runs and entries. Only what is committed can be seen here.
+
+use drillbook_core::entry::Entry;
+use drillbook_core::run::{OutputStream, RunEvent, RunSummary};
+use serde::{Deserialize, Serialize};
+use sqlx::{QueryBuilder, Sqlite};
+use ts_rs::TS;
+
+use crate::chain::{Layer, Line, decompress};
+use crate::{Error, Parts, Result, Store};
+
+/// Batches unpacked for each query, which bounds a reader's memory.
+const PAGE: i64 = 16;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct RunFilter {
+    pub drill: Option<String>,
+    pub game_day: Option<String>,
+    pub practice: Option<bool>,
+    /// Only runs whose summary or trust changed after this [`Store::revision`].
+    pub changed_since: Option<u64>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct OutputChunk {
+    pub stream: OutputStream,
+    pub at_ms: f64,
+    pub text: String,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct StoredBatch {
+    pub id: String,
+    pub subject: String,
+    pub trusted: bool,
+    pub first: i64,
+    pub lines: Vec<u8>,
+}
+
+const RUNS: &str = "SELECT id, signer, signer IN (SELECT key FROM trusted_keys), summary
+    FROM runs JOIN chains ON chains.n = runs.chain WHERE true";
+const BATCHES: &str = "SELECT id, subject, signer IN (SELECT key FROM trusted_keys) AS trusted,
+    first, lines FROM chains JOIN batches ON batches.chain = chains.n WHERE ";
+
+impl StoredBatch {
+    /// Skips the events that this version does not know.
+    pub fn visit(&self, layer: Option<Layer>, mut visit: impl FnMut(Entry)) -> Result<()> {
+        for text in decompress(&self.lines)?.lines() {
+            let (line, link) = Line::parse(text).map_err(Error::damaged)?;
+            if layer.is_none_or(|layer| layer == link.layer())
+                && let Some(event) = line.event(&link, Parts::ALL)
+            {
+                let (chain, subject) = (self.id.clone(), self.subject.clone());
+                let seq = link.seq.cast_unsigned();
+                visit(Entry { chain, seq, subject, at: link.at, trusted: self.trusted, event });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Changes with every commit, by any process.
+    pub async fn revision(&self) -> Result<u64> {
+        let revision = sqlx::query_scalar("SELECT revision FROM installation");
+        Ok(revision.fetch_one(&self.reading).await?)
+    }
+
+    /// Newest first.
+    pub async fn runs(&self, filter: &RunFilter) -> Result<Vec<RunSummary>> {
+        let mut query = QueryBuilder::new(RUNS);
+        if let Some(drill) = &filter.drill {
+            query.push(" AND drill = ").push_bind(drill);
+        }
+        if let Some(game_day) = &filter.game_day {
+            query.push(" AND game_day = ").push_bind(game_day);
+        }
+        if let Some(practice) = filter.practice {
+            query.push(" AND practice = ").push_bind(practice);
+        }
+        if let Some(revision) = filter.changed_since {
+            query.push(" AND revision > ").push_bind(revision.cast_signed());
+        }
+        query.push(" ORDER BY started DESC, id DESC LIMIT ");
+        query.push_bind(filter.limit.map_or(-1, i64::from));
+        self.summaries(query).await
+    }
+
+    pub async fn run(&self, id: &str) -> Result<Option<RunSummary>> {
+        let mut query = QueryBuilder::new(RUNS);
+        query.push(" AND id = ").push_bind(id);
+        Ok(self.summaries(query).await?.pop())
+    }
+
+    /// The id of the one run that is, or begins with, `prefix`.
+    pub async fn find_run(&self, prefix: &str) -> Result<String> {
+        let mut ids: Vec<String> = sqlx::query_scalar(
+            "SELECT id FROM chains JOIN runs ON runs.chain = chains.n
+             WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' ORDER BY id LIMIT 2",
+        )
+        .bind(prefix)
+        .fetch_all(&self.reading)
+        .await?;
+        match &ids[..] {
+            [] => Err(no_such_run(prefix)),
+            [one, other] if one != prefix => Err(Error::Refused(format!(
+                "`{prefix}` could be run {one} or {other}; give more of the id"
+            ))),
+            _ => Ok(ids.swap_remove(0)),
+        }
+    }
+
+    /// Every entry about a run but its calls, firings and output. Others' notes come last.
+    pub async fn outline(&self, run: &str) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        self.walk(run, Some(Layer::Outline), |entry| entries.push(entry)).await?;
+        let mut notes = QueryBuilder::new(BATCHES);
+        notes.push("topic = 'run' AND id != subject AND subject = ").push_bind(run);
+        let is_note = |entry: &Entry| matches!(entry.event.as_run(), Some(RunEvent::Note(_)));
+        entries.extend(self.in_order(notes).await?.into_iter().filter(is_note));
+        Ok(entries)
+    }
+
+    pub async fn output(&self, run: &str, pass: u32) -> Result<Vec<OutputChunk>> {
+        let mut chunks = Vec::new();
+        self.walk(run, Some(Layer::Output), |entry| {
+            if let Some(RunEvent::Output { pass: of, stream, at_ms, text }) = entry.event.as_run()
+                && *of == pass
+            {
+                chunks.push(OutputChunk { stream: *stream, at_ms: *at_ms, text: text.clone() });
+            }
+        })
+        .await?;
+        Ok(chunks)
+    }
+
+    /// Every entry of the run's own chain, in order and in bounded memory.
+    pub async fn replay(&self, run: &str, mut visit: impl FnMut(&Entry)) -> Result<()> {
+        self.walk(run, None, |entry| visit(&entry)).await
+    }
+
+    /// Every entry of a topic, such as `finding`, in the same order on every machine.
+    pub async fn entries(&self, topic: &str) -> Result<Vec<Entry>> {
+        let mut query = QueryBuilder::new(BATCHES);
+        query.push("topic = ").push_bind(topic);
+        self.in_order(query).await
+    }
+
+    /// Every entry about a subject, apart from a run's own chain.
+    pub async fn about(&self, subject: &str) -> Result<Vec<Entry>> {
+        let mut query = QueryBuilder::new(BATCHES);
+        query.push("id != subject AND subject = ").push_bind(subject);
+        self.in_order(query).await
+    }
+
+    async fn summaries(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<RunSummary>> {
+        let rows: Vec<(String, String, bool, String)> =
+            query.build_query_as().fetch_all(&self.reading).await?;
+        let summary = |(id, signer, trusted, summary): (String, String, bool, String)| {
+            let summary = serde_json::from_str(&summary).map_err(Error::damaged)?;
+            Ok(RunSummary { id, local: signer == self.signer(), signer, trusted, ..summary })
+        };
+        rows.into_iter().map(summary).collect()
+    }
+
+    async fn in_order(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<Entry>> {
+        let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
+        let mut entries = Vec::with_capacity(batches.len());
+        for batch in batches {
+            batch.visit(None, |entry| entries.push(entry))?;
+        }
+        sort_entries(&mut entries);
+        Ok(entries)
+    }
+
+    pub(crate) async fn walk(
+        &self,
+        chain: &str,
+        layer: Option<Layer>,
+        mut visit: impl FnMut(Entry),
+    ) -> Result<()> {
+        let mut from = 0;
+        loop {
+            let batches = self.page(chain, layer, &mut from).await?;
+            batches.iter().try_for_each(|batch| batch.visit(layer, &mut visit))?;
+            if batches.len() < PAGE as usize {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The next few batches of a chain, from entry `from`, which is moved past them.
+    pub(crate) async fn page(
+        &self,
+        chain: &str,
+        layer: Option<Layer>,
+        from: &mut i64,
+    ) -> Result<Vec<StoredBatch>> {
+        let mut query = QueryBuilder::new(BATCHES);
+        query.push("id = ").push_bind(chain).push(" AND first >= ").push_bind(*from);
+        if let Some(layer) = layer {
+            query.push(format_args!(" AND layers & {}", layer as u8));
+        }
+        query.push(" ORDER BY first LIMIT ").push_bind(PAGE);
+        let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
+        *from = batches.last().map_or(*from, |last| last.first + 1);
+        Ok(batches)
+    }
+}
+
+/// The order that every machine agrees on.
+pub fn sort_entries(entries: &mut [Entry]) {
+    fn place(entry: &Entry) -> (i64, &str, u64) {
+        (entry.at.timestamp_micros(), &entry.chain, entry.seq)
+    }
+    entries.sort_by(|one, other| place(one).cmp(&place(other)));
+}
+
+pub fn no_such_run(id: &str) -> Error {
+    Error::NotFound(format!("there is no run `{id}`; `drillbook runs` lists them"))
+}

@@ -1,0 +1,141 @@
+//! Records a live run, in batches.
+
+use std::time::Duration;
+
+use drillbook_core::clock::Timestamp;
+use drillbook_core::entry::Event;
+use drillbook_core::run::RunEvent;
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::{Instant, timeout_at};
+
+use crate::chain::{Draft, Head};
+use crate::parts::Screen;
+use crate::{Error, Result, Store, index};
+
+/// How long an event waits for company. The rest of the 100 ms promised is for the commit.
+const GATHER: Duration = Duration::from_millis(40);
+const QUEUE: usize = 1024;
+const COMMIT_ENTRIES: usize = 1024;
+const COMMIT_BYTES: usize = 4 * 1024 * 1024;
+
+enum Message {
+    Event(Timestamp, Box<Event>),
+    Flush(oneshot::Sender<()>),
+}
+
+#[derive(Clone)]
+pub struct RunWriter {
+    store: Store,
+    queue: mpsc::Sender<Message>,
+    failure: watch::Receiver<Option<Failure>>,
+}
+
+#[derive(Clone)]
+enum Failure {
+    DiskFull,
+    Other(String),
+}
+
+impl Store {
+    pub async fn start_run(&self, id: &str) -> Result<RunWriter> {
+        crate::write::check_id(id)?;
+        if index::head(&mut *self.reading.acquire().await?, id).await?.is_some() {
+            return Err(Error::Refused(format!("the record already has a run {id}")));
+        }
+        let (queue, messages) = mpsc::channel(QUEUE);
+        let (report, failure) = watch::channel(None);
+        let (store, id) = (self.clone(), id.to_owned());
+        tokio::spawn(async move {
+            if let Err(error) = store.record(&id, messages).await {
+                tracing::error!(run = id, %error, "the record failed");
+                report.send_replace(Some(match error {
+                    Error::DiskFull => Failure::DiskFull,
+                    other => Failure::Other(other.to_string()),
+                }));
+            }
+        });
+        Ok(RunWriter { store: self.clone(), queue, failure })
+    }
+
+    async fn record(&self, run: &str, mut messages: mpsc::Receiver<Message>) -> Result<()> {
+        let mut screen = Screen::default();
+        let mut length = 0;
+        while let Some(mut message) = messages.recv().await {
+            let deadline = Instant::now() + GATHER;
+            let (mut drafts, mut bytes) = (Vec::new(), 0);
+            let waiting = loop {
+                let draft = match message {
+                    Message::Flush(waiting) => break Some(waiting),
+                    Message::Event(at, event) => Draft::new(at, *event, &mut screen)?,
+                };
+                bytes += draft.bytes;
+                drafts.push(draft);
+                if drafts.len() >= COMMIT_ENTRIES || bytes >= COMMIT_BYTES {
+                    break None;
+                }
+                match timeout_at(deadline, messages.recv()).await {
+                    Ok(Some(next)) => message = next,
+                    _ => break None,
+                }
+            };
+            if !drafts.is_empty() {
+                length = self.commit(run, length, &drafts).await?;
+            }
+            if let Some(waiting) = waiting {
+                let _ = waiting.send(());
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the head afresh, because another process may have added a note.
+    async fn commit(&self, run: &str, length: i64, drafts: &[Draft]) -> Result<i64> {
+        let mut transaction = self.begin().await?;
+        let head = index::head(&mut transaction, run).await?;
+        let mut head = head.unwrap_or_else(|| Head::new(run, "run", run, self.signer()));
+        if head.length < length {
+            return Err(Error::Refused("a backup was restored in the middle of this run".into()));
+        }
+        self.extend(&mut transaction, &mut head, drafts).await?;
+        transaction.commit().await?;
+        Ok(head.length)
+    }
+}
+
+impl RunWriter {
+    /// Queues the event, and waits only if the disk is behind. After a failure it is dropped:
+    /// [`Self::failed`] tells of that.
+    pub async fn append(&self, event: RunEvent) {
+        let message = Message::Event(self.store.clock.now(), Box::new(Event::Run(event)));
+        let _ = self.queue.send(message).await;
+    }
+
+    /// Returns once everything appended so far is on disk.
+    pub async fn flush(&self) -> Result<()> {
+        let (waiting, flushed) = oneshot::channel();
+        let _ = self.queue.send(Message::Flush(waiting)).await;
+        match flushed.await {
+            Ok(()) => Ok(()),
+            Err(_) => Err(self.error().await),
+        }
+    }
+
+    pub async fn finish(self) -> Result<()> {
+        self.flush().await
+    }
+
+    /// Resolves, with the cause, only if the record fails. The run must then stop.
+    pub async fn failed(&self) -> String {
+        self.error().await.to_string()
+    }
+
+    async fn error(&self) -> Error {
+        let mut failure = self.failure.clone();
+        let failure = failure.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+        match failure {
+            Some(Failure::DiskFull) => Error::DiskFull,
+            Some(Failure::Other(cause)) => Error::Refused(cause),
+            None => Error::Disk("its writer ended unexpectedly".into()),
+        }
+    }
+}
