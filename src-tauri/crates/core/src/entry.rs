@@ -28,3 +28,13 @@ pub struct Entry {
     pub trusted: bool,
     pub event: Event,
 }
+
+impl Event {
+    pub fn as_run(&self) -> Option<&RunEvent> {
+        #[allow(unreachable_patterns)]
+        match self {
+            Self::Run(event) => Some(event),
+            _ => None,
+        }
+    }
+}

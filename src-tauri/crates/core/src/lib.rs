@@ -10,6 +10,7 @@ pub mod facts;
 pub mod finding;
 pub mod judge;
 pub mod limits;
+pub mod redact;
 pub mod run;
 pub mod suggest;
 pub mod text;

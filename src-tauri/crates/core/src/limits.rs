@@ -22,3 +22,5 @@ pub const NOTE_BYTES: usize = 16 * 1024;
 pub const FOLDER_DEPTH: usize = 4;
 /// Files of any kind in a folder of drills.
 pub const FOLDER_ENTRIES: usize = 50_000;
+/// One signed batch of the record, unpacked; so also one line of an export.
+pub const BATCH_BYTES: usize = 64 * 1024 * 1024;

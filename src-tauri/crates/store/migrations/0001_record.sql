@@ -43,12 +43,14 @@ CREATE TABLE runs (
     game_day TEXT,
     practice INTEGER NOT NULL,
     started  INTEGER NOT NULL,
+    judged   INTEGER NOT NULL,
     revision INTEGER NOT NULL,
     summary  TEXT    NOT NULL
 ) STRICT;
 CREATE INDEX runs_by_start ON runs (started);
 CREATE INDEX runs_by_drill ON runs (drill, started);
 CREATE INDEX runs_by_game_day ON runs (game_day, started) WHERE game_day IS NOT NULL;
+CREATE INDEX runs_unfinished ON runs (chain) WHERE NOT judged;
 CREATE INDEX runs_by_revision ON runs (revision);
 
 -- Where the latest snapshot of each call is.
@@ -61,6 +63,7 @@ CREATE TABLE calls (
     dependency TEXT    NOT NULL,
     faulted    INTEGER NOT NULL,
     failed     INTEGER NOT NULL,
+    began_ms   REAL    NOT NULL,
     PRIMARY KEY (chain, id)
 ) STRICT, WITHOUT ROWID;
 

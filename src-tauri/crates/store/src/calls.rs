@@ -27,6 +27,9 @@ pub struct CallQuery {
     pub search: Option<String>,
     /// Only calls that changed after the page that gave this `cursor`.
     pub since: Option<u64>,
+    /// Only calls that began in this part of their pass.
+    pub from_ms: Option<f64>,
+    pub until_ms: Option<f64>,
     pub ids: Option<Vec<u64>>,
     pub offset: Option<u32>,
     /// The default is 200, and the most is 5,000.
@@ -42,7 +45,33 @@ pub struct CallPage {
     pub cursor: u64,
 }
 
+/// How many calls to one dependency began in one slice of a pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
+pub struct CallBucket {
+    pub dependency: String,
+    /// It starts at this many widths into the pass.
+    pub slice: u32,
+    pub calls: u32,
+    pub faulted: u32,
+    pub failed: u32,
+}
+
 impl Store {
+    /// For a timeline with too many calls to draw one by one. Empty slices are left out.
+    pub async fn call_buckets(
+        &self,
+        run: &str,
+        pass: u32,
+        width_ms: f64,
+    ) -> Result<Vec<CallBucket>> {
+        let query = sqlx::query_as(
+            "SELECT dependency, CAST(began_ms / ? AS INTEGER) AS slice, count(*) AS calls,
+                sum(faulted) AS faulted, sum(failed) AS failed
+             FROM calls WHERE chain = (SELECT n FROM chains WHERE id = ?) AND pass = ? GROUP BY 1, 2",
+        );
+        Ok(query.bind(width_ms.max(1.0)).bind(run).bind(pass).fetch_all(&self.reading).await?)
+    }
+
     pub async fn calls(&self, run: &str, query: &CallQuery) -> Result<CallPage> {
         let ids = match query.search.as_deref().filter(|text| !text.is_empty()) {
             Some(text) => Some(self.search(run, text, query.ids.as_deref()).await?),
@@ -70,7 +99,7 @@ impl Store {
             let (first, frame): (i64, Vec<u8>) = stored.fetch_one(&mut *snapshot).await?;
             for (seq, text) in (first..).zip(decompress(&frame)?.lines()) {
                 if seqs.contains(&seq) {
-                    calls.extend(call_in(text)?);
+                    calls.extend(call_in(text, self.shown)?);
                 }
             }
         }
@@ -91,7 +120,7 @@ impl Store {
             for batch in batches {
                 for line in decompress(&batch.lines)?.lines() {
                     if line.to_ascii_lowercase().contains(piece.unwrap_or_default())
-                        && let Some(call) = call_in(line)?
+                        && let Some(call) = call_in(line, self.shown)?
                         && among.is_none_or(|ids| ids.contains(&call.id))
                         && mentions(&call, &text)
                     {
@@ -103,7 +132,12 @@ impl Store {
     }
 }
 
-fn matching(columns: &str, chain: i64, by: &CallQuery, ids: Option<&[u64]>) -> QueryBuilder<Sqlite> {
+fn matching(
+    columns: &str,
+    chain: i64,
+    by: &CallQuery,
+    ids: Option<&[u64]>,
+) -> QueryBuilder<Sqlite> {
     let mut query = QueryBuilder::new(format!("SELECT {columns} FROM calls WHERE chain = "));
     query.push_bind(chain);
     if let Some(pass) = by.pass {
@@ -118,6 +152,12 @@ fn matching(columns: &str, chain: i64, by: &CallQuery, ids: Option<&[u64]>) -> Q
     if let Some(failed) = by.failed {
         query.push(" AND failed = ").push_bind(failed);
     }
+    if let Some(from_ms) = by.from_ms {
+        query.push(" AND began_ms >= ").push_bind(from_ms);
+    }
+    if let Some(until_ms) = by.until_ms {
+        query.push(" AND began_ms <= ").push_bind(until_ms);
+    }
     if let Some(cursor) = by.since {
         query.push(" AND seq >= ").push_bind(cursor.cast_signed());
     }
@@ -128,9 +168,9 @@ fn matching(columns: &str, chain: i64, by: &CallQuery, ids: Option<&[u64]>) -> Q
     query
 }
 
-fn call_in(text: &str) -> Result<Option<Call>> {
+fn call_in(text: &str, shown: Parts) -> Result<Option<Call>> {
     let (line, link) = Line::parse(text).map_err(Error::damaged)?;
-    Ok(match line.event(&link, Parts::ALL).as_ref().and_then(|event| event.as_run()) {
+    Ok(match line.event(&link, shown).as_ref().and_then(|event| event.as_run()) {
         Some(RunEvent::Call(call)) => Some((**call).clone()),
         _ => None,
     })

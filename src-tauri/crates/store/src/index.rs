@@ -75,7 +75,7 @@ async fn index_calls(
                 || (call.got == Got::Nothing && call.ended_ms.is_some());
             let faulted = !call.faults.is_empty();
             let id = call.id.cast_signed();
-            rows.insert(id, (id, seq, call.pass, &call.dependency, faulted, failed));
+            rows.insert(id, (id, seq, call.pass, &call.dependency, faulted, failed, call.began_ms));
         }
     }
     if rows.is_empty() {
@@ -84,7 +84,8 @@ async fn index_calls(
     // One statement for the whole batch: each costs a round trip to SQLite's thread.
     sqlx::query(
         "INSERT OR REPLACE INTO calls
-         SELECT ?, value->>0, value->>1, ?, value->>2, value->>3, value->>4, value->>5
+         SELECT ?, value->>0, value->>1, ?, value->>2, value->>3, value->>4, value->>5,
+            coalesce(value->>6, 0)
          FROM json_each(?)",
     )
     .bind(chain)
@@ -110,13 +111,14 @@ pub async fn summarise(
     run_events(events).for_each(|(_, at, event)| summary.observe(at, event));
     sqlx::query(
         "INSERT OR REPLACE INTO runs
-         VALUES (?, ?, ?, ?, ?, (SELECT revision FROM installation), ?)",
+         VALUES (?, ?, ?, ?, ?, ?, (SELECT revision FROM installation), ?)",
     )
     .bind(chain)
     .bind(&summary.opened.drill)
     .bind(&summary.opened.game_day)
     .bind(summary.opened.practice)
     .bind(summary.started.timestamp_micros())
+    .bind(summary.ended.is_some())
     .bind(serde_json::to_string(&summary).map_err(Error::damaged)?)
     .execute(database)
     .await?;

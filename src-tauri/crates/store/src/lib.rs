@@ -3,27 +3,42 @@
 //! Entries form hash chains, each with one signer and one subject. A chain grows by signed
 //! batches, which are stored, exported and synced as the same lines of JSON.
 
+mod backup;
 mod calls;
 mod chain;
 mod database;
 mod error;
+mod file;
 mod index;
 mod key;
+mod merge;
 mod parts;
+mod prune;
 mod read;
+mod sync;
+mod trust;
+mod verify;
 mod write;
 mod writer;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use drillbook_core::clock::Clock;
+use drillbook_core::redact::Redactor;
 use sqlx::SqlitePool;
 
-pub use calls::{CallPage, CallQuery};
+pub use backup::Restored;
+pub use calls::{CallBucket, CallPage, CallQuery};
 pub use error::{Error, Result};
+pub use file::{Exported, Imported, MANIFEST, Manifest, RECORDS, Scope, hash_file};
+pub use merge::Merged;
 pub use parts::{Part, Parts};
+pub use prune::Pruned;
 pub use read::{OutputChunk, RunFilter};
+pub use sync::{ServerAddress, Synced};
+pub use trust::KnownKey;
+pub use verify::{Recomputed, Verification, VerifiedRun, verify};
 pub use writer::RunWriter;
 
 use key::Key;
@@ -37,6 +52,9 @@ pub struct Store {
     reading: SqlitePool,
     key: Arc<Key>,
     clock: Arc<dyn Clock>,
+    /// For what is appended outside a run, such as a comment with a key pasted into it.
+    redactor: Arc<LazyLock<Redactor>>,
+    shown: Parts,
 }
 
 impl Store {
@@ -45,7 +63,8 @@ impl Store {
         let _opening = database::lock(&home).await?;
         let (writing, reading) = database::open(&home, database::MIGRATIONS).await?;
         let key = Arc::new(Key::load_or_create(&home)?);
-        let store = Self { home, writing, reading, key, clock };
+        let redactor = Arc::new(LazyLock::new(Redactor::for_this_process as fn() -> _));
+        let store = Self { home, writing, reading, key, clock, redactor, shown: Parts::ALL };
         store.trust_own_key().await?;
         Ok(store)
     }
@@ -54,6 +73,16 @@ impl Store {
     pub async fn close(&self) {
         self.reading.close().await;
         self.writing.close().await;
+    }
+
+    /// The record as an outsider would see it: every read and export leaves out the other parts.
+    pub fn showing(&self, shown: Parts) -> Self {
+        Self { shown, ..self.clone() }
+    }
+
+    /// Changes at a restore, the one time that entries can disappear.
+    pub async fn epoch(&self) -> Result<String> {
+        Ok(sqlx::query_scalar("SELECT log FROM installation").fetch_one(&self.reading).await?)
     }
 
     pub fn home(&self) -> &Path {

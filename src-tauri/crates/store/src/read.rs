@@ -47,11 +47,16 @@ const BATCHES: &str = "SELECT id, subject, signer IN (SELECT key FROM trusted_ke
 
 impl StoredBatch {
     /// Skips the events that this version does not know.
-    pub fn visit(&self, layer: Option<Layer>, mut visit: impl FnMut(Entry)) -> Result<()> {
+    pub fn visit(
+        &self,
+        layer: Option<Layer>,
+        shown: Parts,
+        mut visit: impl FnMut(Entry),
+    ) -> Result<()> {
         for text in decompress(&self.lines)?.lines() {
             let (line, link) = Line::parse(text).map_err(Error::damaged)?;
             if layer.is_none_or(|layer| layer == link.layer())
-                && let Some(event) = line.event(&link, Parts::ALL)
+                && let Some(event) = line.event(&link, shown)
             {
                 let (chain, subject) = (self.id.clone(), self.subject.clone());
                 let seq = link.seq.cast_unsigned();
@@ -116,7 +121,7 @@ impl Store {
     /// Every entry about a run but its calls, firings and output. Others' notes come last.
     pub async fn outline(&self, run: &str) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        self.walk(run, Some(Layer::Outline), |entry| entries.push(entry)).await?;
+        self.walk(run, Some(Layer::Outline), 0, |entry| entries.push(entry)).await?;
         let mut notes = QueryBuilder::new(BATCHES);
         notes.push("topic = 'run' AND id != subject AND subject = ").push_bind(run);
         let is_note = |entry: &Entry| matches!(entry.event.as_run(), Some(RunEvent::Note(_)));
@@ -126,7 +131,7 @@ impl Store {
 
     pub async fn output(&self, run: &str, pass: u32) -> Result<Vec<OutputChunk>> {
         let mut chunks = Vec::new();
-        self.walk(run, Some(Layer::Output), |entry| {
+        self.walk(run, Some(Layer::Output), 0, |entry| {
             if let Some(RunEvent::Output { pass: of, stream, at_ms, text }) = entry.event.as_run()
                 && *of == pass
             {
@@ -137,9 +142,30 @@ impl Store {
         Ok(chunks)
     }
 
-    /// Every entry of the run's own chain, in order and in bounded memory.
-    pub async fn replay(&self, run: &str, mut visit: impl FnMut(&Entry)) -> Result<()> {
-        self.walk(run, None, |entry| visit(&entry)).await
+    /// The run's own chain from entry `from`, in order and in bounded memory.
+    pub async fn replay(&self, run: &str, from: u64, mut visit: impl FnMut(&Entry)) -> Result<()> {
+        let first: Option<i64> = sqlx::query_scalar(
+            "SELECT max(first) FROM batches
+             WHERE chain = (SELECT n FROM chains WHERE id = ?1 AND length > ?2) AND first <= ?2",
+        )
+        .bind(run)
+        .bind(from.cast_signed())
+        .fetch_one(&self.reading)
+        .await?;
+        let Some(first) = first else { return Ok(()) };
+        self.walk(run, None, first, |entry| {
+            if entry.seq >= from {
+                visit(&entry);
+            }
+        })
+        .await
+    }
+
+    /// This installation's runs that have no verdict: they are live, or their engine died.
+    pub async fn unfinished(&self) -> Result<Vec<String>> {
+        let query = "SELECT id FROM runs CROSS JOIN chains ON chains.n = runs.chain
+            WHERE NOT judged AND signer = ?";
+        Ok(sqlx::query_scalar(query).bind(self.signer()).fetch_all(&self.reading).await?)
     }
 
     /// Every entry of a topic, such as `finding`, in the same order on every machine.
@@ -163,14 +189,30 @@ impl Store {
             let summary = serde_json::from_str(&summary).map_err(Error::damaged)?;
             Ok(RunSummary { id, local: signer == self.signer(), signer, trusted, ..summary })
         };
-        rows.into_iter().map(summary).collect()
+        let mut runs = rows.into_iter().map(summary).collect::<Result<Vec<_>>>()?;
+        if self.shown != Parts::ALL {
+            for run in &mut runs {
+                *run = self.summarise_what_shows(run).await?;
+            }
+        }
+        Ok(runs)
+    }
+
+    async fn summarise_what_shows(&self, whole: &RunSummary) -> Result<RunSummary> {
+        let (id, signer, trusted) = (whole.id.clone(), whole.signer.clone(), whole.trusted);
+        let mut summary = RunSummary { id, signer, trusted, ..RunSummary::default() };
+        self.walk(&whole.id, Some(Layer::Outline), 0, |entry| {
+            entry.event.as_run().into_iter().for_each(|event| summary.observe(entry.at, event));
+        })
+        .await?;
+        Ok(summary)
     }
 
     async fn in_order(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<Entry>> {
         let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
         let mut entries = Vec::with_capacity(batches.len());
         for batch in batches {
-            batch.visit(None, |entry| entries.push(entry))?;
+            batch.visit(None, self.shown, |entry| entries.push(entry))?;
         }
         sort_entries(&mut entries);
         Ok(entries)
@@ -180,12 +222,12 @@ impl Store {
         &self,
         chain: &str,
         layer: Option<Layer>,
+        mut from: i64,
         mut visit: impl FnMut(Entry),
     ) -> Result<()> {
-        let mut from = 0;
         loop {
             let batches = self.page(chain, layer, &mut from).await?;
-            batches.iter().try_for_each(|batch| batch.visit(layer, &mut visit))?;
+            batches.iter().try_for_each(|batch| batch.visit(layer, self.shown, &mut visit))?;
             if batches.len() < PAGE as usize {
                 return Ok(());
             }

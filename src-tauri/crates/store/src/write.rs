@@ -7,7 +7,7 @@ use drillbook_core::run::RunEvent;
 use sqlx::{Sqlite, SqliteConnection, Transaction};
 
 use crate::chain::{Draft, Head, is_id, seal, sha256};
-use crate::parts::Screen;
+use crate::parts::{Screen, split};
 use crate::{Error, Result, Store, index};
 
 /// How far another laptop's clock may be ahead and still have a reply sort after its entry.
@@ -16,7 +16,9 @@ const SKEW: TimeDelta = TimeDelta::hours(1);
 impl Store {
     /// Records one fact and returns once it is on disk. `subject` is an id, and is public.
     pub async fn append(&self, subject: &str, event: Event) -> Result<Entry> {
-        let mut draft = Draft::new(self.clock.now(), event, &mut Screen::default())?;
+        let event = self.redactor.value(event);
+        let mut screen = self.screen_for(subject, &event).await?;
+        let mut draft = Draft::new(self.clock.now(), event, &mut screen)?;
         let mut transaction = self.begin().await?;
         let mut head = self.own_chain(&mut transaction, subject, &draft).await?;
         draft.at = after_the_latest(&mut transaction, &head, draft.at).await?;
@@ -27,7 +29,7 @@ impl Store {
         Ok(Entry { chain: head.id, seq, subject: head.subject, at, trusted: true, event })
     }
 
-    /// Records facts with their own times, all or none. A run begins with its `Opened`.
+    /// Records facts as they are, unredacted and with their own times, all or none. A run begins with its `Opened`.
     pub async fn append_all(&self, facts: Vec<(String, Timestamp, Event)>) -> Result<()> {
         let mut groups: Vec<(String, Screen, Vec<Draft>)> = Vec::new();
         for (subject, at, event) in facts {
@@ -45,6 +47,51 @@ impl Store {
             }
         }
         Ok(transaction.commit().await?)
+    }
+
+    /// Adds to a run that has no writer here: a note, or an observer's answer and the new verdict.
+    pub async fn amend_run(&self, run: &str, events: Vec<RunEvent>) -> Result<()> {
+        self.add_to_run(run, events, false).await.map(drop)
+    }
+
+    /// Ends a run whose engine died. False, with nothing added, if it already has a verdict.
+    pub async fn close_run(&self, run: &str, events: Vec<RunEvent>) -> Result<bool> {
+        self.add_to_run(run, events, true).await
+    }
+
+    async fn add_to_run(&self, run: &str, events: Vec<RunEvent>, if_open: bool) -> Result<bool> {
+        let events: Vec<_> =
+            events.into_iter().map(|it| self.redactor.value(Event::Run(it))).collect();
+        let Some(last) = events.last() else { return Ok(false) };
+        let mut screen = self.screen_for(run, last).await?;
+        let draft = |event| Draft::new(self.clock.now(), event, &mut screen);
+        let drafts = events.into_iter().map(draft).collect::<Result<Vec<_>>>()?;
+        let mut transaction = self.begin().await?;
+        let judged = "SELECT 1 FROM runs JOIN chains ON n = chain WHERE id = ? AND judged";
+        let judged = sqlx::query(judged).bind(run).fetch_optional(&mut *transaction).await?;
+        if if_open && judged.is_some() {
+            return Ok(false);
+        }
+        for draft in drafts.chunks(1) {
+            let mut head = self.own_chain(&mut transaction, run, &draft[0]).await?;
+            self.extend(&mut transaction, &mut head, draft).await?;
+        }
+        transaction.commit().await?;
+        Ok(true)
+    }
+
+    /// A screen that knows the people and hosts already recorded about the subject.
+    async fn screen_for(&self, subject: &str, event: &Event) -> Result<Screen> {
+        let earlier = match event.as_run() {
+            Some(RunEvent::Note(_)) => Vec::new(),
+            Some(_) => self.outline(subject).await?,
+            None => self.about(subject).await?,
+        };
+        let mut screen = Screen::default();
+        for entry in earlier {
+            split(&entry.event, &mut screen).map_err(Error::damaged)?;
+        }
+        Ok(screen)
     }
 
     /// Takes the write lock, and moves the revision on.
@@ -88,7 +135,7 @@ impl Store {
                     return Ok(Head::new(subject, "run", subject, self.signer()));
                 }
                 None => return Err(crate::read::no_such_run(subject)),
-                Some(head) if head.signer == self.signer() => {
+                Some(head) if head.is_run() && head.signer == self.signer() => {
                     if !is_note {
                         refuse_if_pruned(database, subject).await?;
                     }

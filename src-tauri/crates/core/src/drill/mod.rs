@@ -66,6 +66,8 @@ pub struct Drill {
     pub trials: u32,
     #[serde(default)]
     pub stop_when: StopWhen,
+    /// More secrets to keep out of the record.
+    pub redact: Option<crate::redact::Redact>,
     #[serde(default)]
     pub faults: Vec<Fault>,
     pub hypothesis: Option<Hypothesis>,

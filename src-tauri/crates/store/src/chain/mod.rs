@@ -1,5 +1,6 @@
 //! The chain's format, which `docs/record.md` specifies.
 
+mod check;
 mod line;
 mod seal;
 
@@ -8,10 +9,11 @@ use std::io::Read;
 use drillbook_core::limits::BATCH_BYTES;
 use sha2::{Digest, Sha256};
 
-pub use line::{Layer, Line, Link};
-pub use seal::{Draft, seal};
+pub use check::{Checked, Defect, check, check_parts, start_of};
+pub use line::{ByPart, Layer, Line, Link};
+pub use seal::{BATCH_ENTRIES, Draft, seal};
 
-use crate::{Error, Result};
+use crate::{Error, Parts, Result};
 
 /// Where a chain has got to.
 #[derive(Clone, Debug, PartialEq, Eq, sqlx::FromRow)]
@@ -31,7 +33,16 @@ pub struct Head {
 impl Head {
     pub fn new(id: &str, topic: &str, subject: &str, signer: &str) -> Self {
         let [id, topic, subject, signer] = [id, topic, subject, signer].map(String::from);
-        Self { id, topic, subject, signer, length: 0, hash: String::new(), last_at: 0, sealed: false }
+        Self {
+            id,
+            topic,
+            subject,
+            signer,
+            length: 0,
+            hash: String::new(),
+            last_at: 0,
+            sealed: false,
+        }
     }
 
     /// A run's own chain, as opposed to somebody's notes about the run.
@@ -57,7 +68,7 @@ pub struct Batch {
     pub first: i64,
     pub lines: String,
     pub layers: u8,
-    pub withheld: crate::Parts,
+    pub withheld: Parts,
 }
 
 pub fn sha256(text: &str) -> String {
@@ -68,6 +79,16 @@ pub fn sha256(text: &str) -> String {
 pub fn is_id(text: &str) -> bool {
     let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._:-".contains(&byte);
     (1..=200).contains(&text.len()) && text.bytes().all(plain) && !text.starts_with('.')
+}
+
+/// The same entries, each with only the parts that `kept` names for it.
+pub fn without_parts(lines: &str, kept: impl Fn(&Link) -> Parts) -> Result<String> {
+    let mut fewer = String::new();
+    for text in lines.lines() {
+        let (line, link) = Line::parse(text).map_err(Error::damaged)?;
+        Line { parts: line.parts.only(kept(&link)), ..line }.write(&mut fewer);
+    }
+    Ok(fewer)
 }
 
 pub fn compress(lines: &str) -> Vec<u8> {

@@ -5,14 +5,13 @@ use drillbook_core::entry::Event;
 use drillbook_core::limits::BATCH_BYTES;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::line::ByPart;
-use super::{Batch, Head, Line, Link, sha256};
+use super::{Batch, ByPart, Head, Line, Link, sha256};
 use crate::key::Key;
 use crate::parts::{Screen, split};
 use crate::{Error, Result};
 
 /// Reading one call means unpacking its batch, so batches stay small.
-const BATCH_ENTRIES: usize = 512;
+pub const BATCH_ENTRIES: usize = 512;
 const BATCH_TARGET_BYTES: usize = 1024 * 1024;
 
 /// An entry with all the work done that does not need its place in the chain.
@@ -32,7 +31,9 @@ impl Draft {
             .map_err(|cause| Error::Refused(format!("this cannot be recorded: {cause}")))?;
         let bytes = split.parts.iter().flatten().chain([&split.skeleton]).map(String::len).sum();
         if bytes > BATCH_BYTES - 2 * BATCH_TARGET_BYTES {
-            return Err(Error::Refused(format!("an entry of {bytes} bytes is too large to record")));
+            return Err(Error::Refused(format!(
+                "an entry of {bytes} bytes is too large to record"
+            )));
         }
         let raw = |json| RawValue::from_string(json).expect("the splitter writes JSON");
         let with_digest = |part: String| {

@@ -42,7 +42,8 @@ impl Screen {
     pub fn part_for(&self, prose: &str) -> Option<Part> {
         let prose = prose.to_lowercase();
         let mentions = |known: &BTreeSet<String>| known.iter().any(|word| has_word(&prose, word));
-        let has_host = mentions(&self.hosts) || (prose.contains(['.', ':']) && HOST.is_match(&prose));
+        let has_host =
+            mentions(&self.hosts) || (prose.contains(['.', ':']) && HOST.is_match(&prose));
         match (mentions(&self.names) || prose.contains('@'), has_host) {
             (true, true) => Some(Part::Other),
             (true, false) => Some(Part::Names),

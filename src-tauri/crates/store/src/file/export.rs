@@ -1,0 +1,106 @@
+//! Writes chains as JSON Lines, in flat memory.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use ts_rs::TS;
+
+use super::{FORMAT, Footer, Header, VERSION, statement};
+use crate::chain::{Head, decompress, without_parts};
+use crate::database::folder_of;
+use crate::{Error, Parts, Result, Store};
+
+pub enum Scope {
+    Everything,
+    /// Every chain about these runs, findings and game days.
+    Subjects(Vec<String>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Exported {
+    pub entries: u64,
+    pub runs: u64,
+    pub bytes: u64,
+}
+
+impl Store {
+    /// The file appears whole or not at all. It holds the parts that this view shows.
+    pub async fn export(&self, scope: &Scope, to: &Path) -> Result<Exported> {
+        let file =
+            tempfile::NamedTempFile::new_in(folder_of(to)).map_err(Error::at(folder_of(to)))?;
+        let exported = self.write_export(scope, &mut BufWriter::new(file.as_file()), to).await?;
+        file.persist(to).map_err(|failure| Error::at(to)(failure.error))?;
+        Ok(exported)
+    }
+
+    /// The same record always gives the same bytes. `name` is for errors.
+    pub async fn write_export(
+        &self,
+        scope: &Scope,
+        out: &mut (impl Write + Send),
+        name: &Path,
+    ) -> Result<Exported> {
+        let (mut exported, mut digest) = (Exported::default(), Sha256::new());
+        let mut write = |lines: &str, digest: &mut Sha256| {
+            digest.update(lines);
+            exported.bytes += lines.len() as u64;
+            out.write_all(lines.as_bytes()).map_err(Error::at(name))
+        };
+        write(&line(&Header { format: FORMAT.into(), version: VERSION }), &mut digest)?;
+        let heads = self.heads(scope).await?;
+        for head in &heads {
+            let mut from = 0;
+            loop {
+                let mut batches = self.page(&head.id, None, &mut from).await?;
+                // A live run is cut where it stood when the export began.
+                batches.retain(|batch| batch.first < head.length);
+                if batches.is_empty() {
+                    break;
+                }
+                for batch in batches {
+                    let mut lines = decompress(&batch.lines)?;
+                    if self.shown != Parts::ALL {
+                        lines = without_parts(&lines, |_| self.shown)?;
+                    }
+                    write(&lines, &mut digest)?;
+                }
+            }
+        }
+        let end = hex::encode(digest.clone().finalize());
+        let signature = self.key.sign(&statement(&end));
+        write(&line(&Footer { end, signer: self.signer().into(), signature }), &mut digest)?;
+        out.flush().map_err(Error::at(name))?;
+        exported.entries = heads.iter().map(|head| head.length.cast_unsigned()).sum();
+        exported.runs = heads.iter().filter(|head| head.is_run()).count() as u64;
+        Ok(exported)
+    }
+
+    /// A text that changes whenever the export of this subject would.
+    pub async fn state_of(&self, subject: &str) -> Result<String> {
+        let state = sqlx::query_scalar(
+            "SELECT coalesce(group_concat(state, ' ' ORDER BY id), '') FROM (
+                SELECT id, chains.hash || ':' || sum(withheld) AS state FROM chains
+                JOIN batches ON chain = chains.n WHERE subject = ? GROUP BY id)",
+        );
+        let state: String = state.bind(subject).fetch_one(&self.reading).await?;
+        Ok(crate::chain::sha256(&format!("{} {} {state}", self.signer(), self.shown.0)))
+    }
+
+    pub(crate) async fn heads(&self, scope: &Scope) -> Result<Vec<Head>> {
+        let query = match scope {
+            Scope::Everything => sqlx::query_as("SELECT * FROM chains ORDER BY subject, id"),
+            Scope::Subjects(subjects) => sqlx::query_as(
+                "SELECT * FROM chains WHERE subject IN (SELECT value FROM json_each(?))
+                 ORDER BY subject, id",
+            )
+            .bind(serde_json::Value::from(&subjects[..]).to_string()),
+        };
+        Ok(query.fetch_all(&self.reading).await?)
+    }
+}
+
+fn line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("it has only text keys") + "\n"
+}

@@ -1,0 +1,149 @@
+//! The statements that a sync sends to PostgreSQL. Each is atomic by itself.
+
+use std::time::Duration;
+
+use sqlx::{Connection, PgConnection};
+
+use super::ServerAddress;
+use crate::{Error, Result};
+
+const CONNECT: Duration = Duration::from_secs(15);
+const STATEMENT: Duration = Duration::from_secs(120);
+/// Any number that no other user of the database takes for an advisory lock.
+const LOCK: i64 = 0x6472_696c_6c62_6f6b;
+
+/// A batch without its lines.
+#[derive(Clone, sqlx::FromRow)]
+pub struct Offer {
+    pub n: i64,
+    pub chain: String,
+    pub first: i64,
+    pub hash: String,
+    pub withheld: i16,
+    pub bytes: i32,
+}
+
+pub struct Server {
+    connection: PgConnection,
+    name: String,
+}
+
+impl Server {
+    pub async fn connect(address: &ServerAddress) -> Result<Self> {
+        let name = address.to_string();
+        let connection = ask(&name, CONNECT, PgConnection::connect_with(&address.options)).await?;
+        Ok(Self { connection, name })
+    }
+
+    /// Creates the table on first use, and says whether the connection is encrypted.
+    pub async fn prepare(&mut self) -> Result<bool> {
+        let connection = &mut self.connection;
+        ask(&self.name, STATEMENT, async move {
+            let state = sqlx::query_as(
+                "SELECT to_regclass('drillbook_batches') IS NOT NULL,
+                    EXISTS (SELECT FROM pg_stat_ssl WHERE pid = pg_backend_pid() AND ssl)",
+            );
+            let (is_ready, encrypted): (bool, bool) = state.fetch_one(&mut *connection).await?;
+            if !is_ready {
+                let mut transaction = connection.begin().await?;
+                let lock = sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(LOCK);
+                lock.execute(&mut *transaction).await?;
+                let create = sqlx::query(include_str!("../../migrations/postgres.sql"));
+                create.execute(&mut *transaction).await?;
+                transaction.commit().await?;
+            }
+            Ok(encrypted)
+        })
+        .await
+    }
+
+    /// The number and hash of the last row at or before `n`.
+    pub async fn row_up_to(&mut self, n: i64) -> Result<(i64, String)> {
+        let last = "SELECT n, hash FROM drillbook_batches WHERE n <= $1 ORDER BY n DESC LIMIT 1";
+        let last = sqlx::query_as(last).bind(n).fetch_optional(&mut self.connection);
+        Ok(ask(&self.name, STATEMENT, last).await?.unwrap_or_default())
+    }
+
+    pub async fn offers(&mut self, after: i64, limit: i64) -> Result<Vec<Offer>> {
+        let offers = sqlx::query_as(
+            "SELECT n, chain, first, hash, withheld, length(lines) AS bytes
+             FROM drillbook_batches WHERE n > $1 ORDER BY n LIMIT $2",
+        );
+        let offers = offers.bind(after).bind(limit).fetch_all(&mut self.connection);
+        ask(&self.name, STATEMENT, offers).await
+    }
+
+    pub async fn fetch(&mut self, offers: &[Offer]) -> Result<Vec<Vec<u8>>> {
+        let frames = "SELECT lines FROM drillbook_batches WHERE n = ANY ($1) ORDER BY n";
+        let frames = sqlx::query_scalar(frames).bind(column(offers, |it| it.n));
+        ask(&self.name, STATEMENT, frames.fetch_all(&mut self.connection)).await
+    }
+
+    /// The offers that it does not hold with at least the same parts.
+    pub async fn lacking(&mut self, offers: &[Offer]) -> Result<Vec<Offer>> {
+        let places = sqlx::query_scalar(
+            "SELECT place FROM unnest($1::text[], $2::bigint[], $3::text[], $4::smallint[])
+                WITH ORDINALITY AS offer (chain, first, hash, withheld, place)
+             WHERE NOT EXISTS (SELECT FROM drillbook_batches AS held
+                WHERE (held.chain, held.first, held.hash) = (offer.chain, offer.first, offer.hash)
+                AND held.withheld & (~offer.withheld) = 0)
+             ORDER BY place",
+        )
+        .bind(column(offers, |it| it.chain.clone()))
+        .bind(column(offers, |it| it.first))
+        .bind(column(offers, |it| it.hash.clone()))
+        .bind(column(offers, |it| it.withheld))
+        .fetch_all(&mut self.connection);
+        let places: Vec<i64> = ask(&self.name, STATEMENT, places).await?;
+        let lacking = (1..).zip(offers).filter(|(place, _)| places.contains(place));
+        Ok(lacking.map(|(_, offer)| offer.clone()).collect())
+    }
+
+    /// The lock makes rows become visible in the order of `n`, so a cursor never skips one.
+    pub async fn store(&mut self, offers: &[Offer], frames: Vec<Vec<u8>>) -> Result<u64> {
+        let insert = sqlx::query(
+            "WITH turn AS MATERIALIZED (SELECT pg_advisory_xact_lock($6))
+             INSERT INTO drillbook_batches (chain, first, hash, withheld, lines)
+             SELECT chain, first, hash, withheld, lines FROM turn,
+                unnest($1::text[], $2::bigint[], $3::text[], $4::smallint[], $5::bytea[])
+                WITH ORDINALITY AS offer (chain, first, hash, withheld, lines, place)
+             ORDER BY place ON CONFLICT DO NOTHING",
+        )
+        .bind(column(offers, |it| it.chain.clone()))
+        .bind(column(offers, |it| it.first))
+        .bind(column(offers, |it| it.hash.clone()))
+        .bind(column(offers, |it| it.withheld))
+        .bind(frames)
+        .bind(LOCK)
+        .execute(&mut self.connection);
+        Ok(ask(&self.name, STATEMENT, insert).await?.rows_affected())
+    }
+
+    pub async fn close(self) {
+        let _ = ask(&self.name, CONNECT, self.connection.close()).await;
+    }
+}
+
+fn column<T>(offers: &[Offer], field: impl Fn(&Offer) -> T) -> Vec<T> {
+    offers.iter().map(field).collect()
+}
+
+async fn ask<T>(
+    server: &str,
+    patience: Duration,
+    question: impl Future<Output = sqlx::Result<T>>,
+) -> Result<T> {
+    let cause = match tokio::time::timeout(patience, question).await {
+        Ok(Ok(answer)) => return Ok(answer),
+        Ok(Err(sqlx::Error::Database(cause))) if cause.code().as_deref() == Some("28P01") => {
+            format!("{}. Give the password in PGPASSWORD, ~/.pgpass or the window", cause.message())
+        }
+        Ok(Err(sqlx::Error::Database(cause))) => cause.message().into(),
+        Ok(Err(sqlx::Error::Io(cause))) => cause.to_string(),
+        Ok(Err(cause)) => cause.to_string(),
+        Err(_) => format!("no answer in {} seconds", patience.as_secs()),
+    };
+    Err(Error::Server(format!(
+        "the sync with {server} stopped: {cause}. Nothing is lost, and the next sync carries on"
+    )))
+}
