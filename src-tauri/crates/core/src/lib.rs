@@ -14,5 +14,5 @@ pub mod redact;
 pub mod run;
 pub mod suggest;
 pub mod text;
-pub mod yaml;
 pub mod words;
+pub mod yaml;

@@ -83,10 +83,3 @@ pub fn is_signed_by(signer: &str, message: &str, signature: &str) -> bool {
         key.verify_strict(message.as_bytes(), &Signature::from_bytes(&signature)).is_ok()
     })
 }
-
-pub fn is_signed_by(signer: &str, message: &str, signature: &str) -> bool {
-    let key = from_hex(signer).and_then(|key| VerifyingKey::from_bytes(&key).ok());
-    key.zip(from_hex(signature)).is_some_and(|(key, signature)| {
-        key.verify_strict(message.as_bytes(), &Signature::from_bytes(&signature)).is_ok()
-    })
-}

@@ -60,7 +60,8 @@ pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let last = name.rsplit(['_', '-']).next().unwrap_or_default();
-    let is_about_one = ["file", "path", "dir", "sock", "url", "name", "type", "env"].contains(&last);
+    let is_about_one =
+        ["file", "path", "dir", "sock", "url", "name", "type", "env"].contains(&last);
     let endings = ["token", "apikey", "authorization", "cookie", "credentials", "credential"];
     !is_about_one
         && (["secret", "password", "passwd", "passphrase"].iter().any(|it| name.contains(it))

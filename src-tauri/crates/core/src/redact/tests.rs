@@ -93,7 +93,8 @@ fn a_value_at_a_path_is_removed_there_and_wherever_it_is_repeated() {
 #[test]
 fn a_secret_spread_over_streamed_events_is_removed() {
     let event = |piece| format!("data: {}\n\n", json!({"delta": {"text": piece}}));
-    let clean = reply(&mut redactor(), &["Use on-t", "he-li", "ne-77 now"].map(event).concat()).reply;
+    let clean =
+        reply(&mut redactor(), &["Use on-t", "he-li", "ne-77 now"].map(event).concat()).reply;
     assert!(["on-t", "he-li", "ne-77"].iter().all(|piece| !clean.contains(piece)), "{clean}");
     assert!(clean.contains("Use <redacted>") && clean.contains(" now"), "{clean}");
 }
@@ -137,7 +138,8 @@ fn a_sealed_drill_is_clean_and_the_same_in_every_run() {
 
 #[test]
 fn a_body_is_capped_after_it_is_cleaned() {
-    let call = reply(&mut redactor(), &format!("{}{FROM_ENV} and more", " ".repeat(BODY_BYTES - 5)));
+    let call =
+        reply(&mut redactor(), &format!("{}{FROM_ENV} and more", " ".repeat(BODY_BYTES - 5)));
     assert!(call.oversized && call.reply.len() == BODY_BYTES && !call.reply.contains("plum"));
 }
 

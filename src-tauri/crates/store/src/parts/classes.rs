@@ -74,9 +74,9 @@ fn in_wiring(path: &[&str]) -> Option<Class> {
 
 /// A prediction is the point of publishing, so what it says is public; what it runs is not.
 fn in_expectation(path: &[&str]) -> Option<Class> {
-    match path.last()? {
-        &("tool" | "distinct_by" | "after" | "exit") => Some(Public),
-        &("matches" | "not_matches" | "question") => Some(Prose),
+    match *path.last()? {
+        "tool" | "distinct_by" | "after" | "exit" | "first" | "then" | "except" => Some(Public),
+        "matches" | "not_matches" | "question" | "that" | "claim" => Some(Prose),
         _ => None,
     }
 }

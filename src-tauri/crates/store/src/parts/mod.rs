@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use ts_rs::TS;
 
 pub use screen::Screen;
-pub use split::{Split, split};
+pub use split::split;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]

@@ -5,6 +5,7 @@ use drillbook_core::run::{Call, Note, Opened, RunEvent};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::split::Split;
 use super::*;
 
 fn split_alone(event: &impl Serialize) -> Split {
