@@ -8,10 +8,12 @@ interface PageProps {
   /** Above the title: a way back, or the stages of a run. */
   above?: ReactNode;
   actions?: ReactNode;
+  /** Takes the window's whole height. */
+  fill?: boolean;
   children?: ReactNode;
 }
 
-export function Page({ title, lead, above, actions, children }: PageProps) {
+export function Page({ title, lead, above, actions, fill, children }: PageProps) {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     document.title = `${title} · Drillbook`;
@@ -19,7 +21,7 @@ export function Page({ title, lead, above, actions, children }: PageProps) {
   // A screen reader announces the new screen, and Tab goes on from its top.
   useEffect(() => heading.current?.focus({ preventScroll: true }), []);
   return (
-    <div className={styles.page}>
+    <div className={styles.page} data-fill={fill}>
       {above}
       <header className={styles.header}>
         <div className={styles.words}>

@@ -1,0 +1,26 @@
+import { join } from "node:path";
+import { type Env, firstLine, folder, start } from "./processes";
+
+/** A display and a session bus of the test's own, so that it never touches the user's desktop. */
+export async function privateDesktop(): Promise<Env> {
+  const user = folder();
+  const screen = ["-screen", "0", "1920x1200x24"];
+  const display = await firstLine(
+    start("Xvfb", ["-displayfd", "1", "-nolisten", "tcp", "-noreset", ...screen]),
+  );
+  const config = `--config-file=${join(import.meta.dirname, "bus.conf")}`;
+  const address = `--address=unix:path=${join(user, "bus")}`;
+  const bus = await firstLine(
+    start("dbus-daemon", [config, address, "--nofork", "--print-address"]),
+  );
+  return {
+    DISPLAY: `:${display}`,
+    DBUS_SESSION_BUS_ADDRESS: bus,
+    WAYLAND_DISPLAY: undefined,
+    NO_AT_BRIDGE: "1",
+    XDG_RUNTIME_DIR: user,
+    XDG_CACHE_HOME: join(user, "cache"),
+    XDG_CONFIG_HOME: join(user, "config"),
+    XDG_DATA_HOME: join(user, "data"),
+  };
+}

@@ -1,0 +1,141 @@
+import type { ChildProcess } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { privateDesktop } from "./desktop";
+import { DESKTOP, end, type Env, freePort, run, start, until } from "./processes";
+import { screenshotPath } from "./screenshots";
+
+type Element = Record<string, string>;
+
+// This runs in the page. A control is named by its text or label; an open dialog hides the rest.
+const FIND = `
+  const [selector, name] = arguments;
+  const named = (it) => [it.getAttribute("aria-label"), it.innerText, it.labels?.[0]?.innerText]
+    .some((text) => text?.trim() === name);
+  const usable = (it) => it.getClientRects().length && !it.disabled && !it.hasAttribute("aria-disabled");
+  const scope = document.querySelector("dialog[open]") ?? document;
+  const found = [...scope.querySelectorAll(selector)].find((it) => named(it) && usable(it));
+  found?.scrollIntoView({ block: "center" });
+  return found ?? null;`;
+
+interface Opening {
+  /** From `privateDesktop`, to open a second window on it. */
+  desktop?: Env;
+  args?: string[];
+  env?: Env;
+  program?: string;
+}
+
+/** The real desktop app, driven through WebKit's WebDriver. Each method waits until it can act. */
+export class AppWindow {
+  private constructor(
+    private readonly driver: ChildProcess,
+    private readonly session: string,
+    readonly env: Env,
+  ) {}
+
+  static async open(home: string, opening: Opening = {}): Promise<AppWindow> {
+    const env = {
+      ...(opening.desktop ?? (await privateDesktop())),
+      ...opening.env,
+      DRILLBOOK_HOME: home,
+    };
+    const port = await freePort();
+    const driver = start("WebKitWebDriver", [`--port=${port}`], {
+      ...env,
+      TAURI_WEBVIEW_AUTOMATION: "true",
+    });
+    const base = `http://127.0.0.1:${port}`;
+    await until("WebKitWebDriver to listen", () => request("GET", `${base}/status`));
+    const browser = { binary: opening.program ?? DESKTOP, args: opening.args ?? [] };
+    const capabilities = { alwaysMatch: { "webkitgtk:browserOptions": browser } };
+    const { sessionId } = await request<{ sessionId: string }>("POST", `${base}/session`, {
+      capabilities,
+    });
+    return new AppWindow(driver, `${base}/session/${sessionId}`, env);
+  }
+
+  /** Runs a function's body in the page, and awaits what it returns. */
+  evaluate<T>(script: string, ...args: unknown[]): Promise<T> {
+    return request("POST", `${this.session}/execute/sync`, { script, args });
+  }
+
+  text(): Promise<string> {
+    return this.evaluate("return document.body.innerText");
+  }
+
+  async see(words: string | RegExp) {
+    await this.attempt(`the words ${words}`, async () => {
+      const text = await this.text();
+      return typeof words === "string" ? text.includes(words) : words.test(text);
+    });
+  }
+
+  /** Clicks the button, link, checkbox or radio button with exactly this name. */
+  click(name: string) {
+    return this.use("button, a, summary, input[type=checkbox], input[type=radio]", name, (at) =>
+      request("POST", `${at}/click`, {}),
+    );
+  }
+
+  /** Replaces the text in the field with this label. */
+  fill(label: string, text: string) {
+    return this.use("input, textarea", label, async (at, element) => {
+      await this.evaluate("arguments[0].focus(); arguments[0].select()", element);
+      await request("POST", `${at}/value`, { text });
+    });
+  }
+
+  async goto(path: string) {
+    await this.evaluate("location.hash = arguments[0]", path);
+  }
+
+  /** Sends input to the display rather than the page, for shortcuts, menus and native dialogs. */
+  async xdotool(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await run("xdotool", args, this.env);
+    if (code !== 0) throw new Error(`xdotool ${args.join(" ")}: ${stderr}`);
+    return stdout.trim();
+  }
+
+  /** Saves a picture of the page, if `SCREENSHOTS` names a folder. */
+  async screenshot(name: string) {
+    const path = screenshotPath(`window-${name}`);
+    if (!path) return;
+    await this.evaluate(
+      "return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))",
+    );
+    writeFileSync(path, await request<string>("GET", `${this.session}/screenshot`), "base64");
+  }
+
+  /** Kills the app, as a crash would. */
+  close() {
+    return end(this.driver);
+  }
+
+  private use(
+    selector: string,
+    name: string,
+    act: (at: string, element: Element) => Promise<unknown>,
+  ) {
+    return this.attempt(`a usable "${name}"`, async () => {
+      const element = await this.evaluate<Element | null>(FIND, selector, name);
+      if (element) await act(`${this.session}/element/${Object.values(element)[0]}`, element);
+      return element;
+    });
+  }
+
+  private async attempt(what: string, attempt: () => Promise<unknown>) {
+    try {
+      await until(what, attempt);
+    } catch (cause) {
+      const shown = await this.text().catch(String);
+      throw new Error(`Gave up waiting for ${what}. The window shows:\n${shown}`, { cause });
+    }
+  }
+}
+
+async function request<T>(method: string, url: string, body?: object): Promise<T> {
+  const response = await fetch(url, { method, body: body && JSON.stringify(body) });
+  const { value } = (await response.json()) as { value: T };
+  if (!response.ok) throw new Error(`WebDriver: ${JSON.stringify(value)}`);
+  return value;
+}
