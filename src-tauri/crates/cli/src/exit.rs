@@ -41,6 +41,7 @@ impl From<Verdict> for Exit {
 impl From<ErrorCode> for Exit {
     fn from(code: ErrorCode) -> Self {
         match code {
+            ErrorCode::Unverified => Self::Failed,
             ErrorCode::Refused => Self::Refused,
             ErrorCode::Aborted => Self::Aborted,
             ErrorCode::StopUnconfirmed => Self::StopUnconfirmed,

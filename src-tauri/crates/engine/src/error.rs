@@ -24,6 +24,12 @@ pub enum ErrorCode {
     StopUnconfirmed,
     Io,
     Record,
+    DiskFull,
+    /// The data was written by a newer Drillbook.
+    NewerVersion,
+    RecordDamaged,
+    /// Entries from outside did not verify.
+    Unverified,
     Network,
 }
 
@@ -78,5 +84,23 @@ impl From<Vec<Refusal>> for Error {
     fn from(refusals: Vec<Refusal>) -> Self {
         let message = lines(refusals.iter().map(Refusal::to_string));
         Self { refusals, ..Self::new(ErrorCode::Refused, message) }
+    }
+}
+
+impl From<drillbook_store::Error> for Error {
+    fn from(error: drillbook_store::Error) -> Self {
+        use drillbook_store::Error as Store;
+        let code = match &error {
+            Store::DiskFull => ErrorCode::DiskFull,
+            Store::Newer(_) => ErrorCode::NewerVersion,
+            Store::Damaged(_) => ErrorCode::RecordDamaged,
+            Store::Unverified(_) => ErrorCode::Unverified,
+            Store::NotFound(_) => ErrorCode::NotFound,
+            Store::Refused(_) => ErrorCode::BadInput,
+            Store::Server(_) => ErrorCode::Network,
+            Store::File { .. } => ErrorCode::Io,
+            _ => ErrorCode::Record,
+        };
+        Self::new(code, error.to_string())
     }
 }

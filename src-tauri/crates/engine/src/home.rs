@@ -1,7 +1,10 @@
 //! The data folder, and the log that is kept in it.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex};
 
+use drillbook_core::redact::Redactor;
 pub use tracing_appender::non_blocking::WorkerGuard as Log;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 
@@ -45,6 +48,22 @@ pub fn start_log(home: &Path) -> Option<Log> {
         .build(folder)
         .ok()?;
     let (writer, flush) = tracing_appender::non_blocking(files);
+    let writer = Mutex::new(Redacting(writer));
     tracing_subscriber::fmt().with_writer(writer).with_ansi(false).try_init().ok()?;
     Some(flush)
+}
+
+/// Takes secrets out of each line; tracing writes a whole line at a time.
+struct Redacting<W>(W);
+
+impl<W: Write> Write for Redacting<W> {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        static REDACTOR: LazyLock<Redactor> = LazyLock::new(Redactor::for_this_process);
+        self.0.write_all(REDACTOR.text(&String::from_utf8_lossy(line)).as_bytes())?;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }

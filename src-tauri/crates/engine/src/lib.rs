@@ -7,19 +7,22 @@ pub mod drills;
 mod error;
 pub mod files;
 pub mod home;
+pub mod practice;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use drillbook_core::clock::{Clock, SystemClock, Timestamp};
+use drillbook_store::Store;
 
+pub use drillbook_store::{CallQuery, RunFilter};
 pub use error::{Error, ErrorCode, Result};
 
 /// Runs the guard, the stdio shim or the practice fleet, if that is what this process was started
 /// as. Every executable calls this first, before any thread exists.
 pub fn hidden_main() -> Option<ExitCode> {
-    None
+    drillbook_guard::hidden_main().or_else(drillbook_practice::hidden_main)
 }
 
 #[derive(Clone)]
@@ -28,6 +31,7 @@ pub struct Engine(Arc<Shared>);
 struct Shared {
     home: PathBuf,
     clock: Arc<dyn Clock>,
+    store: Store,
 }
 
 impl Engine {
@@ -38,11 +42,16 @@ impl Engine {
 
     pub async fn open_with(home: PathBuf, clock: Arc<dyn Clock>) -> Result<Self> {
         let home = home::create(&home)?;
-        Ok(Self(Arc::new(Shared { home, clock })))
+        let store = Store::open(&home, clock.clone()).await?;
+        Ok(Self(Arc::new(Shared { home, clock, store })))
     }
 
     pub fn home(&self) -> &Path {
         &self.0.home
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.0.store
     }
 
     pub fn now(&self) -> Timestamp {

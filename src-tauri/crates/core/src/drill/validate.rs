@@ -22,6 +22,7 @@ impl Drill {
         for (index, expectation) in self.expectations().iter().enumerate() {
             add(&format!("hypothesis.expect.{index}"), expectation.flaws(self));
         }
+        add("redact", self.redact.iter().flat_map(|it| it.flaws()).collect());
         flaws.extend(self.placeholder_flaws());
         flaws
     }

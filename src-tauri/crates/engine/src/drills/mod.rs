@@ -88,7 +88,9 @@ pub async fn list_drills(engine: &Engine, (): ()) -> Result<DrillList> {
         Some(Err(error)) => (vec![], Some(error.message)),
         None => (vec![], None),
     };
-    Ok(DrillList { folder, folder_problem, drills, practice: vec![] })
+    let mut practice = drills_in(&engine.practice_folder()?)?;
+    practice.sort_by_key(|it| it.name != drillbook_practice::PRACTICE_DRILL);
+    Ok(DrillList { folder, folder_problem, drills, practice })
 }
 
 /// Makes `path` the team's folder of drills.
