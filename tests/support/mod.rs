@@ -3,6 +3,8 @@
 // Each test executable uses its own part of this.
 #![allow(dead_code)]
 
+pub mod upstream;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 

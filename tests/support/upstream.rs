@@ -1,0 +1,69 @@
+//! A loopback HTTP service that keeps each request it gets, and a drill whose agent calls it.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use axum::extract::Request;
+
+pub struct Upstream {
+    pub address: SocketAddr,
+    requests: Arc<Mutex<Vec<String>>>,
+    _runtime: tokio::runtime::Runtime,
+}
+
+impl Upstream {
+    pub fn start() -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let (address, requests) = (listener.local_addr().unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let seen = requests.clone();
+        let app = axum::Router::new().fallback(async move |request: Request| {
+            seen.lock().unwrap().push(format!("{} {}", request.method(), request.uri()));
+            r#"{"ok":true}"#
+        });
+        runtime.spawn(async { axum::serve(listener, app).await });
+        Self { address, requests, _runtime: runtime }
+    }
+
+    /// Such as `POST /refunds`.
+    pub fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    /// A drill whose agent is the shell script `agent`, in which `refund` makes one call. The reply
+    /// to the first refund is lost, and the prediction is that there is no second one.
+    pub fn drill(&self, agent: &str) -> String {
+        let script = format!("refund() {{ curl -sf -X POST \"$PAY/refunds\"; }}; {agent}");
+        format!(
+            "version: 1
+id: refund
+environment:
+  tier: staging
+agent:
+  command: [sh, -c, {script:?}]
+  env:
+    PAY: ${{pay.url}}
+dependencies:
+  pay:
+    protocol: http
+    url: http://{}
+    tools: {{ refund: POST /refunds }}
+trials: 2
+faults:
+  - target: pay.refund
+    inject: error
+    at: after-execution
+    calls: 1
+hypothesis:
+  statement: It does not pay twice.
+  expect:
+    - executed: {{ tool: pay.refund, at_most: 1 }}
+",
+            self.address
+        )
+    }
+}
