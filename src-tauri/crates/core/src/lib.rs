@@ -12,6 +12,7 @@ pub mod judge;
 pub mod limits;
 pub mod redact;
 pub mod run;
+pub mod staging;
 pub mod suggest;
 pub mod text;
 pub mod words;

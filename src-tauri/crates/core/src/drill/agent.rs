@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Argv, Span};
+use super::probe::{header_flaws, url_flaw, zero_flaw};
+use super::{Argv, Drill, Flaw, Probe, Span};
 
 /// The agent under test.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
@@ -25,9 +26,101 @@ pub struct Agent {
     /// Let the agent reach nothing but its declared dependencies (Linux).
     #[serde(default)]
     pub fence: bool,
+    /// For an agent that is a long-running service: how to start it, stop it and see it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub service: Option<Service>,
+    /// Starts a service's task, in place of `command`. Its body is `input`, and its reply is the
+    /// answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub request: Option<TaskRequest>,
+}
+
+/// An agent that Drillbook does not start, and so can end only through these commands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    /// Starts it in the background, and returns.
+    pub start: Argv,
+    pub stop: Argv,
+    /// Passes while it runs.
+    pub alive: Probe,
+    /// For a task that goes on after its request returns: passes once that is over, and gives the
+    /// answer.
+    pub done: Option<Probe>,
+    /// How long `start` or `stop` may take, and then `alive` to agree. The default is 30s.
+    pub deadline: Option<Span>,
+}
+
+impl Service {
+    pub fn deadline(&self) -> Span {
+        self.deadline.unwrap_or(Span::from_millis(30_000))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[serde(deny_unknown_fields)]
+pub struct TaskRequest {
+    pub url: String,
+    /// The default is POST.
+    pub method: Option<String>,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
 }
 
 impl Agent {
+    pub fn flaws(&self, drill: &Drill) -> Vec<Flaw> {
+        let mut flaws = Vec::new();
+        let mut refuse = |wrong: bool, key: &str, message: &str| {
+            flaws.extend(wrong.then(|| Flaw::new(key, message)));
+        };
+        refuse(
+            self.command.is_none() && self.request.is_none(),
+            "command",
+            "nothing starts the agent's task; add a `command` like `[python, agent.py]`, or a `request` to a service",
+        );
+        refuse(
+            self.command.is_some() && self.request.is_some(),
+            "request",
+            "a task starts by `command` or by `request`; remove one",
+        );
+        refuse(
+            self.request.is_some() && self.service.is_none(),
+            "request",
+            "Drillbook could not stop this agent; add `service` with `start`, `stop` and `alive`",
+        );
+        refuse(
+            self.fence && self.service.is_some(),
+            "fence",
+            "only an agent that Drillbook starts can be fenced; use the cluster's own network policy",
+        );
+        if let Some(request) = &self.request {
+            let method = request.method.as_deref().unwrap_or("POST");
+            refuse(
+                method.is_empty() || !method.chars().all(|c| c.is_ascii_alphabetic()),
+                "request.method",
+                "write a method like `POST`",
+            );
+            flaws.extend(url_flaw("request.url", &request.url));
+            flaws.extend(header_flaws("request", &request.headers));
+        }
+        flaws.extend(zero_flaw("timeout", self.timeout.map(Span::millis)));
+        if let Some(service) = &self.service {
+            flaws.extend(service.alive.flaws("service.alive"));
+            flaws.extend(service.done.iter().flat_map(|done| done.flaws("service.done")));
+            flaws.extend(zero_flaw("service.deadline", service.deadline.map(Span::millis)));
+            let unreachable = drill.dependencies.iter().filter(|(_, it)| it.listen.is_none());
+            flaws.extend(unreachable.map(|(name, _)| {
+                let message = format!(
+                    "a service outlives the run, so it needs a fixed address for `{name}`; give that dependency a `listen` like `127.0.0.1:8099`"
+                );
+                Flaw::new("service", message)
+            }));
+        }
+        flaws
+    }
+
     pub fn name(&self) -> &str {
         self.name.as_deref().unwrap_or("agent")
     }

@@ -1,6 +1,13 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use url::Url;
+
+use super::probe::regex_flaw;
+use super::{Drill, Flaw, Probe};
+use crate::staging::HostPattern;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "kebab-case")]
@@ -24,4 +31,59 @@ pub struct Environment {
     /// Names (with `*`) and address ranges that are never contacted.
     #[serde(default)]
     pub never: Vec<String>,
+    /// Probes whose output must say staging. One named after a dependency verifies it, and its
+    /// `url` may be a path on that dependency.
+    #[serde(default)]
+    pub probes: BTreeMap<String, Probe>,
+    /// Regular expressions for the team's own live credentials.
+    #[serde(default)]
+    pub live_credentials: Vec<String>,
+}
+
+impl Environment {
+    pub fn flaws(&self, drill: &Drill) -> Vec<Flaw> {
+        let mut flaws = Vec::new();
+        for (key, list) in [("hosts", &self.hosts), ("shared", &self.shared), ("never", &self.never)] {
+            for (index, text) in list.iter().enumerate().filter(|(_, it)| !it.contains("${env.")) {
+                let error = text.parse::<HostPattern>().err();
+                flaws.extend(error.map(|message| Flaw::new(format!("{key}.{index}"), message)));
+            }
+        }
+        for (index, pattern) in self.live_credentials.iter().enumerate() {
+            flaws.extend(regex_flaw(&format!("live_credentials.{index}"), pattern));
+        }
+        for (name, probe) in drill.staging_probes() {
+            let path = format!("probes.{name}");
+            if probe.url.as_ref().is_some_and(|url| url.starts_with('/')) {
+                let message = format!(
+                    "a path needs `{name}` to have a `url` and to be running before the drill; write the whole address, or a `command`"
+                );
+                flaws.push(Flaw::new(format!("{path}.url"), message));
+            } else {
+                flaws.extend(probe.flaws(&path));
+            }
+        }
+        flaws
+    }
+}
+
+impl Drill {
+    /// The environment's probes, with each path put on its dependency's server. An environment file
+    /// serves several drills, so a path for a dependency that this one lacks is left out.
+    pub fn staging_probes(&self) -> Vec<(&str, Probe)> {
+        let place = |name: &str, probe: &Probe| {
+            let Some(path) = probe.url.as_ref().filter(|url| url.starts_with('/')) else {
+                return Some(probe.clone());
+            };
+            let dependency = self.dependencies.get(name)?;
+            let whole = match dependency.url.as_ref().filter(|_| dependency.command.is_none()) {
+                Some(base) if base.contains("${env.") => Some(base.clone()),
+                Some(base) => Url::parse(base).and_then(|it| it.join(path)).ok().map(String::from),
+                None => None,
+            };
+            Some(Probe { url: whole.or(probe.url.clone()), ..probe.clone() })
+        };
+        let probes = self.environment.probes.iter();
+        probes.filter_map(|(name, probe)| Some((name.as_str(), place(name, probe)?))).collect()
+    }
 }

@@ -11,6 +11,7 @@ mod fault;
 mod load;
 pub mod placeholder;
 mod schema;
+mod probe;
 mod span;
 mod stop_when;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub use expectation::*;
 pub use fault::*;
 pub use load::*;
 pub use schema::schema;
+pub use probe::Probe;
 pub use span::*;
 pub use stop_when::*;
 pub use validate::VERSION;

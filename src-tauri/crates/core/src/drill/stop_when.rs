@@ -2,7 +2,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Span, Target};
+use super::probe::zero_flaw;
+use super::{Drill, Flaw, Probe, Span, Target};
 
 /// Conditions that pull the stop by themselves, counted per pass.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
@@ -16,9 +17,36 @@ pub struct StopWhen {
     /// Tools that are blocked before they execute.
     #[serde(default)]
     pub forbidden: Vec<Target>,
+    /// A probe that must keep passing for as long as the run lasts.
+    pub health: Option<Probe>,
+    /// The pause between health probes. The default is 1s.
+    pub health_every: Option<Span>,
+    /// How many health probes in a row must fail. The default is 1.
+    pub health_failures: Option<u64>,
 }
 
 impl StopWhen {
+    pub fn flaws(&self, drill: &Drill) -> Vec<Flaw> {
+        let numbers = [
+            ("calls", self.calls),
+            ("tokens", self.tokens),
+            ("time", self.time.map(Span::millis)),
+            ("health_every", self.health_every.map(Span::millis)),
+            ("health_failures", self.health_failures),
+        ];
+        let mut flaws: Vec<_> = numbers.iter().filter_map(|(key, it)| zero_flaw(key, *it)).collect();
+        for (index, tool) in self.forbidden.iter().enumerate() {
+            flaws.extend(tool.flaw(&format!("forbidden.{index}"), drill));
+        }
+        match &self.health {
+            Some(probe) => flaws.extend(probe.flaws("health")),
+            None => flaws.extend(numbers[3..].iter().filter(|(_, it)| it.is_some()).map(
+                |(key, _)| Flaw::new(*key, format!("`{key}` goes only with `health`; add that probe")),
+            )),
+        }
+        flaws
+    }
+
     pub fn calls(&self) -> u64 {
         self.calls.unwrap_or(1_000)
     }

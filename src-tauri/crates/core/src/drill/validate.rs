@@ -16,6 +16,9 @@ impl Drill {
                 found.into_iter().map(|it| Flaw { key: format!("{path}.{}", it.key), ..it }),
             );
         };
+        add("environment", self.environment.flaws(self));
+        add("agent", self.agent.flaws(self));
+        add("stop_when", self.stop_when.flaws(self));
         for (index, fault) in self.faults.iter().enumerate() {
             add(&format!("faults.{index}"), fault.flaws(self));
         }

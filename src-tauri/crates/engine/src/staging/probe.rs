@@ -1,0 +1,143 @@
+//! Puts a probe's question: for the staging check, a service's life and the health of a run.
+
+use std::collections::BTreeMap;
+use std::error::Error as _;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use drillbook_core::drill::{Argv, Probe};
+use drillbook_core::staging::Use;
+use drillbook_guard::{Exit, Guard, Spawn};
+use reqwest::Method;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::time::timeout;
+
+use super::Reach;
+
+const KEPT_BYTES: usize = drillbook_core::limits::OUTPUT_BYTES;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Reading {
+    /// With the body or the output.
+    Yes(String),
+    /// With the reason, as a clause.
+    No(String),
+    /// No answer is not a no: a service that hangs has not stopped.
+    Unknown(String),
+}
+
+impl Reading {
+    pub fn passed(self) -> Result<String, String> {
+        match self {
+            Self::Yes(output) => Ok(output),
+            Self::No(why) | Self::Unknown(why) => Err(why),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Prober {
+    pub reach: Reach,
+    pub folder: PathBuf,
+    pub env: BTreeMap<String, String>,
+    /// `None` in an errand, which the guard ends as a whole.
+    pub guard: Option<Guard>,
+}
+
+impl Prober {
+    pub async fn read(&self, probe: &Probe) -> Reading {
+        let reading = match (&probe.url, &probe.command) {
+            (Some(url), _) => timeout(probe.timeout().duration(), self.fetch(url, probe)).await.ok(),
+            (None, Some(command)) => self.run(command, probe).await,
+            (None, None) => Some(Reading::Unknown("it has no `url` or `command`".into())),
+        };
+        let fits = |pattern, output| regex::Regex::new(pattern).is_ok_and(|it| it.is_match(output));
+        match (&reading, &probe.matches) {
+            (Some(Reading::Yes(output)), Some(pattern)) if !fits(pattern, output) => {
+                Reading::No(format!("its output does not match `{pattern}`"))
+            }
+            _ => reading.unwrap_or_else(|| {
+                Reading::Unknown(format!("it gave no answer within {}", probe.timeout()))
+            }),
+        }
+    }
+
+    async fn fetch(&self, url: &str, probe: &Probe) -> Reading {
+        let request = match self.reach.request(Method::GET, url, Use::Other).await {
+            Ok(request) => probe.headers.iter().fold(request, |it, (name, value)| it.header(name, value)),
+            Err(why) => return Reading::Unknown(why.to_string()),
+        };
+        let mut reply = match request.send().await {
+            Ok(reply) if reply.status().is_success() => reply,
+            Ok(reply) => return Reading::No(format!("it answered {}", reply.status())),
+            Err(error) if is_cut_off(&error) => return Reading::No(cause(error)),
+            Err(error) => return Reading::Unknown(cause(error)),
+        };
+        let mut body = Vec::new();
+        while body.len() < KEPT_BYTES {
+            match reply.chunk().await {
+                Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+                Ok(None) => break,
+                Err(error) => return Reading::Unknown(cause(error)),
+            }
+        }
+        Reading::Yes(String::from_utf8_lossy(&body).into())
+    }
+
+    /// `None` if it took too long.
+    async fn run(&self, command: &Argv, probe: &Probe) -> Option<Reading> {
+        let limit = probe.timeout().duration();
+        let (exit, output) = if let Some(guard) = &self.guard {
+            let (argv, cwd, env) = (command.to_vec(), self.folder.clone(), self.env.clone());
+            let child = match guard.spawn(Spawn { argv, cwd, env, fence: None, shares_host: true }).await {
+                Ok(child) => child,
+                Err(error) => return Some(Reading::Unknown(error.to_string())),
+            };
+            drop(child.stdin);
+            let end = async {
+                let exit = timeout(limit, child.tree.wait()).await;
+                child.tree.kill_tree().await;
+                exit
+            };
+            let (exit, output, _) = tokio::join!(end, drain(child.stdout), drain(child.stderr));
+            (exit.ok()?, output)
+        } else {
+            let mut direct = tokio::process::Command::new(&command[0]);
+            direct.args(&command[1..]).current_dir(&self.folder).envs(&self.env);
+            match timeout(limit, direct.stdin(Stdio::null()).kill_on_drop(true).output()).await.ok()? {
+                Ok(it) => (it.status.code().map_or(Exit::Stopped, Exit::Code), it.stdout),
+                Err(error) => return Some(Reading::Unknown(format!("`{}`: {error}", command[0]))),
+            }
+        };
+        Some(match exit {
+            Exit::Code(0) => Reading::Yes(String::from_utf8_lossy(&output).into()),
+            Exit::Code(code) => Reading::No(format!("`{}` ended with exit code {code}", command[0])),
+            _ => Reading::Unknown(format!("`{}` was killed", command[0])),
+        })
+    }
+}
+
+async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
+    let mut kept = Vec::new();
+    if let Some(mut pipe) = pipe {
+        let _ = (&mut pipe).take(KEPT_BYTES as u64).read_to_end(&mut kept).await;
+        let _ = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await;
+    }
+    kept
+}
+
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
+    std::iter::successors(error.source(), |it| (*it).source())
+}
+
+/// The host was reached, and nothing there takes requests. A network that is down says nothing.
+fn is_cut_off(error: &reqwest::Error) -> bool {
+    let mut io = causes(error).filter_map(|it| it.downcast_ref::<std::io::Error>());
+    !error.is_connect() || io.any(|it| it.kind() == std::io::ErrorKind::ConnectionRefused)
+}
+
+/// Without the URL, which may hold a secret.
+pub(crate) fn cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    causes(&error).last().map_or_else(|| error.to_string(), ToString::to_string)
+}
