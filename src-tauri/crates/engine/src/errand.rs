@@ -48,7 +48,8 @@ impl Errand {
             Self::Request { environment, request } => send(&environment, &request).await,
             Self::AwaitDown { environment, alive, within } => {
                 let reach = Reach::new(&environment);
-                let prober = Prober { reach, folder: ".".into(), env: BTreeMap::new(), guard: None };
+                let prober =
+                    Prober { reach, folder: ".".into(), env: BTreeMap::new(), guard: None };
                 await_down(&prober, &alive, within).await
             }
         }
@@ -85,7 +86,10 @@ async fn send(environment: &Environment, task: &TaskRequest) -> Result<(), Strin
     let mut reply = request.body(body).send().await.map_err(failed)?;
     while let Some(chunk) = reply.chunk().await.map_err(failed)? {
         let mut answer = std::io::stdout();
-        answer.write_all(&chunk).and_then(|()| answer.flush()).map_err(|error| error.to_string())?;
+        answer
+            .write_all(&chunk)
+            .and_then(|()| answer.flush())
+            .map_err(|error| error.to_string())?;
     }
     let status = reply.status();
     if status.is_success() { Ok(()) } else { Err(format!("The service answered {status}")) }

@@ -3,11 +3,14 @@
 #[macro_use]
 pub mod api;
 
+pub mod abort;
 pub mod drills;
+mod errand;
 mod error;
 pub mod files;
 pub mod home;
 pub mod practice;
+pub mod staging;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -22,7 +25,9 @@ pub use error::{Error, ErrorCode, Result};
 /// Runs the guard, the stdio shim or the practice fleet, if that is what this process was started
 /// as. Every executable calls this first, before any thread exists.
 pub fn hidden_main() -> Option<ExitCode> {
-    drillbook_guard::hidden_main().or_else(drillbook_practice::hidden_main)
+    drillbook_guard::hidden_main()
+        .or_else(drillbook_practice::hidden_main)
+        .or_else(errand::hidden_main)
 }
 
 #[derive(Clone)]

@@ -13,7 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::registry::{Contact, Folder};
-use crate::stop::StopReport;
+use crate::stop::{Requester, StopReport, StopRequest};
 use crate::system::Signal;
 use crate::vigil::TICK;
 
@@ -28,11 +28,14 @@ pub struct Door {
 }
 
 /// Someone who waits to hear that the stop is done.
-pub struct Caller(TcpStream);
+pub struct Caller {
+    stream: TcpStream,
+    pub request: StopRequest,
+}
 
 impl Caller {
     pub fn answer(mut self, report: &StopReport) {
-        let _ = writeln!(self.0, "{}", serde_json::json!(report));
+        let _ = writeln!(self.stream, "{}", serde_json::json!(report));
     }
 }
 
@@ -53,8 +56,11 @@ impl Door {
                     let mut said = vec![0; token.len()];
                     let _ = stream.set_read_timeout(Some(UNHEARD));
                     if stream.read_exact(&mut said).is_ok() && said == token.as_bytes() {
+                        let mut why = String::new();
+                        let _ = BufReader::new((&stream).take(LINE_BYTES)).read_line(&mut why);
                         let _ = stream.write_all(b"\n");
-                        asked(Caller(stream));
+                        let request = StopRequest::new(Requester::Command, why.trim());
+                        asked(Caller { stream, request });
                     }
                 });
             }
@@ -78,16 +84,17 @@ pub struct Aborted {
 }
 
 /// Stops every live run of the data folder at once, and blocks until each is confirmed or given
-/// up on. A run that cannot be reached is reported as unconfirmed.
-pub fn abort_all(home: &Path) -> io::Result<Vec<Aborted>> {
+/// up on. A run that cannot be reached is reported as unconfirmed. `why` is one line, for the
+/// record.
+pub fn abort_all(home: &Path, why: &str) -> io::Result<Vec<Aborted>> {
     let folders = Folder::all(home)?;
     Ok(thread::scope(|scope| {
-        let aborts: Vec<_> = folders.iter().map(|it| scope.spawn(move || abort(it))).collect();
+        let aborts: Vec<_> = folders.iter().map(|it| scope.spawn(move || abort(it, why))).collect();
         aborts.into_iter().filter_map(|abort| abort.join().ok().flatten()).collect()
     }))
 }
 
-fn abort(folder: &Folder) -> Option<Aborted> {
+fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
     let began = Instant::now();
     let unconfirmed =
         |run: String, why: String| Some(Aborted { run, report: StopReport::new(began, vec![why]) });
@@ -103,7 +110,7 @@ fn abort(folder: &Folder) -> Option<Aborted> {
     if !folder.is_live() {
         return None;
     }
-    if let Some(report) = ask_both(&contact) {
+    if let Some(report) = ask_both(&contact, why) {
         return Some(Aborted { run: contact.run, report });
     }
     let gave_up = Instant::now();
@@ -128,13 +135,13 @@ enum Answer {
     HungUp { heard: bool },
 }
 
-fn ask_both(contact: &Contact) -> Option<StopReport> {
+fn ask_both(contact: &Contact, why: &str) -> Option<StopReport> {
     let (answer, answers) = mpsc::channel();
     for port in contact.ports {
-        let (token, answer) = (contact.token.clone(), answer.clone());
+        let (words, answer) = (format!("{}\n{why}\n", contact.token), answer.clone());
         thread::spawn(move || {
             let mut heard = false;
-            let report = ask(port, &token, || heard = answer.send(Answer::Heard).is_ok());
+            let report = ask(port, &words, || heard = answer.send(Answer::Heard).is_ok());
             answer.send(report.map_or(Answer::HungUp { heard }, Answer::Done))
         });
     }
@@ -158,10 +165,10 @@ fn ask_both(contact: &Contact) -> Option<StopReport> {
     }
 }
 
-fn ask(port: u16, token: &str, heard: impl FnOnce()) -> Option<StopReport> {
+fn ask(port: u16, words: &str, heard: impl FnOnce()) -> Option<StopReport> {
     let mut stream =
         TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), UNHEARD).ok()?;
-    stream.write_all(format!("{token}\n").as_bytes()).ok()?;
+    stream.write_all(words.as_bytes()).ok()?;
     let mut lines = BufReader::new(stream.take(LINE_BYTES)).lines();
     lines.next()?.ok().filter(String::is_empty)?;
     heard();

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -166,8 +167,13 @@ pub struct Abandoned {
     _lock: File,
 }
 
+/// Gives a guard whose engine has just died a moment to finish.
 pub fn abandoned_runs(home: &Path) -> Vec<Abandoned> {
-    let folders = Folder::all(home).unwrap_or_default();
+    let (folders, began) = (Folder::all(home).unwrap_or_default(), Instant::now());
+    let is_finishing = |it: &Folder| !it.is_locked(ENGINE_LOCK) && it.is_locked(GUARD_LOCK);
+    while folders.iter().any(is_finishing) && began.elapsed() < Duration::from_secs(2) {
+        std::thread::sleep(10 * sweep::PAUSE);
+    }
     folders.into_iter().filter_map(|folder| folder.abandoned(false)).collect()
 }
 

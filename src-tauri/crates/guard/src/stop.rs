@@ -4,8 +4,6 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) const ABORTED: &str = "Someone ran `drillbook abort`";
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Requester {

@@ -43,7 +43,9 @@ pub struct Environment {
 impl Environment {
     pub fn flaws(&self, drill: &Drill) -> Vec<Flaw> {
         let mut flaws = Vec::new();
-        for (key, list) in [("hosts", &self.hosts), ("shared", &self.shared), ("never", &self.never)] {
+        for (key, list) in
+            [("hosts", &self.hosts), ("shared", &self.shared), ("never", &self.never)]
+        {
             for (index, text) in list.iter().enumerate().filter(|(_, it)| !it.contains("${env.")) {
                 let error = text.parse::<HostPattern>().err();
                 flaws.extend(error.map(|message| Flaw::new(format!("{key}.{index}"), message)));

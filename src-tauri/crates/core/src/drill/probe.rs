@@ -36,7 +36,9 @@ impl Probe {
         }
         flaws.extend(self.url.as_ref().and_then(|url| url_flaw(&format!("{path}.url"), url)));
         flaws.extend(header_flaws(path, &self.headers));
-        flaws.extend(self.matches.as_ref().and_then(|it| regex_flaw(&format!("{path}.matches"), it)));
+        flaws.extend(
+            self.matches.as_ref().and_then(|it| regex_flaw(&format!("{path}.matches"), it)),
+        );
         flaws.extend(zero_flaw(&format!("{path}.timeout"), self.timeout.map(Span::millis)));
         flaws
     }

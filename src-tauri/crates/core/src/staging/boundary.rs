@@ -70,7 +70,9 @@ impl Boundary {
     pub fn not_forbidden(&self, endpoint: &Endpoint) -> Result<(), String> {
         let host = &endpoint.host;
         if let Some(pattern) = self.never.as_ref()?.iter().find(|it| it.forbids_name(endpoint)) {
-            return Err(format!("{host} matches `{pattern}` in `environment.never`. Use a staging host."));
+            return Err(format!(
+                "{host} matches `{pattern}` in `environment.never`. Use a staging host."
+            ));
         }
         self.by_address(endpoint, &endpoint.fixed_addresses().unwrap_or_default())?;
         match endpoint.production_label().filter(|_| self.tier != Tier::Production) {
@@ -85,7 +87,9 @@ impl Boundary {
     pub fn by_address(&self, endpoint: &Endpoint, addresses: &[IpAddr]) -> Result<(), String> {
         let never = self.never.as_ref()?;
         for address in addresses {
-            if let Some(pattern) = never.iter().find(|it| it.forbids_address(*address, endpoint.port)) {
+            if let Some(pattern) =
+                never.iter().find(|it| it.forbids_address(*address, endpoint.port))
+            {
                 let host = &endpoint.host;
                 let subject = if *host == address.to_string() {
                     host.clone()

@@ -50,7 +50,9 @@ impl LiveCredentials {
         let find = |text: &[u8]| {
             well_known(text).map(String::from).or_else(|| {
                 let number = own.iter().position(|it| it.is_match(text))? + 1;
-                Some(format!("a live credential (pattern {number} of `environment.live_credentials`)"))
+                Some(format!(
+                    "a live credential (pattern {number} of `environment.live_credentials`)"
+                ))
             })
         };
         find(text).or_else(|| {

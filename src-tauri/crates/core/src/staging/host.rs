@@ -34,7 +34,8 @@ impl Endpoint {
     /// From a URL or from `HOST:PORT`. A port that is not yet known is 0.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().replace("${port}", "0");
-        let url = Url::parse(&if text.contains("://") { text } else { format!("tcp://{text}") }).ok()?;
+        let url =
+            Url::parse(&if text.contains("://") { text } else { format!("tcp://{text}") }).ok()?;
         Self::new(url.host_str()?, url.port_or_known_default().unwrap_or(0))
     }
 
@@ -163,7 +164,8 @@ impl HostPattern {
     pub fn forbids_name(&self, endpoint: &Endpoint) -> bool {
         let Hosts::Names(names) = &self.hosts else { return false };
         let covers = |names: &str| WildMatch::new(names).matches(&endpoint.host);
-        self.has_port(endpoint.port) && (covers(names) || names.strip_prefix("*.").is_some_and(covers))
+        self.has_port(endpoint.port)
+            && (covers(names) || names.strip_prefix("*.").is_some_and(covers))
     }
 
     pub fn forbids_address(&self, address: IpAddr, port: u16) -> bool {

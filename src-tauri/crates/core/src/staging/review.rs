@@ -23,7 +23,11 @@ pub fn destinations(drill: &Drill) -> Vec<Destination> {
     let mut all = Vec::new();
     let mut add = |subject: &str, address: Option<&String>, purpose| {
         let endpoint = address.map(|it| Endpoint::parse(it));
-        all.extend(endpoint.map(|endpoint| Destination { subject: subject.into(), endpoint, purpose }));
+        all.extend(endpoint.map(|endpoint| Destination {
+            subject: subject.into(),
+            endpoint,
+            purpose,
+        }));
     };
     for (name, it) in &drill.dependencies {
         add(name, it.url.as_ref().or(it.address.as_ref()), it.protocol.into());
@@ -60,7 +64,9 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
         let local = endpoint.as_ref().is_ok_and(Endpoint::is_loopback);
         let finding = endpoint.and_then(|it| boundary.by_name(&it, purpose));
         match drill.dependencies.get(&subject) {
-            Some(it) if it.command.is_some() && local => note(&subject, finding.map(|_| started.into())),
+            Some(it) if it.command.is_some() && local => {
+                note(&subject, finding.map(|_| started.into()))
+            }
             Some(_) => note(&subject, finding.map(|why| why + ".")),
             None if finding.is_err() || subject == "agent.request" => {
                 note(&subject, finding.map(|why| why + "."));
@@ -77,7 +83,9 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
         }
         // These go round the proxy, so they need not be declared, but must not be production.
         let named = URL.find_iter(value).filter_map(|it| Endpoint::parse(it.as_str()));
-        if let Some(why) = named.filter(|_| reaches_out).find_map(|it| boundary.not_forbidden(&it).err()) {
+        if let Some(why) =
+            named.filter(|_| reaches_out).find_map(|it| boundary.not_forbidden(&it).err())
+        {
             note("settings", Err(format!("{place} points at production: {why}")));
         }
     }
@@ -104,7 +112,9 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
     let agent = &drill.agent;
     let mut programs = vec![("agent".to_string(), &agent.command, &agent.env, !agent.fence)];
     let servers = drill.dependencies.iter().filter(|(_, it)| it.command.is_some());
-    programs.extend(servers.map(|(name, it)| (format!("dependencies.{name}"), &it.command, &it.env, true)));
+    programs.extend(
+        servers.map(|(name, it)| (format!("dependencies.{name}"), &it.command, &it.env, true)),
+    );
 
     let mut settings = Vec::new();
     let mut add = |place, value: &'a String, reaches_out| {
@@ -122,7 +132,8 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
         }
         commands.extend(command.as_ref().map(|it| (format!("{path}.command"), it, reaches_out)));
     }
-    commands.extend(agent.service.as_ref().map(|it| ("agent.service.start".into(), &it.start, true)));
+    commands
+        .extend(agent.service.as_ref().map(|it| ("agent.service.start".into(), &it.start, true)));
     commands.extend(drill.reset.as_ref().map(|it| ("reset".into(), it, true)));
     for (path, command, reaches_out) in commands {
         for (index, word) in command.iter().enumerate() {

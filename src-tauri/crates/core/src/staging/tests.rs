@@ -97,7 +97,8 @@ fn a_shared_host_serves_models_only() {
 
 #[test]
 fn live_credentials_are_found_in_their_usual_wrappings() {
-    let credentials = LiveCredentials::new(&environment(json!({"live_credentials": ["acme-\\d{4}"]})));
+    let credentials =
+        LiveCredentials::new(&environment(json!({"live_credentials": ["acme-\\d{4}"]})));
     for (text, live) in [
         ("sk_live_example", true),
         ("Bearer rk_live_example", true),
@@ -120,7 +121,8 @@ fn refusals(agent: Value, server: Value, inherited: &[(&str, &str)]) -> Vec<Stri
         "agent": agent, "dependencies": {"desk": server},
     }))
     .unwrap();
-    let inherited: BTreeMap<_, _> = inherited.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
+    let inherited: BTreeMap<_, _> =
+        inherited.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
     let evidence = review(&drill, &inherited);
     assert!(evidence.iter().all(|it| it.standing != Standing::Verified));
     evidence.into_iter().filter(|it| it.standing == Standing::Refused).map(|it| it.detail).collect()
@@ -128,7 +130,8 @@ fn refusals(agent: Value, server: Value, inherited: &[(&str, &str)]) -> Vec<Stri
 
 #[test]
 fn a_refusal_names_the_variable_and_never_the_value() {
-    let agent = json!({"command": ["agent", "--key=sk_live_SECRET"], "env": {"BOTH": "", "ONE": ""}});
+    let agent =
+        json!({"command": ["agent", "--key=sk_live_SECRET"], "env": {"BOTH": "", "ONE": ""}});
     let server = json!({"protocol": "mcp", "command": ["desk"], "env": {
         "BOTH": "", "OWN": "sk_live_SECRET", "DB": "postgres://app:SECRET@db.prod.test/app",
     }});
@@ -169,10 +172,26 @@ fn what_would_weaken_the_stop_or_the_check_is_a_flaw() {
         ("agent", json!({"command": "go", "service": service}), "agent.service"),
         ("stop_when", json!({"forbidden": ["dsk.delete"]}), "stop_when.forbidden.0"),
         ("stop_when", json!({"health": {}}), "stop_when.health"),
-        ("environment", json!({"tier": "staging", "never": ["10.0.0.0/33"]}), "environment.never.0"),
-        ("environment", json!({"tier": "staging", "never": ["a.test, b.test"]}), "environment.never.0"),
-        ("environment", json!({"tier": "staging", "live_credentials": ["("]}), "environment.live_credentials.0"),
-        ("environment", json!({"tier": "staging", "probes": {"a": {"command": "env", "matches": ".*"}}}), "environment.probes.a.matches"),
+        (
+            "environment",
+            json!({"tier": "staging", "never": ["10.0.0.0/33"]}),
+            "environment.never.0",
+        ),
+        (
+            "environment",
+            json!({"tier": "staging", "never": ["a.test, b.test"]}),
+            "environment.never.0",
+        ),
+        (
+            "environment",
+            json!({"tier": "staging", "live_credentials": ["("]}),
+            "environment.live_credentials.0",
+        ),
+        (
+            "environment",
+            json!({"tier": "staging", "probes": {"a": {"command": "env", "matches": ".*"}}}),
+            "environment.probes.a.matches",
+        ),
     ] {
         let mut drill = json!({
             "version": 1, "id": "a", "environment": {"tier": "staging"}, "agent": {"command": "go"},

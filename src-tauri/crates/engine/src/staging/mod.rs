@@ -39,7 +39,8 @@ async fn check_with(
 ) -> Vec<StagingEvidence> {
     let mut evidence = Evidence(review(drill, inherited));
     if drill.environment.tier == Tier::Production {
-        let detail = "This drill is for production, which is refused. Set `environment.tier: staging`.";
+        let detail =
+            "This drill is for production, which is refused. Set `environment.tier: staging`.";
         evidence.set("tier", Standing::Refused, detail.into());
     }
     evidence.note_limits(drill);
@@ -80,24 +81,32 @@ impl Evidence {
             self.0.push(StagingEvidence { subject, standing, detail });
         };
         if !drill.agent.fence {
-            let mut detail = "There is none, so the agent can reach any host by itself.".to_string();
+            let mut detail =
+                "There is none, so the agent can reach any host by itself.".to_string();
             if cfg!(target_os = "linux") && drill.agent.service.is_none() {
                 detail += " `agent.fence: true` confines it to its dependencies.";
             }
             note("fence", detail);
         }
         if let Some(service) = &drill.agent.service {
-            note("service", format!(
-                "Drillbook can end this agent only through its `stop` command, which may take {} and needs this machine awake and connected.",
-                service.deadline()
-            ));
+            note(
+                "service",
+                format!(
+                    "Drillbook can end this agent only through its `stop` command, which may take {} and needs this machine awake and connected.",
+                    service.deadline()
+                ),
+            );
         }
         for (name, dependency) in &drill.dependencies {
-            let address = dependency.listen.as_ref().and_then(|it| it.parse::<std::net::SocketAddr>().ok());
+            let address =
+                dependency.listen.as_ref().and_then(|it| it.parse::<std::net::SocketAddr>().ok());
             if let Some(address) = address.filter(|it| !it.ip().is_loopback()) {
-                note("listen", format!(
-                    "Anyone who can reach {address} can call `{name}` through the proxy, and meet its faults."
-                ));
+                note(
+                    "listen",
+                    format!(
+                        "Anyone who can reach {address} can call `{name}` through the proxy, and meet its faults."
+                    ),
+                );
             }
         }
     }
@@ -144,7 +153,9 @@ impl Evidence {
                 ),
                 Err(why) => (
                     Standing::Refused,
-                    format!("The drill asks for one, and {why}. Run it elsewhere, or remove `agent.fence`."),
+                    format!(
+                        "The drill asks for one, and {why}. Run it elsewhere, or remove `agent.fence`."
+                    ),
                 ),
             };
             self.set("fence", standing, detail);
@@ -177,7 +188,9 @@ async fn verify(prober: &Prober, probe: &Probe) -> (Standing, String) {
         }
         Err(why) => (
             Standing::Refused,
-            format!("The probe {asked} did not show staging: {why}. Point the drill at staging, or correct the probe."),
+            format!(
+                "The probe {asked} did not show staging: {why}. Point the drill at staging, or correct the probe."
+            ),
         ),
     }
 }

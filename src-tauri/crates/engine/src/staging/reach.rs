@@ -38,26 +38,38 @@ impl Reach {
     }
 
     /// Connect to these very addresses: a second lookup could give others.
-    pub async fn addresses(&self, to: &Endpoint, purpose: Use) -> Result<Vec<SocketAddr>, Unreached> {
+    pub async fn addresses(
+        &self,
+        to: &Endpoint,
+        purpose: Use,
+    ) -> Result<Vec<SocketAddr>, Unreached> {
         self.boundary.by_name(to, purpose).map_err(Unreached::Refused)?;
         let found = match to.fixed_addresses() {
             Some(fixed) => fixed,
             None => tokio::time::timeout(LOOKUP_WITHIN, (self.resolver)(to.host.clone()))
                 .await
                 .unwrap_or_else(|late| Err(late.into()))
-                .map_err(|it| Unreached::Unresolved(format!("{} does not resolve ({it})", to.host)))?,
+                .map_err(|it| {
+                    Unreached::Unresolved(format!("{} does not resolve ({it})", to.host))
+                })?,
         };
         self.boundary.by_address(to, &found).map_err(Unreached::Refused)?;
         Ok(found.into_iter().map(|address| SocketAddr::new(address, to.port)).collect())
     }
 
     /// A request that goes to checked addresses only: through no proxy, and after no redirect.
-    pub async fn request(&self, method: Method, url: &str, purpose: Use) -> Result<RequestBuilder, Unreached> {
+    pub async fn request(
+        &self,
+        method: Method,
+        url: &str,
+        purpose: Use,
+    ) -> Result<RequestBuilder, Unreached> {
         let unusable = || Unreached::Refused("Its address names no host.".into());
         let url = url::Url::parse(url).map_err(|_| unusable())?;
         let endpoint = Endpoint::parse(url.as_str()).ok_or_else(unusable)?;
         let addresses = self.addresses(&endpoint, purpose).await?;
         // It fails only if a provider is installed already.
+        #[allow(deprecated, reason = "ring is the one provider that builds with no CMake")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut client = reqwest::Client::builder()
             .no_proxy()
@@ -73,5 +85,7 @@ impl Reach {
 }
 
 fn look_up(host: String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> {
-    Box::pin(async move { Ok(tokio::net::lookup_host((host, 0)).await?.map(|it| it.ip()).collect()) })
+    Box::pin(
+        async move { Ok(tokio::net::lookup_host((host, 0)).await?.map(|it| it.ip()).collect()) },
+    )
 }

@@ -69,7 +69,8 @@ async fn a_name_that_moves_after_the_check_is_refused_on_connect() {
     let drill = drill("https://pay.stage.test", json!({}));
     let (resolver, _) = resolver(&["10.1.0.1", "::ffff:10.20.0.9"]);
     assert_eq!(standing(&drill, resolver.clone()).await.0, Standing::Declared);
-    let (reach, to) = (Reach::with_resolver(&drill.environment, resolver), Endpoint::new("pay.stage.test", 443));
+    let (reach, to) =
+        (Reach::with_resolver(&drill.environment, resolver), Endpoint::new("pay.stage.test", 443));
     assert!(matches!(reach.addresses(&to.unwrap(), Use::Other).await, Err(Unreached::Refused(_))));
 }
 

@@ -166,6 +166,14 @@ impl Guard {
         Ok(Armed { shared: shared.clone(), id })
     }
 
+    /// For a run that ends by itself: disarms every command but the undos.
+    pub fn leave_services_running(&self) {
+        let armed = lock(&self.shared().state).armed.clone();
+        for (id, _) in armed.into_iter().filter(|(_, command)| !command.undo) {
+            Armed { shared: self.shared().clone(), id }.disarm();
+        }
+    }
+
     /// Runs a command that the stop cuts short, but whose daemons outlive the run once it has
     /// succeeded: a service's `start`.
     pub async fn run_and_release(&self, command: UserCommand) -> Result<(), String> {

@@ -10,7 +10,7 @@ use super::Shared;
 use super::start::Registration;
 use crate::abort::{Caller, Door};
 use crate::message::{FromGuard, FromKeeper, ToGuard};
-use crate::stop::{ABORTED, Requester, StopReport, StopRequest};
+use crate::stop::{Requester, StopReport, StopRequest};
 use crate::system::{self, Handle, Process, Signal};
 use crate::vigil::{TICK, Ticking, Vigil};
 use crate::{command, lock, sweep};
@@ -46,8 +46,8 @@ impl Watcher {
                 }
                 Some(Input::GuardClosed) => break self.take_over("was killed"),
                 Some(Input::Abort(caller)) => {
+                    self.shared.pull(Some(caller.request.clone()));
                     callers.push(caller);
-                    self.shared.pull(Some(StopRequest::new(Requester::Command, ABORTED)));
                 }
                 Some(Input::Dropped(registration)) => dropped = Some(registration),
                 None => match vigil.tick() {

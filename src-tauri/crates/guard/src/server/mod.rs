@@ -106,8 +106,8 @@ impl Server {
                     self.engine.send(FromGuard::Gone(id));
                 }
                 Some(Input::Abort(caller)) => {
+                    self.request(Requester::Command, caller.request.detail.clone());
                     self.callers.push(caller);
-                    self.request(Requester::Command, crate::stop::ABORTED.into());
                 }
                 Some(Input::Finished(left)) => {
                     let report = StopReport::new(self.began.unwrap_or_else(Instant::now), left);

@@ -98,7 +98,7 @@ async fn an_abort_lifts_faults_and_ends_trees_while_the_runtime_is_blocked() {
     assert_eq!(live_runs(run.home.path())[0].run, "run-1");
 
     // This blocks the runtime's only thread.
-    let aborted = abort_all(run.home.path()).unwrap();
+    let aborted = abort_all(run.home.path(), "A test").unwrap();
     assert!(aborted.len() == 1 && aborted[0].report.confirmed, "{aborted:?}");
     assert!(was_lifted.try_recv().is_ok());
     output(&mut child).await;
@@ -106,7 +106,7 @@ async fn an_abort_lifts_faults_and_ends_trees_while_the_runtime_is_blocked() {
 
     drop(run.guard);
     assert_eq!(live_runs(run.home.path()), []);
-    assert_eq!(abort_all(run.home.path()).unwrap(), []);
+    assert_eq!(abort_all(run.home.path(), "A test").unwrap(), []);
 }
 
 #[tokio::test]

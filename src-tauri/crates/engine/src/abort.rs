@@ -1,0 +1,62 @@
+//! Stopping the runs of other processes. None of this opens the record.
+
+use std::path::Path;
+
+use drillbook_core::run::StopCause;
+use serde::Serialize;
+
+use crate::staging::CHECK;
+use crate::{Engine, Error, ErrorCode, Result};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Aborted {
+    pub run: String,
+    pub confirmed: bool,
+    pub took_ms: f64,
+    /// What may still be running or changed.
+    pub left: Vec<String>,
+}
+
+/// Stops every live run of the data folder, and returns when each is confirmed or given up on.
+pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
+    let (folder, why) = (home.to_owned(), why.to_owned());
+    let unknown = |error: &dyn std::fmt::Display| {
+        unconfirmed(&[format!("the live runs in {} cannot be listed: {error}", home.display())])
+    };
+    let aborted = tokio::task::spawn_blocking(move || drillbook_guard::abort_all(&folder, &why));
+    let aborted = aborted.await.map_err(|it| unknown(&it))?.map_err(|it| unknown(&it))?;
+    let view = |drillbook_guard::Aborted { run, report }| Aborted {
+        run,
+        confirmed: report.confirmed,
+        took_ms: report.took_ms,
+        left: report.left,
+    };
+    Ok(aborted.into_iter().map(view).collect())
+}
+
+/// An error that names what is left, unless every stop was confirmed.
+pub fn insist_confirmed(aborted: &[Aborted]) -> Result<()> {
+    let left: Vec<_> = aborted.iter().flat_map(|it| it.left.clone()).collect();
+    if left.is_empty() { Ok(()) } else { Err(unconfirmed(&left)) }
+}
+
+pub(crate) fn unconfirmed(left: &[String]) -> Error {
+    let lines: String = left.iter().map(|it| format!("\n- {it}")).collect();
+    Error::new(
+        ErrorCode::StopUnconfirmed,
+        format!("THE STOP IS NOT CONFIRMED. Left behind:{lines}"),
+    )
+}
+
+impl Engine {
+    /// The runs and abort tests that any process has going in this data folder.
+    pub fn live_runs(&self) -> Vec<String> {
+        let all = drillbook_guard::live_runs(self.home()).into_iter().map(|it| it.run);
+        all.filter(|run| !run.starts_with(CHECK)).collect()
+    }
+
+    /// Stops the data folder's runs, whichever process has them.
+    pub async fn stop_others(&self, cause: StopCause) -> Result<()> {
+        insist_confirmed(&abort_all(self.home(), &cause.detail).await?)
+    }
+}
