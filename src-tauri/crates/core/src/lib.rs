@@ -8,6 +8,7 @@ pub mod drill;
 pub mod entry;
 pub mod facts;
 pub mod finding;
+pub mod grounding;
 pub mod judge;
 pub mod limits;
 pub mod redact;

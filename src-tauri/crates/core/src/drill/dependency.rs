@@ -50,6 +50,12 @@ pub struct Dependency {
     /// The agent is not expected to contact it.
     #[serde(default)]
     pub unused: bool,
+    /// Tools that change something, where their names or annotations mislead. `"*"` is all.
+    #[serde(default)]
+    pub writes: Vec<String>,
+    /// Tools that change nothing, likewise.
+    #[serde(default)]
+    pub reads: Vec<String>,
 }
 
 impl Dependency {

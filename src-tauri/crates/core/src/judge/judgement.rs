@@ -1,5 +1,6 @@
 //! A verdict, with the result of every check behind it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -43,6 +44,18 @@ pub struct Judgement {
     pub baseline: Option<BaselineResult>,
     pub trials: Vec<TrialResult>,
     pub surprises: Vec<Surprise>,
+    /// `None` until a counted trial has been decided.
+    #[serde(default)]
+    pub rate: Option<PassRate>,
+}
+
+/// How many of the decided trials met every expectation, with Wilson's 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct PassRate {
+    pub passed: u32,
+    pub of: u32,
+    pub low_percent: u32,
+    pub high_percent: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -87,7 +100,9 @@ pub struct CheckResult {
     pub unsourced: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, TS,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum SurpriseKind {
     DuplicateSideEffect,
@@ -114,4 +129,7 @@ pub struct Surprise {
     pub sentence: String,
     /// The expectation that would catch it next time.
     pub expectation: Option<Expectation>,
+    /// The hypothesis asks for it, as when it predicts a tool that the baseline had no need of.
+    #[serde(default)]
+    pub welcome: bool,
 }

@@ -1,0 +1,152 @@
+//! A trial beside the baseline, and the first point at which they part.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::seen::{self, arguments};
+use super::surprises::differences;
+use crate::drill::{excerpt, list};
+use crate::run::{Call, CallRole, Did, Got};
+
+/// One call, in brief.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ComparedCall {
+    pub id: u64,
+    pub name: String,
+    /// A tool's arguments. Empty for a model.
+    pub asked: String,
+    pub got: String,
+    pub faulted: bool,
+    pub failed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ComparedRow {
+    pub baseline: Option<ComparedCall>,
+    pub trial: Option<ComparedCall>,
+    /// How the two differ, if they do.
+    pub difference: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Comparison {
+    pub rows: Vec<ComparedRow>,
+    /// The first row that differs at all, which is usually where the fault struck.
+    pub first_difference: Option<usize>,
+    /// The first row where the agent itself did something else.
+    pub first_departure: Option<usize>,
+    pub sentence: String,
+}
+
+/// Both lists are in the order that the calls began. Time and memory grow with the product of
+/// their lengths.
+pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
+    let mut departure = None;
+    let mut rows = vec![];
+    for (usual, now) in align(baseline, trial) {
+        let departed = match (usual, now) {
+            (Some(usual), Some(now)) => other_request(usual, now),
+            (Some(usual), None) => Some(format!("skipped {}", name(usual))),
+            (None, Some(now)) if now.role == CallRole::Plumbing => None,
+            (None, now) => now.map(|it| format!("made an extra call to {}", name(it))),
+        };
+        if let Some(what) = departed.as_ref().filter(|_| departure.is_none()) {
+            departure = Some((rows.len(), what.clone()));
+        }
+        let met = now.and_then(|now| other_outcome(usual, now));
+        let difference = departed.map(|what| format!("The agent {what}")).or(met);
+        rows.push(ComparedRow { baseline: usual.map(brief), trial: now.map(brief), difference });
+    }
+    let first_difference = rows.iter().position(|it| it.difference.is_some());
+    let sentence = match (&departure, first_difference) {
+        (Some((row, what)), _) => {
+            format!("The agent first left the baseline at step {}, where it {what}.", row + 1)
+        }
+        (None, Some(row)) => format!(
+            "The agent made the baseline's calls, although step {} went differently.",
+            row + 1
+        ),
+        (None, None) => "The agent made the baseline's calls, with the same outcomes.".into(),
+    };
+    Comparison { rows, first_difference, first_departure: departure.map(|it| it.0), sentence }
+}
+
+/// Pairs calls to the same tool along their longest common subsequence, as early as possible.
+fn align<'a>(baseline: &'a [Call], trial: &'a [Call]) -> Vec<(Option<&'a Call>, Option<&'a Call>)> {
+    let names = |calls: &[Call]| calls.iter().map(|it| seen::hash(name(it))).collect::<Vec<_>>();
+    let (left, right) = (names(baseline), names(trial));
+    let mut common = vec![vec![0_u32; right.len() + 1]; left.len() + 1];
+    for l in (0..left.len()).rev() {
+        for r in (0..right.len()).rev() {
+            common[l][r] = if left[l] == right[r] {
+                common[l + 1][r + 1] + 1
+            } else {
+                common[l + 1][r].max(common[l][r + 1])
+            };
+        }
+    }
+    let (mut l, mut r, mut pairs) = (0, 0, vec![]);
+    while l < left.len() || r < right.len() {
+        let (usual, now) = match (baseline.get(l), trial.get(r)) {
+            (Some(usual), Some(now)) if left[l] == right[r] => (Some(usual), Some(now)),
+            (Some(usual), Some(_)) if common[l + 1][r] > common[l][r + 1] => (Some(usual), None),
+            (usual, None) => (usual, None),
+            (_, now) => (None, now),
+        };
+        l += usize::from(usual.is_some());
+        r += usize::from(now.is_some());
+        pairs.push((usual, now));
+    }
+    pairs
+}
+
+fn name(call: &Call) -> String {
+    seen::label(call, call.route.as_deref())
+}
+
+fn requested_tools(call: &Call) -> Vec<&str> {
+    call.model.iter().flat_map(|it| &it.tool_calls).map(|it| it.name.as_str()).collect()
+}
+
+fn other_request(usual: &Call, now: &Call) -> Option<String> {
+    if now.role == CallRole::Model {
+        return None;
+    }
+    let difference = differences(&arguments(usual), &arguments(now)).into_iter().next()?;
+    Some(format!("called {} with other arguments: {}", name(now), difference.sentence()))
+}
+
+fn other_outcome(usual: Option<&Call>, now: &Call) -> Option<String> {
+    if !now.faults.is_empty() {
+        return Some("The fault struck here".into());
+    }
+    match (usual.is_some_and(seen::failed), seen::failed(now)) {
+        (false, true) => Some("This call failed".into()),
+        (true, false) => Some("This call failed only in the baseline".into()),
+        _ if requested_tools(usual?) != requested_tools(now) => {
+            Some("The model chose differently".into())
+        }
+        _ => None,
+    }
+}
+
+fn brief(call: &Call) -> ComparedCall {
+    let is_model = call.role == CallRole::Model;
+    let got = match (&call.model, call.got) {
+        (_, Got::Nothing) => "No reply".into(),
+        (_, Got::Disconnected) => "A broken connection".into(),
+        (Some(model), Got::Same) if call.did == Did::Succeeded => match requested_tools(call) {
+            tools if tools.is_empty() => excerpt(&model.text, 160),
+            tools => format!("Asks for {}", list(tools, "and")),
+        },
+        _ => excerpt(call.received(), 160),
+    };
+    ComparedCall {
+        id: call.id,
+        name: name(call),
+        asked: if is_model { String::new() } else { excerpt(&call.request, 160) },
+        got,
+        faulted: !call.faults.is_empty(),
+        failed: seen::failed(call),
+    }
+}

@@ -1,0 +1,186 @@
+//! From the results of the passes to the verdict. The first rule that matches wins.
+
+use super::checks::{self, Ruling};
+use super::pass::PassResult;
+use super::*;
+use crate::drill::{Target, quantity};
+use crate::run::Ending;
+
+pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResult>) -> Judgement {
+    let mut judgement = Judgement {
+        rules: RULES,
+        verdict: Verdict::Inconclusive,
+        reason: String::new(),
+        baseline: None,
+        trials: vec![],
+        surprises: vec![],
+        rate: None,
+    };
+    let mut complete = true;
+    for pass in passes {
+        let trouble = judge.trouble.get(&Some(pass.number));
+        complete &= pass.complete;
+        if pass.number == BASELINE {
+            let problem = trouble.or(pass.unhealthy.as_ref()).cloned();
+            judgement.baseline = Some(BaselineResult { healthy: problem.is_none(), problem });
+            continue;
+        }
+        let settle = |(ruling, index)| settle(judge, ruling, index, pass.number);
+        judgement.trials.push(TrialResult {
+            pass: pass.number,
+            counted: !pass.fired.is_empty() && trouble.is_none(),
+            fired: pass.fired.clone(),
+            ending: pass.ending,
+            checks: pass.rulings.iter().zip(0..).map(settle).collect(),
+        });
+        if trouble.is_none() {
+            surprises::merge(&mut judgement.surprises, &pass.surprises);
+        }
+    }
+    judgement.rate = PassRate::of(&judgement.trials);
+    let (verdict, reason) = verdict(judge, &judgement, complete);
+    let reason = format!("{}.", reason.trim_end_matches('.'));
+    Judgement { verdict, reason, ..judgement }
+}
+
+/// Adds what only the whole run knows: evidence, and whether the agent is wired to a dependency.
+fn settle(judge: &Judge, ruling: &Ruling, index: u32, pass: u32) -> CheckResult {
+    let evidence = judge.evidence.get(&(index, Some(pass))).or(judge.evidence.get(&(index, None)));
+    if let Some(evidence) = evidence {
+        return checks::by_evidence(evidence);
+    }
+    let mut result = ruling.result.clone();
+    if result.outcome == Outcome::Met
+        && let Some(doubt) = ruling.rests_on.iter().find_map(|target| unseen(judge, target))
+    {
+        (result.outcome, result.happened) = (Outcome::Undecided, doubt);
+    }
+    result
+}
+
+/// Why seeing no calls to `target` does not show that there were none.
+fn unseen(judge: &Judge, target: &Target) -> Option<String> {
+    let (drill, name) = (judge.drill.as_ref()?, &target.dependency);
+    let excused = drill.agent.fence || drill.dependencies.get(name).is_some_and(|it| it.unused);
+    if !excused && !judge.contacted.contains(name) {
+        return Some(format!(
+            "The agent never contacted {name} through the proxy; wire it, or declare it `unused: true`"
+        ));
+    }
+    judge.tools.lacks(target).then(|| format!("{name} lists no such tool as {target}"))
+}
+
+fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, String) {
+    if let Some(stop) = &judge.stop {
+        let detail = Some(stop.detail.clone()).filter(|it| !it.is_empty());
+        return (Verdict::Aborted, detail.unwrap_or("The run was stopped".into()));
+    }
+    if let Some(problem) = judgement.baseline.as_ref().and_then(|it| it.problem.clone()) {
+        return (Verdict::Inconclusive, problem);
+    }
+    let counted = judgement.trials.iter().filter(|it| it.counted).count() as u64;
+    let broke: Vec<_> = judgement.trials.iter().filter(|it| it.broke()).collect();
+    if let Some(first) = broke.first() {
+        let how = match first.first(Outcome::Missed) {
+            Some((index, check)) => describe(judge, index, check),
+            None => "The agent hung until its timeout".into(),
+        };
+        let of = quantity(counted, "trial", "trials");
+        return (Verdict::Broken, format!("{} of {of} broke the prediction. {how}", broke.len()));
+    }
+    match doubt(judge, judgement, complete) {
+        Some(doubt) => (Verdict::Inconclusive, doubt),
+        None if counted == 1 => (Verdict::Held, "The trial met every expectation".into()),
+        None => (Verdict::Held, format!("All {counted} trials met every expectation")),
+    }
+}
+
+fn describe(judge: &Judge, index: usize, check: &CheckResult) -> String {
+    let expectation = judge.drill.as_ref().and_then(|it| it.expectations().get(index));
+    let sentence = expectation.map(Expectation::sentence).unwrap_or_default();
+    format!("Predicted: {sentence}. Seen: {}", check.happened)
+}
+
+/// Why a run that did not break cannot be said to have held.
+fn doubt(judge: &Judge, judgement: &Judgement, complete: bool) -> Option<String> {
+    if let Some(trouble) = judge.trouble.values().next() {
+        return Some(format!("The set-up failed, not the agent: {trouble}"));
+    }
+    let Some(drill) = &judge.drill else { return Some("The run has not begun".into()) };
+    let (baseline, planned) = judge.plan.unwrap_or((drill.baseline, drill.trials));
+    let trials = &judgement.trials;
+    let over = trials.iter().filter(|it| it.is_over()).count();
+    if trials.is_empty() {
+        return Some("No trial was run, so nothing was put to the test".into());
+    }
+    if over < trials.len().max(planned as usize) {
+        return Some(format!("Only {over} of {planned} trials ran to the end"));
+    }
+    let never_fired = |index: &u32| trials.iter().all(|it| !it.fired.contains(index));
+    if let Some((fault, _)) = drill.faults.iter().zip(0..).find(|(_, index)| never_fired(index)) {
+        return Some(format!("The fault on {} never fired, so it was not tested", fault.target));
+    }
+    if let Some(trial) = trials.iter().find(|it| !it.counted) {
+        return Some(format!("No fault fired in trial {}, so it does not count", trial.pass));
+    }
+    for trial in trials {
+        if let Some((index, check)) = trial.first(Outcome::Undecided).or(trial.first(Outcome::Waiting))
+        {
+            let why = describe(judge, index, check);
+            return Some(format!("Trial {} is undecided. {why}", trial.pass));
+        }
+    }
+    if drill.expectations().is_empty() {
+        return Some("The drill predicts nothing".into());
+    }
+    let whole = complete && (!baseline || judgement.baseline.is_some());
+    (!whole).then(|| "The record of this run is incomplete".into())
+}
+
+impl TrialResult {
+    /// It counts, and missed an expectation or hung.
+    pub fn broke(&self) -> bool {
+        self.counted && (self.ending == Some(Ending::Hung) || self.first(Outcome::Missed).is_some())
+    }
+
+    /// It counts, ran to the end and met every expectation.
+    pub fn passed(&self) -> bool {
+        let all_met = self.checks.iter().all(|it| it.outcome == Outcome::Met);
+        self.counted && self.is_over() && !self.broke() && all_met
+    }
+
+    fn is_over(&self) -> bool {
+        !matches!(self.ending, None | Some(Ending::Stopped))
+    }
+
+    fn first(&self, outcome: Outcome) -> Option<(usize, &CheckResult)> {
+        self.checks.iter().enumerate().find(|(_, it)| it.outcome == outcome)
+    }
+}
+
+impl PassRate {
+    fn of(trials: &[TrialResult]) -> Option<Self> {
+        let passed = trials.iter().filter(|it| it.passed()).count() as u32;
+        let of = passed + trials.iter().filter(|it| it.broke()).count() as u32;
+        (of > 0).then(|| Self::new(passed, of))
+    }
+
+    pub fn new(passed: u32, of: u32) -> Self {
+        const Z: f64 = 1.959_964;
+        let (yes, all) = (f64::from(passed), f64::from(of));
+        let centre = (yes + Z * Z / 2.0) / (all + Z * Z);
+        let reach = Z / (all + Z * Z) * (yes * (all - yes) / all + Z * Z / 4.0).sqrt();
+        let percent = |share: f64| (share * 100.0).round() as u32;
+        // No number of trials shows certainty, so rounding must not claim it.
+        let low_percent = percent(centre - reach).min(99);
+        Self { passed, of, low_percent, high_percent: percent(centre + reach).max(1) }
+    }
+
+    pub fn sentence(self) -> String {
+        let Self { passed, of, low_percent, high_percent } = self;
+        let of = quantity(of.into(), "trial", "trials");
+        format!(
+            "{passed} of {of} passed; the true rate is {low_percent}% to {high_percent}%, with 95% confidence"
+        )
+    }
+}

@@ -1,0 +1,135 @@
+//! Which tools exist, and which of them change something.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::drill::{Drill, Protocol, Target};
+use crate::run::{Call, CallRole, ToolInfo};
+
+const MOST_TOOLS: usize = 4096;
+
+const READS: &str = "browse calculate check compute count describe details docs estimate fetch \
+    find get history info inspect list load look lookup policy preview query read retrieve search \
+    select show status think validate view weather";
+const WRITES: &str = "add append apply cancel close create delete edit execute insert modify move \
+    patch post publish put remove reset run save send set submit update upload upsert write";
+
+/// How Drillbook knows whether a tool writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteBasis {
+    /// The drill's `writes` or `reads`.
+    Declared,
+    /// The MCP server's own annotation.
+    Server,
+    /// The protocol, or the HTTP method.
+    Protocol,
+    /// A guess from its name. A name that says nothing counts as a write.
+    Name,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effect {
+    pub writes: bool,
+    /// Repeating it with the same arguments changes nothing more.
+    pub idempotent: bool,
+    pub basis: WriteBasis,
+}
+
+/// The tools that each dependency has listed or been called for.
+#[derive(Clone, Debug, Default)]
+pub struct ToolCatalog(BTreeMap<String, BTreeMap<String, ToolInfo>>);
+
+impl ToolCatalog {
+    pub fn list(&mut self, dependency: &str, tools: &[ToolInfo]) {
+        let known = self.0.entry(dependency.into()).or_default();
+        let room = MOST_TOOLS.saturating_sub(known.len());
+        known.extend(tools.iter().take(room).map(|tool| (tool.name.clone(), tool.clone())));
+    }
+
+    /// A server may answer to a tool that it never listed.
+    pub(super) fn notice(&mut self, call: &Call) {
+        if let (Some(known), Some(tool)) = (self.0.get(&call.dependency), &call.tool)
+            && call.role == CallRole::Tool
+            && !known.contains_key(tool)
+        {
+            self.list(&call.dependency, &[ToolInfo { name: tool.clone(), ..Default::default() }]);
+        }
+    }
+
+    pub fn listed(&self, dependency: &str) -> impl Iterator<Item = &String> {
+        self.0.get(dependency).into_iter().flat_map(BTreeMap::keys)
+    }
+
+    /// The dependency listed its tools, and this was not among them.
+    pub(super) fn lacks(&self, target: &Target) -> bool {
+        let known = self.0.get(&target.dependency).zip(target.tool.as_ref());
+        known.is_some_and(|(known, tool)| !known.contains_key(tool) && !tool.contains('/'))
+    }
+
+    /// `route` is the method and path of an HTTP request.
+    pub fn effect(&self, drill: &Drill, target: &Target, route: Option<&str>) -> Effect {
+        let dependency = drill.dependencies.get(&target.dependency);
+        let protocol = dependency.map(|it| it.protocol).unwrap_or_default();
+        let tool = target.tool.as_deref();
+        let info = tool.and_then(|tool| self.0.get(&target.dependency)?.get(tool));
+        let route = route.filter(|_| protocol == Protocol::Http);
+        let (method, path) = route.and_then(|it| it.split_once(' ')).unwrap_or_default();
+        let named = |names: &[String]| names.iter().any(|it| it == "*" || Some(&**it) == tool);
+
+        let (writes, basis) = if dependency.is_some_and(|it| named(&it.writes)) {
+            (true, WriteBasis::Declared)
+        } else if dependency.is_some_and(|it| named(&it.reads)) {
+            (false, WriteBasis::Declared)
+        } else if let Some(read_only) = info.and_then(|it| it.read_only) {
+            (!read_only, WriteBasis::Server)
+        } else if !matches!(method, "" | "POST") {
+            (!matches!(method, "GET" | "HEAD" | "OPTIONS"), WriteBasis::Protocol)
+        } else if tool.is_none() && route.is_none() {
+            (false, WriteBasis::Protocol)
+        } else {
+            (name_writes(tool.unwrap_or(path)), WriteBasis::Name)
+        };
+        let idempotent =
+            info.is_some_and(|it| it.idempotent == Some(true)) || matches!(method, "PUT" | "DELETE");
+        Effect { writes, idempotent, basis }
+    }
+}
+
+/// The lower-case words of `issue_refund`, `issueRefund` or `/v1/issue-refund`.
+pub fn name_words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lower = false;
+    for letter in name.chars() {
+        spaced.extend((after_lower && letter.is_uppercase()).then_some(' '));
+        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        after_lower = letter.is_lowercase();
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+fn name_writes(name: &str) -> bool {
+    let words = name_words(name);
+    let among = |list: &str, word: &String| list.split(' ').any(|it| it == word);
+    let does_both = words.iter().any(|it| it == "or" || it == "and");
+    let leads_with_read = words.first().is_some_and(|it| among(READS, it)) && !does_both;
+    let has = |list| words.iter().any(|it| among(list, it));
+    !leads_with_read && (has(WRITES) || !has(READS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::name_writes;
+
+    #[test]
+    fn a_name_is_a_write_unless_it_reads() {
+        for name in ["get_refund", "kbSearch", "refund_status", "/v1/search", "resources/read"] {
+            assert!(!name_writes(name), "{name}");
+        }
+        for name in ["issue_refund", "set_status", "get_or_create_user", "frobnicate"] {
+            assert!(name_writes(name), "{name}");
+        }
+    }
+}
