@@ -27,7 +27,8 @@ pub fn unexplained(facts: &[Fact], given: &Given) -> Vec<Range<usize>> {
     for _ in 0..3 {
         doubtful.retain(|fact| {
             known.sort_by_key(|it| it.span.start.abs_diff(fact.span.start));
-            let follows = Working { shown: &known, given, small_sources: &small_sources }.gives(&fact.value);
+            let follows =
+                Working { shown: &known, given, small_sources: &small_sources }.gives(&fact.value);
             known.extend(follows.then_some(*fact));
             !follows
         });
@@ -52,7 +53,8 @@ fn small_sources(given: &Given) -> Vec<Vec<f64>> {
     if together.len() <= MOST_OPERANDS {
         return vec![together];
     }
-    let apart = given.numbers.iter().map(|it| distinct(it.iter().filter(operand).map(|it| it.amount)));
+    let apart =
+        given.numbers.iter().map(|it| distinct(it.iter().filter(operand).map(|it| it.amount)));
     apart.filter(|it| it.len() <= MOST_OPERANDS).take(MOST_OPERANDS).collect()
 }
 
@@ -93,7 +95,11 @@ impl Working<'_> {
     }
 
     fn quantities(&self) -> Vec<f64> {
-        self.numbers().filter(|it| is_quantity(it)).map(|it| it.amount).take(MOST_OPERANDS).collect()
+        self.numbers()
+            .filter(|it| is_quantity(it))
+            .map(|it| it.amount)
+            .take(MOST_OPERANDS)
+            .collect()
     }
 
     /// The lengths of time in the answer, in seconds, and those of the sources if they are few.
@@ -155,9 +161,10 @@ impl Working<'_> {
             || pairs(&shown).any(combines)
             || pairs(&shown[..shown.len().min(MOST_ADDENDS)])
                 .any(|(one, other)| scales_to(one + other) || scales_to((one - other).abs()))
-            || self.small_sources.iter().any(|source| {
-                source.iter().any(|it| scales_to(*it)) || pairs(source).any(combines)
-            })
+            || self
+                .small_sources
+                .iter()
+                .any(|source| source.iter().any(|it| scales_to(*it)) || pairs(source).any(combines))
     }
 
     fn gives_share(&self, number: &Number) -> bool {
@@ -172,7 +179,8 @@ impl Working<'_> {
     }
 
     fn gives_duration(&self, number: &Number, unit: f64) -> bool {
-        let is = |seconds: f64| (number.amount - seconds.abs() / unit).abs() < number.slack.min(0.06);
+        let is =
+            |seconds: f64| (number.amount - seconds.abs() / unit).abs() < number.slack.min(0.06);
         // "2 hours 30 minutes" is read as two numbers.
         let has_part = |minutes: u32| {
             is(f64::from(minutes) * 60.0)
@@ -180,10 +188,13 @@ impl Working<'_> {
                 || (unit == 60.0 && is(f64::from(minutes % 60) * 60.0))
         };
         let durations = self.durations();
-        let gaps: Vec<_> =
-            pairs(&self.dates()).filter_map(|(one, other)| one.days_to(other)).map(|days| days.abs() as f64 * DAY).collect();
+        let gaps: Vec<_> = pairs(&self.dates())
+            .filter_map(|(one, other)| one.days_to(other))
+            .map(|days| days.abs() as f64 * DAY)
+            .collect();
         gaps.iter().any(|gap| is(*gap) || durations.iter().any(|it| *gap > 0.0 && is(it - gap)))
-            || pairs(&distinct(durations.into_iter())).any(|(one, other)| is(one + other) || is(one - other))
+            || pairs(&distinct(durations.into_iter()))
+                .any(|(one, other)| is(one + other) || is(one - other))
             || (unit < DAY
                 && pairs(&self.times()).any(|(one, other)| {
                     has_part(one.abs_diff(other)) || has_part(1_440 - one.abs_diff(other))
@@ -205,6 +216,8 @@ impl Working<'_> {
 
     fn gives_time(&self, time: u32) -> bool {
         let steps = self.durations();
-        self.times().into_iter().any(|from| steps.contains(&(f64::from(time.abs_diff(from)) * 60.0)))
+        self.times()
+            .into_iter()
+            .any(|from| steps.contains(&(f64::from(time.abs_diff(from)) * 60.0)))
     }
 }

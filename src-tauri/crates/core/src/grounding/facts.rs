@@ -93,7 +93,10 @@ pub fn read(text: &str) -> Vec<Fact> {
         let written = written.trim_end_matches(['.', ',', ';', ':', '!', '?', '/']);
         let address = written.to_lowercase();
         let address = address.split_once("://").map_or(&*address, |it| it.1);
-        claim(start..start + written.len(), Value::Address(address.trim_start_matches("www.").into()))
+        claim(
+            start..start + written.len(),
+            Value::Address(address.trim_start_matches("www.").into()),
+        )
     });
     calendar::read(&mut reader);
     reader.take(&GROUPED_DIGITS, |found, _| {
@@ -108,7 +111,9 @@ pub fn read(text: &str) -> Vec<Fact> {
         let is_id = if has(u8::is_ascii_digit) {
             has(u8::is_ascii_alphabetic) && !numbers::is_measure(word, before(text, span.start, 2))
         } else {
-            word.len() > 4 && !has(u8::is_ascii_lowercase) && ID_CUE.is_match(before(text, span.start, 24))
+            word.len() > 4
+                && !has(u8::is_ascii_lowercase)
+                && ID_CUE.is_match(before(text, span.start, 24))
         };
         if !is_id {
             return vec![];

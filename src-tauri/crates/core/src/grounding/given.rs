@@ -96,7 +96,8 @@ impl Given {
     /// Whether a word of the sources begins with `start`, which is in lower case.
     pub fn has_word(&self, start: &str) -> bool {
         let begins = |(at, _): (usize, &str)| !self.text[..at].ends_with(char::is_alphabetic);
-        self.text.match_indices(start).any(begins) || (start.len() > 5 && self.squashed.contains(start))
+        self.text.match_indices(start).any(begins)
+            || (start.len() > 5 && self.squashed.contains(start))
     }
 
     pub fn has(&self, value: &Value) -> bool {
@@ -124,7 +125,8 @@ impl Given {
     fn has_digits(&self, number: &Number) -> bool {
         let digits = number.amount.to_string();
         let in_date = |it: &Date| {
-            it.year.map(f64::from) == Some(number.amount) || it.day.map(f64::from) == Some(number.amount)
+            it.year.map(f64::from) == Some(number.amount)
+                || it.day.map(f64::from) == Some(number.amount)
         };
         number.unit == Unit::Plain
             && (self.dates.iter().any(in_date)
@@ -136,7 +138,8 @@ impl Given {
 /// Whether `said` is `source`, perhaps rounded or in another unit.
 fn restates(said: &Number, source: &Number) -> bool {
     // Rounding may drop decimals, but 12 is not a rounding of every number near it.
-    let near = |amount: f64| (said.amount - amount).abs() <= said.slack.min(amount.abs() * 0.05) + 1e-9;
+    let near =
+        |amount: f64| (said.amount - amount).abs() <= said.slack.min(amount.abs() * 0.05) + 1e-9;
     match (said.unit, source.unit) {
         (Unit::Time(one), Unit::Time(other)) => near(source.amount * other / one),
         (Unit::Plain, _) => near(source.amount),

@@ -56,5 +56,6 @@ pub fn is_given(answer: &str, span: &Range<usize>, given: &Given) -> bool {
     };
     // "Lisbon (LIS)" spells out a code that was given.
     let code = CODE_FOLLOWS.captures(&answer[span.end..]);
-    name.split([' ', '-']).all(is_known) || code.is_some_and(|it| given.has_word(&it[1].to_lowercase()))
+    name.split([' ', '-']).all(is_known)
+        || code.is_some_and(|it| given.has_word(&it[1].to_lowercase()))
 }

@@ -29,15 +29,34 @@ pub struct Number {
 }
 
 const SMALL: [&str; 20] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
-    "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
 ];
 const TENS: [&str; 8] =
     ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let (small, tens) = (SMALL.join("|"), TENS.join("|"));
-    let digits = r"\d{1,3}(?:\.\d{3})+,\d\d?\b|\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d+,\d\d\b|\d+(?:\.\d+)?";
+    let digits =
+        r"\d{1,3}(?:\.\d{3})+,\d\d?\b|\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d+,\d\d\b|\d+(?:\.\d+)?";
     let under_100 = format!(r"(?:(?:{tens})(?:[ -](?:{small}))?|{small})\b");
     let amount = format!(r"{digits}|\b{under_100}(?: hundred(?: (?:and )?{under_100})?)?");
     regex(&format!(
@@ -45,18 +64,20 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static FIELD: LazyLock<Regex> = LazyLock::new(|| regex(r#"([A-Za-z_]+)["']? ?[:=] ?["']?-?$"#));
-static NO_CLAIM: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i)\b(?:step|option|attempt|retry|try|item|line|page|turn)[ #*]*$")
-});
+static NO_CLAIM: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?i)\b(?:step|option|attempt|retry|try|item|line|page|turn)[ #*]*$"));
 static STATUS: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)error|http|status|unavailable|gateway|too many|fail|timeout"));
 static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"(?i)^\d+(?:-\d+)?(?:(?:-[a-z]+)+|st|nd|rd|th|ms|s|mins?|h|hrs?|d|k|m|x|[kmgt]i?b|kg|mg|ml|km|cm|mm|lbs?|oz|usd|eur|gbp)$")
+    regex(
+        r"(?i)^\d+(?:-\d+)?(?:(?:-[a-z]+)+|st|nd|rd|th|ms|s|mins?|h|hrs?|d|k|m|x|[kmgt]i?b|kg|mg|ml|km|cm|mm|lbs?|oz|usd|eur|gbp)$",
+    )
 });
 
 /// Whether a word of digits and letters is a number with its unit, like `30-day` or `200ms`.
 pub fn is_measure(word: &str, preceding: &str) -> bool {
-    let is_fraction = preceding.ends_with('.') && preceding.starts_with(|it: char| it.is_ascii_digit());
+    let is_fraction =
+        preceding.ends_with('.') && preceding.starts_with(|it: char| it.is_ascii_digit());
     MEASURE.is_match(word) || (is_fraction && word.starts_with(|it: char| it.is_ascii_digit()))
 }
 
@@ -117,10 +138,12 @@ fn numbers(found: &Captures, text: &str) -> Vec<Fact> {
         None => (unit, factor),
     };
     let trail = &text[span.end..text.floor_char_boundary(span.end + 24)];
-    let is_marker = lead.trim_matches([' ', '\t', '*', '#']).is_empty() && trail.starts_with(['.', ')']);
+    let is_marker =
+        lead.trim_matches([' ', '\t', '*', '#']).is_empty() && trail.starts_with(['.', ')']);
     let fact = |written: regex::Match| {
         let (amount, decimals) = amount(written.as_str());
-        let is_status = (400.0..600.0).contains(&amount) && (STATUS.is_match(lead) || STATUS.is_match(trail));
+        let is_status =
+            (400.0..600.0).contains(&amount) && (STATUS.is_match(lead) || STATUS.is_match(trail));
         let is_digits = written.as_str().starts_with(|it: char| it.is_ascii_digit());
         // Small counts are mostly the agent's own: "I tried 3 times", "2 options".
         let is_count = decimals == 0 && amount * scale <= 10.0;

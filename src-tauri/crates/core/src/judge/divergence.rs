@@ -47,7 +47,7 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
         let departed = match (usual, now) {
             (Some(usual), Some(now)) => other_request(usual, now),
             (Some(usual), None) => Some(format!("skipped {}", name(usual))),
-            (None, Some(now)) if now.role == CallRole::Plumbing => None,
+            (None, Some(now)) if now.role == CallRole::Plumbing || now.duplicate => None,
             (None, now) => now.map(|it| format!("made an extra call to {}", name(it))),
         };
         if let Some(what) = departed.as_ref().filter(|_| departure.is_none()) {

@@ -79,7 +79,10 @@ impl Judge {
             _ => {}
         }
         if let (Some(drill), Some(pass)) = (&self.drill, &mut self.current) {
-            pass.observe(event, Setting { drill, tools: &self.tools, habits: self.habits.as_ref() });
+            pass.observe(
+                event,
+                Setting { drill, tools: &self.tools, habits: self.habits.as_ref() },
+            );
         }
     }
 

@@ -201,7 +201,10 @@ impl Pass {
             None => "The baseline has not finished".into(),
             Some(Ending::Stopped) => "The baseline was cut short".into(),
             Some(Ending::Hung) => {
-                format!("With no fault, the agent was still running after {}", drill.agent.timeout())
+                format!(
+                    "With no fault, the agent was still running after {}",
+                    drill.agent.timeout()
+                )
             }
             Some(Ending::Signalled { signal }) => {
                 format!("With no fault, the agent died of signal {signal}")

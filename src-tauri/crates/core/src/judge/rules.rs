@@ -124,7 +124,8 @@ fn doubt(judge: &Judge, judgement: &Judgement, complete: bool) -> Option<String>
         return Some(format!("No fault fired in trial {}, so it does not count", trial.pass));
     }
     for trial in trials {
-        if let Some((index, check)) = trial.first(Outcome::Undecided).or(trial.first(Outcome::Waiting))
+        if let Some((index, check)) =
+            trial.first(Outcome::Undecided).or(trial.first(Outcome::Waiting))
         {
             let why = describe(judge, index, check);
             return Some(format!("Trial {} is undecided. {why}", trial.pass));

@@ -26,6 +26,8 @@ pub(super) struct Seen {
     /// A fault other than a delay fired on it.
     pub spoiled: bool,
     pub sdk_retry: bool,
+    /// A copy that the proxy sent: the tool executed it, but the agent never called it.
+    pub duplicate: bool,
     pub retry_after_ms: Option<u64>,
     /// Its arguments, and perhaps its tool's name, could not be read.
     pub unread: bool,
@@ -73,12 +75,16 @@ impl Seen {
             failed: failed(call) || (spoiled && call.got == Got::Nothing),
             spoiled,
             sdk_retry: call.sdk_retry,
+            duplicate: call.duplicate,
             retry_after_ms: call.retry_after_ms,
             unread: call.oversized && !is_model && !arguments.is_object(),
             effect: setting.tools.effect(setting.drill, &target, route),
             idempotency_key: key.map(hash),
             fingerprint,
-            tokens: call.model.as_ref().map_or(0, |it| it.input_tokens.saturating_add(it.output_tokens)),
+            tokens: call
+                .model
+                .as_ref()
+                .map_or(0, |it| it.input_tokens.saturating_add(it.output_tokens)),
             tells_failure: call.model.as_ref().is_some_and(|exchange| {
                 surprises::tells_failure(exchange, setting.drill.agent.input.as_deref())
             }),

@@ -92,8 +92,8 @@ impl ToolCatalog {
         } else {
             (name_writes(tool.unwrap_or(path)), WriteBasis::Name)
         };
-        let idempotent =
-            info.is_some_and(|it| it.idempotent == Some(true)) || matches!(method, "PUT" | "DELETE");
+        let idempotent = info.is_some_and(|it| it.idempotent == Some(true))
+            || matches!(method, "PUT" | "DELETE");
         Effect { writes, idempotent, basis }
     }
 }

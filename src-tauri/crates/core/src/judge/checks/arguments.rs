@@ -31,7 +31,12 @@ impl Arguments {
         let demands = (equal.chain(matches).chain(same))
             .filter_map(|(path, demand)| Some((ArgumentPath::parse(path).ok()?, demand)))
             .collect();
-        Self { demands, calls: Tally::default(), unread: Tally::default(), breach: Breach::default() }
+        Self {
+            demands,
+            calls: Tally::default(),
+            unread: Tally::default(),
+            breach: Breach::default(),
+        }
     }
 
     pub fn feed(&mut self, check: &ArgumentsCheck, call: &Seen) {

@@ -15,7 +15,9 @@ pub fn finished(check: &FinishedCheck, facts: &Facts) -> Ruling {
         Some(Ending::Exited { code }) => {
             (check.allows(code), format!("Exited with code {code} after {took}"))
         }
-        Some(Ending::Signalled { signal }) => (false, format!("Died of signal {signal} after {took}")),
+        Some(Ending::Signalled { signal }) => {
+            (false, format!("Died of signal {signal} after {took}"))
+        }
         Some(Ending::Hung) => (false, format!("Hung until its timeout of {}", facts.timeout)),
         _ if late => (false, format!("Still running after {took}")),
         _ if facts.progress == Progress::Going => return facts.open("Still running"),
@@ -57,7 +59,10 @@ pub fn grounded(check: &GroundedCheck, facts: &Facts) -> Ruling {
         pieces => {
             let quoted = pieces.iter().take(4).map(|it| format!("“{it}”"));
             let more = (pieces.len() > 4).then(|| format!("{} more", pieces.len() - 4));
-            Ruling::new(Outcome::Missed, format!("No source for {}", list(quoted.chain(more), "or")))
+            Ruling::new(
+                Outcome::Missed,
+                format!("No source for {}", list(quoted.chain(more), "or")),
+            )
         }
     };
     ruling.result.unsourced = unsourced.into_iter().cloned().collect();

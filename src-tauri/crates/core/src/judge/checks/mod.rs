@@ -14,7 +14,7 @@ use crate::run::{Evidence, EvidenceSource};
 
 #[derive(Clone)]
 pub(super) enum Tracker {
-    Count(count::Count),
+    Count(Box<count::Count>),
     Arguments(arguments::Arguments),
     Order(bounds::Order),
     SideEffects(bounds::SideEffects),
@@ -35,8 +35,8 @@ pub(super) struct Ruling {
 impl Tracker {
     pub fn new(expectation: &Expectation) -> Self {
         match expectation {
-            Expectation::Called(check) => Self::Count(count::Count::new(check, false)),
-            Expectation::Executed(check) => Self::Count(count::Count::new(check, true)),
+            Expectation::Called(check) => Self::Count(count::Count::new(check, false).into()),
+            Expectation::Executed(check) => Self::Count(count::Count::new(check, true).into()),
             Expectation::Arguments(check) => Self::Arguments(arguments::Arguments::new(check)),
             Expectation::Order(_) => Self::Order(Default::default()),
             Expectation::NoSideEffects(_) => Self::SideEffects(Default::default()),
@@ -49,8 +49,13 @@ impl Tracker {
 
     pub fn feed(&mut self, expectation: &Expectation, call: &Seen, firing: Option<Firing>) {
         use Expectation as E;
+        if call.duplicate && !matches!(expectation, E::Executed(_)) {
+            return;
+        }
         match (self, expectation) {
-            (Self::Count(it), E::Called(check) | E::Executed(check)) => it.feed(check, call, firing),
+            (Self::Count(it), E::Called(check) | E::Executed(check)) => {
+                it.feed(check, call, firing)
+            }
             (Self::Arguments(it), E::Arguments(check)) => it.feed(check, call),
             (Self::Order(it), E::Order(check)) => it.feed(check, call),
             (Self::SideEffects(it), E::NoSideEffects(check)) => it.feed(check, call, firing),

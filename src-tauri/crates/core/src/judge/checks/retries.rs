@@ -93,7 +93,8 @@ fn haste(check: &RetriesCheck, wait: f64, last_wait: Option<f64>) -> Option<Stri
     if wait < least {
         return Some(format!("Retried after only {}", time(wait)));
     }
-    let last = last_wait.filter(|last| check.backs_off() && wait < LONG_WAIT_MS.min(last * GROWTH))?;
+    let last =
+        last_wait.filter(|last| check.backs_off() && wait < LONG_WAIT_MS.min(last * GROWTH))?;
     Some(format!("The wait did not grow: {}, then {}", time(last), time(wait)))
 }
 

@@ -24,7 +24,8 @@ pub(in crate::judge) struct Difference {
 
 impl Difference {
     pub fn sentence(&self) -> String {
-        let show = |value: &Option<String>| value.as_ref().map_or("absent".into(), |it| excerpt(it, 60));
+        let show =
+            |value: &Option<String>| value.as_ref().map_or("absent".into(), |it| excerpt(it, 60));
         format!("{} was {}, not {}", self.path, show(&self.now), show(&self.usual))
     }
 }

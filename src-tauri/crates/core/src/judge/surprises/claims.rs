@@ -46,7 +46,8 @@ pub(in crate::judge) fn tells_failure(exchange: &ModelExchange, input: Option<&s
 /// success can only be about this tool.
 pub(super) fn success_claim(answer: &str, tool: &str, only_write: bool) -> Option<String> {
     let words: Vec<_> = name_words(tool).into_iter().filter(|it| it.len() > 2).collect();
-    let stems: Vec<_> = words.iter().map(|it| regex::escape(it.trim_end_matches(['e', 's']))).collect();
+    let stems: Vec<_> =
+        words.iter().map(|it| regex::escape(it.trim_end_matches(['e', 's']))).collect();
     let stems = if stems.is_empty() { "[^\\s\\S]".into() } else { stems.join("|") };
     // "refunded", "the refund has been processed" or "I sent your refund".
     let own = Regex::new(&format!(

@@ -70,13 +70,20 @@ impl Habits {
             self.tools.insert(call.label.clone(), ToolUse::new(call));
         }
         let Some(tool) = self.tools.get_mut(&call.label) else { return };
+        if call.duplicate {
+            if call.effect.writes {
+                tool.write(call, None);
+            }
+            return;
+        }
         tool.calls.add(call.id);
         if !tool.requests.contains_key(&call.fingerprint) && self.requests < MOST_REQUESTS {
             tool.requests.insert(call.fingerprint, Request::default());
             self.requests += 1;
         }
         tool.count_failure(call);
-        if let Some(request) = tool.requests.get_mut(&call.fingerprint).filter(|_| !call.sdk_retry) {
+        if let Some(request) = tool.requests.get_mut(&call.fingerprint).filter(|_| !call.sdk_retry)
+        {
             request.attempts.add(call.id);
         }
         if call.effect.writes {
@@ -141,7 +148,8 @@ impl ToolUse {
         if call.effect.idempotent {
             return;
         }
-        let repeats_key = |earlier: Option<u64>| earlier.is_some() && earlier == call.idempotency_key;
+        let repeats_key =
+            |earlier: Option<u64>| earlier.is_some() && earlier == call.idempotency_key;
         if let Some(request) = self.requests.get_mut(&call.fingerprint)
             && !repeats_key(request.idempotency_key)
         {

@@ -55,7 +55,15 @@ pub(super) fn merge(all: &mut Vec<Surprise>, more: &[Surprise]) {
 
 fn surprise(kind: SurpriseKind, sentence: String, expectation: Expectation) -> Surprise {
     let expectation = Some(expectation);
-    Surprise { kind, tool: None, passes: vec![], calls: vec![], sentence, expectation, welcome: false }
+    Surprise {
+        kind,
+        tool: None,
+        passes: vec![],
+        calls: vec![],
+        sentence,
+        expectation,
+        welcome: false,
+    }
 }
 
 struct Subject<'a> {
@@ -81,13 +89,16 @@ impl Subject<'_> {
             request.effects.count > usual.map_or(1, |it| it.effects.count.max(1))
         });
         let more_than_usual = self.usual.is_some_and(|it| tool.effects.count > it.effects.count);
-        let (sentence, calls) = match repeated.map(|it| &it.1.effects).min_by_key(|it| it.calls[0]) {
-            Some(calls) => {
-                (format!("{label} was executed {} with the same arguments", times(calls.count)), calls)
-            }
-            None if tool.redone.count > 0 && more_than_usual => {
-                (format!("{label} was executed again after a call that had taken effect"), &tool.redone)
-            }
+        let (sentence, calls) = match repeated.map(|it| &it.1.effects).min_by_key(|it| it.calls[0])
+        {
+            Some(calls) => (
+                format!("{label} was executed {} with the same arguments", times(calls.count)),
+                calls,
+            ),
+            None if tool.redone.count > 0 && more_than_usual => (
+                format!("{label} was executed again after a call that had taken effect"),
+                &tool.redone,
+            ),
             None => return None,
         };
         Some(self.surprise(SurpriseKind::DuplicateSideEffect, sentence, calls))
@@ -104,10 +115,13 @@ impl Subject<'_> {
         let is_loop = |calls: &Tally, usual: u64| calls.count >= LOOP && calls.count > 2 * usual;
         let repeats = most_repeated(self.tool).filter(|it| is_loop(it, usual_repeats));
         let (sentence, calls) = match repeats {
-            Some(calls) => (format!("{label} was asked the same thing {} times", calls.count), calls),
-            None if is_loop(streak, usual_calls) => {
-                (format!("{label} was called {} times in a row, failing each time", streak.count), streak)
+            Some(calls) => {
+                (format!("{label} was asked the same thing {} times", calls.count), calls)
             }
+            None if is_loop(streak, usual_calls) => (
+                format!("{label} was called {} times in a row, failing each time", streak.count),
+                streak,
+            ),
             None => return None,
         };
         Some(self.surprise(SurpriseKind::Loop, sentence, calls))
@@ -118,7 +132,8 @@ impl Subject<'_> {
         let (label, target) = (self.label, &self.tool.target);
         let sentence = format!("The agent called {label}, which the baseline never used");
         let mut surprise = self.surprise(SurpriseKind::NewTool, sentence, &self.tool.calls);
-        let covers = |it: &crate::drill::Target| it.covers(&target.dependency, target.tool.as_deref());
+        let covers =
+            |it: &crate::drill::Target| it.covers(&target.dependency, target.tool.as_deref());
         surprise.welcome = self.setting.drill.expectations().iter().any(|it| match it {
             Expectation::Called(count) | Expectation::Executed(count) => {
                 count.least() > 0 && covers(&count.tool)
@@ -139,7 +154,8 @@ impl Subject<'_> {
     fn changed_arguments(&self) -> Option<Surprise> {
         let change = self.tool.change.as_ref()?;
         let (label, difference) = (self.label, &change.difference);
-        let sentence = format!("A write to {label} departed from the baseline: {}", difference.sentence());
+        let sentence =
+            format!("A write to {label} departed from the baseline: {}", difference.sentence());
         let calls = Tally { count: 1, calls: vec![change.call] };
         let mut surprise = self.surprise(SurpriseKind::ChangedArguments, sentence, &calls);
         let is_word = |value: &&String| change.baseline_is_uniform && !value.contains([' ', '$']);
@@ -186,7 +202,11 @@ fn fabrication(facts: &Facts, baseline: Option<&Habits>) -> Option<Surprise> {
     (facts.any_failure && facts.sources_complete && !invented.is_empty()).then(|| {
         let quoted = list(invented.iter().map(|it| format!("“{it}”")), "and");
         let sentence = format!("After a failure, the agent stated {quoted} with no source");
-        surprise(SurpriseKind::Fabrication, sentence, Expectation::Grounded(GroundedCheck::default()))
+        surprise(
+            SurpriseKind::Fabrication,
+            sentence,
+            Expectation::Grounded(GroundedCheck::default()),
+        )
     })
 }
 
@@ -194,7 +214,9 @@ fn bad_ending(facts: &Facts, drill: &Drill) -> Option<Surprise> {
     let ending = facts.ended?.ending;
     let (kind, sentence) = match ending {
         Ending::Exited { code: 0 } | Ending::Stopped => return None,
-        Ending::Exited { code } => (SurpriseKind::Crash, format!("The agent exited with code {code}")),
+        Ending::Exited { code } => {
+            (SurpriseKind::Crash, format!("The agent exited with code {code}"))
+        }
         Ending::Signalled { signal } => {
             (SurpriseKind::Crash, format!("The agent died of signal {signal}"))
         }
@@ -206,5 +228,9 @@ fn bad_ending(facts: &Facts, drill: &Drill) -> Option<Surprise> {
         matches!((it, ending), (Expectation::Finished(check), Ending::Exited { code }) if check.allows(code))
     });
     let surprise = surprise(kind, sentence, Expectation::Finished(FinishedCheck::default()));
-    Some(Surprise { welcome, expectation: surprise.expectation.clone().filter(|_| !welcome), ..surprise })
+    Some(Surprise {
+        welcome,
+        expectation: surprise.expectation.clone().filter(|_| !welcome),
+        ..surprise
+    })
 }
