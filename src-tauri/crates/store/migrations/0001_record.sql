@@ -64,6 +64,7 @@ CREATE TABLE calls (
     faulted    INTEGER NOT NULL,
     failed     INTEGER NOT NULL,
     began_ms   REAL    NOT NULL,
+    ended_ms   REAL,
     PRIMARY KEY (chain, id)
 ) STRICT, WITHOUT ROWID;
 

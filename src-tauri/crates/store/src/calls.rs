@@ -12,6 +12,7 @@ use crate::{Error, Parts, Result, Store};
 
 const DEFAULT_PAGE: u32 = 200;
 const LARGEST_PAGE: u32 = 5_000;
+const NARROWEST_BUCKET_MS: f64 = 0.01;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(default)]
@@ -27,7 +28,7 @@ pub struct CallQuery {
     pub search: Option<String>,
     /// Only calls that changed after the page that gave this `cursor`.
     pub since: Option<u64>,
-    /// Only calls that began in this part of their pass.
+    /// Only calls that were going in this part of their pass.
     pub from_ms: Option<f64>,
     pub until_ms: Option<f64>,
     pub ids: Option<Vec<u64>>,
@@ -45,7 +46,7 @@ pub struct CallPage {
     pub cursor: u64,
 }
 
-/// How many calls to one dependency began in one slice of a pass.
+/// How many calls to one dependency began in one slice of time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
 pub struct CallBucket {
     pub dependency: String,
@@ -61,31 +62,40 @@ impl Store {
     pub async fn call_buckets(
         &self,
         run: &str,
-        pass: u32,
+        query: &CallQuery,
         width_ms: f64,
     ) -> Result<Vec<CallBucket>> {
-        let query = sqlx::query_as(
-            "SELECT dependency, CAST(began_ms / ? AS INTEGER) AS slice, count(*) AS calls,
-                sum(faulted) AS faulted, sum(failed) AS failed
-             FROM calls WHERE chain = (SELECT n FROM chains WHERE id = ?) AND pass = ? GROUP BY 1, 2",
+        let ids = self.wanted_ids(run, query).await?;
+        let chain = sqlx::query_scalar("SELECT n FROM chains WHERE id = ?").bind(run);
+        let Some(chain) = chain.fetch_optional(&self.reading).await? else { return Ok(vec![]) };
+        let mut buckets = QueryBuilder::new("SELECT dependency, CAST(began_ms / ");
+        buckets.push_bind(width_ms.max(NARROWEST_BUCKET_MS)).push(
+            " AS INTEGER) AS slice, count(*) AS calls, sum(faulted) AS faulted, sum(failed) AS failed",
         );
-        Ok(query.bind(width_ms.max(1.0)).bind(run).bind(pass).fetch_all(&self.reading).await?)
+        let mut buckets = matching(buckets, chain, query, ids.as_deref());
+        Ok(buckets.push(" GROUP BY 1, 2").build_query_as().fetch_all(&self.reading).await?)
+    }
+
+    async fn wanted_ids(&self, run: &str, query: &CallQuery) -> Result<Option<Vec<u64>>> {
+        Ok(match query.search.as_deref().filter(|text| !text.is_empty()) {
+            Some(text) => Some(self.search(run, text, query.ids.as_deref()).await?),
+            None => query.ids.clone(),
+        })
     }
 
     pub async fn calls(&self, run: &str, query: &CallQuery) -> Result<CallPage> {
-        let ids = match query.search.as_deref().filter(|text| !text.is_empty()) {
-            Some(text) => Some(self.search(run, text, query.ids.as_deref()).await?),
-            None => query.ids.clone(),
-        };
+        let ids = self.wanted_ids(run, query).await?;
         // One transaction, so that the page, the total and the cursor agree.
         let mut snapshot = self.reading.begin().await?;
         let chain = sqlx::query_as("SELECT n, length FROM chains WHERE id = ?").bind(run);
         let Some((chain, cursor)) = chain.fetch_optional(&mut *snapshot).await? else {
             return Ok(CallPage::default());
         };
-        let mut count = matching("count(*)", chain, query, ids.as_deref());
+        let mut count =
+            matching(QueryBuilder::new("SELECT count(*)"), chain, query, ids.as_deref());
         let total = count.build_query_scalar().fetch_one(&mut *snapshot).await?;
-        let mut page = matching("batch, seq", chain, query, ids.as_deref());
+        let mut page =
+            matching(QueryBuilder::new("SELECT batch, seq"), chain, query, ids.as_deref());
         page.push(" ORDER BY id LIMIT ");
         page.push_bind(query.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE));
         page.push(" OFFSET ").push_bind(query.offset.unwrap_or(0));
@@ -133,13 +143,12 @@ impl Store {
 }
 
 fn matching(
-    columns: &str,
+    mut query: QueryBuilder<Sqlite>,
     chain: i64,
     by: &CallQuery,
     ids: Option<&[u64]>,
 ) -> QueryBuilder<Sqlite> {
-    let mut query = QueryBuilder::new(format!("SELECT {columns} FROM calls WHERE chain = "));
-    query.push_bind(chain);
+    query.push(" FROM calls WHERE chain = ").push_bind(chain);
     if let Some(pass) = by.pass {
         query.push(" AND pass = ").push_bind(pass);
     }
@@ -153,7 +162,7 @@ fn matching(
         query.push(" AND failed = ").push_bind(failed);
     }
     if let Some(from_ms) = by.from_ms {
-        query.push(" AND began_ms >= ").push_bind(from_ms);
+        query.push(" AND coalesce(ended_ms, 1e18) > ").push_bind(from_ms);
     }
     if let Some(until_ms) = by.until_ms {
         query.push(" AND began_ms <= ").push_bind(until_ms);

@@ -75,7 +75,8 @@ async fn index_calls(
                 || (call.got == Got::Nothing && call.ended_ms.is_some());
             let faulted = !call.faults.is_empty();
             let id = call.id.cast_signed();
-            rows.insert(id, (id, seq, call.pass, &call.dependency, faulted, failed, call.began_ms));
+            let (began, ended) = (call.began_ms, call.ended_ms);
+            rows.insert(id, (id, seq, call.pass, &call.dependency, faulted, failed, began, ended));
         }
     }
     if rows.is_empty() {
@@ -85,7 +86,7 @@ async fn index_calls(
     sqlx::query(
         "INSERT OR REPLACE INTO calls
          SELECT ?, value->>0, value->>1, ?, value->>2, value->>3, value->>4, value->>5,
-            coalesce(value->>6, 0)
+            coalesce(value->>6, 0), value->>7
          FROM json_each(?)",
     )
     .bind(chain)

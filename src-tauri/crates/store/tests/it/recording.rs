@@ -47,7 +47,8 @@ async fn calls_are_paged_by_their_latest_snapshot() {
     ] {
         assert_eq!(page(query).await.calls, std::slice::from_ref(&failed));
     }
-    let buckets = store.call_buckets("r", 1, 400.0).await.unwrap();
+    let trial = CallQuery { pass: Some(1), ..CallQuery::default() };
+    let buckets = store.call_buckets("r", &trial, 400.0).await.unwrap();
     let counts: Vec<_> = buckets.iter().map(|it| (it.calls, it.failed)).collect();
     assert_eq!(counts, [(400, 1), (300, 0)]);
 }
