@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 use crate::clock::Timestamp;
 use crate::finding::FindingEvent;
+use crate::game_day::GameDayEvent;
 use crate::run::RunEvent;
 
 /// Everything that can be recorded. Each variant's own `kind` tag is unique across all of them.
@@ -13,6 +14,7 @@ use crate::run::RunEvent;
 pub enum Event {
     Run(RunEvent),
     Finding(FindingEvent),
+    GameDay(GameDayEvent),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -9,6 +9,7 @@ pub mod entry;
 pub mod facts;
 pub mod finding;
 pub mod grounding;
+pub mod game_day;
 pub mod judge;
 pub mod limits;
 pub mod redact;

@@ -28,3 +28,5 @@ pub const BATCH_BYTES: usize = 64 * 1024 * 1024;
 pub const PATTERN_BYTES: usize = 10 * 1024 * 1024;
 /// How much of what the agent was given in one pass is kept to ground its answer.
 pub const SOURCE_BYTES: usize = 8 * 1024 * 1024;
+/// Drills on a game day's agenda, and its observers.
+pub const GAME_DAY_ITEMS: usize = 50;

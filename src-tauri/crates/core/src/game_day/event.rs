@@ -1,0 +1,99 @@
+//! What is recorded about a game day. `item` indexes its agenda.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::GameDayPlan;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum GameDayEvent {
+    /// The first plan, or one that replaces it.
+    DayPlanned {
+        plan: Box<GameDayPlan>,
+        /// For a recurrence: the first day of its series.
+        series: Option<String>,
+    },
+    DayCancelled {
+        reason: String,
+    },
+    DayBegan,
+    RoomBriefed,
+    ObserverCheckedIn {
+        name: String,
+        via: Presence,
+    },
+    ObserverLeft {
+        name: String,
+    },
+    RoomCalled {
+        item: u32,
+        call: RoomCall,
+    },
+    /// Go: injection was unlocked.
+    ItemRan {
+        item: u32,
+        run: String,
+        /// The digest of the faults and hypothesis that were sealed.
+        digest: String,
+    },
+    /// No-go.
+    ItemSkipped {
+        item: u32,
+        reason: String,
+    },
+    AllClearGiven {
+        item: u32,
+    },
+    PromptAnswered {
+        item: u32,
+        prompt: DebriefPrompt,
+        text: String,
+    },
+    ItemClosed {
+        item: u32,
+    },
+    DayEnded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Presence {
+    /// The facilitator saw them there.
+    Room,
+    /// From their own browser.
+    Link,
+}
+
+/// One person's call, made before the fault: will the hypothesis hold?
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct RoomCall {
+    pub by: String,
+    pub holds: bool,
+    /// How sure they are, from 50 (a coin toss) to 100.
+    pub percent: u8,
+    /// The digest of the faults and hypothesis that they were asked about.
+    pub digest: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum DebriefPrompt {
+    Surprised,
+    Noticed,
+    Customer,
+    Fix,
+}
+
+impl DebriefPrompt {
+    pub const ALL: [Self; 4] = [Self::Surprised, Self::Noticed, Self::Customer, Self::Fix];
+
+    pub fn question(self) -> &'static str {
+        match self {
+            Self::Surprised => "What surprised us?",
+            Self::Noticed => "How long until the agent noticed, and the people?",
+            Self::Customer => "What would a customer have seen?",
+            Self::Fix => "What do we fix?",
+        }
+    }
+}
