@@ -33,7 +33,6 @@ pub struct Entry {
 
 impl Event {
     pub fn as_run(&self) -> Option<&RunEvent> {
-        #[allow(unreachable_patterns)]
         match self {
             Self::Run(event) => Some(event),
             _ => None,

@@ -186,8 +186,7 @@ impl GameDay {
             }
             GameDayEvent::RoomCalled { item, call } => {
                 let calls = &mut self.items[*item as usize].calls;
-                // A published record has no names, and its calls are then all kept.
-                calls.retain(|earlier| earlier.by != call.by || call.by.is_empty());
+                calls.retain(|earlier| earlier.by != call.by);
                 calls.push(call.clone());
             }
             GameDayEvent::ItemRan { item, run, digest } => {

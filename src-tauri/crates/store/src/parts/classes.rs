@@ -20,6 +20,7 @@ pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
         _ if text.is_empty() => Some(Public),
         (_, ["topic" | "kind"]) => Some(Public),
         ("run", _) => in_run(kind, path),
+        ("game_day", _) => in_game_day(path),
         _ => None,
     };
     listed.unwrap_or_else(|| by_field(path, text))
@@ -43,6 +44,18 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("judged", ["surprises", "tool"]) => Public,
         ("judged", ["surprises", "expectation", rest @ ..]) => return in_expectation(rest),
         ("judged", [.., "unsourced"]) => Private(Bodies),
+        _ => return None,
+    })
+}
+
+fn in_game_day(path: &[&str]) -> Option<Class> {
+    Some(match path {
+        ["series" | "via" | "run" | "prompt"] | [.., "digest"] => Public,
+        ["plan", "zone" | "repeats"] | ["plan", "agenda", "drill" | "finding"] => Public,
+        [.., "title"] => Prose,
+        [.., "name" | "stop_holder" | "scribe"] => Private(Names),
+        [.., "purpose" | "watches"] => Private(Notes),
+        [.., "path"] => Private(Hosts),
         _ => return None,
     })
 }
