@@ -30,3 +30,11 @@ pub const PATTERN_BYTES: usize = 10 * 1024 * 1024;
 pub const SOURCE_BYTES: usize = 8 * 1024 * 1024;
 /// Drills on a game day's agenda, and its observers.
 pub const GAME_DAY_ITEMS: usize = 50;
+/// The head, and the body, of a request to the observer server.
+pub const OBSERVER_REQUEST_BYTES: usize = 32 * 1024;
+/// Views that one observer's link may ask for in ten seconds.
+pub const OBSERVER_READS: u32 = 150;
+/// Notes, calls and answers that it may send in ten seconds. The stop has no limit.
+pub const OBSERVER_WRITES: u32 = 20;
+/// Past this, the observer server closes its oldest connection.
+pub const OBSERVER_CONNECTIONS: usize = 200;

@@ -12,6 +12,7 @@ use crate::entry::{Entry, Event};
 
 /// A day that resumes next morning must not count yesterday's room.
 const ROOM_CHECK_IN_LASTS: TimeDelta = TimeDelta::hours(8);
+const WITHHELD_NAME: &str = "[name withheld]";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct GameDay {
@@ -91,10 +92,8 @@ impl GameDay {
             let Event::GameDay(event) = &entry.event else { continue };
             match (days.get_mut(entry.subject.as_str()), event) {
                 // Two writers can race, and a stranger's entry must not steer our day.
-                (Some(day), _) if entry.trusted || !day.trusted => {
-                    if day.in_order(event).is_ok() {
-                        day.apply(entry.at, event);
-                    }
+                (Some(day), _) if entry.trusted >= day.trusted && day.in_order(event).is_ok() => {
+                    day.apply(entry.at, event);
                 }
                 (None, GameDayEvent::DayPlanned { plan, series }) => {
                     let day = Self {
@@ -186,7 +185,8 @@ impl GameDay {
             }
             GameDayEvent::RoomCalled { item, call } => {
                 let calls = &mut self.items[*item as usize].calls;
-                calls.retain(|earlier| earlier.by != call.by);
+                // In a published record every name reads the same, and each call is kept.
+                calls.retain(|earlier| earlier.by != call.by || call.by == WITHHELD_NAME);
                 calls.push(call.clone());
             }
             GameDayEvent::ItemRan { item, run, digest } => {
