@@ -20,6 +20,7 @@ pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
         _ if text.is_empty() => Some(Public),
         (_, ["topic" | "kind"]) => Some(Public),
         ("run", _) => in_run(kind, path),
+        ("finding", _) => in_finding(path),
         ("game_day", _) => in_game_day(path),
         _ => None,
     };
@@ -43,7 +44,8 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("judged", ["reason"]) => Prose,
         ("judged", ["surprises", "tool"]) => Public,
         ("judged", ["surprises", "expectation", rest @ ..]) => return in_expectation(rest),
-        ("judged", [.., "unsourced"]) => Private(Bodies),
+        // These may quote the agent.
+        ("judged", [.., "unsourced" | "happened" | "sentence" | "problem"]) => Private(Bodies),
         _ => return None,
     })
 }
@@ -71,7 +73,9 @@ fn in_drill(path: &[&str]) -> Option<Class> {
         ["agent", "timeout"] => Public,
         ["environment" | "agent" | "dependencies" | "reset", ..] => return in_wiring(path),
         ["faults", "target" | "calls"] | ["stop_when", "forbidden"] => Public,
+        ["faults", "after" | "path"] | ["faults", "when", "key"] => Public,
         ["faults", "message"] => Prose,
+        ["faults", "run" | "undo"] => Private(Hosts),
         ["hypothesis", "expect", rest @ ..] => return in_expectation(rest),
         _ => return None,
     })
@@ -80,7 +84,7 @@ fn in_drill(path: &[&str]) -> Option<Class> {
 fn in_wiring(path: &[&str]) -> Option<Class> {
     let names_a_place = |field: &&str| {
         let places = ["hosts", "shared", "never", "url", "address", "listen", "ca", "answer_file"];
-        places.contains(field) || ["command", "env", "reset", "tools"].contains(field)
+        places.contains(field) || ["command", "env", "reset", "tools", "cwd"].contains(field)
     };
     path.iter().any(names_a_place).then_some(Private(Hosts))
 }
@@ -89,9 +93,20 @@ fn in_wiring(path: &[&str]) -> Option<Class> {
 fn in_expectation(path: &[&str]) -> Option<Class> {
     match *path.last()? {
         "tool" | "distinct_by" | "after" | "exit" | "first" | "then" | "except" => Some(Public),
-        "matches" | "not_matches" | "question" | "that" | "claim" => Some(Prose),
+        "matches" | "not_matches" | "question" | "that" | "claim" | "same" => Some(Prose),
+        "url" | "command" | "key_env" => Some(Private(Hosts)),
+        "key" | "*" | "allow" => Some(Private(Bodies)),
         _ => None,
     }
+}
+
+fn in_finding(path: &[&str]) -> Option<Class> {
+    Some(match path {
+        ["run" | "tool" | "key" | "setup"] => Public,
+        ["changes"] => Prose,
+        ["title" | "ticket" | "link"] => Private(Notes),
+        _ => return None,
+    })
 }
 
 /// Field names that mean the same in every event, and values that only the program writes.

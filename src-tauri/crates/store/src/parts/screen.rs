@@ -29,7 +29,10 @@ impl Screen {
     /// Whether it was new.
     pub fn learn(&mut self, part: Part, text: &str) -> bool {
         let (known, word) = match part {
-            Part::Names if text.len() < 100 => (&mut self.names, text.trim().to_lowercase()),
+            // One in lower case is a role, such as `on-call`, which a hypothesis may well mention.
+            Part::Names if text.len() < 100 && !is_role(text) => {
+                (&mut self.names, text.trim().to_lowercase())
+            }
             Part::Hosts => match url::Url::parse(text).ok().as_ref().and_then(url::Url::domain) {
                 Some(host) => (&mut self.hosts, host.to_owned()),
                 None => return false,
@@ -51,6 +54,10 @@ impl Screen {
             (false, false) => None,
         }
     }
+}
+
+fn is_role(name: &str) -> bool {
+    name.bytes().all(|letter| letter.is_ascii_lowercase() || b" -".contains(&letter))
 }
 
 fn has_word(prose: &str, word: &str) -> bool {

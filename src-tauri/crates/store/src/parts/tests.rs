@@ -56,7 +56,7 @@ fn a_title_is_public_unless_it_names_a_host_or_a_person() {
         ("10.1.2.3 dies", false),
         ("Ask the Facilitator first", false),
     ] {
-        let facilitator = Some("facilitator".into());
+        let facilitator = Some("Facilitator".into());
         let opened = Opened { title: title.into(), facilitator, ..Opened::default() };
         let split = split_alone(&Event::Run(RunEvent::Opened(opened)));
         assert_eq!(split.skeleton.contains(title), public, "{title}");

@@ -1,2 +1,8 @@
+mod keeping;
+mod killing;
+#[path = "../../../../../tests/support/postgres.rs"]
+mod postgres;
 mod recording;
+mod sharing;
 mod support;
+mod syncing;

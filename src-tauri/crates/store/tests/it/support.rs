@@ -1,11 +1,13 @@
 use std::sync::Arc;
 
 use drillbook_core::clock::SystemClock;
+use drillbook_core::entry::Event;
+use drillbook_core::finding::FindingEvent;
 use drillbook_core::judge::Judge;
 use drillbook_core::run::*;
-use drillbook_store::Store;
+use drillbook_store::{Scope, Store};
 use serde_json::json;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 pub async fn open() -> (TempDir, Store) {
     let home = TempDir::new().unwrap();
@@ -80,4 +82,25 @@ pub async fn replayed(store: &Store, id: &str) -> Vec<RunEvent> {
     let mut events = Vec::new();
     store.replay(id, 0, |entry| events.extend(entry.event.as_run().cloned())).await.unwrap();
     events
+}
+
+pub fn comment(text: &str) -> Event {
+    Event::Finding(FindingEvent::Commented { by: "private-name".into(), text: text.into() })
+}
+
+pub async fn exported(store: &Store) -> String {
+    let mut bytes = Vec::new();
+    store.write_export(&Scope::Everything, &mut bytes, "memory".as_ref()).await.unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+/// An export without its last line, which names who wrote it.
+pub async fn contents(store: &Store) -> String {
+    exported(store).await.trim_end().rsplit_once('\n').unwrap().0.into()
+}
+
+pub fn file(text: impl AsRef<[u8]>) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
 }
