@@ -1,1 +1,5 @@
 //! HTML, Markdown, JUnit, CSV and calendar output.
+
+pub mod document;
+pub mod site;
+pub mod story;

@@ -1,0 +1,91 @@
+//! One file: signed entries for another Drillbook, or a page for a person.
+
+use std::path::{Path, PathBuf};
+
+use drillbook_report::document::{html, markdown};
+use drillbook_store::{Part, Parts, Scope};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::view::View;
+use crate::{Engine, Error, Result, files};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    Jsonl,
+    Html,
+    Markdown,
+}
+
+#[derive(Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ExportRequest {
+    /// A run, finding or game day. With none, the whole record.
+    pub id: Option<String>,
+    pub out: PathBuf,
+    /// By default, the one that the file's name suggests.
+    pub format: Option<ExportFormat>,
+    pub with: Vec<Part>,
+}
+
+#[derive(Serialize, TS)]
+pub struct ExportDone {
+    pub out: PathBuf,
+    pub format: ExportFormat,
+    pub bytes: u64,
+    /// For JSON Lines.
+    pub entries: Option<u64>,
+    pub signer: String,
+}
+
+pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<ExportDone> {
+    let ExportRequest { id, out, format, with } = request;
+    check_destination(engine, &out)?;
+    let format = format.unwrap_or_else(|| format_of(&out));
+    let parts = Parts::chosen(&with);
+    let view = match &id {
+        Some(id) => Some(View::of(engine, id, parts).await?),
+        None => None,
+    };
+    let (bytes, entries) = match (format, view) {
+        (ExportFormat::Jsonl, view) => {
+            let scope = view.map_or(Scope::Everything, |(view, _)| Scope::Subjects(view.ids()));
+            let exported = engine.store().showing(parts).export(&scope, &out).await?;
+            (exported.bytes, Some(exported.entries))
+        }
+        (_, Some((view, subject))) => {
+            let render = if format == ExportFormat::Html { html::standalone } else { markdown::render };
+            let text = render(&view.page(subject).await?);
+            files::replace(&out, &text)?;
+            (text.len() as u64, None)
+        }
+        (_, None) => {
+            return Err(Error::bad_input(
+                "A page is about one run, finding or game day. Name one, or use `publish` for all.",
+            ));
+        }
+    };
+    Ok(ExportDone { out, format, bytes, entries, signer: engine.store().signer().into() })
+}
+
+fn format_of(path: &Path) -> ExportFormat {
+    match path.extension().map(|it| it.to_string_lossy().to_lowercase()).as_deref() {
+        Some("html" | "htm") => ExportFormat::Html,
+        Some("md" | "markdown") => ExportFormat::Markdown,
+        _ => ExportFormat::Jsonl,
+    }
+}
+
+/// An export replaces the file at its path, which must not be a device or the record itself.
+fn check_destination(engine: &Engine, out: &Path) -> Result<()> {
+    let Ok(real) = out.canonicalize() else { return Ok(()) };
+    let name = real.file_name().unwrap_or_default().to_string_lossy();
+    let is_ours = name.starts_with("record.db") || name == "signing.key";
+    let cause = match real.is_file() {
+        true if is_ours && real.parent() == Some(engine.home()) => "is part of the record",
+        true => return Ok(()),
+        false => "is not an ordinary file",
+    };
+    Err(Error::bad_input(format!("{} {cause}. Name a file to write.", out.display())))
+}

@@ -1,0 +1,128 @@
+//! Exchanges entries with teammates, and decides whose count.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use chrono::TimeDelta;
+use drillbook_core::limits::NOTE_BYTES;
+use drillbook_store::{Imported, KnownKey, ServerAddress, Synced};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::settings::{self, SyncAttempt};
+use crate::{Engine, Error, Result};
+
+const SYNC_EVERY: TimeDelta = TimeDelta::minutes(5);
+
+/// Addresses that were given with a password, by the form that is stored. Only memory holds them.
+static UNLOCKED: Mutex<BTreeMap<String, ServerAddress>> = Mutex::new(BTreeMap::new());
+
+fn unlocked() -> MutexGuard<'static, BTreeMap<String, ServerAddress>> {
+    UNLOCKED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Deserialize, TS)]
+pub struct ImportRequest {
+    /// An export or a published folder.
+    pub path: PathBuf,
+    /// If there are any, no other key may have signed it.
+    pub keys: Vec<String>,
+}
+
+#[derive(Deserialize, TS)]
+pub struct TrustRequest {
+    pub key: String,
+    /// Whose it is.
+    pub label: String,
+}
+
+#[derive(Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct SyncSetting {
+    /// With none, syncing is turned off.
+    pub server: Option<String>,
+    /// Kept until this process ends.
+    pub password: Option<String>,
+    pub automatic: bool,
+}
+
+#[derive(Default, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct SyncRequest {
+    /// With none, the one that was set or last used.
+    pub server: Option<String>,
+    /// Compare everything, as on a first sync.
+    pub again: Option<bool>,
+}
+
+pub async fn import_record(engine: &Engine, request: ImportRequest) -> Result<Imported> {
+    Ok(engine.store().import(&request.path, &request.keys).await?)
+}
+
+pub async fn list_keys(engine: &Engine, (): ()) -> Result<Vec<KnownKey>> {
+    Ok(engine.store().keys().await?)
+}
+
+pub async fn trust_key(engine: &Engine, request: TrustRequest) -> Result<()> {
+    if request.label.len() > NOTE_BYTES {
+        return Err(Error::bad_input(format!("Shorten the label to {NOTE_BYTES} bytes.")));
+    }
+    Ok(engine.store().set_trust(&request.key, Some(request.label.trim())).await?)
+}
+
+pub async fn distrust_key(engine: &Engine, key: String) -> Result<()> {
+    Ok(engine.store().set_trust(&key, None).await?)
+}
+
+pub async fn set_sync(engine: &Engine, setting: SyncSetting) -> Result<()> {
+    let password = setting.password.filter(|password| !password.is_empty());
+    let mut server = None;
+    if let Some(typed) = setting.server {
+        let address = ServerAddress::parse(&typed, password.as_deref())?;
+        let stored = server.insert(address.to_string());
+        if password.is_some() || *stored != typed.trim() {
+            unlocked().insert(stored.clone(), address);
+        }
+    }
+    unlocked().retain(|stored, _| server.as_ref() == Some(stored));
+    settings::change(engine, |it| {
+        it.last_sync.take_if(|_| it.server != server);
+        (it.server, it.automatic) = (server, setting.automatic);
+    })
+}
+
+pub async fn sync_record(engine: &Engine, request: SyncRequest) -> Result<Synced> {
+    let typed = match request.server {
+        Some(typed) => typed,
+        None => settings::read(engine)?.server.ok_or_else(|| {
+            Error::bad_input("Name the team's server, as in `drillbook sync postgres://HOST/DB`.")
+        })?,
+    };
+    let known = unlocked().get(&typed).cloned();
+    let address = known.map_or_else(|| ServerAddress::parse(&typed, None), Ok)?;
+    let synced = engine.store().sync(&address, request.again == Some(true)).await;
+    let problem = match &synced {
+        Ok(synced) => synced.received.problems.first().map(|it| format!("Rejected: {it}")),
+        Err(error) => Some(error.to_string()),
+    };
+    settings::change(engine, |it| {
+        if synced.is_ok() && it.server.is_none() {
+            it.server = Some(address.to_string());
+        }
+        if it.server == Some(address.to_string()) {
+            it.last_sync = Some(SyncAttempt { at: engine.now(), problem });
+        }
+    })?;
+    Ok(synced?)
+}
+
+/// The window calls this every minute. It waits while a run is live, so as not to slow one.
+pub async fn sync_if_due(engine: &Engine, (): ()) -> Result<Option<Synced>> {
+    let sharing = settings::read(engine)?;
+    let is_due = sharing.last_sync.is_none_or(|last| (engine.now() - last.at).abs() >= SYNC_EVERY);
+    if sharing.automatic && sharing.server.is_some() && is_due && engine.live_runs().is_empty() {
+        return sync_record(engine, SyncRequest::default()).await.map(Some);
+    }
+    Ok(None)
+}

@@ -1,0 +1,214 @@
+//! The record as a reader will see it, with the parts that were not asked for left out.
+
+use std::collections::{BTreeSet, HashMap};
+
+use drillbook_core::entry::{Entry, is_withheld};
+use drillbook_core::finding::{Finding, FindingSource, Findings};
+use drillbook_core::game_day::GameDay;
+use drillbook_core::run::{RunEvent, RunSummary};
+use drillbook_report::document::Document;
+use drillbook_report::site::Site;
+use drillbook_report::story::{self, RunStory};
+use drillbook_store::{CallQuery, Part, Parts, RunFilter, Store};
+use serde_json::Value;
+
+use crate::{Engine, Error, Result};
+
+/// What one page shows of a run. The export beside it has everything.
+const PASSES_SHOWN: usize = 21;
+const CALLS_SHOWN: u32 = 100;
+
+/// An index into the site's runs, findings or days.
+#[derive(Clone, Copy)]
+pub(super) enum Subject {
+    Run(usize),
+    Finding(usize),
+    Day(usize),
+}
+
+pub(super) struct View {
+    /// Shows only the chosen parts.
+    pub store: Store,
+    pub site: Site,
+    by_run: HashMap<String, Vec<usize>>,
+}
+
+impl View {
+    /// Every finished run, finding and game day.
+    pub async fn of_everything(engine: &Engine, parts: Parts) -> Result<Self> {
+        let mut site = whole(engine, parts).await?;
+        site.runs.retain(|run| run.ended.is_some());
+        Self::narrow(engine, site, parts).await
+    }
+
+    /// One run, finding or game day, with the runs and findings that belong to it.
+    pub async fn of(engine: &Engine, typed: &str, parts: Parts) -> Result<(Self, Subject)> {
+        let mut site = whole(engine, parts).await?;
+        let id = identify(&site, typed)?;
+        site.days.retain(|day| day.id == id);
+        let finding = site.findings.iter().find(|finding| finding.id == id);
+        let runs: BTreeSet<String> = match (site.days.first(), finding) {
+            (Some(day), _) => day.runs().map(String::from).collect(),
+            (_, Some(finding)) => runs_of(finding).map(String::from).collect(),
+            _ => [id.clone()].into(),
+        };
+        let is_finding = finding.is_some();
+        site.runs.retain(|run| runs.contains(&run.id));
+        site.findings.retain(|it| {
+            if is_finding { it.id == id } else { runs_of(it).any(|run| runs.contains(run)) }
+        });
+        let subject = match site.days.len() {
+            _ if is_finding => Subject::Finding(0),
+            0 => Subject::Run(0),
+            _ => Subject::Day(0),
+        };
+        Ok((Self::narrow(engine, site, parts).await?, subject))
+    }
+
+    async fn narrow(engine: &Engine, mut site: Site, parts: Parts) -> Result<Self> {
+        let store = engine.store().showing(parts);
+        if parts != Parts::ALL {
+            for run in &mut site.runs {
+                *run = store.run(&run.id).await?.ok_or_else(|| gone(&run.id))?;
+            }
+            for finding in &mut site.findings {
+                let origin = store.run(&origin_of(engine, finding).await?).await?.unwrap_or_default();
+                let said = store.about(&finding.id).await?;
+                keep_what_shows(finding, &origin, &said, parts.has(Part::Bodies));
+            }
+        }
+        let mut by_run = HashMap::<String, Vec<usize>>::new();
+        for (index, finding) in site.findings.iter().enumerate() {
+            for run in runs_of(finding).collect::<BTreeSet<_>>() {
+                by_run.entry(run.into()).or_default().push(index);
+            }
+        }
+        Ok(Self { store, site, by_run })
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        let Site { runs, findings, days, .. } = &self.site;
+        let ids = runs.iter().map(|it| &it.id).chain(findings.iter().map(|it| &it.id));
+        ids.chain(days.iter().map(|it| &it.id)).cloned().collect()
+    }
+
+    pub fn findings_of(&self, run: &RunSummary) -> Vec<&Finding> {
+        let indexes = self.by_run.get(&run.id).into_iter().flatten();
+        indexes.map(|&index| &self.site.findings[index]).collect()
+    }
+
+    pub async fn page(&self, subject: Subject) -> Result<Document> {
+        Ok(match subject {
+            Subject::Run(index) => story::run(&self.run_story(&self.site.runs[index]).await?),
+            Subject::Finding(index) => story::finding(&self.site.findings[index]),
+            Subject::Day(index) => {
+                let day = &self.site.days[index];
+                let runs = self.site.runs.iter().filter(|run| day.runs().any(|id| id == run.id));
+                let runs: Vec<_> = runs.map(|run| (run, self.findings_of(run))).collect();
+                story::game_day(day, &runs)
+            }
+        })
+    }
+
+    async fn run_story<'a>(&'a self, run: &'a RunSummary) -> Result<RunStory<'a>> {
+        let outline = self.store.outline(&run.id).await?;
+        let mut passes = Vec::new();
+        for entry in &outline {
+            if let Some(&RunEvent::PassStarted { pass }) = entry.event.as_run()
+                && passes.len() < PASSES_SHOWN
+            {
+                let query =
+                    CallQuery { pass: Some(pass), limit: Some(CALLS_SHOWN), ..Default::default() };
+                let page = self.store.calls(&run.id, &query).await?;
+                passes.push((pass, page.calls, page.total));
+            }
+        }
+        Ok(RunStory { run, outline, passes, findings: self.findings_of(run) })
+    }
+}
+
+/// A finding's state depends on private text, so findings are folded whole and narrowed after.
+async fn whole(engine: &Engine, parts: Parts) -> Result<Site> {
+    let store = engine.store();
+    let runs = store.runs(&RunFilter::default()).await?;
+    let findings = Findings::fold(&runs, &store.entries("finding").await?, engine.now()).all;
+    let days = GameDay::fold(&store.showing(parts).entries("game_day").await?);
+    Ok(Site { runs, findings, days, signer: store.signer().into() })
+}
+
+fn runs_of(finding: &Finding) -> impl Iterator<Item = &str> {
+    finding.history.iter().filter_map(|step| step.run.as_deref())
+}
+
+/// A run that showed the finding, with the expectations that the finding is bound to.
+async fn origin_of(engine: &Engine, finding: &Finding) -> Result<String> {
+    for seen in &finding.evidence {
+        let drill = engine.store().run(&seen.run).await?.and_then(|run| run.drill);
+        if drill.is_some_and(|drill| drill.expectations() == finding.plan.drill.expectations()) {
+            return Ok(seen.run.clone());
+        }
+    }
+    Ok(String::new())
+}
+
+fn gone(run: &str) -> Error {
+    Error::not_found(format!("Run {run} left the record just now, in a restore. Try again."))
+}
+
+fn identify(site: &Site, typed: &str) -> Result<String> {
+    let start = typed.trim().to_lowercase();
+    let ids = site.runs.iter().map(|it| &it.id).chain(site.findings.iter().map(|it| &it.id));
+    let fits = |id: &&String| !start.is_empty() && id.to_lowercase().starts_with(&start);
+    let mut ids: Vec<_> = ids.chain(site.days.iter().map(|it| &it.id)).filter(fits).collect();
+    ids.sort_by_key(|id| id.len());
+    match ids[..] {
+        [] => Err(Error::not_found(format!(
+            "There is no run, finding or game day `{typed}`. `drillbook runs` lists the runs."
+        ))),
+        [one, other, ..] if one.len() > start.len() => Err(Error::bad_input(format!(
+            "`{typed}` could be {one} or {other}. Give more of the id."
+        ))),
+        _ => Ok(ids[0].clone()),
+    }
+}
+
+/// Takes the drill's words from the run as it shows, and keeps what people wrote only if it
+/// shows in their entries. So a page says no more than the export beside it.
+fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry], bodies: bool) {
+    let events: Vec<Value> = said.iter().map(|entry| serde_json::json!(entry.event)).collect();
+    let fields = events.iter().filter_map(Value::as_object).flat_map(|event| event.values());
+    let mut showing: BTreeSet<&str> = fields.filter_map(Value::as_str).collect();
+    showing.extend(origin.opened.owner.as_deref());
+    let shows = |text: &str| showing.contains(text) && !is_withheld(text);
+    let keep = |text: &mut Option<String>| drop(text.take_if(|text| !shows(text)));
+
+    let drill = origin.drill.as_ref();
+    let expectations = drill.map_or(&[][..], |drill| drill.expectations());
+    finding.prediction = match finding.source {
+        FindingSource::Surprise => std::mem::take(&mut finding.prediction),
+        FindingSource::Note => "No observer sees again what one of them noted".into(),
+        FindingSource::Prediction => {
+            let shown = finding.subject.index_in(&finding.plan).and_then(|it| expectations.get(it));
+            shown.map_or("A prediction".into(), |expectation| expectation.sentence())
+        }
+    };
+    if !shows(&finding.title) {
+        finding.title.clone_from(&finding.prediction);
+    }
+    finding.faults = drill.iter().flat_map(|it| &it.faults).map(|it| it.sentence()).collect();
+    finding.drill_title = story::title_of(origin).into();
+    finding.agent.clone_from(&origin.opened.agent);
+    keep(&mut finding.owner);
+    keep(&mut finding.ticket);
+    finding.fix.iter_mut().for_each(|fix| keep(&mut fix.link));
+    for step in &mut finding.history {
+        keep(&mut step.by);
+        keep(&mut step.text);
+    }
+    for seen in &mut finding.evidence {
+        let by_observer = finding.source == FindingSource::Note;
+        if !(if by_observer { shows(&seen.happened) } else { bodies }) {
+            seen.happened.clear();
+        }
+    }
+}

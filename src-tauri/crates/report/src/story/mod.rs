@@ -1,0 +1,79 @@
+//! Tells a run, a finding or a game day as a document.
+//!
+//! These functions show all that they are given. What must stay private is left out before.
+
+mod finding;
+mod game_day;
+mod passes;
+mod run;
+
+use drillbook_core::clock::Timestamp;
+use drillbook_core::finding::{Finding, FindingState};
+use drillbook_core::judge::Verdict;
+use drillbook_core::run::RunSummary;
+
+pub use finding::finding;
+pub use game_day::game_day;
+pub use run::{RunStory, run, run_in_brief};
+
+use crate::document::{Block, Link, Text, Tone};
+
+/// `None` for an empty text, or one that stands for a withheld part.
+pub fn shown(text: &str) -> Option<&str> {
+    (!text.trim().is_empty() && !text.ends_with(" withheld]")).then_some(text)
+}
+
+/// In UTC, so that a page is the same wherever it is published from.
+pub fn moment(at: Timestamp) -> String {
+    at.format("%-d %b %Y, %H:%M UTC").to_string()
+}
+
+pub fn date(at: Timestamp) -> String {
+    at.format("%-d\u{a0}%b\u{a0}%Y").to_string()
+}
+
+pub fn duration(ms: f64) -> String {
+    if ms < 1000.0 { format!("{ms:.0}\u{a0}ms") } else { format!("{:.1}\u{a0}s", ms / 1000.0) }
+}
+
+pub fn title_of(run: &RunSummary) -> &str {
+    shown(&run.opened.title).unwrap_or(&run.opened.drill)
+}
+
+pub fn verdict_of(run: &RunSummary) -> Text {
+    match run.verdict() {
+        Some(Verdict::Held) => Text::badge("held", Tone::Good),
+        Some(Verdict::Broken) => Text::badge("broken", Tone::Bad),
+        Some(other) => Text::badge(other.word(), Tone::Warning),
+        None => Text::badge("unfinished", Tone::Neutral),
+    }
+}
+
+pub fn state_of(finding: &Finding) -> Text {
+    let tone = match finding.state {
+        FindingState::Open => Tone::Bad,
+        FindingState::Fixed => Tone::Warning,
+        FindingState::Verified => Tone::Good,
+        FindingState::Accepted | FindingState::Retired => Tone::Neutral,
+    };
+    Text::badge(finding.state.word(), tone)
+}
+
+pub fn runs_table<'a>(runs: impl IntoIterator<Item = &'a RunSummary>) -> Block {
+    let row = |run: &RunSummary| {
+        let title = Text::linked(title_of(run), Link::Run(run.id.clone()));
+        vec![title, moment(run.started).into(), run::purpose(run).into(), verdict_of(run)]
+    };
+    let head = vec!["Drill", "When", "Kind", "Verdict"];
+    Block::Table { head, rows: runs.into_iter().map(row).collect() }
+}
+
+pub fn findings_table<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Block {
+    let row = |finding: &Finding| {
+        let title = Text::linked(&finding.title, Link::Finding(finding.id.clone()));
+        let (severity, opened) = (finding.severity.word().into(), date(finding.opened).into());
+        vec![title, (&finding.drill_title).into(), severity, opened, state_of(finding)]
+    };
+    let head = vec!["Finding", "Drill", "Severity", "Found", "State"];
+    Block::Table { head, rows: findings.into_iter().map(row).collect() }
+}
