@@ -39,3 +39,8 @@ impl Event {
         }
     }
 }
+
+/// Whether the text stands for one in a part that this copy of the record lacks.
+pub fn is_withheld(text: &str) -> bool {
+    text.starts_with('[') && text.ends_with(" withheld]")
+}

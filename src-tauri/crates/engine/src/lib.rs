@@ -10,6 +10,7 @@ mod error;
 pub mod files;
 pub mod home;
 pub mod practice;
+pub mod share;
 pub mod staging;
 
 use std::path::{Path, PathBuf};

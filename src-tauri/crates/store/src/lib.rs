@@ -31,7 +31,7 @@ use sqlx::SqlitePool;
 pub use backup::Restored;
 pub use calls::{CallBucket, CallPage, CallQuery};
 pub use error::{Error, Result};
-pub use file::{Exported, Imported, MANIFEST, Manifest, RECORDS, Scope, hash_file};
+pub use file::{Exported, Hashing, Imported, MANIFEST, Manifest, Scope, hash_file};
 pub use merge::Merged;
 pub use parts::{Part, Parts};
 pub use prune::Pruned;

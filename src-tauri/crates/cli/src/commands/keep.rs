@@ -40,13 +40,15 @@ pub struct Prune {
 }
 
 fn days(text: &str) -> Result<u32, String> {
-    let (number, unit) = text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, unit) =
+        text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
     let scale = match unit.trim() {
         "d" | "day" | "days" => Some(1),
         "w" | "week" | "weeks" => Some(7),
         _ => None,
     };
-    let days = number.parse().ok().zip(scale).and_then(|(number, scale)| u32::checked_mul(number, scale));
+    let days =
+        number.parse().ok().zip(scale).and_then(|(number, scale)| u32::checked_mul(number, scale));
     days.ok_or_else(|| "write days or weeks, such as `90d` or `12w`".into())
 }
 

@@ -1,7 +1,12 @@
 //! One module for each command: its arguments, its help, and what it prints.
 
 mod check;
+mod export;
+mod keep;
+mod publish;
 mod reference;
+mod team;
+mod verify;
 
 use clap::{Parser, Subcommand};
 use drillbook_engine::Result;
@@ -32,6 +37,16 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     Check(check::Check),
+    Export(export::Export),
+    Verify(verify::Verify),
+    Import(team::Import),
+    Sync(team::Sync),
+    Keys(team::Keys),
+    Publish(publish::Publish),
+    Post(publish::Post),
+    Backup(keep::Backup),
+    Restore(keep::Restore),
+    Prune(keep::Prune),
     Schema(reference::Schema),
     Completions(reference::Completions),
     Man(reference::Man),
@@ -41,6 +56,16 @@ impl Command {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         match self {
             Self::Check(command) => command.run(console),
+            Self::Export(command) => command.run(console).await,
+            Self::Verify(command) => command.run(console).await,
+            Self::Import(command) => command.run(console).await,
+            Self::Sync(command) => command.run(console).await,
+            Self::Keys(command) => command.run(console).await,
+            Self::Publish(command) => command.run(console).await,
+            Self::Post(command) => command.run(console).await,
+            Self::Backup(command) => command.run(console).await,
+            Self::Restore(command) => command.run(console).await,
+            Self::Prune(command) => command.run(console).await,
             Self::Schema(command) => command.run(console),
             Self::Completions(command) => command.run(console),
             Self::Man(command) => command.run(console),

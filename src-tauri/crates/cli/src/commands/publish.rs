@@ -70,7 +70,8 @@ impl Publish {
             false => console.busy("Publishing", share::publish_site(&engine, request)).await?,
         };
         console.print(&plan, |page| {
-            let what = [(plan.runs, "run"), (plan.findings, "finding"), (plan.game_days, "game day")];
+            let what =
+                [(plan.runs, "run"), (plan.findings, "finding"), (plan.game_days, "game day")];
             let what = list(&what.map(|(number, noun)| count(number, noun)));
             let changed = plan.files.iter().filter(|file| file.change != FileChange::Same);
             let (files, folder) = (count(changed.clone().count(), "file"), self.dir.display());

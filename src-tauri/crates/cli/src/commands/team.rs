@@ -134,6 +134,9 @@ fn describe(merged: &Merged, untrusted: &[String], page: &mut Page) {
     }
     if !untrusted.is_empty() {
         page.heading("These keys verify no fix until you trust them. Check each with its owner:");
-        page.table(&[], untrusted.iter().map(|key| vec![format!("drillbook keys trust {key}").into()]));
+        page.table(
+            &[],
+            untrusted.iter().map(|key| vec![format!("drillbook keys trust {key}").into()]),
+        );
     }
 }

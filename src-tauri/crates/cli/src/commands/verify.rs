@@ -30,7 +30,9 @@ impl Verify {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let verification = match &self.path {
             Some(path) => console.busy("Verifying", verify_path(path, &self.keys)).await?,
-            None => console.busy("Verifying", verify_record(&console.engine().await?, None)).await?,
+            None => {
+                console.busy("Verifying", verify_record(&console.engine().await?, None)).await?
+            }
         };
         let mut value = json!(verification);
         value["verified"] = true.into();
@@ -70,6 +72,7 @@ fn describe(verified: &Verification, pinned: bool, page: &mut Page) {
         page.line(format!("  and {} more; --json lists all", verified.runs.len() - RUNS_LISTED));
     }
     if verified.exporter.is_some() && !pinned {
-        page.line("").line(Tone::Faint.of("Anyone can make a key. Pin the one you expect with --key."));
+        page.line("")
+            .line(Tone::Faint.of("Anyone can make a key. Pin the one you expect with --key."));
     }
 }

@@ -31,7 +31,8 @@ impl Redactor {
     pub fn new(drill: &Drill, env: impl IntoIterator<Item = (String, String)>) -> Self {
         let declared = drill.dependencies.values().flat_map(|it| &it.env).chain(&drill.agent.env);
         let declared = declared.map(|(name, value)| (name.clone(), value.clone()));
-        let rules = drill.redact.clone().unwrap_or_default();
+        let mut rules = drill.redact.clone().unwrap_or_default();
+        rules.patterns.extend(drill.environment.live_credentials.iter().cloned());
         let mut finder = Finder::new(&rules, env.into_iter().chain(declared));
         // A password in one of the drill's addresses or commands may turn up anywhere.
         structured::learn_from(&mut finder, drill);

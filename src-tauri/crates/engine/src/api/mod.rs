@@ -19,6 +19,7 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         // One line for each module that has commands.
         crate::drills::commands(),
         crate::practice::commands(),
+        crate::share::commands(),
     ];
     let mut commands = BTreeMap::new();
     for command in tables.into_iter().flatten() {

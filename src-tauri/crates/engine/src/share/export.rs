@@ -55,7 +55,8 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
             (exported.bytes, Some(exported.entries))
         }
         (_, Some((view, subject))) => {
-            let render = if format == ExportFormat::Html { html::standalone } else { markdown::render };
+            let render =
+                if format == ExportFormat::Html { html::standalone } else { markdown::render };
             let text = render(&view.page(subject).await?);
             files::replace(&out, &text)?;
             (text.len() as u64, None)

@@ -39,7 +39,8 @@ pub async fn restore_record(engine: &Engine, from: PathBuf) -> Result<Restored> 
 pub async fn restore_into(home: &Path, from: &Path) -> Result<Restored> {
     let home = home::create(home)?;
     if !drillbook_guard::live_runs(&home).is_empty() {
-        let message = "A run is live. Wait for it, or stop it with `drillbook abort`, then restore.";
+        let message =
+            "A run is live. Wait for it, or stop it with `drillbook abort`, then restore.";
         return Err(Error::new(ErrorCode::Conflict, message));
     }
     Ok(Store::restore(&home, from, Arc::new(SystemClock)).await?)

@@ -88,7 +88,8 @@ pub async fn send_post(engine: &Engine, request: PostRequest) -> Result<Post> {
     let token = token.transpose()?;
     let post = draft_post(engine, request).await?;
     let redactor = Redactor::without_drill(token.clone().map(|token| ("TOKEN".into(), token)));
-    let late = format!("no answer in {} seconds. Look there before you post again", PATIENCE.as_secs());
+    let late =
+        format!("no answer in {} seconds. Look there before you post again", PATIENCE.as_secs());
     match tokio::time::timeout(PATIENCE, call(&post, token)).await.unwrap_or(Err(late)) {
         Ok(reply) => Ok(Post { reply: Some(redactor.text(&reply)), ..post }),
         Err(cause) => {
@@ -99,6 +100,7 @@ pub async fn send_post(engine: &Engine, request: PostRequest) -> Result<Post> {
 }
 
 async fn call(post: &Post, token: Option<String>) -> Result<String, String> {
+    #[allow(deprecated, reason = "ring is the provider that builds without CMake")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
     if Url::parse(&post.url).is_ok_and(|url| is_loopback(&url)) {
@@ -112,10 +114,13 @@ async fn call(post: &Post, token: Option<String>) -> Result<String, String> {
         preferred_versions: vec![ProtocolVersion::LATEST],
         legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
     };
-    let client = ().serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle);
+    let client = ()
+        .serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle);
     let client = client.await.map_err(|error| match error.is_authorization_required() {
         true => "it refused the token, or needs one. Nothing was posted".into(),
-        false => format!("no MCP server answered there, so nothing was posted ({})", innermost(&error)),
+        false => {
+            format!("no MCP server answered there, so nothing was posted ({})", innermost(&error))
+        }
     })?;
     let mut request = CallToolRequestParams::new(post.tool.clone());
     request.arguments = post.arguments.as_object().cloned();
@@ -148,23 +153,31 @@ fn check(target: &PostTarget) -> Result<Value> {
     let url = Url::parse(&target.url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
     let arguments = serde_json::from_str(&target.arguments).ok().filter(Value::is_object);
     let mut names = PLACEHOLDER.captures_iter(&target.arguments).map(|it| it.extract::<1>().1[0]);
-    let is_variable = |name: &String| name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+    let is_variable =
+        |name: &String| name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
     let has_secret = |text: &str| Redactor::without_drill([]).text(text) != text;
     let problem = match (url, arguments) {
         (None, _) => "Give the MCP server's address, such as `https://tracker.example.com/mcp`.",
-        _ if [&target.url, &target.arguments].into_iter().chain(&target.token_env).any(|it| has_secret(it))
+        _ if [&target.url, &target.arguments]
+            .into_iter()
+            .chain(&target.token_env)
+            .any(|it| has_secret(it))
             || !target.token_env.iter().all(is_variable) =>
         {
             "Put the token in an environment variable, and give only the variable's name."
         }
-        (Some(url), _) if url.scheme() == "http" && !is_loopback(&url) && target.token_env.is_some() => {
+        (Some(url), _)
+            if url.scheme() == "http" && !is_loopback(&url) && target.token_env.is_some() =>
+        {
             "Use an `https` address: over `http` the token would travel in clear."
         }
         _ if target.tool.trim().is_empty() => "Name the tool that posts.",
         _ if names.any(|name| !FIELDS.contains(&name)) => {
             "The arguments may hold only `${id}`, `${title}` and `${summary}`."
         }
-        (_, None) => r#"Write the arguments as JSON, such as `{"title": "${title}", "body": "${summary}"}`."#,
+        (_, None) => {
+            r#"Write the arguments as JSON, such as `{"title": "${title}", "body": "${summary}"}`."#
+        }
         (_, Some(arguments)) => return Ok(arguments),
     };
     Err(Error::bad_input(problem))

@@ -138,7 +138,12 @@ fn sources(view: &View) -> BTreeMap<String, Source> {
     pages.chain(records).chain(rest).collect()
 }
 
-async fn write(view: &View, source: &Source, out: &mut (impl Write + Send), path: &Path) -> Result<()> {
+async fn write(
+    view: &View,
+    source: &Source,
+    out: &mut (impl Write + Send),
+    path: &Path,
+) -> Result<()> {
     let text = match source {
         Source::Fixed(text) => (*text).into(),
         Source::Feed => view.site.feed(),
@@ -191,7 +196,9 @@ fn check_folder(folder: &Path, files: &mut Vec<SiteFile>) -> Result<()> {
         });
     }
     let Ok(earlier) = Manifest::read(folder) else {
-        return refuse(format!("has a {MANIFEST} that is not as Drillbook wrote it. Choose an empty folder."));
+        return refuse(format!(
+            "has a {MANIFEST} that is not as Drillbook wrote it. Choose an empty folder."
+        ));
     };
     let is_kept = |name: &str| files.binary_search_by(|file| file.name.as_str().cmp(name)).is_ok();
     match earlier.files.keys().find(|name| name.contains('/') && !is_kept(name)) {
@@ -203,13 +210,16 @@ fn check_folder(folder: &Path, files: &mut Vec<SiteFile>) -> Result<()> {
 }
 
 fn write_manifest(view: &View, folder: &Path, files: &[SiteFile]) -> Result<()> {
-    let text = view.store.manifest(files.iter().map(|it| (it.name.clone(), it.sha256.clone())).collect());
+    let text =
+        view.store.manifest(files.iter().map(|it| (it.name.clone(), it.sha256.clone())).collect());
     let (path, draft) = (folder.join(MANIFEST), draft_in(folder));
     if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
     let written = create(&draft, &path)?.write_all(text.as_bytes());
-    written.and_then(|()| fs::rename(&draft, &path)).map_err(|error| Error::io("write", &path, error))
+    written
+        .and_then(|()| fs::rename(&draft, &path))
+        .map_err(|error| Error::io("write", &path, error))
 }
 
 fn draft_in(folder: &Path) -> PathBuf {
@@ -218,7 +228,8 @@ fn draft_in(folder: &Path) -> PathBuf {
 
 /// With the usual permissions, unlike a temporary file, since a web server has to read it.
 fn create(draft: &Path, path: &Path) -> Result<File> {
-    let created = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| File::create_new(draft));
+    let created =
+        fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| File::create_new(draft));
     created.map_err(|error| Error::io("write", path, error))
 }
 

@@ -41,7 +41,9 @@ pub(super) fn read(engine: &Engine) -> Result<Sharing> {
     }
     let text = files::read_text(&path);
     text.and_then(|text| serde_json::from_str(&text).map_err(|it| format!("is damaged ({it})")))
-        .map_err(|cause| Error::bad_input(format!("{} {cause}. Mend or remove it.", path.display())))
+        .map_err(|cause| {
+            Error::bad_input(format!("{} {cause}. Mend or remove it.", path.display()))
+        })
 }
 
 pub(super) fn change(engine: &Engine, change: impl FnOnce(&mut Sharing)) -> Result<()> {

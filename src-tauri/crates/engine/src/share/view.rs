@@ -72,7 +72,8 @@ impl View {
                 *run = store.run(&run.id).await?.ok_or_else(|| gone(&run.id))?;
             }
             for finding in &mut site.findings {
-                let origin = store.run(&origin_of(engine, finding).await?).await?.unwrap_or_default();
+                let origin =
+                    store.run(&origin_of(engine, finding).await?).await?.unwrap_or_default();
                 let said = store.about(&finding.id).await?;
                 keep_what_shows(finding, &origin, &said, parts.has(Part::Bodies));
             }

@@ -8,6 +8,7 @@ mod passes;
 mod run;
 
 use drillbook_core::clock::Timestamp;
+use drillbook_core::entry::is_withheld;
 use drillbook_core::finding::{Finding, FindingState};
 use drillbook_core::judge::Verdict;
 use drillbook_core::run::RunSummary;
@@ -20,7 +21,7 @@ use crate::document::{Block, Link, Text, Tone};
 
 /// `None` for an empty text, or one that stands for a withheld part.
 pub fn shown(text: &str) -> Option<&str> {
-    (!text.trim().is_empty() && !text.ends_with(" withheld]")).then_some(text)
+    (!text.trim().is_empty() && !is_withheld(text)).then_some(text)
 }
 
 /// In UTC, so that a page is the same wherever it is published from.

@@ -77,17 +77,6 @@ impl Store {
         Ok(exported)
     }
 
-    /// A text that changes whenever the export of this subject would.
-    pub async fn state_of(&self, subject: &str) -> Result<String> {
-        let state = sqlx::query_scalar(
-            "SELECT coalesce(group_concat(state, ' ' ORDER BY id), '') FROM (
-                SELECT id, chains.hash || ':' || sum(withheld) AS state FROM chains
-                JOIN batches ON chain = chains.n WHERE subject = ? GROUP BY id)",
-        );
-        let state: String = state.bind(subject).fetch_one(&self.reading).await?;
-        Ok(crate::chain::sha256(&format!("{} {} {state}", self.signer(), self.shown.0)))
-    }
-
     pub(crate) async fn heads(&self, scope: &Scope) -> Result<Vec<Head>> {
         let query = match scope {
             Scope::Everything => sqlx::query_as("SELECT * FROM chains ORDER BY subject, id"),

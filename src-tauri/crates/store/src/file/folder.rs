@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use drillbook_core::limits::BATCH_BYTES;
@@ -15,7 +15,7 @@ use crate::{Error, Result, Store};
 
 pub const MANIFEST: &str = "manifest.json";
 /// The folder of exports.
-pub const RECORDS: &str = "record";
+const RECORDS: &str = "record";
 const FORMAT: &str = "drillbook-site";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -98,13 +98,38 @@ impl Manifest {
     }
 }
 
-pub fn hash_file(path: &Path) -> io::Result<String> {
-    let (mut file, mut digest) =
-        (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
-    while let piece @ [_, ..] = file.fill_buf()? {
-        digest.update(piece);
-        let length = piece.len();
-        file.consume(length);
+/// Measures and hashes what passes through it.
+pub struct Hashing<W> {
+    out: W,
+    digest: Sha256,
+    bytes: u64,
+}
+
+impl<W> Hashing<W> {
+    pub fn new(out: W) -> Self {
+        Self { out, digest: Sha256::new(), bytes: 0 }
     }
-    Ok(hex::encode(digest.finalize()))
+
+    pub fn finish(self) -> (String, u64) {
+        (hex::encode(self.digest.finalize()), self.bytes)
+    }
+}
+
+impl<W: io::Write> io::Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.out.write(bytes)?;
+        self.digest.update(&bytes[..written]);
+        self.bytes += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+pub fn hash_file(path: &Path) -> io::Result<String> {
+    let mut hashing = Hashing::new(io::sink());
+    io::copy(&mut File::open(path)?, &mut hashing)?;
+    Ok(hashing.finish().0)
 }

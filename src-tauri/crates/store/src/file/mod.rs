@@ -8,7 +8,7 @@ mod reader;
 use serde::{Deserialize, Serialize};
 
 pub use export::{Exported, Scope};
-pub use folder::{MANIFEST, Manifest, RECORDS, hash_file};
+pub use folder::{Hashing, MANIFEST, Manifest, hash_file};
 pub use import::Imported;
 pub(crate) use reader::Reader;
 

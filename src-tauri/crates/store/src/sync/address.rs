@@ -8,6 +8,7 @@ use url::Url;
 
 use crate::{Error, Result};
 
+#[derive(Clone)]
 pub struct ServerAddress {
     /// Without the password, so it is safe to store and to show.
     public: String,
