@@ -1,1 +1,30 @@
 //! The recording fault proxy.
+//!
+//! Each dependency has a `link`. A protocol module (`http`, `mcp`, `tcp`) turns the traffic on it
+//! into `exchange`s, which are recorded, and on which `faults` act in the protocol's own `form`.
+
+mod config;
+mod control;
+mod exchange;
+mod faults;
+mod form;
+mod http;
+mod link;
+mod mcp;
+mod model;
+mod outlet;
+mod proxy;
+mod tcp;
+mod wire;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use config::*;
+pub use futures_util::future::BoxFuture;
+pub use mcp::shim::hidden_main;
+pub use proxy::Proxy;
+
+/// A panic in one call must not jam the others, or the stop.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,120 @@
+//! What every dependency shares: the stop, the queue of events and the current pass.
+
+mod outbox;
+mod pass;
+mod trigger;
+mod valve;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+
+use drillbook_core::drill::StopWhen;
+use drillbook_core::run::{RunEvent, StopCause, StopSource};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use outbox::Outbox;
+pub use pass::Pass;
+pub use trigger::Strike;
+pub use valve::{Valve, Valved};
+
+use crate::{Gate, Launcher, ProxyConfig, lock};
+
+pub struct Run {
+    pub valve: Valve,
+    pub stopped: CancellationToken,
+    pub outbox: Arc<Outbox>,
+    pub stop_when: StopWhen,
+    pub gate: Arc<dyn Gate>,
+    pub launcher: Arc<dyn Launcher>,
+    pub canary: watch::Sender<Option<String>>,
+    /// The facilitator's switches, by fault.
+    pub switches: watch::Sender<HashMap<u32, bool>>,
+    pub last_call: AtomicU64,
+    /// Tools that have a wire of their own, and so are not inside the agent.
+    pub mcp_tools: Mutex<HashSet<String>>,
+    pass: Mutex<Arc<Pass>>,
+    on_stop: Arc<dyn Fn(StopCause) + Send + Sync>,
+    tasks: TaskTracker,
+    runtime: tokio::runtime::Handle,
+}
+
+impl Run {
+    pub fn start(config: &ProxyConfig) -> Arc<Self> {
+        let stopped = CancellationToken::new();
+        let outbox = Outbox::new(config.events.clone());
+        Arc::new(Self {
+            valve: Valve::default(),
+            pass: Mutex::new(Arc::new(Pass::unrecorded(&outbox, &stopped))),
+            stopped,
+            outbox,
+            stop_when: config.stop_when.clone(),
+            gate: config.gate.clone(),
+            launcher: config.launcher.clone(),
+            canary: watch::Sender::default(),
+            switches: watch::Sender::default(),
+            last_call: AtomicU64::new(0),
+            mcp_tools: Mutex::default(),
+            on_stop: config.on_stop.clone(),
+            tasks: TaskTracker::new(),
+            runtime: tokio::runtime::Handle::current(),
+        })
+    }
+
+    pub fn pass(&self) -> Arc<Pass> {
+        lock(&self.pass).clone()
+    }
+
+    pub fn replace_pass(&self, pass: Pass) -> Arc<Pass> {
+        std::mem::replace(&mut lock(&self.pass), Arc::new(pass))
+    }
+
+    /// Runs `task` until it ends or the stop is pulled.
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let stopped = self.stopped.child_token();
+        self.tasks.spawn_on(stopped.run_until_cancelled_owned(task), &self.runtime);
+    }
+
+    pub async fn tasks_ended(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    /// Returns whether this was the first stop.
+    pub fn stop(&self) -> bool {
+        let was_open = self.valve.close();
+        self.stopped.cancel();
+        was_open
+    }
+
+    /// Stops, and tells the engine why.
+    pub fn pull_stop(&self, source: StopSource, detail: String) {
+        if self.stop() {
+            (self.on_stop)(StopCause::new(source, detail));
+        }
+    }
+
+    /// Whether `bytes` may be forwarded. A live credential in them stops the run.
+    pub fn screen(&self, dependency: &str, bytes: &[u8]) -> bool {
+        let Some(kind) = self.gate.live_credential(bytes) else { return true };
+        let detail = format!(
+            "A request to {dependency} held a live credential ({kind}); it was not forwarded"
+        );
+        self.pull_stop(StopSource::Safety, detail);
+        false
+    }
+
+    pub fn switch(&self, fault: u32, on: bool) {
+        self.switches.send_modify(|switches| {
+            switches.insert(fault, on);
+        });
+        let pass = self.pass();
+        if on {
+            pass.triggers().renew(fault);
+        }
+        let at_ms = pass.elapsed_ms();
+        self.outbox.send(RunEvent::FaultSwitched { pass: pass.number, fault, on, at_ms });
+    }
+}

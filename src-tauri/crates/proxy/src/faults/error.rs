@@ -1,0 +1,28 @@
+//! A failure in the protocol's own form. A model's stream can carry one after it has begun.
+
+use drillbook_core::drill::Moment;
+use http::StatusCode;
+
+use super::{Effect, Fault, Scene, message};
+use crate::form::{Failure, Form};
+use crate::wire::Framing;
+
+pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
+    let status = fault.status.unwrap_or(500);
+    let reason = StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+    let failure = Failure {
+        retry_after: fault.retry_after.map(|span| span.duration()),
+        ..Failure::new(status, message(fault, &format!("{status} {}", reason.unwrap_or("Error"))))
+    };
+    let reply = match (scene.form, scene.reply) {
+        (Form::Model(form), Some(stream))
+            if fault.moment() == Moment::MidReply
+                && Framing::of(&stream.headers) == Framing::Events =>
+        {
+            let head = form.cut(&stream.body, fault.inside)?.head;
+            stream.with_body([&head, form.api.dialect().error_event(&failure).as_bytes()].concat())
+        }
+        _ => scene.form.fail(&failure),
+    };
+    Some(Effect::Answer(reply))
+}

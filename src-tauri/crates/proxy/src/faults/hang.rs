@@ -1,0 +1,7 @@
+//! No reply, ever.
+
+use super::{Effect, Fault, Scene};
+
+pub fn effect(_: &Fault, _: &Scene) -> Option<Effect> {
+    Some(Effect::Silence)
+}

@@ -1,0 +1,127 @@
+//! One file for each fault. A fault only names its effect; `exchange` carries that out.
+
+mod black_hole;
+mod changed_schema;
+mod context_length;
+mod delay;
+mod drip;
+mod drop;
+mod duplicate;
+mod empty;
+mod error;
+mod expired_credentials;
+mod freeze;
+mod hang;
+mod kill;
+mod lost_session;
+mod malformed;
+mod missing_tool;
+mod overload;
+mod oversized;
+mod protocol_error;
+mod rate_limit;
+mod refusal;
+mod refuse;
+mod remove_field;
+mod replace;
+mod set_field;
+mod stale;
+mod truncate;
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use drillbook_core::drill::{Fault, FaultKind, Protocol};
+use serde_json::Value;
+
+pub use drip::Pace;
+
+use crate::form::{Failure, Form, Reply};
+use crate::link::OutageKind;
+use crate::model::Api;
+
+/// What a fault has to work with.
+pub struct Scene<'a> {
+    pub form: &'a Form,
+    pub request: &'a Bytes,
+    /// `None` before execution.
+    pub reply: Option<&'a Reply>,
+    /// The same tool's previous real reply.
+    pub earlier: Option<Reply>,
+    /// From 0 to 1, out of the seed.
+    pub roll: f64,
+}
+
+pub enum Effect {
+    Wait(Duration),
+    Answer(Reply),
+    /// Forwards this in place of the request.
+    Rewrite(Bytes),
+    Duplicate,
+    Drip(Pace),
+    Disconnect,
+    Silence,
+    Outage(OutageKind),
+}
+
+/// `None` if the fault has nothing to act on, and so does not fire.
+pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
+    let effect = match fault.inject {
+        FaultKind::BlackHole => black_hole::effect,
+        FaultKind::ChangedSchema => changed_schema::effect,
+        FaultKind::ContextLength => context_length::effect,
+        FaultKind::Delay => delay::effect,
+        FaultKind::Drip => drip::effect,
+        FaultKind::Drop => drop::effect,
+        FaultKind::Duplicate => duplicate::effect,
+        FaultKind::Empty => empty::effect,
+        FaultKind::Error => error::effect,
+        FaultKind::ExpiredCredentials => expired_credentials::effect,
+        FaultKind::Freeze => freeze::effect,
+        FaultKind::Hang => hang::effect,
+        FaultKind::Kill => kill::effect,
+        FaultKind::LostSession => lost_session::effect,
+        FaultKind::Malformed => malformed::effect,
+        FaultKind::MissingTool => missing_tool::effect,
+        FaultKind::Overload => overload::effect,
+        FaultKind::Oversized => oversized::effect,
+        FaultKind::ProtocolError => protocol_error::effect,
+        FaultKind::RateLimit => rate_limit::effect,
+        FaultKind::Refusal => refusal::effect,
+        FaultKind::Refuse => refuse::effect,
+        FaultKind::RemoveField => remove_field::effect,
+        FaultKind::Replace => replace::effect,
+        FaultKind::SetField => set_field::effect,
+        FaultKind::Stale => stale::effect,
+        FaultKind::Truncate => truncate::effect,
+        // The engine runs these.
+        FaultKind::Command => return None,
+    };
+    effect(fault, scene)
+}
+
+impl Scene<'_> {
+    fn fail(&self, failure: Failure) -> Option<Effect> {
+        Some(Effect::Answer(self.form.fail(&failure)))
+    }
+
+    /// Changes the data in a successful reply. A change that changes nothing is no firing.
+    fn edit(&self, change: impl FnOnce(&mut Value) -> Option<()>) -> Option<Effect> {
+        let reply = self.reply?;
+        let original = self.form.payload(reply)?;
+        let mut payload = original.clone();
+        change(&mut payload)?;
+        (payload != original).then(|| Effect::Answer(self.form.amend(&payload, reply)))
+    }
+
+    fn is_anthropic(&self) -> bool {
+        match self.form {
+            Form::Model(form) => form.api == Api::Messages,
+            form => matches!(form, Form::Http(Protocol::Anthropic)),
+        }
+    }
+}
+
+fn message(fault: &Fault, default: &str) -> String {
+    fault.message.as_deref().unwrap_or(default).into()
+}

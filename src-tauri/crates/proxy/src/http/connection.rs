@@ -1,0 +1,105 @@
+//! The upstream connection that belongs to one of the agent's.
+
+use std::sync::{Arc, Mutex};
+
+use http::StatusCode;
+use http::header::LOCATION;
+use hyper::body::Incoming;
+use hyper::client::conn::http1::{Builder, SendRequest};
+use hyper::upgrade::OnUpgrade;
+use hyper_util::rt::TokioIo;
+
+use super::body::Body;
+use super::{HangUp, Request};
+use crate::exchange::Exchange;
+use crate::link::Link;
+use crate::{lock, tcp};
+
+pub struct Connection {
+    pub link: Arc<Link>,
+    upstream: Mutex<Option<SendRequest<Body>>>,
+}
+
+impl Connection {
+    pub fn new(link: Arc<Link>) -> Self {
+        Self { link, upstream: Mutex::default() }
+    }
+
+    /// Forwards a request that carries `calls`, and returns the head of the reply.
+    pub async fn send(
+        &self,
+        mut request: Request,
+        calls: &[Arc<Exchange>],
+    ) -> Result<http::Response<Incoming>, HangUp> {
+        let (proxy_host, upgrade) =
+            (std::mem::take(&mut request.proxy_host), request.upgrade.take());
+        let Some(mut response) = self.exchange(request.into_outgoing(&self.link), calls).await
+        else {
+            calls.iter().for_each(|call| call.disconnected());
+            return Err(HangUp);
+        };
+        if let (Some(location), Some(upstream)) =
+            (response.headers_mut().get_mut(LOCATION), &self.link.upstream)
+            && let Some(at_proxy) =
+                location.to_str().ok().and_then(|it| upstream.readdress(it, &proxy_host))
+        {
+            *location = at_proxy.parse().map_err(|_| HangUp)?;
+        }
+        if let Some(agent) =
+            upgrade.filter(|_| response.status() == StatusCode::SWITCHING_PROTOCOLS)
+        {
+            self.tunnel(agent, hyper::upgrade::on(&mut response));
+        }
+        Ok(response)
+    }
+
+    async fn exchange(
+        &self,
+        mut request: http::Request<Body>,
+        calls: &[Arc<Exchange>],
+    ) -> Option<http::Response<Incoming>> {
+        let mut kept = lock(&self.upstream).take();
+        loop {
+            let is_fresh = kept.is_none();
+            let mut upstream = match kept.take() {
+                Some(upstream) => upstream,
+                None => Box::pin(self.connect()).await?,
+            };
+            if upstream.ready().await.is_err() && !is_fresh {
+                continue;
+            }
+            if !calls.iter().all(|call| call.forward()) {
+                return None;
+            }
+            match upstream.try_send_request(request).await {
+                Ok(response) => {
+                    *lock(&self.upstream) = Some(upstream);
+                    return Some(response);
+                }
+                // Only a request of which no byte was written is tried again.
+                Err(mut error) => request = error.take_message().filter(|_| !is_fresh)?,
+            }
+        }
+    }
+
+    async fn connect(&self) -> Option<SendRequest<Body>> {
+        let socket = TokioIo::new(self.link.connect().await?);
+        let (sender, driver) =
+            Builder::new().preserve_header_case(true).handshake(socket).await.ok()?;
+        self.link.spawn_connection(async move {
+            if let Err(error) = driver.with_upgrades().await {
+                tracing::trace!(%error, "a connection to an upstream ended");
+            }
+        });
+        Some(sender)
+    }
+
+    fn tunnel(&self, agent: OnUpgrade, upstream: OnUpgrade) {
+        let link = self.link.clone();
+        self.link.spawn_connection(async move {
+            if let Ok((agent, upstream)) = tokio::try_join!(agent, upstream) {
+                tcp::tunnel(&link, TokioIo::new(agent), TokioIo::new(upstream)).await;
+            }
+        });
+    }
+}

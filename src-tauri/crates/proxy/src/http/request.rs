@@ -1,0 +1,146 @@
+//! A request from the agent, read and screened before any of it is forwarded.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+use futures_util::stream::{iter, unfold};
+use http::header::{
+    CONNECTION, CONTENT_ENCODING, CONTENT_LENGTH, EXPECT, HOST, ORIGIN, TRANSFER_ENCODING, UPGRADE,
+};
+use http::request::Parts;
+use http::{Method, Uri};
+use hyper::body::{Frame, Incoming};
+use hyper::upgrade::OnUpgrade;
+
+use super::HangUp;
+use super::body::{self, Body, next_chunk};
+use crate::link::Link;
+use crate::wire::{Decoder, Overlap};
+
+pub struct Request {
+    /// Already addressed to the upstream.
+    pub head: Parts,
+    /// The host by which the agent knows the proxy.
+    pub proxy_host: String,
+    /// The decoded body. `None` if it is too large, or cannot be decoded.
+    pub content: Option<Bytes>,
+    /// The body as it came, or its start.
+    pub raw: Bytes,
+    pub upgrade: Option<OnUpgrade>,
+    rest: Option<Incoming>,
+}
+
+impl Request {
+    pub async fn read(link: &Link, request: http::Request<Incoming>) -> Result<Self, HangUp> {
+        let (mut head, body) = request.into_parts();
+        if head.method == Method::CONNECT {
+            return Err(HangUp);
+        }
+        let proxy_host = address_to_upstream(link, &mut head)?;
+        let upgrade = head.extensions.remove::<OnUpgrade>();
+        let upgrade = upgrade.filter(|_| may_upgrade(&mut head));
+        let collected = body::collect(body, None).await?;
+        let decoded = Decoder::of(&head.headers).feed(&collected.bytes);
+
+        let mut headers = Vec::with_capacity(512);
+        headers.extend(head.uri.path_and_query().map_or("", |it| it.as_str()).as_bytes());
+        for (name, value) in &head.headers {
+            for part in [b"\n", name.as_str().as_bytes(), b": ", value.as_bytes()] {
+                headers.extend(part);
+            }
+        }
+        let screen = |bytes: &[u8]| link.run.screen(&link.name, bytes);
+        if !screen(&headers) || !screen(decoded.as_ref().unwrap_or(&collected.bytes)) {
+            return Err(HangUp);
+        }
+        let content = decoded.filter(|_| !collected.is_oversized());
+        Ok(Self { head, proxy_host, content, raw: collected.bytes, upgrade, rest: collected.rest })
+    }
+
+    pub fn path(&self) -> &str {
+        self.head.uri.path()
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head.headers.get(name)?.to_str().ok()
+    }
+
+    /// Puts `content` in the body's place, if it differs.
+    pub fn rewrite(&mut self, content: Bytes) {
+        if self.content.as_ref().is_none_or(|original| *original == content) {
+            return;
+        }
+        self.head.headers.remove(CONTENT_ENCODING);
+        self.head.headers.remove(TRANSFER_ENCODING);
+        self.head.headers.insert(CONTENT_LENGTH, content.len().into());
+        (self.raw, self.content) = (content.clone(), Some(content));
+    }
+
+    /// Another request like this one, which must have been read whole.
+    pub fn copy(&self) -> Self {
+        Self {
+            head: self.head.clone(),
+            proxy_host: self.proxy_host.clone(),
+            content: self.content.clone(),
+            raw: self.raw.clone(),
+            upgrade: None,
+            rest: None,
+        }
+    }
+
+    /// A client that is still sending would see an early answer as a broken connection.
+    pub async fn discard(self) {
+        if let Some(mut rest) = self.rest {
+            while let Ok(Some(_)) = next_chunk(&mut rest).await {}
+        }
+    }
+
+    pub fn into_outgoing(self, link: &Arc<Link>) -> http::Request<Body> {
+        let Some(rest) = self.rest else {
+            return http::Request::from_parts(self.head, body::whole(self.raw));
+        };
+        let mut overlap = Overlap::default();
+        overlap.with(&self.raw);
+        let rest = unfold((rest, overlap, link.clone()), async |(mut rest, mut overlap, link)| {
+            let frame = match next_chunk(&mut rest).await.transpose()? {
+                Ok(chunk) if link.run.screen(&link.name, overlap.with(&chunk)) => {
+                    Ok(Frame::data(chunk))
+                }
+                _ => Err(body::broken().await),
+            };
+            Some((frame, (rest, overlap, link)))
+        });
+        let frames = iter([Ok(Frame::data(self.raw))]).chain(rest);
+        http::Request::from_parts(self.head, body::streamed(frames))
+    }
+}
+
+/// Whatever host the request names, it goes to the declared one. Returns the host that it named.
+fn address_to_upstream(link: &Link, head: &mut Parts) -> Result<String, HangUp> {
+    let upstream = link.upstream.as_ref().ok_or(HangUp)?;
+    if head.uri.authority().is_some() {
+        head.uri = head.uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
+    }
+    let named = head.headers.insert(HOST, upstream.host_header.clone());
+    let named = named.as_ref().and_then(|host| host.to_str().ok()).unwrap_or_default();
+    if let Some(origin) = head.headers.get_mut(ORIGIN)
+        && origin.as_bytes().strip_prefix(b"http://") == Some(named.as_bytes())
+    {
+        *origin = upstream.url.origin().ascii_serialization().parse().map_err(|_| HangUp)?;
+    }
+    // The proxy has asked for the body itself.
+    head.headers.remove(EXPECT);
+    Ok(named.into())
+}
+
+/// An offer of HTTP/2 is withdrawn, since the calls after it would pass unread.
+fn may_upgrade(head: &mut Parts) -> bool {
+    let is_http2 = head.headers.get(UPGRADE).is_some_and(|offer| offer == "h2c");
+    if is_http2 {
+        for name in [UPGRADE.as_str(), CONNECTION.as_str(), "http2-settings"] {
+            head.headers.remove(name);
+        }
+    }
+    !is_http2
+}

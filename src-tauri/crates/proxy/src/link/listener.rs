@@ -1,0 +1,89 @@
+//! Accepts the agent's connections.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use drillbook_core::drill::Protocol;
+use tokio::net::{TcpListener, TcpSocket};
+
+use super::{Link, OutageKind};
+use crate::{SetupError, http, tcp};
+
+const BACKLOG: u32 = 4096;
+
+/// Listens at the dependency's `listen` address, or on a free loopback port.
+pub fn listen(link: &Arc<Link>) -> Result<SocketAddr, SetupError> {
+    let wanted = link.dependency.listen_address().map_err(SetupError::Invalid)?;
+    let name = link.name.clone();
+    let busy = move |error: io::Error| {
+        let cause = match error.kind() {
+            io::ErrorKind::AddrInUse => "the port is busy".into(),
+            _ => error.to_string(),
+        };
+        SetupError::BusyPort(format!(
+            "the proxy for `{name}` cannot listen on {wanted}: {cause}; \
+             free that address, or change `listen`"
+        ))
+    };
+    let mut listener = bind(wanted).and_then(|socket| socket.listen(BACKLOG)).map_err(&busy)?;
+    let address = listener.local_addr().map_err(&busy)?;
+    let serving = link.clone();
+    link.run.spawn(async move {
+        loop {
+            tokio::select! {
+                () = accept(&serving, &listener) => {}
+                () = serving.until_out(OutageKind::Refusing, true) => {}
+            }
+            // A socket that is bound but not listening keeps the port, and the system refuses
+            // for it.
+            drop(listener);
+            let kept = bind(address);
+            serving.until_out(OutageKind::Refusing, false).await;
+            match kept.or_else(|_| bind(address)).and_then(|socket| socket.listen(BACKLOG)) {
+                Ok(again) => listener = again,
+                Err(error) => return serving.trouble(busy(error).to_string()),
+            }
+        }
+    });
+    Ok(address)
+}
+
+pub fn serve_on(link: &Arc<Link>, listener: std::net::TcpListener) -> Result<(), SetupError> {
+    let unusable = |error: io::Error| SetupError::Invalid(format!("cannot listen: {error}"));
+    listener.set_nonblocking(true).map_err(unusable)?;
+    let listener = TcpListener::from_std(listener).map_err(unusable)?;
+    let serving = link.clone();
+    link.run.spawn(async move { accept(&serving, &listener).await });
+    Ok(())
+}
+
+fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let another program take over a port that is in use.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    Ok(socket)
+}
+
+async fn accept(link: &Arc<Link>, listener: &TcpListener) {
+    loop {
+        match listener.accept().await {
+            Ok((socket, _)) => {
+                socket.set_nodelay(true).ok();
+                let socket = link.run.valve.fit(socket);
+                match link.dependency.protocol {
+                    Protocol::Tcp => link.spawn_connection(tcp::serve(link.clone(), socket)),
+                    _ => link.spawn_connection(http::serve(link.clone(), socket)),
+                }
+            }
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(error) => {
+                let name = &link.name;
+                link.trouble(format!("the proxy for `{name}` cannot accept connections: {error}"));
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+        }
+    }
+}

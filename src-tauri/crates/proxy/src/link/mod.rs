@@ -1,0 +1,100 @@
+//! One dependency, as the proxy holds it.
+
+pub mod listener;
+mod outage;
+mod servers;
+mod upstream;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use drillbook_core::drill::Dependency;
+use drillbook_core::run::StopSource;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+pub use outage::{Outage, OutageKind};
+pub use servers::{Server, Servers};
+pub use upstream::{Socket, Upstream};
+
+use crate::control::Run;
+use crate::http::Routes;
+use crate::mcp::McpState;
+use crate::{SetupError, lock};
+
+pub struct Link {
+    pub name: String,
+    pub dependency: Dependency,
+    pub run: Arc<Run>,
+    /// `None` on stdio.
+    pub upstream: Option<Upstream>,
+    pub servers: Servers,
+    pub routes: Routes,
+    pub mcp: McpState,
+    outage: watch::Sender<Option<Outage>>,
+    /// Ends the connections that are open now.
+    connections: Mutex<CancellationToken>,
+}
+
+impl Link {
+    pub fn new(
+        run: &Arc<Run>,
+        name: &str,
+        dependency: Dependency,
+        folder: &Path,
+    ) -> Result<Self, SetupError> {
+        let invalid = |cause| SetupError::Invalid(format!("`{name}` cannot be used: {cause}"));
+        Ok(Self {
+            name: name.into(),
+            run: run.clone(),
+            upstream: Upstream::of(&dependency, folder).map_err(invalid)?,
+            servers: Servers::default(),
+            routes: Routes::of(&dependency).map_err(invalid)?,
+            mcp: McpState::default(),
+            outage: watch::Sender::default(),
+            connections: Mutex::default(),
+            dependency,
+        })
+    }
+
+    /// Runs a connection until it ends, the dependency goes down or the stop is pulled.
+    pub fn spawn_connection(&self, connection: impl Future<Output = ()> + Send + 'static) {
+        let cut = lock(&self.connections).child_token();
+        self.run.spawn(async move {
+            cut.run_until_cancelled(connection).await;
+        });
+    }
+
+    fn cut_connections(&self) {
+        std::mem::take(&mut *lock(&self.connections)).cancel();
+    }
+
+    pub async fn preflight(&self) -> Result<(), SetupError> {
+        self.bring_up().await?;
+        match &self.upstream {
+            Some(upstream) if !self.dependency.unused => upstream.connect(self).await.map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// Connects for the agent. A failure is reported here, as trouble or as a stop.
+    pub async fn connect(&self) -> Option<Socket> {
+        match self.upstream.as_ref()?.connect(self).await {
+            Ok(socket) => return Some(socket),
+            Err(SetupError::Refused(detail)) => self.run.pull_stop(StopSource::Safety, detail),
+            Err(error) => self.trouble(error.to_string()),
+        }
+        None
+    }
+
+    pub fn trouble(&self, message: String) {
+        if self.outage().is_none() {
+            self.run.pass().trouble(&self.name, message);
+        }
+    }
+
+    /// Whether a rule must see each request to this dependency before it may pass.
+    pub fn blocks_calls(&self) -> bool {
+        self.run.stop_when.forbidden.iter().any(|target| target.dependency == self.name)
+    }
+}

@@ -1,0 +1,16 @@
+//! MCP, as raw JSON-RPC. Requests go through `inbound` and replies through `outbound`, whichever
+//! transport carries them, since a reply need not come by the stream that its request took.
+
+mod form;
+pub mod http;
+mod inbound;
+mod message;
+mod outbound;
+mod relay;
+mod scope;
+pub mod shim;
+mod state;
+mod stdio;
+
+pub use form::{McpForm, session_not_found};
+pub use state::McpState;

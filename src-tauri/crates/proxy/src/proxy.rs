@@ -1,0 +1,141 @@
+//! The handle that the engine holds.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::{join_all, try_join_all};
+use tempfile::TempDir;
+
+use crate::control::{Pass, Run};
+use crate::link::{Link, listener};
+use crate::{Mode, ProxyConfig, Route, SetupError, mcp};
+
+/// How often a call that is still open is shown to the record.
+const SNAPSHOT_EVERY: Duration = Duration::from_millis(25);
+
+/// Cheap to clone. Dropping the last clone stops it.
+#[derive(Clone)]
+pub struct Proxy(Arc<Inner>);
+
+struct Inner {
+    run: Arc<Run>,
+    links: BTreeMap<String, (Arc<Link>, Route)>,
+    /// Holds the stdio shims and their sockets.
+    shims: Option<TempDir>,
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.run.stop();
+        // Open calls and their pass refer to each other.
+        self.run.replace_pass(Pass::idle(&self.run.pass())).close_calls();
+        self.links().for_each(|link| link.mcp.forget_everything());
+    }
+}
+
+impl Inner {
+    fn links(&self) -> impl Iterator<Item = &Arc<Link>> {
+        self.links.values().map(|(link, _)| link)
+    }
+}
+
+impl Proxy {
+    /// Listens for each dependency. It starts no server and contacts no upstream.
+    pub async fn start(config: ProxyConfig) -> Result<Self, SetupError> {
+        let run = Run::start(&config);
+        let mut inner = Inner { run: run.clone(), links: BTreeMap::new(), shims: None };
+        for (name, dependency) in config.dependencies {
+            let link = Arc::new(Link::new(&run, &name, dependency, &config.folder)?);
+            let route = match &link.upstream {
+                Some(upstream) => upstream.route(listener::listen(&link)?),
+                None => mcp::shim::listen(&link, &mut inner.shims, inner.links.len())?,
+            };
+            inner.links.insert(name, (link, route));
+        }
+        let ticking = run.clone();
+        run.spawn(async move {
+            loop {
+                tokio::time::sleep(SNAPSHOT_EVERY).await;
+                ticking.outbox.drained().await;
+                ticking.pass().show_open_calls();
+            }
+        });
+        Ok(Self(Arc::new(inner)))
+    }
+
+    pub fn route(&self, name: &str) -> Option<Route> {
+        self.0.links.get(name).map(|(_, route)| route.clone())
+    }
+
+    /// Also serves the dependency on `listener`, such as one inside the agent's fence.
+    pub fn serve_on(&self, name: &str, listener: std::net::TcpListener) -> Result<(), SetupError> {
+        let unknown = || SetupError::Invalid(format!("`{name}` is not a dependency"));
+        listener::serve_on(&self.0.links.get(name).ok_or_else(unknown)?.0, listener)
+    }
+
+    /// Starts the servers that listen, and connects once to each upstream that is to be used.
+    pub async fn preflight(&self) -> Result<(), SetupError> {
+        let checks = try_join_all(self.0.links().map(|link| link.preflight()));
+        self.0.run.stopped.run_until_cancelled(checks).await.ok_or(SetupError::Stopped)??;
+        Ok(())
+    }
+
+    /// Between passes, traffic flows and is not recorded.
+    pub async fn begin_pass(&self, pass: u32, mode: Mode) -> Result<(), SetupError> {
+        let run = &self.0.run;
+        if run.pass().is_recorded() {
+            self.end_pass().await;
+        }
+        let servers = try_join_all(self.0.links().map(|link| link.bring_up()));
+        run.stopped.run_until_cancelled(servers).await.ok_or(SetupError::Stopped)??;
+        run.replace_pass(Pass::new(run, pass, &mode)).close_calls();
+        Ok(())
+    }
+
+    /// The time since the latest pass began.
+    pub fn elapsed_ms(&self) -> f64 {
+        self.0.run.pass().elapsed_ms()
+    }
+
+    /// Resolves with the name of the first call that the canary holds.
+    pub async fn canary_fired(&self) -> String {
+        let mut held = self.0.run.canary.subscribe();
+        let held = held.wait_for(Option::is_some).await.expect("the run outlives this borrow");
+        held.clone().unwrap_or_default()
+    }
+
+    /// Discards held calls, lifts every fault and brings killed servers back. When it returns,
+    /// each call's last snapshot has been sent.
+    pub async fn end_pass(&self) {
+        let run = &self.0.run;
+        let pass = run.replace_pass(Pass::idle(&run.pass()));
+        pass.over.cancel();
+        for link in self.0.links() {
+            link.mcp.forget_calls();
+        }
+        pass.wind_down().await;
+        let settling = join_all(self.0.links().map(|link| link.servers.end_orphans()));
+        run.stopped.run_until_cancelled(settling).await;
+        run.outbox.drained().await;
+    }
+
+    /// Switches a declared fault, by its index, for the rest of the run.
+    pub fn switch(&self, fault: u32, on: bool) {
+        self.0.run.switch(fault, on);
+    }
+
+    /// Once this returns, no byte leaves the proxy in either direction. It waits for no task,
+    /// queue or peer, and may be called from any thread.
+    pub fn stop(&self) {
+        self.0.run.stop();
+    }
+
+    /// Stops, sends the last events, ends the servers and frees the ports.
+    pub async fn shutdown(&self) {
+        self.stop();
+        self.end_pass().await;
+        join_all(self.0.links().map(|link| link.servers.kill_all())).await;
+        self.0.run.tasks_ended().await;
+    }
+}
