@@ -76,6 +76,12 @@ pub trait Gate: Send + Sync {
 
     /// The kind of live credential in `bytes`, if there is one. Never its value.
     fn live_credential(&self, bytes: &[u8]) -> Option<String>;
+
+    /// Asked after every wait, before anything held goes on. A process that wakes from a freeze
+    /// finds its timers due before it has heard of a stop.
+    fn still_on(&self) -> BoxFuture<'_, bool> {
+        Box::pin(async { true })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -76,7 +76,7 @@ impl Exchange {
     ) -> Option<Bytes> {
         let Some(pace) = self.state().pace else { return Some(bytes) };
         while bytes.len() > pace.bytes {
-            if !turn.send(bytes.split_to(pace.bytes)).await || !self.pass.sleep(pace.every).await {
+            if !turn.send(bytes.split_to(pace.bytes)).await || !self.wait(pace.every).await {
                 self.close();
                 outlet.sever().await;
                 return None;

@@ -1,5 +1,7 @@
 //! Carries out the faults that picked a call, moment by moment, in the drill's order.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use drillbook_core::drill::Moment;
 use drillbook_core::run::{Did, RunEvent};
@@ -81,6 +83,11 @@ impl Exchange {
         step
     }
 
+    /// Returns whether the call may go on afterwards.
+    pub(super) async fn wait(&self, length: Duration) -> bool {
+        self.pass.sleep(length).await && self.link.run.gate.still_on().await
+    }
+
     pub async fn meet_outage(&self) -> Step {
         let Some(outage) = self.link.outage() else { return Step::Pass };
         self.blame(outage.fault);
@@ -100,7 +107,7 @@ impl Exchange {
             };
             match effect {
                 Effect::Wait(length) => {
-                    if !self.pass.sleep(length).await {
+                    if !self.wait(length).await {
                         return Step::Disconnect;
                     }
                 }

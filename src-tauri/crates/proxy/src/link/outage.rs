@@ -53,7 +53,8 @@ impl Link {
                 Some(OutageKind::Frozen) => {
                     let pass = self.run.pass();
                     self.until_out(OutageKind::Frozen, false).await;
-                    if pass.over.is_cancelled() || !pass.is_recorded() {
+                    let is_over = pass.over.is_cancelled() || !pass.is_recorded();
+                    if is_over || !self.run.gate.still_on().await {
                         return Step::Disconnect;
                     }
                 }

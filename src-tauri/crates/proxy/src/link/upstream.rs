@@ -147,7 +147,10 @@ async fn first_to_connect(addresses: Vec<SocketAddr>) -> Result<TcpStream, Strin
 }
 
 fn connector(ca: Option<&Path>) -> Result<TlsConnector, String> {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs no CMake to build")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but needs no CMake to build"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let builder = rustls::ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()

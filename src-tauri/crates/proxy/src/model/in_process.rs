@@ -16,10 +16,13 @@ use crate::form::{Form, Reply};
 use crate::lock;
 use crate::wire::text;
 
+/// A call's name, and its exchange unless it has a wire of its own.
+type Awaited = (String, Option<Arc<Exchange>>);
+
 #[derive(Default)]
 pub struct InProcessTools {
-    /// By the model's id for the call: its name, and its exchange unless it has a wire of its own.
-    awaited: Mutex<HashMap<String, (String, Option<Arc<Exchange>>)>>,
+    /// By the model's id for the call.
+    awaited: Mutex<HashMap<String, Awaited>>,
     seen: Mutex<HashSet<u64>>,
     /// Every request repeats the history, and must repeat it as the model first heard it.
     rewritten: Mutex<HashMap<u64, (String, bool)>>,
