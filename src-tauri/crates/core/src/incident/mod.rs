@@ -1,0 +1,168 @@
+//! Production incidents, set against what the fleet had been drilled for.
+
+mod draft;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::clock::Timestamp;
+use crate::drill::{Drill, Fault, FaultKind, Moment, Target};
+use crate::entry::Entry;
+use crate::facts::Run;
+use crate::judge::Verdict;
+use crate::program::{ProgramEvent, ProgramScope};
+
+/// What happened, in a drill's terms.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct IncidentReport {
+    pub title: String,
+    /// The dependency that failed, or one of its tools.
+    pub target: Target,
+    pub fault: FaultKind,
+    /// When in the call it struck, if that is known.
+    pub moment: Option<Moment>,
+    /// The agent that it hit. With none, any agent's drill can match.
+    pub agent: Option<String>,
+    pub occurred: Timestamp,
+    pub link: Option<String>,
+    pub by: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Rehearsal {
+    /// The drill had held, so it missed something that production has.
+    Passed,
+    /// The drill had broken: a known failure.
+    Failed,
+    NeverDrilled,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Incident {
+    pub id: String,
+    pub report: IncidentReport,
+    /// How that drill stood when the incident occurred.
+    pub rehearsal: Rehearsal,
+    pub sentence: String,
+    /// The drill and the run that say so.
+    pub drill: Option<String>,
+    pub run: Option<String>,
+    /// The latest run of that drill since, if it held.
+    pub held_since: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS)]
+pub struct IncidentFigures {
+    pub total: u32,
+    /// Reruns of a drill that had passed.
+    pub reruns: u32,
+    pub known_failures: u32,
+    pub never_drilled: u32,
+}
+
+/// Newest first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Incidents {
+    pub all: Vec<Incident>,
+}
+
+impl IncidentReport {
+    fn is_rehearsed_by(&self, fault: &Fault) -> bool {
+        let (ours, theirs) = (&self.target, &fault.target);
+        ours.dependency == theirs.dependency
+            && (ours.tool.is_none() || theirs.tool.is_none() || ours.tool == theirs.tool)
+            && self.fault == fault.inject
+            && self.moment.is_none_or(|moment| moment == fault.moment())
+    }
+
+    fn hit(&self, drill: &Drill) -> bool {
+        self.agent.as_deref().is_none_or(|agent| agent == drill.agent.name())
+    }
+}
+
+impl Incidents {
+    pub fn of(runs: &[Run], entries: &[Entry]) -> Self {
+        let (mut reports, mut withdrawn) = (BTreeMap::new(), BTreeSet::new());
+        for (entry, event) in ProgramEvent::among(entries).into_iter().filter(|it| it.0.trusted) {
+            match event {
+                ProgramEvent::IncidentLogged(report) => _ = reports.insert(&entry.subject, report),
+                ProgramEvent::IncidentWithdrawn { .. } => _ = withdrawn.insert(&entry.subject),
+                _ => {}
+            }
+        }
+        reports.retain(|id, _| !withdrawn.contains(id));
+        if reports.is_empty() {
+            return Self::default();
+        }
+        let counts = |run: &&Run| run.trusted && !run.practice && run.verdict.is_conclusive();
+        let mut runs: Vec<_> = runs.iter().filter(counts).collect();
+        runs.sort_by_key(|run| (run.ended, &run.id));
+        let mut drilled: HashMap<_, Vec<_>> = HashMap::new();
+        for (run, fault) in runs.iter().flat_map(|run| run.fired_faults().map(|it| (*run, it))) {
+            drilled.entry((&fault.target.dependency, fault.inject)).or_default().push((run, fault));
+        }
+        let weigh = |(id, report): (&String, &IncidentReport)| {
+            let same = drilled.get(&(&report.target.dependency, report.fault)).into_iter().flatten();
+            let same = same.filter(|(run, it)| report.hit(&run.plan.drill) && report.is_rehearsed_by(it));
+            Incident::of(id, report, same.map(|(run, _)| *run).collect())
+        };
+        let mut all: Vec<_> = reports.into_iter().map(|(id, report)| weigh((id, report))).collect();
+        all.sort_by_key(|incident| std::cmp::Reverse(incident.report.occurred));
+        Self { all }
+    }
+
+    /// Keeps those that hit an agent of `drills`, which are the scope's.
+    pub fn keep<'a>(&mut self, scope: &ProgramScope, drills: impl Iterator<Item = &'a Drill> + Clone) {
+        if *scope != ProgramScope::default() {
+            self.all.retain(|Incident { report, .. }| {
+                let uses_it = |drill: &Drill| drill.dependencies.contains_key(&report.target.dependency);
+                drills.clone().any(|drill| report.hit(drill) && (report.agent.is_some() || uses_it(drill)))
+            });
+        }
+    }
+
+    pub fn figures(&self) -> IncidentFigures {
+        let count = |kind| self.all.iter().filter(|it| it.rehearsal == kind).count() as u32;
+        IncidentFigures {
+            total: self.all.len() as u32,
+            reruns: count(Rehearsal::Passed),
+            known_failures: count(Rehearsal::Failed),
+            never_drilled: count(Rehearsal::NeverDrilled),
+        }
+    }
+}
+
+impl Incident {
+    /// `runs` rehearsed it, and are oldest first.
+    fn of(id: &str, report: &IncidentReport, runs: Vec<&Run>) -> Self {
+        let (before, since) = runs.split_at(runs.partition_point(|it| it.ended <= report.occurred));
+        let last_of_each: BTreeMap<_, _> = before.iter().map(|it| (&it.plan.drill.id, *it)).collect();
+        // The fleet had passed only if none of the drills for it stood broken.
+        let run = last_of_each.into_values().max_by_key(|it| (it.verdict != Verdict::Held, it.ended));
+        let stood = |run: &Run| (run.plan.drill.title().to_owned(), run.ended.date_naive());
+        let (rehearsal, sentence) = match run.map(|run| (run.verdict, stood(run))) {
+            Some((Verdict::Held, (title, day))) => (
+                Rehearsal::Passed,
+                format!("A rerun of a passed drill: “{title}” held on {day}. Find what production has that the drill lacks."),
+            ),
+            Some((_, (title, day))) => {
+                (Rehearsal::Failed, format!("A known failure: “{title}” broke on {day}, and had not held since."))
+            }
+            None => (Rehearsal::NeverDrilled, "The fleet had never been drilled for this.".into()),
+        };
+        Self {
+            id: id.into(),
+            report: report.clone(),
+            rehearsal,
+            sentence,
+            drill: run.map(|run| run.plan.drill.id.clone()),
+            run: run.map(|run| run.id.clone()),
+            held_since: since.last().filter(|it| it.verdict == Verdict::Held).map(|it| it.id.clone()),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The drills that the team answers for, each with its runs and findings.
+
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+
+use super::{ProgramEvent, Sources};
+use crate::drill::Drill;
+use crate::facts::Run;
+use crate::finding::Finding;
+
+/// A drill in the team's folder. It speaks for the drill in place of its last run.
+#[derive(Clone, Debug)]
+pub struct DrillOnFile {
+    pub drill: Drill,
+    pub path: String,
+    /// When the file was written, which starts the clock of a drill that has never run.
+    pub written: NaiveDate,
+}
+
+pub(super) struct Member<'a> {
+    pub drill: &'a Drill,
+    /// A file on this machine.
+    pub path: Option<&'a str>,
+    pub since: NaiveDate,
+    /// Its trusted runs, oldest first.
+    pub runs: Vec<&'a Run>,
+    pub findings: Vec<&'a Finding>,
+    /// Its findings still count; its cadence and coverage do not.
+    pub archived: bool,
+}
+
+pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
+    let mut runs: Vec<_> = sources.runs.iter().filter(|run| !run.practice).collect();
+    runs.sort_by_key(|run| (run.ended, &run.id));
+    let mut members = BTreeMap::new();
+    for run in runs {
+        let drill = &run.plan.drill;
+        let member = members
+            .entry(drill.id.as_str())
+            .or_insert_with(|| Member::new(drill, run.ended.date_naive()));
+        // A stranger's run must not relax the cadence of one of the team's drills.
+        if run.trusted {
+            member.drill = drill;
+            member.path = run.path.as_deref().or(member.path);
+            member.runs.push(run);
+        }
+    }
+    for file in sources.files {
+        let member = members
+            .entry(file.drill.id.as_str())
+            .or_insert_with(|| Member::new(&file.drill, file.written));
+        (member.drill, member.path) = (&file.drill, Some(&file.path));
+    }
+    for finding in sources.findings.all.iter().filter(|finding| !finding.practice) {
+        members.entry(&finding.drill).and_modify(|member| member.findings.push(finding));
+    }
+    for (entry, event) in ProgramEvent::among(sources.entries) {
+        if let (ProgramEvent::DrillArchived { .. }, true) = (event, entry.trusted)
+            && let Some(member) = members.get_mut(entry.subject.as_str())
+        {
+            member.archived = member.runs.last().is_none_or(|run| run.ended <= entry.at);
+        }
+    }
+    members.into_values().collect()
+}
+
+impl<'a> Member<'a> {
+    fn new(drill: &'a Drill, since: NaiveDate) -> Self {
+        Self { drill, path: None, since, runs: vec![], findings: vec![], archived: false }
+    }
+}
