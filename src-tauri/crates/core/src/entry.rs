@@ -6,6 +6,7 @@ use ts_rs::TS;
 use crate::clock::Timestamp;
 use crate::finding::FindingEvent;
 use crate::game_day::GameDayEvent;
+use crate::program::ProgramEvent;
 use crate::run::RunEvent;
 
 /// Everything that can be recorded. Each variant's own `kind` tag is unique across all of them.
@@ -15,6 +16,7 @@ pub enum Event {
     Run(RunEvent),
     Finding(FindingEvent),
     GameDay(GameDayEvent),
+    Program(ProgramEvent),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]

@@ -38,3 +38,5 @@ pub const OBSERVER_READS: u32 = 150;
 pub const OBSERVER_WRITES: u32 = 20;
 /// Past this, the observer server closes its oldest connection.
 pub const OBSERVER_CONNECTIONS: usize = 200;
+/// How far ahead a risk can be accepted.
+pub const ACCEPTED_DAYS: u64 = 366;

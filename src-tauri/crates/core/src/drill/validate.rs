@@ -2,6 +2,7 @@
 
 use super::placeholder::{Placeholder, each_text, fill_text};
 use super::{Drill, Flaw, Protocol};
+use crate::cadence::Cadence;
 use crate::limits::TRIALS;
 use crate::suggest::did_you_mean;
 
@@ -41,6 +42,9 @@ impl Drill {
                 "trials",
                 format!("`trials` must be from 1 to the limit of {TRIALS}"),
             ));
+        }
+        if let Some(Err(message)) = self.cadence.as_deref().map(str::parse::<Cadence>) {
+            flaws.push(Flaw::new("cadence", message));
         }
         if self.dependencies.is_empty() {
             let message = "a drill needs a dependency to break; add the agent's tools and model";

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checklist::Observer;
 use crate::clock::Timestamp;
-use crate::drill::Drill;
+use crate::drill::{Drill, Fault};
 use crate::judge::{Judgement, Outcome, SurpriseKind, TrialResult, Verdict};
 use crate::run::{Ending, Purpose, RunSummary};
 pub use plan::*;
@@ -22,6 +22,12 @@ pub struct Run {
     /// Shared by every run of the same drill.
     pub plan: Arc<Plan>,
     pub facts: Facts,
+}
+
+impl Run {
+    pub fn fired_faults(&self) -> impl Iterator<Item = &Fault> {
+        self.fired.iter().filter_map(|index| self.plan.drill.faults.get(*index as usize))
+    }
 }
 
 impl std::ops::Deref for Run {
@@ -54,6 +60,8 @@ pub struct Facts {
     /// One for each expectation.
     pub checks: Vec<Tally>,
     pub surprises: Vec<(SurpriseKey, Failure)>,
+    /// How many of them the hypothesis did not ask for.
+    pub unwelcome: u32,
 }
 
 /// How one expectation fared over a run's counted trials.
@@ -129,6 +137,7 @@ impl Plans {
             fired: counted.iter().flat_map(|trial| trial.fired.iter().copied()).collect(),
             checks: (0..drill.expectations().len()).map(|index| tally(&counted, index)).collect(),
             surprises: surprises(judgement, &counted, drill),
+            unwelcome: judgement.surprises.iter().filter(|it| !it.welcome).count() as u32,
         };
         Some(Run { plan: self.plan(drill), facts })
     }

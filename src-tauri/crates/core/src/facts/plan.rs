@@ -41,6 +41,7 @@ impl Plan {
 /// Writing out a default does not make another fault.
 fn fault_digest(fault: &Fault) -> String {
     let mut fault = fault.clone();
+    fault.at = Some(fault.moment());
     fault.calls = fault.calls.filter(|calls| *calls != Calls::ALL);
     fault.chance = fault.chance.filter(|chance| *chance < 1.0);
     digest(&fault)

@@ -163,7 +163,7 @@ impl<'a> Case<'a> {
     pub fn close(mut self, now: Timestamp) -> Finding {
         self.pass_time(now);
         let mut finding = self.finding;
-        let since = finding.regressed.unwrap_or(finding.opened).date_naive();
+        let since = finding.since().date_naive();
         let by_severity = since.checked_add_days(Days::new(finding.severity.days_to_fix()));
         finding.due = self.due.or(by_severity).unwrap_or(since);
         finding.overdue = finding.state.needs_work() && finding.due < now.date_naive();

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::case::Case;
 use super::{Finding, FindingEvent, Subject};
 use crate::clock::Timestamp;
+use crate::drill::Expectation;
 use crate::entry::{Entry, Event};
 use crate::facts::{Plans, Run, SurpriseKey};
 use crate::judge::Verdict;
@@ -121,9 +122,7 @@ fn proven(run: &Run) -> Vec<Subject> {
 }
 
 fn predicts_an_end(run: &Run) -> bool {
-    let written =
-        run.plan.drill.expectations().iter().filter_map(|it| serde_json::to_value(it).ok());
-    written.into_iter().any(|it| it.get("finished").is_some())
+    run.plan.drill.expectations().iter().any(|it| matches!(it, Expectation::Finished(_)))
 }
 
 fn raised<'a>(event: &FindingEvent, runs: &HashMap<&str, &'a Run>) -> Option<(&'a Run, Subject)> {

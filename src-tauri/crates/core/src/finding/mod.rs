@@ -141,6 +141,17 @@ pub struct Finding {
     pub plan: Arc<Plan>,
 }
 
+impl Finding {
+    /// When the present trouble began: the first failure, or the latest regression.
+    pub fn since(&self) -> Timestamp {
+        self.regressed.unwrap_or(self.opened)
+    }
+
+    pub fn age_days(&self, now: Timestamp) -> i64 {
+        (now.date_naive() - self.since().date_naive()).num_days().max(0)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Fix {
     pub at: Timestamp,

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use chrono::TimeDelta;
+use chrono::{NaiveDate, TimeDelta};
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -84,7 +84,7 @@ impl Request<'_> {
         let schedule = Schedule::of(drill, &runs, since, today);
 
         let mut conditions = vec![self.opt_in()];
-        conditions.extend(earned(Some(self.plan), &runs, &findings, &schedule));
+        conditions.extend(earned(Some(self.plan), &runs, &findings, &schedule, today));
         conditions.push(self.approver(entries, runs.last().map(|run| run.ended), now));
         conditions.push(self.observer());
         conditions
@@ -142,10 +142,11 @@ pub(crate) fn earned(
     runs: &[&Run],
     findings: &[&Finding],
     schedule: &Schedule,
+    today: NaiveDate,
 ) -> [ProductionCondition; 3] {
     let staging = runs.iter().rev().filter(|run| run.plan.drill.environment.tier == Tier::Staging);
     let latest: Vec<_> = staging.take(CLEAN_RUNS).copied().collect();
-    [verified(findings), clean_runs(plan, &latest), on_cadence(schedule, &latest)]
+    [verified(findings), clean_runs(plan, &latest), on_cadence(schedule, &latest, today)]
 }
 
 fn verified(findings: &[&Finding]) -> ProductionCondition {
@@ -193,15 +194,14 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
     }
 }
 
-fn on_cadence(schedule: &Schedule, latest: &[&Run]) -> ProductionCondition {
+fn on_cadence(schedule: &Schedule, latest: &[&Run], today: NaiveDate) -> ProductionCondition {
     let need = ProductionNeed::Cadence;
-    let (Some(cadence), Some(due), Some(left)) = (&schedule.cadence, schedule.due, schedule.days_left)
-    else {
+    let Some(cadence) = &schedule.cadence else {
         return need.lacks("no cadence", "The drill has no cadence to keep. Give it a `cadence`.");
     };
     // From today back through the three runs, no step may be longer than the cadence.
     let days = latest.iter().map(|run| run.ended.date_naive());
-    let days: Vec<_> = std::iter::once(due - TimeDelta::days(left)).chain(days).collect();
+    let days: Vec<_> = std::iter::once(today).chain(days).collect();
     let lapsed = |pair: &[_]| cadence.deadlines(pair[1]).next().is_none_or(|due| due < pair[0]);
     match schedule.state {
         CadenceState::Overdue => need.lacks("overdue", "The drill is overdue. Run it in staging."),

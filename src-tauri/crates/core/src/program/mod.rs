@@ -176,7 +176,7 @@ fn standing(member: &Member, today: NaiveDate) -> Option<DrillStanding> {
     (!member.archived).then(|| {
         let schedule = Schedule::of(drill, &member.runs, member.since, today);
         let plan = member.runs.last().map(|run| &*run.plan);
-        let earned = production::earned(plan, &member.runs, findings, &schedule);
+        let earned = production::earned(plan, &member.runs, findings, &schedule, today);
         DrillStanding {
             id: drill.id.clone(),
             title: drill.title().into(),

@@ -1,0 +1,122 @@
+use serde_json::json;
+
+use super::ProductionNeed::*;
+use super::*;
+use crate::entry::Event;
+use crate::facts::story::Story;
+use crate::finding::FindingEvent;
+
+struct Wish {
+    story: Story,
+    opted_in: bool,
+    facilitator: Option<&'static str>,
+    checked_in: bool,
+}
+
+impl Wish {
+    /// Three clean weeks in staging.
+    fn earned() -> Self {
+        let mut story = Story::new();
+        for _ in 0..3 {
+            story.wait(6).run("...");
+        }
+        Self { story, opted_in: true, facilitator: Some("Facilitator"), checked_in: true }
+    }
+
+    fn plan(&self) -> Plan {
+        let mut drill = self.story.drill();
+        drill.environment.tier = Tier::Production;
+        Plan::of(drill)
+    }
+
+    fn sign(&mut self, by: &str) -> &mut Entry {
+        let (by, digest) = (by.into(), digest(&self.plan().drill));
+        let event = ProgramEvent::ProductionApproved { by, text: String::new(), digest };
+        self.story.record("refund", Event::Program(event))
+    }
+
+    fn missing(&self) -> Vec<ProductionNeed> {
+        let Self { story, opted_in, facilitator, checked_in } = self;
+        let observers = [Observer { name: "On-call".into(), checked_in: *checked_in }];
+        let (plan, opted_in, facilitator) = (&self.plan(), *opted_in, *facilitator);
+        let request = Request { plan, opted_in, facilitator, observers: &observers };
+        let all = request.conditions(&story.reduced(), &story.findings(), &story.entries, story.now);
+        all.into_iter().filter(|it| it.lacks.is_some()).map(|it| it.need).collect()
+    }
+}
+
+type Spoil = fn(&mut Wish);
+
+#[test]
+fn each_condition_alone_keeps_production_refused() {
+    let spoilers: [(&[ProductionNeed], Spoil); 15] = [
+        (&[], |_| {}),
+        (&[OptIn], |it| it.opted_in = false),
+        (&[Observer], |it| it.checked_in = false),
+        (&[Approver], |it| it.facilitator = None),
+        (&[CleanRuns], |it| _ = it.story.runs.remove(0)),
+        (&[CleanRuns], |it| it.story.runs[0].trusted = false),
+        (&[CleanRuns], |it| it.story.runs[0].opened.practice = true),
+        (&[CleanRuns], |it| _ = it.story.run("...")),
+        (&[CleanRuns], |it| it.story.wait(1).aborted("..")),
+        (&[CleanRuns], |it| it.story.wait(1).surprised("...", "loop")),
+        (&[CleanRuns], |it| it.story.drill["faults"][0]["inject"] = json!("kill")),
+        (&[CleanRuns], |it| it.story.drill["hypothesis"]["statement"] = json!("It copes.")),
+        (&[Cadence], |it| _ = it.story.wait(8)),
+        (&[Cadence], |it| _ = it.story.wait(30).run("...")),
+        (&[Cadence], |it| it.story.drill["cadence"] = json!(null)),
+    ];
+    for (index, (missing, spoil)) in spoilers.into_iter().enumerate() {
+        let mut wish = Wish::earned();
+        spoil(&mut wish);
+        wish.sign("Approver");
+        assert_eq!(wish.missing(), missing, "spoiler {index}");
+    }
+}
+
+#[test]
+fn a_signature_is_another_persons_fresh_trusted_and_for_one_run_of_this_very_drill() {
+    let spoilers: [Spoil; 6] = [
+        |_| {},
+        |it| _ = it.sign(" facilitator "),
+        |it| it.sign("Approver").trusted = false,
+        |it| {
+            it.sign("Approver");
+            it.story.wait(1);
+        },
+        |it| {
+            it.sign("Approver");
+            it.story.drill["agent"]["input"] = json!("Refund everything.");
+        },
+        |it| {
+            it.sign("Approver");
+            it.story.run("...").drill.as_mut().unwrap().environment.tier = Tier::Production;
+        },
+    ];
+    for (index, spoil) in spoilers.into_iter().enumerate() {
+        let mut wish = Wish::earned();
+        spoil(&mut wish);
+        assert_eq!(wish.missing(), [Approver], "spoiler {index}");
+    }
+}
+
+#[test]
+fn only_a_verified_fix_clears_a_finding() {
+    let (by, text) = (String::from("Lead"), String::from("Rare"));
+    let until = "2030-01-01".parse().unwrap();
+    let fix = FindingEvent::FixRecorded { by: by.clone(), text: text.clone(), link: None };
+    for (event, missing) in [
+        (FindingEvent::RiskAccepted { by: by.clone(), text: text.clone(), until }, &[Findings][..]),
+        (FindingEvent::PredictionRetired { by, text }, &[Findings]),
+        (fix, &[]),
+    ] {
+        let mut wish = Wish::earned();
+        wish.story.run("xxx");
+        wish.story.say(event);
+        for _ in 0..3 {
+            wish.story.wait(1).run("...");
+        }
+        wish.sign("Approver");
+        assert_eq!(wish.missing(), missing);
+    }
+}

@@ -1,0 +1,114 @@
+//! Filters and sorts findings.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use drillbook_core::clock::Timestamp;
+use drillbook_core::finding::{Finding, FindingState, Severity};
+use drillbook_core::program::ProgramScope;
+use drillbook_core::words::same_name;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Engine, Result};
+
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct FindingFilter {
+    /// Any of these.
+    pub states: Option<Vec<FindingState>>,
+    pub severity: Option<Severity>,
+    pub drill: Option<String>,
+    pub team: Option<String>,
+    pub agent: Option<String>,
+    pub owner: Option<String>,
+    pub overdue: Option<bool>,
+    pub practice: Option<bool>,
+    /// Its age in days, from its first failure or its latest regression.
+    pub min_days: Option<i64>,
+    pub max_days: Option<i64>,
+    /// Words that must all be in its id, title, drill, owner, ticket or evidence.
+    pub search: Option<String>,
+    pub sort: Option<FindingOrder>,
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingOrder {
+    /// What needs work first, then by severity and age.
+    #[default]
+    Priority,
+    Due,
+    Newest,
+    Oldest,
+    Drill,
+}
+
+#[derive(Serialize, TS)]
+pub struct FindingList {
+    pub findings: Vec<Finding>,
+    /// How many fit, whatever the limit.
+    pub total: usize,
+    /// How many would fit in each state.
+    pub in_state: BTreeMap<FindingState, usize>,
+    /// How many the record holds.
+    pub recorded: usize,
+    /// Every owner that a finding has.
+    pub owners: BTreeSet<String>,
+}
+
+impl FindingFilter {
+    /// Everything but the state.
+    fn fits(&self, finding: &Finding, now: Timestamp) -> bool {
+        let scope = ProgramScope { team: self.team.clone(), agent: self.agent.clone() };
+        let ages = self.min_days.unwrap_or(0)..=self.max_days.unwrap_or(i64::MAX);
+        let owner = finding.owner.as_deref().unwrap_or_default();
+        self.severity.is_none_or(|it| it == finding.severity)
+            && self.drill.as_ref().is_none_or(|it| *it == finding.drill)
+            && self.owner.as_ref().is_none_or(|it| same_name(it, owner))
+            && self.overdue.is_none_or(|it| it == finding.overdue)
+            && self.practice.is_none_or(|it| it == finding.practice)
+            && scope.covers(finding.team.as_deref(), &finding.agent)
+            && ages.contains(&finding.age_days(now))
+            && self.search.as_ref().is_none_or(|words| mentions(finding, words))
+    }
+}
+
+fn mentions(finding: &Finding, words: &str) -> bool {
+    let Finding { id, title, drill, drill_title, owner, ticket, evidence, .. } = finding;
+    let texts = [id, title, drill, drill_title].into_iter().chain(owner).chain(ticket);
+    let texts = texts.chain(evidence.last().map(|it| &it.happened));
+    let text = texts.map(|it| it.to_lowercase()).collect::<Vec<_>>().join(" ");
+    words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+}
+
+pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<FindingList> {
+    let (folded, now) = (engine.folded().await?, engine.now());
+    let all = &folded.findings.all;
+    let mut fitting: Vec<_> = all.iter().filter(|it| filter.fits(it, now)).collect();
+    let mut in_state = BTreeMap::new();
+    fitting.iter().for_each(|it| *in_state.entry(it.state).or_default() += 1);
+    fitting.retain(|it| filter.states.as_ref().is_none_or(|states| states.contains(&it.state)));
+    match filter.sort.unwrap_or_default() {
+        FindingOrder::Priority => {}
+        FindingOrder::Due => fitting.sort_by_key(|it| (!it.state.needs_work(), it.due)),
+        FindingOrder::Newest => fitting.sort_by_key(|it| Reverse(it.since())),
+        FindingOrder::Oldest => fitting.sort_by_key(|it| it.since()),
+        FindingOrder::Drill => fitting.sort_by_key(|it| &it.drill_title),
+    }
+    Ok(FindingList {
+        total: fitting.len(),
+        findings: fitting.into_iter().take(filter.limit.unwrap_or(usize::MAX)).cloned().collect(),
+        in_state,
+        recorded: all.len(),
+        owners: all.iter().filter_map(|it| it.owner.clone()).collect(),
+    })
+}
+
+/// The team's findings that are open or await their re-drill.
+pub async fn count_findings(engine: &Engine, (): ()) -> Result<usize> {
+    let folded = engine.folded().await?;
+    Ok(folded.findings.all.iter().filter(|it| !it.practice && it.state.needs_work()).count())
+}

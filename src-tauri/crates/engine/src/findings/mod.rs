@@ -1,0 +1,146 @@
+//! Findings: reading them, acting on them, and planning their re-drills.
+
+mod act;
+mod list;
+mod raise;
+mod redrill;
+
+use drillbook_core::facts::SurpriseKey;
+use drillbook_core::finding::{Finding, FindingEvent, Subject};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub use self::act::*;
+pub use self::list::*;
+pub use self::raise::*;
+pub use self::redrill::*;
+use crate::{Engine, Error, Result};
+
+commands!(
+    list_findings,
+    count_findings,
+    get_finding,
+    run_findings,
+    raise_finding,
+    triage_finding,
+    comment_on_finding,
+    record_fix,
+    approve_change,
+    answer_redrill,
+    accept_risk,
+    retire_finding,
+    reopen_finding,
+);
+
+#[derive(Deserialize, TS)]
+pub struct FindingInput {
+    /// A finding's id, or enough of its start to tell it from the others.
+    pub finding: String,
+}
+
+#[derive(Serialize, TS)]
+pub struct FindingView {
+    pub finding: Finding,
+    /// What the drill says of the incident that it rehearses, and of the usual fix.
+    pub about: Option<String>,
+    pub redrill: RedrillOutlook,
+    /// Each re-drill that awaits an answer, with the observers who can give it.
+    pub questions: Vec<(String, Vec<String>)>,
+    /// The other open findings of its drill, which one fix often covers too.
+    pub siblings: Vec<FindingName>,
+}
+
+#[derive(Serialize, TS)]
+pub struct FindingName {
+    pub id: String,
+    pub title: String,
+}
+
+pub async fn get_finding(engine: &Engine, input: FindingInput) -> Result<FindingView> {
+    let folded = engine.folded().await?;
+    let finding = folded.finding(&input.finding)?;
+    let observers = |run: &String| {
+        let observers = folded.run(run).into_iter().flat_map(|run| &run.observers);
+        (run.clone(), observers.map(|it| it.name.clone()).collect())
+    };
+    let is_sibling = |other: &&Finding| {
+        (&other.drill, other.practice) == (&finding.drill, finding.practice)
+            && other.id != finding.id
+            && other.state == drillbook_core::finding::FindingState::Open
+    };
+    let name = |it: &Finding| FindingName { id: it.id.clone(), title: it.title.clone() };
+    Ok(FindingView {
+        about: finding.plan.drill.about.clone(),
+        redrill: outlook(engine, &folded, finding),
+        questions: finding.unanswered.iter().map(observers).collect(),
+        siblings: folded.findings.all.iter().filter(is_sibling).map(name).collect(),
+        finding: finding.clone(),
+    })
+}
+
+#[derive(Deserialize, TS)]
+pub struct RunFindingsInput {
+    pub run: String,
+}
+
+/// A finding that a run showed, or that it counted or failed to count toward.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct RunFinding {
+    pub finding: Finding,
+    /// The run showed the failure.
+    pub seen: bool,
+    /// Its place among the run's expectations, or among its surprises.
+    pub expectation: Option<usize>,
+    pub surprise: Option<usize>,
+    /// What the run did to it, in a sentence.
+    pub effect: String,
+}
+
+/// In the order of the run's expectations. A run that is live has none yet.
+pub async fn run_findings(engine: &Engine, input: RunFindingsInput) -> Result<Vec<RunFinding>> {
+    let id = engine.store().find_run(&input.run).await?;
+    let (summary, folded) = (engine.store().run(&id).await?, engine.folded().await?);
+    let Some((run, judgement)) = folded.run(&id).zip(summary.and_then(|it| it.judgement)) else {
+        return Ok(vec![]);
+    };
+    let touched = |finding: &Finding| {
+        let step = finding.history.iter().rfind(|step| step.run.as_ref() == Some(&id))?;
+        let mut surprises = judgement.surprises.iter();
+        let same_faults = finding.plan.faults == run.plan.faults;
+        Some(RunFinding {
+            seen: finding.evidence.iter().any(|sighting| sighting.run == id),
+            expectation: finding.subject.index_in(&run.plan).filter(|_| same_faults),
+            surprise: surprises.position(|it| {
+                let key = SurpriseKey::new(it.kind, it.tool.clone());
+                same_faults && finding.subject == Subject::Surprise(key)
+            }),
+            effect: step.sentence.clone(),
+            finding: finding.clone(),
+        })
+    };
+    let own = folded.findings.all.iter().filter(|it| it.drill == run.plan.drill.id);
+    let mut findings: Vec<_> = own.filter_map(touched).collect();
+    findings.sort_by_key(|it| (!it.seen, it.expectation.unwrap_or(usize::MAX)));
+    Ok(findings)
+}
+
+/// Records `event`, unless the finding's state forbids it, and returns the finding as it then is.
+async fn say(engine: &Engine, finding: &str, event: FindingEvent) -> Result<Finding> {
+    let id = allowing(engine, finding, &event).await?;
+    record(engine, &id, event).await
+}
+
+/// The finding's whole id, if it can take `event`.
+async fn allowing(engine: &Engine, finding: &str, event: &FindingEvent) -> Result<String> {
+    let folded = engine.folded().await?;
+    let Finding { id, state, .. } = folded.finding(finding)?;
+    match event.refusal(*state) {
+        Some(why) => Err(Error::bad_input(format!("Nothing was recorded for {id}: {why}."))),
+        None => Ok(id.clone()),
+    }
+}
+
+async fn record(engine: &Engine, id: &str, event: FindingEvent) -> Result<Finding> {
+    engine.store().append(id, drillbook_core::entry::Event::Finding(event)).await?;
+    engine.folded().await?.finding(id).cloned()
+}

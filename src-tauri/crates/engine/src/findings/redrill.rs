@@ -1,0 +1,126 @@
+//! Finds a finding's drill file, and says before anything runs whether a re-drill could count.
+
+use std::path::{Path, PathBuf};
+
+use drillbook_core::facts::Plan;
+use drillbook_core::finding::{Finding, FindingState};
+use drillbook_core::words::list;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::drills::{DrillFile, drills_in};
+use crate::folds::Folded;
+use crate::{Engine, Error, Result};
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct RedrillPlan {
+    /// The finding's whole id.
+    pub finding: String,
+    pub path: PathBuf,
+    /// As many as the finding still needs.
+    pub trials: u32,
+    /// Why the run will verify nothing, though it can be made.
+    pub warning: Option<String>,
+}
+
+/// What a re-drill would do if it began now.
+#[derive(Debug, Default, Serialize, TS)]
+pub struct RedrillOutlook {
+    pub path: Option<PathBuf>,
+    /// Why there can be none.
+    pub refusal: Option<String>,
+    /// The changes in the drill file that need an approver.
+    pub unapproved: Vec<String>,
+}
+
+/// `path` is the drill file, if it is not where the finding's runs had it.
+pub async fn redrill_plan(engine: &Engine, id: &str, path: Option<PathBuf>) -> Result<RedrillPlan> {
+    let folded = engine.folded().await?;
+    let finding = folded.finding(id)?;
+    let file = drill_file(engine, &folded, finding, path.as_deref())?;
+    insist_on_same_drill(finding, &sealed(&file))?;
+    let id = &finding.id;
+    let (trials, warning) = match finding.state {
+        FindingState::Fixed => (finding.progress.remaining, None),
+        FindingState::Verified => {
+            (file.drill.trials, Some(format!("{id} is already verified; this run checks that it stays so.")))
+        }
+        _ => (
+            finding.progress.remaining,
+            Some(format!(
+                "{id} has no recorded fix, so this run cannot verify it. Record one first: `drillbook findings fix {id} --note TEXT`."
+            )),
+        ),
+    };
+    Ok(RedrillPlan { finding: id.clone(), path: file.path, trials, warning })
+}
+
+pub(super) fn outlook(engine: &Engine, folded: &Folded, finding: &Finding) -> RedrillOutlook {
+    let file = match drill_file(engine, folded, finding, None) {
+        Ok(file) => file,
+        Err(error) => return RedrillOutlook { refusal: Some(error.message), ..Default::default() },
+    };
+    let plan = sealed(&file);
+    RedrillOutlook {
+        path: Some(file.path),
+        refusal: insist_on_same_drill(finding, &plan).err().map(|error| error.message),
+        unapproved: match finding.mismatch(&plan) {
+            None => finding.unapproved_changes(&plan),
+            Some(_) => vec![],
+        },
+    }
+}
+
+fn insist_on_same_drill(finding: &Finding, plan: &Plan) -> Result<()> {
+    let (id, changes) = (&finding.id, finding.unapproved_changes(plan));
+    let message = match finding.mismatch(plan) {
+        Some(why) => {
+            format!("The drill as it now stands cannot verify {id}: {why}. Put it back as it was.")
+        }
+        None if changes.is_empty() || finding.state == FindingState::Verified => return Ok(()),
+        None => format!(
+            "The drill's {} changed since {id} was found, so a re-drill would verify nothing. Undo that, or have it approved: `drillbook findings approve {id} --by NAME --reason TEXT`.",
+            list(&changes)
+        ),
+    };
+    Err(Error::bad_input(message))
+}
+
+/// The drill as a run of it would seal it.
+pub(crate) fn sealed(file: &DrillFile) -> Plan {
+    Plan::of(crate::run::redactor(&file.drill).drill(&file.drill))
+}
+
+/// Only a file that this installation has run, or that is in its folder, is ever picked: a path in
+/// an imported run is never followed.
+pub(super) fn drill_file(
+    engine: &Engine,
+    folded: &Folded,
+    finding: &Finding,
+    chosen: Option<&Path>,
+) -> Result<DrillFile> {
+    let Finding { id, drill, practice, .. } = finding;
+    let is_it = |file: &DrillFile| file.drill.id == *drill && engine.is_practice(&file.path) == *practice;
+    if let Some(path) = chosen {
+        let other = || Error::bad_input(format!("{} is not the drill of {id}, `{drill}`.", path.display()));
+        return Some(DrillFile::load(path)?).filter(is_it).ok_or_else(other);
+    }
+    // A production twin has the same id, and is not where a failure in staging is re-drilled.
+    let tier = finding.plan.drill.environment.tier;
+    let runs = folded.runs.iter().rev().filter(|run| run.practice == *practice);
+    let runs = runs.filter(|run| run.plan.drill.id == *drill && run.plan.drill.environment.tier == tier);
+    let (same, other): (Vec<_>, Vec<_>) = runs.partition(|run| finding.mismatch(&run.plan).is_none());
+    let last_run = same.into_iter().chain(other).find_map(|run| run.path.as_deref().map(Path::new));
+    if let Some(file) = last_run.filter(|path| path.exists()).map(DrillFile::load).transpose()?
+        && is_it(&file)
+    {
+        return Ok(file);
+    }
+    let folder = engine.drill_folder().and_then(|folder| drills_in(&folder).ok());
+    let listed = folder.into_iter().flatten().find(|it| it.view.as_ref().is_some_and(|view| view.drill.id == *drill));
+    listed.map(|it| DrillFile::load(&it.path)).transpose()?.filter(is_it).ok_or_else(|| {
+        Error::not_found(format!(
+            "The file of the drill `{drill}` is not on this machine, or has moved. Open the folder that holds it, or name the file."
+        ))
+    })
+}

@@ -1,0 +1,123 @@
+//! The record, folded into findings and game days. Only what has changed is read again.
+
+mod saved;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+use drillbook_core::entry::Entry;
+use drillbook_core::facts::{Plans, Run};
+use drillbook_core::finding::{Finding, Findings};
+use drillbook_core::game_day::GameDay;
+use drillbook_store::{RunFilter, Store};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+
+use crate::{Engine, Error, Result};
+
+const TOPICS: [&str; 3] = ["finding", "program", "game_day"];
+
+pub struct Folded {
+    pub runs: Arc<Vec<Run>>,
+    pub findings: Findings,
+    pub days: Vec<GameDay>,
+    /// The entries of the topic `program`.
+    pub program: Arc<Vec<Entry>>,
+    /// Due dates and expiries make a fold good for one day.
+    day: NaiveDate,
+}
+
+#[derive(Default)]
+pub(crate) struct Folds(Mutex<(Reading, Option<Arc<Folded>>)>);
+
+/// What has been read of the record so far.
+#[derive(Default)]
+struct Reading {
+    epoch: String,
+    revision: Option<u64>,
+    plans: Plans,
+    runs: Arc<Vec<Run>>,
+    topics: BTreeMap<String, Topic>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Topic {
+    mark: String,
+    entries: Arc<Vec<Entry>>,
+}
+
+impl Engine {
+    /// The whole record as it now stands, practice included.
+    pub async fn folded(&self) -> Result<Arc<Folded>> {
+        let (store, now) = (self.store(), self.now());
+        let mut guard = self.0.folds.0.lock().await;
+        let (reading, folded) = &mut *guard;
+        let (epoch, revision) = (store.epoch().await?, store.revision().await?);
+        let first = reading.epoch != epoch;
+        if first {
+            *folded = None;
+            *reading = saved::load(self.home(), &epoch, revision)
+                .unwrap_or(Reading { epoch, ..Reading::default() });
+        }
+        if reading.revision != Some(revision) {
+            // Taken out first, so that a read that fails halfway leaves no stale fold behind.
+            let before = folded.take();
+            match reading.catch_up(store, revision).await? {
+                None => *folded = before,
+                Some(read) if first && read >= saved::WORTH_SAVING => saved::save(self.home(), reading),
+                Some(_) => {}
+            }
+        }
+        folded.take_if(|folded| folded.day != now.date_naive());
+        let fold = || {
+            let entries = |topic| reading.topics.get(topic).cloned().unwrap_or_default().entries;
+            Arc::new(Folded {
+                findings: Findings::of(reading.runs.iter(), &entries("finding"), now),
+                days: GameDay::fold(entries("game_day").iter()),
+                program: entries("program"),
+                runs: reading.runs.clone(),
+                day: now.date_naive(),
+            })
+        };
+        Ok(folded.get_or_insert_with(fold).clone())
+    }
+}
+
+impl Reading {
+    /// How many runs and entries it had to read; `None` if nothing that is folded has changed.
+    async fn catch_up(&mut self, store: &Store, revision: u64) -> Result<Option<usize>> {
+        let filter = RunFilter { changed_since: self.revision, ..RunFilter::default() };
+        let changed = store.runs(&filter).await?;
+        let reduced = changed.iter().rev().filter_map(|summary| self.plans.reduce(summary));
+        let mut changed: HashMap<_, _> = reduced.map(|run| (run.id.clone(), run)).collect();
+        let mut read = (!changed.is_empty()).then_some(changed.len());
+        if read.is_some() {
+            let runs = Arc::make_mut(&mut self.runs);
+            runs.retain(|run| !changed.contains_key(&run.id));
+            runs.extend(changed.drain().map(|(_, run)| run));
+            runs.sort_by(|one, other| (one.ended, &one.id).cmp(&(other.ended, &other.id)));
+        }
+        for name in TOPICS {
+            let mark = store.topic_mark(name).await?;
+            let topic = self.topics.entry(name.into()).or_default();
+            if topic.mark != mark {
+                *topic = Topic { entries: Arc::new(store.entries(name).await?), mark };
+                *read.get_or_insert(0) += topic.entries.len();
+            }
+        }
+        self.revision = Some(revision);
+        Ok(read)
+    }
+}
+
+impl Folded {
+    /// By its id, or enough of the start of that.
+    pub fn finding(&self, id: &str) -> Result<&Finding> {
+        self.findings.find(id).map_err(Error::not_found)
+    }
+
+    pub fn run(&self, id: &str) -> Option<&Run> {
+        self.runs.iter().rfind(|run| run.id == id)
+    }
+}

@@ -1,0 +1,27 @@
+//! Checks the words that people type before they are recorded.
+
+use drillbook_core::limits::NOTE_BYTES;
+
+use crate::{Error, Result};
+
+/// `what` names it in a sentence, as in "The reason".
+pub(crate) fn optional(what: &str, text: Option<String>) -> Result<String> {
+    let text = text.unwrap_or_default();
+    if text.len() > NOTE_BYTES {
+        let limit = NOTE_BYTES / 1024;
+        return Err(Error::bad_input(format!("{what} is longer than the limit of {limit} KiB.")));
+    }
+    Ok(text.trim().into())
+}
+
+pub(crate) fn required(what: &str, text: String) -> Result<String> {
+    match optional(what, Some(text))? {
+        text if text.is_empty() => Err(Error::bad_input(format!("{what} is needed, and is empty."))),
+        text => Ok(text),
+    }
+}
+
+/// `None` if nothing was typed.
+pub(crate) fn given(what: &str, text: Option<String>) -> Result<Option<String>> {
+    Ok(Some(optional(what, text)?).filter(|text| !text.is_empty()))
+}
