@@ -8,7 +8,10 @@ pub mod drills;
 mod errand;
 mod error;
 pub mod files;
+pub mod findings;
+pub mod folds;
 pub mod home;
+mod typed;
 pub mod practice;
 pub mod share;
 pub mod staging;
@@ -38,6 +41,7 @@ struct Shared {
     home: PathBuf,
     clock: Arc<dyn Clock>,
     store: Store,
+    folds: folds::Folds,
 }
 
 impl Engine {

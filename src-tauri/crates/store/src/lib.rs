@@ -11,6 +11,7 @@ mod error;
 mod file;
 mod index;
 mod key;
+mod mark;
 mod merge;
 mod parts;
 mod prune;

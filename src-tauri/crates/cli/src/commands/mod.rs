@@ -7,6 +7,9 @@ mod publish;
 mod reference;
 mod team;
 mod verify;
+mod findings;
+mod reference;
+mod word;
 
 use clap::{Parser, Subcommand};
 use drillbook_engine::Result;
@@ -47,6 +50,7 @@ pub enum Command {
     Backup(keep::Backup),
     Restore(keep::Restore),
     Prune(keep::Prune),
+    Findings(findings::Findings),
     Schema(reference::Schema),
     Completions(reference::Completions),
     Man(reference::Man),
@@ -66,6 +70,7 @@ impl Command {
             Self::Backup(command) => command.run(console).await,
             Self::Restore(command) => command.run(console).await,
             Self::Prune(command) => command.run(console).await,
+            Self::Findings(command) => command.run(console).await,
             Self::Schema(command) => command.run(console),
             Self::Completions(command) => command.run(console),
             Self::Man(command) => command.run(console),

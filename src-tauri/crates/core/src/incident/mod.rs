@@ -14,7 +14,7 @@ use crate::drill::{Drill, Fault, FaultKind, Moment, Target};
 use crate::entry::Entry;
 use crate::facts::Run;
 use crate::judge::Verdict;
-use crate::program::{ProgramEvent, ProgramScope};
+use crate::program::{CoverageRow, ProgramEvent, ProgramScope};
 
 /// What happened, in a drill's terms.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -116,13 +116,14 @@ impl Incidents {
         Self { all }
     }
 
-    /// Keeps those that hit an agent of `drills`, which are the scope's.
-    pub fn keep<'a>(&mut self, scope: &ProgramScope, drills: impl Iterator<Item = &'a Drill> + Clone) {
+    /// Keeps those that hit an agent in the scope, whose coverage is `rows`.
+    pub fn keep(&mut self, scope: &ProgramScope, rows: &[CoverageRow]) {
+        let hit = |report: &IncidentReport, row: &CoverageRow| match &report.agent {
+            Some(agent) => *agent == row.agent,
+            None => report.target.dependency == row.dependency,
+        };
         if *scope != ProgramScope::default() {
-            self.all.retain(|Incident { report, .. }| {
-                let uses_it = |drill: &Drill| drill.dependencies.contains_key(&report.target.dependency);
-                drills.clone().any(|drill| report.hit(drill) && (report.agent.is_some() || uses_it(drill)))
-            });
+            self.all.retain(|incident| rows.iter().any(|row| hit(&incident.report, row)));
         }
     }
 

@@ -125,7 +125,8 @@ impl Program {
         let next_game_day = next_game_day(sources.days, now);
         let ahead = next_game_day.as_ref().map_or(0, |day| (day.at.date_naive() - today).num_days());
         let mut incidents = Incidents::of(sources.runs, sources.entries);
-        incidents.keep(&scope, members.iter().map(|member| member.drill));
+        let coverage = coverage::coverage(&members, today);
+        incidents.keep(&scope, &coverage);
         let mut drills: Vec<_> = standings.iter().flatten().cloned().collect();
         drills.sort_by_key(|drill| drill.schedule.days_left.unwrap_or(i64::MAX));
         Self {
@@ -151,7 +152,7 @@ impl Program {
             next_game_day,
             agenda: attention::agenda(&rows, ahead + AGENDA_DAYS),
             families: FaultFamily::ALL.into(),
-            coverage: coverage::coverage(&members, today),
+            coverage,
             incidents: incidents.figures(),
             scope,
         }

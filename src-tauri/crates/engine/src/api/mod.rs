@@ -18,6 +18,7 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
     let tables = [
         // One line for each module that has commands.
         crate::drills::commands(),
+        crate::findings::commands(),
         crate::practice::commands(),
         crate::share::commands(),
     ];

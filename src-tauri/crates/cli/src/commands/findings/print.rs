@@ -1,0 +1,101 @@
+use drillbook_core::finding::{Finding, FindingState};
+use drillbook_core::words::{count, list as in_words};
+use drillbook_engine::findings::{FindingList, FindingView};
+
+use crate::page::{Cell, Page, Tone, local};
+
+fn state(finding: &Finding) -> Cell {
+    let FindingState::Fixed = finding.state else {
+        return match finding.state {
+            FindingState::Open if finding.regressed.is_some() => Tone::Bad.of("open (regression)"),
+            FindingState::Open => Tone::Bad.of("open"),
+            FindingState::Verified => Tone::Good.of("verified"),
+            state => Tone::Faint.of(state.word()),
+        };
+    };
+    Tone::Warning.of(format!("fixed ({} to go)", count(finding.progress.remaining, "trial")))
+}
+
+fn due(finding: &Finding) -> Cell {
+    match finding.accepted_until {
+        Some(until) => format!("until {until}").into(),
+        None if finding.overdue => Tone::Bad.of(format!("{} overdue", finding.due)),
+        None if finding.state.needs_work() => finding.due.into(),
+        None => "".into(),
+    }
+}
+
+pub fn list(list: &FindingList, page: &mut Page) {
+    if list.findings.is_empty() {
+        page.line(match list.recorded {
+            0 => "No findings yet. A run that breaks a prediction opens one.".into(),
+            recorded => format!("None of the {} fits.", count(recorded, "finding")),
+        });
+        return;
+    }
+    let row = |it: &Finding| {
+        let drill = format!("{}{}", it.drill, if it.practice { " (practice)" } else { "" });
+        let owner = it.owner.as_deref().unwrap_or_default();
+        let (id, title) = ((&it.id).into(), (&it.title).into());
+        vec![id, state(it), it.severity.word().into(), owner.into(), due(it), drill.into(), title]
+    };
+    let titles = ["ID", "STATE", "SEVERITY", "OWNER", "DUE", "DRILL", "FINDING"];
+    page.table(&titles, list.findings.iter().map(row));
+}
+
+/// Where it stands, and what to do next.
+pub fn standing(finding: &Finding, page: &mut Page) {
+    let Finding { id, progress, .. } = finding;
+    page.words([Tone::Strong.of(id), state(finding), (&finding.title).into()]);
+    let next = match finding.state {
+        FindingState::Open => format!("Next: drillbook findings fix {id} --note TEXT"),
+        FindingState::Fixed if !finding.unanswered.is_empty() => {
+            format!("Next: drillbook findings answer {id} --observer NAME --gone (or --seen)")
+        }
+        FindingState::Fixed => format!(
+            "{} of {} so far. Next: drillbook redrill {id} --observer NAME",
+            progress.clean,
+            count(progress.needed, "clean trial")
+        ),
+        FindingState::Accepted | FindingState::Verified | FindingState::Retired => return,
+    };
+    page.line(Tone::Faint.of(next));
+}
+
+pub fn story(view: &FindingView, page: &mut Page) {
+    let finding = &view.finding;
+    standing(finding, page);
+    if let Some(refusal) = view.redrill.refusal.as_ref().filter(|_| finding.state.needs_work()) {
+        page.line(Tone::Warning.of(refusal));
+    }
+    let (seen, fix) = (finding.progress, finding.fix.as_ref());
+    let rate = format!("{} in {}", count(seen.failures, "failure"), count(seen.trials, "trial"));
+    let facts = [
+        ("Drill", Some(format!("{} ({})", finding.drill_title, finding.drill))),
+        ("Faults", Some(finding.faults.join("; "))),
+        ("Predicted", Some(finding.prediction.clone())),
+        ("Seen", (seen.failures > 0).then_some(rate)),
+        ("Severity", Some(finding.severity.word().into())),
+        ("Owner", finding.owner.clone()),
+        ("Due", finding.state.needs_work().then(|| finding.due.to_string())),
+        ("Ticket", finding.ticket.clone()),
+        ("Fix", fix.map(|fix| format!("{} {}", fix.note, fix.link.as_deref().unwrap_or_default()))),
+    ];
+    let facts = facts.into_iter().filter_map(|(name, it)| Some(vec![Tone::Faint.of(name), it?.into()]));
+    page.heading("Finding").table(&[], facts);
+
+    let sightings = finding.evidence.iter().map(|it| {
+        let trials: Vec<_> = it.passes.iter().map(u32::to_string).collect();
+        let trials = if trials.is_empty() { "".into() } else { format!("trial {}", in_words(&trials)) };
+        vec![(&it.run).into(), trials.into(), (&it.happened).into()]
+    });
+    page.heading("Evidence").table(&[], sightings);
+
+    let steps = finding.history.iter().map(|step| {
+        let by = step.by.as_ref().map_or(String::new(), |by| format!(" ({by})"));
+        let text = step.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
+        let run = step.run.as_deref().unwrap_or_default();
+        vec![Tone::Faint.of(local(step.at)), run.into(), format!("{}{by}{text}", step.sentence).into()]
+    });
+    page.heading("History").table(&[], steps);
+}

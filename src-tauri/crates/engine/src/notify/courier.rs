@@ -1,0 +1,115 @@
+//! Delivers to the webhook from a process of its own, so that no run, stop or exit waits for it.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Duration;
+
+use drillbook_core::clock::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use ts_rs::TS;
+
+use crate::files;
+use crate::staging::probe::cause;
+
+const SUBCOMMAND: &str = "__notify";
+/// Not an argument, which other users could read: the address is a secret.
+const VARIABLE: &str = "DRILLBOOK_PARCEL";
+const TIMEOUT: Duration = Duration::from_secs(8);
+const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
+const RECEIPT: &str = "webhook-delivery.json";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Parcel {
+    pub home: PathBuf,
+    pub url: String,
+    pub at: Timestamp,
+    pub messages: Vec<String>,
+}
+
+/// How the latest message fared.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Delivery {
+    pub at: Timestamp,
+    pub failure: Option<String>,
+}
+
+pub(crate) fn last_delivery(home: &Path) -> Option<Delivery> {
+    serde_json::from_slice(&std::fs::read(home.join(RECEIPT)).ok()?).ok()
+}
+
+impl Parcel {
+    /// Returns at once.
+    pub fn dispatch(&self) -> std::io::Result<()> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(SUBCOMMAND).env(VARIABLE, serde_json::to_string(self)?);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        // Ctrl-C stops a run, and must not also stop the message that says so.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut courier = command.spawn()?;
+        std::thread::Builder::new().spawn(move || courier.wait()).map(drop)
+    }
+
+    /// The error never quotes the address.
+    pub async fn deliver(&self) -> Result<(), String> {
+        let delivered = self.post_all().await;
+        let receipt = Delivery { at: self.at, failure: delivered.clone().err() };
+        let _ = files::replace(&self.home.join(RECEIPT), json!(receipt).to_string());
+        delivered
+    }
+
+    async fn post_all(&self) -> Result<(), String> {
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut client =
+            reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
+        if self.url.starts_with("http:") {
+            client = client.no_proxy();
+        }
+        let client = client.build().map_err(cause)?;
+        for message in &self.messages {
+            self.post(&client, message).await?;
+        }
+        Ok(())
+    }
+
+    async fn post(&self, client: &reqwest::Client, message: &str) -> Result<(), String> {
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let (failure, may_pass) = match client.post(&self.url).json(&body(message)).send().await {
+                Ok(reply) if reply.status().is_success() => return Ok(()),
+                Ok(reply) => {
+                    let status = reply.status();
+                    (format!("it answered {status}"), status.is_server_error() || status == 429)
+                }
+                // One that timed out may have arrived, and would be posted twice.
+                Err(error) => {
+                    let may_pass = error.is_connect();
+                    (cause(error.without_url()), may_pass)
+                }
+            };
+            match pauses.next().filter(|_| may_pass) {
+                Some(pause) => tokio::time::sleep(pause).await,
+                None => return Err(failure),
+            }
+        }
+    }
+}
+
+/// Slack reads `<…>` as a link or a mention, so a drill's title must not be able to write one.
+fn body(message: &str) -> serde_json::Value {
+    let text = message.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    json!({ "text": text, "mrkdwn": false })
+}
+
+pub(crate) fn hidden_main() -> Option<ExitCode> {
+    if std::env::args_os().nth(1)? != SUBCOMMAND {
+        return None;
+    }
+    let deliver = || {
+        let parcel: Parcel = serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+        runtime.block_on(parcel.deliver()).ok()
+    };
+    Some(deliver().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
+}

@@ -1,0 +1,91 @@
+//! Writes the program as a page, a table or a calendar, and a run as JUnit.
+
+use std::path::{Path, PathBuf};
+
+use drillbook_core::incident::Incidents;
+use drillbook_core::program::Program;
+use drillbook_report::{calendar, csv, junit};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::{StatusInput, get_status};
+use crate::findings::{FindingFilter, list_findings};
+use crate::{Engine, Error, Result, files};
+
+/// A printable page, or one table as CSV.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProgramExport {
+    Page,
+    Drills,
+    Figures,
+    Findings,
+    Coverage,
+    GameDays,
+    Incidents,
+}
+
+#[derive(Deserialize, TS)]
+pub struct ExportProgram {
+    pub of: StatusInput,
+    pub what: ProgramExport,
+    pub path: PathBuf,
+}
+
+pub async fn export_program(engine: &Engine, input: ExportProgram) -> Result<()> {
+    let program = get_status(engine, input.of).await?.program;
+    files::replace(&input.path, render(engine, &program, input.what).await?)
+}
+
+pub async fn render(engine: &Engine, program: &Program, what: ProgramExport) -> Result<String> {
+    let (team, agent) = (program.scope.team.clone(), program.scope.agent.clone());
+    let filter = FindingFilter { team, agent, practice: Some(false), ..FindingFilter::default() };
+    Ok(match what {
+        ProgramExport::Page => drillbook_report::program::page(program).map_err(Error::setup)?,
+        ProgramExport::Drills => csv::drills(program),
+        ProgramExport::Figures => csv::figures(program),
+        ProgramExport::Findings => csv::findings(&list_findings(engine, filter).await?.findings),
+        ProgramExport::Coverage => csv::coverage(program),
+        ProgramExport::GameDays => csv::game_days(program),
+        ProgramExport::Incidents => {
+            let folded = engine.folded().await?;
+            let mut incidents = Incidents::of(&folded.runs, &folded.program);
+            incidents.keep(&program.scope, &program.coverage);
+            csv::incidents(&incidents.all)
+        }
+    })
+}
+
+#[derive(Deserialize, TS)]
+pub struct ExportCalendar {
+    pub of: StatusInput,
+    pub path: PathBuf,
+}
+
+pub async fn export_calendar(engine: &Engine, input: ExportCalendar) -> Result<()> {
+    files::replace(&input.path, calendar_text(engine, input.of).await?)
+}
+
+/// Every game day, and the next deadline of each drill in the scope.
+pub async fn calendar_text(engine: &Engine, of: StatusInput) -> Result<String> {
+    let drills = get_status(engine, of).await?.program.drills;
+    Ok(calendar::calendar(&engine.folded().await?.days, &drills, engine.now()))
+}
+
+pub async fn write_junit(engine: &Engine, run: &str, path: &Path) -> Result<()> {
+    let summary = engine.store().run(run).await?;
+    let summary = summary.ok_or_else(|| Error::not_found(format!("There is no run {run}.")))?;
+    write_in_new_folder(path, junit::run(&summary))
+}
+
+/// For a run that has not begun, or never will.
+pub fn write_junit_failure(drill: &str, why: &str, path: &Path) -> Result<()> {
+    write_in_new_folder(path, junit::not_run(drill, why))
+}
+
+fn write_in_new_folder(path: &Path, text: String) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))?;
+    }
+    files::replace(path, text)
+}

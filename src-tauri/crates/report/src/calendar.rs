@@ -1,0 +1,138 @@
+//! Game days and drills' deadlines as an iCalendar file.
+//!
+//! Each event keeps its UID and raises its SEQUENCE, so importing a newer file updates the
+//! calendar. A series is written out date by date in UTC: calendar programs disagree about rules
+//! at month ends and about time zones, and not about instants.
+
+use std::collections::BTreeMap;
+
+use chrono::{Days, TimeDelta};
+use drillbook_core::clock::Timestamp;
+use drillbook_core::game_day::{GameDay, GameDayPlan};
+use drillbook_core::program::DrillStanding;
+use icalendar::{Alarm, Calendar, Component, Event, EventLike, EventStatus, Property};
+
+/// How many dates of a series are pencilled in after its last planned day.
+const AHEAD: usize = 12;
+/// 1 January 2026, from which a deadline's SEQUENCE counts minutes.
+const SEQUENCE_EPOCH: i64 = 1_767_225_600;
+
+/// `days` are earliest first.
+pub fn calendar(days: &[GameDay], drills: &[DrillStanding], now: Timestamp) -> String {
+    let mut calendar = Calendar::empty();
+    for property in [("VERSION", "2.0"), ("PRODID", "-//Drillbook//EN"), ("METHOD", "PUBLISH")] {
+        calendar.append_property(Property::new(property.0, property.1));
+    }
+    calendar.name("Drillbook");
+    let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for day in days.iter().filter(|day| day.trusted) {
+        all.entry(&day.series).or_default().push(day);
+    }
+    let meetings = all.values().flat_map(|days| series(days, now));
+    for mut event in meetings.chain(drills.iter().filter_map(|drill| deadline(drill, now))) {
+        calendar.push(event.timestamp(now).done());
+    }
+    calendar.to_string()
+}
+
+fn series(days: &[&GameDay], now: Timestamp) -> Vec<Event> {
+    let (first, last) = (days[0], days[days.len() - 1]);
+    let mut dates: Vec<_> = days
+        .iter()
+        .map(|day| match day.cancelled {
+            Some(_) => (day.plan.clone(), EventStatus::Cancelled),
+            None => (day.plan.clone(), EventStatus::Confirmed),
+        })
+        .collect();
+    // If the last day is over and planned no other, the pencilled dates are called off.
+    let status = if last.is_over() { EventStatus::Cancelled } else { EventStatus::Tentative };
+    let next = |day: &GameDay| Some(GameDay { plan: day.next_plan(first, now)?, ..GameDay::default() });
+    let to_come = std::iter::successors(next(last), next).take(AHEAD);
+    dates.extend(to_come.map(|day| (day.plan, status)));
+
+    let sequence = days.iter().map(|day| 1 + day.revisions + u32::from(day.is_over())).sum();
+    let event = |(place, (plan, status)): (usize, (GameDayPlan, EventStatus))| {
+        let mut event = meeting(&plan);
+        event.uid(&format!("{}-{place}@drillbook", first.series)).sequence(sequence).status(status);
+        event
+    };
+    dates.into_iter().enumerate().map(event).collect()
+}
+
+fn meeting(plan: &GameDayPlan) -> Event {
+    let agenda = plan.agenda.iter().map(|item| format!("- {}\n", item.title));
+    let description = format!(
+        "{}\n\nAgenda:\n{}\nFacilitator: {}\nHolds the stop: {}",
+        plan.purpose,
+        agenda.collect::<String>(),
+        plan.facilitator,
+        plan.stop_holder
+    );
+    let (title, notice) = (plain(&plan.title), -TimeDelta::minutes(15));
+    let mut alarm = Alarm::display(&title, notice);
+    // The library would stamp an alarm with a random id and the system's time.
+    alarm.uid("reminder").timestamp(plan.starts_at());
+    let mut event = Event::new();
+    event.summary(&title).description(&plain(description.trim()));
+    event.starts(plan.starts_at()).ends(plan.ends_at()).alarm(alarm).done()
+}
+
+fn deadline(drill: &DrillStanding, now: Timestamp) -> Option<Event> {
+    let (due, cadence) = (drill.schedule.due?, drill.schedule.cadence.as_ref()?);
+    let minutes = u32::try_from((now.timestamp() - SEQUENCE_EPOCH) / 60).unwrap_or(0);
+    let mut event = Event::new();
+    event.uid(&format!("due-{}@drillbook", plain(&drill.id))).sequence(minutes);
+    event.summary(&plain(&format!("Drill due: {}", drill.title)));
+    event.description(&format!("Its cadence is {cadence}. Nothing starts by itself."));
+    event.add_property("TRANSP", "TRANSPARENT");
+    Some(event.starts(due).ends(due.checked_add_days(Days::new(1))?).done())
+}
+
+/// The format has no escape for any control character but a line feed.
+fn plain(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn day(id: &str, starts: &str) -> GameDay {
+        let plan = GameDayPlan {
+            title: "Payments; all\r\nEND:VEVENT".into(),
+            starts: starts.parse().unwrap(),
+            zone: "Europe/Berlin".into(),
+            minutes: 60,
+            repeats: Some("monthly".into()),
+            ..GameDayPlan::default()
+        };
+        GameDay { id: id.into(), series: "one".into(), plan, trusted: true, ..GameDay::default() }
+    }
+
+    fn events(days: &[GameDay]) -> Vec<[String; 4]> {
+        let text = calendar(days, &[], "2027-01-01T00:00:00Z".parse().unwrap());
+        let event = |text: &str| {
+            ["UID:", "SEQUENCE:", "DTSTART:", "STATUS:"]
+                .map(|name| text.lines().find_map(|line| line.strip_prefix(name)).unwrap().into())
+        };
+        assert_eq!(text.matches("\nEND:VEVENT").count(), text.matches("\nBEGIN:VEVENT").count());
+        text.split("\nBEGIN:VEVENT").skip(1).map(event).collect()
+    }
+
+    #[test]
+    fn a_series_follows_month_ends_and_daylight_saving() {
+        let starts = events(&[day("one", "2027-01-31T10:00:00")]).into_iter().map(|it| it[2].clone());
+        let expected = ["20270131T090000Z", "20270228T090000Z", "20270331T080000Z"];
+        assert_eq!(starts.take(3).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn a_pencilled_date_is_updated_when_its_day_is_planned_and_moved() {
+        let mut days = vec![day("one", "2027-01-31T10:00:00")];
+        assert_eq!(events(&days)[1], ["one-1@drillbook", "1", "20270228T090000Z", "TENTATIVE"]);
+        days.push(day("two", "2027-03-01T10:00:00"));
+        assert_eq!(events(&days)[1], ["one-1@drillbook", "2", "20270301T090000Z", "CONFIRMED"]);
+        days[1].cancelled = Some("A freeze".into());
+        assert!(events(&days)[1..].iter().all(|it| it[1] == "3" && it[3] == "CANCELLED"));
+    }
+}

@@ -1,0 +1,82 @@
+//! A run as JUnit XML: a test for the verdict, and one for each expectation.
+
+use drillbook_core::judge::{Judgement, Outcome, Verdict};
+use drillbook_core::run::RunSummary;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+pub fn run(summary: &RunSummary) -> String {
+    let opened = &summary.opened;
+    let mut suite = TestSuite::new(&opened.title);
+    suite.set_timestamp(summary.started);
+    if let Some(took) = summary.ended.and_then(|ended| (ended - summary.started).to_std().ok()) {
+        suite.set_time(took);
+    }
+    let (seed, verdict) = (opened.seed.to_string(), summary.verdict().map_or("live", Verdict::word));
+    suite.add_properties([("run", &*summary.id), ("verdict", verdict), ("seed", &seed)]);
+    let mut add = |name: String, status| {
+        let mut case = TestCase::new(name, status);
+        case.set_classname(&opened.drill);
+        suite.add_test_case(case);
+    };
+    if let Some(judgement) = &summary.judgement {
+        add("The hypothesis holds".into(), overall(judgement));
+        for (index, it) in summary.drill.iter().flat_map(|it| it.expectations()).enumerate() {
+            add(it.sentence(), expectation(judgement, index));
+        }
+        let surprises: Vec<_> = judgement.surprises.iter().map(|it| it.sentence.as_str()).collect();
+        if !surprises.is_empty() {
+            suite.set_system_out(format!("Surprises:\n{}", surprises.join("\n")));
+        }
+    }
+    write(suite)
+}
+
+/// A run that never began, so that CI shows why rather than an earlier run's file.
+pub fn not_run(drill: &str, why: &str) -> String {
+    let mut case = TestCase::new("The drill runs", failed(NonSuccessKind::Error, why));
+    case.set_classname(drill);
+    let mut suite = TestSuite::new(drill);
+    suite.add_test_case(case);
+    write(suite)
+}
+
+fn overall(judgement: &Judgement) -> TestCaseStatus {
+    let mut status = match judgement.verdict {
+        Verdict::Held => return TestCaseStatus::success(),
+        Verdict::Broken => failed(NonSuccessKind::Failure, &judgement.reason),
+        Verdict::Inconclusive | Verdict::Aborted => failed(NonSuccessKind::Error, &judgement.reason),
+    };
+    status.set_type(judgement.verdict.word());
+    status
+}
+
+fn expectation(judgement: &Judgement, index: usize) -> TestCaseStatus {
+    let counted = judgement.trials.iter().filter(|trial| trial.counted);
+    let checks: Vec<_> = counted.filter_map(|it| Some((it.pass, it.checks.get(index)?))).collect();
+    let missed: Vec<_> = checks.iter().filter(|(_, it)| it.outcome == Outcome::Missed).collect();
+    if let Some((_, first)) = missed.first() {
+        let message = format!("Missed in {} of {}: {}", missed.len(), checks.len(), first.happened);
+        let each = missed.iter().map(|(pass, it)| format!("Trial {pass}: {}\n", it.happened));
+        let mut status = failed(NonSuccessKind::Failure, &message);
+        status.set_description(each.collect::<String>());
+        return status;
+    }
+    if judgement.verdict.is_conclusive() && checks.iter().all(|(_, it)| it.outcome == Outcome::Met) {
+        return TestCaseStatus::success();
+    }
+    let mut status = TestCaseStatus::skipped();
+    status.set_message("The run did not decide it");
+    status
+}
+
+fn failed(kind: NonSuccessKind, message: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(kind);
+    status.set_message(message);
+    status
+}
+
+fn write(suite: TestSuite) -> String {
+    let mut report = Report::new("drillbook");
+    report.add_test_suite(suite);
+    report.to_string().expect("text can always be written to memory")
+}
