@@ -1,0 +1,162 @@
+use std::path::PathBuf;
+
+use chrono::{Local, NaiveDate, NaiveDateTime, NaiveTime};
+use clap::{Args, Subcommand};
+use drillbook_core::clock::Timestamp;
+use drillbook_core::drill::{FaultKind, Moment};
+use drillbook_core::incident::{Incident, Rehearsal};
+use drillbook_core::words::count;
+use drillbook_engine::incidents::{self, DraftIncidentDrill, IncidentDraft, LogIncident};
+use drillbook_engine::{Engine, Result};
+use serde_json::json;
+
+use super::word::word;
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::page::{Cell, Page, Tone, local};
+
+const EXAMPLES: &str = "\
+Examples:
+  drillbook incidents log \"Customers refunded twice\" --target payments.issue_refund --fault drop
+  drillbook incidents
+  drillbook incidents draft I-1a2b3c4d --from drills/refund.yaml";
+
+/// Log a production incident, and see whether the fleet had passed that drill
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Incidents {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Log one, and draft its drill if there was none
+    #[command(after_help = EXAMPLES)]
+    Log(Log),
+    /// Write the drill that an incident calls for
+    #[command(after_help = EXAMPLES)]
+    Draft {
+        id: String,
+        /// The drill to copy the agent and its wiring from
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+    },
+    /// Take one that was logged by mistake out of the figures
+    #[command(after_help = "Example:\n  drillbook incidents withdraw I-1a2b3c4d --reason Duplicate")]
+    Withdraw {
+        id: String,
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+    },
+}
+
+#[derive(Args)]
+struct Log {
+    title: String,
+    /// The dependency that failed, or one of its tools
+    #[arg(long, visible_alias = "dependency")]
+    target: String,
+    /// The kind of fault, as a drill's `inject` names it
+    #[arg(long, value_parser = word::<FaultKind>)]
+    fault: FaultKind,
+    /// before-execution, after-execution or mid-reply, if that is known
+    #[arg(long, value_parser = word::<Moment>)]
+    at: Option<Moment>,
+    /// The agent that it hit
+    #[arg(long)]
+    agent: Option<String>,
+    /// When, in local time: 2027-01-04 or "2027-01-04 14:30"; the default is now
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    occurred: Option<Timestamp>,
+    /// The incident's report or ticket
+    #[arg(long)]
+    link: Option<String>,
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+    /// Write no file
+    #[arg(long)]
+    no_draft: bool,
+}
+
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    let day = || Some(text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN));
+    let wall = NaiveDateTime::parse_from_str(&text.replace('T', " "), "%F %R").ok().or_else(day);
+    let local = wall.and_then(|wall| Some(wall.and_local_timezone(Local).earliest()?.to_utc()));
+    local.or(text.parse().ok()).ok_or("write it like 2027-01-04 or \"2027-01-04 14:30\"")
+}
+
+impl Incidents {
+    pub async fn run(self, console: &Console) -> Result<Exit> {
+        let engine = console.engine().await?;
+        match self.action {
+            None => list(&engine, console).await?,
+            Some(Action::Log(log)) => log.run(&engine, console).await?,
+            Some(Action::Draft { id, from }) => {
+                let input = DraftIncidentDrill { incident: id, from };
+                let draft = incidents::draft_incident_drill(&engine, input).await?;
+                console.print(&draft, |page| drafted(&draft, page));
+            }
+            Some(Action::Withdraw { id, reason }) => {
+                let input = incidents::WithdrawIncident { incident: id.clone(), reason, by: None };
+                incidents::withdraw_incident(&engine, input).await?;
+                console.print(&json!({ "withdrawn": id }), |page| _ = page.line(format!("Withdrew {id}.")));
+            }
+        }
+        Ok(Exit::Done)
+    }
+}
+
+impl Log {
+    async fn run(self, engine: &Engine, console: &Console) -> Result<()> {
+        let Self { title, target, fault, at, agent, occurred, link, by, no_draft } = self;
+        let input = LogIncident { title, target, fault, moment: at, agent, occurred, link, by };
+        let logged = incidents::log_incident(engine, input).await?;
+        let Incident { id, rehearsal, sentence, held_since, .. } = &logged.incident;
+        let mut warnings: Vec<_> = logged.warning.iter().cloned().collect();
+        let mut draft = None;
+        if *rehearsal == Rehearsal::NeverDrilled && held_since.is_none() && !no_draft {
+            let input = DraftIncidentDrill { incident: id.clone(), from: None };
+            let made = incidents::draft_incident_drill(engine, input).await;
+            draft = made.map_err(|error| warnings.push(error.message)).ok();
+        }
+        let mut value = json!(logged);
+        value["draft"] = json!(draft);
+        console.print(&value, |page| {
+            page.words([Tone::Strong.of(id), sentence.into()]);
+            draft.iter().for_each(|draft| drafted(draft, page));
+        });
+        for warning in warnings {
+            console.tell(|page| _ = page.words([Tone::Warning.of("warning:"), warning.into()]));
+        }
+        Ok(())
+    }
+}
+
+fn drafted(draft: &IncidentDraft, page: &mut Page) {
+    page.line(format!("Drafted {}. Before it can run:", draft.path.display()));
+    page.table(&[], draft.to_do.iter().map(|it| vec![it.into()]));
+}
+
+async fn list(engine: &Engine, console: &Console) -> Result<()> {
+    let list = incidents::list_incidents(engine, Default::default()).await?;
+    let row = |Incident { id, report, rehearsal, .. }: &Incident| -> Vec<Cell> {
+        let stood = match rehearsal {
+            Rehearsal::Passed => Tone::Bad.of("had passed"),
+            Rehearsal::Failed => Tone::Warning.of("had broken"),
+            Rehearsal::NeverDrilled => "never drilled".into(),
+        };
+        let what = format!("{} on {}", report.fault, report.target);
+        vec![id.into(), local(report.occurred).into(), what.into(), stood, (&report.title).into()]
+    };
+    console.print(&list.incidents, |page| {
+        if list.incidents.is_empty() {
+            page.line("No incidents are logged. `drillbook incidents log --help` shows how.");
+            return;
+        }
+        let (reruns, total) = (list.figures.reruns, count(list.figures.total, "incident"));
+        page.table(&["ID", "OCCURRED", "FAULT", "DRILL", "TITLE"], list.incidents.iter().map(row));
+        page.heading(format!("Reruns of a passed drill: {reruns} of {total}"));
+    });
+    Ok(())
+}

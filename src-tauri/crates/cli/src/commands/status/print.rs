@@ -1,0 +1,129 @@
+use drillbook_core::judge::Verdict;
+use drillbook_core::program::{
+    CadenceState, CoverageState, DrillStanding, FaultFamily, Figures, GroupFigures, Program, WEEKS,
+};
+use drillbook_core::words::count;
+
+use crate::page::{Cell, Page, Tone, local};
+
+pub fn program(program: &Program, page: &mut Page) {
+    let tone = if program.overdue { Tone::Bad } else { Tone::Strong };
+    page.line(tone.of(&program.headline)).line(&program.summary);
+    if program.teams.is_empty() {
+        return;
+    }
+    let attention = program.attention.iter().map(|it| {
+        let tone = if it.kind.is_overdue() { Tone::Bad } else { Tone::Plain };
+        let ids = it.findings.iter().take(3).cloned().collect::<Vec<_>>().join(" ");
+        vec![(&it.drill).into(), tone.of(&it.sentence), Tone::Faint.of(ids)]
+    });
+    section(page, "Needs attention", &[], attention);
+    page.heading("Figures").table(&[], figures(program));
+
+    let titles = ["DRILL", "OWNER", "CADENCE", "LAST 12 WEEKS", "NEXT", "PRODUCTION"];
+    section(page, "Drills", &titles, program.drills.iter().map(drill));
+    page.line(Tone::Faint.of("+ held  x broken  o held, unattended  ? no conclusive run  ! deadline missed"));
+
+    for (title, name, groups) in [("By team", "TEAM", &program.teams), ("By agent", "AGENT", &program.agents)] {
+        let titles = [name, "ON CADENCE", "KEPT", "MISSED", "OPEN", "PAST DUE", "TO VERIFIED FIX"];
+        section(page, title, &titles, groups.iter().filter(|_| groups.len() > 1).map(group));
+    }
+    let days = program.game_days.iter().rev().take(12).rev().map(|day| {
+        vec![day.at.date_naive().into(), (&day.title).into(), count(day.surprises, "surprise").into()]
+    });
+    section(page, "Surprises per game day", &[], days);
+    coverage(program, page);
+    let agenda = program.agenda.iter().map(|it| vec![(&it.drill).into(), (&it.why).into()]);
+    section(page, "For the next game day", &[], agenda);
+}
+
+fn section(page: &mut Page, heading: &str, titles: &[&str], rows: impl Iterator<Item = Vec<Cell>>) {
+    let mut rows = rows.peekable();
+    if rows.peek().is_some() {
+        page.heading(heading).table(titles, rows);
+    }
+}
+
+fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
+    let (sum, incidents) = (&program.figures, program.incidents);
+    let ages = program.findings_by_age.iter();
+    let ages: Vec<_> = ages.map(|it| format!("{}: {}", it.label.to_lowercase(), it.findings)).collect();
+    let next = program.next_game_day.as_ref().map(|day| format!("{}, {}", local(day.at), day.title));
+    [
+        ("Drills on cadence", format!("{} of {}", sum.on_cadence, sum.scheduled)),
+        ("Cadence, last 12 weeks", format!("{} kept, {} missed", sum.kept, sum.missed)),
+        ("Runs, last 12 weeks", format!("{} observed, {} unattended", sum.observed_runs, sum.unattended_runs)),
+        (
+            "Findings",
+            format!(
+                "{} open, {} fixed, {} verified, {} accepted, {} retired",
+                sum.open, sum.fixed, sum.verified, sum.accepted, sum.retired
+            ),
+        ),
+        ("Open findings by age", ages.join("; ")),
+        ("Finding to verified fix", time_to_verify(sum)),
+        ("Incidents that had passed a drill", format!("{} of {}", incidents.reruns, incidents.total)),
+        ("Next game day", next.unwrap_or_else(|| "none is planned".into())),
+    ]
+    .into_iter()
+    .map(|(name, value)| vec![Tone::Faint.of(name), value.into()])
+}
+
+fn time_to_verify(sum: &Figures) -> String {
+    sum.days_to_verify.map_or("none yet".into(), |days| format!("{days:.1} days (median of {})", sum.verified))
+}
+
+fn drill(drill: &DrillStanding) -> Vec<Cell> {
+    let schedule = &drill.schedule;
+    let mut weeks = ['.'; WEEKS as usize];
+    for week in &schedule.weeks {
+        weeks[week.week as usize] = match week.verdict {
+            Some(Verdict::Broken) => 'x',
+            Some(Verdict::Held) if week.observed => '+',
+            Some(Verdict::Held) => 'o',
+            _ if week.missed => '!',
+            _ => '?',
+        };
+    }
+    let next = match (schedule.state, schedule.days_left) {
+        (CadenceState::Overdue, Some(left)) => Tone::Bad.of(format!("{} overdue", count(-left, "day"))),
+        (_, Some(0)) => Tone::Warning.of("today"),
+        (_, Some(left)) => format!("in {}", count(left, "day")).into(),
+        (_, None) => "".into(),
+    };
+    vec![
+        (&drill.id).into(),
+        drill.team.as_deref().unwrap_or_default().into(),
+        schedule.cadence.as_ref().map_or(Tone::Faint.of("none"), Cell::from),
+        String::from_iter(weeks).into(),
+        next,
+        drill.production_lock.as_ref().map_or(Tone::Good.of("eligible"), |it| format!("locked: {it}").into()),
+    ]
+}
+
+fn group(GroupFigures { name, figures: sum }: &GroupFigures) -> Vec<Cell> {
+    vec![
+        if name.is_empty() { Tone::Faint.of("no owner") } else { name.into() },
+        format!("{} of {}", sum.on_cadence, sum.scheduled).into(),
+        sum.kept.into(),
+        sum.missed.into(),
+        (sum.open + sum.fixed).into(),
+        sum.overdue_findings.into(),
+        time_to_verify(sum).into(),
+    ]
+}
+
+fn coverage(program: &Program, page: &mut Page) {
+    let families = FaultFamily::ALL.map(|family| family.title().to_uppercase());
+    let titles: Vec<_> = ["AGENT", "DEPENDENCY"].into_iter().chain(families.iter().map(String::as_str)).collect();
+    let rows = program.coverage.iter().map(|row| {
+        let cells = row.cells.iter().map(|cell| match cell.as_ref().map(|it| it.state) {
+            Some(CoverageState::Held) => Tone::Good.of("held"),
+            Some(CoverageState::Broke) => Tone::Bad.of("broke"),
+            Some(CoverageState::Stale) => Tone::Warning.of("stale"),
+            None => Tone::Faint.of("never"),
+        });
+        [(&row.agent).into(), (&row.dependency).into()].into_iter().chain(cells).collect()
+    });
+    section(page, "What has never been drilled", &titles, rows);
+}
