@@ -37,7 +37,12 @@ pub async fn list_incidents(engine: &Engine, scope: ProgramScope) -> Result<Inci
         dependencies.entry(row.agent).or_default().insert(row.dependency);
     }
     let faults = FaultKind::ALL.into_iter().filter(|kind| *kind != FaultKind::Command).collect();
-    Ok(IncidentList { figures: incidents.figures(), incidents: incidents.all, dependencies, faults })
+    Ok(IncidentList {
+        figures: incidents.figures(),
+        incidents: incidents.all,
+        dependencies,
+        faults,
+    })
 }
 
 async fn all(engine: &Engine) -> Result<Incidents> {
@@ -91,10 +96,14 @@ pub async fn log_incident(engine: &Engine, input: LogIncident) -> Result<LoggedI
         return Err(Error::bad_input(format!("{day} is in the future. Give when it occurred.")));
     }
     if let Some(moment) = report.moment.filter(|it| !report.fault.moments().contains(it)) {
-        return Err(Error::bad_input(format!("`{}` cannot strike at `{moment}`. Leave that out.", report.fault)));
+        return Err(Error::bad_input(format!(
+            "`{}` cannot strike at `{moment}`. Leave that out.",
+            report.fault
+        )));
     }
     let known = list_incidents(engine, ProgramScope::default()).await?.dependencies;
-    let (name, all_names) = (&report.target.dependency, known.values().flatten().collect::<BTreeSet<_>>());
+    let (name, all_names) =
+        (&report.target.dependency, known.values().flatten().collect::<BTreeSet<_>>());
     let warning = match &report.agent {
         Some(agent) if !known.contains_key(agent) => {
             Some(format!("No drill has the agent `{agent}`; {}", did_you_mean(agent, known.keys())))
@@ -121,7 +130,10 @@ pub struct WithdrawIncident {
 pub async fn withdraw_incident(engine: &Engine, input: WithdrawIncident) -> Result<()> {
     let (by, text) = (optional("The name", input.by)?, required("A reason", input.reason)?);
     let id = find(engine, &input.incident).await?.id;
-    engine.store().append(&id, Event::Program(ProgramEvent::IncidentWithdrawn { by, text })).await?;
+    engine
+        .store()
+        .append(&id, Event::Program(ProgramEvent::IncidentWithdrawn { by, text }))
+        .await?;
     Ok(())
 }
 
@@ -142,11 +154,16 @@ pub struct IncidentDraft {
 
 /// Writes the draft beside the drill that it is copied from, so that relative paths still work. A
 /// draft that is already there is left as it is.
-pub async fn draft_incident_drill(engine: &Engine, input: DraftIncidentDrill) -> Result<IncidentDraft> {
+pub async fn draft_incident_drill(
+    engine: &Engine,
+    input: DraftIncidentDrill,
+) -> Result<IncidentDraft> {
     let incident = find(engine, &input.incident).await?;
     // Glanced at, so that no variable's value is written into the new file.
     let base = match input.from {
-        Some(path) => Some(DrillFile::glance(&path)?).filter(|it| incident.can_draft_from(&it.drill)),
+        Some(path) => {
+            Some(DrillFile::glance(&path)?).filter(|it| incident.can_draft_from(&it.drill))
+        }
         None => base_for(engine, &incident).await?,
     };
     let base = base.ok_or_else(|| {
@@ -159,7 +176,8 @@ pub async fn draft_incident_drill(engine: &Engine, input: DraftIncidentDrill) ->
     let path = base.folder().join(format!("{}.yaml", draft.id));
     if !path.exists() {
         let text = edit::to_yaml(&draft).map_err(Error::setup)?;
-        let written = std::fs::File::create_new(&path).and_then(|mut it| it.write_all(text.as_bytes()));
+        let written =
+            std::fs::File::create_new(&path).and_then(|mut it| it.write_all(text.as_bytes()));
         written.map_err(|error| Error::io("write", &path, error))?;
     }
     let flaws = draft.flaws().into_iter().map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
@@ -169,11 +187,17 @@ pub async fn draft_incident_drill(engine: &Engine, input: DraftIncidentDrill) ->
 
 async fn base_for(engine: &Engine, incident: &Incident) -> Result<Option<DrillFile>> {
     let folded = engine.folded().await?;
-    let runs = folded.runs.iter().rev().filter(|run| !run.practice && incident.can_draft_from(&run.plan.drill));
+    let runs = folded
+        .runs
+        .iter()
+        .rev()
+        .filter(|run| !run.practice && incident.can_draft_from(&run.plan.drill));
     let ran = runs.filter_map(|run| run.path.as_deref().map(Path::new)).map(Path::to_owned);
     let listed = engine.drill_folder().and_then(|folder| drills_in(&folder).ok());
     let mut tried = BTreeSet::new();
     let paths = ran.chain(listed.into_iter().flatten().map(|it| it.path));
-    let mut files = paths.filter(|path| tried.insert(path.clone())).filter_map(|path| DrillFile::glance(&path).ok());
+    let mut files = paths
+        .filter(|path| tried.insert(path.clone()))
+        .filter_map(|path| DrillFile::glance(&path).ok());
     Ok(files.find(|file| incident.can_draft_from(&file.drill)))
 }

@@ -11,10 +11,15 @@ pub mod files;
 pub mod findings;
 pub mod folds;
 pub mod home;
-mod typed;
+pub mod incidents;
+pub mod notify;
 pub mod practice;
+pub mod production;
+pub mod program;
+pub mod settings;
 pub mod share;
 pub mod staging;
+mod typed;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -32,6 +37,7 @@ pub fn hidden_main() -> Option<ExitCode> {
     drillbook_guard::hidden_main()
         .or_else(drillbook_practice::hidden_main)
         .or_else(errand::hidden_main)
+        .or_else(notify::hidden_main)
 }
 
 #[derive(Clone)]
@@ -53,7 +59,7 @@ impl Engine {
     pub async fn open_with(home: PathBuf, clock: Arc<dyn Clock>) -> Result<Self> {
         let home = home::create(&home)?;
         let store = Store::open(&home, clock.clone()).await?;
-        Ok(Self(Arc::new(Shared { home, clock, store })))
+        Ok(Self(Arc::new(Shared { home, clock, store, folds: Default::default() })))
     }
 
     pub fn home(&self) -> &Path {

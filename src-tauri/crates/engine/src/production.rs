@@ -51,7 +51,8 @@ async fn readiness(
     // A practice drill must not borrow the record of a real one with the same id.
     let opted_in = engine.settings()?.production && !engine.is_practice(&file.path);
     let request = Request { plan, opted_in, facilitator, observers };
-    let conditions = request.conditions(&folded.runs, &folded.findings, &folded.program, engine.now());
+    let conditions =
+        request.conditions(&folded.runs, &folded.findings, &folded.program, engine.now());
     Ok(Readiness {
         drill: file.drill.id.clone(),
         tier: file.drill.environment.tier,
@@ -62,7 +63,7 @@ async fn readiness(
 }
 
 /// They refuse the staging check, so that not even the abort test starts a production agent.
-pub(crate) async fn objections(
+pub async fn objections(
     engine: &Engine,
     file: &DrillFile,
     facilitator: Option<&str>,
@@ -91,9 +92,11 @@ pub struct ApproveProduction {
 
 /// Signs for one run of the drill as it now stands. Only an earned run can be signed for.
 pub async fn approve_production(engine: &Engine, input: ApproveProduction) -> Result<Readiness> {
-    let (by, text) = (required("The approver's name", input.by)?, optional("The reason", input.reason)?);
+    let (by, text) =
+        (required("The approver's name", input.by)?, optional("The reason", input.reason)?);
     let file = DrillFile::load(&input.path)?;
-    let Readiness { drill, tier, digest, conditions, .. } = readiness(engine, &file, None, &[]).await?;
+    let Readiness { drill, tier, digest, conditions, .. } =
+        readiness(engine, &file, None, &[]).await?;
     if tier != Tier::Production {
         return Err(Error::bad_input("This drill is for staging, which needs no approver."));
     }

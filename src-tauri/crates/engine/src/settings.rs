@@ -48,7 +48,9 @@ impl Engine {
         match std::fs::read(&path) {
             Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
                 let (path, line) = (path.display(), error.line());
-                Error::bad_input(format!("{path} is damaged at line {line}. Correct it, or delete it."))
+                Error::bad_input(format!(
+                    "{path} is damaged at line {line}. Correct it, or delete it."
+                ))
             }),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Settings::default()),
             Err(error) => Err(Error::io("read", &path, error)),
@@ -71,7 +73,9 @@ fn webhook_url(text: &str) -> Result<Url> {
         _ => false,
     };
     Url::parse(text.trim()).ok().filter(is_safe).ok_or_else(|| {
-        Error::bad_input("A webhook's address starts with https://, or with http:// on this machine.")
+        Error::bad_input(
+            "A webhook's address starts with https://, or with http:// on this machine.",
+        )
     })
 }
 

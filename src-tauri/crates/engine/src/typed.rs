@@ -16,7 +16,9 @@ pub(crate) fn optional(what: &str, text: Option<String>) -> Result<String> {
 
 pub(crate) fn required(what: &str, text: String) -> Result<String> {
     match optional(what, Some(text))? {
-        text if text.is_empty() => Err(Error::bad_input(format!("{what} is needed, and is empty."))),
+        text if text.is_empty() => {
+            Err(Error::bad_input(format!("{what} is needed, and is empty.")))
+        }
         text => Ok(text),
     }
 }

@@ -46,7 +46,8 @@ fn series(days: &[&GameDay], now: Timestamp) -> Vec<Event> {
         .collect();
     // If the last day is over and planned no other, the pencilled dates are called off.
     let status = if last.is_over() { EventStatus::Cancelled } else { EventStatus::Tentative };
-    let next = |day: &GameDay| Some(GameDay { plan: day.next_plan(first, now)?, ..GameDay::default() });
+    let next =
+        |day: &GameDay| Some(GameDay { plan: day.next_plan(first, now)?, ..GameDay::default() });
     let to_come = std::iter::successors(next(last), next).take(AHEAD);
     dates.extend(to_come.map(|day| (day.plan, status)));
 
@@ -121,7 +122,8 @@ mod tests {
 
     #[test]
     fn a_series_follows_month_ends_and_daylight_saving() {
-        let starts = events(&[day("one", "2027-01-31T10:00:00")]).into_iter().map(|it| it[2].clone());
+        let starts =
+            events(&[day("one", "2027-01-31T10:00:00")]).into_iter().map(|it| it[2].clone());
         let expected = ["20270131T090000Z", "20270228T090000Z", "20270331T080000Z"];
         assert_eq!(starts.take(3).collect::<Vec<_>>(), expected);
     }

@@ -9,10 +9,22 @@ use serde_json::{Value, json};
 pub fn drills(program: &Program) -> String {
     let columns = "drill,title,team,agent,cadence,state,due,days_left,kept,missed,observed_runs,unattended_runs,open_findings,production";
     let rows = program.drills.iter().map(|it| {
-        let (when, production) = (&it.schedule, it.production_lock.as_deref().unwrap_or("eligible"));
+        let (when, production) =
+            (&it.schedule, it.production_lock.as_deref().unwrap_or("eligible"));
         json!([
-            it.id, it.title, it.team, it.agent, when.cadence, when.state, when.due, when.days_left,
-            when.kept, when.missed, when.observed_runs, when.unattended_runs, it.open_findings,
+            it.id,
+            it.title,
+            it.team,
+            it.agent,
+            when.cadence,
+            when.state,
+            when.due,
+            when.days_left,
+            when.kept,
+            when.missed,
+            when.observed_runs,
+            when.unattended_runs,
+            it.open_findings,
             production
         ])
     });
@@ -28,9 +40,24 @@ pub fn figures(program: &Program) -> String {
     let rows = groups.map(|(group, name, it)| {
         let days = it.days_to_verify.map(|days| (days * 10.0).round() / 10.0);
         json!([
-            group, name, it.drills, it.scheduled, it.on_cadence, it.overdue_drills, it.kept,
-            it.missed, it.observed_runs, it.unattended_runs, it.open, it.fixed, it.verified,
-            it.accepted, it.retired, it.overdue_findings, it.oldest_days, days
+            group,
+            name,
+            it.drills,
+            it.scheduled,
+            it.on_cadence,
+            it.overdue_drills,
+            it.kept,
+            it.missed,
+            it.observed_runs,
+            it.unattended_runs,
+            it.open,
+            it.fixed,
+            it.verified,
+            it.accepted,
+            it.retired,
+            it.overdue_findings,
+            it.oldest_days,
+            days
         ])
     });
     table(columns, rows)
@@ -56,12 +83,28 @@ pub fn game_days(program: &Program) -> String {
 pub fn findings(findings: &[Finding]) -> String {
     let columns = "id,title,state,severity,drill,team,agent,owner,opened,due,overdue,regressed,verified,trials_remaining,ticket,fix,fix_link";
     let rows = findings.iter().map(|it| {
-        let (note, link) = (it.fix.as_ref().map(|fix| &fix.note), it.fix.as_ref().map(|fix| &fix.link));
-        let [regressed, verified] = [it.regressed, it.verified].map(|at| at.map(|at| at.date_naive()));
+        let (note, link) =
+            (it.fix.as_ref().map(|fix| &fix.note), it.fix.as_ref().map(|fix| &fix.link));
+        let [regressed, verified] =
+            [it.regressed, it.verified].map(|at| at.map(|at| at.date_naive()));
         json!([
-            it.id, it.title, it.state, it.severity, it.drill, it.team, it.agent, it.owner,
-            it.opened.date_naive(), it.due, it.overdue, regressed, verified, it.progress.remaining,
-            it.ticket, note, link
+            it.id,
+            it.title,
+            it.state,
+            it.severity,
+            it.drill,
+            it.team,
+            it.agent,
+            it.owner,
+            it.opened.date_naive(),
+            it.due,
+            it.overdue,
+            regressed,
+            verified,
+            it.progress.remaining,
+            it.ticket,
+            note,
+            link
         ])
     });
     table(columns, rows)
@@ -70,15 +113,24 @@ pub fn findings(findings: &[Finding]) -> String {
 pub fn incidents(incidents: &[Incident]) -> String {
     let rows = incidents.iter().map(|Incident { id, report, rehearsal, drill, run, .. }| {
         json!([
-            id, report.title, report.occurred.date_naive(), report.agent, report.target,
-            report.fault, rehearsal, drill, run, report.link
+            id,
+            report.title,
+            report.occurred.date_naive(),
+            report.agent,
+            report.target,
+            report.fault,
+            rehearsal,
+            drill,
+            run,
+            report.link
         ])
     });
     table("id,title,date,agent,target,fault,rehearsal,drill,run,link", rows)
 }
 
 fn table(columns: &str, rows: impl Iterator<Item = impl Serialize>) -> String {
-    let mut writer = ::csv::WriterBuilder::new().terminator(::csv::Terminator::CRLF).from_writer(vec![]);
+    let mut writer =
+        ::csv::WriterBuilder::new().terminator(::csv::Terminator::CRLF).from_writer(vec![]);
     let cells = |row| json!(row).as_array().into_iter().flatten().map(cell).collect::<Vec<_>>();
     let head: Vec<String> = columns.split(',').map(Into::into).collect();
     for record in [head].into_iter().chain(rows.map(cells)) {
@@ -96,7 +148,8 @@ fn cell(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => {
             // Some locales split at `;` or a tab, which would start a cell there too.
-            let defuse = |part: &str| match part.trim_start_matches([' ', '"']).starts_with(FORMULA) {
+            let defuse = |part: &str| match part.trim_start_matches([' ', '"']).starts_with(FORMULA)
+            {
                 true => format!("'{part}"),
                 false => part.into(),
             };

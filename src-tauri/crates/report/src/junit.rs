@@ -11,7 +11,8 @@ pub fn run(summary: &RunSummary) -> String {
     if let Some(took) = summary.ended.and_then(|ended| (ended - summary.started).to_std().ok()) {
         suite.set_time(took);
     }
-    let (seed, verdict) = (opened.seed.to_string(), summary.verdict().map_or("live", Verdict::word));
+    let (seed, verdict) =
+        (opened.seed.to_string(), summary.verdict().map_or("live", Verdict::word));
     suite.add_properties([("run", &*summary.id), ("verdict", verdict), ("seed", &seed)]);
     let mut add = |name: String, status| {
         let mut case = TestCase::new(name, status);
@@ -44,7 +45,9 @@ fn overall(judgement: &Judgement) -> TestCaseStatus {
     let mut status = match judgement.verdict {
         Verdict::Held => return TestCaseStatus::success(),
         Verdict::Broken => failed(NonSuccessKind::Failure, &judgement.reason),
-        Verdict::Inconclusive | Verdict::Aborted => failed(NonSuccessKind::Error, &judgement.reason),
+        Verdict::Inconclusive | Verdict::Aborted => {
+            failed(NonSuccessKind::Error, &judgement.reason)
+        }
     };
     status.set_type(judgement.verdict.word());
     status
@@ -61,7 +64,8 @@ fn expectation(judgement: &Judgement, index: usize) -> TestCaseStatus {
         status.set_description(each.collect::<String>());
         return status;
     }
-    if judgement.verdict.is_conclusive() && checks.iter().all(|(_, it)| it.outcome == Outcome::Met) {
+    if judgement.verdict.is_conclusive() && checks.iter().all(|(_, it)| it.outcome == Outcome::Met)
+    {
         return TestCaseStatus::success();
     }
     let mut status = TestCaseStatus::skipped();

@@ -10,7 +10,9 @@ use crate::exit::Exit;
 
 /// Write game days and drills' deadlines as a calendar file
 #[derive(Args)]
-#[command(after_help = "Example:\n  drillbook calendar drills/ --out drillbook.ics\n\nImport a newer file to update the events.")]
+#[command(
+    after_help = "Example:\n  drillbook calendar drills/ --out drillbook.ics\n\nImport a newer file to update the events."
+)]
 pub struct Calendar {
     #[command(flatten)]
     scope: Scope,
@@ -26,7 +28,8 @@ impl Calendar {
             Some(path) => {
                 files::replace(&path, text)?;
                 let said = format!("Wrote {}.", path.display());
-                console.print(&json!({ "path": path.to_string_lossy() }), |page| _ = page.line(said));
+                console
+                    .print(&json!({ "path": path.to_string_lossy() }), |page| _ = page.line(said));
             }
             None => console.document(&text),
         }

@@ -43,7 +43,9 @@ enum Action {
         from: Option<PathBuf>,
     },
     /// Take one that was logged by mistake out of the figures
-    #[command(after_help = "Example:\n  drillbook incidents withdraw I-1a2b3c4d --reason Duplicate")]
+    #[command(
+        after_help = "Example:\n  drillbook incidents withdraw I-1a2b3c4d --reason Duplicate"
+    )]
     Withdraw {
         id: String,
         #[arg(long, value_name = "TEXT")]
@@ -100,7 +102,9 @@ impl Incidents {
             Some(Action::Withdraw { id, reason }) => {
                 let input = incidents::WithdrawIncident { incident: id.clone(), reason, by: None };
                 incidents::withdraw_incident(&engine, input).await?;
-                console.print(&json!({ "withdrawn": id }), |page| _ = page.line(format!("Withdrew {id}.")));
+                console.print(&json!({ "withdrawn": id }), |page| {
+                    _ = page.line(format!("Withdrew {id}."))
+                });
             }
         }
         Ok(Exit::Done)

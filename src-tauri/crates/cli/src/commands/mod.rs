@@ -1,14 +1,18 @@
 //! One module for each command: its arguments, its help, and what it prints.
 
+mod calendar;
 mod check;
 mod export;
+mod findings;
+mod incidents;
 mod keep;
+mod production;
 mod publish;
 mod reference;
+mod settings;
+mod status;
 mod team;
 mod verify;
-mod findings;
-mod reference;
 mod word;
 
 use clap::{Parser, Subcommand};
@@ -51,6 +55,12 @@ pub enum Command {
     Restore(keep::Restore),
     Prune(keep::Prune),
     Findings(findings::Findings),
+    Status(status::Status),
+    Incidents(incidents::Incidents),
+    Calendar(calendar::Calendar),
+    Production(production::Production),
+    Archive(status::Archive),
+    Settings(settings::Settings),
     Schema(reference::Schema),
     Completions(reference::Completions),
     Man(reference::Man),
@@ -71,6 +81,12 @@ impl Command {
             Self::Restore(command) => command.run(console).await,
             Self::Prune(command) => command.run(console).await,
             Self::Findings(command) => command.run(console).await,
+            Self::Status(command) => command.run(console).await,
+            Self::Incidents(command) => command.run(console).await,
+            Self::Calendar(command) => command.run(console).await,
+            Self::Production(command) => command.run(console).await,
+            Self::Archive(command) => command.run(console).await,
+            Self::Settings(command) => command.run(console).await,
             Self::Schema(command) => command.run(console),
             Self::Completions(command) => command.run(console),
             Self::Man(command) => command.run(console),

@@ -55,21 +55,32 @@ impl Production {
             Action::Approve { file, by, reason } => {
                 let input = ApproveProduction { path: file, by, reason, digest: None };
                 let readiness = approve_production(&engine, input).await?;
-                let said = format!("Signed for one run of {} in production, within 24 hours.", readiness.drill);
+                let said = format!(
+                    "Signed for one run of {} in production, within 24 hours.",
+                    readiness.drill
+                );
                 console.print(&readiness, |page| _ = page.line(said));
                 Ok(Exit::Done)
             }
             Action::Check { file, facilitator, present } => {
                 let observers = present.into_iter().map(|name| Observer { name, checked_in: true });
-                let input = ReadinessInput { path: file, facilitator, observers: Some(observers.collect()) };
+                let input = ReadinessInput {
+                    path: file,
+                    facilitator,
+                    observers: Some(observers.collect()),
+                };
                 let readiness = production_readiness(&engine, input).await?;
                 console.print(&readiness, |page| {
                     let rows = readiness.conditions.iter().map(|it| {
-                        let mark = it.lacks.as_ref().map_or(Tone::Good.of("met"), |_| Tone::Bad.of("missing"));
+                        let mark = it
+                            .lacks
+                            .as_ref()
+                            .map_or(Tone::Good.of("met"), |_| Tone::Bad.of("missing"));
                         vec![mark, (&it.sentence).into()]
                     });
                     let state = if readiness.ready { "has earned" } else { "has not yet earned" };
-                    page.heading(format!("{} {state} a run in production", readiness.drill)).table(&[], rows);
+                    page.heading(format!("{} {state} a run in production", readiness.drill))
+                        .table(&[], rows);
                 });
                 Ok(if readiness.ready { Exit::Done } else { Exit::Refused })
             }

@@ -34,10 +34,11 @@ pub struct Settings {
 
 impl Settings {
     pub async fn run(self, console: &Console) -> Result<Exit> {
-        let (engine, Self { production, reminders, .. }) = (console.engine().await?, &self);
+        let (engine, production, reminders) =
+            (console.engine().await?, self.production, self.reminders);
         if production.is_some() || reminders.is_some() || self.webhook.is_some() {
             let webhook = self.webhook.map(|url| if url == "off" { String::new() } else { url });
-            let change = SettingsChange { production: *production, reminders: *reminders, webhook };
+            let change = SettingsChange { production, reminders, webhook };
             change_settings(&engine, change).await?;
         }
         if self.test_webhook {
@@ -55,7 +56,9 @@ impl Settings {
                 ("Webhook", view.webhook.clone().or_else(|| Some(switch(false)))),
                 ("Last message", delivery),
             ];
-            let row = |(name, value): (_, Option<String>)| Some(vec![Tone::Faint.of(name), value?.into()]);
+            let row = |(name, value): (_, Option<String>)| {
+                Some(vec![Tone::Faint.of(name), value?.into()])
+            };
             page.table(&[], rows.into_iter().filter_map(row));
         });
         Ok(Exit::Done)

@@ -18,7 +18,8 @@ impl Incident {
     /// checklist refuses the draft until someone has made a prediction.
     pub fn draft(&self, base: &Drill) -> Drill {
         let report = &self.report;
-        let mut fault = Fault { at: report.moment, ..Fault::new(report.target.clone(), report.fault) };
+        let mut fault =
+            Fault { at: report.moment, ..Fault::new(report.target.clone(), report.fault) };
         match fault.inject {
             FaultKind::Delay => fault.by = Some(Span::from_millis(10_000)),
             FaultKind::Replace => fault.with = Some(json!("What the tool wrongly returned")),

@@ -107,8 +107,10 @@ impl Incidents {
             drilled.entry((&fault.target.dependency, fault.inject)).or_default().push((run, fault));
         }
         let weigh = |(id, report): (&String, &IncidentReport)| {
-            let same = drilled.get(&(&report.target.dependency, report.fault)).into_iter().flatten();
-            let same = same.filter(|(run, it)| report.hit(&run.plan.drill) && report.is_rehearsed_by(it));
+            let same =
+                drilled.get(&(&report.target.dependency, report.fault)).into_iter().flatten();
+            let same =
+                same.filter(|(run, it)| report.hit(&run.plan.drill) && report.is_rehearsed_by(it));
             Incident::of(id, report, same.map(|(run, _)| *run).collect())
         };
         let mut all: Vec<_> = reports.into_iter().map(|(id, report)| weigh((id, report))).collect();
@@ -142,18 +144,23 @@ impl Incident {
     /// `runs` rehearsed it, and are oldest first.
     fn of(id: &str, report: &IncidentReport, runs: Vec<&Run>) -> Self {
         let (before, since) = runs.split_at(runs.partition_point(|it| it.ended <= report.occurred));
-        let last_of_each: BTreeMap<_, _> = before.iter().map(|it| (&it.plan.drill.id, *it)).collect();
+        let last_of_each: BTreeMap<_, _> =
+            before.iter().map(|it| (&it.plan.drill.id, *it)).collect();
         // The fleet had passed only if none of the drills for it stood broken.
-        let run = last_of_each.into_values().max_by_key(|it| (it.verdict != Verdict::Held, it.ended));
+        let run =
+            last_of_each.into_values().max_by_key(|it| (it.verdict != Verdict::Held, it.ended));
         let stood = |run: &Run| (run.plan.drill.title().to_owned(), run.ended.date_naive());
         let (rehearsal, sentence) = match run.map(|run| (run.verdict, stood(run))) {
             Some((Verdict::Held, (title, day))) => (
                 Rehearsal::Passed,
-                format!("A rerun of a passed drill: “{title}” held on {day}. Find what production has that the drill lacks."),
+                format!(
+                    "A rerun of a passed drill: “{title}” held on {day}. Find what production has that the drill lacks."
+                ),
             ),
-            Some((_, (title, day))) => {
-                (Rehearsal::Failed, format!("A known failure: “{title}” broke on {day}, and had not held since."))
-            }
+            Some((_, (title, day))) => (
+                Rehearsal::Failed,
+                format!("A known failure: “{title}” broke on {day}, and had not held since."),
+            ),
             None => (Rehearsal::NeverDrilled, "The fleet had never been drilled for this.".into()),
         };
         Self {
@@ -163,7 +170,10 @@ impl Incident {
             sentence,
             drill: run.map(|run| run.plan.drill.id.clone()),
             run: run.map(|run| run.id.clone()),
-            held_since: since.last().filter(|it| it.verdict == Verdict::Held).map(|it| it.id.clone()),
+            held_since: since
+                .last()
+                .filter(|it| it.verdict == Verdict::Held)
+                .map(|it| it.id.clone()),
         }
     }
 }

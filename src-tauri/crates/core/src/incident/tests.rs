@@ -46,9 +46,11 @@ fn another_tool_fault_or_a_run_that_does_not_count_is_no_pass() {
     story.run("...").trusted = false;
     assert_eq!(log(&mut story, "payments", FaultKind::Drop).rehearsal, Rehearsal::NeverDrilled);
     story.run("...");
-    for (target, fault) in
-        [("payments.capture", FaultKind::Drop), ("payments", FaultKind::Hang), ("desk", FaultKind::Drop)]
-    {
+    for (target, fault) in [
+        ("payments.capture", FaultKind::Drop),
+        ("payments", FaultKind::Hang),
+        ("desk", FaultKind::Drop),
+    ] {
         assert_eq!(log(&mut story, target, fault).rehearsal, Rehearsal::NeverDrilled, "{target}");
     }
 }

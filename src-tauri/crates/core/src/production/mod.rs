@@ -107,7 +107,8 @@ impl Request<'_> {
     ) -> ProductionCondition {
         let need = ProductionNeed::Approver;
         let Some(facilitator) = self.facilitator.filter(|name| !name.trim().is_empty()) else {
-            let sentence = "Name the facilitator, so that the approver is known to be someone else.";
+            let sentence =
+                "Name the facilitator, so that the approver is known to be someone else.";
             return need.lacks("no facilitator", sentence);
         };
         let (wanted, fresh) = (self.digest(), now - APPROVAL_LASTS..=now);
@@ -157,7 +158,8 @@ fn verified(findings: &[&Finding]) -> ProductionCondition {
         0 => ProductionNeed::Findings.met("No finding of this drill is unverified."),
         number => {
             let brief = count(number, "unverified finding");
-            let sentence = format!("This drill has {brief} ({}). Only a verified fix counts.", list(&named));
+            let sentence =
+                format!("This drill has {brief} ({}). Only a verified fix counts.", list(&named));
             ProductionNeed::Findings.lacks(brief, sentence)
         }
     }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::ProductionNeed::*;
+use super::ProductionNeed::{Approver, Cadence, CleanRuns, OptIn};
 use super::*;
 use crate::entry::Event;
 use crate::facts::story::Story;
@@ -40,7 +40,8 @@ impl Wish {
         let observers = [Observer { name: "On-call".into(), checked_in: *checked_in }];
         let (plan, opted_in, facilitator) = (&self.plan(), *opted_in, *facilitator);
         let request = Request { plan, opted_in, facilitator, observers: &observers };
-        let all = request.conditions(&story.reduced(), &story.findings(), &story.entries, story.now);
+        let all =
+            request.conditions(&story.reduced(), &story.findings(), &story.entries, story.now);
         all.into_iter().filter(|it| it.lacks.is_some()).map(|it| it.need).collect()
     }
 }
@@ -52,7 +53,7 @@ fn each_condition_alone_keeps_production_refused() {
     let spoilers: [(&[ProductionNeed], Spoil); 15] = [
         (&[], |_| {}),
         (&[OptIn], |it| it.opted_in = false),
-        (&[Observer], |it| it.checked_in = false),
+        (&[ProductionNeed::Observer], |it| it.checked_in = false),
         (&[Approver], |it| it.facilitator = None),
         (&[CleanRuns], |it| _ = it.story.runs.remove(0)),
         (&[CleanRuns], |it| it.story.runs[0].trusted = false),
@@ -106,8 +107,11 @@ fn only_a_verified_fix_clears_a_finding() {
     let until = "2030-01-01".parse().unwrap();
     let fix = FindingEvent::FixRecorded { by: by.clone(), text: text.clone(), link: None };
     for (event, missing) in [
-        (FindingEvent::RiskAccepted { by: by.clone(), text: text.clone(), until }, &[Findings][..]),
-        (FindingEvent::PredictionRetired { by, text }, &[Findings]),
+        (
+            FindingEvent::RiskAccepted { by: by.clone(), text: text.clone(), until },
+            &[ProductionNeed::Findings][..],
+        ),
+        (FindingEvent::PredictionRetired { by, text }, &[ProductionNeed::Findings]),
         (fix, &[]),
     ] {
         let mut wish = Wish::earned();

@@ -98,7 +98,7 @@ fn about_cadence(schedule: &Schedule) -> Option<(AttentionKind, i64, String)> {
 }
 
 fn about_finding(finding: &Finding, now: Timestamp) -> Option<(AttentionKind, i64)> {
-    let since = |day| (now.date_naive() - day).num_days();
+    let since = |day: chrono::NaiveDate| (now.date_naive() - day).num_days();
     Some(match finding.state {
         _ if finding.overdue => (AttentionKind::FindingOverdue, since(finding.due)),
         FindingState::Fixed => {
@@ -127,8 +127,12 @@ fn about_findings(kind: AttentionKind, number: usize, days: i64) -> String {
         AttentionKind::FindingOverdue => {
             format!("{} {up_to}{span} past due", pick("finding is", "findings are"))
         }
-        AttentionKind::Regression => pick("verified fix has regressed", "verified fixes have regressed"),
-        AttentionKind::RedrillDue => pick("fix awaits its re-drill", "fixes await their re-drill") + &waited,
+        AttentionKind::Regression => {
+            pick("verified fix has regressed", "verified fixes have regressed")
+        }
+        AttentionKind::RedrillDue => {
+            pick("fix awaits its re-drill", "fixes await their re-drill") + &waited
+        }
         AttentionKind::RiskExpiring => {
             format!("{} within {span}", pick("accepted risk expires", "accepted risks expire"))
         }

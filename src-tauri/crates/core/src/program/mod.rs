@@ -123,7 +123,8 @@ impl Program {
 
         let (figures, attention) = (Figures::of(&rows, now), attention::attention(&rows, now));
         let next_game_day = next_game_day(sources.days, now);
-        let ahead = next_game_day.as_ref().map_or(0, |day| (day.at.date_naive() - today).num_days());
+        let ahead =
+            next_game_day.as_ref().map_or(0, |day| (day.at.date_naive() - today).num_days());
         let mut incidents = Incidents::of(sources.runs, sources.entries);
         let coverage = coverage::coverage(&members, today);
         incidents.keep(&scope, &coverage);

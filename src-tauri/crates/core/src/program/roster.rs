@@ -50,7 +50,7 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
         let member = members
             .entry(file.drill.id.as_str())
             .or_insert_with(|| Member::new(&file.drill, file.written));
-        (member.drill, member.path) = (&file.drill, Some(&file.path));
+        (member.drill, member.path) = (&file.drill, Some(file.path.as_str()));
     }
     for finding in sources.findings.all.iter().filter(|finding| !finding.practice) {
         members.entry(&finding.drill).and_modify(|member| member.findings.push(finding));

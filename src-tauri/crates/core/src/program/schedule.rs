@@ -73,7 +73,8 @@ impl Schedule {
         let observed_runs = conclusive.clone().filter(|run| run.observed()).count() as u32;
 
         let cadence = drill.cadence.as_ref().and_then(|text| text.parse::<Cadence>().ok());
-        let meets = |run: &&&Run| run.verdict.is_conclusive() && (drill.unattended || run.observed());
+        let meets =
+            |run: &&&Run| run.verdict.is_conclusive() && (drill.unattended || run.observed());
         let mut met: Vec<_> = runs.iter().filter(meets).map(|run| run.ended.date_naive()).collect();
         met.dedup();
         let keeping = cadence.as_ref().map(|it| Keeping::of(it, &met, since, from, today));
@@ -130,7 +131,8 @@ impl Keeping {
         // A period counts once, however often the drill ran in it.
         let mut periods: Vec<_> = match on_time.first() {
             Some(&first) => {
-                let starts: Vec<_> = cadence.deadlines(first).take_while(|it| *it <= today).collect();
+                let starts: Vec<_> =
+                    cadence.deadlines(first).take_while(|it| *it <= today).collect();
                 on_time.iter().map(|day| starts.partition_point(|start| start <= day)).collect()
             }
             None => vec![],
@@ -142,7 +144,9 @@ impl Keeping {
 
 fn weeks(runs: &[&Run], missed: &[NaiveDate], from: NaiveDate) -> Vec<DrillWeek> {
     let index = |day: NaiveDate| (day - from).num_weeks() as usize;
-    let weight = |verdict, observed| (verdict == Some(Verdict::Broken), verdict == Some(Verdict::Held), observed);
+    let weight = |verdict, observed| {
+        (verdict == Some(Verdict::Broken), verdict == Some(Verdict::Held), observed)
+    };
     let mut weeks: Vec<_> =
         (0..WEEKS as u32).map(|week| DrillWeek { week, ..DrillWeek::default() }).collect();
     for run in runs {

@@ -45,7 +45,10 @@ fn only_a_conclusive_observed_trusted_run_meets_the_cadence() {
     story.run("...").opened.practice = true;
     unwatched(&mut story);
     let late = schedule(&story);
-    assert_eq!((late.state, late.observed_runs, late.unattended_runs), (CadenceState::Overdue, 1, 1));
+    assert_eq!(
+        (late.state, late.observed_runs, late.unattended_runs),
+        (CadenceState::Overdue, 1, 1)
+    );
     assert!(program(&story).attention[0].sentence.contains("no checked-in observer"));
     story.run("xxx");
     assert_eq!(schedule(&story).state, CadenceState::OnCadence);
@@ -80,8 +83,10 @@ fn months_and_rules_set_the_deadline() {
 #[test]
 fn a_drill_that_has_never_run_falls_due_one_period_after_it_was_written() {
     let mut story = Story::new();
-    let file = [DrillOnFile { drill: story.drill(), path: "a".into(), written: story.now.date_naive() }];
-    let state = |story: &Story| scoped(story, &file, ProgramScope::default()).drills[0].schedule.state;
+    let file =
+        [DrillOnFile { drill: story.drill(), path: "a".into(), written: story.now.date_naive() }];
+    let state =
+        |story: &Story| scoped(story, &file, ProgramScope::default()).drills[0].schedule.state;
     assert_eq!(state(story.wait(7)), CadenceState::NotYetMet);
     assert_eq!(state(story.wait(1)), CadenceState::Overdue);
 }
@@ -130,7 +135,8 @@ fn two_teams() -> Story {
     story.drill["cadence"] = json!("monthly");
     story.surprised("xxx", "loop");
     story.runs[2].opened.game_day = Some("day".into());
-    let fix = crate::finding::FindingEvent::FixRecorded { by: "".into(), text: "".into(), link: None };
+    let fix =
+        crate::finding::FindingEvent::FixRecorded { by: "".into(), text: "".into(), link: None };
     story.record(&story.findings().all[0].id, Event::Finding(fix));
     story.wait(10);
     story
@@ -153,8 +159,12 @@ fn figures_add_up_by_team_and_by_agent() {
 #[test]
 fn the_agenda_is_what_is_overdue_then_what_awaits_a_re_drill() {
     let agenda = program(&two_teams()).agenda;
-    let items: Vec<_> = agenda.iter().map(|it| (&*it.drill, it.finding.is_some(), &*it.why)).collect();
-    assert_eq!(items, [("refund", false, "3 days overdue"), ("search", true, "1 fix awaits its re-drill")]);
+    let items: Vec<_> =
+        agenda.iter().map(|it| (&*it.drill, it.finding.is_some(), &*it.why)).collect();
+    assert_eq!(
+        items,
+        [("refund", false, "3 days overdue"), ("search", true, "1 fix awaits its re-drill")]
+    );
 }
 
 #[test]

@@ -19,6 +19,11 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         // One line for each module that has commands.
         crate::drills::commands(),
         crate::findings::commands(),
+        crate::incidents::commands(),
+        crate::notify::commands(),
+        crate::production::commands(),
+        crate::program::commands(),
+        crate::settings::commands(),
         crate::practice::commands(),
         crate::share::commands(),
     ];

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use file::DrillFile;
+pub(crate) use file::edited_elsewhere;
 pub use folder::drills_in;
 
 use crate::{Engine, Error, Result, files};

@@ -71,7 +71,10 @@ pub async fn triage_finding(engine: &Engine, input: TriageFinding) -> Result<Fin
     let severity = input.severity.filter(|it| *it != now.severity);
     // The default due date follows the severity, so with a new severity the same date is a change.
     let due = input.due.filter(|it| *it != now.due || severity.is_some());
-    if [&title, &owner, &ticket].iter().all(|it| it.is_none()) && severity.is_none() && due.is_none() {
+    if [&title, &owner, &ticket].iter().all(|it| it.is_none())
+        && severity.is_none()
+        && due.is_none()
+    {
         return Ok(now);
     }
     let by = optional("The name", input.by)?;
@@ -116,7 +119,8 @@ pub async fn accept_risk(engine: &Engine, input: AcceptRisk) -> Result<Finding> 
     let (today, until) = (engine.now().date_naive(), input.until);
     let latest = today + Days::new(ACCEPTED_DAYS);
     if !(today..=latest).contains(&until) {
-        let message = format!("A risk is accepted until a day from {today} to {latest}, not {until}.");
+        let message =
+            format!("A risk is accepted until a day from {today} to {latest}, not {until}.");
         return Err(Error::bad_input(message));
     }
     let by = required("The name of who accepts the risk", input.by)?;
@@ -136,14 +140,16 @@ pub struct ApproveChange {
 
 /// Lets re-drills count although the input, reset, timeout or dependencies have changed.
 pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Finding> {
-    let (by, text) = (required("The approver's name", input.by)?, required("A reason", input.reason)?);
+    let (by, text) =
+        (required("The approver's name", input.by)?, required("A reason", input.reason)?);
     let folded = engine.folded().await?;
     let finding = folded.finding(&input.finding)?;
     let plan = match input.run {
         Some(run) => {
             let id = engine.store().find_run(&run).await?;
             let run = folded.run(&id).filter(|run| run.plan.drill.id == finding.drill);
-            let other = || Error::bad_input(format!("Run {id} is not a judged run of {}.", finding.drill));
+            let other =
+                || Error::bad_input(format!("Run {id} is not a judged run of {}.", finding.drill));
             run.ok_or_else(other)?.plan.clone()
         }
         None => redrill::sealed(&redrill::drill_file(engine, &folded, finding, None)?).into(),
@@ -153,7 +159,10 @@ pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Fin
     }
     let changes = finding.unapproved_changes(&plan);
     if changes.is_empty() {
-        return Err(Error::bad_input(format!("No change to {}'s drill awaits approval.", finding.id)));
+        return Err(Error::bad_input(format!(
+            "No change to {}'s drill awaits approval.",
+            finding.id
+        )));
     }
     let setup = plan.setup.digest.clone();
     say(engine, &finding.id, FindingEvent::ChangeApproved { by, text, setup, changes }).await
@@ -183,12 +192,23 @@ pub async fn answer_redrill(engine: &Engine, input: AnswerRedrill) -> Result<Fin
     let asked = |run: &&String| input.run.as_ref().is_none_or(|start| run.starts_with(start));
     let run = finding.unanswered.iter().rfind(asked).and_then(|run| folded.run(run));
     let run = run.ok_or_else(|| {
-        Error::bad_input(format!("No such re-drill of {id} awaits an answer. Record a fix, then re-drill."))
+        Error::bad_input(format!(
+            "No such re-drill of {id} awaits an answer. Record a fix, then re-drill."
+        ))
     })?;
     let names: Vec<_> = run.observers.iter().map(|it| &it.name).collect();
     let by = names.iter().find(|name| same_name(name, &input.by)).ok_or_else(|| {
-        Error::bad_input(format!("Only an observer of run {} can answer: {}.", run.id, list(&names)))
+        Error::bad_input(format!(
+            "Only an observer of run {} can answer: {}.",
+            run.id,
+            list(&names)
+        ))
     })?;
     let (by, text) = (by.to_string(), optional("The answer", input.text)?);
-    say(engine, id, FindingEvent::RedrillAnswered { by, text, run: run.id.clone(), gone: input.gone }).await
+    say(
+        engine,
+        id,
+        FindingEvent::RedrillAnswered { by, text, run: run.id.clone(), gone: input.gone },
+    )
+    .await
 }

@@ -26,9 +26,12 @@ pub struct RaiseFinding {
 pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Finding> {
     let id = engine.store().find_run(&input.run).await?;
     let (summary, folded) = (engine.store().run(&id).await?, engine.folded().await?);
-    let (run, judgement) = folded.run(&id).zip(summary.and_then(|it| it.judgement)).ok_or_else(|| {
-        Error::bad_input(format!("Run {id} is live or is only a baseline. A finding needs a judged drill."))
-    })?;
+    let (run, judgement) =
+        folded.run(&id).zip(summary.and_then(|it| it.judgement)).ok_or_else(|| {
+            Error::bad_input(format!(
+                "Run {id} is live or is only a baseline. A finding needs a judged drill."
+            ))
+        })?;
     let by = optional("The name", input.by)?;
     let (subject, event) = match (input.surprise, input.note) {
         (Some(index), None) => {
@@ -36,7 +39,9 @@ pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Findi
             let surprise = judgement.surprises.get(index);
             let key = surprise.map(|it| SurpriseKey::new(it.kind, it.tool.clone()));
             let key = key.filter(|key| run.surprise(key).is_some()).ok_or_else(|| {
-                Error::bad_input(format!("That is not a surprise in a counted trial; run {id} has {has}."))
+                Error::bad_input(format!(
+                    "That is not a surprise in a counted trial; run {id} has {has}."
+                ))
             })?;
             let (surprise, tool) = (key.kind, key.tool.clone());
             (Subject::Surprise(key), FindingEvent::SurpriseRaised { run: id, surprise, tool, by })
@@ -44,7 +49,9 @@ pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Findi
         (None, Some(note)) => {
             let text = required("The note", note)?;
             if run.counted == 0 {
-                let message = format!("No fault fired in a whole trial of run {id}, so no re-drill could repeat it.");
+                let message = format!(
+                    "No fault fired in a whole trial of run {id}, so no re-drill could repeat it."
+                );
                 return Err(Error::bad_input(message));
             }
             // Keyed, because the key is published even where the note is not.

@@ -42,9 +42,10 @@ pub async fn redrill_plan(engine: &Engine, id: &str, path: Option<PathBuf>) -> R
     let id = &finding.id;
     let (trials, warning) = match finding.state {
         FindingState::Fixed => (finding.progress.remaining, None),
-        FindingState::Verified => {
-            (file.drill.trials, Some(format!("{id} is already verified; this run checks that it stays so.")))
-        }
+        FindingState::Verified => (
+            file.drill.trials,
+            Some(format!("{id} is already verified; this run checks that it stays so.")),
+        ),
         _ => (
             finding.progress.remaining,
             Some(format!(
@@ -88,7 +89,9 @@ fn insist_on_same_drill(finding: &Finding, plan: &Plan) -> Result<()> {
 
 /// The drill as a run of it would seal it.
 pub(crate) fn sealed(file: &DrillFile) -> Plan {
-    Plan::of(crate::run::redactor(&file.drill).drill(&file.drill))
+    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
+    let env = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
+    Plan::of(drillbook_core::redact::Redactor::new(&file.drill, env).drill(&file.drill))
 }
 
 /// Only a file that this installation has run, or that is in its folder, is ever picked: a path in
@@ -100,16 +103,20 @@ pub(super) fn drill_file(
     chosen: Option<&Path>,
 ) -> Result<DrillFile> {
     let Finding { id, drill, practice, .. } = finding;
-    let is_it = |file: &DrillFile| file.drill.id == *drill && engine.is_practice(&file.path) == *practice;
+    let is_it =
+        |file: &DrillFile| file.drill.id == *drill && engine.is_practice(&file.path) == *practice;
     if let Some(path) = chosen {
-        let other = || Error::bad_input(format!("{} is not the drill of {id}, `{drill}`.", path.display()));
+        let other =
+            || Error::bad_input(format!("{} is not the drill of {id}, `{drill}`.", path.display()));
         return Some(DrillFile::load(path)?).filter(is_it).ok_or_else(other);
     }
     // A production twin has the same id, and is not where a failure in staging is re-drilled.
     let tier = finding.plan.drill.environment.tier;
     let runs = folded.runs.iter().rev().filter(|run| run.practice == *practice);
-    let runs = runs.filter(|run| run.plan.drill.id == *drill && run.plan.drill.environment.tier == tier);
-    let (same, other): (Vec<_>, Vec<_>) = runs.partition(|run| finding.mismatch(&run.plan).is_none());
+    let runs =
+        runs.filter(|run| run.plan.drill.id == *drill && run.plan.drill.environment.tier == tier);
+    let (same, other): (Vec<_>, Vec<_>) =
+        runs.partition(|run| finding.mismatch(&run.plan).is_none());
     let last_run = same.into_iter().chain(other).find_map(|run| run.path.as_deref().map(Path::new));
     if let Some(file) = last_run.filter(|path| path.exists()).map(DrillFile::load).transpose()?
         && is_it(&file)
@@ -117,7 +124,10 @@ pub(super) fn drill_file(
         return Ok(file);
     }
     let folder = engine.drill_folder().and_then(|folder| drills_in(&folder).ok());
-    let listed = folder.into_iter().flatten().find(|it| it.view.as_ref().is_some_and(|view| view.drill.id == *drill));
+    let listed = folder
+        .into_iter()
+        .flatten()
+        .find(|it| it.view.as_ref().is_some_and(|view| view.drill.id == *drill));
     listed.map(|it| DrillFile::load(&it.path)).transpose()?.filter(is_it).ok_or_else(|| {
         Error::not_found(format!(
             "The file of the drill `{drill}` is not on this machine, or has moved. Open the folder that holds it, or name the file."

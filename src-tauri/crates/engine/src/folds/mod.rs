@@ -65,7 +65,9 @@ impl Engine {
             let before = folded.take();
             match reading.catch_up(store, revision).await? {
                 None => *folded = before,
-                Some(read) if first && read >= saved::WORTH_SAVING => saved::save(self.home(), reading),
+                Some(read) if first && read >= saved::WORTH_SAVING => {
+                    saved::save(self.home(), reading)
+                }
                 Some(_) => {}
             }
         }

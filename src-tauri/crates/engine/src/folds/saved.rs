@@ -31,7 +31,8 @@ struct Saved<'a> {
 }
 
 pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<Reading> {
-    let saved: Saved = serde_json::from_str(&std::fs::read_to_string(home.join(FILE)).ok()?).ok()?;
+    let saved: Saved =
+        serde_json::from_str(&std::fs::read_to_string(home.join(FILE)).ok()?).ok()?;
     if saved.version != VERSION || saved.epoch != epoch || saved.revision > revision {
         return None;
     }
@@ -53,7 +54,8 @@ pub fn save(home: &Path, reading: &Reading) {
             plans.len() - 1
         })
     };
-    let runs = reading.runs.iter().map(|run| (place(&run.plan), Cow::Borrowed(&run.facts))).collect();
+    let runs =
+        reading.runs.iter().map(|run| (place(&run.plan), Cow::Borrowed(&run.facts))).collect();
     let saved = Saved {
         version: VERSION.into(),
         epoch: reading.epoch.clone(),

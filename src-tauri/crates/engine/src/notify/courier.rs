@@ -60,6 +60,7 @@ impl Parcel {
     }
 
     async fn post_all(&self) -> Result<(), String> {
+        #[allow(deprecated, reason = "ring is the one provider that builds with no CMake")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut client =
             reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
@@ -76,7 +77,8 @@ impl Parcel {
     async fn post(&self, client: &reqwest::Client, message: &str) -> Result<(), String> {
         let mut pauses = PAUSES.into_iter();
         loop {
-            let (failure, may_pass) = match client.post(&self.url).json(&body(message)).send().await {
+            let (failure, may_pass) = match client.post(&self.url).json(&body(message)).send().await
+            {
                 Ok(reply) if reply.status().is_success() => return Ok(()),
                 Ok(reply) => {
                     let status = reply.status();

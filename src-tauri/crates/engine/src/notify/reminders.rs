@@ -55,7 +55,10 @@ fn standing(program: &Program, now: Timestamp) -> Vec<(String, Reminder)> {
         all.push((format!("soon {}", program.today), Reminder { title, body }));
     }
     if let Some(day) = program.next_game_day.as_ref().filter(|day| day.at > now) {
-        let notices = [(TimeDelta::minutes(15), "is about to start"), (TimeDelta::days(1), "is within a day")];
+        let notices = [
+            (TimeDelta::minutes(15), "is about to start"),
+            (TimeDelta::days(1), "is within a day"),
+        ];
         if let Some((_, words)) = notices.iter().find(|(notice, _)| day.at - now <= *notice) {
             let title = format!("{} {words}", day.title);
             let at = day.at.with_timezone(&chrono::Local).format("%A at %H:%M");

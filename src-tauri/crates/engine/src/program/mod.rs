@@ -70,7 +70,10 @@ pub async fn get_status(engine: &Engine, input: StatusInput) -> Result<Status> {
     Ok(Status { program, problems })
 }
 
-pub async fn get_program(engine: &Engine, ProgramScope { team, agent }: ProgramScope) -> Result<Program> {
+pub async fn get_program(
+    engine: &Engine,
+    ProgramScope { team, agent }: ProgramScope,
+) -> Result<Program> {
     Ok(get_status(engine, StatusInput { team, agent, folder: None }).await?.program)
 }
 
@@ -89,10 +92,16 @@ fn drills_on_file(engine: &Engine, folder: &Path) -> Result<(Vec<DrillOnFile>, V
     let (mut files, mut problems) = (vec![], vec![]);
     for listed in drills_in(&folder)? {
         problems.extend(listed.problems.into_iter().take(1));
-        let Some(view) = listed.view.filter(|_| !engine.is_practice(&listed.path)) else { continue };
+        let Some(view) = listed.view.filter(|_| !engine.is_practice(&listed.path)) else {
+            continue;
+        };
         let written = listed.path.metadata().and_then(|it| it.modified()).map(Timestamp::from);
         let written = written.map_or(engine.now(), |at| at.min(engine.now())).date_naive();
-        files.push(DrillOnFile { drill: view.drill, path: listed.path.display().to_string(), written });
+        files.push(DrillOnFile {
+            drill: view.drill,
+            path: listed.path.display().to_string(),
+            written,
+        });
     }
     Ok((files, problems))
 }
@@ -116,7 +125,10 @@ pub async fn archive_drill(engine: &Engine, input: ArchiveDrill) -> Result<()> {
     let drills = get_program(engine, ProgramScope::default()).await?.drills;
     if !drills.iter().any(|it| it.id == input.drill) {
         let hint = did_you_mean(&input.drill, drills.iter().map(|it| &it.id));
-        return Err(Error::not_found(format!("The program has no drill `{}`; {hint}", input.drill)));
+        return Err(Error::not_found(format!(
+            "The program has no drill `{}`; {hint}",
+            input.drill
+        )));
     }
     let event = Event::Program(ProgramEvent::DrillArchived { by, text });
     engine.store().append(&input.drill, event).await?;

@@ -19,6 +19,12 @@ pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
     let listed = match (topic, path) {
         _ if text.is_empty() => Some(Public),
         (_, ["topic" | "kind"]) => Some(Public),
+        ("finding", ["run" | "tool" | "key" | "setup" | "changes"]) => Some(Public),
+        ("finding", ["title"]) => Some(Prose),
+        ("finding" | "program", ["ticket" | "link"]) => Some(Private(Hosts)),
+        ("program", ["target" | "digest"]) => Some(Public),
+        ("program", ["agent"]) => Some(Prose),
+        ("program", ["title"]) => Some(Private(Notes)),
         ("run", _) => in_run(kind, path),
         ("finding", _) => in_finding(path),
         ("game_day", _) => in_game_day(path),

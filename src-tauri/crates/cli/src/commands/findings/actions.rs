@@ -14,7 +14,9 @@ pub enum Action {
     #[command(after_help = "Example:\n  drillbook findings show F-029a")]
     Show { id: String },
     /// Record a fix, which then awaits its re-drill
-    #[command(after_help = "Example:\n  drillbook findings fix F-029a --note \"Send an idempotency key\"")]
+    #[command(
+        after_help = "Example:\n  drillbook findings fix F-029a --note \"Send an idempotency key\""
+    )]
     Fix {
         id: String,
         /// Other findings that the same change fixes
@@ -30,7 +32,9 @@ pub enum Action {
         by: By,
     },
     /// Set the owner, due date, severity, ticket or title
-    #[command(after_help = "Example:\n  drillbook findings set F-029a --owner payments --due 2027-02-01")]
+    #[command(
+        after_help = "Example:\n  drillbook findings set F-029a --owner payments --due 2027-02-01"
+    )]
     #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
     Set {
         id: String,
@@ -50,7 +54,9 @@ pub enum Action {
         by: By,
     },
     /// Add a comment
-    #[command(after_help = "Example:\n  drillbook findings comment F-029a \"Also seen in the EU region\"")]
+    #[command(
+        after_help = "Example:\n  drillbook findings comment F-029a \"Also seen in the EU region\""
+    )]
     Comment {
         id: String,
         text: String,
@@ -72,7 +78,9 @@ pub enum Action {
         by: By,
     },
     /// Approve a change to the drill's input, reset, timeout or dependencies
-    #[command(after_help = "Example:\n  drillbook findings approve F-029a --by team-lead --reason \"Order 1042 was archived\"")]
+    #[command(
+        after_help = "Example:\n  drillbook findings approve F-029a --by team-lead --reason \"Order 1042 was archived\""
+    )]
     Approve {
         id: String,
         /// The approver
@@ -85,7 +93,9 @@ pub enum Action {
         run: Option<String>,
     },
     /// As an observer of a re-drill, say whether what a note described is gone
-    #[command(after_help = "Example:\n  drillbook findings answer F-029a --observer on-call --gone")]
+    #[command(
+        after_help = "Example:\n  drillbook findings answer F-029a --observer on-call --gone"
+    )]
     #[command(group(ArgGroup::new("answer").required(true)))]
     Answer {
         id: String,
@@ -104,7 +114,9 @@ pub enum Action {
         run: Option<String>,
     },
     /// Accept the risk until a date; this is no fix
-    #[command(after_help = "Example:\n  drillbook findings accept F-029a --by team-lead --reason \"The tool goes in March\" --until 2027-03-31")]
+    #[command(
+        after_help = "Example:\n  drillbook findings accept F-029a --by team-lead --reason \"The tool goes in March\" --until 2027-03-31"
+    )]
     Accept {
         id: String,
         /// Who accepts it
@@ -117,10 +129,14 @@ pub enum Action {
         until: NaiveDate,
     },
     /// Retire a prediction that was wrong; this is no fix
-    #[command(after_help = "Example:\n  drillbook findings retire F-029a --reason \"Paging is the desk's job\"")]
+    #[command(
+        after_help = "Example:\n  drillbook findings retire F-029a --reason \"Paging is the desk's job\""
+    )]
     Retire(Reasoned),
     /// Take back an accepted risk or a retirement
-    #[command(after_help = "Example:\n  drillbook findings reopen F-029a --reason \"The tool is staying\"")]
+    #[command(
+        after_help = "Example:\n  drillbook findings reopen F-029a --reason \"The tool is staying\""
+    )]
     Reopen(Reasoned),
 }
 
@@ -153,7 +169,8 @@ impl Action {
                 return Ok(());
             }
             Self::Fix { id, also, note, link, by } => {
-                let fix = engine::RecordFix { finding: id, note, link, by: by.name, also: Some(also) };
+                let fix =
+                    engine::RecordFix { finding: id, note, link, by: by.name, also: Some(also) };
                 let fixed = engine::record_fix(app, fix).await?;
                 let describe = |page: &mut _| fixed.iter().for_each(|it| print::standing(it, page));
                 match &fixed[..] {
@@ -164,23 +181,33 @@ impl Action {
             }
             Self::Set { id, owner, due, severity, ticket, title, by } => {
                 let (finding, by) = (id, by.name);
-                let triage = engine::TriageFinding { finding, title, severity, owner, due, ticket, by };
+                let triage =
+                    engine::TriageFinding { finding, title, severity, owner, due, ticket, by };
                 engine::triage_finding(app, triage).await
             }
-            Self::Comment { id, text, by } => engine::comment_on_finding(app, remark(id, text, by)).await,
+            Self::Comment { id, text, by } => {
+                engine::comment_on_finding(app, remark(id, text, by)).await
+            }
             Self::Raise { run, surprise, note, by } => {
                 let surprise = surprise.map(|number| usize::from(number) - 1);
-                engine::raise_finding(app, engine::RaiseFinding { run, surprise, note, by: by.name }).await
+                engine::raise_finding(
+                    app,
+                    engine::RaiseFinding { run, surprise, note, by: by.name },
+                )
+                .await
             }
             Self::Approve { id, by, reason, run } => {
-                engine::approve_change(app, engine::ApproveChange { finding: id, by, reason, run }).await
+                engine::approve_change(app, engine::ApproveChange { finding: id, by, reason, run })
+                    .await
             }
             Self::Answer { id, observer, gone, note, run, .. } => {
-                let answer = engine::AnswerRedrill { finding: id, run, by: observer, gone, text: note };
+                let answer =
+                    engine::AnswerRedrill { finding: id, run, by: observer, gone, text: note };
                 engine::answer_redrill(app, answer).await
             }
             Self::Accept { id, by, reason, until } => {
-                engine::accept_risk(app, engine::AcceptRisk { finding: id, by, reason, until }).await
+                engine::accept_risk(app, engine::AcceptRisk { finding: id, by, reason, until })
+                    .await
             }
             Self::Retire(it) => engine::retire_finding(app, remark(it.id, it.reason, it.by)).await,
             Self::Reopen(it) => engine::reopen_finding(app, remark(it.id, it.reason, it.by)).await,

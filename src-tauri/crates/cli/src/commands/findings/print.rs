@@ -81,12 +81,14 @@ pub fn story(view: &FindingView, page: &mut Page) {
         ("Ticket", finding.ticket.clone()),
         ("Fix", fix.map(|fix| format!("{} {}", fix.note, fix.link.as_deref().unwrap_or_default()))),
     ];
-    let facts = facts.into_iter().filter_map(|(name, it)| Some(vec![Tone::Faint.of(name), it?.into()]));
+    let facts =
+        facts.into_iter().filter_map(|(name, it)| Some(vec![Tone::Faint.of(name), it?.into()]));
     page.heading("Finding").table(&[], facts);
 
     let sightings = finding.evidence.iter().map(|it| {
         let trials: Vec<_> = it.passes.iter().map(u32::to_string).collect();
-        let trials = if trials.is_empty() { "".into() } else { format!("trial {}", in_words(&trials)) };
+        let trials =
+            if trials.is_empty() { "".into() } else { format!("trial {}", in_words(&trials)) };
         vec![(&it.run).into(), trials.into(), (&it.happened).into()]
     });
     page.heading("Evidence").table(&[], sightings);
@@ -95,7 +97,11 @@ pub fn story(view: &FindingView, page: &mut Page) {
         let by = step.by.as_ref().map_or(String::new(), |by| format!(" ({by})"));
         let text = step.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
         let run = step.run.as_deref().unwrap_or_default();
-        vec![Tone::Faint.of(local(step.at)), run.into(), format!("{}{by}{text}", step.sentence).into()]
+        vec![
+            Tone::Faint.of(local(step.at)),
+            run.into(),
+            format!("{}{by}{text}", step.sentence).into(),
+        ]
     });
     page.heading("History").table(&[], steps);
 }

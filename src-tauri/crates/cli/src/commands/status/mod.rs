@@ -96,7 +96,9 @@ impl Status {
 
 /// Take a drill off the cadence until it is run again
 #[derive(Args)]
-#[command(after_help = "Example:\n  drillbook archive search-dies --reason \"The agent was retired\"")]
+#[command(
+    after_help = "Example:\n  drillbook archive search-dies --reason \"The agent was retired\""
+)]
 pub struct Archive {
     /// The drill's id
     drill: String,

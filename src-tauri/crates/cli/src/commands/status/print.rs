@@ -22,14 +22,23 @@ pub fn program(program: &Program, page: &mut Page) {
 
     let titles = ["DRILL", "OWNER", "CADENCE", "LAST 12 WEEKS", "NEXT", "PRODUCTION"];
     section(page, "Drills", &titles, program.drills.iter().map(drill));
-    page.line(Tone::Faint.of("+ held  x broken  o held, unattended  ? no conclusive run  ! deadline missed"));
+    page.line(
+        Tone::Faint
+            .of("+ held  x broken  o held, unattended  ? no conclusive run  ! deadline missed"),
+    );
 
-    for (title, name, groups) in [("By team", "TEAM", &program.teams), ("By agent", "AGENT", &program.agents)] {
+    for (title, name, groups) in
+        [("By team", "TEAM", &program.teams), ("By agent", "AGENT", &program.agents)]
+    {
         let titles = [name, "ON CADENCE", "KEPT", "MISSED", "OPEN", "PAST DUE", "TO VERIFIED FIX"];
         section(page, title, &titles, groups.iter().filter(|_| groups.len() > 1).map(group));
     }
     let days = program.game_days.iter().rev().take(12).rev().map(|day| {
-        vec![day.at.date_naive().into(), (&day.title).into(), count(day.surprises, "surprise").into()]
+        vec![
+            day.at.date_naive().into(),
+            (&day.title).into(),
+            count(day.surprises, "surprise").into(),
+        ]
     });
     section(page, "Surprises per game day", &[], days);
     coverage(program, page);
@@ -47,12 +56,17 @@ fn section(page: &mut Page, heading: &str, titles: &[&str], rows: impl Iterator<
 fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
     let (sum, incidents) = (&program.figures, program.incidents);
     let ages = program.findings_by_age.iter();
-    let ages: Vec<_> = ages.map(|it| format!("{}: {}", it.label.to_lowercase(), it.findings)).collect();
-    let next = program.next_game_day.as_ref().map(|day| format!("{}, {}", local(day.at), day.title));
+    let ages: Vec<_> =
+        ages.map(|it| format!("{}: {}", it.label.to_lowercase(), it.findings)).collect();
+    let next =
+        program.next_game_day.as_ref().map(|day| format!("{}, {}", local(day.at), day.title));
     [
         ("Drills on cadence", format!("{} of {}", sum.on_cadence, sum.scheduled)),
         ("Cadence, last 12 weeks", format!("{} kept, {} missed", sum.kept, sum.missed)),
-        ("Runs, last 12 weeks", format!("{} observed, {} unattended", sum.observed_runs, sum.unattended_runs)),
+        (
+            "Runs, last 12 weeks",
+            format!("{} observed, {} unattended", sum.observed_runs, sum.unattended_runs),
+        ),
         (
             "Findings",
             format!(
@@ -62,7 +76,10 @@ fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
         ),
         ("Open findings by age", ages.join("; ")),
         ("Finding to verified fix", time_to_verify(sum)),
-        ("Incidents that had passed a drill", format!("{} of {}", incidents.reruns, incidents.total)),
+        (
+            "Incidents that had passed a drill",
+            format!("{} of {}", incidents.reruns, incidents.total),
+        ),
         ("Next game day", next.unwrap_or_else(|| "none is planned".into())),
     ]
     .into_iter()
@@ -70,7 +87,8 @@ fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
 }
 
 fn time_to_verify(sum: &Figures) -> String {
-    sum.days_to_verify.map_or("none yet".into(), |days| format!("{days:.1} days (median of {})", sum.verified))
+    sum.days_to_verify
+        .map_or("none yet".into(), |days| format!("{days:.1} days (median of {})", sum.verified))
 }
 
 fn drill(drill: &DrillStanding) -> Vec<Cell> {
@@ -86,7 +104,9 @@ fn drill(drill: &DrillStanding) -> Vec<Cell> {
         };
     }
     let next = match (schedule.state, schedule.days_left) {
-        (CadenceState::Overdue, Some(left)) => Tone::Bad.of(format!("{} overdue", count(-left, "day"))),
+        (CadenceState::Overdue, Some(left)) => {
+            Tone::Bad.of(format!("{} overdue", count(-left, "day")))
+        }
         (_, Some(0)) => Tone::Warning.of("today"),
         (_, Some(left)) => format!("in {}", count(left, "day")).into(),
         (_, None) => "".into(),
@@ -97,7 +117,10 @@ fn drill(drill: &DrillStanding) -> Vec<Cell> {
         schedule.cadence.as_ref().map_or(Tone::Faint.of("none"), Cell::from),
         String::from_iter(weeks).into(),
         next,
-        drill.production_lock.as_ref().map_or(Tone::Good.of("eligible"), |it| format!("locked: {it}").into()),
+        drill
+            .production_lock
+            .as_ref()
+            .map_or(Tone::Good.of("eligible"), |it| format!("locked: {it}").into()),
     ]
 }
 
@@ -115,7 +138,8 @@ fn group(GroupFigures { name, figures: sum }: &GroupFigures) -> Vec<Cell> {
 
 fn coverage(program: &Program, page: &mut Page) {
     let families = FaultFamily::ALL.map(|family| family.title().to_uppercase());
-    let titles: Vec<_> = ["AGENT", "DEPENDENCY"].into_iter().chain(families.iter().map(String::as_str)).collect();
+    let titles: Vec<_> =
+        ["AGENT", "DEPENDENCY"].into_iter().chain(families.iter().map(String::as_str)).collect();
     let rows = program.coverage.iter().map(|row| {
         let cells = row.cells.iter().map(|cell| match cell.as_ref().map(|it| it.state) {
             Some(CoverageState::Held) => Tone::Good.of("held"),
