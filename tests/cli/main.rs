@@ -2,3 +2,8 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+
+mod checklist;
+mod project;
+mod runs;
+mod terminal;

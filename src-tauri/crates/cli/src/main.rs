@@ -2,8 +2,11 @@
 
 mod commands;
 mod console;
+mod debrief;
 mod exit;
 mod page;
+mod signals;
+mod watch;
 
 use std::process::ExitCode;
 

@@ -4,6 +4,7 @@
 pub mod api;
 
 pub mod abort;
+pub mod checklist;
 pub mod drills;
 mod errand;
 mod error;
@@ -16,6 +17,7 @@ pub mod notify;
 pub mod practice;
 pub mod production;
 pub mod program;
+pub mod run;
 pub mod settings;
 pub mod share;
 pub mod staging;
@@ -23,9 +25,10 @@ mod typed;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use drillbook_core::clock::{Clock, SystemClock, Timestamp};
+use drillbook_core::run::Stopped;
 use drillbook_store::Store;
 
 pub use drillbook_store::{CallQuery, RunFilter};
@@ -35,6 +38,7 @@ pub use error::{Error, ErrorCode, Result};
 /// as. Every executable calls this first, before any thread exists.
 pub fn hidden_main() -> Option<ExitCode> {
     drillbook_guard::hidden_main()
+        .or_else(drillbook_proxy::hidden_main)
         .or_else(drillbook_practice::hidden_main)
         .or_else(errand::hidden_main)
         .or_else(notify::hidden_main)
@@ -48,6 +52,17 @@ struct Shared {
     clock: Arc<dyn Clock>,
     store: Store,
     folds: folds::Folds,
+    session: Session,
+}
+
+/// What lasts only as long as this process.
+#[derive(Default)]
+struct Session {
+    walks: checklist::Walks,
+    live: run::live::LiveRuns,
+    followers: run::view::Followers,
+    /// The latest stop that could not be confirmed.
+    unconfirmed: Mutex<Option<Stopped>>,
 }
 
 impl Engine {
@@ -59,7 +74,13 @@ impl Engine {
     pub async fn open_with(home: PathBuf, clock: Arc<dyn Clock>) -> Result<Self> {
         let home = home::create(&home)?;
         let store = Store::open(&home, clock.clone()).await?;
-        Ok(Self(Arc::new(Shared { home, clock, store, folds: Default::default() })))
+        Ok(Self(Arc::new(Shared {
+            home,
+            clock,
+            store,
+            folds: Default::default(),
+            session: Session::default(),
+        })))
     }
 
     pub fn home(&self) -> &Path {
@@ -80,4 +101,9 @@ pub fn random_id(bytes: usize) -> String {
     let mut id = vec![0; bytes];
     getrandom::fill(&mut id).expect("the system has a source of randomness");
     hex::encode(id)
+}
+
+/// A panic elsewhere must not take the stop with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

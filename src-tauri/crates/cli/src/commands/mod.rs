@@ -6,9 +6,12 @@ mod export;
 mod findings;
 mod incidents;
 mod keep;
+mod practice;
 mod production;
 mod publish;
 mod reference;
+mod run;
+mod runs;
 mod settings;
 mod status;
 mod team;
@@ -43,7 +46,20 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    Practice(practice::Practice),
     Check(check::Check),
+    Baseline(run::Baseline),
+    Run(run::Run),
+    Runs(runs::Runs),
+    Show(runs::Show),
+    Redrill(run::Redrill),
+    Findings(findings::Findings),
+    Status(status::Status),
+    Incidents(incidents::Incidents),
+    Calendar(calendar::Calendar),
+    Production(production::Production),
+    Archive(status::Archive),
+    Settings(settings::Settings),
     Export(export::Export),
     Verify(verify::Verify),
     Import(team::Import),
@@ -54,13 +70,6 @@ pub enum Command {
     Backup(keep::Backup),
     Restore(keep::Restore),
     Prune(keep::Prune),
-    Findings(findings::Findings),
-    Status(status::Status),
-    Incidents(incidents::Incidents),
-    Calendar(calendar::Calendar),
-    Production(production::Production),
-    Archive(status::Archive),
-    Settings(settings::Settings),
     Schema(reference::Schema),
     Completions(reference::Completions),
     Man(reference::Man),
@@ -69,6 +78,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         match self {
+            Self::Practice(command) => command.run(console).await,
             Self::Check(command) => command.run(console),
             Self::Export(command) => command.run(console).await,
             Self::Verify(command) => command.run(console).await,
@@ -87,6 +97,11 @@ impl Command {
             Self::Production(command) => command.run(console).await,
             Self::Archive(command) => command.run(console).await,
             Self::Settings(command) => command.run(console).await,
+            Self::Baseline(command) => command.run(console).await,
+            Self::Run(command) => command.run(console).await,
+            Self::Runs(command) => command.run(console).await,
+            Self::Show(command) => command.run(console).await,
+            Self::Redrill(command) => command.run(console).await,
             Self::Schema(command) => command.run(console),
             Self::Completions(command) => command.run(console),
             Self::Man(command) => command.run(console),

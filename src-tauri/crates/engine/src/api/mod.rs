@@ -17,6 +17,7 @@ use crate::{Engine, Error, Result};
 static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
     let tables = [
         // One line for each module that has commands.
+        crate::checklist::commands(),
         crate::drills::commands(),
         crate::findings::commands(),
         crate::incidents::commands(),
@@ -26,6 +27,8 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         crate::settings::commands(),
         crate::practice::commands(),
         crate::share::commands(),
+        crate::run::control::commands(),
+        crate::run::view::commands(),
     ];
     let mut commands = BTreeMap::new();
     for command in tables.into_iter().flatten() {

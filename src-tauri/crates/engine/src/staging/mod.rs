@@ -1,6 +1,7 @@
 //! The staging check: names first, then addresses, then probes. Each stage runs only if the one
 //! before refused nothing, so a drill that points at production contacts nobody.
 
+mod gate;
 pub(crate) mod probe;
 mod reach;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use drillbook_core::staging::{destinations, review, says_staging};
 use drillbook_guard::{Guard, GuardConfig, Spawn};
 use futures_util::future::join_all;
 
+pub(crate) use self::gate::gate;
 use self::probe::Prober;
 pub use self::reach::{Reach, Resolver, Unreached};
 use crate::errand::Errand;

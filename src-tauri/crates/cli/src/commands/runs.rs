@@ -1,0 +1,79 @@
+//! The commands that read runs from the record.
+
+use clap::Args;
+use drillbook_core::run::Purpose;
+use drillbook_engine::run::view::{RunInput, get_run, list_runs};
+use drillbook_engine::{Error, Result, RunFilter};
+
+use crate::console::Console;
+use crate::debrief::{Debrief, RunRow, verdict_cell};
+use crate::exit::Exit;
+use crate::page::{Tone, local};
+
+/// List runs, newest first
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  drillbook runs\n  drillbook runs --drill refund-reply-lost --limit 5"
+)]
+pub struct Runs {
+    /// Only the runs of the drill with this id
+    #[arg(long, value_name = "ID")]
+    drill: Option<String>,
+    /// At most this many
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+}
+
+impl Runs {
+    pub async fn run(self, console: &Console) -> Result<Exit> {
+        let filter = RunFilter { drill: self.drill, limit: self.limit, ..RunFilter::default() };
+        let runs = list_runs(&console.engine().await?, filter).await?;
+        let rows: Vec<RunRow> = runs.iter().map(RunRow::from).collect();
+        console.print(&rows, |page| {
+            if rows.is_empty() {
+                page.line("There are no such runs yet. `drillbook practice` makes a first one.");
+                return;
+            }
+            let cells = rows.iter().map(|row| {
+                let verdict = match (row.purpose, row.verdict) {
+                    (Purpose::Baseline, Some(_)) => Tone::Faint.of("baseline only"),
+                    (_, verdict) => verdict_cell(verdict, ""),
+                };
+                let drill =
+                    format!("{}{}", row.drill, if row.practice { " (practice)" } else { "" });
+                vec![(&row.run).into(), local(row.started).into(), verdict, drill.into()]
+            });
+            page.table(&["RUN", "STARTED", "VERDICT", "DRILL"], cells);
+        });
+        Ok(Exit::Done)
+    }
+}
+
+/// Show a run: prediction beside reality, and the calls of one pass
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  drillbook show RUN\n  drillbook show RUN --trial 0    The baseline's calls"
+)]
+pub struct Show {
+    /// The run's id, or enough of its start to tell it from the others
+    run: String,
+    /// Show the calls of this trial; 0 is the baseline [default: the first that missed]
+    #[arg(long, value_name = "N")]
+    trial: Option<u32>,
+}
+
+impl Show {
+    pub async fn run(self, console: &Console) -> Result<Exit> {
+        let engine = console.engine().await?;
+        let view = get_run(&engine, RunInput { run: self.run }).await?;
+        let made = view.judgement.trials.len();
+        if let Some(trial) = self.trial.filter(|&trial| trial as usize > made) {
+            return Err(Error::bad_input(format!(
+                "This run has no trial {trial}; it made {made}."
+            )));
+        }
+        let debrief = Debrief::of(&engine, view, self.trial).await?;
+        console.print(&debrief, |page| debrief.describe(page));
+        Ok(Exit::Done)
+    }
+}

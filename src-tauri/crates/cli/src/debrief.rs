@@ -1,0 +1,287 @@
+//! A run's result: prediction beside reality, for people and as JSON.
+
+use drillbook_core::checklist::ChecklistReport;
+use drillbook_core::clock::Timestamp;
+use drillbook_core::entry::Event;
+use drillbook_core::finding::Finding;
+use drillbook_core::judge::{BaselineResult, Outcome, PassRate, Surprise, TrialResult, Verdict};
+use drillbook_core::run::{Call, Did, Ending, Got, Note, Purpose, RunEvent, RunSummary, Stopped};
+use drillbook_core::words::count;
+use drillbook_engine::findings::{RunFindingsInput, run_findings};
+use drillbook_engine::run::view::{ListCalls, RunView, list_calls};
+use drillbook_engine::{CallQuery, Engine, Result};
+use serde::Serialize;
+
+use crate::exit::Exit;
+use crate::page::{Cell, Page, Tone, local};
+
+/// A run in a list.
+#[derive(Serialize)]
+pub struct RunRow {
+    pub run: String,
+    pub drill: String,
+    pub title: String,
+    pub purpose: Purpose,
+    pub practice: bool,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    /// `None` while it is live.
+    pub verdict: Option<Verdict>,
+}
+
+impl From<&RunSummary> for RunRow {
+    fn from(run: &RunSummary) -> Self {
+        Self {
+            run: run.id.clone(),
+            drill: run.opened.drill.clone(),
+            title: run.opened.title.clone(),
+            purpose: run.opened.purpose,
+            practice: run.opened.practice,
+            started: run.started,
+            ended: run.ended,
+            verdict: run.verdict(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Debrief {
+    #[serde(flatten)]
+    pub row: RunRow,
+    reason: String,
+    seed: u32,
+    statement: Option<String>,
+    faults: Vec<String>,
+    predictions: Vec<String>,
+    checklist: Option<ChecklistReport>,
+    baseline: Option<BaselineResult>,
+    trials: Vec<TrialResult>,
+    rate: Option<PassRate>,
+    surprises: Vec<Surprise>,
+    stopped: Option<Stopped>,
+    notes: Vec<Note>,
+    pub findings: Vec<Finding>,
+    /// The pass that `calls` and `answer` are from.
+    pass: Option<u32>,
+    calls: Vec<Call>,
+    calls_in_pass: u64,
+    answer: Option<String>,
+}
+
+/// More than a terminal can usefully show; `export` has them all.
+const CALLS_SHOWN: u32 = 200;
+
+impl Debrief {
+    /// With no `pass`, it shows the calls of the pass that explains most.
+    pub async fn of(engine: &Engine, view: RunView, pass: Option<u32>) -> Result<Self> {
+        let RunView { summary, judgement, faults, predictions, outline, .. } = view;
+        let missed = judgement.trials.iter().find(|it| it.broke());
+        let telling = missed.or(judgement.trials.last()).map(|it| it.pass);
+        let pass = pass.or(telling).or(summary.opened.baseline.then_some(0));
+        let query = CallQuery { pass, limit: Some(CALLS_SHOWN), ..CallQuery::default() };
+        let page = list_calls(engine, ListCalls { run: summary.id.clone(), query }).await?;
+        let (mut notes, mut answer) = (Vec::new(), None);
+        for entry in outline {
+            match entry.event {
+                Event::Run(RunEvent::Note(note)) => notes.push(note),
+                Event::Run(RunEvent::PassEnded(end)) if Some(end.pass) == pass => {
+                    answer = Some(end.answer)
+                }
+                _ => {}
+            }
+        }
+        Ok(Self {
+            row: (&summary).into(),
+            reason: judgement.reason,
+            seed: summary.opened.seed,
+            findings: findings_of(engine, &summary.id).await?,
+            statement: summary.drill.and_then(|it| it.hypothesis).map(|it| it.statement),
+            faults,
+            predictions,
+            checklist: summary.checklist,
+            baseline: judgement.baseline,
+            trials: judgement.trials,
+            rate: judgement.rate,
+            surprises: judgement.surprises,
+            stopped: summary.stopped,
+            notes,
+            pass,
+            calls: page.calls,
+            calls_in_pass: page.total,
+            answer,
+        })
+    }
+
+    pub fn exit(&self) -> Exit {
+        match (&self.stopped, self.row.verdict) {
+            (Some(stopped), _) if !stopped.confirmed => Exit::StopUnconfirmed,
+            (None, _) if self.is_healthy_baseline() => Exit::Done,
+            (_, verdict) => verdict.map_or(Exit::Inconclusive, Exit::from),
+        }
+    }
+
+    fn is_healthy_baseline(&self) -> bool {
+        self.row.purpose == Purpose::Baseline && self.baseline.as_ref().is_some_and(|it| it.healthy)
+    }
+
+    pub fn describe(&self, page: &mut Page) {
+        let row = &self.row;
+        page.heading(&row.title).line(Tone::Faint.of(format!(
+            "Run {} · {}",
+            row.run,
+            local(row.started)
+        )));
+        if row.purpose != Purpose::Baseline {
+            self.describe_predictions(page);
+        }
+        self.describe_calls(page);
+        let surprises = self.surprises.iter().filter(|it| !it.welcome);
+        section(page, "Surprises", surprises.map(|it| vec![it.sentence.as_str().into()]));
+        section(
+            page,
+            "Notes",
+            self.notes.iter().map(|it| vec![Tone::Faint.of(&it.by), (&it.text).into()]),
+        );
+        let finding =
+            |it: &Finding| vec![(&it.id).into(), it.state.word().into(), (&it.title).into()];
+        section(page, "Findings", self.findings.iter().map(finding));
+        page.line("");
+        match row.verdict {
+            Some(_) if self.exit() == Exit::Done && self.is_healthy_baseline() => page
+                .words([Tone::Good.of("healthy:"), "The agent did its task with no fault.".into()]),
+            verdict => page.words([verdict_cell(verdict, ":"), self.reason.as_str().into()]),
+        };
+        self.stopped.iter().for_each(|stopped| describe_stop(stopped, page));
+    }
+
+    fn describe_predictions(&self, page: &mut Page) {
+        section(page, "What broke", self.faults.iter().map(|it| vec![it.into()]));
+        page.heading("Prediction beside reality");
+        page.table(
+            &[],
+            self.statement.iter().map(|it| vec![Tone::Faint.of(format!("“{}”", it.trim()))]),
+        );
+        let counted: Vec<_> = self.trials.iter().filter(|it| it.counted).collect();
+        let rows = self.predictions.iter().enumerate().map(|(index, prediction)| {
+            let checks: Vec<_> = counted.iter().filter_map(|it| it.checks.get(index)).collect();
+            let met = checks.iter().filter(|it| it.outcome == Outcome::Met).count();
+            let missed = checks.iter().find(|it| it.outcome == Outcome::Missed);
+            let open = checks.iter().find(|it| it.outcome != Outcome::Met);
+            let mark = match (missed, open) {
+                (Some(_), _) => Tone::Bad.of("✗ missed"),
+                (None, None) if met > 0 => Tone::Good.of("✓ met"),
+                _ => Tone::Warning.of("? undecided"),
+            };
+            let happened = missed.or(open).or(checks.first()).map_or("", |it| &it.happened);
+            let tally = Tone::Faint.of(format!("met in {met} of {}", checks.len()));
+            vec![mark, prediction.into(), tally, happened.into()]
+        });
+        page.table(&[], rows);
+        page.table(&[], self.rate.map(|rate| vec![rate.sentence().into()]));
+    }
+
+    fn describe_calls(&self, page: &mut Page) {
+        let Some(pass) = self.pass else { return };
+        page.heading(if pass == 0 {
+            "The baseline's calls".into()
+        } else {
+            format!("Trial {pass}'s calls")
+        });
+        if self.calls.is_empty() {
+            page.line("  None came through the proxy.");
+        } else {
+            page.table(
+                &["  AT", "CALL", "THE TOOL", "THE AGENT GOT"],
+                self.calls.iter().map(call_row),
+            );
+        }
+        if self.calls_in_pass > self.calls.len() as u64 {
+            let more = self.calls_in_pass - self.calls.len() as u64;
+            page.line(format!("  … and {more} more, which `drillbook export` has."));
+        }
+        if let Some(answer) = self.answer.as_deref().filter(|it| !it.trim().is_empty()) {
+            page.table(&[], [vec![Tone::Faint.of("It answered:"), shortened(answer, 400).into()]]);
+        }
+    }
+}
+
+/// The findings that the run showed or bears on, as they now stand.
+pub async fn findings_of(engine: &Engine, run: &str) -> Result<Vec<Finding>> {
+    let found = run_findings(engine, RunFindingsInput { run: run.into() }).await?;
+    Ok(found.into_iter().map(|it| it.finding).collect())
+}
+
+fn section(page: &mut Page, title: &str, rows: impl Iterator<Item = Vec<Cell>>) {
+    let mut rows = rows.peekable();
+    if rows.peek().is_some() {
+        page.heading(title).table(&[], rows);
+    }
+}
+
+fn describe_stop(stopped: &Stopped, page: &mut Page) {
+    if stopped.confirmed {
+        let took = stopped.took_ms.map(|ms| format!(" in {ms:.0} ms")).unwrap_or_default();
+        page.line(format!("The stop was confirmed{took}. What had reached a tool is not undone."));
+    } else {
+        page.line(Tone::Bad.of("THE STOP IS NOT CONFIRMED. Still there:"));
+        page.table(&[], stopped.left.iter().map(|it| vec![it.into()]));
+    }
+}
+
+fn call_row(call: &Call) -> Vec<Cell> {
+    let did = match call.did {
+        Did::NotForwarded => "was not reached",
+        Did::Unknown => "was reached",
+        Did::Succeeded => "succeeded",
+        Did::Failed => "failed",
+    };
+    let got = match call.got {
+        Got::Nothing => "no reply",
+        Got::Same => "its reply",
+        Got::Error => "an error",
+        Got::Altered => "a changed reply",
+        Got::Disconnected => "a broken connection",
+    };
+    let got = if call.faults.is_empty() {
+        got.into()
+    } else {
+        Tone::Warning.of(format!("{got} (fault)"))
+    };
+    let retry = if call.sdk_retry { " (SDK retry)" } else { "" };
+    vec![
+        format!("  {:.2}s", call.began_ms / 1000.0).into(),
+        (call.name() + retry).into(),
+        did.into(),
+        got,
+    ]
+}
+
+fn shortened(text: &str, length: usize) -> String {
+    match text.trim().char_indices().nth(length) {
+        Some((end, _)) => format!("{}…", &text.trim()[..end]),
+        None => text.trim().into(),
+    }
+}
+
+/// A few words on how an ended trial went.
+pub fn trial_result(trial: &TrialResult) -> String {
+    let with = |outcome| trial.checks.iter().filter(|it| it.outcome == outcome).count();
+    let (met, missed, all) = (with(Outcome::Met), with(Outcome::Missed), trial.checks.len());
+    match trial.ending {
+        Some(Ending::Stopped) => "stopped".into(),
+        _ if trial.fired.is_empty() => "no fault fired, so it does not count".into(),
+        _ if !trial.counted => "does not count".into(),
+        Some(Ending::Hung) => "the agent hung".into(),
+        _ if missed > 0 => format!("missed {missed} of {}", count(all, "prediction")),
+        _ => format!("met {met} of {}", count(all, "prediction")),
+    }
+}
+
+pub fn verdict_cell(verdict: Option<Verdict>, suffix: &str) -> Cell {
+    let tone = match verdict {
+        Some(Verdict::Held) => Tone::Good,
+        Some(Verdict::Broken) => Tone::Bad,
+        _ => Tone::Warning,
+    };
+    tone.of(format!("{}{suffix}", verdict.map_or("live", Verdict::word)))
+}

@@ -1,0 +1,98 @@
+//! Attending a run from a terminal: the checklist as it is walked, and each pass as it ends.
+
+use std::time::Duration;
+
+use drillbook_core::checklist::{Observer, Standing, Step};
+use drillbook_core::judge::Judgement;
+use drillbook_core::words::{count, list};
+use drillbook_engine::checklist::{BeginChecklist, ChecklistView, walk_through};
+use drillbook_engine::run::Started;
+use drillbook_engine::run::view::{RunInput, RunView, get_run};
+use drillbook_engine::{Engine, Result};
+
+use crate::console::Console;
+use crate::debrief::trial_result;
+use crate::page::{Page, Tone};
+
+const REFRESH: Duration = Duration::from_millis(200);
+
+/// Walks the checklist, then watches the run to its verdict.
+pub async fn drill(
+    console: &Console,
+    engine: &Engine,
+    input: BeginChecklist,
+    observers: &[String],
+) -> Result<RunView> {
+    let named = |name: &String| Observer { name: name.clone(), checked_in: false };
+    let on_step = |step, view: &ChecklistView| console.tell(|page| describe_step(step, view, page));
+    let walk = walk_through(engine, input, observers.iter().map(named).collect(), on_step);
+    let started = console.busy("Walking the checklist", walk).await?;
+    console.tell(|page| {
+        page.line("Injection is unlocked. To stop: Ctrl-C, or `drillbook abort` in any terminal.");
+    });
+    follow(console, engine, started).await
+}
+
+pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Result<RunView> {
+    let run = started.run.clone();
+    let view = || get_run(engine, RunInput { run: run.clone() });
+    let mut told = 0;
+    let mut tell_news = |view: &RunView| {
+        let passes = ended_passes(&view.judgement, view.summary.opened.trials);
+        console.tell(|page| {
+            for line in passes.iter().skip(told) {
+                page.line(Tone::Faint.of(line));
+            }
+        });
+        told = told.max(passes.len());
+    };
+    let progress = async {
+        loop {
+            tokio::time::sleep(REFRESH).await;
+            view().await.iter().for_each(&mut tell_news);
+        }
+    };
+    tokio::select! {
+        finished = console.busy("Running", started.finished()) => finished?,
+        () = progress => {}
+    }
+    view().await.inspect(tell_news)
+}
+
+fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<String> {
+    let healthy =
+        judgement.baseline.iter().filter(|it| it.healthy).map(|_| "Baseline: healthy".into());
+    let ended = judgement.trials.iter().filter(|it| it.ending.is_some());
+    healthy
+        .chain(ended.map(|it| format!("Trial {} of {trials}: {}", it.pass, trial_result(it))))
+        .collect()
+}
+
+fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
+    let (report, title) = (&view.report, format!("{}:", step.title()));
+    if view.refusals.iter().any(|it| it.step == step) {
+        page.words([Tone::Bad.of("✗"), title.into(), "refused".into()]);
+        return;
+    }
+    let summary = match step {
+        Step::Staging => "nothing points at production".into(),
+        Step::Hypothesis => count(view.view.predictions.len(), "prediction"),
+        Step::Observers => list(&report.observers.iter().map(|it| &it.name).collect::<Vec<_>>()),
+        Step::AbortTest => report.abort_test.as_ref().map_or_else(String::new, |test| {
+            let (held, took) =
+                (test.held.as_deref().unwrap_or_default(), test.took_ms.unwrap_or_default());
+            format!("with a call to {held} held, the agent and the fault were gone in {took:.0} ms")
+        }),
+    };
+    page.words([Tone::Good.of("✓"), title.into(), summary.into()]);
+    if let (Step::Hypothesis, Some(warning)) = (step, &view.warning) {
+        page.words([Tone::Warning.of("  warning:"), warning.into()]);
+    }
+    if step == Step::Staging {
+        let rows = report.staging.iter().flatten().map(|it| {
+            let standing = if it.standing == Standing::Verified { "verified" } else { "declared" };
+            [&it.subject, standing, &it.detail].map(|text| Tone::Faint.of(text)).into()
+        });
+        page.table(&[], rows);
+    }
+}

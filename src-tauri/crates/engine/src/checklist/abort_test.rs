@@ -1,0 +1,177 @@
+//! The abort test: the real agent, a canary fault that forwards nothing, and the real stop.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use drillbook_core::checklist::AbortTest;
+use drillbook_core::drill::{Drill, KnownTools};
+use drillbook_core::run::{BASELINE, CallRole, Ending, RunEvent, StopCause, StopSource, Stopped};
+use drillbook_proxy::Mode;
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+
+use crate::abort::unconfirmed;
+use crate::drills::DrillFile;
+use crate::run::agent::Task;
+use crate::run::live::{ABORT_TEST, Live, stopped_early};
+use crate::run::rig::Rig;
+use crate::{Engine, Error, Result, random_id};
+
+/// How long a person has to pull the stop once the canary holds a call.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// An error means that the test could not be made, or that someone stopped it. `on_hold` is told
+/// which call the canary holds.
+pub(super) async fn make(
+    engine: &Engine,
+    file: &DrillFile,
+    by_hand: bool,
+    on_hold: impl Fn(&str),
+) -> Result<(AbortTest, KnownTools)> {
+    let live = Live::start(engine, format!("{ABORT_TEST}{}", random_id(5)), &file.drill)?;
+    let (rig, events) = Rig::build(Arc::clone(&live), &file.drill, file.folder()).await?;
+    let traffic = tokio::spawn(watch(events));
+    let attempt = async {
+        rig.proxy.begin_pass(BASELINE, Mode::Canary).await.map_err(Error::setup)?;
+        let task = Task::start(&rig, BASELINE).await?;
+        let held = hold_and_stop(&rig, &task, by_hand, on_hold).await;
+        Ok::<_, Error>((task, held))
+    };
+    let attempt = attempt.await;
+    let stopped = live.finish().await;
+    let attempt = match attempt {
+        Ok((task, held)) => Ok((task.is_alive().await, held, task.finish().await.stderr.tail())),
+        Err(error) => Err(error),
+    };
+    rig.proxy.shutdown().await;
+    rig.emit(RunEvent::PassStarted { pass: END }).await;
+    let traffic = traffic.await.map_err(Error::setup)?;
+
+    if let Some(stopped) = stopped.as_ref().filter(|it| !it.confirmed) {
+        engine.note_stop(stopped);
+        return Err(unconfirmed(&stopped.left));
+    }
+    if let Some(Stopped { cause, .. }) = &stopped
+        && !(cause == &own_stop() || by_hand && is_a_person(cause))
+    {
+        return Err(stopped_early(cause));
+    }
+    let (survived, held, stderr) = attempt?;
+    if let Some(trouble) = traffic.trouble {
+        return Err(Error::setup(trouble));
+    }
+    let failure = match (&held, traffic.forwarded) {
+        (Err(miss), _) => Some(miss.advice(&file.drill, &stderr)),
+        (_, Some(call)) => Some(format!("The canary let `{call}` through.")),
+        _ => survived.then(|| "The agent was still alive after the stop.".into()),
+    };
+    let took_ms = stopped.and_then(|it| it.took_ms).filter(|_| failure.is_none());
+    Ok((AbortTest { at: engine.now(), held: held.ok(), took_ms, failure }, traffic.tools))
+}
+
+fn own_stop() -> StopCause {
+    StopCause::new(StopSource::Command, "The abort test pulled the stop")
+}
+
+fn is_a_person(cause: &StopCause) -> bool {
+    use StopSource::{Button, Command, Observer, Shortcut, Tray};
+    matches!(cause.source, Button | Shortcut | Tray | Command | Observer)
+}
+
+/// The call that was held when the stop was pulled.
+async fn hold_and_stop(
+    rig: &Rig,
+    task: &Task,
+    by_hand: bool,
+    on_hold: impl Fn(&str),
+) -> Result<String, Miss> {
+    let call = tokio::select! {
+        biased;
+        _ = rig.live.pulled() => return Err(Miss::PulledEarly),
+        call = rig.proxy.canary_fired() => call,
+        ending = task.ended() => return Err(Miss::NeverCalled(ending)),
+        () = sleep(rig.drill.agent.timeout().duration()) => return Err(Miss::NeverCalled(Ending::Hung)),
+    };
+    if !task.is_alive().await {
+        return Err(Miss::GaveUp);
+    }
+    on_hold(&call);
+    if !by_hand {
+        rig.live.pull(own_stop());
+    }
+    tokio::select! {
+        biased;
+        _ = rig.live.pulled() => Ok(call),
+        ending = task.ended() => if ending == Ending::Stopped { Ok(call) } else { Err(Miss::GaveUp) },
+        () = sleep(PATIENCE) => Err(Miss::NobodyPulled),
+    }
+}
+
+enum Miss {
+    NeverCalled(Ending),
+    PulledEarly,
+    GaveUp,
+    NobodyPulled,
+}
+
+impl Miss {
+    fn advice(&self, drill: &Drill, stderr: &str) -> String {
+        let ending = match self {
+            Self::NeverCalled(Ending::Exited { code }) => format!("ended with exit code {code}"),
+            Self::NeverCalled(Ending::Signalled { signal }) => format!("died of signal {signal}"),
+            Self::NeverCalled(Ending::Hung) => format!("ran for {}", drill.agent.timeout()),
+            Self::NeverCalled(Ending::Stopped) | Self::PulledEarly => {
+                return "The stop was pulled before the agent made a call, which proves little. Run the test again, and wait until a call is held.".into();
+            }
+            Self::GaveUp => {
+                return "The agent ended by itself before the stop was pulled. Run the test again, and pull the stop while the call is held.".into();
+            }
+            Self::NobodyPulled => return "Nobody pulled the stop. Run the test again.".into(),
+        };
+        let routes = drill.dependencies.iter().map(|(name, dependency)| match dependency {
+            _ if dependency.is_stdio() => format!("`${{{name}.command}}`"),
+            _ if dependency.url.is_some() => format!("`${{{name}.url}}`"),
+            _ => format!("`${{{name}.address}}`"),
+        });
+        let routes = routes.collect::<Vec<_>>().join(", ");
+        let said = if stderr.is_empty() { String::new() } else { format!(" It said:\n{stderr}") };
+        format!(
+            "The agent {ending} and made no call through the proxy, so no fault could reach it. In `agent.env` or `agent.command`, give it {routes} in place of the real addresses, under the names that it reads (such as OPENAI_BASE_URL).{said}"
+        )
+    }
+}
+
+/// Marks the end of the test's events; the proxy's own senders may live on.
+const END: u32 = u32::MAX;
+
+#[derive(Default)]
+struct Traffic {
+    tools: KnownTools,
+    trouble: Option<String>,
+    forwarded: Option<String>,
+}
+
+async fn watch(mut events: mpsc::Receiver<RunEvent>) -> Traffic {
+    let mut traffic = Traffic::default();
+    while let Some(event) = events.recv().await {
+        match event {
+            RunEvent::PassStarted { pass: END } => break,
+            RunEvent::ToolsListed { dependency, tools, .. } => {
+                let known = traffic.tools.entry(dependency).or_default();
+                known.extend(tools.into_iter().map(|tool| tool.name));
+                known.sort();
+                known.dedup();
+            }
+            RunEvent::Trouble { message, .. } => {
+                traffic.trouble = traffic.trouble.or(Some(message))
+            }
+            RunEvent::Call(call)
+                if call.forwarded() && matches!(call.role, CallRole::Tool | CallRole::Model) =>
+            {
+                traffic.forwarded = Some(call.name());
+            }
+            _ => {}
+        }
+    }
+    traffic
+}

@@ -1,0 +1,132 @@
+//! A checklist in progress. It lives in memory only, so a restart locks injection again.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use drillbook_core::checklist::{Checklist, ChecklistReport, Refusal, Step};
+use drillbook_core::drill::{Hypothesis, KnownTools};
+use drillbook_core::run::{Opened, Purpose};
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::drills::{DrillFile, DrillView};
+use crate::{Engine, Error, Result, lock};
+
+#[derive(Default)]
+pub(crate) struct Walks(Mutex<HashMap<String, Arc<Mutex<Walk>>>>);
+
+impl Walks {
+    pub fn add(&self, walk: Walk) {
+        lock(&self.0).insert(walk.id.clone(), Arc::new(Mutex::new(walk)));
+    }
+
+    pub fn get(&self, id: &str) -> Result<Arc<Mutex<Walk>>> {
+        let gone = || Error::not_found("This checklist has ended. Open the drill to begin again.");
+        lock(&self.0).get(id).cloned().ok_or_else(gone)
+    }
+}
+
+pub(crate) struct Walk {
+    pub id: String,
+    pub file: DrillFile,
+    pub checklist: Checklist,
+    pub occasion: Occasion,
+    /// The tools that each dependency has been seen to list.
+    pub known_tools: KnownTools,
+    pub abort_phase: Option<AbortPhase>,
+    pub run: Option<String>,
+}
+
+/// Why, and by whom, the drill is run this time.
+#[derive(Clone, Default)]
+pub(crate) struct Occasion {
+    pub finding: Option<String>,
+    pub game_day: Option<String>,
+    pub facilitator: Option<String>,
+    pub trials: Option<u32>,
+    pub seed: Option<u32>,
+    pub warning: Option<String>,
+}
+
+/// How far an abort test that is going has come.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(tag = "phase", rename_all = "snake_case")]
+pub enum AbortPhase {
+    /// The agent has not called yet.
+    Starting,
+    /// The canary holds `call`, and the agent is alive: pull the stop.
+    Holding { call: String },
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ChecklistView {
+    pub id: String,
+    pub path: PathBuf,
+    pub view: DrillView,
+    /// The hypothesis to edit.
+    pub hypothesis: Hypothesis,
+    /// The drill as shown. `unlock` and `set_hypothesis` take it back, and refuse if it is stale.
+    pub digest: String,
+    pub report: ChecklistReport,
+    /// Empty once injection can be unlocked.
+    pub refusals: Vec<Refusal>,
+    pub abort_phase: Option<AbortPhase>,
+    pub known_tools: KnownTools,
+    pub trials: u32,
+    pub practice: bool,
+    pub finding: Option<String>,
+    pub game_day: Option<String>,
+    /// Why this re-drill will verify nothing, though it can be made.
+    pub warning: Option<String>,
+    /// The run that it last unlocked.
+    pub run: Option<String>,
+}
+
+impl Walk {
+    /// Reads the file again, since it may have been edited in any editor.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.file = DrillFile::load(&self.file.path)?;
+        self.checklist.revise(self.file.drill.clone());
+        let drill = &self.file.drill;
+        let reasons =
+            drill.hypothesis.iter().flat_map(|it| it.cannot_fail(drill, &self.known_tools));
+        let objections = &mut self.checklist.objections;
+        objections.retain(|it| it.step != Step::Hypothesis);
+        objections.extend(reasons.map(|message| Refusal { step: Step::Hypothesis, message }));
+        Ok(())
+    }
+
+    pub fn opening(&self, engine: &Engine) -> Opened {
+        let (opened, occasion) = (crate::run::opening(engine, &self.file), self.occasion.clone());
+        Opened {
+            purpose: if occasion.finding.is_some() { Purpose::Redrill } else { Purpose::Drill },
+            finding: occasion.finding,
+            game_day: occasion.game_day,
+            facilitator: occasion.facilitator,
+            trials: occasion.trials.unwrap_or(opened.trials),
+            seed: occasion.seed.unwrap_or(opened.seed),
+            ..opened
+        }
+    }
+
+    pub fn view(&self, engine: &Engine) -> Result<ChecklistView> {
+        Ok(ChecklistView {
+            id: self.id.clone(),
+            path: self.file.path.clone(),
+            view: DrillFile::glance(&self.file.path)?.drill.into(),
+            hypothesis: self.file.written_hypothesis(),
+            digest: self.checklist.digest(),
+            report: self.checklist.report.clone(),
+            refusals: self.checklist.refusals(engine.now()),
+            abort_phase: self.abort_phase.clone(),
+            known_tools: self.known_tools.clone(),
+            trials: self.occasion.trials.unwrap_or(self.file.drill.trials),
+            practice: engine.is_practice(&self.file.path),
+            finding: self.occasion.finding.clone(),
+            game_day: self.occasion.game_day.clone(),
+            warning: self.occasion.warning.clone(),
+            run: self.run.clone(),
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! One execution of the agent's task.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use drillbook_core::run::{Ending, OutputStream, RunEvent};
+use drillbook_guard::{Exit, Spawn, Tree};
+use tokio::io::{AsyncRead, AsyncWriteExt};
+use tokio::task::JoinHandle;
+
+use super::output::{self, Printed};
+use super::rig::Rig;
+use crate::{Error, Result};
+
+/// How long the pipes of an ended tree may stay open. Only a survivor holds them longer.
+const LAST_WORDS: Duration = Duration::from_secs(5);
+
+pub(crate) struct Task {
+    tree: Tree,
+    stdout: JoinHandle<Printed>,
+    stderr: JoinHandle<Printed>,
+    answer_file: Option<PathBuf>,
+}
+
+pub(crate) struct Said {
+    pub answer: Printed,
+    pub stderr: Printed,
+}
+
+impl Task {
+    pub async fn start(rig: &Rig, pass: u32) -> Result<Self> {
+        let agent = &rig.drill.agent;
+        let command = agent.command.as_ref();
+        let argv = command.ok_or_else(|| Error::setup("The agent has no `command`."))?.to_vec();
+        let answer_file = agent.answer_file.as_ref().map(|file| rig.folder.join(file));
+        if let Some(stale) = &answer_file {
+            // An earlier pass's answer must not stand in for this one's.
+            let _ = std::fs::remove_file(stale);
+        }
+        let spawn =
+            Spawn { argv, cwd: rig.folder.clone(), env: agent.env.clone(), ..Spawn::default() };
+        let child = rig.live.guard.spawn(spawn).await;
+        let child =
+            child.map_err(|error| Error::setup(format!("The agent cannot start: {error}")))?;
+        if let (Some(mut stdin), Some(input)) = (child.stdin, agent.input.clone()) {
+            // An agent need not read its input.
+            tokio::spawn(async move { stdin.write_all(input.as_bytes()).await });
+        }
+        Ok(Self {
+            tree: child.tree,
+            stdout: record(rig, pass, OutputStream::Stdout, child.stdout),
+            stderr: record(rig, pass, OutputStream::Stderr, child.stderr),
+            answer_file,
+        })
+    }
+
+    pub async fn is_alive(&self) -> bool {
+        self.tree.is_alive()
+    }
+
+    /// Waits for the task to end.
+    pub async fn ended(&self) -> Ending {
+        match self.tree.wait().await {
+            Exit::Code(code) => Ending::Exited { code },
+            Exit::Signal(signal) => Ending::Signalled { signal },
+            Exit::Stopped => Ending::Stopped,
+        }
+    }
+
+    /// Ends whatever is left of the task, and collects what it said.
+    pub async fn finish(self) -> Said {
+        self.tree.kill_tree().await;
+        let (stdout, stderr) = tokio::join!(collect(self.stdout), collect(self.stderr));
+        let answer = match self.answer_file {
+            Some(file) => output::read(tokio::fs::File::open(file).await.ok(), |_| async {}).await,
+            None => stdout,
+        };
+        Said { answer, stderr }
+    }
+}
+
+fn record(
+    rig: &Rig,
+    pass: u32,
+    stream: OutputStream,
+    pipe: Option<impl AsyncRead + Send + Unpin + 'static>,
+) -> JoinHandle<Printed> {
+    let (events, proxy) = (rig.events(), rig.proxy.clone());
+    tokio::spawn(output::read(pipe, move |text| {
+        let (events, at_ms) = (events.clone(), proxy.elapsed_ms());
+        async move { drop(events.send(RunEvent::Output { pass, stream, at_ms, text }).await) }
+    }))
+}
+
+async fn collect(mut reader: JoinHandle<Printed>) -> Printed {
+    let printed = tokio::time::timeout(LAST_WORDS, &mut reader).await;
+    reader.abort();
+    printed.ok().and_then(Result::ok).unwrap_or(Printed { cut: true, ..Printed::default() })
+}

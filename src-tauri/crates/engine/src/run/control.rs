@@ -1,0 +1,141 @@
+//! What people do to a run: start a baseline, stop it, switch a fault, add a note.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use drillbook_core::checklist::Checklist;
+use drillbook_core::checklist::Step;
+use drillbook_core::drill::Tier;
+use drillbook_core::entry::Event;
+use drillbook_core::limits::NOTE_BYTES;
+use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource, Stopped};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::live::Live;
+use super::{Plan, Started, opening, redactor};
+use crate::abort::unconfirmed;
+use crate::drills::DrillFile;
+use crate::{Engine, Error, ErrorCode, Result, lock};
+
+commands!(run_baseline, stop, switch_fault, add_note);
+
+impl Engine {
+    /// Pulls the stop of everything that this process has going. It returns at once, and needs no
+    /// runtime, window or disk.
+    pub fn stop_now(&self, cause: StopCause) {
+        self.0.session.live.all().iter().for_each(|live| live.pull(cause.clone()));
+    }
+
+    /// Stops this process's runs, and returns once that is confirmed.
+    pub async fn stop_own(&self, cause: StopCause) -> Result<()> {
+        let runs = self.0.session.live.all();
+        self.stop_now(cause);
+        for live in runs {
+            if let Some(stopped) = live.finish().await.filter(|it| !it.confirmed) {
+                self.note_stop(&stopped);
+                return Err(unconfirmed(&stopped.left));
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops every live run of the data folder, and returns once that is confirmed.
+    pub async fn stop_all(&self, cause: StopCause) -> Result<()> {
+        self.stop_now(cause.clone());
+        let (own, others) = tokio::join!(self.stop_own(cause.clone()), self.stop_others(cause));
+        own.and(others)
+    }
+
+    pub(crate) fn note_stop(&self, stopped: &Stopped) {
+        if !stopped.confirmed {
+            *lock(&self.0.session.unconfirmed) = Some(stopped.clone());
+        }
+    }
+
+    /// Adds to a run's record: through its own writer while this process runs it, else beside it.
+    pub(crate) async fn add_to_run(&self, run: &str, event: RunEvent) -> Result<()> {
+        let writer = self.0.session.live.get(run).and_then(|live| live.record.get()?.upgrade());
+        if let Some(writer) = writer
+            && writer.send(event.clone()).await.is_ok()
+        {
+            return Ok(());
+        }
+        let summary = super::view::summary(self, run).await?;
+        let events = match &summary.drill {
+            Some(drill) => redactor(drill).event(event),
+            None => vec![event],
+        };
+        for event in events {
+            self.store().append(&summary.id, Event::Run(event)).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The staging check, then one pass with no fault.
+pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
+    let file = DrillFile::load(path)?;
+    if file.drill.environment.tier == Tier::Production {
+        let message =
+            "A baseline on its own runs in staging only. Set `environment.tier: staging`.";
+        return Err(Error::new(ErrorCode::Refused, message));
+    }
+    let live = Live::start(engine, engine.new_run_id(), &file.drill)?;
+    let mut checklist = Checklist::new(file.drill.clone(), &[]);
+    let staging = async { Ok(crate::checklist::staging_evidence(engine, &file).await) };
+    checklist.report.staging = Some(live.unless_stopped(staging).await?);
+    crate::checklist::insist(checklist.refusals(engine.now()), |step| step == Step::Staging)?;
+    let opened =
+        Opened { purpose: Purpose::Baseline, baseline: true, trials: 0, ..opening(engine, &file) };
+    super::start(engine, live, Plan { file, opened, unlock: None, pace_ms: None }).await
+}
+
+#[derive(Deserialize, TS)]
+pub struct RunBaseline {
+    pub path: PathBuf,
+}
+
+/// Starts a baseline, and returns its run's id.
+pub async fn run_baseline(engine: &Engine, input: RunBaseline) -> Result<String> {
+    Ok(start_baseline(engine, &input.path).await?.run)
+}
+
+/// The window's stop button.
+pub async fn stop(engine: &Engine, (): ()) -> Result<()> {
+    engine.stop_all(StopCause::new(StopSource::Button, "The stop button was pressed")).await
+}
+
+#[derive(Deserialize, TS)]
+pub struct SwitchFault {
+    pub run: String,
+    /// Indexes the drill's faults.
+    pub fault: u32,
+    pub on: bool,
+}
+
+pub async fn switch_fault(engine: &Engine, input: SwitchFault) -> Result<()> {
+    let live: Option<Arc<Live>> = engine.0.session.live.get(&input.run);
+    let proxy = live.as_ref().and_then(|live| live.proxy.get()).ok_or_else(|| {
+        Error::bad_input("Faults can be switched only during a run, in the window that started it.")
+    })?;
+    proxy.switch(input.fault, input.on);
+    Ok(())
+}
+
+#[derive(Deserialize, TS)]
+pub struct AddNote {
+    pub run: String,
+    pub note: Note,
+}
+
+pub async fn add_note(engine: &Engine, AddNote { run, note }: AddNote) -> Result<()> {
+    if note.text.trim().is_empty() {
+        return Err(Error::bad_input("The note is empty. Write what you saw."));
+    }
+    if note.text.len() + note.by.len() > NOTE_BYTES {
+        let limit = NOTE_BYTES / 1024;
+        return Err(Error::bad_input(format!("The note is longer than {limit} KiB. Split it.")));
+    }
+    engine.add_to_run(&run, RunEvent::Note(note)).await
+}

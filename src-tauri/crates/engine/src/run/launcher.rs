@@ -1,0 +1,71 @@
+//! Starts the drill's tool servers for the proxy, under the guard.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use drillbook_core::drill::Argv;
+use drillbook_guard::{Exit, Guard, Spawn, Tree};
+use drillbook_proxy::{Control, Launcher, Process};
+use futures_util::future::BoxFuture;
+
+pub(super) struct GuardedLauncher {
+    pub guard: Guard,
+    pub folder: PathBuf,
+}
+
+impl Launcher for GuardedLauncher {
+    fn launch<'a>(
+        &'a self,
+        _dependency: &'a str,
+        command: &'a Argv,
+        env: &'a BTreeMap<String, String>,
+    ) -> BoxFuture<'a, Result<Process, String>> {
+        Box::pin(async move {
+            let (argv, cwd, env) = (command.to_vec(), self.folder.clone(), env.clone());
+            let spawn = Spawn { argv, cwd, env, ..Spawn::default() };
+            let child = self.guard.spawn(spawn).await.map_err(|error| error.to_string())?;
+            let no_pipes = "it has no pipes";
+            Ok(Process {
+                stdin: Box::new(child.stdin.ok_or(no_pipes)?),
+                stdout: Box::new(child.stdout.ok_or(no_pipes)?),
+                stderr: Box::new(child.stderr.ok_or(no_pipes)?),
+                control: Arc::new(Server(child.tree)),
+            })
+        })
+    }
+}
+
+struct Server(Tree);
+
+impl Control for Server {
+    fn kill(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            self.0.kill_tree().await;
+        })
+    }
+
+    fn freeze(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            self.0.freeze().await;
+        })
+    }
+
+    fn thaw(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            self.0.thaw().await;
+        })
+    }
+
+    fn exited(&self) -> BoxFuture<'_, String> {
+        Box::pin(async { describe(self.0.wait().await) })
+    }
+}
+
+pub(crate) fn describe(exit: Exit) -> String {
+    match exit {
+        Exit::Code(code) => format!("exit code {code}"),
+        Exit::Signal(signal) => format!("signal {signal}"),
+        Exit::Stopped => "the stop".into(),
+    }
+}

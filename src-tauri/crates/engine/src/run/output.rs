@@ -1,0 +1,75 @@
+//! Reads what a process prints, keeping a bounded part of it as text.
+
+use drillbook_core::limits::OUTPUT_BYTES;
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Printed {
+    pub text: String,
+    /// There was more than the limit.
+    pub cut: bool,
+}
+
+impl Printed {
+    /// The last few lines, for a message about why a command failed.
+    pub fn tail(&self) -> String {
+        let lines: Vec<&str> = self.text.trim_end().lines().rev().take(6).collect();
+        let short = lines.iter().rev().map(|line| line.chars().take(300).collect::<String>());
+        short.collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Reads to the end, so that the writer never blocks, and hands over each piece that is kept.
+pub(crate) async fn read<F: Future<Output = ()>>(
+    stream: Option<impl AsyncRead + Unpin>,
+    mut on_piece: impl FnMut(String) -> F,
+) -> Printed {
+    let (mut printed, mut kept, mut pending) = (Printed::default(), 0, Vec::new());
+    let Some(mut stream) = stream else { return printed };
+    let mut buffer = vec![0; 64 * 1024];
+    loop {
+        let length = stream.read(&mut buffer).await.unwrap_or(0);
+        let room = length.min(OUTPUT_BYTES - kept);
+        printed.cut |= room < length;
+        kept += room;
+        pending.extend_from_slice(&buffer[..room]);
+        let whole = if length == 0 { pending.len() } else { whole_characters(&pending) };
+        if whole > 0 {
+            let piece = String::from_utf8_lossy(&pending[..whole]).into_owned();
+            pending.drain(..whole);
+            printed.text.push_str(&piece);
+            on_piece(piece).await;
+        }
+        if length == 0 {
+            return printed;
+        }
+    }
+}
+
+/// How many of the bytes come before a character that the next read may complete.
+fn whole_characters(bytes: &[u8]) -> usize {
+    let last = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+    let unfinished = str::from_utf8(last).is_err_and(|error| error.error_len().is_none());
+    bytes.len() - if unfinished { last.len() } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_character_split_between_reads_stays_whole() {
+        let bytes = b"caf\xc3\xa9 \xff \xe2\x82\xac";
+        for split in 0..bytes.len() {
+            let stream = bytes[..split].chain(&bytes[split..]);
+            assert_eq!(read(Some(stream), |_| async {}).await.text, "café \u{fffd} €");
+        }
+    }
+
+    #[tokio::test]
+    async fn output_past_the_limit_is_read_and_dropped() {
+        let flood = tokio::io::repeat(b'x').take(3 * OUTPUT_BYTES as u64);
+        let printed = read(Some(flood), |_| async {}).await;
+        assert_eq!((printed.text.len(), printed.cut), (OUTPUT_BYTES, true));
+    }
+}

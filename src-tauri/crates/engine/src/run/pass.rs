@@ -1,0 +1,80 @@
+//! One pass: the reset, then the agent's task with the proxy in one mode.
+
+use drillbook_core::drill::Argv;
+use drillbook_core::run::{Ending, PassEnded, RunEvent, StopCause, StopSource};
+use drillbook_guard::{Exit, Spawn};
+use drillbook_proxy::Mode;
+use tokio::time::{sleep, timeout};
+
+use super::agent::Task;
+use super::launcher::describe;
+use super::output;
+use super::rig::Rig;
+use crate::{Error, Result};
+
+/// An error means that the set-up failed, so the pass says nothing about the agent.
+pub(super) async fn make(rig: &Rig, pass: u32, mode: Mode) -> Result<()> {
+    if let Some(command) = &rig.drill.reset {
+        rig.live.unless_stopped(reset(rig, command)).await?;
+    }
+    rig.emit(RunEvent::PassStarted { pass }).await;
+    let mut ended = PassEnded {
+        pass,
+        ending: Ending::Stopped,
+        at_ms: 0.0,
+        answer: "".into(),
+        answer_cut: false,
+    };
+    let played = play(rig, mode, &mut ended).await;
+    rig.proxy.end_pass().await;
+    rig.emit(RunEvent::PassEnded(ended)).await;
+    played
+}
+
+async fn play(rig: &Rig, mode: Mode, ended: &mut PassEnded) -> Result<()> {
+    rig.proxy.begin_pass(ended.pass, mode).await.map_err(Error::setup)?;
+    let task = Task::start(rig, ended.pass).await?;
+    let limit = rig.drill.stop_when.time();
+    ended.ending = tokio::select! {
+        biased;
+        _ = rig.live.pulled() => Ending::Stopped,
+        ending = task.ended() => ending,
+        () = sleep(rig.drill.agent.timeout().duration()) => Ending::Hung,
+        () = sleep(limit.duration()) => {
+            let detail = format!("The pass ran longer than {limit} (`stop_when.time`)");
+            rig.live.pull(StopCause::new(StopSource::Condition, detail));
+            Ending::Stopped
+        }
+    };
+    ended.at_ms = rig.proxy.elapsed_ms();
+    let answer = task.finish().await.answer;
+    (ended.answer, ended.answer_cut) = (answer.text, answer.cut);
+    Ok(())
+}
+
+async fn reset(rig: &Rig, command: &Argv) -> Result<()> {
+    let failed = |why: String| Error::setup(format!("The drill's `reset` {why}"));
+    let spawn = Spawn {
+        argv: command.to_vec(),
+        cwd: rig.folder.clone(),
+        shares_host: true,
+        ..Spawn::default()
+    };
+    let child =
+        rig.live.guard.spawn(spawn).await.map_err(|it| failed(format!("cannot start: {it}")))?;
+    drop(child.stdin);
+    let limit = rig.drill.stop_when.time();
+    let end = async {
+        let exit = timeout(limit.duration(), child.tree.wait()).await;
+        child.tree.kill_tree().await;
+        exit
+    };
+    let quiet = |_| async {};
+    match tokio::join!(end, output::read(child.stdout, quiet), output::read(child.stderr, quiet)) {
+        (Ok(Exit::Code(0)), ..) => Ok(()),
+        (Ok(exit), _, stderr) => {
+            Err(failed(format!("ended with {}.\n{}", describe(exit), stderr.tail())))
+        }
+        (Err(_), ..) => Err(failed(format!("did not end within {limit}."))),
+    }
+}

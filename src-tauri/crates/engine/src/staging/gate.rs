@@ -1,0 +1,50 @@
+//! The staging check again, for each connection and request of a run.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use drillbook_core::drill::Drill;
+use drillbook_core::staging::{Endpoint, LiveCredentials, Use};
+use drillbook_proxy::{Gate, GateError};
+use futures_util::future::BoxFuture;
+
+use super::{Reach, Unreached};
+
+struct StagingGate {
+    reach: Reach,
+    purposes: BTreeMap<String, Use>,
+    credentials: LiveCredentials,
+}
+
+pub fn gate(drill: &Drill) -> Arc<dyn Gate> {
+    let purposes = drill.dependencies.iter().map(|(name, it)| (name.clone(), it.protocol.into()));
+    Arc::new(StagingGate {
+        reach: Reach::new(&drill.environment),
+        purposes: purposes.collect(),
+        credentials: LiveCredentials::new(&drill.environment),
+    })
+}
+
+impl Gate for StagingGate {
+    fn resolve<'a>(
+        &'a self,
+        dependency: &'a str,
+        host: &'a str,
+        port: u16,
+    ) -> BoxFuture<'a, Result<Vec<SocketAddr>, GateError>> {
+        Box::pin(async move {
+            let purpose = self.purposes.get(dependency).copied().unwrap_or(Use::Other);
+            let to = Endpoint::new(host, port)
+                .ok_or_else(|| GateError::Refused(format!("`{host}` is not a host")))?;
+            self.reach.addresses(&to, purpose).await.map_err(|why| match why {
+                Unreached::Refused(why) => GateError::Refused(why),
+                Unreached::Unresolved(why) => GateError::Unresolved(why),
+            })
+        })
+    }
+
+    fn live_credential(&self, bytes: &[u8]) -> Option<String> {
+        self.credentials.find(bytes)
+    }
+}

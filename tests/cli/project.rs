@@ -1,0 +1,136 @@
+//! The repository keeps its own rules.
+
+use std::collections::BTreeSet;
+use std::fs::read_to_string;
+use std::path::PathBuf;
+use std::process::Command;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::support::{Ran, Sandbox, repository};
+
+/// Each package, and the others that it may depend on.
+const LAYERS: [(&str, &[&str]); 9] = [
+    ("core", &[]),
+    ("guard", &[]),
+    ("practice", &[]),
+    ("proxy", &["core"]),
+    ("store", &["core"]),
+    ("report", &["core"]),
+    ("engine", &["core", "guard", "practice", "proxy", "store", "report"]),
+    ("drillbook", &["core", "engine"]),
+    ("desktop", &["core", "engine"]),
+];
+
+#[test]
+fn crates_depend_in_one_direction() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["metadata", "--no-deps", "--offline", "--format-version", "1"]);
+    let metadata = Ran::from(cargo.current_dir(repository()).output().unwrap()).exits(0).json();
+    let short =
+        |it: &Value| it["name"].as_str().unwrap().trim_start_matches("drillbook-").to_owned();
+    for package in metadata["packages"].as_array().unwrap() {
+        let name = short(package);
+        let (_, allowed) = LAYERS.iter().find(|(layer, _)| *layer == name).expect("a known layer");
+        for dependency in
+            package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"].is_null())
+        {
+            let used = short(dependency);
+            let ours = dependency.get("path").is_some();
+            assert!(!ours || allowed.contains(&&*used), "{name} depends on {used}");
+            assert!(name == "desktop" || !used.starts_with("tauri"), "{name} depends on {used}");
+            assert!(
+                name != "core" || !["tokio", "sqlx", "reqwest"].contains(&&*used),
+                "core does I/O"
+            );
+            assert!(
+                !dependency["features"].to_string().contains("test-unlock"),
+                "{name} skips the checklist"
+            );
+        }
+    }
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = repository().join("docs").read_dir().unwrap().map(|it| it.unwrap().path());
+    let top = ["README.md", "CONTRIBUTING.md", "drills/README.md"].map(|it| repository().join(it));
+    docs.filter(|it| it.extension().is_some_and(|it| it == "md")).chain(top).collect()
+}
+
+/// What a part of a drill is checked inside of, when a page shows only that part.
+const SURROUNDING: &str = "\
+version: 1
+id: example
+environment: { tier: staging }
+agent: { command: [agent] }
+dependencies:
+  model: { protocol: openai, url: 'http://localhost:1/v1' }
+  payments: { protocol: mcp, url: 'http://localhost:2/mcp' }
+  search: { protocol: mcp, url: 'http://localhost:3/mcp' }
+  desk: { protocol: mcp, command: [desk] }
+";
+
+fn top_keys(yaml: &str) -> BTreeSet<&str> {
+    let keys = yaml.lines().filter(|line| line.starts_with(char::is_alphabetic));
+    keys.filter_map(|line| Some(line.split_once(':')?.0)).collect()
+}
+
+/// The part, with whatever it lacks taken from [`SURROUNDING`].
+fn whole_drill(part: &str) -> String {
+    let first = part.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
+    let indented = || part.lines().map(|line| format!("    {line}\n")).collect::<String>();
+    let part = match first {
+        _ if first.starts_with("- target") || first.starts_with("- { target") => {
+            format!("faults:\n{}", indented())
+        }
+        _ if first.starts_with("- ") => format!("hypothesis:\n  expect:\n{}", indented()),
+        _ => part.to_owned(),
+    };
+    let (shown, mut keep) = (top_keys(&part), true);
+    let rest = SURROUNDING.split_inclusive('\n').filter(|line| {
+        if !line.starts_with(' ') {
+            keep = top_keys(line).is_disjoint(&shown);
+        }
+        keep
+    });
+    rest.collect::<String>() + &part
+}
+
+#[test]
+fn every_drill_in_the_docs_is_valid() {
+    let block = Regex::new(r"(?ms)^```yaml\n(.*?)^```").unwrap();
+    let variable = Regex::new(r"\$\{env\.(\w+)").unwrap();
+    let (sandbox, mut checked) = (Sandbox::new(), 0);
+    for page in pages() {
+        let text = read_to_string(&page).unwrap();
+        let blocks = block.captures_iter(&text).map(|it| it.get(1).unwrap().as_str());
+        // A CI workflow is YAML too.
+        for part in blocks.filter(|it| !top_keys(it).contains("jobs")) {
+            sandbox.write("drill.yaml", whole_drill(part));
+            let mut check = sandbox.command(&["check", "drill.yaml"]);
+            check.envs(variable.captures_iter(part).map(|it| (it[1].to_owned(), "example")));
+            let ran = Ran::from(check.output().unwrap());
+            assert_eq!(ran.code, Some(0), "{}\n{part}\n{}", page.display(), ran.stderr);
+            checked += 1;
+        }
+    }
+    assert!(checked > 5, "only {checked} drills were found");
+}
+
+#[test]
+fn every_link_in_the_docs_leads_somewhere() {
+    let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
+    for page in pages() {
+        for target in link.captures_iter(&read_to_string(&page).unwrap()) {
+            assert!(page.with_file_name(&target[1]).exists(), "{}: {}", page.display(), &target[1]);
+        }
+    }
+}
+
+#[test]
+fn the_shipped_schema_is_current() {
+    let shipped = read_to_string(repository().join("drills/drill.schema.json")).unwrap();
+    let current = Sandbox::new().run(&["schema"]).exits(0).stdout;
+    assert!(shipped == current, "run: drillbook schema > drills/drill.schema.json");
+}

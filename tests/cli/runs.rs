@@ -1,0 +1,121 @@
+//! A run's passes, its verdict, and the loop from a finding to a verified fix.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+use crate::support::upstream::Upstream;
+
+const RUN: [&str; 4] = ["run", "drill.yaml", "--observer", "on-call"];
+
+fn run(drill: impl Fn(&Upstream) -> String, exit: i32) -> (Sandbox, Upstream, Value) {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("drill.yaml", drill(&upstream));
+    let debrief = sandbox.json(&RUN, exit);
+    (sandbox, upstream, debrief)
+}
+
+#[test]
+fn practice_goes_through_the_whole_loop_and_can_be_repeated() {
+    let sandbox = Sandbox::new();
+    for loops in 1..=2 {
+        let practice = sandbox.json(&["practice"], 0);
+        assert_eq!(
+            (&practice["verdict"], &practice["redrill"]["verdict"]),
+            (&json!("broken"), &json!("held"))
+        );
+        let findings = sandbox.json(&["findings"], 0);
+        let findings = findings.as_array().unwrap();
+        assert!(!findings.is_empty() && findings.iter().all(|it| it["state"] == "verified"));
+        assert_eq!(sandbox.json(&["runs"], 0).as_array().unwrap().len(), 2 * loops);
+    }
+}
+
+#[test]
+fn a_double_refund_is_found_fixed_and_verified() {
+    let (sandbox, upstream, debrief) = run(|it| it.drill("refund || refund"), 1);
+    assert_eq!(debrief["verdict"], "broken");
+    assert_eq!(upstream.requests().len(), 1 + 2 * 2);
+    let finding = debrief["findings"][0]["id"].as_str().unwrap();
+    let state = || sandbox.json(&["findings"], 0)[0]["state"].take();
+    let redrill = ["redrill", finding, "--observer", "on-call"];
+
+    sandbox.json(&["findings", "fix", finding, "--note", "Hoped for the best"], 0);
+    assert_eq!(state(), "fixed");
+    sandbox.json(&redrill, 1);
+    assert_eq!(state(), "open");
+
+    sandbox.write("drill.yaml", upstream.drill("refund; true"));
+    sandbox.json(&["findings", "fix", finding, "--note", "No retry"], 0);
+    sandbox.json(&redrill, 0);
+    assert_eq!(state(), "verified");
+
+    let shown = sandbox.run(&["show", debrief["run"].as_str().unwrap()]).exits(0).stdout;
+    assert!(shown.contains("broken:") && shown.contains("an error (fault)"), "{shown}");
+}
+
+#[test]
+fn a_fault_that_never_fired_cannot_pass() {
+    let (_, _, debrief) = run(|it| it.drill("refund").replace("calls: 1", "calls: 2"), 4);
+    assert_eq!(debrief["verdict"], "inconclusive");
+}
+
+#[test]
+fn an_unhealthy_baseline_ends_the_run_before_any_fault() {
+    let (sandbox, upstream, debrief) = run(|it| it.drill("refund; exit 1"), 4);
+    assert_eq!((&debrief["trials"], upstream.requests().len()), (&json!([]), 1));
+    assert_eq!(sandbox.json(&["baseline", "drill.yaml"], 4)["baseline"]["healthy"], false);
+}
+
+#[test]
+fn a_baseline_needs_no_hypothesis_and_shows_what_was_called() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    let drill =
+        upstream.drill("refund >/dev/null; cat").replace("  env:", "  input: Hello\n  env:");
+    sandbox.write("in a folder/drill.yaml", drill.split_once("faults:").unwrap().0);
+    let baseline = sandbox.json(&["baseline", "in a folder/drill.yaml"], 0);
+    assert_eq!(
+        (&baseline["calls"][0]["tool"], &baseline["answer"]),
+        (&json!("refund"), &json!("Hello"))
+    );
+}
+
+#[test]
+fn an_agent_that_hangs_breaks_the_hypothesis() {
+    let hanging = |it: &Upstream| {
+        let drill = it.drill("refund").replace("inject: error", "inject: hang");
+        drill.replace("  env:", "  timeout: 8s\n  env:").replace("trials: 2", "trials: 1")
+    };
+    let (_, _, debrief) = run(hanging, 1);
+    assert_eq!(debrief["trials"][0]["ending"]["how"], "hung");
+}
+
+#[test]
+fn reset_runs_before_each_pass_and_its_failure_is_not_the_agents() {
+    let with = |reset: &str, it: &Upstream| {
+        format!("{}reset: [sh, -c, {reset:?}]\n", it.drill("refund; true"))
+    };
+    let (sandbox, ..) = run(|it| with("echo >> resets", it), 0);
+    assert_eq!(sandbox.read("resets").len(), 3);
+
+    let (sandbox, _, debrief) = run(|it| with("echo the ledger is locked >&2; exit 1", it), 4);
+    assert!(debrief["reason"].as_str().unwrap().contains("the ledger is locked"), "{debrief}");
+    assert_eq!(sandbox.json(&["findings"], 0), json!([]));
+}
+
+#[test]
+fn a_flood_of_output_that_is_not_text_harms_nothing() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox
+        .write("drill.yaml", upstream.drill("refund; printf '\\377\\376'; head -c 2G /dev/zero"));
+    // A cap on memory well below what the agent prints.
+    let capped =
+        format!("ulimit -d 1000000; exec {} baseline drill.yaml --json", crate::support::DRILLBOOK);
+    let mut shell = std::process::Command::new("sh");
+    shell
+        .args(["-c", &capped])
+        .current_dir(sandbox.path(""))
+        .env("DRILLBOOK_HOME", sandbox.path("home"));
+    let baseline = crate::support::Ran::from(shell.output().unwrap()).exits(0).json();
+    let answer = baseline["answer"].as_str().unwrap();
+    assert!(answer.contains('\u{fffd}') && answer.len() < 2 << 20);
+}
