@@ -13,7 +13,7 @@ use drillbook_core::words::count;
 
 use crate::document::html::escape;
 use crate::document::{Block, Document, Link, Text};
-use crate::story::{date, findings_table, runs_table, shown, title_of, verdict_of};
+use crate::story::{date, findings_table, reason_of, runs_table, shown, title_of, verdict_of};
 
 const LATEST_RUNS: usize = 20;
 const FEED_ENTRIES: usize = 100;
@@ -80,13 +80,13 @@ impl Site {
 
     /// Verdicts, verified fixes, regressions and game days, newest first, as Atom.
     pub fn feed(&self) -> String {
-        let mut news: Vec<(Timestamp, String, Link, String, &str)> = Vec::new();
+        let mut news: Vec<(Timestamp, String, Link, String, String)> = Vec::new();
         for run in &self.runs {
             let title = format!("{}: {}", title_of(run), verdict_of(run).words);
             let reason =
                 run.judgement.as_ref().and_then(|it| shown(&it.reason)).unwrap_or_default();
             let (at, id) = (run.judged.unwrap_or(run.started), format!("run:{}", run.id));
-            news.push((at, id, Link::Run(run.id.clone()), title, reason));
+            news.push((at, id, Link::Run(run.id.clone()), title, reason_of(run)));
         }
         for finding in &self.findings {
             for step in &finding.history {
@@ -98,7 +98,7 @@ impl Site {
                 };
                 let id = format!("finding:{}:{}", finding.id, step.at.timestamp_micros());
                 let (link, title) = (Link::Finding(finding.id.clone()), &finding.title);
-                news.push((step.at, id, link, format!("{what}: {title}"), &step.sentence));
+                news.push((step.at, id, link, format!("{what}: {title}"), step.sentence.clone()));
             }
         }
         for (day, ended) in self.days.iter().filter_map(|day| Some((day, day.ended?))) {
@@ -124,7 +124,7 @@ impl Site {
         );
         for (at, id, link, title, summary) in news.into_iter().take(FEED_ENTRIES) {
             let [id, link, title, summary] =
-                [&*id, &link.path(), &title, summary].map(|text| escape(&text.replace('`', "")));
+                [&*id, &link.path(), &title, &summary].map(|text| escape(&text.replace('`', "")));
             feed += &format!(
                 "<entry><id>urn:drillbook:{id}</id><title>{title}</title><link href=\"{link}\"/>\
                  <updated>{}</updated><summary>{summary}</summary></entry>\n",

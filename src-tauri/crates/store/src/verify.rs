@@ -107,6 +107,8 @@ struct Audit {
     judge: Judge,
     /// Why the current run's verdict cannot be recomputed.
     obstacle: Option<Recomputed>,
+    /// A check may read any text of the drill, so with some withheld a difference proves nothing.
+    seal_is_partial: bool,
 }
 
 impl Audit {
@@ -141,7 +143,7 @@ impl Audit {
         }
         self.signers.insert(head.signer.clone());
         if head.is_run() {
-            (self.judge, self.obstacle) = (Judge::default(), None);
+            (self.judge, self.obstacle, self.seal_is_partial) = (Judge::default(), None, false);
             let (run, signer, drill) = (head.id.clone(), head.signer.clone(), String::new());
             let recomputed = Recomputed::NoVerdict;
             self.runs.push(VerifiedRun { run, drill, signer, verdict: None, recomputed });
@@ -151,29 +153,27 @@ impl Audit {
 
     fn rejudge(&mut self, event: Option<&RunEvent>, withheld: Parts) -> Result<(), String> {
         let run = self.runs.last_mut().expect("a run's chain has begun");
-        // Checks read the bodies, and the drill's own words.
-        let is_whole = match event {
-            Some(RunEvent::Sealed(sealed)) => {
-                let read = (&sealed.drill.hypothesis, &sealed.drill.faults);
-                let read = serde_json::to_string(&read).unwrap_or_default();
-                !withheld.has(Part::Bodies)
-                    && (withheld == Parts::NONE || !read.contains("withheld]"))
-            }
-            _ => !withheld.has(Part::Bodies),
-        };
         match event {
             None => self.obstacle = Some(Recomputed::OtherRules),
-            Some(RunEvent::Opened(opened)) => run.drill = opened.drill.clone(),
             Some(RunEvent::Judged(stored)) => {
                 let other_rules = (stored.rules != RULES).then_some(Recomputed::OtherRules);
                 run.verdict = Some(stored.verdict);
                 run.recomputed = other_rules.or(self.obstacle).unwrap_or(Recomputed::Yes);
                 if run.recomputed == Recomputed::Yes {
-                    agree(stored, &self.judge.judgement())
-                        .map_err(|cause| format!("run {} {cause}", run.run))?;
+                    match agree(stored, &self.judge.judgement()) {
+                        Ok(()) => {}
+                        Err(_) if self.seal_is_partial => {
+                            run.recomputed = Recomputed::PartsWithheld
+                        }
+                        Err(cause) => return Err(format!("run {} {cause}", run.run)),
+                    }
                 }
             }
-            Some(_) if !is_whole => self.obstacle = Some(Recomputed::PartsWithheld),
+            Some(_) if withheld.has(Part::Bodies) => {
+                self.obstacle = Some(Recomputed::PartsWithheld)
+            }
+            Some(RunEvent::Opened(opened)) => run.drill = opened.drill.clone(),
+            Some(RunEvent::Sealed(_)) => self.seal_is_partial = withheld != Parts::NONE,
             Some(_) => {}
         }
         if let (Some(event), None) = (event, self.obstacle) {

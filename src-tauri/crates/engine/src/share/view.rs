@@ -9,7 +9,7 @@ use drillbook_core::run::{RunEvent, RunSummary};
 use drillbook_report::document::Document;
 use drillbook_report::site::Site;
 use drillbook_report::story::{self, RunStory};
-use drillbook_store::{CallQuery, Part, Parts, RunFilter, Store};
+use drillbook_store::{CallQuery, Parts, RunFilter, Store};
 use serde_json::Value;
 
 use crate::{Engine, Error, Result};
@@ -75,7 +75,7 @@ impl View {
                 let origin =
                     store.run(&origin_of(engine, finding).await?).await?.unwrap_or_default();
                 let said = store.about(&finding.id).await?;
-                keep_what_shows(finding, &origin, &said, parts.has(Part::Bodies));
+                keep_what_shows(finding, &origin, &said);
             }
         }
         let mut by_run = HashMap::<String, Vec<usize>>::new();
@@ -175,11 +175,15 @@ fn identify(site: &Site, typed: &str) -> Result<String> {
 
 /// Takes the drill's words from the run as it shows, and keeps what people wrote only if it
 /// shows in their entries. So a page says no more than the export beside it.
-fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry], bodies: bool) {
+fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
     let events: Vec<Value> = said.iter().map(|entry| serde_json::json!(entry.event)).collect();
     let fields = events.iter().filter_map(Value::as_object).flat_map(|event| event.values());
     let mut showing: BTreeSet<&str> = fields.filter_map(Value::as_str).collect();
     showing.extend(origin.opened.owner.as_deref());
+    let judgement = origin.judgement.iter();
+    let checks = judgement.clone().flat_map(|it| &it.trials).flat_map(|trial| &trial.checks);
+    showing.extend(checks.map(|check| &*check.happened));
+    showing.extend(judgement.flat_map(|it| &it.surprises).map(|surprise| &*surprise.sentence));
     let shows = |text: &str| showing.contains(text) && !is_withheld(text);
     let keep = |text: &mut Option<String>| drop(text.take_if(|text| !shows(text)));
 
@@ -206,10 +210,7 @@ fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry], b
         keep(&mut step.by);
         keep(&mut step.text);
     }
-    for seen in &mut finding.evidence {
-        let by_observer = finding.source == FindingSource::Note;
-        if !(if by_observer { shows(&seen.happened) } else { bodies }) {
-            seen.happened.clear();
-        }
+    for seen in finding.evidence.iter_mut().filter(|seen| !shows(&seen.happened)) {
+        seen.happened.clear();
     }
 }

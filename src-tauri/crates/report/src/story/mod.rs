@@ -50,6 +50,13 @@ pub fn verdict_of(run: &RunSummary) -> Text {
     }
 }
 
+/// The judge's own sentence, or if that is withheld, the count behind it.
+pub fn reason_of(run: &RunSummary) -> String {
+    let Some(judgement) = &run.judgement else { return String::new() };
+    let rate = judgement.rate.as_ref().map(|rate| rate.sentence());
+    shown(&judgement.reason).map(String::from).or(rate).unwrap_or_default()
+}
+
 pub fn state_of(finding: &Finding) -> Text {
     let tone = match finding.state {
         FindingState::Open => Tone::Bad,

@@ -4,7 +4,7 @@ use drillbook_core::judge::{Outcome, TrialResult};
 use drillbook_core::run::{Call, Purpose, RunEvent, RunSummary};
 use drillbook_core::words::{count, list};
 
-use super::{duration, findings_table, moment, passes, shown, title_of, verdict_of};
+use super::{duration, findings_table, moment, passes, reason_of, shown, title_of, verdict_of};
 use crate::document::{Block, Document, Link, Step, Text, Tone};
 
 pub struct RunStory<'a> {
@@ -30,8 +30,7 @@ pub fn run(story: &RunStory) -> Document {
 /// The prediction beside what happened, without the calls.
 pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
     let mut page = Document::new(format!("Run {}", run.id), title_of(run));
-    let reason = run.judgement.as_ref().and_then(|it| shown(&it.reason)).unwrap_or_default();
-    page.add(Block::Paragraph(vec![verdict_of(run), reason.into()]));
+    page.add(Block::Paragraph(vec![verdict_of(run), reason_of(run).into()]));
     let opened = &run.opened;
     let stop = |stop: &drillbook_core::run::Stopped| {
         let confirmed = if stop.confirmed { "Confirmed" } else { "Not confirmed" };

@@ -10,10 +10,12 @@ pub enum Class {
     Public,
     /// Public, unless it mentions a host or a person.
     Prose,
+    /// The judge's words. They are public only if they are stock phrases, since others may quote.
+    Ruling,
     Private(Part),
 }
 
-use Class::{Private, Prose, Public};
+use Class::{Private, Prose, Public, Ruling};
 
 pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
     let listed = match (topic, path) {
@@ -47,11 +49,10 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("sealed", ["checklist", "staging", "subject"]) => Prose,
         ("sealed", ["checklist", "staging", "detail"]) => Private(Hosts),
         ("sealed", ["checklist", "abort_test", "held"]) => Prose,
-        ("judged", ["reason"]) => Prose,
         ("judged", ["surprises", "tool"]) => Public,
         ("judged", ["surprises", "expectation", rest @ ..]) => return in_expectation(rest),
-        // These may quote the agent.
-        ("judged", [.., "unsourced" | "happened" | "sentence" | "problem"]) => Private(Bodies),
+        ("judged", [.., "unsourced"]) => Private(Bodies),
+        ("judged", [.., "reason" | "happened" | "sentence" | "problem"]) => Ruling,
         _ => return None,
     })
 }
@@ -73,6 +74,7 @@ fn in_drill(path: &[&str]) -> Option<Class> {
         ["id" | "cadence"] | ["dependencies", "key"] | ["dependencies", "*", "tools", "key"] => {
             Public
         }
+        ["dependencies", "*", "writes" | "reads"] => Public,
         ["title" | "owner"] | ["agent", "name"] | ["hypothesis", "statement"] => Prose,
         ["about"] => Private(Notes),
         ["agent", "input"] => Private(Bodies),
@@ -80,7 +82,8 @@ fn in_drill(path: &[&str]) -> Option<Class> {
         ["environment" | "agent" | "dependencies" | "reset", ..] => return in_wiring(path),
         ["faults", "target" | "calls"] | ["stop_when", "forbidden"] => Public,
         ["faults", "after" | "path"] | ["faults", "when", "key"] => Public,
-        ["faults", "message"] => Prose,
+        ["faults", "message" | "rename", ..] => Prose,
+        ["faults", "when" | "matches" | "value" | "with", ..] => Private(Bodies),
         ["faults", "run" | "undo"] => Private(Hosts),
         ["hypothesis", "expect", rest @ ..] => return in_expectation(rest),
         _ => return None,
@@ -90,7 +93,8 @@ fn in_drill(path: &[&str]) -> Option<Class> {
 fn in_wiring(path: &[&str]) -> Option<Class> {
     let names_a_place = |field: &&str| {
         let places = ["hosts", "shared", "never", "url", "address", "listen", "ca", "answer_file"];
-        places.contains(field) || ["command", "env", "reset", "tools", "cwd"].contains(field)
+        places.contains(field)
+            || ["command", "env", "reset", "tools", "cwd", "start", "stop"].contains(field)
     };
     path.iter().any(names_a_place).then_some(Private(Hosts))
 }

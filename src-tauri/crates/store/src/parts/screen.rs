@@ -18,6 +18,12 @@ static HOST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"://|\[[0-9a-f]*:[0-9a-f:]+\]|{dotted}")).expect("a valid pattern")
 });
 
+/// With numbers, these make up phrases such as "Executed 2 times", which quote nobody.
+const STOCK_WORDS: &str = "a after again agent all an and answer at attempted call called calls \
+    code counted counting did died distinct empty every exited expectation executed fault finished \
+    fits first happen hung in it its m met ms never no not of once only reached running s signal \
+    still stopped succeeded the time timeout times tool trial trials twice until was with within";
+
 /// The names and hosts that a chain has held so far, in lower case.
 #[derive(Default)]
 pub struct Screen {
@@ -40,6 +46,16 @@ impl Screen {
             _ => return false,
         };
         !word.is_empty() && known.len() < REMEMBERED && known.insert(word)
+    }
+
+    pub fn part_for_ruling(&self, ruling: &str) -> Option<Part> {
+        let is_stock = |word: &str| STOCK_WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+        let words =
+            ruling.split(|letter: char| letter.is_ascii_digit() || " ,;.()".contains(letter));
+        match self.part_for(ruling) {
+            Some(_) => Some(Part::Other),
+            None => (!words.filter(|word| !word.is_empty()).all(is_stock)).then_some(Part::Bodies),
+        }
     }
 
     pub fn part_for(&self, prose: &str) -> Option<Part> {

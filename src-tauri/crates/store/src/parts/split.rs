@@ -71,6 +71,7 @@ impl<'s> Splitter<'s> {
             }
             _ if text.contains(" withheld]") => Some(Part::Other),
             Class::Prose => self.screen.part_for(text),
+            Class::Ruling => self.screen.part_for_ruling(text),
             Class::Public => None,
         };
         let Some(part) = part else { return self.plain(text) };

@@ -63,6 +63,18 @@ fn a_title_is_public_unless_it_names_a_host_or_a_person() {
     }
 }
 
+#[test]
+fn the_judges_words_are_public_only_if_they_quote_nothing() {
+    for (ruling, part) in [
+        ("Executed 2 times", None),
+        ("Exited with code 1 after 1.5 s", None),
+        ("No source for “45”", Some(Part::Bodies)),
+        ("The set-up failed: 10.0.0.7 is down", Some(Part::Other)),
+    ] {
+        assert_eq!(Screen::default().part_for_ruling(ruling), part, "{ruling}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), ..ProptestConfig::default() })]
 
