@@ -4,6 +4,8 @@
 mod support;
 
 mod checklist;
+mod post;
 mod project;
+mod record;
 mod runs;
 mod terminal;

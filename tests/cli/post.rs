@@ -9,7 +9,8 @@ use axum::routing::post;
 use serde_json::{Value, json};
 
 use crate::record::after_a_broken_run;
-use crate::support::{Ran, Upstream};
+use crate::support::Ran;
+use crate::support::upstream::Upstream;
 
 const TOKEN: &str = "forum-token-8841";
 
@@ -23,7 +24,10 @@ fn forum(posts: Arc<Mutex<Vec<Value>>>) -> axum::Router {
             _ if message["id"].is_null() => return StatusCode::ACCEPTED.into_response(),
             "initialize" => {
                 let info = json!({"name": "forum", "version": "1"});
-                ("result", json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": info}))
+                (
+                    "result",
+                    json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": info}),
+                )
             }
             "tools/call" if message["params"]["name"] == "new_thread" => {
                 posts.lock().unwrap().push(message["params"]["arguments"].clone());

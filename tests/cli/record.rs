@@ -7,7 +7,8 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::support::postgres::{PASSWORD, Postgres};
-use crate::support::{DRILLBOOK, Ran, Sandbox, Upstream};
+use crate::support::upstream::Upstream;
+use crate::support::{DRILLBOOK, Ran, Sandbox};
 
 const FLAWED: &str = "refund || refund; echo private-answer";
 const FIXED: &str = "refund; echo private-answer";
@@ -167,7 +168,8 @@ fn offline_edits_to_one_finding_end_the_same_on_every_laptop() {
     let (first, _, finding) = after_a_broken_run(&upstream);
     let team = [first, Sandbox::new(), Sandbox::new()];
     let url = server.url().replace("team@", &format!("team:{PASSWORD}@"));
-    let sync = |order: &[usize]| order.iter().for_each(|&it| drop(team[it].json(&["sync", &url], 0)));
+    let sync =
+        |order: &[usize]| order.iter().for_each(|&it| drop(team[it].json(&["sync", &url], 0)));
     sync(&[0, 1, 2]);
     for key in team.each_ref().map(own_key) {
         team.iter().for_each(|laptop| drop(laptop.json(&["keys", "trust", &key], 0)));

@@ -3,6 +3,7 @@
 // Each test executable uses its own part of this.
 #![allow(dead_code)]
 
+pub mod postgres;
 pub mod upstream;
 
 use std::path::{Path, PathBuf};

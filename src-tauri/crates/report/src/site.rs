@@ -83,8 +83,7 @@ impl Site {
         let mut news: Vec<(Timestamp, String, Link, String, String)> = Vec::new();
         for run in &self.runs {
             let title = format!("{}: {}", title_of(run), verdict_of(run).words);
-            let reason =
-                run.judgement.as_ref().and_then(|it| shown(&it.reason)).unwrap_or_default();
+
             let (at, id) = (run.judged.unwrap_or(run.started), format!("run:{}", run.id));
             news.push((at, id, Link::Run(run.id.clone()), title, reason_of(run)));
         }
@@ -108,7 +107,7 @@ impl Site {
                 format!("game-day:{}", day.id),
                 Link::GameDay(day.id.clone()),
                 title,
-                "",
+                String::new(),
             ));
         }
         news.sort_by(|one, other| (other.0, &other.1).cmp(&(one.0, &one.1)));

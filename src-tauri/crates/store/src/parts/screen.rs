@@ -19,10 +19,10 @@ static HOST: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// With numbers, these make up phrases such as "Executed 2 times", which quote nobody.
-const STOCK_WORDS: &str = "a after again agent all an and answer at attempted call called calls \
-    code counted counting did died distinct empty every exited expectation executed fault finished \
-    fits first happen hung in it its m met ms never no not of once only reached running s signal \
-    still stopped succeeded the time timeout times tool trial trials twice until was with within";
+const STOCK_WORDS: &str = "a after again agent all an and answer at attempted attempts but call called calls \
+    code counted counting did died distinct empty every exited expectation executed failed fault finished \
+    fits first happen hung in is it its m met ms never no not of once only outcome reached running s signal \
+    still stopped succeeded the time timeout times tool trial trials twice unknown until was with within";
 
 /// The names and hosts that a chain has held so far, in lower case.
 #[derive(Default)]
