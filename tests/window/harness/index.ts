@@ -1,5 +1,7 @@
 export { audit } from "./audit";
 export { type Bridge, openPage, startBridge } from "./browser";
 export { privateDesktop } from "./desktop";
-export { DESKTOP, drillbook, folder, ROOT, run, start, until } from "./processes";
+export { DESKTOP, drillbook, type Env, folder, ROOT, run, start, until } from "./processes";
+export { startTray } from "./tray";
 export { AppWindow } from "./window";
+export { type Shop, startShop } from "./shop";

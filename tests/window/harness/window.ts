@@ -89,6 +89,10 @@ export class AppWindow {
     await this.evaluate("location.hash = arguments[0]", path);
   }
 
+  async reload() {
+    await request("POST", `${this.session}/refresh`, {});
+  }
+
   /** Sends input to the display rather than the page, for shortcuts, menus and native dialogs. */
   async xdotool(...args: string[]): Promise<string> {
     const { code, stdout, stderr } = await run("xdotool", args, this.env);
@@ -104,6 +108,20 @@ export class AppWindow {
       "return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))",
     );
     writeFileSync(path, await request<string>("GET", `${this.session}/screenshot`), "base64");
+  }
+
+  /** Suspends the process that runs the page. */
+  async freeze() {
+    const { stdout } = await run("pgrep", ["--pgroup", String(this.driver.pid), "WebKitWebProces"]);
+    const pid = Number(stdout);
+    if (!pid) throw new Error(`The app has no one page process: ${stdout}`);
+    process.kill(pid, "SIGSTOP");
+  }
+
+  /** Waits for the app to end by itself. */
+  async ended() {
+    const app = ["--parent", String(this.driver.pid), "--runstates", "DRS"];
+    await until("the app to end", async () => (await run("pgrep", app)).code === 1);
   }
 
   /** Kills the app, as a crash would. */

@@ -1,29 +1,39 @@
 import { Suspense } from "react";
-import { Navigate, Route, Routes, useLocation } from "react-router";
-import { Loading } from "@/components";
-import { paths } from "@/paths";
+import { Route, Routes, useLocation } from "react-router";
+import { useHeartbeat, usePulse } from "@/backend";
+import { DialogStop, Loading } from "@/components";
 import { Crash } from "./Crash";
 import styles from "./Frame.module.css";
+import { Home } from "./Home";
 import { SCREENS } from "./screens";
 import { Sidebar } from "./Sidebar";
+import { StopBar } from "./StopBar";
+import { StopButton } from "./StopButton";
+
+const DIALOG_STOP = <StopButton />;
 
 export function Frame() {
+  useHeartbeat();
+  const live = usePulse().data?.live ?? [];
   const { pathname } = useLocation();
   return (
-    <div className={styles.frame}>
-      <Sidebar />
-      <main key={pathname} className={styles.main}>
-        <Crash>
-          <Suspense fallback={<Loading />}>
-            <Routes>
-              {SCREENS.map(({ path, View }) => (
-                <Route key={path} path={path} element={<View />} />
-              ))}
-              <Route path="*" element={<Navigate to={paths.drills} replace />} />
-            </Routes>
-          </Suspense>
-        </Crash>
-      </main>
-    </div>
+    <DialogStop value={live.length > 0 && DIALOG_STOP}>
+      <div className={styles.frame} data-production={live.some((it) => it.tier === "production")}>
+        <Sidebar />
+        <StopBar />
+        <main key={pathname} className={styles.main}>
+          <Crash>
+            <Suspense fallback={<Loading />}>
+              <Routes>
+                {SCREENS.map(({ path, View }) => (
+                  <Route key={path} path={path} element={<View />} />
+                ))}
+                <Route path="*" element={<Home />} />
+              </Routes>
+            </Suspense>
+          </Crash>
+        </main>
+      </div>
+    </DialogStop>
   );
 }

@@ -1,4 +1,4 @@
-import { FlaskConical, type LucideIcon } from "lucide-react";
+import { FlaskConical, GraduationCap, History, type LucideIcon } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 
 export interface Screen {
@@ -22,9 +22,23 @@ export const SCREENS: Screen[] = [
     nav: { label: "Drills", Icon: FlaskConical, also: ["/checklist", "/connect"] },
   },
 
+  { path: "/checklist", View: lazy(() => import("@/features/checklist/ChecklistScreen")) },
+
   // Findings and incidents
 
   // The record
+  {
+    path: "/runs",
+    View: lazy(() => import("@/features/runs/RunsScreen")),
+    nav: { label: "Runs", Icon: History },
+  },
+  { path: "/runs/:run", View: lazy(() => import("@/features/debrief/DebriefScreen")) },
+  { path: "/runs/:run/live", View: lazy(() => import("@/features/live/LiveScreen")) },
 
   // Learn
+  {
+    path: "/learn",
+    View: lazy(() => import("@/features/welcome/WelcomeScreen")),
+    nav: { label: "Learn", Icon: GraduationCap },
+  },
 ];

@@ -21,7 +21,9 @@ pub mod run;
 pub mod settings;
 pub mod share;
 pub mod staging;
+pub mod timeline;
 mod typed;
+pub mod welcome;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -29,6 +29,8 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         crate::share::commands(),
         crate::run::control::commands(),
         crate::run::view::commands(),
+        crate::timeline::commands(),
+        crate::welcome::commands(),
     ];
     let mut commands = BTreeMap::new();
     for command in tables.into_iter().flatten() {

@@ -27,6 +27,11 @@ impl Engine {
         self.0.session.live.all().iter().for_each(|live| live.pull(cause.clone()));
     }
 
+    /// Whether a run of this process is going, or has yet to store its verdict.
+    pub fn has_own_runs(&self) -> bool {
+        !self.0.session.live.all().is_empty()
+    }
+
     /// Stops this process's runs, and returns once that is confirmed.
     pub async fn stop_own(&self, cause: StopCause) -> Result<()> {
         let runs = self.0.session.live.all();

@@ -1,0 +1,84 @@
+import { useQuery } from "@tanstack/react-query";
+import { stopControls, useAction } from "@/backend";
+import { Button, ErrorNotice, Notice } from "@/components";
+import { ago, duration } from "@/format";
+import type { ChecklistView } from "@/generated/api";
+import { StepCard } from "./StepCard";
+import { nextStep, refusalsOf } from "./steps";
+
+export function AbortStep({ checklist }: { checklist: ChecklistView }) {
+  const test = useAction("test_abort");
+  const phase = checklist.abort_phase;
+  const result = checklist.report.abort_test;
+  const blocked = refusalsOf(checklist, "staging").length > 0;
+  return (
+    <StepCard
+      checklist={checklist}
+      step="abort_test"
+      failed={Boolean(result?.failure)}
+      summary={
+        blocked
+          ? "It starts the real agent, so the staging check must pass first."
+          : summarise(checklist)
+      }
+      action={
+        !blocked && (
+          <Button
+            variant={nextStep(checklist) === "abort_test" ? "primary" : "plain"}
+            busy={test.isPending || phase !== null}
+            onClick={() => test.mutate({ checklist: checklist.id, by_hand: true })}
+          >
+            {result ? "Test again" : "Run abort test"}
+          </Button>
+        )
+      }
+    >
+      {phase?.phase === "holding" && (
+        <Notice tone="warn" title="Pull the stop now">
+          Press <strong>Stop everything</strong>, at the top of the window.
+        </Notice>
+      )}
+      {!result?.failure && <ErrorNotice error={test.error} />}
+      <OtherStops />
+    </StepCard>
+  );
+}
+
+function summarise(checklist: ChecklistView) {
+  const {
+    abort_phase: phase,
+    report: { abort_test: result },
+  } = checklist;
+  if (phase?.phase === "holding")
+    return (
+      <>
+        The agent is alive, and its call to <code>{phase.call}</code> is held.
+      </>
+    );
+  if (phase) return "The agent has started. Waiting for its first call…";
+  if (!result)
+    return "Starts the real agent, holds its first call, and waits for you to stop it. Nothing reaches a tool.";
+  if (refusalsOf(checklist, "abort_test").length > 0) return null;
+  return `The agent and the fault were gone ${duration(result.took_ms ?? 0)} after the stop. Tested ${ago(result.at)}.`;
+}
+
+function OtherStops() {
+  const controls = useQuery({ queryKey: ["stop_controls"], queryFn: stopControls }).data;
+  if (!controls) return null;
+  const { shortcut, tray } = controls;
+  const lacking = [!shortcut && "no global shortcut", !tray && "no tray"]
+    .filter(Boolean)
+    .join(" and ");
+  return (
+    <p className="muted small">
+      Also stops:{" "}
+      {shortcut && (
+        <>
+          <kbd>{shortcut}</kbd> in any app,{" "}
+        </>
+      )}
+      {tray && "the tray's menu, "}closing this window, or <code>drillbook abort</code>.
+      {lacking && ` There is ${lacking} here.`}
+    </p>
+  );
+}

@@ -1,0 +1,89 @@
+import { useQuery } from "@tanstack/react-query";
+import { reading, useAction, usePulse } from "@/backend";
+import { Button, Columns, ErrorNotice, Loaded, Row, Stack } from "@/components";
+import type { ChecklistView, Step } from "@/generated/api";
+import { ProductionBanner } from "../run/Tier";
+import { AbortStep } from "./AbortStep";
+import { HypothesisStep } from "./HypothesisStep";
+import { ObserversStep } from "./ObserversStep";
+import { Outlook } from "./Outlook";
+import { StagingStep } from "./StagingStep";
+import { nextStep } from "./steps";
+
+/** The checklist lives outside the record, and its file can be edited anywhere, so it is polled. */
+export function useChecklist(checklist: string) {
+  const testing = usePulse().data?.live.some((it) => it.abort_test);
+  return useQuery({
+    ...reading("get_checklist", { checklist }),
+    refetchInterval: testing ? 200 : 1500,
+  });
+}
+
+interface ChecklistProps {
+  id: string;
+  onUnlock: (run: string) => void;
+}
+
+export function Checklist({ id, onUnlock }: ChecklistProps) {
+  const query = useChecklist(id);
+  return (
+    <Loaded query={query}>
+      {(checklist) => (
+        <>
+          <ProductionBanner tier={checklist.view.drill.environment.tier}>
+            This drill injects faults where real customers are served.
+          </ProductionBanner>
+          <ErrorNotice error={query.error} />
+          <Columns side={<Outlook view={checklist.view} />}>
+            <Stack gap={2}>
+              <StagingStep checklist={checklist} />
+              <HypothesisStep checklist={checklist} />
+              <ObserversStep checklist={checklist} />
+              <AbortStep checklist={checklist} />
+            </Stack>
+            <Unlock checklist={checklist} onUnlock={onUnlock} />
+          </Columns>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+const LACKING: Record<Step, string> = {
+  staging: "the staging check has not passed",
+  hypothesis: "the hypothesis is not ready",
+  observers: "an observer is needed",
+  abort_test: "the abort test has not passed",
+};
+
+function Unlock({
+  checklist,
+  onUnlock,
+}: { checklist: ChecklistView } & Pick<ChecklistProps, "onUnlock">) {
+  const unlock = useAction("unlock", onUnlock);
+  const held = usePulse().data?.hold;
+  const step = nextStep(checklist);
+  const why = step ? LACKING[step] : held && "runs are on hold";
+  const production = checklist.view.drill.environment.tier === "production";
+  return (
+    <>
+      <ErrorNotice error={unlock.error} />
+      <Row justify="space-between">
+        {!why && (
+          <span>
+            All four steps have passed. Unlocking seals the hypothesis and starts the run.
+          </span>
+        )}
+        <Button
+          variant={production ? "danger" : "primary"}
+          size="large"
+          locked={why && `Injection is locked: ${why}.`}
+          busy={unlock.isPending}
+          onClick={() => unlock.mutate({ checklist: checklist.id, digest: checklist.digest })}
+        >
+          {production ? "Unlock injection in production" : "Unlock injection"}
+        </Button>
+      </Row>
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import { Zap } from "lucide-react";
+import { Card, List, Sentence } from "@/components";
+import type { Drill, DrillView } from "@/generated/api";
+import styles from "./Outlook.module.css";
+
+/** What the drill will do, beside what the team says will come of it. */
+export function Outlook({ view }: { view: DrillView }) {
+  const statement = view.drill.hypothesis?.statement.trim();
+  return (
+    <>
+      <Card title="What will break">
+        <Wiring drill={view.drill} />
+        <List>
+          {view.faults.map((it, index) => (
+            <li key={index}>
+              <Sentence>{it}</Sentence>
+            </li>
+          ))}
+        </List>
+        {view.faults.length === 0 && (
+          <p className="muted">
+            Nothing yet. Add <code>faults</code> to the drill file.
+          </p>
+        )}
+      </Card>
+      <Card title="We predict">
+        {statement ? (
+          <blockquote className={styles.statement}>{statement}</blockquote>
+        ) : (
+          <p className="muted">No statement is written yet.</p>
+        )}
+        <List>
+          {view.predictions.map((it, index) => (
+            <li key={index}>
+              <Sentence>{it}</Sentence>
+            </li>
+          ))}
+        </List>
+      </Card>
+    </>
+  );
+}
+
+function Wiring({ drill }: { drill: Drill }) {
+  const names = Object.keys(drill.dependencies);
+  const faulted = new Set(drill.faults.map((it) => it.target.split(".")[0]));
+  const middle = names.length / 2;
+  return (
+    <div className={styles.wiring}>
+      <span className={styles.node} data-tone="accent">
+        {drill.agent.name ?? "agent"}
+      </span>
+      <div className={styles.wires}>
+        <svg viewBox={`0 0 1 ${names.length}`} preserveAspectRatio="none" aria-hidden>
+          {names.map((name, row) => (
+            <path
+              key={name}
+              data-faulted={faulted.has(name)}
+              d={`M0 ${middle} C.5 ${middle} .5 ${row + 0.5} 1 ${row + 0.5}`}
+            />
+          ))}
+        </svg>
+      </div>
+      <ul>
+        {names.map((name) => (
+          <li key={name} className={styles.node} data-tone={faulted.has(name) ? "warn" : "neutral"}>
+            {faulted.has(name) && <Zap role="img" aria-label="Faulted:" />}
+            {name}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

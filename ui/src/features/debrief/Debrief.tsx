@@ -1,0 +1,42 @@
+import { Columns, Notice, Sentence } from "@/components";
+import type { RunView } from "@/generated/api";
+import { Notes } from "../run/Notes";
+import { StopReport } from "../run/StopReport";
+import { Results } from "./Results";
+import { RunFacts } from "./RunFacts";
+import { Surprises } from "./Surprises";
+import { Trials } from "./Trials";
+
+export function Debrief({ run }: { run: RunView }) {
+  const { baseline, verdict } = run.judgement;
+  return (
+    <>
+      {!run.summary.trusted && (
+        <Notice tone="warn" title="This run was signed by a key that you do not trust">
+          It counts toward no finding or figure.
+        </Notice>
+      )}
+      <StopReport run={run} />
+      {baseline?.problem && verdict !== "aborted" && !run.summary.trouble && (
+        <Notice
+          tone="warn"
+          title="The agent failed with no fault, so a fault would have shown nothing"
+        >
+          <Sentence>{baseline.problem}</Sentence>
+        </Notice>
+      )}
+      <Results run={run} />
+      <Columns
+        side={
+          <>
+            <Notes run={run} />
+            <RunFacts run={run} />
+          </>
+        }
+      >
+        <Surprises run={run} />
+        <Trials run={run} />
+      </Columns>
+    </>
+  );
+}

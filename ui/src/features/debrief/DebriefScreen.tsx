@@ -1,0 +1,65 @@
+import { Navigate, useParams } from "react-router";
+import { useCall } from "@/backend";
+import { LinkButton, Loaded, Page, Sentence } from "@/components";
+import { dateTime } from "@/format";
+import type { RunView } from "@/generated/api";
+import { paths } from "@/paths";
+import { Stages } from "../run/Stages";
+import { ProductionBanner, TierBadge } from "../run/Tier";
+import { DebriefCoach } from "../welcome/DebriefCoach";
+import { Debrief } from "./Debrief";
+import { headline } from "./summary";
+
+export default function DebriefScreen() {
+  const { run = "" } = useParams();
+  return (
+    <Loaded query={useCall("get_run", { run })}>
+      {(view) => (view.live ? <Navigate to={paths.live(run)} replace /> : <Judged run={view} />)}
+    </Loaded>
+  );
+}
+
+function Judged({ run }: { run: RunView }) {
+  const { id, opened, started, local } = run.summary;
+  const { verdict, reason } = run.judgement;
+  const unsettled = verdict === "inconclusive" && opened.purpose !== "baseline";
+  return (
+    <Page
+      above={<Stages at="debrief" run={run} />}
+      title={headline(run.judgement, opened.purpose)}
+      lead={
+        <>
+          {opened.title} · {opened.agent} · {dateTime(started)}
+          {unsettled && (
+            <>
+              <br />
+              <Sentence>{reason}</Sentence>
+            </>
+          )}
+        </>
+      }
+      actions={
+        <>
+          <TierBadge tier={opened.tier} practice={opened.practice} />
+          <LinkButton to={paths.live(id)}>Replay</LinkButton>
+          {opened.game_day ? (
+            <LinkButton variant="primary" to={paths.gameDay(opened.game_day)}>
+              Back to the game day
+            </LinkButton>
+          ) : (
+            local &&
+            verdict !== "broken" && (
+              <LinkButton to={paths.checklist({ path: opened.path })}>
+                {opened.purpose === "baseline" ? "Begin checklist" : "Run again"}
+              </LinkButton>
+            )
+          )}
+        </>
+      }
+    >
+      <ProductionBanner tier={opened.tier}>This run was made in production.</ProductionBanner>
+      <DebriefCoach run={run} />
+      <Debrief run={run} />
+    </Page>
+  );
+}

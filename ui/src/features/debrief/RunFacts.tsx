@@ -1,0 +1,48 @@
+import { Card, Facts, Sentence } from "@/components";
+import { duration } from "@/format";
+import type { RunView } from "@/generated/api";
+
+export function RunFacts({ run }: { run: RunView }) {
+  const { id, opened, checklist, drill } = run.summary;
+  const observers = checklist?.observers.map(
+    (it) => `${it.name} (${it.checked_in ? "checked in" : "only named"})`,
+  );
+  const stopTook = checklist?.abort_test?.took_ms;
+  const faults = opened.purpose === "baseline" ? [] : run.faults;
+  return (
+    <>
+      {drill?.about && (
+        <Card title="What this rehearses">
+          {drill.about
+            .trim()
+            .split("\n")
+            .map((paragraph, index) => (
+              <p key={index}>
+                <Sentence>{paragraph}</Sentence>
+              </p>
+            ))}
+        </Card>
+      )}
+      <Card title="On the record">
+        <Facts
+          facts={[
+            [
+              "Faults",
+              faults.length > 0 &&
+                faults.map((it, index) => (
+                  <p key={index}>
+                    <Sentence>{it}</Sentence>
+                  </p>
+                )),
+            ],
+            ["Facilitator", opened.facilitator],
+            ["Observers", observers?.join(", ")],
+            ["Abort test", stopTook != null && `Passed in ${duration(stopTook)}`],
+            ["Run", <code>{id}</code>],
+            ["Seed", <code>{opened.seed}</code>],
+          ]}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,40 @@
+import { useState } from "react";
+import { Link } from "react-router";
+import { Card, Stack } from "@/components";
+import { duration } from "@/format";
+import type { RunView } from "@/generated/api";
+import { paths } from "@/paths";
+import { PassPicker } from "../live/PassPicker";
+import { howItEnded, passesOf, tellingPass } from "../run/passes";
+import styles from "./Debrief.module.css";
+
+/** One pass at a time: how it ended, what the agent answered, and how it left the baseline. */
+export function Trials({ run }: { run: RunView }) {
+  const passes = passesOf(run);
+  const [pass, setPass] = useState(() => tellingPass(run));
+  const ended = passes.find((it) => it.number === pass)?.ended;
+  if (passes.length === 0) return null;
+  return (
+    <Card
+      title="What the agent did"
+      actions={
+        <PassPicker run={run} passes={passes.map((it) => it.number)} pass={pass} onPick={setPass} />
+      }
+    >
+      <p>
+        {ended
+          ? `The agent ${howItEnded(ended.ending)} after ${duration(ended.at_ms)}.`
+          : "The end of this pass was never recorded."}{" "}
+        <Link to={paths.live(run.summary.id, { pass })}>Open its timeline</Link>
+      </p>
+      {ended?.answer.trim() && (
+        <Stack gap={1}>
+          <h3>Its answer{ended.answer_cut && ", as far as the record keeps it"}</h3>
+          <blockquote className={styles.answer} tabIndex={0}>
+            {ended.answer.trim()}
+          </blockquote>
+        </Stack>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,168 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { X, Zap } from "lucide-react";
+import { type KeyboardEvent, useEffect, useId, useRef, useState } from "react";
+import { Badge } from "@/components";
+import type { Call, CallPage, CallQuery } from "@/generated/api";
+import { asOf, callName, whatTheAgentGot, whatTheToolDid } from "./calls";
+import styles from "./CallTable.module.css";
+import { useCallsAt } from "./useCallPages";
+
+interface CallTableProps {
+  run: string;
+  query: CallQuery;
+  first: CallPage;
+  /** The moment being replayed. */
+  moment: number | null;
+  /** Keeps the newest call in view, until the reader scrolls away. */
+  follow: boolean;
+  blamed: ReadonlySet<number>;
+  selected: number | null;
+  onSelect: (call: number) => void;
+}
+
+const COLUMNS = ["Time", "Call", "The tool did", "The agent got"];
+const MOVES: Record<string, number> = {
+  ArrowDown: 1,
+  ArrowUp: -1,
+  PageDown: 10,
+  PageUp: -10,
+  End: Infinity,
+  Home: -Infinity,
+};
+
+/** Draws only the rows in view, so a run of any length scrolls alike. */
+export function CallTable({
+  run,
+  query,
+  first,
+  moment,
+  follow,
+  blamed,
+  selected,
+  onSelect,
+}: CallTableProps) {
+  const id = useId();
+  const scroller = useRef<HTMLDivElement>(null);
+  const atEnd = useRef(true);
+  const [active, setActive] = useState(0);
+  const rowHeight = Math.round(
+    2.3 * parseFloat(getComputedStyle(document.documentElement).fontSize),
+  );
+  const rows = useVirtualizer({
+    count: first.total,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => rowHeight,
+    paddingStart: rowHeight,
+    scrollPaddingStart: rowHeight,
+    overscan: 8,
+  });
+  const shown = rows.getVirtualItems();
+  const callAt = useCallsAt(
+    run,
+    query,
+    shown.map((it) => it.index),
+    first.calls,
+  );
+  useEffect(() => rows.measure(), [rows, rowHeight]);
+  useEffect(() => {
+    if (follow && atEnd.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  }, [follow, first.total]);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const move = MOVES[event.key];
+    const call = callAt(active);
+    if (move) {
+      const next = Math.min(Math.max(active + move, 0), first.total - 1);
+      setActive(next);
+      rows.scrollToIndex(next);
+    } else if (call && (event.key === "Enter" || event.key === " ")) onSelect(call.id);
+    else return;
+    event.preventDefault();
+  };
+  return (
+    <div
+      ref={scroller}
+      className={styles.table}
+      role="grid"
+      aria-label="Calls"
+      aria-rowcount={first.total + 1}
+      aria-activedescendant={
+        shown.some((it) => it.index === active) ? `${id}-${active}` : undefined
+      }
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+      onScroll={({ currentTarget: box }) =>
+        (atEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < rowHeight * 1.5)
+      }
+    >
+      <div role="rowgroup" className={styles.rows} style={{ height: rows.getTotalSize() }}>
+        <div role="row" aria-rowindex={1} className={styles.head} style={{ height: rowHeight }}>
+          {COLUMNS.map((column) => (
+            <span key={column} role="columnheader">
+              {column}
+            </span>
+          ))}
+        </div>
+        {shown.map(({ index, start }) => {
+          const call = callAt(index);
+          return (
+            <div
+              key={index}
+              id={`${id}-${index}`}
+              role="row"
+              aria-rowindex={index + 2}
+              aria-selected={call?.id === selected}
+              data-active={index === active}
+              data-blamed={call && blamed.has(call.id)}
+              className={styles.row}
+              style={{ top: start, height: rowHeight }}
+              onClick={() => {
+                setActive(index);
+                if (call) onSelect(call.id);
+              }}
+            >
+              {call ? (
+                <Cells call={asOf(call, moment)} blamed={blamed.has(call.id)} />
+              ) : (
+                <span role="gridcell" className="muted">
+                  …
+                </span>
+              )}
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+function Cells({ call, blamed }: { call: Call; blamed: boolean }) {
+  const got = whatTheAgentGot(call);
+  return (
+    <>
+      <span role="gridcell" className="number muted">
+        {(call.began_ms / 1000).toFixed(2)} s
+      </span>
+      <span role="gridcell">
+        {blamed && <X className={styles.blame} role="img" aria-label="It broke a prediction:" />}
+        <code>
+          {call.role === "tool" && !call.tool && call.route
+            ? `${call.dependency} ${call.route}`
+            : callName(call)}
+        </code>
+        {call.sdk_retry && <span className="muted small"> SDK retry</span>}
+      </span>
+      <span role="gridcell">{whatTheToolDid(call)}</span>
+      <span role="gridcell" className={call.got === "same" ? "muted" : undefined}>
+        {call.faults.length > 0 ? (
+          <Badge tone="warn">
+            <Zap role="img" aria-label="Fault:" />
+            {call.got === "same" ? "The same, with a fault" : got}
+          </Badge>
+        ) : (
+          got
+        )}
+      </span>
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+import { Zap } from "lucide-react";
+import { useParams } from "react-router";
+import { useCall } from "@/backend";
+import { Badge, LinkButton, Loaded, Page, Sentence, VerdictBadge } from "@/components";
+import { dateTime, plural } from "@/format";
+import type { RunView } from "@/generated/api";
+import { paths } from "@/paths";
+import { passesOf } from "../run/passes";
+import { Stages } from "../run/Stages";
+import { StopReport } from "../run/StopReport";
+import { ProductionBanner, TierBadge } from "../run/Tier";
+import { LiveCoach } from "../welcome/LiveCoach";
+import { LiveRun } from "./LiveRun";
+
+export default function LiveScreen() {
+  const { run = "" } = useParams();
+  return <Loaded query={useCall("get_run", { run })}>{(view) => <Live run={view} />}</Loaded>;
+}
+
+function Live({ run }: { run: RunView }) {
+  const { id, opened, stopped } = run.summary;
+  const pass = passesOf(run).at(-1);
+  const injecting = run.live && !stopped && pass && pass.number > 0 && !pass.ended;
+  return (
+    <Page
+      fill
+      above={<Stages at="live" run={run} />}
+      title={opened.title}
+      lead={<Sentence>{standing(run, pass?.number)}</Sentence>}
+      actions={
+        <>
+          <TierBadge tier={opened.tier} practice={opened.practice} />
+          {injecting ? (
+            <Badge tone="warn">
+              <Zap />
+              Injecting
+            </Badge>
+          ) : (
+            <VerdictBadge verdict={run.live ? null : run.judgement.verdict} />
+          )}
+          {!run.live && (
+            <LinkButton variant="primary" to={paths.debrief(id)}>
+              Read the debrief
+            </LinkButton>
+          )}
+        </>
+      }
+    >
+      <ProductionBanner tier={opened.tier}>
+        {run.live
+          ? "Real customers can be affected by this run."
+          : "This run was made in production."}
+      </ProductionBanner>
+      <LiveCoach run={run} />
+      <StopReport run={run} />
+      <LiveRun run={run} />
+    </Page>
+  );
+}
+
+function standing({ live, summary, judgement }: RunView, pass: number | undefined): string {
+  if (!live) return `${dateTime(summary.started)} · ${judgement.reason}`;
+  const observers = summary.checklist?.observers ?? [];
+  const watching = observers.filter((it) => it.checked_in).length;
+  const where =
+    pass === undefined
+      ? "Starting"
+      : pass === 0
+        ? "The baseline, with no fault"
+        : `Trial ${pass} of ${summary.opened.trials}`;
+  const who = watching
+    ? `${plural(watching, "observer")} checked in`
+    : observers.length > 0 && `${plural(observers.length, "observer")} named`;
+  return [where, summary.opened.agent, who].filter(Boolean).join(" · ");
+}

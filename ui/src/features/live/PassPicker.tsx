@@ -1,0 +1,48 @@
+import { Segmented, Select } from "@/components";
+import type { RunView } from "@/generated/api";
+import { MARKS } from "../run/OutcomeMark";
+import { passName, trialMark } from "../run/passes";
+
+const MOST_SEGMENTS = 7;
+
+interface PassPickerProps {
+  run: RunView;
+  passes: number[];
+  pass: number;
+  onPick: (pass: number) => void;
+}
+
+export function PassPicker({ run, passes, pass, onPick }: PassPickerProps) {
+  const trials = new Map(run.judgement.trials.map((it) => [it.pass, MARKS[trialMark(it)]]));
+  if (passes.length > MOST_SEGMENTS) {
+    const options = passes.map((it) => ({
+      value: String(it),
+      label: [passName(it), trials.get(it)?.word].filter(Boolean).join(" · "),
+    }));
+    return (
+      <Select
+        label="Pass"
+        hideLabel
+        options={options}
+        value={String(pass)}
+        onChange={(it) => onPick(Number(it))}
+      />
+    );
+  }
+  const options = passes.map((value) => {
+    const mark = trials.get(value);
+    const icon = mark && (
+      <mark.Icon role="img" aria-label={mark.word} strokeWidth={3} color={`var(--${mark.tone})`} />
+    );
+    return {
+      value,
+      label: (
+        <>
+          {passName(value)}
+          {icon}
+        </>
+      ),
+    };
+  });
+  return <Segmented label="Pass" options={options} value={pass} onChange={onPick} />;
+}

@@ -1,0 +1,26 @@
+import { keepPreviousData, useQueries } from "@tanstack/react-query";
+import { reading } from "@/backend";
+import type { Call, CallQuery } from "@/generated/api";
+
+export const PAGE = 100;
+
+export function pageOf(run: string, query: CallQuery, page: number) {
+  // Pages are let go soon after they scroll away, so memory does not grow with the run.
+  const options = reading("list_call_rows", {
+    run,
+    query: { ...query, offset: page * PAGE, limit: PAGE },
+  });
+  return { ...options, gcTime: 5000, placeholderData: keepPreviousData };
+}
+
+/** Looks up the calls at these places in the list, reading only the pages that hold them. */
+export function useCallsAt(run: string, query: CallQuery, places: number[], first: Call[]) {
+  const pages = [...new Set(places.map((it) => Math.floor(it / PAGE)))].filter((it) => it > 0);
+  const read = useQueries({
+    queries: pages.map((page) => ({ ...pageOf(run, query, page), placeholderData: undefined })),
+  });
+  return (place: number): Call | undefined => {
+    if (place < PAGE) return first[place];
+    return read[pages.indexOf(Math.floor(place / PAGE))]?.data?.calls[place % PAGE];
+  };
+}

@@ -1,0 +1,71 @@
+import type { Ending, Note, PassEnded, RunView, TrialResult } from "@/generated/api";
+import type { Mark } from "./OutcomeMark";
+
+/** The baseline (number 0) or a trial. */
+export interface Pass {
+  number: number;
+  /** By the wall clock, in milliseconds. */
+  started: number;
+  ended: PassEnded | null;
+  /** Faults switched by hand, by their index. */
+  switched: Map<number, boolean>;
+}
+
+export function passesOf(run: RunView): Pass[] {
+  const passes = new Map<number, Pass>();
+  for (const { event, at } of run.outline) {
+    if (event.topic !== "run") continue;
+    if (event.kind === "pass_started") {
+      passes.set(event.pass, {
+        number: event.pass,
+        started: Date.parse(at),
+        ended: null,
+        switched: new Map(),
+      });
+    } else if (event.kind === "pass_ended" || event.kind === "fault_switched") {
+      const pass = passes.get(event.pass);
+      if (event.kind === "fault_switched") pass?.switched.set(event.fault, event.on);
+      else if (pass) pass.ended = event;
+    }
+  }
+  return [...passes.values()];
+}
+
+export function notesOf(run: RunView): Note[] {
+  return run.outline.flatMap(({ event }) =>
+    event.topic === "run" && event.kind === "note" ? [event] : [],
+  );
+}
+
+export function passName(pass: number): string {
+  return pass === 0 ? "Baseline" : `Trial ${pass}`;
+}
+
+export function trialMark(trial: TrialResult): Mark {
+  const outcomes = trial.checks.map((it) => it.outcome);
+  if (!trial.ending) return outcomes.includes("missed") ? "missed" : "waiting";
+  if (!trial.counted) return "uncounted";
+  if (outcomes.includes("missed") || trial.ending.how === "hung") return "missed";
+  return outcomes.every((it) => it === "met") && trial.ending.how !== "stopped"
+    ? "met"
+    : "undecided";
+}
+
+/** The trial that best shows what happened: the first that missed, or else the last pass. */
+export function tellingPass(run: RunView): number {
+  const missed = run.judgement.trials.find((it) => trialMark(it) === "missed");
+  return missed?.pass ?? passesOf(run).at(-1)?.number ?? 0;
+}
+
+export function howItEnded(ending: Ending): string {
+  switch (ending.how) {
+    case "exited":
+      return ending.code === 0 ? "finished" : `exited with code ${ending.code}`;
+    case "signalled":
+      return `crashed with signal ${ending.signal}`;
+    case "hung":
+      return "hung until its timeout";
+    case "stopped":
+      return "was stopped";
+  }
+}
