@@ -1,0 +1,55 @@
+import { Link } from "react-router";
+import { Card } from "@/components";
+import { count, plural } from "@/format";
+import type { Program } from "@/generated/api";
+import { paths } from "@/paths";
+import { findingsOf } from "./links";
+import styles from "./Program.module.css";
+
+const GAME_DAYS = 8;
+
+export function FindingAges({ program: { findings_by_age, scope } }: { program: Program }) {
+  const bars = findings_by_age.map(({ label, findings, min_days, max_days }) => ({
+    label,
+    value: findings,
+    title: `${label}: ${plural(findings, "finding")}`,
+    to: findingsOf(scope, { min_days: min_days || null, max_days }),
+  }));
+  return (
+    <Card title="Open findings by age">
+      <Bars bars={bars} />
+    </Card>
+  );
+}
+
+export function Surprises({ program }: { program: Program }) {
+  const bars = program.game_days.slice(-GAME_DAYS).map(({ game_day, title, at, surprises }) => {
+    const label = new Date(at).toLocaleDateString("en-GB", { day: "numeric", month: "short" });
+    const words = `${title}, ${label}: ${plural(surprises, "surprise")}`;
+    return { label, value: surprises, title: words, to: paths.gameDay(game_day) };
+  });
+  return (
+    <Card title="Surprises per game day">
+      {bars.length ? (
+        <Bars bars={bars} />
+      ) : (
+        <p className="muted">Hold a game day, and this shows how much the team still had to learn.</p>
+      )}
+    </Card>
+  );
+}
+
+function Bars({ bars }: { bars: { label: string; value: number; title: string; to: string }[] }) {
+  const most = Math.max(1, ...bars.map((bar) => bar.value));
+  return (
+    <div className={styles.bars}>
+      {bars.map(({ label, value, title, to }) => (
+        <Link key={to} to={to} title={title} aria-label={title}>
+          <strong className="number">{count(value)}</strong>
+          <span className={styles.bar} style={{ height: `${(6 * value) / most}rem` }} />
+          <span className="muted small">{label}</span>
+        </Link>
+      ))}
+    </div>
+  );
+}

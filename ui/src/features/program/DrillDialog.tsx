@@ -1,0 +1,74 @@
+import { useState } from "react";
+import { useAction, useCall } from "@/backend";
+import { Button, Dialog, Facts, FormDialog, Loaded, Row, Stack, TextArea } from "@/components";
+import type { DrillStanding } from "@/generated/api";
+import { useName } from "../findings/useName";
+import { day } from "../findings/words";
+import { Conditions } from "./Conditions";
+
+interface DrillDialogProps {
+  drill: DrillStanding;
+  onClose: () => void;
+}
+
+/** One drill's cadence in figures, and what it still needs for production. */
+export function DrillDialog({ drill, onClose }: DrillDialogProps) {
+  const [archiving, setArchiving] = useState(false);
+  const { due, kept, missed, observed_runs, unattended_runs } = drill.schedule;
+  if (archiving) return <ArchiveDialog drill={drill} onClose={onClose} />;
+  return (
+    <Dialog title={drill.title} onClose={onClose} wide>
+      <Stack>
+        <Facts
+          facts={[
+            ["Next due", due && day(due)],
+            ["Cadence, 12 weeks", due && `${kept} kept, ${missed} missed`],
+            ["Conclusive runs", `${observed_runs} observed, ${unattended_runs} unattended`],
+          ]}
+        />
+        <h3>To run in production</h3>
+        {drill.path ? (
+          <Readiness path={drill.path} />
+        ) : (
+          <p className="muted">Open the folder that holds this drill's file to see each condition.</p>
+        )}
+        <Row justify="end">
+          <Button onClick={() => setArchiving(true)}>Archive the drill…</Button>
+        </Row>
+      </Stack>
+    </Dialog>
+  );
+}
+
+function Readiness({ path }: { path: string }) {
+  return (
+    <Loaded query={useCall("production_readiness", { path })}>
+      {({ conditions }) => (
+        <>
+          <Conditions conditions={conditions.filter((it) => it.need !== "approver" && it.need !== "observer")} />
+          <p className="muted small">
+            On the day, an approver other than the facilitator signs, and an observer checks in.
+          </p>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function ArchiveDialog({ drill, onClose }: DrillDialogProps) {
+  const [reason, setReason] = useState("");
+  const [by] = useName();
+  const archive = useAction("archive_drill", onClose);
+  return (
+    <FormDialog
+      title={`Archive ${drill.title}`}
+      submit="Archive"
+      action={archive}
+      onSubmit={() => archive.mutate({ drill: drill.id, reason, by })}
+      onClose={onClose}
+    >
+      <p className="muted">It leaves the cadence until it is run again. Its findings still count.</p>
+      <TextArea label="Reason" required value={reason} onChange={setReason} />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,57 @@
+import { useState } from "react";
+import { Link } from "react-router";
+import { Card, Segmented, Table } from "@/components";
+import { count, label } from "@/format";
+import type { Program } from "@/generated/api";
+import { paths } from "@/paths";
+import { days, findingsOf, runsOf } from "./links";
+import { useFirst } from "./useFirst";
+
+const BY = [
+  { value: "team", label: "By team" },
+  { value: "agent", label: "By agent" },
+] as const;
+const COLUMNS = ["On cadence", "Kept", "Missed", "Observed runs", "Unattended", "Open findings", "To verified fix"];
+
+export function Groups({ program }: { program: Program }) {
+  const [by, setBy] = useState<"team" | "agent">("team");
+  const [shown, more] = useFirst(by === "team" ? program.teams : program.agents, 8, `${by}s`);
+  return (
+    <Card title="The last 12 weeks" actions={<Segmented label="Group" options={BY} value={by} onChange={setBy} />}>
+      <Table label={`Figures by ${by}`} columns={[label(by), ...COLUMNS]}>
+        {shown.map(({ name, figures: sum }) => {
+          const scope = { ...program.scope, [by]: name };
+          return (
+            <tr key={name} className="number">
+              <th scope="row">
+                <Link to={paths.programOf(scope)}>{name || "No owner"}</Link>
+              </th>
+              <td>
+                <Link to={runsOf(scope)}>
+                  {sum.on_cadence} of {sum.scheduled}
+                </Link>
+              </td>
+              <td>{count(sum.kept)}</td>
+              <td>{count(sum.missed)}</td>
+              <td>{count(sum.observed_runs)}</td>
+              <td>{count(sum.unattended_runs)}</td>
+              <td>
+                <Link to={findingsOf(scope)}>
+                  {count(sum.open + sum.fixed)} open, {count(sum.overdue_findings)} past due
+                </Link>
+              </td>
+              <td>
+                {sum.verified ? (
+                  <Link to={findingsOf(scope, { view: "verified" })}>{days(sum.days_to_verify)}</Link>
+                ) : (
+                  "–"
+                )}
+              </td>
+            </tr>
+          );
+        })}
+      </Table>
+      {more}
+    </Card>
+  );
+}

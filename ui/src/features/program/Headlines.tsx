@@ -1,0 +1,65 @@
+import { Link } from "react-router";
+import { Grid, Stat } from "@/components";
+import { count, percent, plural } from "@/format";
+import type { Program } from "@/generated/api";
+import { paths } from "@/paths";
+import { days, findingsOf, runsOf } from "./links";
+
+export function Headlines({ program }: { program: Program }) {
+  const { figures: sum, scope, incidents, next_game_day: next } = program;
+  const waiting = sum.open + sum.fixed;
+  const stats = [
+    {
+      label: "Drills on cadence",
+      value: sum.scheduled ? `${sum.on_cadence} of ${sum.scheduled}` : "None set",
+      detail: `${count(sum.kept)} kept, ${count(sum.missed)} missed in 12 weeks`,
+      to: runsOf(scope),
+    },
+    {
+      label: "Open findings",
+      value: count(waiting),
+      detail: waiting
+        ? `${count(sum.severe)} severe, oldest ${plural(sum.oldest_days ?? 0, "day")}`
+        : plural(sum.accepted, "accepted risk"),
+      to: findingsOf(scope),
+    },
+    {
+      label: "Finding to verified fix",
+      value: sum.verified ? days(sum.days_to_verify) : "None yet",
+      detail: sum.verified ? `median of ${count(sum.verified)}` : "no fix is verified",
+      to: findingsOf(scope, { view: "verified" }),
+    },
+    {
+      label: "Incidents already passed",
+      value: incidents.total ? percent(incidents.reruns / incidents.total) : "None",
+      detail: incidents.total
+        ? `${incidents.reruns} of ${incidents.total} reran a passed drill`
+        : "no incident is logged",
+      to: paths.incidents,
+    },
+    {
+      label: "Next game day",
+      value: next ? new Date(next.at).toLocaleDateString("en-GB", { day: "numeric", month: "short" }) : "Not planned",
+      detail: next
+        ? `${plural(next.drills, "drill")}, ${plural(next.observers, "observer")}`
+        : `${plural(program.agenda.length, "drill")} to propose`,
+      to: next ? paths.gameDay(next.id) : paths.gameDays,
+    },
+  ];
+  return (
+    <Grid min={9.5}>
+      {stats.map(({ label, value, detail, to }) => (
+        <Stat
+          key={label}
+          label={label}
+          detail={detail}
+          value={
+            <Link to={to} aria-label={`${label}: ${value}`}>
+              {value}
+            </Link>
+          }
+        />
+      ))}
+    </Grid>
+  );
+}
