@@ -5,6 +5,10 @@ mod support;
 
 mod checklist;
 mod post;
+mod findings;
+mod notify;
+mod production;
+mod program;
 mod project;
 mod record;
 mod runs;

@@ -21,11 +21,10 @@ pub async fn drill(
     console: &Console,
     engine: &Engine,
     input: BeginChecklist,
-    observers: &[String],
+    observers: &[Observer],
 ) -> Result<RunView> {
-    let named = |name: &String| Observer { name: name.clone(), checked_in: false };
     let on_step = |step, view: &ChecklistView| console.tell(|page| describe_step(step, view, page));
-    let walk = walk_through(engine, input, observers.iter().map(named).collect(), on_step);
+    let walk = walk_through(engine, input, observers.to_vec(), on_step);
     let started = console.busy("Walking the checklist", walk).await?;
     console.tell(|page| {
         page.line("Injection is unlocked. To stop: Ctrl-C, or `drillbook abort` in any terminal.");

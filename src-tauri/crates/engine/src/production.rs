@@ -1,8 +1,9 @@
 //! The gate in front of `tier: production`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use drillbook_core::checklist::{Observer, Refusal, Step};
+use drillbook_core::checklist::Observer;
 use drillbook_core::drill::Tier;
 use drillbook_core::entry::Event;
 use drillbook_core::production::{ProductionCondition, ProductionNeed, Request};
@@ -12,10 +13,14 @@ use ts_rs::TS;
 
 use crate::drills::{DrillFile, edited_elsewhere};
 use crate::findings::sealed;
+use crate::folds::Folded;
 use crate::typed::{optional, required};
 use crate::{Engine, Error, ErrorCode, Result};
 
 commands!(production_readiness, approve_production);
+
+/// Starts each of the gate's refusals.
+pub(crate) const UNEARNED: &str = "Production must be earned.";
 
 #[derive(Deserialize, TS)]
 #[ts(optional_fields)]
@@ -47,37 +52,73 @@ async fn readiness(
     facilitator: Option<&str>,
     observers: &[Observer],
 ) -> Result<Readiness> {
-    let (folded, plan) = (engine.folded().await?, &sealed(file));
-    // A practice drill must not borrow the record of a real one with the same id.
-    let opted_in = engine.settings()?.production && !engine.is_practice(&file.path);
-    let request = Request { plan, opted_in, facilitator, observers };
-    let conditions =
-        request.conditions(&folded.runs, &folded.findings, &folded.program, engine.now());
-    Ok(Readiness {
-        drill: file.drill.id.clone(),
-        tier: file.drill.environment.tier,
-        digest: request.digest(),
-        ready: conditions.iter().all(|it| it.lacks.is_none()),
-        conditions,
-    })
+    Ok(Grounds::read(engine).await?.weigh(file, facilitator, observers))
 }
 
-/// They refuse the staging check, so that not even the abort test starts a production agent.
-pub async fn objections(
-    engine: &Engine,
-    file: &DrillFile,
-    facilitator: Option<&str>,
-    observers: &[Observer],
-) -> Result<Vec<Refusal>> {
-    if file.drill.environment.tier == Tier::Staging {
-        return Ok(vec![]);
+/// The record and the settings at one moment.
+struct Grounds {
+    engine: Engine,
+    folded: Arc<Folded>,
+    opted_in: bool,
+}
+
+impl Grounds {
+    async fn read(engine: &Engine) -> Result<Self> {
+        let (folded, opted_in) = (engine.folded().await?, engine.settings()?.production);
+        Ok(Self { engine: engine.clone(), folded, opted_in })
     }
-    let conditions = readiness(engine, file, facilitator, observers).await?.conditions;
-    let refusal = |it: ProductionCondition| Refusal {
-        step: Step::Staging,
-        message: format!("This drill is for production, which must be earned. {}", it.sentence),
-    };
-    Ok(conditions.into_iter().filter(|it| it.lacks.is_some()).map(refusal).collect())
+
+    fn weigh(
+        &self,
+        file: &DrillFile,
+        facilitator: Option<&str>,
+        observers: &[Observer],
+    ) -> Readiness {
+        let Folded { runs, findings, program, .. } = &*self.folded;
+        // A practice drill must not borrow the record of a real one with the same id.
+        let opted_in = self.opted_in && !self.engine.is_practice(&file.path);
+        let request = Request { plan: &sealed(file), opted_in, facilitator, observers };
+        let conditions = request.conditions(runs, findings, program, self.engine.now());
+        Readiness {
+            drill: file.drill.id.clone(),
+            tier: file.drill.environment.tier,
+            digest: request.digest(),
+            ready: conditions.iter().all(|it| it.lacks.is_none()),
+            conditions,
+        }
+    }
+}
+
+/// What a checklist asks. The record is read ahead of the drill file, and only for production.
+pub(crate) struct Gate(Option<Grounds>);
+
+impl Gate {
+    pub async fn for_tier(engine: &Engine, tier: Tier) -> Result<Self> {
+        Ok(Self(match tier {
+            Tier::Staging => None,
+            Tier::Production => Some(Grounds::read(engine).await?),
+        }))
+    }
+
+    /// Why the drill may not run, a sentence for each condition.
+    pub fn missing(
+        &self,
+        file: &DrillFile,
+        facilitator: Option<&str>,
+        observers: &[Observer],
+    ) -> Vec<String> {
+        match (file.drill.environment.tier, &self.0) {
+            (Tier::Staging, _) => vec![],
+            (Tier::Production, None) => {
+                vec![format!("{UNEARNED} The tier has just changed; check it again.")]
+            }
+            (Tier::Production, Some(grounds)) => {
+                let conditions = grounds.weigh(file, facilitator, observers).conditions;
+                let unmet = conditions.into_iter().filter(|it| it.lacks.is_some());
+                unmet.map(|it| format!("{UNEARNED} {}", it.sentence)).collect()
+            }
+        }
+    }
 }
 
 #[derive(Deserialize, TS)]

@@ -1,4 +1,5 @@
 use clap::Args;
+use drillbook_core::checklist::Observer;
 use drillbook_core::finding::FindingState;
 use drillbook_core::judge::Verdict;
 use drillbook_core::words::count;
@@ -100,8 +101,8 @@ impl Practice {
         engine: &Engine,
         input: BeginChecklist,
     ) -> Result<Debrief> {
-        let view =
-            watch::drill(console, engine, input, std::slice::from_ref(&self.observer)).await?;
+        let observer = Observer { name: self.observer.clone(), checked_in: false };
+        let view = watch::drill(console, engine, input, &[observer]).await?;
         Debrief::of(engine, view, None).await
     }
 }

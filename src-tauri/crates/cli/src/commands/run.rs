@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use drillbook_core::checklist::Observer;
 use drillbook_engine::checklist::BeginChecklist;
+use drillbook_engine::program::{write_junit, write_junit_failure};
 use drillbook_engine::run::control::start_baseline;
 use drillbook_engine::run::view::RunView;
 use drillbook_engine::{Engine, Result};
@@ -19,7 +21,7 @@ use crate::watch;
 #[command(after_help = "\
 Examples:
   drillbook run refund.yaml --observer on-call
-  drillbook run refund.yaml --observer ci --trials 10 --json")]
+  drillbook run refund.yaml --observer ci --trials 10 --junit drills.xml")]
 pub struct Run {
     /// The drill file
     file: PathBuf,
@@ -51,6 +53,12 @@ struct Occasion {
     /// Who watches, and can pull the stop; at least one
     #[arg(long = "observer", value_name = "NAME")]
     observers: Vec<String>,
+    /// An observer who is here with you, and so is checked in; such a run meets the cadence
+    #[arg(long, value_name = "NAME")]
+    present: Vec<String>,
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     /// Who leads the run
     #[arg(long, value_name = "NAME")]
     facilitator: Option<String>,
@@ -77,11 +85,30 @@ impl Redrill {
 
 impl Occasion {
     async fn drill(self, console: &Console, input: BeginChecklist) -> Result<Exit> {
+        let Some(junit) = self.junit.clone() else {
+            let (engine, view) = self.attend(console, input).await?;
+            return conclude(console, &engine, view).await;
+        };
+        let file = input.path.as_ref().map(|path| path.display().to_string());
+        let name = input.finding.clone().or(file).unwrap_or_default();
+        // Written first, so that a bad path injects nothing and a crash leaves no earlier pass.
+        write_junit_failure(&name, "Drillbook ended before the run had a verdict.", &junit)?;
+        let attended = self.attend(console, input).await;
+        let (engine, view) =
+            attended.inspect_err(|error| _ = write_junit_failure(&name, &error.message, &junit))?;
+        write_junit(&engine, &view.summary.id, &junit).await?;
+        conclude(console, &engine, view).await
+    }
+
+    async fn attend(self, console: &Console, input: BeginChecklist) -> Result<(Engine, RunView)> {
         let engine = console.engine().await?;
         stop_on_signal(&engine)?;
         let input = BeginChecklist { facilitator: self.facilitator, seed: self.seed, ..input };
-        let view = watch::drill(console, &engine, input, &self.observers).await?;
-        conclude(console, &engine, view).await
+        let named = self.observers.into_iter().map(|name| Observer { name, checked_in: false });
+        let present = self.present.into_iter().map(|name| Observer { name, checked_in: true });
+        let observers: Vec<_> = named.chain(present).collect();
+        let view = watch::drill(console, &engine, input, &observers).await?;
+        Ok((engine, view))
     }
 }
 

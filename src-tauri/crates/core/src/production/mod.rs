@@ -132,7 +132,7 @@ impl Request<'_> {
         if self.observers.iter().any(|observer| observer.checked_in) {
             return ProductionNeed::Observer.met("An observer is checked in.");
         }
-        let sentence = "An observer must be checked in; naming one is not enough.";
+        let sentence = "An observer must be checked in; naming one is not enough. On the command line, that is `--present NAME`.";
         ProductionNeed::Observer.lacks("no observer", sentence)
     }
 }

@@ -18,6 +18,7 @@ pub(crate) use self::walk::Walks;
 pub use self::walk::{AbortPhase, ChecklistView};
 use self::walk::{Occasion, Walk};
 use crate::drills::{DrillFile, edited_elsewhere};
+use crate::production::Gate;
 use crate::run::live::Live;
 use crate::run::{self, Plan, Started};
 use crate::{Engine, Error, ErrorCode, Result, lock, random_id};
@@ -28,6 +29,7 @@ commands!(
     check_staging,
     set_hypothesis,
     set_observers,
+    set_facilitator,
     test_abort,
     unlock
 );
@@ -95,8 +97,11 @@ async fn with_walk<T>(
     act: impl FnOnce(&mut Walk) -> Result<T>,
 ) -> Result<T> {
     let walk = engine.0.session.walks.get(id)?;
+    let tier = lock(&walk).file.drill.environment.tier;
+    let gate = Gate::for_tier(engine, tier).await?;
     let mut walk = lock(&walk);
     walk.refresh()?;
+    walk.face(&gate);
     act(&mut walk)
 }
 
@@ -169,6 +174,25 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
         }
     }
     lock(&*engine.0.session.walks.get(&input.checklist)?).checklist.report.observers = observers;
+    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+}
+
+#[derive(Deserialize, TS)]
+pub struct SetFacilitator {
+    pub checklist: String,
+    pub name: String,
+}
+
+pub async fn set_facilitator(engine: &Engine, input: SetFacilitator) -> Result<ChecklistView> {
+    let name = crate::typed::given("The facilitator's name", Some(input.name))?;
+    with_walk(engine, &input.checklist, |walk| match walk.occasion.game_day {
+        Some(_) => Err(Error::bad_input("A game day's facilitator is named in its plan.")),
+        None => {
+            walk.occasion.facilitator = name;
+            Ok(())
+        }
+    })
+    .await?;
     get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
 }
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::drills::{DrillFile, DrillView};
+use crate::production::{Gate, UNEARNED};
 use crate::{Engine, Error, Result, lock};
 
 #[derive(Default)]
@@ -79,6 +80,7 @@ pub struct ChecklistView {
     pub game_day: Option<String>,
     /// Why this re-drill will verify nothing, though it can be made.
     pub warning: Option<String>,
+    pub facilitator: Option<String>,
     /// The run that it last unlocked.
     pub run: Option<String>,
 }
@@ -95,6 +97,16 @@ impl Walk {
         objections.retain(|it| it.step != Step::Hypothesis);
         objections.extend(reasons.map(|message| Refusal { step: Step::Hypothesis, message }));
         Ok(())
+    }
+
+    /// Production's conditions refuse the staging step, so that not even the abort test starts an
+    /// agent there before they are met.
+    pub fn face(&mut self, gate: &Gate) {
+        let (facilitator, checklist) = (self.occasion.facilitator.as_deref(), &mut self.checklist);
+        let missing = gate.missing(&self.file, facilitator, &checklist.report.observers);
+        checklist.objections.retain(|it| !it.message.starts_with(UNEARNED));
+        let refusal = |message| Refusal { step: Step::Staging, message };
+        checklist.objections.extend(missing.into_iter().map(refusal));
     }
 
     pub fn opening(&self, engine: &Engine) -> Opened {
@@ -126,6 +138,7 @@ impl Walk {
             finding: self.occasion.finding.clone(),
             game_day: self.occasion.game_day.clone(),
             warning: self.occasion.warning.clone(),
+            facilitator: self.occasion.facilitator.clone(),
             run: self.run.clone(),
         })
     }

@@ -89,9 +89,7 @@ fn insist_on_same_drill(finding: &Finding, plan: &Plan) -> Result<()> {
 
 /// The drill as a run of it would seal it.
 pub(crate) fn sealed(file: &DrillFile) -> Plan {
-    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
-    let env = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
-    Plan::of(drillbook_core::redact::Redactor::new(&file.drill, env).drill(&file.drill))
+    Plan::of(crate::run::redactor(&file.drill).drill(&file.drill))
 }
 
 /// Only a file that this installation has run, or that is in its folder, is ever picked: a path in

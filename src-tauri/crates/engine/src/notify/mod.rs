@@ -21,7 +21,7 @@ const MESSAGE_CHARS: usize = 3_000;
 const OVERDUE_LINES: usize = 10;
 
 /// A fault is about to be injected.
-pub fn started(engine: &Engine, run: &str, opened: &Opened) {
+pub(crate) fn started(engine: &Engine, run: &str, opened: &Opened) {
     if let Some(name) = announced(run, opened) {
         let trials = count(opened.trials, "trial");
         dispatch(engine, vec![format!("Started: {name}, on {}, for {trials}.", opened.agent)]);
@@ -29,8 +29,9 @@ pub fn started(engine: &Engine, run: &str, opened: &Opened) {
 }
 
 /// Call it once the stop has been confirmed or has failed, and the record is closed.
-pub async fn ended(engine: &Engine, run: &str, opened: &Opened, stopped: Option<&Stopped>) {
-    let Some(name) = announced(run, opened) else { return };
+pub(crate) async fn ended(engine: &Engine, run: &str, opened: &Opened, stopped: Option<&Stopped>) {
+    let is_set = || engine.settings().and_then(|it| it.webhook()).is_ok_and(|url| url.is_some());
+    let Some(name) = announced(run, opened).filter(|_| is_set()) else { return };
     let stop = stopped.map(|stopped| match stopped.confirmed {
         true => format!("Stopped: {name}. {}.", stopped.cause.detail.trim_end_matches('.')),
         false => format!("STOP NOT CONFIRMED: {name}. The agent or a fault may still be live."),

@@ -109,6 +109,7 @@ pub(crate) async fn start(engine: &Engine, live: Arc<Live>, plan: Plan) -> Resul
     let recorder = Recorder::open(Arc::downgrade(&live), redactor, writer, opening, events).await;
     let _ = live.record.set(rig.events().downgrade());
     tracing::info!(run = live.id, "run opened");
+    crate::notify::started(engine, &live.id, &plan.opened);
     let task = tokio::spawn(conduct(engine.clone(), rig, recorder, plan));
     Ok(Started { run: live.id.clone(), task })
 }
@@ -145,6 +146,7 @@ async fn conduct(engine: Engine, rig: Rig, recorder: Recorder, plan: Plan) -> Re
     }
     let stored = recorder.close().await;
     tracing::info!(run = rig.live.id, stored = stored.is_ok(), "run ended");
+    crate::notify::ended(&engine, &rig.live.id, &plan.opened, stopped.as_ref()).await;
     match (stored, stopped) {
         (Err(_), Some(stopped)) if !stopped.confirmed => {
             Err(crate::abort::unconfirmed(&stopped.left))

@@ -42,8 +42,8 @@ async fn check_with(
     let mut evidence = Evidence(review(drill, inherited));
     if drill.environment.tier == Tier::Production {
         let detail =
-            "This drill is for production, which is refused. Set `environment.tier: staging`.";
-        evidence.set("tier", Standing::Refused, detail.into());
+            "This drill runs in PRODUCTION. The checklist allows that only once it is earned.";
+        evidence.set("tier", Standing::Declared, detail.into());
     }
     evidence.note_limits(drill);
     // Nothing of production is contacted before the whole checklist has allowed it.

@@ -1,0 +1,165 @@
+//! The manager's view: cadence, exports, the calendar, incidents, and JUnit for CI.
+
+use serde_json::{Value, json};
+
+use crate::support::team::{FIXED, FLAWED, Team, block_on, text};
+
+const PRESENT: [&str; 2] = ["--present", "on-call"];
+
+#[test]
+fn status_check_fails_until_an_observed_run_meets_the_cadence() {
+    let team = Team::new();
+    team.json(&["status", "--check"], 0);
+    team.write(team.drill(FIXED));
+    team.ran_days_ago(&[30], &PRESENT, 0);
+    team.json(&["status"], 0);
+    let late = team.sandbox.run(&["status", "--check"]).exits(1).stdout;
+    assert!(late.contains("days overdue"), "{late}");
+
+    team.json(&["run", "drills/refund.yaml", "--observer", "ci"], 0);
+    let figures = team.json(&["status", "--check"], 1)["figures"].take();
+    assert_eq!((&figures["observed_runs"], &figures["unattended_runs"]), (&json!(1), &json!(1)));
+    team.write(team.drill(FIXED) + "unattended: true\n");
+    team.json(&["status", "drills", "--check"], 0);
+    team.write(team.drill(FIXED));
+    team.run(&[], 0);
+    team.json(&["status", "--check", "--team", "payments"], 0);
+}
+
+#[test]
+fn status_check_does_not_pass_on_a_slip() {
+    let team = Team::new();
+    team.write(team.drill(FIXED));
+    assert!(
+        team.refusal(&["status", "drills", "--check", "--team", "payment"]).contains("`payments`")
+    );
+    assert!(team.refusal(&["status", "drils", "--check"]).contains("drils"));
+    team.write(team.drill(FIXED).replace("weekly", "wekly"));
+    assert!(team.refusal(&["status", "drills", "--check"]).contains("did you mean `weekly`"));
+}
+
+#[test]
+fn a_finding_past_its_due_date_fails_the_check_though_its_drill_is_archived() {
+    let team = Team::new();
+    team.write(team.drill(FLAWED));
+    team.ran_days_ago(&[20], &PRESENT, 1);
+    team.json(&["archive", "refund", "--reason", "The agent was retired"], 0);
+    let status = team.json(&["status", "--check"], 1);
+    assert_eq!(
+        (&status["drills"], &status["attention"][0]["kind"]),
+        (&json!([]), &json!("finding_overdue"))
+    );
+}
+
+#[test]
+fn exports_keep_a_drills_words_as_text() {
+    let team = Team::new();
+    team.write(team.drill(FLAWED) + "title: '=cmd|<script>, a; b'\n");
+    team.run(&["--trials", "1"], 1);
+    team.json(&["status", "--html", "page.html", "--csv", "drills.csv"], 0);
+    let page = team.sandbox.read("page.html");
+    assert!(page.contains("=cmd|&lt;script&gt;") && !page.contains("<script"), "{page}");
+    assert!(page.contains("1 finding awaits a fix") && page.contains("Broke"), "{page}");
+    assert!(team.sandbox.read("drills.csv").contains("refund,\"'=cmd|<script>, a; b\",payments"));
+    for (table, rows) in
+        [("figures", 3), ("findings", 1), ("coverage", 6), ("game-days", 0), ("incidents", 0)]
+    {
+        team.json(&["status", "--csv", "table.csv", "--table", table], 0);
+        assert_eq!(team.sandbox.read("table.csv").lines().count(), 1 + rows, "{table}");
+    }
+    let calendar = team.sandbox.run(&["calendar"]).exits(0).stdout;
+    assert!(calendar.contains("SUMMARY:Drill due: =cmd|<script>\\, a\\; b\r\n"), "{calendar}");
+}
+
+#[test]
+fn junit_has_each_expectation_and_never_leaves_an_old_pass_behind() {
+    let team = Team::new();
+    let junit = |agent, exit| {
+        team.write(team.drill(agent));
+        team.json(
+            &["run", "drills/refund.yaml", "--observer", "ci", "--junit", "out/drill.xml"],
+            exit,
+        );
+        team.sandbox.read("out/drill.xml")
+    };
+    let broken = junit(FLAWED, 1);
+    assert!(
+        broken.contains(r#"tests="2" failures="2""#) && broken.contains("Missed in 3 of 3"),
+        "{broken}"
+    );
+    assert!(junit(FIXED, 0).contains(r#"tests="2" failures="0" errors="0""#));
+    let refused = junit("true", 3);
+    assert!(refused.contains(r#"errors="1""#) && refused.contains("Abort test"), "{refused}");
+}
+
+#[test]
+fn an_incident_is_set_against_the_record_and_drafts_the_drill_that_was_missing() {
+    let team = Team::new();
+    team.write(team.drill(FIXED).replace("  env:\n", "  env:\n    WHERE: ${env.DRILLBOOK_HOME}\n"));
+    team.run(&["--trials", "1"], 0);
+    let log = |fault| {
+        team.json(
+            &["incidents", "log", "Paid twice", "--target", "pay.refund", "--fault", fault],
+            0,
+        )
+    };
+    let rerun = log("error");
+    assert_eq!((&rerun["rehearsal"], &rerun["draft"]), (&json!("passed"), &Value::Null));
+
+    let new = log("hang");
+    assert_eq!(new["rehearsal"], "never_drilled");
+    let draft = text(&new["draft"]["path"]);
+    let written = std::fs::read_to_string(&draft).unwrap();
+    assert!(
+        written.contains("inject: hang") && written.contains("${env.DRILLBOOK_HOME}"),
+        "{written}"
+    );
+    team.json(&["check", &draft], 0);
+    let refused = team.json(&["run", &draft, "--observer", "ci"], 3);
+    assert_eq!(refused["error"]["refusals"][0]["step"], "hypothesis");
+
+    assert!(team.sandbox.run(&["incidents"]).stdout.contains("passed drill: 1 of 2 incidents"));
+    team.json(&["incidents", "withdraw", &text(&new["id"]), "--reason", "A duplicate"], 0);
+    assert_eq!(team.json(&["status"], 0)["incidents"]["total"], 1);
+}
+
+#[test]
+fn a_reminder_is_given_once_a_day_and_starts_nothing() {
+    let team = Team::new();
+    team.write(team.drill(FIXED));
+    team.run(&["--trials", "1"], 0);
+    let requests = team.upstream.requests().len();
+    let reminders = |days| {
+        let taken =
+            block_on(async { team.engine(days).await.call("take_reminders", Value::Null).await });
+        taken.unwrap().as_array().unwrap().iter().map(|it| text(&it["title"])).collect::<Vec<_>>()
+    };
+    assert!(reminders(1).is_empty());
+    assert_eq!(reminders(20), ["Something is overdue"]);
+    assert!(reminders(20).is_empty());
+    assert_eq!(reminders(22), ["Something is overdue"]);
+    team.json(&["settings", "--reminders", "off"], 0);
+    assert!(reminders(24).is_empty());
+    assert_eq!(team.upstream.requests().len(), requests);
+}
+
+#[test]
+fn the_cache_of_a_large_record_changes_no_figure() {
+    let team = Team::new();
+    team.write(team.drill(FLAWED));
+    team.ran_days_ago(
+        &(1..=200).collect::<Vec<_>>(),
+        &["--present", "on-call", "--trials", "1"],
+        1,
+    );
+    let findings = || team.json(&["findings"], 0)[0]["evidence"].take();
+    let uncached = findings();
+    assert!(team.sandbox.path("home/folds.cache").exists());
+    assert_eq!(findings(), uncached);
+
+    team.run(&["--trials", "1"], 1);
+    let with_one_more = findings();
+    assert_eq!(with_one_more.as_array().unwrap().len(), 201);
+    team.sandbox.write("home/folds.cache", "{\"version\":");
+    assert_eq!(findings(), with_one_more);
+}
