@@ -150,11 +150,11 @@ fn another_installations_re_drill_verifies_nothing_until_its_key_is_trusted() {
     let other = Team::new();
     other.write(team.drill(FIXED));
     let (run, file) = (other.run(&["--trials", "4"], 0), team.sandbox.path("run.jsonl"));
-    other.json(&["export", &run, "--out", file.to_str().unwrap(), "--all"], 0);
+    other.json(&["export", &run, "--out", file.to_str().unwrap()], 0);
     team.json(&["import", "run.jsonl"], 0);
     assert!(last_step(&team, &id).contains("not trusted"));
 
-    let signer = text(&other.json(&["show", &run], 0)["signer"]);
+    let signer = text(&other.json(&["keys"], 0)[0]["key"]);
     team.json(&["keys", "trust", &signer], 0);
     assert_eq!(show(&team, &id)["state"], "verified");
 }

@@ -14,6 +14,7 @@ const id = encodeURIComponent;
 /** Where each screen is, so that screens link to each other without importing each other. */
 export const paths = {
   program: "/program",
+  programOf: (scope: Query) => withQuery("/program", scope),
   gameDays: "/game-days",
   gameDay: (day: string) => `/game-days/${id(day)}`,
   drills: "/drills",
@@ -27,6 +28,7 @@ export const paths = {
     withQuery(`/runs/${id(run)}/live`, query),
   debrief: (run: string) => `/runs/${id(run)}`,
   findings: "/findings",
+  findingsWhere: (filter: Query) => withQuery("/findings", filter),
   finding: (finding: string) => `/findings/${id(finding)}`,
   incidents: "/incidents",
   share: "/share",

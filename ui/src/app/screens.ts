@@ -1,4 +1,5 @@
 import { FlaskConical, GraduationCap, History, type LucideIcon } from "lucide-react";
+import { Flag, FlaskConical, LayoutDashboard, Siren, type LucideIcon } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 
 export interface Screen {
@@ -12,6 +13,11 @@ export interface Screen {
 // The sidebar follows this order.
 export const SCREENS: Screen[] = [
   // Program
+  {
+    path: "/program",
+    View: lazy(() => import("@/features/program/ProgramScreen")),
+    nav: { label: "Program", Icon: LayoutDashboard },
+  },
 
   // Game days
 
@@ -25,6 +31,17 @@ export const SCREENS: Screen[] = [
   { path: "/checklist", View: lazy(() => import("@/features/checklist/ChecklistScreen")) },
 
   // Findings and incidents
+  {
+    path: "/findings",
+    View: lazy(() => import("@/features/findings/FindingsScreen")),
+    nav: { label: "Findings", Icon: Flag },
+  },
+  { path: "/findings/:finding", View: lazy(() => import("@/features/findings/FindingScreen")) },
+  {
+    path: "/incidents",
+    View: lazy(() => import("@/features/incidents/IncidentsScreen")),
+    nav: { label: "Incidents", Icon: Siren },
+  },
 
   // The record
   {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use drillbook_core::checklist::{Observer, Standing, Step};
+use drillbook_core::drill::Tier;
 use drillbook_core::judge::Judgement;
 use drillbook_core::words::{count, list};
 use drillbook_engine::checklist::{BeginChecklist, ChecklistView, walk_through};
@@ -73,7 +74,9 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
         page.words([Tone::Bad.of("✗"), title.into(), "refused".into()]);
         return;
     }
+    let production = view.view.drill.environment.tier == Tier::Production;
     let summary = match step {
+        Step::Staging if production => "every condition for production is met".into(),
         Step::Staging => "nothing points at production".into(),
         Step::Hypothesis => count(view.view.predictions.len(), "prediction"),
         Step::Observers => list(&report.observers.iter().map(|it| &it.name).collect::<Vec<_>>()),
@@ -84,6 +87,9 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
         }),
     };
     page.words([Tone::Good.of("✓"), title.into(), summary.into()]);
+    if production && step == Step::Staging {
+        page.line(Tone::Bad.of("!!!!!!!!  THIS RUN IS IN PRODUCTION  !!!!!!!!"));
+    }
     if let (Step::Hypothesis, Some(warning)) = (step, &view.warning) {
         page.words([Tone::Warning.of("  warning:"), warning.into()]);
     }

@@ -15,7 +15,7 @@ use crate::staging::probe::cause;
 const SUBCOMMAND: &str = "__notify";
 /// Not an argument, which other users could read: the address is a secret.
 const VARIABLE: &str = "DRILLBOOK_PARCEL";
-const TIMEOUT: Duration = Duration::from_secs(8);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 const RECEIPT: &str = "webhook-delivery.json";
 
