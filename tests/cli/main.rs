@@ -4,9 +4,9 @@
 mod support;
 
 mod checklist;
-mod post;
 mod findings;
 mod notify;
+mod post;
 mod production;
 mod program;
 mod project;

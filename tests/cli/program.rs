@@ -83,11 +83,8 @@ fn junit_has_each_expectation_and_never_leaves_an_old_pass_behind() {
         team.sandbox.read("out/drill.xml")
     };
     let broken = junit(FLAWED, 1);
-    assert!(
-        broken.contains(r#"tests="2" failures="2""#) && broken.contains("Missed in 3 of 3"),
-        "{broken}"
-    );
-    assert!(junit(FIXED, 0).contains(r#"tests="2" failures="0" errors="0""#));
+    assert!(broken.contains(r#"failures="2""#) && broken.contains("Missed in 3 of 3"), "{broken}");
+    assert!(junit(FIXED, 0).contains(r#"tests="2" skipped="0" failures="0" errors="0""#));
     let refused = junit("true", 3);
     assert!(refused.contains(r#"errors="1""#) && refused.contains("Abort test"), "{refused}");
 }

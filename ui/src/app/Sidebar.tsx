@@ -1,5 +1,8 @@
 import type { ReactNode } from "react";
 import { Link, useLocation } from "react-router";
+import { useCall } from "@/backend";
+import { count } from "@/format";
+import { paths } from "@/paths";
 import { SCREENS } from "./screens";
 import styles from "./Sidebar.module.css";
 
@@ -20,6 +23,7 @@ export function Sidebar({ children }: { children?: ReactNode }) {
               <Link to={path} aria-current={here ? "page" : undefined}>
                 <nav.Icon />
                 {nav.label}
+                {path === paths.findings && <OpenFindings />}
               </Link>
             </li>
           );
@@ -28,4 +32,14 @@ export function Sidebar({ children }: { children?: ReactNode }) {
       {children}
     </nav>
   );
+}
+
+/** Hidden from screen readers, which would read it as part of the link's name. */
+function OpenFindings() {
+  const open = useCall("count_findings", null).data;
+  return open ? (
+    <span className={styles.count} aria-hidden>
+      {count(open)}
+    </span>
+  ) : null;
 }

@@ -1,5 +1,12 @@
-import { FlaskConical, GraduationCap, History, type LucideIcon } from "lucide-react";
-import { Flag, FlaskConical, LayoutDashboard, Siren, type LucideIcon } from "lucide-react";
+import {
+  Flag,
+  FlaskConical,
+  GraduationCap,
+  History,
+  LayoutDashboard,
+  type LucideIcon,
+  Siren,
+} from "lucide-react";
 import { type ComponentType, lazy } from "react";
 
 export interface Screen {

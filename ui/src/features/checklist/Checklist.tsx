@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { reading, useAction, usePulse } from "@/backend";
 import { Button, Columns, ErrorNotice, Loaded, Row, Stack } from "@/components";
 import type { ChecklistView, Step } from "@/generated/api";
+import { ProductionGate } from "../program/ProductionGate";
 import { ProductionBanner } from "../run/Tier";
 import { AbortStep } from "./AbortStep";
 import { HypothesisStep } from "./HypothesisStep";
@@ -36,6 +37,9 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
           <ErrorNotice error={query.error} />
           <Columns side={<Outlook view={checklist.view} />}>
             <Stack gap={2}>
+              {checklist.view.drill.environment.tier === "production" && (
+                <ProductionGate checklist={checklist} />
+              )}
               <StagingStep checklist={checklist} />
               <HypothesisStep checklist={checklist} />
               <ObserversStep checklist={checklist} />

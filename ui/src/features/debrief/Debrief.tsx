@@ -1,5 +1,6 @@
 import { Columns, Notice, Sentence } from "@/components";
 import type { RunView } from "@/generated/api";
+import { RunFindings } from "../findings/RunFindings";
 import { Notes } from "../run/Notes";
 import { StopReport } from "../run/StopReport";
 import { Results } from "./Results";
@@ -13,7 +14,7 @@ export function Debrief({ run }: { run: RunView }) {
     <>
       {!run.summary.trusted && (
         <Notice tone="warn" title="This run was signed by a key that you do not trust">
-          It counts toward no finding or figure.
+          It can open a finding, but verifies no fix and counts in no figure.
         </Notice>
       )}
       <StopReport run={run} />
@@ -26,6 +27,7 @@ export function Debrief({ run }: { run: RunView }) {
         </Notice>
       )}
       <Results run={run} />
+      <RunFindings run={run.summary.id} />
       <Columns
         side={
           <>

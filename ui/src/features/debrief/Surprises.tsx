@@ -3,6 +3,7 @@ import { Card, List, Row, Sentence, Stack } from "@/components";
 import { label } from "@/format";
 import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
+import { RaiseButton } from "../findings/RaiseButton";
 
 export function Surprises({ run }: { run: RunView }) {
   const { surprises, trials } = run.judgement;
@@ -17,11 +18,14 @@ export function Surprises({ run }: { run: RunView }) {
       }
     >
       <List>
-        {surprises.map((surprise) => (
+        {surprises.map((surprise, index) => (
           <li key={`${surprise.kind} ${surprise.tool}`}>
             <Stack gap={1}>
               <Row justify="space-between">
                 <h3>{label(surprise.kind)}</h3>
+                <Row>
+                  <RaiseButton run={run.summary.id} surprise={index} />
+                </Row>
               </Row>
               <p>
                 <Sentence>{surprise.sentence}</Sentence>{" "}

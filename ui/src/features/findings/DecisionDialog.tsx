@@ -49,7 +49,13 @@ export function DecisionDialog({ finding, decision: { kind, run }, onClose }: De
   });
   const { title, about } = WORDS[kind];
   return (
-    <FormDialog title={title} submit={title} action={decide} onSubmit={() => decide.mutate()} onClose={onClose}>
+    <FormDialog
+      title={title}
+      submit={title}
+      action={decide}
+      onSubmit={() => decide.mutate()}
+      onClose={onClose}
+    >
       <p className="muted">{about}</p>
       <TextField label="Your name" required value={by} onChange={setBy} />
       <TextArea label="Reason" required value={reason} onChange={setReason} />

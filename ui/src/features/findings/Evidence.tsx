@@ -5,12 +5,18 @@ import type { Sighting } from "@/generated/api";
 import { paths } from "@/paths";
 
 /** What one run showed, leading to the call that decided it. */
-export function Evidence({ sighting: { run, passes, trials, happened, calls } }: { sighting: Sighting }) {
+export function Evidence({
+  sighting: { run, passes, trials, happened, calls },
+}: {
+  sighting: Sighting;
+}) {
   return (
     <>
       <Sentence>{happened}</Sentence>{" "}
       <Link className="small" to={paths.live(run, { pass: passes[0], call: calls.at(-1) })}>
-        {passes.length ? `Seen in ${passes.length} of ${plural(trials, "trial")}` : "Replay the run"}
+        {passes.length
+          ? `Seen in ${passes.length} of ${plural(trials, "trial")}`
+          : "Replay the run"}
       </Link>
     </>
   );

@@ -1,7 +1,19 @@
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 import { useCall } from "@/backend";
-import { Badge, Button, Card, Columns, Facts, LinkButton, List, Loaded, Page, Row, Sentence } from "@/components";
+import {
+  Badge,
+  Button,
+  Card,
+  Columns,
+  Facts,
+  LinkButton,
+  List,
+  Loaded,
+  Page,
+  Row,
+  Sentence,
+} from "@/components";
 import { date, dateTime } from "@/format";
 import type { Finding, FindingView } from "@/generated/api";
 import { paths } from "@/paths";
@@ -19,7 +31,9 @@ const SIGHTINGS = 5;
 
 export default function FindingScreen() {
   const { finding = "" } = useParams();
-  return <Loaded query={useCall("get_finding", { finding })}>{(view) => <Found view={view} />}</Loaded>;
+  return (
+    <Loaded query={useCall("get_finding", { finding })}>{(view) => <Found view={view} />}</Loaded>
+  );
 }
 
 function Found({ view }: { view: FindingView }) {
@@ -43,7 +57,10 @@ function Found({ view }: { view: FindingView }) {
           <StateBadge finding={finding} />
           {setAside && <Button onClick={() => setOpen({ kind: "reopen" })}>Reopen</Button>}
           {state !== "verified" && state !== "retired" && (
-            <Button variant={state === "fixed" ? "plain" : "primary"} onClick={() => setOpen("fix")}>
+            <Button
+              variant={state === "fixed" ? "plain" : "primary"}
+              onClick={() => setOpen("fix")}
+            >
               {state === "fixed" ? "Record another fix" : "Record a fix"}
             </Button>
           )}
@@ -65,11 +82,14 @@ function Found({ view }: { view: FindingView }) {
             <Details finding={finding} onEdit={() => setOpen("triage")} />
             {about && (
               <Card title="About the drill">
-                {about.split("\n").filter(Boolean).map((paragraph, index) => (
-                  <p key={index} className="muted small">
-                    {paragraph}
-                  </p>
-                ))}
+                {about
+                  .split("\n")
+                  .filter(Boolean)
+                  .map((paragraph, index) => (
+                    <p key={index} className="muted small">
+                      {paragraph}
+                    </p>
+                  ))}
               </Card>
             )}
             {needsWork(finding) && (
@@ -92,7 +112,9 @@ function Found({ view }: { view: FindingView }) {
       </Columns>
       {open === "fix" && <FixDialog finding={finding} onClose={close} />}
       {open === "triage" && <TriageDialog finding={finding} onClose={close} />}
-      {open && typeof open === "object" && <DecisionDialog finding={id} decision={open} onClose={close} />}
+      {open && typeof open === "object" && (
+        <DecisionDialog finding={id} decision={open} onClose={close} />
+      )}
     </Page>
   );
 }
@@ -100,11 +122,15 @@ function Found({ view }: { view: FindingView }) {
 function Gap({ finding: { faults, prediction, evidence } }: { finding: Finding }) {
   const sightings = (
     <List>
-      {evidence.slice(-SIGHTINGS).reverse().map((sighting, index) => (
-        <li key={index}>
-          <Evidence sighting={sighting} /> <span className="muted small">{dateTime(sighting.at)}</span>
-        </li>
-      ))}
+      {evidence
+        .slice(-SIGHTINGS)
+        .reverse()
+        .map((sighting, index) => (
+          <li key={index}>
+            <Evidence sighting={sighting} />{" "}
+            <span className="muted small">{dateTime(sighting.at)}</span>
+          </li>
+        ))}
     </List>
   );
   return (

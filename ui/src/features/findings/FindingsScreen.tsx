@@ -2,7 +2,18 @@ import { X } from "lucide-react";
 import { useDeferredValue, useState } from "react";
 import { useSearchParams } from "react-router";
 import { useCall } from "@/backend";
-import { Button, Card, Empty, LinkButton, Loaded, Page, Row, Segmented, Select, TextField } from "@/components";
+import {
+  Button,
+  Card,
+  Empty,
+  LinkButton,
+  Loaded,
+  Page,
+  Row,
+  Segmented,
+  Select,
+  TextField,
+} from "@/components";
 import { count, plural } from "@/format";
 import type { FindingList, FindingState } from "@/generated/api";
 import { paths } from "@/paths";
@@ -76,8 +87,12 @@ function Filters({ list, search, onSearch }: FiltersProps) {
     else next.delete(name);
     setParams(next, { replace: true });
   };
-  const held = (states: FindingState[]) => states.reduce((sum, it) => sum + (list.in_state[it] ?? 0), 0);
-  const views = VIEWS.map((it) => ({ value: it.value, label: `${it.label} ${count(held(it.states))}` }));
+  const held = (states: FindingState[]) =>
+    states.reduce((sum, it) => sum + (list.in_state[it] ?? 0), 0);
+  const views = VIEWS.map((it) => ({
+    value: it.value,
+    label: `${it.label} ${count(held(it.states))}`,
+  }));
   const choices = [
     ["severity", "Severity", [{ value: "", label: "Any severity" }, ...SEVERITIES]],
     ["owner", "Owner", ["", ...list.owners].map((it) => ({ value: it, label: it || "Any owner" }))],
@@ -86,10 +101,22 @@ function Filters({ list, search, onSearch }: FiltersProps) {
   return (
     <>
       <Row>
-        <Segmented label="State" options={views} value={params.get("view") ?? "todo"} onChange={set("view")} />
+        <Segmented
+          label="State"
+          options={views}
+          value={params.get("view") ?? "todo"}
+          onChange={set("view")}
+        />
       </Row>
       <Row>
-        <TextField label="Search" hideLabel type="search" placeholder="Search" value={search} onChange={onSearch} />
+        <TextField
+          label="Search"
+          hideLabel
+          type="search"
+          placeholder="Search"
+          value={search}
+          onChange={onSearch}
+        />
         {choices.map(([name, label, options]) => (
           <Select<string>
             key={name}
@@ -104,7 +131,12 @@ function Filters({ list, search, onSearch }: FiltersProps) {
           const words = LINKED[name]?.(value);
           return (
             words && (
-              <Button key={name} size="small" aria-label={`${words}: clear`} onClick={() => set(name)("")}>
+              <Button
+                key={name}
+                size="small"
+                aria-label={`${words}: clear`}
+                onClick={() => set(name)("")}
+              >
                 {words} <X />
               </Button>
             )

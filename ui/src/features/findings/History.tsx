@@ -60,7 +60,13 @@ function CommentForm({ finding }: { finding: string }) {
       <Stack gap={2}>
         <TextArea label="Comment" rows={2} required value={text} onChange={setText} />
         <Row justify="end">
-          <TextField label="Commenter" hideLabel placeholder="Your name" value={by} onChange={setBy} />
+          <TextField
+            label="Commenter"
+            hideLabel
+            placeholder="Your name"
+            value={by}
+            onChange={setBy}
+          />
           <Button type="submit" busy={comment.isPending}>
             Add comment
           </Button>

@@ -50,7 +50,9 @@ export function Journey({ finding }: { finding: Finding }) {
     <ol className={styles.journey} aria-label="From failure to verified fix">
       {steps.map(({ name, done, detail }, index) => (
         <li key={name} data-done={done} aria-current={index === current ? "step" : undefined}>
-          <span className={styles.dot}>{done ? <Check role="img" aria-label="Done" /> : index + 1}</span>
+          <span className={styles.dot}>
+            {done ? <Check role="img" aria-label="Done" /> : index + 1}
+          </span>
           <strong>{name}</strong>
           <span className={`${styles.detail} muted small`}>{detail}</span>
         </li>

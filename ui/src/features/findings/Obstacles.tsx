@@ -10,7 +10,13 @@ import { needsWork } from "./words";
 const together = new Intl.ListFormat("en-GB");
 
 /** What stands between a fix and its proof, each with the way past it. */
-export function Obstacles({ view, onDecide }: { view: FindingView; onDecide: (decision: Decision) => void }) {
+export function Obstacles({
+  view,
+  onDecide,
+}: {
+  view: FindingView;
+  onDecide: (decision: Decision) => void;
+}) {
   const { finding, redrill, questions } = view;
   if (!needsWork(finding)) return null;
   const approve = (run?: string) => (
@@ -20,7 +26,11 @@ export function Obstacles({ view, onDecide }: { view: FindingView; onDecide: (de
   return (
     <>
       {changedInFile && (
-        <Notice tone="warn" title={`The drill's ${together.format(redrill.unapproved)} changed`} action={approve()}>
+        <Notice
+          tone="warn"
+          title={`The drill's ${together.format(redrill.unapproved)} changed`}
+          action={approve()}
+        >
           A re-drill verifies nothing until that is undone, or someone approves it.
         </Notice>
       )}
@@ -31,8 +41,14 @@ export function Obstacles({ view, onDecide }: { view: FindingView; onDecide: (de
       )}
       {!changedInFile &&
         finding.unapproved.slice(-1).map(({ run, changes }) => (
-          <Notice key={run} tone="warn" title="A clean run does not count yet" action={approve(run)}>
-            <Link to={paths.debrief(run)}>Run {run}</Link> changed the drill's {together.format(changes)}.
+          <Notice
+            key={run}
+            tone="warn"
+            title="A clean run does not count yet"
+            action={approve(run)}
+          >
+            <Link to={paths.debrief(run)}>Run {run}</Link> changed the drill's{" "}
+            {together.format(changes)}.
           </Notice>
         ))}
       {questions.map(([run, observers]) => (
@@ -42,7 +58,15 @@ export function Obstacles({ view, onDecide }: { view: FindingView; onDecide: (de
   );
 }
 
-function Question({ finding, run, observers }: { finding: string; run: string; observers: string[] }) {
+function Question({
+  finding,
+  run,
+  observers,
+}: {
+  finding: string;
+  run: string;
+  observers: string[];
+}) {
   const [by, setBy] = useState(observers[0] ?? "");
   const answer = useAction("answer_redrill");
   const say = (gone: boolean) => () => answer.mutate({ finding, run, by, gone });
@@ -68,7 +92,8 @@ function Question({ finding, run, observers }: { finding: string; run: string; o
           </Row>
         }
       >
-        This came from a note, so only an observer of <Link to={paths.debrief(run)}>run {run}</Link> can say.
+        This came from a note, so only an observer of <Link to={paths.debrief(run)}>run {run}</Link>{" "}
+        can say.
       </Notice>
       <ErrorNotice error={answer.error} />
     </>

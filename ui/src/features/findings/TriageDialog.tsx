@@ -22,7 +22,13 @@ export function TriageDialog({ finding, onClose }: { finding: Finding; onClose: 
     >
       <TextField label="Owner" value={shown.owner ?? ""} onChange={(owner) => edit({ owner })} />
       <Grid min={10}>
-        <TextField label="Due" type="date" required value={shown.due} onChange={(due) => edit({ due })} />
+        <TextField
+          label="Due"
+          type="date"
+          required
+          value={shown.due}
+          onChange={(due) => edit({ due })}
+        />
         <Select
           label="Severity"
           options={SEVERITIES}
@@ -30,7 +36,11 @@ export function TriageDialog({ finding, onClose }: { finding: Finding; onClose: 
           onChange={(severity) => edit({ severity })}
         />
       </Grid>
-      <TextField label="Ticket" value={shown.ticket ?? ""} onChange={(ticket) => edit({ ticket })} />
+      <TextField
+        label="Ticket"
+        value={shown.ticket ?? ""}
+        onChange={(ticket) => edit({ ticket })}
+      />
       <TextField label="Title" required value={shown.title} onChange={(title) => edit({ title })} />
     </FormDialog>
   );

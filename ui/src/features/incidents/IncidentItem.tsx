@@ -1,7 +1,18 @@
 import { useState } from "react";
 import { Link } from "react-router";
 import { useAction } from "@/backend";
-import { Badge, Button, ErrorNotice, FormDialog, LinkButton, Notice, Row, Sentence, Stack, TextArea } from "@/components";
+import {
+  Badge,
+  Button,
+  ErrorNotice,
+  FormDialog,
+  LinkButton,
+  Notice,
+  Row,
+  Sentence,
+  Stack,
+  TextArea,
+} from "@/components";
 import { dateTime } from "@/format";
 import type { Incident } from "@/generated/api";
 import { paths } from "@/paths";
@@ -28,7 +39,11 @@ export function IncidentItem({ incident }: { incident: Incident }) {
           </Row>
           <Row>
             {rehearsal !== "failed" && !draft.data && (
-              <Button size="small" busy={draft.isPending} onClick={() => draft.mutate({ incident: id })}>
+              <Button
+                size="small"
+                busy={draft.isPending}
+                onClick={() => draft.mutate({ incident: id })}
+              >
                 {rehearsal === "passed" ? "Draft a closer drill" : "Draft the drill"}
               </Button>
             )}
@@ -38,7 +53,9 @@ export function IncidentItem({ incident }: { incident: Incident }) {
           </Row>
         </Row>
         <p className="muted small" style={{ overflowWrap: "anywhere" }}>
-          {[id, dateTime(report.occurred), fault, report.agent, report.link].filter(Boolean).join(" · ")}
+          {[id, dateTime(report.occurred), fault, report.agent, report.link]
+            .filter(Boolean)
+            .join(" · ")}
         </p>
         <p>
           {sentence} {run && <Link to={paths.debrief(run)}>See that run</Link>}{" "}
@@ -49,7 +66,11 @@ export function IncidentItem({ incident }: { incident: Incident }) {
           <Notice
             tone="good"
             title={`Drafted as ${draft.data.path}`}
-            action={<LinkButton to={paths.checklist({ path: draft.data.path })}>Write the prediction</LinkButton>}
+            action={
+              <LinkButton to={paths.checklist({ path: draft.data.path })}>
+                Write the prediction
+              </LinkButton>
+            }
           >
             <Sentence>{draft.data.to_do.join(" ")}</Sentence>
           </Notice>
@@ -71,7 +92,9 @@ function WithdrawDialog({ incident, onClose }: { incident: string; onClose: () =
       onSubmit={() => withdraw.mutate({ incident, reason })}
       onClose={onClose}
     >
-      <p className="muted">For one that was logged by mistake. It leaves the figures, and stays in the record.</p>
+      <p className="muted">
+        For one that was logged by mistake. It leaves the figures, and stays in the record.
+      </p>
       <TextArea label="Reason" required value={reason} onChange={setReason} />
     </FormDialog>
   );

@@ -47,7 +47,11 @@ export default function IncidentsScreen() {
   );
 }
 
-function Shares({ figures: { total, reruns, known_failures, never_drilled } }: { figures: IncidentFigures }) {
+function Shares({
+  figures: { total, reruns, known_failures, never_drilled },
+}: {
+  figures: IncidentFigures;
+}) {
   const shares = [
     ["Reruns of a passed drill", reruns],
     ["Known failures", known_failures],
@@ -56,7 +60,12 @@ function Shares({ figures: { total, reruns, known_failures, never_drilled } }: {
   return (
     <Grid>
       {shares.map(([label, part]) => (
-        <Stat key={label} label={label} value={percent(part / total)} detail={`${count(part)} of ${plural(total, "incident")}`} />
+        <Stat
+          key={label}
+          label={label}
+          value={percent(part / total)}
+          detail={`${count(part)} of ${plural(total, "incident")}`}
+        />
       ))}
     </Grid>
   );

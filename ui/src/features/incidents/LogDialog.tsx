@@ -31,18 +31,29 @@ export function LogDialog({ known, onClose }: { known: IncidentList; onClose: ()
     log.mutate({ title, agent, target, fault, moment: moment || undefined, occurred, link, by });
   };
   return (
-    <FormDialog title="Log an incident" submit="Log it" action={log} onSubmit={submit} onClose={onClose}>
+    <FormDialog
+      title="Log an incident"
+      submit="Log it"
+      action={log}
+      onSubmit={submit}
+      onClose={onClose}
+    >
       <TextField label="What happened" required value={title} onChange={setTitle} />
       <Grid min={12}>
         <Select
           label="Agent"
-          options={["", ...Object.keys(known.dependencies)].map((it) => ({ value: it, label: it || "Any agent" }))}
+          options={["", ...Object.keys(known.dependencies)].map((it) => ({
+            value: it,
+            label: it || "Any agent",
+          }))}
           value={agent}
           onChange={setAgent}
         />
         <TextField
           label="Dependency"
-          hint={isKnown ? "Or one tool, as in payments.issue_refund" : "No drill has this dependency."}
+          hint={
+            isKnown ? "Or one tool, as in payments.issue_refund" : "No drill has this dependency."
+          }
           required
           list={suggestions}
           value={target}
@@ -55,7 +66,13 @@ export function LogDialog({ known, onClose }: { known: IncidentList; onClose: ()
           onChange={setFault}
         />
         <Select label="It struck" options={MOMENTS} value={moment} onChange={setMoment} />
-        <TextField label="When" hint="Leave it empty for now." type="datetime-local" value={when} onChange={setWhen} />
+        <TextField
+          label="When"
+          hint="Leave it empty for now."
+          type="datetime-local"
+          value={when}
+          onChange={setWhen}
+        />
         <TextField label="Report or ticket" value={link} onChange={setLink} />
       </Grid>
       <datalist id={suggestions}>

@@ -33,7 +33,9 @@ export function Surprises({ program }: { program: Program }) {
       {bars.length ? (
         <Bars bars={bars} />
       ) : (
-        <p className="muted">Hold a game day, and this shows how much the team still had to learn.</p>
+        <p className="muted">
+          Hold a game day, and this shows how much the team still had to learn.
+        </p>
       )}
     </Card>
   );

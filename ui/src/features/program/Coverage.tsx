@@ -17,12 +17,15 @@ export function Coverage({ program: { coverage, families } }: { program: Program
       title="What has never been drilled"
       actions={
         <span className="muted small">
-          {count(cells.filter((cell) => !cell).length)} of {count(cells.length)} never drilled. Stale:
-          it held, but longer ago than its cadence.
+          {count(cells.filter((cell) => !cell).length)} of {count(cells.length)} never drilled.
+          Stale: it held, but longer ago than its cadence.
         </span>
       }
     >
-      <Table label="Dependencies and kinds of fault" columns={["Dependency", "Agent", ...families.map(label)]}>
+      <Table
+        label="Dependencies and kinds of fault"
+        columns={["Dependency", "Agent", ...families.map(label)]}
+      >
         {shown.map(({ agent, dependency, cells }) => (
           <tr key={`${agent} ${dependency}`}>
             <th scope="row">

@@ -30,7 +30,9 @@ export function DrillDialog({ drill, onClose }: DrillDialogProps) {
         {drill.path ? (
           <Readiness path={drill.path} />
         ) : (
-          <p className="muted">Open the folder that holds this drill's file to see each condition.</p>
+          <p className="muted">
+            Open the folder that holds this drill's file to see each condition.
+          </p>
         )}
         <Row justify="end">
           <Button onClick={() => setArchiving(true)}>Archive the drill…</Button>
@@ -45,7 +47,9 @@ function Readiness({ path }: { path: string }) {
     <Loaded query={useCall("production_readiness", { path })}>
       {({ conditions }) => (
         <>
-          <Conditions conditions={conditions.filter((it) => it.need !== "approver" && it.need !== "observer")} />
+          <Conditions
+            conditions={conditions.filter((it) => it.need !== "approver" && it.need !== "observer")}
+          />
           <p className="muted small">
             On the day, an approver other than the facilitator signs, and an observer checks in.
           </p>
@@ -67,7 +71,9 @@ function ArchiveDialog({ drill, onClose }: DrillDialogProps) {
       onSubmit={() => archive.mutate({ drill: drill.id, reason, by })}
       onClose={onClose}
     >
-      <p className="muted">It leaves the cadence until it is run again. Its findings still count.</p>
+      <p className="muted">
+        It leaves the cadence until it is run again. Its findings still count.
+      </p>
       <TextArea label="Reason" required value={reason} onChange={setReason} />
     </FormDialog>
   );

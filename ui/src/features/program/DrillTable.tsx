@@ -20,7 +20,9 @@ export function DrillTable({ program }: { program: Program }) {
           <tr key={drill.id}>
             <th scope="row">
               <Link to={paths.runs({ drill: drill.id })}>{drill.title}</Link>
-              <p className={styles.under}>{[drill.team, drill.agent].filter(Boolean).join(" · ")}</p>
+              <p className={styles.under}>
+                {[drill.team, drill.agent].filter(Boolean).join(" · ")}
+              </p>
             </th>
             <td className={styles.cadence}>
               {drill.schedule.cadence ?? "None"}

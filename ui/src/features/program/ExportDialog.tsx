@@ -30,7 +30,13 @@ export function ExportDialog({ scope, onClose }: { scope: StatusInput; onClose: 
     },
   });
   return (
-    <FormDialog title="Export the report" submit="Save…" action={save} onSubmit={() => save.mutate()} onClose={onClose}>
+    <FormDialog
+      title="Export the report"
+      submit="Save…"
+      action={save}
+      onSubmit={() => save.mutate()}
+      onClose={onClose}
+    >
       <Select
         label="What to export"
         hint={what === "calendar" && "Importing a newer file updates the events."}

@@ -11,13 +11,24 @@ const BY = [
   { value: "team", label: "By team" },
   { value: "agent", label: "By agent" },
 ] as const;
-const COLUMNS = ["On cadence", "Kept", "Missed", "Observed runs", "Unattended", "Open findings", "To verified fix"];
+const COLUMNS = [
+  "On cadence",
+  "Kept",
+  "Missed",
+  "Observed runs",
+  "Unattended",
+  "Open findings",
+  "To verified fix",
+];
 
 export function Groups({ program }: { program: Program }) {
   const [by, setBy] = useState<"team" | "agent">("team");
   const [shown, more] = useFirst(by === "team" ? program.teams : program.agents, 8, `${by}s`);
   return (
-    <Card title="The last 12 weeks" actions={<Segmented label="Group" options={BY} value={by} onChange={setBy} />}>
+    <Card
+      title="The last 12 weeks"
+      actions={<Segmented label="Group" options={BY} value={by} onChange={setBy} />}
+    >
       <Table label={`Figures by ${by}`} columns={[label(by), ...COLUMNS]}>
         {shown.map(({ name, figures: sum }) => {
           const scope = { ...program.scope, [by]: name };
@@ -42,7 +53,9 @@ export function Groups({ program }: { program: Program }) {
               </td>
               <td>
                 {sum.verified ? (
-                  <Link to={findingsOf(scope, { view: "verified" })}>{days(sum.days_to_verify)}</Link>
+                  <Link to={findingsOf(scope, { view: "verified" })}>
+                    {days(sum.days_to_verify)}
+                  </Link>
                 ) : (
                   "–"
                 )}

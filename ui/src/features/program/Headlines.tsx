@@ -39,7 +39,9 @@ export function Headlines({ program }: { program: Program }) {
     },
     {
       label: "Next game day",
-      value: next ? new Date(next.at).toLocaleDateString("en-GB", { day: "numeric", month: "short" }) : "Not planned",
+      value: next
+        ? new Date(next.at).toLocaleDateString("en-GB", { day: "numeric", month: "short" })
+        : "Not planned",
       detail: next
         ? `${plural(next.drills, "drill")}, ${plural(next.observers, "observer")}`
         : `${plural(program.agenda.length, "drill")} to propose`,

@@ -1,6 +1,16 @@
 import { useState } from "react";
 import { useAction, useCall } from "@/backend";
-import { Button, Card, ErrorNotice, FormDialog, Loaded, Row, Sentence, TextArea, TextField } from "@/components";
+import {
+  Button,
+  Card,
+  ErrorNotice,
+  FormDialog,
+  Loaded,
+  Row,
+  Sentence,
+  TextArea,
+  TextField,
+} from "@/components";
 import type { ChecklistView } from "@/generated/api";
 import { Conditions } from "./Conditions";
 
@@ -23,7 +33,10 @@ export function ProductionGate({ checklist }: { checklist: ChecklistView }) {
                 <Row justify="space-between">
                   {game_day ? <span /> : <Facilitator checklist={checklist} />}
                   <Row>
-                    <Button locked={unearned && "Meet the other conditions first."} onClick={() => setSigning(digest)}>
+                    <Button
+                      locked={unearned && "Meet the other conditions first."}
+                      onClick={() => setSigning(digest)}
+                    >
                       Sign as the approver
                     </Button>
                   </Row>
@@ -33,7 +46,9 @@ export function ProductionGate({ checklist }: { checklist: ChecklistView }) {
           );
         }}
       </Loaded>
-      {signing && <SignDialog checklist={checklist} digest={signing} onClose={() => setSigning(null)} />}
+      {signing && (
+        <SignDialog checklist={checklist} digest={signing} onClose={() => setSigning(null)} />
+      )}
     </Card>
   );
 }
@@ -49,7 +64,13 @@ function Facilitator({ checklist }: { checklist: ChecklistView }) {
       }}
     >
       <Row>
-        <TextField label="Facilitator" hideLabel placeholder="Facilitator" value={name} onChange={setName} />
+        <TextField
+          label="Facilitator"
+          hideLabel
+          placeholder="Facilitator"
+          value={name}
+          onChange={setName}
+        />
         <Button type="submit" busy={set.isPending}>
           Name the facilitator
         </Button>
@@ -80,8 +101,16 @@ function SignDialog({ checklist: { path, view }, digest, onClose }: SignProps) {
       <p>
         <Sentence>{view.faults.join(" ")}</Sentence>
       </p>
-      <p className="muted">The signature is for this drill as it now stands, for one run, within 24 hours.</p>
-      <TextField label="Approver's name" hint="Someone other than the facilitator." required value={by} onChange={setBy} />
+      <p className="muted">
+        The signature is for this drill as it now stands, for one run, within 24 hours.
+      </p>
+      <TextField
+        label="Approver's name"
+        hint="Someone other than the facilitator."
+        required
+        value={by}
+        onChange={setBy}
+      />
       <TextArea label="Reason" value={reason} onChange={setReason} />
     </FormDialog>
   );

@@ -1,7 +1,18 @@
 import { useState } from "react";
 import { useSearchParams } from "react-router";
 import { useCall } from "@/backend";
-import { Button, Empty, Grid, LinkButton, Loaded, Notice, Page, Row, Select, Sentence } from "@/components";
+import {
+  Button,
+  Empty,
+  Grid,
+  LinkButton,
+  Loaded,
+  Notice,
+  Page,
+  Row,
+  Select,
+  Sentence,
+} from "@/components";
 import { plural } from "@/format";
 import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
@@ -42,7 +53,9 @@ export default function ProgramScreen() {
         </>
       }
     >
-      <Loaded query={query}>{(status) => (started ? <Overview status={status} /> : <NotStarted />)}</Loaded>
+      <Loaded query={query}>
+        {(status) => (started ? <Overview status={status} /> : <NotStarted />)}
+      </Loaded>
       {open === "export" && <ExportDialog scope={scope} onClose={() => setOpen(null)} />}
       {open === "settings" && <SettingsDialog onClose={() => setOpen(null)} />}
     </Page>

@@ -1,6 +1,16 @@
 import { useState } from "react";
 import { useAction, useCall } from "@/backend";
-import { Button, Checkbox, Dialog, ErrorNotice, Loaded, Notice, Row, Stack, TextField } from "@/components";
+import {
+  Button,
+  Checkbox,
+  Dialog,
+  ErrorNotice,
+  Loaded,
+  Notice,
+  Row,
+  Stack,
+  TextField,
+} from "@/components";
 import { dateTime } from "@/format";
 import type { SettingsView } from "@/generated/api";
 
@@ -50,7 +60,11 @@ function Webhook({ settings: { webhook, last_delivery: last } }: { settings: Set
       />
       <Row>
         {typed && (
-          <Button variant="primary" busy={change.isPending} onClick={() => change.mutate({ webhook: typed })}>
+          <Button
+            variant="primary"
+            busy={change.isPending}
+            onClick={() => change.mutate({ webhook: typed })}
+          >
             Save the webhook
           </Button>
         )}
@@ -66,7 +80,8 @@ function Webhook({ settings: { webhook, last_delivery: last } }: { settings: Set
       <ErrorNotice error={change.error} />
       {webhook && last && (
         <Notice tone={last.failure ? "warn" : "good"}>
-          The last message, on {dateTime(last.at)}, {last.failure ? `failed: ${last.failure}` : "was delivered"}.
+          The last message, on {dateTime(last.at)},{" "}
+          {last.failure ? `failed: ${last.failure}` : "was delivered"}.
         </Notice>
       )}
     </Stack>

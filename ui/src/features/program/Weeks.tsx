@@ -29,7 +29,13 @@ export function Weeks({ weeks, from }: { weeks: DrillWeek[]; from: string }) {
   );
 }
 
-function Week({ week: { verdict, observed, missed, run, runs }, monday }: { week: DrillWeek; monday: string }) {
+function Week({
+  week: { verdict, observed, missed, run, runs },
+  monday,
+}: {
+  week: DrillWeek;
+  monday: string;
+}) {
   const conclusive = verdict === "held" || verdict === "broken";
   const { tone, Icon, words } = LOOKS[conclusive ? verdict : missed ? "missed" : "unsettled"];
   const details = [

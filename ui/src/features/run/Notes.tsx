@@ -5,6 +5,7 @@ import { Card, ErrorNotice, List, TextField } from "@/components";
 import { duration } from "@/format";
 import type { Note, RunView } from "@/generated/api";
 import { paths } from "@/paths";
+import { RaiseButton } from "../findings/RaiseButton";
 import { notesOf, passName } from "./passes";
 
 type Pin = Pick<Note, "pass" | "at_ms" | "call">;
@@ -37,6 +38,7 @@ export function Notes({ run, pin }: { run: RunView; pin?: Pin }) {
                   </>
                 )}
               </p>
+              {!run.live && opened.purpose !== "baseline" && <RaiseButton run={id} note={note} />}
             </li>
           ))}
         </List>
