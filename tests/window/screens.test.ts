@@ -191,10 +191,7 @@ test("a refused checklist says why, and follows the file as it is mended", async
 });
 
 test("drills and runs are listed, a broken file among them", async () => {
-  writeFileSync(
-    join(shop.drills, "typo.yaml"),
-    "version: 1\nid: typo\nagnet: {}\ndependencies: {}\n",
-  );
+  writeFileSync(join(shop.drills, "typo.yaml"), "version: 1\nid: typo\nagnet: {}\nfaults: []\n");
   await bridge.call("open_folder", { path: shop.drills });
   const page = await bridge.open("/drills");
   await see(page, "typo.yaml needs mending");
@@ -228,5 +225,7 @@ test("a live production run and an unconfirmed stop show on every screen", async
   await link(page, "Drills").click();
   expect(await page.getByRole("alert").first().innerText()).toMatch(/NOT confirmed[^]*pid 4242/);
   await audit(page, "production-unconfirmed");
+  await button(page, "I have dealt with it").click();
+  await page.getByText("NOT confirmed").waitFor({ state: "detached" });
   await page.close();
 });

@@ -47,7 +47,7 @@ test("a second launch hands its folder to the first window, and ends", async () 
 test("a folder opens by the native dialog, and a broken file hides no other", async () => {
   writeFileSync(
     join(shop.drills, "broken.yaml"),
-    "version: 1\nid: broken\nagnet: {}\ndependencies: {}\n",
+    "version: 1\nid: broken\nagnet: {}\nfaults: []\n",
   );
   const app = await AppWindow.open(folder(), { desktop });
   await app.click("Drills");

@@ -27,7 +27,7 @@ export async function openPage(url: string, options: BrowserContextOptions = {})
   const context = await (
     await browser
   ).newContext({ viewport: { width: 1360, height: 800 }, reducedMotion: "reduce", ...options });
-  context.setDefaultTimeout(120_000);
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   await page.goto(url);
   return page;

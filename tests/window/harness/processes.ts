@@ -96,7 +96,7 @@ export async function until<T>(
   what: string,
   attempt: () => T | Promise<T>,
 ): Promise<NonNullable<T>> {
-  const deadline = Date.now() + 120_000;
+  const deadline = Date.now() + 60_000;
   let cause: unknown;
   while (Date.now() < deadline) {
     try {

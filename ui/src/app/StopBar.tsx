@@ -1,8 +1,9 @@
-import { CircleDot, Hand, OctagonAlert } from "lucide-react";
+import { CircleDot, Hand } from "lucide-react";
 import { Link } from "react-router";
 import { usePulse } from "@/backend";
 import type { LiveRun, Pulse } from "@/generated/api";
 import { paths } from "@/paths";
+import { Alarm, useAlarm } from "./Alarm";
 import { HoldButton } from "./HoldButton";
 import styles from "./StopBar.module.css";
 import { StopButton, useLastStop } from "./StopButton";
@@ -17,9 +18,7 @@ export function StopBar() {
     : live.length
       ? "live"
       : "idle";
-  const alarm = pulse?.unconfirmed
-    ? `Still there: ${pulse.unconfirmed.left.join("; ")}`
-    : stop?.error?.message;
+  const alarm = useAlarm();
   return (
     <section className={styles.area} aria-label="The stop">
       <div className={styles.bar} data-state={state}>
@@ -33,16 +32,7 @@ export function StopBar() {
         {pulse && <HoldButton held={Boolean(pulse.hold)} />}
         <StopButton />
       </div>
-      {alarm && (
-        <div className={styles.alarm} role="alert">
-          <OctagonAlert />
-          <div>
-            <strong>The stop is NOT confirmed</strong>
-            <p>{alarm}</p>
-            <p>End or undo that by hand before you do anything else.</p>
-          </div>
-        </div>
-      )}
+      {alarm && <Alarm {...alarm} />}
     </section>
   );
 }

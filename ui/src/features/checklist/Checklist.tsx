@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { reading, useAction, usePulse } from "@/backend";
-import { Button, Columns, ErrorNotice, Loaded, Row, Stack } from "@/components";
+import { Button, Columns, ErrorNotice, Loaded, Stack } from "@/components";
 import type { ChecklistView, Step } from "@/generated/api";
 import { ProductionGate } from "../program/ProductionGate";
 import { ProductionBanner } from "../run/Tier";
@@ -9,6 +9,7 @@ import { HypothesisStep } from "./HypothesisStep";
 import { ObserversStep } from "./ObserversStep";
 import { Outlook } from "./Outlook";
 import { StagingStep } from "./StagingStep";
+import styles from "./StepCard.module.css";
 import { nextStep } from "./steps";
 
 /** The checklist lives outside the record, and its file can be edited anywhere, so it is polled. */
@@ -72,7 +73,7 @@ function Unlock({
   return (
     <>
       <ErrorNotice error={unlock.error} />
-      <Row justify="space-between">
+      <div className={styles.unlock}>
         {!why && (
           <span>
             All four steps have passed. Unlocking seals the hypothesis and starts the run.
@@ -87,7 +88,7 @@ function Unlock({
         >
           {production ? "Unlock injection in production" : "Unlock injection"}
         </Button>
-      </Row>
+      </div>
     </>
   );
 }

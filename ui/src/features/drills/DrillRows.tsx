@@ -1,24 +1,44 @@
-import { useNavigate } from "react-router";
-import { useAction } from "@/backend";
-import { Badge, Button, ErrorNotice, LinkButton, List, Notice, Row, Sentence } from "@/components";
-import type { DrillView, ListedDrill, Problem } from "@/generated/api";
+import { Link, useNavigate } from "react-router";
+import { useAction, useCall } from "@/backend";
+import {
+  Badge,
+  Button,
+  ErrorNotice,
+  LinkButton,
+  List,
+  Notice,
+  Row,
+  Sentence,
+  VerdictBadge,
+} from "@/components";
+import { ago } from "@/format";
+import type { DrillView, ListedDrill, Problem, RunSummary } from "@/generated/api";
 import { paths } from "@/paths";
 import { TierBadge } from "../run/Tier";
 import styles from "./DrillRows.module.css";
 
+const RECENT_RUNS = 100;
+
 export function DrillRows({ drills }: { drills: ListedDrill[] }) {
+  const runs = useCall("list_runs", { limit: RECENT_RUNS }).data ?? [];
+  const lastRun = (path: string) =>
+    runs.find(({ opened }) => opened.path === path && opened.purpose !== "baseline");
   return (
     <List>
       {drills.map(({ path, name, view, problems }) => (
         <li key={path}>
-          {view ? <Sound path={path} view={view} /> : <Broken name={name} problems={problems} />}
+          {view ? (
+            <Sound path={path} view={view} last={lastRun(path)} />
+          ) : (
+            <Broken name={name} problems={problems} />
+          )}
         </li>
       ))}
     </List>
   );
 }
 
-function Sound({ path, view }: { path: string; view: DrillView }) {
+function Sound({ path, view, last }: { path: string; view: DrillView; last?: RunSummary }) {
   const navigate = useNavigate();
   const baseline = useAction("run_baseline", (run) => void navigate(paths.live(run)));
   const { agent, owner, cadence, environment, about } = view.drill;
@@ -48,6 +68,12 @@ function Sound({ path, view }: { path: string; view: DrillView }) {
         )}
         <ErrorNotice error={baseline.error} />
       </div>
+      {last && (
+        <span className={styles.last}>
+          <VerdictBadge verdict={last.judgement?.verdict} />
+          <Link to={paths.debrief(last.id)}>{ago(last.started)}</Link>
+        </span>
+      )}
       <Button
         variant="quiet"
         aria-label={`Baseline only: ${view.title}`}

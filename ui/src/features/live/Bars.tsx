@@ -32,7 +32,9 @@ export function CallBars({ calls, place, now, blamed, selected, onSelect }: Call
     const name = (
       <>
         {faulted ? <Zap /> : blamed.has(call.id) && <X />}
-        {Math.max(width, gap) > ROOM_FOR_A_NAME && <span>{call.tool ?? call.route}</span>}
+        {Math.max(width, gap) > ROOM_FOR_A_NAME && call.role !== "model" && (
+          <span>{call.tool ?? call.route}</span>
+        )}
       </>
     );
     return (
@@ -79,10 +81,10 @@ export function BucketBars({
       style={{
         left: `${place(slice * width)}%`,
         right: `${100 - place((slice + 1) * width)}%`,
-        height: `${15 + (65 * calls) / most}%`,
+        height: `${10 + (55 * calls) / most}%`,
       }}
     >
-      {faulted > 0 && <span style={{ height: `${Math.max((100 * faulted) / calls, 30)}%` }} />}
+      {faulted > 0 && <span style={{ height: `${(100 * faulted) / calls}%` }} />}
     </span>
   ));
 }

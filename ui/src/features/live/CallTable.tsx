@@ -113,7 +113,7 @@ export function CallTable({
               aria-rowindex={index + 2}
               aria-selected={call?.id === selected}
               data-active={index === active}
-              data-blamed={call && blamed.has(call.id)}
+              data-blamed={call && blamed.has(call.id) && call.faults.length === 0}
               className={styles.row}
               style={{ top: start, height: rowHeight }}
               onClick={() => {

@@ -1,10 +1,11 @@
 import { Zap } from "lucide-react";
 import { useParams } from "react-router";
 import { useCall } from "@/backend";
-import { Badge, LinkButton, Loaded, Page, Sentence, VerdictBadge } from "@/components";
+import { Badge, LinkButton, Loaded, Page, VerdictBadge } from "@/components";
 import { dateTime, plural } from "@/format";
 import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
+import { headline } from "../debrief/summary";
 import { passesOf } from "../run/passes";
 import { Stages } from "../run/Stages";
 import { StopReport } from "../run/StopReport";
@@ -26,7 +27,7 @@ function Live({ run }: { run: RunView }) {
       fill
       above={<Stages at="live" run={run} />}
       title={opened.title}
-      lead={<Sentence>{standing(run, pass?.number)}</Sentence>}
+      lead={standing(run, pass?.number)}
       actions={
         <>
           <TierBadge tier={opened.tier} practice={opened.practice} />
@@ -59,7 +60,7 @@ function Live({ run }: { run: RunView }) {
 }
 
 function standing({ live, summary, judgement }: RunView, pass: number | undefined): string {
-  if (!live) return `${dateTime(summary.started)} · ${judgement.reason}`;
+  if (!live) return `${dateTime(summary.started)} · ${headline(judgement, summary.opened.purpose)}`;
   const observers = summary.checklist?.observers ?? [];
   const watching = observers.filter((it) => it.checked_in).length;
   const where =

@@ -9,7 +9,7 @@ import { notesOf, type Pass } from "../run/passes";
 import { AgentOutput } from "./AgentOutput";
 import { CallDetail } from "./CallDetail";
 import { CallFilters, filterQuery, type Filters } from "./CallFilters";
-import { asOf } from "./calls";
+import { asOf, lanesOf } from "./calls";
 import { CallTable } from "./CallTable";
 import { Faults } from "./Faults";
 import styles from "./Live.module.css";
@@ -81,7 +81,7 @@ export function PassView({
   );
   const checks = useChecks(run, pass.number, moment);
   const blamed = new Set(checks.flatMap((it) => (it.outcome === "missed" ? it.calls : [])));
-  const lanes = Object.keys(run.summary.drill?.dependencies ?? {});
+  const lanes = lanesOf(run.summary.drill);
   const now = going ? elapsed : moment;
   const follow = going || moment !== null;
   const picking = { blamed, selected, onSelect };

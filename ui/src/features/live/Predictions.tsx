@@ -38,7 +38,7 @@ export function Predictions({ predictions, pass, checks }: PredictionsProps) {
                 <p>
                   <Sentence>{sentence}</Sentence>
                 </p>
-                {check?.happened && (
+                {check?.happened && check.outcome !== "waiting" && (
                   <p className={styles.happened} data-outcome={check.outcome}>
                     <Sentence>{check.happened}</Sentence>
                   </p>

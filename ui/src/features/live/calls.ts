@@ -1,7 +1,16 @@
-import type { Call } from "@/generated/api";
+import type { Call, Drill } from "@/generated/api";
 
 export function callName(call: Pick<Call, "dependency" | "tool">): string {
   return call.tool ? `${call.dependency}.${call.tool}` : call.dependency;
+}
+
+/** Models first, then what is faulted, so that cause and effect are side by side. */
+export function lanesOf(drill: Drill | null): string[] {
+  const rank = (name: string) => {
+    if (["openai", "anthropic"].includes(drill?.dependencies[name]?.protocol ?? "")) return 0;
+    return drill?.faults.some((it) => it.target.split(".")[0] === name) ? 1 : 2;
+  };
+  return Object.keys(drill?.dependencies ?? {}).sort((a, b) => rank(a) - rank(b));
 }
 
 /** A call as it stood at a moment of its pass, so that a replay gives nothing away early. */
@@ -11,8 +20,17 @@ export function asOf(call: Call, ms: number | null): Call {
   return { ...call, ended_ms: null, did, got: "nothing", reply: "", delivered: null, model: null };
 }
 
+/** The start of a reply, for reading across a room: JSON loses its braces and quotes. */
 function oneLine(text: string): string {
-  return text.slice(0, 300).replace(/\s+/g, " ").trim();
+  const line = text.slice(0, 300).replace(/\s+/g, " ").trim();
+  if (!/^\[?\s?\{\s?"/.test(line)) return line;
+  return line
+    .replace(/^\{|\}$/g, "")
+    .replace(
+      /"((?:[^"\\]|\\.)*)"?|([,:]) ?/g,
+      (_, text?: string, mark?: string) => text ?? `${mark} `,
+    )
+    .trim();
 }
 
 export function whatTheToolDid(call: Call): string {

@@ -17,6 +17,11 @@ test("what the tool did is told apart from what the agent got", () => {
   expect(whatTheAgentGot(lostReply)).toBe("A broken connection");
 });
 
+test("a JSON reply reads as words, even when it is cut short", () => {
+  const reply = '{"sum":80.00,"at":"12:30","item":"Wirel';
+  expect(whatTheToolDid({ ...lostReply, reply })).toBe("sum: 80.00, at: 12:30, item: Wirel");
+});
+
 test("a replay does not show a reply before it came", () => {
   expect(whatTheToolDid(asOf(lostReply, 200))).toBe("Working…");
   expect(whatTheAgentGot(asOf(lostReply, 200))).toBe("Waiting…");

@@ -60,7 +60,7 @@ export function Notes({ run, pin }: { run: RunView; pin?: Pin }) {
         <TextField
           label="Add a note"
           hideLabel
-          placeholder={`Add a note${where}, then Enter`}
+          placeholder={`Add a note${where}…`}
           value={text}
           onChange={(typed) => {
             if (!text) setBegun(pin);

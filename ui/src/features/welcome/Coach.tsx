@@ -23,7 +23,7 @@ export function Coach({ step, title, mistake, action, children }: CoachProps) {
         <p className={styles.heading}>
           {step && (
             <span className={styles.step}>
-              Step {step} of {STEPS}
+              Practice {step} of {STEPS}
             </span>
           )}
           <strong>{title}</strong>
