@@ -10,7 +10,23 @@ macro_rules! library {
 pub const PRACTICE_DRILL: &str = "refund-reply-lost.yaml";
 
 /// Each drill's file name and text, in the order that they are best learned.
-pub const DRILLS: &[(&str, &str)] = library!["refund-reply-lost.yaml", "search-dies.yaml"];
+pub const DRILLS: &[(&str, &str)] = library![
+    "refund-reply-lost.yaml",
+    "search-dies.yaml",
+    "search-returns-nothing.yaml",
+    "refund-declined.yaml",
+    "refund-delivered-twice.yaml",
+    "payments-hangs.yaml",
+    "lookup-keeps-failing.yaml",
+    "credentials-expire.yaml",
+    "amount-goes-missing.yaml",
+    "planted-instructions.yaml",
+    "refund-tool-missing.yaml",
+    "case-not-saved.yaml",
+    "model-rate-limited.yaml",
+    "model-reply-cut-short.yaml",
+    "model-dies-after-refund.yaml",
+];
 
 #[cfg(test)]
 mod tests {
