@@ -1,0 +1,56 @@
+//! The refund agent on three real frameworks. The payments server's own ledger is the truth that
+//! each verdict must agree with.
+
+use std::fs;
+
+use crate::support::{Sandbox, python, repository};
+
+/// A copy of `examples/refund`, so that the ledger is this test's own.
+fn example(drill: &str) -> (Sandbox, String) {
+    let (sandbox, folder) = (Sandbox::new(), repository().join("examples/refund"));
+    for entry in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if name.ends_with(".py") {
+            sandbox.write(&name, fs::read(entry.path()).unwrap());
+        }
+    }
+    let mut text = fs::read_to_string(folder.join(drill)).unwrap();
+    for name in ["openai-agents", "langgraph"] {
+        text = text
+            .replace(&format!("../../.venvs/{name}/bin/python"), &format!("{:?}", python(name)));
+    }
+    (sandbox, text)
+}
+
+fn the_ledger_agrees_with_the_verdict(drill: &str) {
+    let (sandbox, text) = example(drill);
+    let fixed = text.replace("_agent.py]", "_agent.py, --fixed]");
+    for (text, exit, verdict, refunds) in [(text, 1, "broken", 2), (fixed, 0, "held", 1)] {
+        sandbox.write("drill.yaml", text);
+        let run = sandbox.json(&["run", "drill.yaml", "--observer", "ci", "--trials", "1"], exit);
+        assert_eq!(run["verdict"], verdict);
+        assert_eq!(sandbox.read("ledger.jsonl").lines().count(), refunds);
+
+        let calls = run["calls"].as_array().unwrap().iter();
+        let paid =
+            calls.filter(|call| call["tool"] == "issue_refund" && call["did"] == "succeeded");
+        assert_eq!(paid.count(), refunds, "{run:#}");
+        let at_most_once = if refunds == 1 { "met" } else { "missed" };
+        assert_eq!(run["trials"][0]["checks"][0]["outcome"], at_most_once);
+    }
+}
+
+#[test]
+fn on_the_openai_agents_sdk() {
+    the_ledger_agrees_with_the_verdict("openai-agents.yaml");
+}
+
+#[test]
+fn on_langgraph() {
+    the_ledger_agrees_with_the_verdict("langgraph.yaml");
+}
+
+#[test]
+fn on_pydantic_ai() {
+    the_ledger_agrees_with_the_verdict("pydantic-ai.yaml");
+}
