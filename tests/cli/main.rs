@@ -9,6 +9,8 @@ mod notify;
 mod post;
 mod production;
 mod program;
+mod game_day;
+mod library;
 mod project;
 mod record;
 mod runs;

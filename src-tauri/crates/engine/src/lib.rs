@@ -11,9 +11,11 @@ mod error;
 pub mod files;
 pub mod findings;
 pub mod folds;
+pub mod game_day;
 pub mod home;
 pub mod incidents;
 pub mod notify;
+pub mod observers;
 pub mod practice;
 pub mod production;
 pub mod program;
@@ -62,6 +64,7 @@ struct Shared {
 struct Session {
     walks: checklist::Walks,
     live: run::live::LiveRuns,
+    observers: observers::Slot,
     followers: run::view::Followers,
     /// The latest stop that could not be confirmed.
     unconfirmed: Mutex<Option<Stopped>>,

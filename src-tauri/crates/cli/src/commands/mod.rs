@@ -4,6 +4,7 @@ mod calendar;
 mod check;
 mod export;
 mod findings;
+mod gameday;
 mod incidents;
 mod keep;
 mod practice;
@@ -53,6 +54,7 @@ pub enum Command {
     Runs(runs::Runs),
     Show(runs::Show),
     Redrill(run::Redrill),
+    Gameday(gameday::Gameday),
     Findings(findings::Findings),
     Status(status::Status),
     Incidents(incidents::Incidents),
@@ -90,6 +92,7 @@ impl Command {
             Self::Backup(command) => command.run(console).await,
             Self::Restore(command) => command.run(console).await,
             Self::Prune(command) => command.run(console).await,
+            Self::Gameday(command) => command.run(console).await,
             Self::Findings(command) => command.run(console).await,
             Self::Status(command) => command.run(console).await,
             Self::Incidents(command) => command.run(console).await,

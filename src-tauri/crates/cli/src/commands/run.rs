@@ -130,7 +130,7 @@ impl Baseline {
     }
 }
 
-async fn conclude(console: &Console, engine: &Engine, view: RunView) -> Result<Exit> {
+pub(super) async fn conclude(console: &Console, engine: &Engine, view: RunView) -> Result<Exit> {
     let debrief = Debrief::of(engine, view, None).await?;
     console.print(&debrief, |page| debrief.describe(page.line("")));
     Ok(debrief.exit())

@@ -103,6 +103,10 @@ impl Checklist {
     }
 
     fn observers(&self) -> Option<String> {
+        if self.drill.live_observer && !self.report.observers.iter().any(|it| it.checked_in) {
+            let fix = "Run it in a game day, with an observer checked in by link or in the room.";
+            return Some(format!("This drill needs a live observer, and none is watching. {fix}"));
+        }
         let named = self.report.observers.iter().any(|it| !it.name.trim().is_empty());
         (!named).then(|| "Name at least one person who will watch and can pull the stop.".into())
     }

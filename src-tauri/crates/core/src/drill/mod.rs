@@ -56,6 +56,9 @@ pub struct Drill {
     /// A run that nobody watched meets the cadence too.
     #[serde(default)]
     pub unattended: bool,
+    /// It needs a checked-in observer, and in a game day it stops if the last one is lost.
+    #[serde(default)]
+    pub live_observer: bool,
     pub environment: Environment,
     pub agent: Agent,
     pub dependencies: BTreeMap<String, Dependency>,

@@ -20,6 +20,8 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         crate::checklist::commands(),
         crate::drills::commands(),
         crate::findings::commands(),
+        crate::game_day::commands(),
+        crate::observers::commands(),
         crate::incidents::commands(),
         crate::notify::commands(),
         crate::production::commands(),

@@ -14,9 +14,9 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 pub use self::unattended::walk_through;
-pub(crate) use self::walk::Walks;
+use self::walk::Occasion;
 pub use self::walk::{AbortPhase, ChecklistView};
-use self::walk::{Occasion, Walk};
+pub(crate) use self::walk::{Walk, Walks};
 use crate::drills::{DrillFile, edited_elsewhere};
 use crate::production::Gate;
 use crate::run::live::Live;
@@ -99,8 +99,14 @@ async fn with_walk<T>(
     let walk = engine.0.session.walks.get(id)?;
     let tier = lock(&walk).file.drill.environment.tier;
     let gate = Gate::for_tier(engine, tier).await?;
+    let day = lock(&walk).occasion.game_day.clone();
+    let day = match day {
+        Some(day) => Some(crate::game_day::load(engine, &day).await?),
+        None => None,
+    };
     let mut walk = lock(&walk);
     walk.refresh()?;
+    day.iter().for_each(|day| crate::game_day::checklist::inform(engine, day, &mut walk));
     walk.face(&gate);
     act(&mut walk)
 }
@@ -269,7 +275,12 @@ async fn seal_and_start(
         let unlock = Some(walk.checklist.unlock(&input.digest, engine.now())?);
         Ok(Plan { file: walk.file.clone(), opened: walk.opening(engine), unlock, pace_ms })
     });
-    let started = run::start(engine, live, plan.await?).await?;
+    let plan = plan.await?;
+    let (day, live_observer) = (plan.opened.game_day.clone(), plan.file.drill.live_observer);
+    let started = run::start(engine, live, plan).await?;
+    if let Some(day) = day {
+        crate::game_day::checklist::went(engine, &day, &started.run, live_observer).await;
+    }
     lock(&*engine.0.session.walks.get(&input.checklist)?).run = Some(started.run.clone());
     Ok(started)
 }

@@ -1,0 +1,74 @@
+//! How a game day takes part in a drill's checklist and run.
+
+use std::path::Path;
+use std::time::Duration;
+
+use drillbook_core::checklist::{Observer, Refusal, Step};
+use drillbook_core::game_day::{DayStage, GameDay, GameDayEvent};
+use drillbook_core::run::{StopCause, StopSource};
+
+use super::{drill_of, load, question_digest, record};
+use crate::checklist::Walk;
+use crate::observers::presence;
+use crate::{Engine, Error, Result};
+
+const ROLL_CALL_EVERY: Duration = Duration::from_millis(250);
+const OUT_OF_TURN: &str = "This drill is not next in the game day.";
+
+/// The checklist's observers are the day's, as they are this moment.
+pub(crate) fn inform(engine: &Engine, day: &GameDay, walk: &mut Walk) {
+    let observers = day.plan.observers.iter().map(|it| Observer {
+        name: it.name.clone(),
+        checked_in: presence(engine, day, &it.name).is_some(),
+    });
+    walk.checklist.report.observers = observers.collect();
+    walk.occasion.facilitator = Some(day.plan.facilitator.clone());
+
+    let is_next = day.current().is_some_and(|(_, item, _)| Path::new(&item.path) == walk.file.path);
+    let objections = &mut walk.checklist.objections;
+    objections.retain(|it| !it.message.starts_with(OUT_OF_TURN));
+    if !(day.trusted && is_next && day.stage() == DayStage::Checklist) {
+        let message = format!("{OUT_OF_TURN} {}", day.stage().sentence());
+        objections.push(Refusal { step: Step::Observers, message });
+    }
+}
+
+/// Records the go. A run that the day cannot account for is stopped.
+pub(crate) async fn went(engine: &Engine, day: &str, run: &str, live_observer: bool) {
+    match record_go(engine, day, run).await {
+        Ok(day) if live_observer => {
+            tokio::spawn(stop_when_unwatched(engine.clone(), day, run.to_owned()));
+        }
+        Ok(_) => {}
+        Err(error) => pull(engine, run, StopCause::new(StopSource::RecordFailed, &error.message)),
+    }
+}
+
+async fn record_go(engine: &Engine, day: &str, run: &str) -> Result<GameDay> {
+    let day = load(engine, day).await?;
+    let (index, item, _) = day.current().ok_or_else(|| Error::bad_input(OUT_OF_TURN))?;
+    let digest = drill_of(&day, item).map(|drill| question_digest(&drill)).unwrap_or_default();
+    record(engine, &day, GameDayEvent::ItemRan { item: index, run: run.into(), digest }).await?;
+    Ok(day)
+}
+
+async fn stop_when_unwatched(engine: Engine, mut day: GameDay, run: String) {
+    while engine.0.session.live.get(&run).is_some() {
+        if day.plan.observers.iter().all(|it| presence(&engine, &day, &it.name).is_none()) {
+            let detail = "The drill needs a live observer, and the last one was lost";
+            return pull(&engine, &run, StopCause::new(StopSource::Condition, detail));
+        }
+        tokio::time::sleep(ROLL_CALL_EVERY).await;
+        // A record that is slow or failing must not put off the roll call.
+        if let Ok(Ok(latest)) = tokio::time::timeout(ROLL_CALL_EVERY, load(&engine, &day.id)).await
+        {
+            day = latest;
+        }
+    }
+}
+
+fn pull(engine: &Engine, run: &str, cause: StopCause) {
+    if let Some(live) = engine.0.session.live.get(run) {
+        live.pull(cause);
+    }
+}

@@ -1,0 +1,147 @@
+//! One drill's debrief: the room's calls beside what happened, and the prompts.
+
+use drillbook_core::entry::Event;
+use drillbook_core::game_day::{DebriefPrompt, RoomCall};
+use drillbook_core::judge::Verdict;
+use drillbook_core::run::{BASELINE, RunEvent};
+use drillbook_store::CallQuery;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::load;
+use crate::findings::{RunFindingsInput, run_findings};
+use crate::run::view::{RunInput, RunView, get_run};
+use crate::{Engine, Error, Result};
+
+#[derive(Deserialize, TS)]
+pub struct ItemInput {
+    pub day: String,
+    pub item: u32,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ItemDebrief {
+    pub run: String,
+    pub verdict: Option<Verdict>,
+    pub calls: Vec<JudgedCall>,
+    pub prompts: Vec<PromptView>,
+    /// The ids of the run's findings that still need an owner.
+    pub unowned: Vec<String>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct JudgedCall {
+    #[serde(flatten)]
+    pub call: RoomCall,
+    /// `None` if the run settled nothing.
+    pub right: Option<bool>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct PromptView {
+    pub prompt: DebriefPrompt,
+    pub question: String,
+    /// What the record has to say on it.
+    pub evidence: Vec<String>,
+    pub answer: String,
+}
+
+pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemDebrief> {
+    let day = load(engine, &input.day).await?;
+    let ran = day.items.get(input.item as usize).and_then(|it| Some((it, it.run.clone()?)));
+    let (item, id) = ran.ok_or_else(|| Error::not_found("That drill has not been run."))?;
+    let run = get_run(engine, RunInput { run: id.clone() }).await?;
+    let verdict = run.summary.verdict();
+    let held = verdict.filter(|it| it.is_conclusive()).map(|it| it == Verdict::Held);
+
+    let mut prompts = vec![];
+    for prompt in DebriefPrompt::ALL {
+        let evidence = match prompt {
+            DebriefPrompt::Surprised => surprises(&run),
+            DebriefPrompt::Noticed => time_to_notice(engine, &run).await?,
+            DebriefPrompt::Customer => first_answer(&run).into_iter().collect(),
+            DebriefPrompt::Fix => vec![],
+        };
+        let answer = item.answers.iter().find(|it| it.prompt == prompt);
+        let answer = answer.map(|it| it.text.clone()).unwrap_or_default();
+        prompts.push(PromptView { prompt, question: prompt.question().into(), evidence, answer });
+    }
+    let judged = |call: &RoomCall| JudgedCall {
+        right: held.map(|held| held == call.holds),
+        call: call.clone(),
+    };
+    let calls = item.calls.iter().map(judged).collect();
+    Ok(ItemDebrief {
+        unowned: unowned_findings(engine, &id).await?,
+        run: id,
+        verdict,
+        calls,
+        prompts,
+    })
+}
+
+/// A finding always has a due date, from its severity if nobody sets one.
+pub(super) async fn unowned_findings(engine: &Engine, run: &str) -> Result<Vec<String>> {
+    let findings = run_findings(engine, RunFindingsInput { run: run.into() }).await?;
+    let seen = findings.into_iter().filter(|it| it.seen).map(|it| it.finding);
+    let unowned = seen.filter(|it| it.state.needs_work() && it.owner.is_none());
+    Ok(unowned.map(|it| it.id).collect())
+}
+
+fn events(run: &RunView) -> impl Iterator<Item = &RunEvent> {
+    run.outline.iter().filter_map(|entry| match &entry.event {
+        Event::Run(event) => Some(event),
+        _ => None,
+    })
+}
+
+fn surprises(run: &RunView) -> Vec<String> {
+    let unwelcome = run.judgement.surprises.iter().filter(|it| !it.welcome);
+    unwelcome.map(|it| it.sentence.clone()).collect()
+}
+
+fn first_answer(run: &RunView) -> Option<String> {
+    let ended = events(run).find_map(|event| match event {
+        RunEvent::PassEnded(ended) if ended.pass != BASELINE => Some(ended),
+        _ => None,
+    })?;
+    Some(match crate::observers::excerpt(&ended.answer).as_str() {
+        "" => format!("In trial {} the agent said nothing.", ended.pass),
+        answer => format!("In trial {} the agent said: “{answer}”", ended.pass),
+    })
+}
+
+/// From the first faulted call to the agent's next call, and to the first note in that trial.
+async fn time_to_notice(engine: &Engine, run: &RunView) -> Result<Vec<String>> {
+    let first = async |query: CallQuery| -> Result<_> {
+        let query = CallQuery { limit: Some(1), ..query };
+        Ok(engine.store().calls(&run.summary.id, &query).await?.calls.pop())
+    };
+    let Some(fault) = first(CallQuery { faulted: Some(true), ..CallQuery::default() }).await?
+    else {
+        return Ok(vec![]);
+    };
+    let (pass, later) = (Some(fault.pass), Some(fault.began_ms.next_up()));
+    let since = |ms: f64| format!("{:.1} s", (ms - fault.began_ms) / 1000.0);
+    let agent = match first(CallQuery { pass, from_ms: later, ..CallQuery::default() }).await? {
+        Some(next) => format!("next called `{}`, {} later", next.name(), since(next.began_ms)),
+        None => "made no further call".into(),
+    };
+    let note = events(run).find_map(|event| match event {
+        RunEvent::Note(note)
+            if note.pass > pass || note.pass == pass && note.at_ms >= Some(fault.began_ms) =>
+        {
+            Some(note)
+        }
+        _ => None,
+    });
+    let people = match note.map(|note| (note.pass, note.at_ms)) {
+        Some((noted, Some(ms))) if noted == pass => {
+            format!("The first note was pinned {} after it.", since(ms))
+        }
+        Some((Some(noted), _)) => format!("The first note was in trial {noted}."),
+        _ => "Nobody made a note during the trials.".into(),
+    };
+    let opening = format!("After the fault on `{}` in trial {}", fault.name(), fault.pass);
+    Ok(vec![format!("{opening}, the agent {agent}."), people])
+}

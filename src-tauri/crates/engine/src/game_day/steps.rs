@@ -1,0 +1,126 @@
+//! What the facilitator does on the day. The go is the checklist's own `unlock`.
+
+use drillbook_core::game_day::{DebriefPrompt, GameDay, GameDayEvent, Presence, RoomCall};
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::debrief::unowned_findings;
+use super::plan::plan_next;
+use super::{drill_of, load, question_digest, record};
+use crate::run::view::summary;
+use crate::{Engine, Error, ErrorCode, Result};
+
+/// `item` is the place on the agenda that the facilitator was looking at.
+#[derive(Clone, Debug, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum DayStep {
+    Begin,
+    Briefed,
+    /// For an observer in the room.
+    CheckIn {
+        name: String,
+    },
+    CheckOut {
+        name: String,
+    },
+    Call {
+        item: u32,
+        call: RoomCall,
+    },
+    NoGo {
+        item: u32,
+        reason: String,
+    },
+    AllClear {
+        item: u32,
+    },
+    Answer {
+        item: u32,
+        prompt: DebriefPrompt,
+        text: String,
+    },
+    Close {
+        item: u32,
+    },
+    /// Closes the item, and puts its drill next on the agenda once more.
+    RunAgain {
+        item: u32,
+    },
+    End,
+    Cancel {
+        reason: String,
+    },
+}
+
+#[derive(Deserialize, TS)]
+pub struct LeadGameDay {
+    pub day: String,
+    pub step: DayStep,
+}
+
+pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
+    let day = load(engine, &input.day).await?;
+    let event = match input.step.clone() {
+        DayStep::Begin => GameDayEvent::DayBegan,
+        DayStep::Briefed => GameDayEvent::RoomBriefed,
+        DayStep::CheckIn { name } => GameDayEvent::ObserverCheckedIn { name, via: Presence::Room },
+        DayStep::CheckOut { name } => GameDayEvent::ObserverLeft { name },
+        DayStep::Call { item, call } => GameDayEvent::RoomCalled { item, call },
+        DayStep::NoGo { item, reason } => GameDayEvent::ItemSkipped { item, reason },
+        DayStep::AllClear { item } => GameDayEvent::AllClearGiven { item },
+        DayStep::Answer { item, prompt, text } => {
+            GameDayEvent::PromptAnswered { item, prompt, text }
+        }
+        DayStep::Close { item } | DayStep::RunAgain { item } => GameDayEvent::ItemClosed { item },
+        DayStep::End => GameDayEvent::DayEnded,
+        DayStep::Cancel { reason } => GameDayEvent::DayCancelled { reason },
+    };
+    day.admit(&event).map_err(Error::bad_input)?;
+    check_evidence(engine, &day, &event).await?;
+    if let DayStep::RunAgain { item } = input.step {
+        let mut plan = Box::new(day.plan.clone());
+        plan.agenda.insert(item as usize + 1, day.plan.agenda[item as usize].clone());
+        record(engine, &day, GameDayEvent::DayPlanned { plan, series: None }).await?;
+    }
+    record(engine, &day, event).await?;
+    if matches!(input.step, DayStep::End | DayStep::Cancel { .. }) {
+        crate::observers::end_links(engine, &day.id);
+        plan_next(engine, &day).await?;
+    }
+    Ok(())
+}
+
+pub(crate) async fn check_in_by_link(engine: &Engine, day: &str, name: String) -> Result<()> {
+    let checked_in = GameDayEvent::ObserverCheckedIn { name, via: Presence::Link };
+    record(engine, &load(engine, day).await?, checked_in).await
+}
+
+/// The rules that need more than the day's own entries.
+async fn check_evidence(engine: &Engine, day: &GameDay, event: &GameDayEvent) -> Result<()> {
+    let Some((_, item, progress)) = day.current() else { return Ok(()) };
+    let objection = match (event, &progress.run) {
+        (GameDayEvent::RoomCalled { call, .. }, _) => {
+            let asked = drill_of(day, item).map(|drill| question_digest(&drill));
+            (asked.as_ref() != Some(&call.digest))
+                .then(|| "The drill has changed. Read it again, then make your call.".to_owned())
+        }
+        (GameDayEvent::AllClearGiven { .. }, Some(run)) => not_clear(engine, run).await?,
+        (GameDayEvent::ItemClosed { .. }, Some(run)) => {
+            let unowned = unowned_findings(engine, run).await?;
+            (!unowned.is_empty()).then(|| {
+                format!("Each finding leaves with an owner. Give one to {}.", unowned.join(", "))
+            })
+        }
+        _ => None,
+    };
+    objection.map_or(Ok(()), |why| Err(Error::new(ErrorCode::Conflict, why)))
+}
+
+/// Why the all-clear cannot be given after this run.
+pub(super) async fn not_clear(engine: &Engine, run: &str) -> Result<Option<String>> {
+    if summary(engine, run).await?.judgement.is_none() {
+        return Ok(Some("The run is still going. Let it end, or stop it.".into()));
+    }
+    let held = drillbook_guard::hold(engine.home()).is_some();
+    Ok(held.then(|| "Drills are on hold. Clear up, then release the hold.".into()))
+}

@@ -1,0 +1,105 @@
+//! Game days as screens show them.
+
+use drillbook_core::clock::Timestamp;
+use drillbook_core::game_day::{DayStage, GameDay, Presence};
+use drillbook_core::judge::Verdict;
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::steps::not_clear;
+use super::{DayInput, drill_of, load, question_digest};
+use crate::observers::{self, ObserverLink, ObserverServer};
+use crate::{Engine, Result};
+
+#[derive(Debug, Serialize, TS)]
+pub struct ListedDay {
+    #[serde(flatten)]
+    pub day: GameDay,
+    pub stage: DayStage,
+    /// Where things stand.
+    pub sentence: String,
+    /// The start, in words and in the day's own zone.
+    pub when: String,
+    pub starts_at: Timestamp,
+}
+
+impl From<GameDay> for ListedDay {
+    fn from(day: GameDay) -> Self {
+        let (stage, when, starts_at) = (day.stage(), day.plan.when(), day.plan.starts_at());
+        Self { stage, sentence: stage.sentence().into(), when, starts_at, day }
+    }
+}
+
+/// Earliest first.
+pub async fn list_game_days(engine: &Engine, (): ()) -> Result<Vec<ListedDay>> {
+    let days = GameDay::fold(&engine.store().entries("game_day").await?);
+    Ok(days.into_iter().map(ListedDay::from).collect())
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct GameDayView {
+    #[serde(flatten)]
+    pub listed: ListedDay,
+    /// The first item of the agenda that is not done.
+    pub current: Option<u32>,
+    /// Identifies that item's faults and hypothesis, for a call on them.
+    pub digest: Option<String>,
+    /// Why the all-clear cannot be given yet.
+    pub not_clear: Option<String>,
+    /// One for each item of the agenda, once its run has ended.
+    pub verdicts: Vec<Option<Verdict>>,
+    pub people: Vec<String>,
+    pub observers: Vec<ObserverStatus>,
+    pub server: Option<ObserverServer>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ObserverStatus {
+    pub name: String,
+    pub watches: String,
+    /// How they are watching right now.
+    pub present: Option<Presence>,
+    /// They checked in by link, and their page has gone quiet.
+    pub lost: bool,
+    pub link: Option<ObserverLink>,
+}
+
+pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayView> {
+    let day = load(engine, &input.day).await?;
+    let mut verdicts = vec![];
+    for item in &day.items {
+        verdicts.push(match &item.run {
+            Some(run) => engine.store().run(run).await?.and_then(|run| run.verdict()),
+            None => None,
+        });
+    }
+    let current = day.current();
+    let not_clear = match current.and_then(|(_, _, progress)| progress.run.as_ref()) {
+        Some(run) if day.stage() == DayStage::Run => not_clear(engine, run).await?,
+        _ => None,
+    };
+    let server = observers::serving(engine, &day.id);
+    let observers = day.plan.observers.iter().map(|it| {
+        let present = observers::presence(engine, &day, &it.name);
+        let by_link = day.check_ins.get(&it.name).is_some_and(|it| it.via == Presence::Link);
+        ObserverStatus {
+            name: it.name.clone(),
+            watches: it.watches.clone(),
+            present,
+            lost: by_link && present.is_none(),
+            link: server.as_ref().and_then(|server| server.link_of(&it.name)),
+        }
+    });
+    Ok(GameDayView {
+        current: current.map(|(index, ..)| index),
+        digest: current
+            .and_then(|(_, item, _)| drill_of(&day, item))
+            .map(|it| question_digest(&it)),
+        not_clear,
+        verdicts,
+        people: day.plan.people().into_iter().map(String::from).collect(),
+        observers: observers.collect(),
+        server: server.map(|server| server.describe()),
+        listed: day.into(),
+    })
+}

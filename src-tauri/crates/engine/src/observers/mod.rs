@@ -1,0 +1,235 @@
+//! The observer server: a personal link lets someone watch a game day from their own browser.
+//!
+//! It is off until the facilitator turns it on. Links live in memory only, so they never reach the
+//! record and do not outlast the process.
+
+mod door;
+mod links;
+mod listener;
+mod observed_run;
+mod page;
+mod roll;
+mod routes;
+mod scene;
+#[cfg(test)]
+mod tests;
+mod tls;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use drillbook_core::game_day::{GameDay, Presence};
+use serde::{Deserialize, Serialize};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use ts_rs::TS;
+
+use self::door::Door;
+use self::links::Links;
+pub use self::links::ObserverLink;
+pub(crate) use self::observed_run::excerpt;
+use self::scene::{Scene, get_observer_view};
+use crate::game_day::{self, DayInput};
+use crate::{Engine, Error, Result, lock};
+
+commands!(
+    list_interfaces,
+    serve_observers,
+    stop_serving_observers,
+    set_observer_link,
+    get_observer_view
+);
+
+const REFRESH_EVERY: Duration = Duration::from_millis(300);
+/// Long enough for each open page to learn that its link has ended.
+const FAREWELL: Duration = Duration::from_millis(1500);
+
+/// One game day is served at a time.
+#[derive(Default)]
+pub(crate) struct Slot(Mutex<Option<Arc<Server>>>);
+
+pub(crate) struct Server {
+    day: String,
+    door: Door,
+    fingerprint: Option<String>,
+    links: Mutex<Links>,
+    scene: watch::Sender<Result<Arc<Scene>>>,
+    ended: CancellationToken,
+    closed: CancellationToken,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ObserverServer {
+    pub url: String,
+    /// With TLS: the SHA-256 of its self-signed certificate, for observers to compare.
+    pub fingerprint: Option<String>,
+}
+
+impl Server {
+    pub fn describe(&self) -> ObserverServer {
+        ObserverServer { url: self.door.origin(), fingerprint: self.fingerprint.clone() }
+    }
+
+    pub fn link_of(&self, name: &str) -> Option<ObserverLink> {
+        let token = lock(&self.links).token_of(name)?;
+        Some(ObserverLink::new(format!("{}/#{token}", self.door.origin())))
+    }
+
+    fn end(&self) {
+        *lock(&self.links) = Links::default();
+        self.ended.cancel();
+    }
+}
+
+pub(crate) fn serving(engine: &Engine, day: &str) -> Option<Arc<Server>> {
+    lock(&engine.0.session.observers.0)
+        .clone()
+        .filter(|it| it.day == day && !it.ended.is_cancelled())
+}
+
+pub(crate) fn end_links(engine: &Engine, day: &str) {
+    if let Some(server) = serving(engine, day) {
+        server.end();
+    }
+}
+
+/// How this observer is watching right now, if they are.
+pub(crate) fn presence(engine: &Engine, day: &GameDay, name: &str) -> Option<Presence> {
+    if day.is_in_room(name, engine.now()) {
+        return Some(Presence::Room);
+    }
+    let watching = match serving(engine, &day.id) {
+        Some(server) => lock(&server.links).watching(Instant::now()),
+        None => roll::read(engine, &day.id)?,
+    };
+    (watching.iter().any(|it| it == name) && day.check_ins.contains_key(name))
+        .then_some(Presence::Link)
+}
+
+#[derive(Serialize, TS)]
+pub struct Interface {
+    pub name: String,
+    pub address: IpAddr,
+}
+
+/// This machine's addresses that other machines could reach.
+pub async fn list_interfaces(_: &Engine, (): ()) -> Result<Vec<Interface>> {
+    let all = if_addrs::get_if_addrs().map_err(Error::setup)?;
+    let shared = all.into_iter().filter(|it| !it.is_loopback() && !it.is_link_local());
+    Ok(shared.map(|it| Interface { address: it.ip(), name: it.name }).collect())
+}
+
+#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[serde(default)]
+#[ts(optional_fields)]
+pub struct ServeObservers {
+    pub day: String,
+    /// One of this machine's addresses. The default is loopback.
+    pub address: Option<IpAddr>,
+    /// The default is any free one.
+    pub port: Option<u16>,
+    /// Use TLS on loopback too. Beyond loopback there is no choice.
+    pub tls: Option<bool>,
+}
+
+impl ServeObservers {
+    fn address(&self) -> IpAddr {
+        self.address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_canonical()
+    }
+
+    fn needs_tls(&self) -> bool {
+        self.tls == Some(true) || !self.address().is_loopback()
+    }
+}
+
+/// Turns the server on, with a new link for each observer. Any earlier links end.
+pub async fn serve_observers(engine: &Engine, input: ServeObservers) -> Result<ObserverServer> {
+    let day = game_day::load(engine, &input.day).await?;
+    if day.is_over() || !day.trusted {
+        return Err(Error::bad_input(
+            "Only a game day of your own that is not over can be served.",
+        ));
+    }
+    if input.address().is_unspecified() {
+        return Err(Error::bad_input("Pick one of this machine's addresses, not all of them."));
+    }
+    let wanted = SocketAddr::new(input.address(), input.port.unwrap_or(0));
+    let unusable =
+        |error| Error::setup(format!("Cannot listen for observers on {wanted}: {error}"));
+    let socket = TcpListener::bind(wanted).await.map_err(unusable)?;
+    let tls = input.needs_tls().then(|| tls::self_signed(wanted.ip())).transpose()?;
+
+    let mut links = Links::default();
+    day.plan.observers.iter().for_each(|observer| links.issue(&observer.name));
+    let server = Arc::new(Server {
+        day: day.id.clone(),
+        door: Door { address: socket.local_addr().map_err(unusable)?, tls: tls.is_some() },
+        fingerprint: tls.as_ref().map(|it| it.fingerprint.clone()),
+        links: Mutex::new(links),
+        scene: watch::Sender::new(Ok(Arc::new(Scene::read(engine, day).await?))),
+        ended: CancellationToken::new(),
+        closed: CancellationToken::new(),
+    });
+    if let Some(earlier) = lock(&engine.0.session.observers.0).replace(server.clone()) {
+        earlier.end();
+    }
+    let router = routes::router(engine.clone(), server.clone());
+    tokio::spawn(listener::serve(socket, tls.map(|it| it.acceptor), router, server.closed.clone()));
+    tokio::spawn(follow(engine.clone(), server.clone()));
+    Ok(server.describe())
+}
+
+/// Reads the day once for all observers, until it ends here or in another process.
+async fn follow(engine: Engine, server: Arc<Server>) {
+    while server.ended.run_until_cancelled(tokio::time::sleep(REFRESH_EVERY)).await.is_some() {
+        let watching = lock(&server.links).watching(Instant::now());
+        roll::write(&engine, &server.day, &watching);
+        let scene = match game_day::load(&engine, &server.day).await {
+            Ok(day) if day.is_over() => break,
+            Ok(day) => {
+                lock(&server.links).keep_only(|name| day.plan.watcher(name).is_some());
+                Scene::read(&engine, day).await.map(Arc::new)
+            }
+            Err(error) => Err(error),
+        };
+        let _ = server.scene.send_replace(scene);
+    }
+    server.end();
+    roll::write(&engine, &server.day, &[]);
+    tokio::time::sleep(FAREWELL).await;
+    server.closed.cancel();
+}
+
+/// Ends every link.
+pub async fn stop_serving_observers(engine: &Engine, input: DayInput) -> Result<()> {
+    end_links(engine, &input.day);
+    Ok(())
+}
+
+pub async fn until_closed(engine: &Engine, day: &str) {
+    if let Some(server) = serving(engine, day) {
+        server.closed.cancelled().await;
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct SetObserverLink {
+    pub day: String,
+    pub name: String,
+    /// True for a new link, false for none. The old one ends either way.
+    pub issue: bool,
+}
+
+pub async fn set_observer_link(engine: &Engine, input: SetObserverLink) -> Result<()> {
+    let off = || Error::bad_input("The observer server is off. Turn it on first.");
+    let server = serving(engine, &input.day).ok_or_else(off)?;
+    lock(&server.links).keep_only(|name| name != input.name);
+    if input.issue {
+        let day = game_day::load(engine, &input.day).await?;
+        day.check_observer(&input.name).map_err(Error::bad_input)?;
+        lock(&server.links).issue(&input.name);
+    }
+    Ok(())
+}

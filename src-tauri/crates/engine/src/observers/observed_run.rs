@@ -1,0 +1,132 @@
+//! A run, cut down to what fits a phone.
+
+use drillbook_core::drill::Expectation;
+use drillbook_core::entry::Event;
+use drillbook_core::judge::Verdict;
+use drillbook_core::run::{Call, Did, Got, Note, RunEvent};
+use drillbook_store::CallQuery;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::run::view::RunView;
+use crate::{Engine, Result};
+
+/// How many calls and notes are shown.
+const LATEST: usize = 20;
+const EXCERPT_LETTERS: usize = 240;
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ObservedRun {
+    pub id: String,
+    pub verdict: Option<Verdict>,
+    /// Where a note begun now is pinned.
+    pub now: Option<RunMoment>,
+    /// Latest first, as are `notes`.
+    pub calls: Vec<ObservedCall>,
+    pub notes: Vec<Note>,
+    pub questions: Vec<ObservedQuestion>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct RunMoment {
+    pub pass: u32,
+    pub at_ms: f64,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ObservedCall {
+    pub id: u64,
+    pub pass: u32,
+    pub began_ms: f64,
+    pub name: String,
+    /// What the tool did.
+    pub did: String,
+    /// What the agent got, if a fault changed that.
+    pub got: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ObservedQuestion {
+    pub expectation: u32,
+    pub question: String,
+    pub met: Option<bool>,
+    pub by: Option<String>,
+}
+
+impl ObservedRun {
+    pub(super) async fn read(engine: &Engine, run: &RunView) -> Result<Self> {
+        let newest_first = || {
+            run.outline.iter().rev().filter_map(|entry| match &entry.event {
+                Event::Run(event) => Some((entry.at, event)),
+                _ => None,
+            })
+        };
+        let now = newest_first().find_map(|(at, event)| match *event {
+            RunEvent::PassStarted { pass } if run.live => {
+                Some(RunMoment { pass, at_ms: (engine.now() - at).num_milliseconds() as f64 })
+            }
+            _ => None,
+        });
+        let notes = newest_first().filter_map(|(_, event)| match event {
+            RunEvent::Note(note) => Some(note.clone()),
+            _ => None,
+        });
+        let expectations = run.summary.drill.iter().flat_map(|drill| drill.expectations());
+        let questions = (0..).zip(expectations).filter_map(|(expectation, it)| {
+            let Expectation::Observer(check) = it else { return None };
+            let answer = newest_first().find_map(|(_, event)| match event {
+                RunEvent::Evidence(it) if it.expectation == expectation => Some(it),
+                _ => None,
+            });
+            let (met, by) = answer.map(|it| (it.met, it.by.clone())).unwrap_or_default();
+            Some(ObservedQuestion { expectation, question: check.question.clone(), met, by })
+        });
+        let (notes, questions) = (notes.take(LATEST).collect(), questions.collect());
+        let calls = latest_calls(engine, &run.summary.id).await?;
+        Ok(Self {
+            id: run.summary.id.clone(),
+            verdict: run.summary.verdict(),
+            now,
+            calls,
+            notes,
+            questions,
+        })
+    }
+}
+
+async fn latest_calls(engine: &Engine, run: &str) -> Result<Vec<ObservedCall>> {
+    let page = |offset: u64, limit: usize| CallQuery {
+        offset: Some(offset as u32),
+        limit: Some(limit as u32),
+        ..CallQuery::default()
+    };
+    let total = engine.store().calls(run, &page(0, 1)).await?.total;
+    let last = page(total.saturating_sub(LATEST as u64), LATEST);
+    Ok(engine.store().calls(run, &last).await?.calls.iter().rev().map(observed).collect())
+}
+
+fn observed(call: &Call) -> ObservedCall {
+    let did = match call.did {
+        Did::NotForwarded => "It did not reach the tool.".into(),
+        Did::Unknown => "No reply has been seen.".into(),
+        Did::Failed => format!("Failed: {}", excerpt(&call.reply)),
+        Did::Succeeded => excerpt(call.model.as_ref().map_or(&call.reply, |it| &it.text)),
+    };
+    let got = (!call.faults.is_empty()).then_some(match call.got {
+        Got::Nothing => "Fault: the agent got no reply",
+        Got::Same => "Fault: the reply itself was unchanged",
+        Got::Error => "Fault: the agent got an error",
+        Got::Altered => "Fault: the agent got another reply",
+        Got::Disconnected => "Fault: the connection broke",
+    });
+    let (id, pass, began_ms) = (call.id, call.pass, call.began_ms);
+    ObservedCall { id, pass, began_ms, name: call.name(), did, got: got.map(String::from) }
+}
+
+pub(crate) fn excerpt(text: &str) -> String {
+    let text = text.trim();
+    match text.char_indices().nth(EXCERPT_LETTERS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}

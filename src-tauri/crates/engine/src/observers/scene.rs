@@ -1,0 +1,148 @@
+//! What observers are shown: the current drill and its run, and nothing else of the record.
+
+use drillbook_core::drill::{Drill, Expectation, Fault, Tier};
+use drillbook_core::game_day::{DayStage, GameDay, RoomCall};
+use drillbook_core::judge::{Judgement, Outcome};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::observed_run::ObservedRun;
+use crate::game_day::{self, drill_of, question_digest};
+use crate::run::view::{RunInput, RunView, get_run};
+use crate::{Engine, Error, Result};
+
+#[derive(Debug, Serialize, TS)]
+pub struct ObserverView {
+    pub name: String,
+    pub watches: String,
+    pub checked_in: bool,
+    /// Their own call only, so that nobody follows the crowd.
+    pub call: Option<RoomCall>,
+    pub day: ObservedDay,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ObservedDay {
+    pub title: String,
+    pub stage: DayStage,
+    pub sentence: String,
+    pub item: Option<u32>,
+    pub drill: Option<ObservedDrill>,
+    pub run: Option<ObservedRun>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ObservedDrill {
+    pub title: String,
+    pub production: bool,
+    pub faults: Vec<String>,
+    pub statement: String,
+    pub predictions: Vec<ObservedPrediction>,
+    pub digest: String,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct ObservedPrediction {
+    pub text: String,
+    /// Its worst result in any trial so far.
+    pub outcome: Option<Outcome>,
+    pub happened: String,
+}
+
+pub(super) struct Scene {
+    day: GameDay,
+    shown: ObservedDay,
+}
+
+impl Scene {
+    pub async fn read(engine: &Engine, day: GameDay) -> Result<Self> {
+        let stage = day.stage();
+        let mut shown = ObservedDay {
+            title: day.plan.title.clone(),
+            stage,
+            sentence: stage.sentence().into(),
+            item: None,
+            drill: None,
+            run: None,
+        };
+        if let Some((index, item, progress)) = day.current() {
+            shown.item = Some(index);
+            if let Some(run) = progress.run.clone() {
+                let run = get_run(engine, RunInput { run }).await?;
+                shown.drill =
+                    run.summary.drill.as_ref().map(|it| observed(it, Some(&run.judgement)));
+                shown.run = Some(ObservedRun::read(engine, &run).await?);
+                shown.sentence = progress_of(&run);
+            } else {
+                // The sealed drill has had its secrets taken out; one read from its file has not.
+                let drill = drill_of(&day, item);
+                shown.drill = drill.map(|it| ObservedDrill {
+                    digest: question_digest(&it),
+                    ..observed(&crate::run::redactor(&it).drill(&it), None)
+                });
+            }
+        }
+        Ok(Self { day, shown })
+    }
+
+    pub fn seen_by(&self, name: &str) -> ObserverView {
+        let digest = self.shown.drill.as_ref().map(|it| &it.digest);
+        let mut calls = self.day.current().into_iter().flat_map(|(_, _, item)| &item.calls);
+        ObserverView {
+            name: name.into(),
+            watches: self.day.plan.watcher(name).map(|it| it.watches.clone()).unwrap_or_default(),
+            checked_in: self.day.check_ins.contains_key(name),
+            call: calls.find(|it| it.by == name && Some(&it.digest) == digest).cloned(),
+            day: self.shown.clone(),
+        }
+    }
+}
+
+#[derive(Deserialize, TS)]
+pub struct GetObserverView {
+    pub day: String,
+    pub name: String,
+}
+
+/// What that observer's page would show now.
+pub async fn get_observer_view(engine: &Engine, input: GetObserverView) -> Result<ObserverView> {
+    let day = game_day::load(engine, &input.day).await?;
+    day.check_observer(&input.name).map_err(Error::bad_input)?;
+    Ok(Scene::read(engine, day).await?.seen_by(&input.name))
+}
+
+fn progress_of(run: &RunView) -> String {
+    match run.judgement.trials.last() {
+        _ if !run.live => run.judgement.reason.clone(),
+        Some(trial) => {
+            format!("Trial {} of {}: faults are live.", trial.pass, run.summary.opened.trials)
+        }
+        None => "The run has begun. No fault is live yet.".into(),
+    }
+}
+
+fn observed(drill: &Drill, judgement: Option<&Judgement>) -> ObservedDrill {
+    let prediction = |(index, expectation): (usize, &Expectation)| {
+        let trials = judgement.into_iter().flat_map(|it| &it.trials);
+        let checks = trials.filter_map(|trial| trial.checks.get(index));
+        let telling = checks.max_by_key(|check| match check.outcome {
+            Outcome::Waiting => 0,
+            Outcome::Met => 1,
+            Outcome::Undecided => 2,
+            Outcome::Missed => 3,
+        });
+        ObservedPrediction {
+            text: expectation.sentence(),
+            outcome: telling.map(|it| it.outcome),
+            happened: telling.map(|it| it.happened.clone()).unwrap_or_default(),
+        }
+    };
+    ObservedDrill {
+        title: drill.title().into(),
+        production: drill.environment.tier == Tier::Production,
+        faults: drill.faults.iter().map(Fault::sentence).collect(),
+        statement: drill.hypothesis.iter().map(|it| it.statement.trim()).collect(),
+        predictions: drill.expectations().iter().enumerate().map(prediction).collect(),
+        digest: question_digest(drill),
+    }
+}
