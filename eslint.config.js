@@ -7,6 +7,8 @@ export default defineConfig(
   { ignores: ["ui/dist", "ui/src/generated"] },
   js.configs.recommended,
   ts.configs.strict,
+  // tsc checks these too, and knows the browser's globals.
+  { files: ["ui/observer/**"], rules: { "no-undef": "off" } },
   {
     files: ["ui/src/**"],
     plugins: { "react-hooks": hooks },

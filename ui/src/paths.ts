@@ -17,6 +17,7 @@ export const paths = {
   programOf: (scope: Query) => withQuery("/program", scope),
   gameDays: "/game-days",
   gameDay: (day: string) => `/game-days/${id(day)}`,
+  planGameDay: (day?: string) => `/game-days/plan${day ? `/${id(day)}` : ""}`,
   drills: "/drills",
   connect: "/connect",
   /** The checklist of a drill file, or of a finding's re-drill. */

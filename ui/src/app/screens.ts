@@ -1,4 +1,5 @@
 import {
+  CalendarDays,
   Flag,
   FlaskConical,
   GraduationCap,
@@ -27,6 +28,13 @@ export const SCREENS: Screen[] = [
   },
 
   // Game days
+  {
+    path: "/game-days",
+    View: lazy(() => import("@/features/game-day/GameDaysScreen")),
+    nav: { label: "Game days", Icon: CalendarDays },
+  },
+  { path: "/game-days/plan/:day?", View: lazy(() => import("@/features/game-day/PlanScreen")) },
+  { path: "/game-days/:day", View: lazy(() => import("@/features/game-day/GameDayScreen")) },
 
   // Drills
   {

@@ -3,6 +3,7 @@ import { reading, useAction, usePulse } from "@/backend";
 import { Button, Columns, ErrorNotice, Loaded, Stack } from "@/components";
 import type { ChecklistView, Step } from "@/generated/api";
 import { ProductionGate } from "../program/ProductionGate";
+import { DayCalls, DayObservers } from "../game-day/DayPanel";
 import { ProductionBanner } from "../run/Tier";
 import { AbortStep } from "./AbortStep";
 import { HypothesisStep } from "./HypothesisStep";
@@ -36,7 +37,14 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
             This drill injects faults where real customers are served.
           </ProductionBanner>
           <ErrorNotice error={query.error} />
-          <Columns side={<Outlook view={checklist.view} />}>
+          <Columns
+            side={
+              <>
+                {checklist.game_day && <DayObservers day={checklist.game_day} />}
+                <Outlook view={checklist.view} />
+              </>
+            }
+          >
             <Stack gap={2}>
               {checklist.view.drill.environment.tier === "production" && (
                 <ProductionGate checklist={checklist} />
@@ -46,6 +54,7 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
               <ObserversStep checklist={checklist} />
               <AbortStep checklist={checklist} />
             </Stack>
+            {checklist.game_day && <DayCalls day={checklist.game_day} path={checklist.path} />}
             <Unlock checklist={checklist} onUnlock={onUnlock} />
           </Columns>
         </>

@@ -1,6 +1,7 @@
 import { Columns, Notice, Sentence } from "@/components";
 import type { RunView } from "@/generated/api";
 import { RunFindings } from "../findings/RunFindings";
+import { DayPanel } from "../game-day/DayPanel";
 import { Notes } from "../run/Notes";
 import { StopReport } from "../run/StopReport";
 import { Results } from "./Results";
@@ -10,6 +11,7 @@ import { Trials } from "./Trials";
 
 export function Debrief({ run }: { run: RunView }) {
   const { baseline, verdict } = run.judgement;
+  const day = run.summary.opened.game_day;
   return (
     <>
       {!run.summary.trusted && (
@@ -28,6 +30,7 @@ export function Debrief({ run }: { run: RunView }) {
       )}
       <Results run={run} />
       <RunFindings run={run.summary.id} />
+      {day && <DayPanel day={day} run={run.summary.id} stage="debrief" />}
       <Columns
         side={
           <>

@@ -43,9 +43,7 @@ function Judged({ run }: { run: RunView }) {
           <TierBadge tier={opened.tier} practice={opened.practice} />
           <LinkButton to={paths.live(id)}>Replay</LinkButton>
           {opened.game_day ? (
-            <LinkButton variant="primary" to={paths.gameDay(opened.game_day)}>
-              Back to the game day
-            </LinkButton>
+            <LinkButton to={paths.gameDay(opened.game_day)}>Back to the game day</LinkButton>
           ) : (
             local &&
             verdict !== "broken" && (

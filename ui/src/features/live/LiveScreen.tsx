@@ -6,6 +6,7 @@ import { dateTime, plural } from "@/format";
 import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
 import { headline } from "../debrief/summary";
+import { DayPanel } from "../game-day/DayPanel";
 import { passesOf } from "../run/passes";
 import { Stages } from "../run/Stages";
 import { StopReport } from "../run/StopReport";
@@ -40,7 +41,7 @@ function Live({ run }: { run: RunView }) {
             <VerdictBadge verdict={run.live ? null : run.judgement.verdict} />
           )}
           {!run.live && (
-            <LinkButton variant="primary" to={paths.debrief(id)}>
+            <LinkButton variant={opened.game_day ? "plain" : "primary"} to={paths.debrief(id)}>
               Read the debrief
             </LinkButton>
           )}
@@ -53,6 +54,7 @@ function Live({ run }: { run: RunView }) {
           : "This run was made in production."}
       </ProductionBanner>
       <LiveCoach run={run} />
+      {opened.game_day && <DayPanel day={opened.game_day} run={id} stage="live" />}
       <StopReport run={run} />
       <LiveRun run={run} />
     </Page>
