@@ -14,4 +14,5 @@ mod library;
 mod project;
 mod record;
 mod runs;
+mod safety;
 mod terminal;

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use drillbook_core::yaml::Problem;
-use drillbook_engine::{Engine, Error, ErrorCode, Result, home};
+use drillbook_engine::{Engine, Error, ErrorCode, Result, abort, home};
 use indicatif::ProgressBar;
 use serde::Serialize;
 use serde_json::json;
@@ -27,7 +27,14 @@ impl Console {
     pub async fn engine(&self) -> Result<Engine> {
         let home = home::locate()?;
         self.log.get_or_init(|| home::start_log(&home));
-        Engine::open(home).await
+        let engine = Engine::open(home).await?;
+        for owed in abort::owed_undos(engine.home()) {
+            let warning = format!("{owed}. {}", abort::HOW_TO_SETTLE);
+            self.tell(|page| {
+                page.words([Tone::Bad.of("NOT UNDONE:"), warning.into()]);
+            });
+        }
+        Ok(engine)
     }
 
     /// The command's one result: `value` under `--json`, else the page that `describe` writes.

@@ -40,3 +40,5 @@ pub const OBSERVER_WRITES: u32 = 20;
 pub const OBSERVER_CONNECTIONS: usize = 200;
 /// How far ahead a risk can be accepted.
 pub const ACCEPTED_DAYS: u64 = 366;
+/// How long a `command` fault's `run`, or its `undo`, may take.
+pub const FAULT_COMMAND_TIME: std::time::Duration = std::time::Duration::from_secs(60);

@@ -1,7 +1,9 @@
 //! Stopping the runs of other processes. None of this opens the record.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
+use drillbook_core::redact::Redactor;
 use drillbook_core::run::StopCause;
 use serde::Serialize;
 
@@ -29,9 +31,36 @@ pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
         run,
         confirmed: report.confirmed,
         took_ms: report.took_ms,
-        left: report.left,
+        left: report
+            .left
+            .iter()
+            .map(|it| Redactor::for_this_process().text(it).to_string())
+            .collect(),
     };
     Ok(aborted.into_iter().map(view).collect())
+}
+
+/// Waits for the stopped runs to store their verdicts. A frozen engine or a locked record cannot.
+pub async fn await_records(home: &Path, runs: &[Aborted], patience: Duration) {
+    let began = Instant::now();
+    let is_stopped = |live: &drillbook_guard::LiveRun| runs.iter().any(|it| it.run == live.run);
+    while drillbook_guard::live_runs(home).iter().any(is_stopped) && began.elapsed() < patience {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
+pub const HOW_TO_SETTLE: &str = "`drillbook abort` tries its undo again. Once you have put it right by hand, run `drillbook abort --forget-undos`.";
+
+/// The undos of past runs that have not succeeded.
+pub fn owed_undos(home: &Path) -> Vec<String> {
+    let describe = |run: &drillbook_guard::Abandoned| -> Vec<String> {
+        run.owed().iter().map(|it| format!("From run {}, {it}", run.run)).collect()
+    };
+    drillbook_guard::abandoned_runs(home).iter().flat_map(describe).collect()
+}
+
+pub fn forget_undos(home: &Path) {
+    drillbook_guard::abandoned_runs(home).iter().for_each(drillbook_guard::Abandoned::forgive);
 }
 
 /// An error that names what is left, unless every stop was confirmed.

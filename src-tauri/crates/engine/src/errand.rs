@@ -22,8 +22,8 @@ pub(crate) const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Errand {
-    /// Shows that a process can be started.
-    Nothing,
+    /// Stands in for an agent: it runs until its input ends.
+    Wait,
     /// Gives a service its task: standard input is the body, and the reply is standard output.
     Request { environment: Environment, request: TaskRequest },
     /// Confirms a service's stop.
@@ -44,7 +44,7 @@ impl Errand {
 
     async fn run(self) -> Result<(), String> {
         match self {
-            Self::Nothing => Ok(()),
+            Self::Wait => std::io::stdin().read(&mut [0]).map(drop).map_err(|it| it.to_string()),
             Self::Request { environment, request } => send(&environment, &request).await,
             Self::AwaitDown { environment, alive, within } => {
                 let reach = Reach::new(&environment);

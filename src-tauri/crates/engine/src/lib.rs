@@ -5,6 +5,7 @@ pub mod api;
 
 pub mod abort;
 pub mod checklist;
+pub mod doctor;
 pub mod drills;
 mod errand;
 mod error;
@@ -12,6 +13,7 @@ pub mod files;
 pub mod findings;
 pub mod folds;
 pub mod game_day;
+pub mod hold;
 pub mod home;
 pub mod incidents;
 pub mod notify;
@@ -19,6 +21,7 @@ pub mod observers;
 pub mod practice;
 pub mod production;
 pub mod program;
+mod recovery;
 pub mod run;
 pub mod settings;
 pub mod share;
@@ -79,13 +82,15 @@ impl Engine {
     pub async fn open_with(home: PathBuf, clock: Arc<dyn Clock>) -> Result<Self> {
         let home = home::create(&home)?;
         let store = Store::open(&home, clock.clone()).await?;
-        Ok(Self(Arc::new(Shared {
+        let engine = Self(Arc::new(Shared {
             home,
             clock,
             store,
             folds: Default::default(),
             session: Session::default(),
-        })))
+        }));
+        recovery::begin(&engine).await;
+        Ok(engine)
     }
 
     pub fn home(&self) -> &Path {

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use crate::registry::{Contact, Folder};
 use crate::stop::{Requester, StopReport, StopRequest};
-use crate::system::Signal;
+use crate::system::{self, Signal};
 use crate::vigil::TICK;
 
 const LINE_BYTES: u64 = 64 * 1024;
@@ -108,7 +108,11 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
         Err(_) => return None,
     };
     if !folder.is_live() {
-        return None;
+        // Its engine died earlier. That is news only if there was something to put right.
+        let run = folder.clone().abandoned(true)?;
+        let was_untidy = !run.owed().is_empty() || !system::marked(&folder.mark()).is_empty();
+        let report = was_untidy.then(|| StopReport::new(began, run.clean_up()))?;
+        return Some(Aborted { run: contact.run, report });
     }
     if let Some(report) = ask_both(&contact, why) {
         return Some(Aborted { run: contact.run, report });
@@ -136,9 +140,10 @@ enum Answer {
 }
 
 fn ask_both(contact: &Contact, why: &str) -> Option<StopReport> {
+    let line: String = why.replace('\n', " ").chars().take(1000).collect();
     let (answer, answers) = mpsc::channel();
     for port in contact.ports {
-        let (words, answer) = (format!("{}\n{why}\n", contact.token), answer.clone());
+        let (words, answer) = (format!("{}\n{line}\n", contact.token), answer.clone());
         thread::spawn(move || {
             let mut heard = false;
             let report = ask(port, &words, || heard = answer.send(Answer::Heard).is_ok());

@@ -31,7 +31,7 @@ pub use client::{Armed, Child, Guard, GuardConfig, Host, Spawn, StartError, Tree
 pub use command::{StopCommand, UserCommand};
 pub use hold::{Hold, hold, place_hold, release_hold};
 pub use message::{Exit, SpawnError};
-pub use registry::{Abandoned, LiveRun, abandoned_runs, live_runs};
+pub use registry::{Abandoned, LiveRun, abandoned_runs, known_runs, live_runs};
 pub use stop::{Requester, StopReport, StopRequest};
 
 const GUARD: &str = "__guard";

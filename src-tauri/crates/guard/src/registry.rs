@@ -111,6 +111,10 @@ impl Folder {
         let _ = fs::remove_file(self.0.join(format!("undo-{id}.json")));
     }
 
+    fn undo(&self, id: u64) -> io::Result<StopCommand> {
+        self.read(&format!("undo-{id}.json"))
+    }
+
     fn undo_ids(&self) -> Vec<u64> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
         let id = |name: &str| name.strip_prefix("undo-")?.strip_suffix(".json")?.parse().ok();
@@ -157,6 +161,12 @@ pub fn live_runs(home: &Path) -> Vec<LiveRun> {
     live.filter_map(|folder| Some(LiveRun { run: folder.contact().ok()?.run })).collect()
 }
 
+/// The ids of runs that are live or abandoned.
+pub fn known_runs(home: &Path) -> Vec<String> {
+    let folders = Folder::all(home).unwrap_or_default();
+    folders.iter().filter_map(|folder| Some(folder.contact().ok()?.run)).collect()
+}
+
 /// A run whose engine died, or that still owes an undo. Holding this keeps others off it.
 #[derive(Debug)]
 pub struct Abandoned {
@@ -178,12 +188,11 @@ pub fn abandoned_runs(home: &Path) -> Vec<Abandoned> {
 }
 
 impl Abandoned {
-    pub fn folder(&self) -> &Path {
-        &self.folder.0
-    }
-
-    pub fn owes_undo(&self) -> bool {
-        !self.folder.undo_ids().is_empty()
+    /// What may still be changed, for each undo that has not succeeded.
+    pub fn owed(&self) -> Vec<String> {
+        let describe =
+            |id| self.folder.undo(id).map_or_else(|it| it.to_string(), |it| it.otherwise);
+        self.folder.undo_ids().into_iter().map(describe).collect()
     }
 
     /// An earlier [`clean_up`](Self::clean_up) left something.
@@ -197,7 +206,7 @@ impl Abandoned {
         let mut left = sweep::end(|| system::marked(&mark));
         let mut undos = BTreeMap::new();
         for id in self.folder.undo_ids() {
-            match self.folder.read::<StopCommand>(&format!("undo-{id}.json")) {
+            match self.folder.undo(id) {
                 Ok(undo) => drop(undos.insert(id, undo)),
                 Err(error) => left.push(format!("an undo could not be read: {error}")),
             }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
 use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
 
 use crate::control::{Pass, Run};
 use crate::link::{Link, listener};
@@ -69,7 +70,11 @@ impl Proxy {
     }
 
     /// Also serves the dependency on `listener`, such as one inside the agent's fence.
-    pub fn serve_on(&self, name: &str, listener: std::net::TcpListener) -> Result<(), SetupError> {
+    pub fn serve_on(
+        &self,
+        name: &str,
+        listener: std::net::TcpListener,
+    ) -> Result<CancellationToken, SetupError> {
         let unknown = || SetupError::Invalid(format!("`{name}` is not a dependency"));
         listener::serve_on(&self.0.links.get(name).ok_or_else(unknown)?.0, listener)
     }

@@ -1,7 +1,9 @@
 //! One module for each command: its arguments, its help, and what it prints.
 
+mod abort;
 mod calendar;
 mod check;
+mod doctor;
 mod export;
 mod findings;
 mod gameday;
@@ -51,6 +53,9 @@ pub enum Command {
     Check(check::Check),
     Baseline(run::Baseline),
     Run(run::Run),
+    Abort(abort::Abort),
+    Release(abort::Release),
+    Doctor(doctor::Doctor),
     Runs(runs::Runs),
     Show(runs::Show),
     Redrill(run::Redrill),
@@ -102,6 +107,9 @@ impl Command {
             Self::Settings(command) => command.run(console).await,
             Self::Baseline(command) => command.run(console).await,
             Self::Run(command) => command.run(console).await,
+            Self::Abort(command) => command.run(console).await,
+            Self::Release(command) => command.run(console),
+            Self::Doctor(command) => command.run(console).await,
             Self::Runs(command) => command.run(console).await,
             Self::Show(command) => command.run(console).await,
             Self::Redrill(command) => command.run(console).await,

@@ -22,6 +22,7 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         crate::findings::commands(),
         crate::game_day::commands(),
         crate::observers::commands(),
+        crate::hold::commands(),
         crate::incidents::commands(),
         crate::notify::commands(),
         crate::production::commands(),

@@ -15,6 +15,7 @@ use crate::drills::DrillFile;
 use crate::run::agent::Task;
 use crate::run::live::{ABORT_TEST, Live, stopped_early};
 use crate::run::rig::Rig;
+use crate::run::service;
 use crate::{Engine, Error, Result, random_id};
 
 /// How long a person has to pull the stop once the canary holds a call.
@@ -55,6 +56,9 @@ pub(super) async fn make(
         && !(cause == &own_stop() || by_hand && is_a_person(cause))
     {
         return Err(stopped_early(cause));
+    }
+    if stopped.is_some() {
+        service::start_again(engine, file, &live).await?;
     }
     let (survived, held, stderr) = attempt?;
     if let Some(trouble) = traffic.trouble {

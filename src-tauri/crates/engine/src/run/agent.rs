@@ -4,12 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use drillbook_core::run::{Ending, OutputStream, RunEvent};
-use drillbook_guard::{Exit, Spawn, Tree};
+use drillbook_guard::{Exit, Tree};
 use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio::task::JoinHandle;
+use tokio_util::sync::DropGuard;
 
+use super::fence::Fence;
 use super::output::{self, Printed};
 use super::rig::Rig;
+use super::service::{self, ServiceTask};
 use crate::{Error, Result};
 
 /// How long the pipes of an ended tree may stay open. Only a survivor holds them longer.
@@ -20,6 +23,8 @@ pub(crate) struct Task {
     stdout: JoinHandle<Printed>,
     stderr: JoinHandle<Printed>,
     answer_file: Option<PathBuf>,
+    service: Option<ServiceTask>,
+    _fence: Vec<DropGuard>,
 }
 
 pub(crate) struct Said {
@@ -30,18 +35,17 @@ pub(crate) struct Said {
 impl Task {
     pub async fn start(rig: &Rig, pass: u32) -> Result<Self> {
         let agent = &rig.drill.agent;
-        let command = agent.command.as_ref();
-        let argv = command.ok_or_else(|| Error::setup("The agent has no `command`."))?.to_vec();
         let answer_file = agent.answer_file.as_ref().map(|file| rig.folder.join(file));
         if let Some(stale) = &answer_file {
             // An earlier pass's answer must not stand in for this one's.
             let _ = std::fs::remove_file(stale);
         }
-        let spawn =
-            Spawn { argv, cwd: rig.folder.clone(), env: agent.env.clone(), ..Spawn::default() };
+        let mut spawn = service::task(rig)?;
+        let fence = Fence::around(rig, &mut spawn)?;
         let child = rig.live.guard.spawn(spawn).await;
         let child =
             child.map_err(|error| Error::setup(format!("The agent cannot start: {error}")))?;
+        let fence = fence.open(rig, child.listeners)?;
         if let (Some(mut stdin), Some(input)) = (child.stdin, agent.input.clone()) {
             // An agent need not read its input.
             tokio::spawn(async move { stdin.write_all(input.as_bytes()).await });
@@ -51,16 +55,25 @@ impl Task {
             stdout: record(rig, pass, OutputStream::Stdout, child.stdout),
             stderr: record(rig, pass, OutputStream::Stderr, child.stderr),
             answer_file,
+            service: ServiceTask::of(rig),
+            _fence: fence,
         })
     }
 
     pub async fn is_alive(&self) -> bool {
-        self.tree.is_alive()
+        match &self.service {
+            Some(service) => service.is_alive().await,
+            None => self.tree.is_alive(),
+        }
     }
 
     /// Waits for the task to end.
     pub async fn ended(&self) -> Ending {
-        match self.tree.wait().await {
+        let exit = self.tree.wait().await;
+        if let (Exit::Code(0), Some(service)) = (exit, &self.service) {
+            service.done().await;
+        }
+        match exit {
             Exit::Code(code) => Ending::Exited { code },
             Exit::Signal(signal) => Ending::Signalled { signal },
             Exit::Stopped => Ending::Stopped,
@@ -73,7 +86,7 @@ impl Task {
         let (stdout, stderr) = tokio::join!(collect(self.stdout), collect(self.stderr));
         let answer = match self.answer_file {
             Some(file) => output::read(tokio::fs::File::open(file).await.ok(), |_| async {}).await,
-            None => stdout,
+            None => self.service.and_then(ServiceTask::answer).unwrap_or(stdout),
         };
         Said { answer, stderr }
     }

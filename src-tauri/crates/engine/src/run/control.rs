@@ -125,6 +125,9 @@ pub async fn switch_fault(engine: &Engine, input: SwitchFault) -> Result<()> {
         Error::bad_input("Faults can be switched only during a run, in the window that started it.")
     })?;
     proxy.switch(input.fault, input.on);
+    if let Some(live) = &live {
+        live.switches.send_modify(|it| it.extend([(input.fault, input.on)]));
+    }
     Ok(())
 }
 

@@ -37,6 +37,8 @@ pub(crate) struct Live {
     pub(super) proxy: OnceLock<Proxy>,
     /// The way into the run's record, once that is open.
     pub(super) record: OnceLock<mpsc::WeakSender<RunEvent>>,
+    /// Faults that someone has switched on or off, by their index.
+    pub(super) switches: watch::Sender<HashMap<u32, bool>>,
     /// Why this process pulled the stop. The guard knows of stops from outside.
     own_cause: watch::Sender<Option<StopCause>>,
 }
@@ -50,6 +52,7 @@ impl Live {
             tier: drill.environment.tier,
             proxy: OnceLock::new(),
             record: OnceLock::new(),
+            switches: Default::default(),
             own_cause: watch::Sender::new(None),
         });
         let mut runs = lock(&engine.0.session.live.0);
@@ -95,6 +98,9 @@ impl Live {
 
     /// Ends everything that the run started. `None` if that went well and nobody pulled the stop.
     pub async fn finish(&self) -> Option<Stopped> {
+        if self.cause().is_none() {
+            self.guard.leave_services_running();
+        }
         self.guard.pull();
         let pulled = self.cause();
         let report = self.guard.stop().await;

@@ -1,13 +1,17 @@
 //! A run: the baseline, the trials, and the verdict on them.
 
 pub(crate) mod agent;
+mod command_faults;
 pub mod control;
+mod fence;
+mod health;
 mod launcher;
 pub(crate) mod live;
 pub(crate) mod output;
 mod pass;
 mod recorder;
 pub(crate) mod rig;
+pub(crate) mod service;
 pub mod view;
 
 use std::sync::Arc;
@@ -117,6 +121,7 @@ pub(crate) async fn start(engine: &Engine, live: Arc<Live>, plan: Plan) -> Resul
 async fn conduct(engine: Engine, rig: Rig, recorder: Recorder, plan: Plan) -> Result<()> {
     let unlock = plan.unlock.map(Arc::new);
     let first = if plan.opened.baseline { BASELINE } else { 1 };
+    let health = health::watch(&rig).await;
     for pass in first..=plan.opened.trials {
         let mode = match &unlock {
             Some(unlock) if pass != BASELINE => {
@@ -137,6 +142,7 @@ async fn conduct(engine: Engine, rig: Rig, recorder: Recorder, plan: Plan) -> Re
             break;
         }
     }
+    drop(health);
     let stopped = rig.live.finish().await;
     rig.proxy.shutdown().await;
     if let Some(stopped) = &stopped {

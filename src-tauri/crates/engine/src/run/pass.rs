@@ -8,8 +8,8 @@ use tokio::time::{sleep, timeout};
 
 use super::agent::Task;
 use super::launcher::describe;
-use super::output;
 use super::rig::Rig;
+use super::{command_faults, output, service};
 use crate::{Error, Result};
 
 /// An error means that the set-up failed, so the pass says nothing about the agent.
@@ -17,6 +17,7 @@ pub(super) async fn make(rig: &Rig, pass: u32, mode: Mode) -> Result<()> {
     if let Some(command) = &rig.drill.reset {
         rig.live.unless_stopped(reset(rig, command)).await?;
     }
+    rig.live.unless_stopped(service::bring_up(rig)).await?;
     rig.emit(RunEvent::PassStarted { pass }).await;
     let mut ended = PassEnded {
         pass,
@@ -27,12 +28,22 @@ pub(super) async fn make(rig: &Rig, pass: u32, mode: Mode) -> Result<()> {
     };
     let played = play(rig, mode, &mut ended).await;
     rig.proxy.end_pass().await;
+    let hung = ended.ending == Ending::Hung;
     rig.emit(RunEvent::PassEnded(ended)).await;
+    if hung {
+        service::restart(rig).await?;
+    }
     played
 }
 
 async fn play(rig: &Rig, mode: Mode, ended: &mut PassEnded) -> Result<()> {
-    rig.proxy.begin_pass(ended.pass, mode).await.map_err(Error::setup)?;
+    let (pass, injecting) = (ended.pass, matches!(mode, Mode::Inject { .. }));
+    rig.proxy.begin_pass(pass, mode).await.map_err(Error::setup)?;
+    let task = perform(rig, ended);
+    if injecting { command_faults::around(rig, pass, task).await } else { task.await }
+}
+
+async fn perform(rig: &Rig, ended: &mut PassEnded) -> Result<()> {
     let task = Task::start(rig, ended.pass).await?;
     let limit = rig.drill.stop_when.time();
     ended.ending = tokio::select! {

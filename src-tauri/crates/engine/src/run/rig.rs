@@ -13,6 +13,8 @@ use tokio::sync::mpsc;
 
 use super::launcher::GuardedLauncher;
 use super::live::Live;
+use crate::staging::Reach;
+use crate::staging::probe::Prober;
 use crate::{Error, Result};
 
 /// Events that may wait for the record before the proxy has to wait too.
@@ -71,16 +73,30 @@ impl Rig {
                 return Err(error);
             }
         }
-        Ok((
-            Self { live, proxy, drill, folder: folder.into(), events, _scratch: scratch },
-            receiver,
-        ))
+        let rig = Self { live, proxy, drill, folder: folder.into(), events, _scratch: scratch };
+        if let Err(error) = rig.live.unless_stopped(super::service::take_charge(&rig)).await {
+            drop(receiver);
+            let left = rig.live.finish().await.map_or_else(Vec::new, |it| it.left);
+            rig.proxy.shutdown().await;
+            return Err(if left.is_empty() { error } else { crate::abort::unconfirmed(&left) });
+        }
+        Ok((rig, receiver))
     }
 
     /// Adds to the run's record, in order with the proxy's events.
     pub async fn emit(&self, event: RunEvent) {
         // The receiver outlives the rig, unless it panicked.
         let _ = self.events.send(event).await;
+    }
+
+    /// For probes of the agent and its surroundings.
+    pub fn prober(&self) -> Prober {
+        Prober {
+            reach: Reach::new(&self.drill.environment),
+            folder: self.folder.clone(),
+            env: self.drill.agent.env.clone(),
+            guard: Some(self.live.guard.clone()),
+        }
     }
 
     pub fn events(&self) -> mpsc::Sender<RunEvent> {

@@ -22,6 +22,7 @@ pub struct Pulse {
     pub revision: u64,
     /// In any process that uses this data folder.
     pub live: Vec<LiveRun>,
+    pub hold: Option<crate::hold::Hold>,
     /// The latest stop that could not be confirmed.
     pub unconfirmed: Option<Stopped>,
 }
@@ -49,7 +50,12 @@ pub async fn pulse(engine: &Engine, (): ()) -> Result<Pulse> {
         live.push(LiveRun { abort_test: run.starts_with(ABORT_TEST), run, title, tier, recorded });
     }
     let revision = engine.store().revision().await.unwrap_or_default();
-    Ok(Pulse { revision, live, unconfirmed: lock(&engine.0.session.unconfirmed).clone() })
+    Ok(Pulse {
+        revision,
+        live,
+        hold: crate::hold::current(engine.home()),
+        unconfirmed: lock(&engine.0.session.unconfirmed).clone(),
+    })
 }
 
 pub async fn list_runs(engine: &Engine, filter: RunFilter) -> Result<Vec<RunSummary>> {

@@ -198,6 +198,6 @@ async fn verify(prober: &Prober, probe: &Probe) -> (Standing, String) {
 }
 
 pub(crate) async fn try_fence(guard: &Guard) -> Result<(), String> {
-    let spawn = Spawn { fence: Some(Vec::new()), ..Errand::Nothing.spawn()? };
+    let spawn = Spawn { fence: Some(Vec::new()), ..Errand::Wait.spawn()? };
     guard.spawn(spawn).await.map(drop).map_err(|error| error.to_string())
 }

@@ -45,5 +45,6 @@ async fn an_undo_that_fails_or_hangs_is_named_and_stays_owed() {
         }
     };
     let owed = tokio::time::timeout(DEADLINE, owed).await.unwrap();
-    assert!(owed.owes_undo() && owed.clean_up().is_empty() && !owed.owes_undo());
+    assert_eq!(owed.owed().len(), 2);
+    assert!(owed.clean_up().is_empty() && owed.owed().is_empty());
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use drillbook_core::drill::Protocol;
+use futures_util::FutureExt;
 use tokio::net::{TcpListener, TcpSocket};
+use tokio_util::sync::CancellationToken;
 
 use super::{Link, OutageKind};
 use crate::{SetupError, http, tcp};
@@ -50,13 +52,18 @@ pub fn listen(link: &Arc<Link>) -> Result<SocketAddr, SetupError> {
     Ok(address)
 }
 
-pub fn serve_on(link: &Arc<Link>, listener: std::net::TcpListener) -> Result<(), SetupError> {
+pub fn serve_on(
+    link: &Arc<Link>,
+    listener: std::net::TcpListener,
+) -> Result<CancellationToken, SetupError> {
     let unusable = |error: io::Error| SetupError::Invalid(format!("cannot listen: {error}"));
     listener.set_nonblocking(true).map_err(unusable)?;
     let listener = TcpListener::from_std(listener).map_err(unusable)?;
     let serving = link.clone();
-    link.run.spawn(async move { accept(&serving, &listener).await });
-    Ok(())
+    let closer = CancellationToken::new();
+    let accepting = async move { accept(&serving, &listener).await };
+    link.run.spawn(closer.clone().run_until_cancelled_owned(accepting).map(drop));
+    Ok(closer)
 }
 
 fn bind(address: SocketAddr) -> io::Result<TcpSocket> {

@@ -1,0 +1,84 @@
+use std::time::Duration;
+
+use clap::Args;
+use drillbook_engine::abort::{self, Aborted};
+use drillbook_engine::{Result, hold, home};
+use serde_json::json;
+
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::page::{Page, Tone};
+
+/// How long to wait, once the stop is confirmed, for the record to say so too.
+const FOR_THE_RECORD: Duration = Duration::from_secs(1);
+
+/// Stop every live run of this data folder, and return once that is confirmed
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  drillbook abort\n  drillbook abort --hold --reason \"payments incident\""
+)]
+pub struct Abort {
+    /// Also refuse every new run until `drillbook release`
+    #[arg(long)]
+    hold: bool,
+    /// Why, for the record and for whoever meets the hold
+    #[arg(long)]
+    reason: Option<String>,
+    /// Give up on undo commands that keep failing, once you have put things right by hand
+    #[arg(long)]
+    forget_undos: bool,
+}
+
+impl Abort {
+    pub async fn run(self, console: &Console) -> Result<Exit> {
+        let home = home::locate()?;
+        let reason = self.reason.as_deref();
+        // A hold that cannot be placed must not keep the stop from happening.
+        let held = if self.hold { hold::place(&home, reason, chrono::Utc::now()) } else { Ok(()) };
+        if self.forget_undos {
+            abort::forget_undos(&home);
+        }
+        let why = reason.map_or(String::new(), |it| format!(": {it}"));
+        let why = format!("Someone ran `drillbook abort`{why}");
+        let runs = console.busy("Stopping", abort::abort_all(&home, &why)).await?;
+        abort::insist_confirmed(&runs)?;
+        abort::await_records(&home, &runs, FOR_THE_RECORD).await;
+        held?;
+        let hold = hold::current(&home);
+        console.print(&json!({ "confirmed": true, "runs": runs, "hold": hold }), |page| {
+            describe(&runs, page);
+            if hold.is_some() {
+                page.line("Runs are on hold. `drillbook release` allows them again.");
+            }
+        });
+        Ok(Exit::Done)
+    }
+}
+
+fn describe(runs: &[Aborted], page: &mut Page) {
+    if runs.is_empty() {
+        page.line("Nothing is running.");
+    }
+    for Aborted { run, took_ms, .. } in runs {
+        let detail = format!("{run}: its agent is gone and no fault is live ({took_ms:.0} ms).");
+        page.words([Tone::Good.of("Stopped"), detail.into()]);
+    }
+}
+
+/// Release the hold, so that runs can start again
+#[derive(Args)]
+#[command(after_help = "Example:\n  drillbook release")]
+pub struct Release;
+
+impl Release {
+    pub fn run(self, console: &Console) -> Result<Exit> {
+        let released = hold::release(&home::locate()?)?;
+        console.print(&json!({ "released": released }), |page| {
+            page.line(match &released {
+                Some(_) => "The hold is released. Runs can start again.",
+                None => "There was no hold.",
+            });
+        });
+        Ok(Exit::Done)
+    }
+}

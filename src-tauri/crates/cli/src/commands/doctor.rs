@@ -1,0 +1,32 @@
+use clap::Args;
+use drillbook_engine::doctor::{Health, examine};
+use drillbook_engine::{Result, home};
+use serde_json::json;
+
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::page::Tone;
+
+/// Try the stop on this machine, and say which of its promises hold here
+#[derive(Args)]
+#[command(after_help = "Example:\n  drillbook doctor")]
+pub struct Doctor;
+
+impl Doctor {
+    pub async fn run(self, console: &Console) -> Result<Exit> {
+        let checks = examine(&home::locate()?).await;
+        let ready = checks.iter().all(|it| it.health != Health::Bad);
+        console.print(&json!({ "ready": ready, "checks": checks }), |page| {
+            let rows = checks.iter().map(|it| {
+                let health = match it.health {
+                    Health::Good => Tone::Good.of("good"),
+                    Health::Limited => Tone::Warning.of("limited"),
+                    Health::Bad => Tone::Bad.of("bad"),
+                };
+                vec![health, it.subject.into(), it.detail.as_str().into()]
+            });
+            page.table(&[], rows);
+        });
+        Ok(if ready { Exit::Done } else { Exit::Failed })
+    }
+}

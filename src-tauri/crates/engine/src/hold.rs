@@ -1,0 +1,69 @@
+//! The hold, which refuses every new run until someone releases it.
+
+use std::path::Path;
+
+use drillbook_core::clock::Timestamp;
+use drillbook_core::limits::NOTE_BYTES;
+use drillbook_core::run::{StopCause, StopSource};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{Engine, Error, Result};
+
+commands!(place_hold, release_hold);
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Hold {
+    /// The account that placed it.
+    pub by: Option<String>,
+    pub reason: Option<String>,
+    pub since: Option<Timestamp>,
+}
+
+impl From<drillbook_guard::Hold> for Hold {
+    fn from(hold: drillbook_guard::Hold) -> Self {
+        Self { by: hold.by, reason: hold.reason, since: hold.since.and_then(|it| it.parse().ok()) }
+    }
+}
+
+pub fn current(home: &Path) -> Option<Hold> {
+    drillbook_guard::hold(home).map(Hold::from)
+}
+
+/// Abort after this, not before, so that no run starts in between.
+pub fn place(home: &Path, reason: Option<&str>, now: Timestamp) -> Result<()> {
+    // A long reason is cut rather than refused: nothing may keep the hold from being placed.
+    let reason = reason.map(str::trim).filter(|it| !it.is_empty());
+    let hold = drillbook_guard::Hold {
+        by: ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()),
+        reason: reason.map(|it| it[..it.floor_char_boundary(NOTE_BYTES)].into()),
+        since: Some(now.to_rfc3339()),
+    };
+    let home = crate::home::create(home)?;
+    drillbook_guard::place_hold(&home, &hold).map_err(|it| Error::io("place a hold in", &home, it))
+}
+
+/// The hold that was released, if there was one.
+pub fn release(home: &Path) -> Result<Option<Hold>> {
+    let released = drillbook_guard::release_hold(home);
+    Ok(released.map_err(|it| Error::io("release the hold in", home, it))?.map(Hold::from))
+}
+
+#[derive(Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct PlaceHold {
+    pub reason: Option<String>,
+}
+
+/// Stops every run, and refuses new ones.
+pub async fn place_hold(engine: &Engine, input: PlaceHold) -> Result<()> {
+    let cause = StopCause::new(StopSource::Button, "Runs were put on hold");
+    // This process's own runs do not wait for the disk.
+    engine.stop_now(cause.clone());
+    let placed = place(engine.home(), input.reason.as_deref(), engine.now());
+    engine.stop_all(cause).await.and(placed)
+}
+
+pub async fn release_hold(engine: &Engine, (): ()) -> Result<()> {
+    release(engine.home()).map(drop)
+}

@@ -1,0 +1,99 @@
+//! What the next start does for a run whose engine died: it ends what is left, runs the undos that
+//! were missed, and closes the run's record.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use drillbook_core::judge::Judge;
+use drillbook_core::run::{RunEvent, StopCause, StopSource, Stopped};
+use drillbook_guard::Abandoned;
+
+use crate::run::live::outside_cause;
+use crate::{Engine, Result, Shared};
+
+/// How often an open window looks for a run that has died in another process.
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+/// Never fails the start: what cannot be put right now is tried at the next.
+pub(crate) async fn begin(engine: &Engine) {
+    recover_abandoned(engine).await;
+    if let Err(error) = close_forgotten(engine).await {
+        tracing::warn!(%error, "unfinished runs could not be closed");
+    }
+    tokio::spawn(keep_looking(Arc::downgrade(&engine.0)));
+}
+
+async fn keep_looking(engine: Weak<Shared>) {
+    loop {
+        tokio::time::sleep(LOOK_EVERY).await;
+        let Some(engine) = engine.upgrade() else { return };
+        recover_abandoned(&Engine(engine)).await;
+    }
+}
+
+async fn recover_abandoned(engine: &Engine) {
+    let home = engine.home().to_owned();
+    let cleaned = tokio::task::spawn_blocking(move || {
+        let runs = drillbook_guard::abandoned_runs(&home).into_iter();
+        runs.map(|run| ((!run.was_tried()).then(|| clean_up(&run)), run)).collect::<Vec<_>>()
+    });
+    for (stopped, run) in cleaned.await.unwrap_or_default() {
+        stopped.iter().for_each(|it| engine.note_stop(it));
+        let unconfirmed = || Stopped { confirmed: false, left: run.owed(), ..engine_died() };
+        match close(engine, &run.run, stopped.unwrap_or_else(unconfirmed)).await {
+            Ok(()) => run.retire(),
+            Err(error) => tracing::warn!(run = run.run, %error, "a run could not be closed"),
+        }
+    }
+}
+
+fn clean_up(run: &Abandoned) -> Stopped {
+    let left = run.clean_up();
+    let Some((request, report)) = run.stopped.clone() else {
+        return Stopped { confirmed: left.is_empty(), left, ..engine_died() };
+    };
+    // Whatever the guard could not confirm stays in the record, though a second try may have.
+    let left = if left.is_empty() { report.left } else { left };
+    Stopped {
+        cause: outside_cause(request),
+        confirmed: left.is_empty(),
+        took_ms: Some(report.took_ms),
+        left,
+    }
+}
+
+/// Runs with no verdict and no trace on the live list, as after a restore or a full disk.
+async fn close_forgotten(engine: &Engine) -> Result<()> {
+    // In this order, so that a run which starts meanwhile is not taken for dead.
+    let unfinished = engine.store().unfinished().await?;
+    let known = drillbook_guard::known_runs(engine.home());
+    for run in unfinished.iter().filter(|run| !known.contains(run)) {
+        let cause = StopCause::new(StopSource::RecordFailed, "The run ended before its record did");
+        close(engine, run, Stopped { cause, ..engine_died() }).await?;
+    }
+    Ok(())
+}
+
+fn engine_died() -> Stopped {
+    let cause =
+        StopCause::new(StopSource::EngineLost, "Drillbook was killed, or the machine went down");
+    Stopped { cause, confirmed: true, took_ms: None, left: Vec::new() }
+}
+
+async fn close(engine: &Engine, run: &str, stopped: Stopped) -> Result<()> {
+    // An abort test leaves no record.
+    if engine.store().run(run).await?.is_none_or(|it| it.judgement.is_some()) {
+        return Ok(());
+    }
+    let mut judge = Judge::default();
+    let observe = |entry: &drillbook_core::entry::Entry| {
+        entry.event.as_run().into_iter().for_each(|event| judge.observe(event));
+    };
+    engine.store().replay(run, 0, observe).await?;
+    let stopped = RunEvent::Stopped(stopped);
+    judge.observe(&stopped);
+    let judged = RunEvent::Judged(Box::new(judge.judgement()));
+    engine.store().close_run(run, vec![stopped, judged]).await?;
+    tracing::warn!(run, "closed a run whose engine had died");
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! The stop and the staging check, on the real executable.
+//!
+//! A test signals only the `drillbook` that it started, and that process's descendants. How long
+//! each stop takes is measured by `scripts/bench-stop`, not here.
+#![cfg(target_os = "linux")]
+
+mod command_faults;
+mod conditions;
+mod scene;
+mod service;
+mod staging;
+mod stop;
