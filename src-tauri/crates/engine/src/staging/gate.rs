@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use drillbook_core::drill::Drill;
 use drillbook_core::staging::{Endpoint, LiveCredentials, Use};
@@ -10,19 +10,23 @@ use drillbook_proxy::{Gate, GateError};
 use futures_util::future::BoxFuture;
 
 use super::{Reach, Unreached};
+use crate::run::live::Live;
 
 struct StagingGate {
     reach: Reach,
     purposes: BTreeMap<String, Use>,
     credentials: LiveCredentials,
+    /// Weak, since a guard that is kept alive keeps its run on the live list.
+    live: Weak<Live>,
 }
 
-pub fn gate(drill: &Drill) -> Arc<dyn Gate> {
+pub(crate) fn gate(drill: &Drill, live: Weak<Live>) -> Arc<dyn Gate> {
     let purposes = drill.dependencies.iter().map(|(name, it)| (name.clone(), it.protocol.into()));
     Arc::new(StagingGate {
         reach: Reach::new(&drill.environment),
         purposes: purposes.collect(),
         credentials: LiveCredentials::new(&drill.environment),
+        live,
     })
 }
 
@@ -41,6 +45,13 @@ impl Gate for StagingGate {
                 Unreached::Refused(why) => GateError::Refused(why),
                 Unreached::Unresolved(why) => GateError::Unresolved(why),
             })
+        })
+    }
+
+    fn still_on(&self) -> BoxFuture<'_, bool> {
+        Box::pin(async {
+            let Some(live) = self.live.upgrade() else { return false };
+            live.guard.still_on().await
         })
     }
 
