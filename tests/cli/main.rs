@@ -5,12 +5,12 @@ mod support;
 
 mod checklist;
 mod findings;
+mod game_day;
+mod library;
 mod notify;
 mod post;
 mod production;
 mod program;
-mod game_day;
-mod library;
 mod project;
 mod record;
 mod runs;

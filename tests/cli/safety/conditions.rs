@@ -56,3 +56,12 @@ fn nothing_is_injected_into_an_environment_that_is_sick_already() {
     stops(&scene, "touch started", json!({"health": health}));
     assert!(!scene.exists("started"));
 }
+
+#[test]
+fn tokens_stop_the_run() {
+    let (scene, drill) = (Scene::new(), include_str!("../../../drills/refund-reply-lost.yaml"));
+    scene.sandbox.write("drill.yaml", drill.replace("{ calls: 40 }", "{ tokens: 1 }"));
+    let stopped =
+        scene.run(&["baseline", "drill.yaml", "--json"]).exits(5).json()["stopped"].take();
+    assert!(stopped["cause"]["detail"].as_str().unwrap().contains("token"), "{stopped}");
+}

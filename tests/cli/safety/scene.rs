@@ -1,6 +1,7 @@
 //! A drill, a tool that counts its requests, and a run that a test can interfere with.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ use crate::support::{DRILLBOOK, Ran, Sandbox};
 
 /// Well short of the two minutes for which a test's agent would run if nothing stopped it.
 const DEADLINE: Duration = Duration::from_secs(45);
+const PAUSE: Duration = Duration::from_millis(25);
 const NOBODY: u32 = 65534;
 pub const RUN: [&str; 5] = ["run", "drill.json", "--observer", "on-call", "--json"];
 
@@ -133,10 +135,12 @@ impl Scene {
 
     /// Starts the run, and returns once its fault has fired.
     pub fn go_live(&self) -> Running {
-        self.json(&["runs"]);
         let mut command = self.command(&RUN);
         let mut running =
             Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().ok());
+        // Waiting for this line costs nothing, unlike asking the record.
+        let told = BufReader::new(running.child().stderr.as_mut().unwrap()).lines();
+        told.map_while(Result::ok).find(|line| line.contains("unlocked"));
         until("the fault fires", || {
             if running.child().try_wait().unwrap().is_some() {
                 panic!("the run ended early: {:?}", running.ended());
@@ -160,8 +164,11 @@ impl Scene {
     /// The run reads aborted, for this cause, with what was recorded before the stop.
     #[track_caller]
     pub fn assert_aborted(&self, sources: &[&str]) {
-        until("the run has a verdict", || !self.debrief()["verdict"].is_null());
-        let debrief = self.debrief();
+        let mut debrief = Value::Null;
+        until("the run has a verdict", || {
+            debrief = self.debrief();
+            !debrief["verdict"].is_null()
+        });
         let (stopped, source) = (&debrief["stopped"], &debrief["stopped"]["cause"]["source"]);
         assert!(debrief["verdict"] == "aborted" && stopped["confirmed"] == true, "{debrief}");
         assert!(sources.iter().any(|it| source == it), "{stopped}");
@@ -174,7 +181,7 @@ pub fn until(what: &str, mut happened: impl FnMut() -> bool) {
     let began = Instant::now();
     while !happened() {
         assert!(began.elapsed() < DEADLINE, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(100));
+        std::thread::sleep((began.elapsed() / 2).clamp(PAUSE, 20 * PAUSE));
     }
 }
 

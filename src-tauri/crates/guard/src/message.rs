@@ -56,6 +56,8 @@ pub enum ToGuard {
     /// A process of the engine's own, to be ended at the stop if it still runs.
     Watch(Process),
     Stop,
+    /// The engine has the report, so the line is about to close for no worse reason.
+    Farewell,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

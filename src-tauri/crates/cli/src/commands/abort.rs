@@ -41,7 +41,12 @@ impl Abort {
         let why = reason.map_or(String::new(), |it| format!(": {it}"));
         let why = format!("Someone ran `drillbook abort`{why}");
         let runs = console.busy("Stopping", abort::abort_all(&home, &why)).await?;
-        abort::insist_confirmed(&runs)?;
+        abort::insist_confirmed(&runs).map_err(|mut error| {
+            if !abort::owed_undos(&home).is_empty() {
+                error.message = format!("{}\n{}", error.message, abort::HOW_TO_SETTLE);
+            }
+            error
+        })?;
         abort::await_records(&home, &runs, FOR_THE_RECORD).await;
         held?;
         let hold = hold::current(&home);
@@ -62,6 +67,9 @@ fn describe(runs: &[Aborted], page: &mut Page) {
     for Aborted { run, took_ms, .. } in runs {
         let detail = format!("{run}: its agent is gone and no fault is live ({took_ms:.0} ms).");
         page.words([Tone::Good.of("Stopped"), detail.into()]);
+    }
+    if !runs.is_empty() {
+        page.line("Calls that were already forwarded stand. `drillbook show RUN` lists them.");
     }
 }
 

@@ -9,6 +9,7 @@ mod launcher;
 pub(crate) mod live;
 pub(crate) mod output;
 mod pass;
+mod port;
 mod recorder;
 pub(crate) mod rig;
 pub(crate) mod service;

@@ -50,7 +50,10 @@ async fn perform(rig: &Rig, ended: &mut PassEnded) -> Result<()> {
         biased;
         _ = rig.live.pulled() => Ending::Stopped,
         ending = task.ended() => ending,
-        () = sleep(rig.drill.agent.timeout().duration()) => Ending::Hung,
+        () = sleep(rig.drill.agent.timeout().duration()) => {
+            // Time that passed while the engine was frozen is not the agent's.
+            if rig.live.guard.still_on().await { Ending::Hung } else { Ending::Stopped }
+        }
         () = sleep(limit.duration()) => {
             let detail = format!("The pass ran longer than {limit} (`stop_when.time`)");
             rig.live.pull(StopCause::new(StopSource::Condition, detail));

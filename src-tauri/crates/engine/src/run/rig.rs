@@ -1,6 +1,5 @@
 //! What a run stands on: the proxy, the tool servers, and the drill with its addresses filled in.
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use tokio::sync::mpsc;
 
 use super::launcher::GuardedLauncher;
 use super::live::Live;
+use super::port::Port;
 use crate::staging::Reach;
 use crate::staging::probe::Prober;
 use crate::{Error, Result};
@@ -29,6 +29,7 @@ pub(crate) struct Rig {
     pub folder: PathBuf,
     events: mpsc::Sender<RunEvent>,
     _scratch: TempDir,
+    _ports: Vec<Port>,
 }
 
 impl Rig {
@@ -40,7 +41,7 @@ impl Rig {
     ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
         let scratch = tempfile::Builder::new().prefix("drillbook-").tempdir();
         let scratch = scratch.map_err(|it| Error::io("write in", &std::env::temp_dir(), it))?;
-        let mut drill = place(drill, scratch.path())?;
+        let (mut drill, ports) = place(drill, scratch.path())?;
         let (events, receiver) = mpsc::channel(BACKLOG);
         let stopper = Arc::downgrade(&live);
         let config = ProxyConfig {
@@ -52,7 +53,7 @@ impl Rig {
                 guard: live.guard.clone(),
                 folder: folder.into(),
             }),
-            gate: crate::staging::gate(&drill),
+            gate: crate::staging::gate(&drill, Arc::downgrade(&live)),
             on_stop: Arc::new(move |cause| {
                 if let Some(live) = stopper.upgrade() {
                     live.pull(cause);
@@ -73,7 +74,15 @@ impl Rig {
                 return Err(error);
             }
         }
-        let rig = Self { live, proxy, drill, folder: folder.into(), events, _scratch: scratch };
+        let rig = Self {
+            live,
+            proxy,
+            drill,
+            folder: folder.into(),
+            events,
+            _scratch: scratch,
+            _ports: ports,
+        };
         if let Err(error) = rig.live.unless_stopped(super::service::take_charge(&rig)).await {
             drop(receiver);
             let left = rig.live.finish().await.map_or_else(Vec::new, |it| it.left);
@@ -105,7 +114,7 @@ impl Rig {
 }
 
 /// Fills `${drillbook}`, `${scratch}` and each dependency's `${port}`.
-pub(crate) fn place(drill: &Drill, scratch: &Path) -> Result<Drill> {
+pub(crate) fn place(drill: &Drill, scratch: &Path) -> Result<(Drill, Vec<Port>)> {
     let executable = std::env::current_exe().map_err(Error::setup)?;
     let mut drill = fill_all(drill, &mut |placeholder| match placeholder {
         Placeholder::Drillbook => Some(executable.display().to_string()),
@@ -113,16 +122,14 @@ pub(crate) fn place(drill: &Drill, scratch: &Path) -> Result<Drill> {
         _ => None,
     })
     .map_err(Error::setup)?;
-    // All stay bound until the last is chosen, so that no two are the same.
-    let mut reserved = Vec::new();
-    for dependency in drill.dependencies.values_mut() {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(Error::setup)?;
-        let port = listener.local_addr().map_err(Error::setup)?.port();
-        let mut fill = |it: Placeholder| (it == Placeholder::Port).then(|| port.to_string());
+    let mut ports = Vec::new();
+    for dependency in drill.dependencies.values_mut().filter(|it| it.command.is_some()) {
+        let port = Port::claim().map_err(Error::setup)?;
+        let mut fill = |it: Placeholder| (it == Placeholder::Port).then(|| port.number.to_string());
         *dependency = fill_all(dependency, &mut fill).map_err(Error::setup)?;
-        reserved.push(listener);
+        ports.push(port);
     }
-    Ok(drill)
+    Ok((drill, ports))
 }
 
 /// Points the agent at the proxy.

@@ -127,6 +127,7 @@ impl Watcher {
         let mut state = lock(&self.shared.state);
         let report = StopReport::new(state.began.unwrap_or_else(Instant::now), left);
         // The guard exits when its line closes.
+        state.send(ToGuard::Farewell, Vec::new());
         state.line = None;
         for (_, slot) in state.trees.drain() {
             if report.confirmed {

@@ -37,6 +37,7 @@ struct Server {
     armed: BTreeMap<u64, StopCommand>,
     watched: Vec<Process>,
     callers: Vec<Caller>,
+    /// Until the engine has heard of it.
     request: Option<StopRequest>,
     began: Option<Instant>,
     report: Option<StopReport>,
@@ -155,6 +156,7 @@ impl Server {
             }
             ToGuard::Watch(process) => self.watched.push(process),
             ToGuard::Stop => self.stop(),
+            ToGuard::Farewell => self.request = None,
             ToGuard::Begin { .. } => {}
         }
     }

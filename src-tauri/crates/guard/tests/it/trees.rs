@@ -128,3 +128,17 @@ fn a_hold_refuses_runs_until_it_is_released_even_if_its_file_is_damaged() {
     drillbook_guard::release_hold(home.path()).unwrap();
     assert!(start_in(&home, true).is_ok());
 }
+
+#[tokio::test]
+async fn without_recent_word_from_the_guard_the_run_is_not_taken_to_be_on() {
+    let run = Run::start(false);
+    // The tree's parent is its keeper, whose parent is the guard.
+    let freeze = "read _ _ _ guard _ </proc/$PPID/stat; echo ready; read _; kill -STOP $guard";
+    let mut child = run.ready(&["sh", "-c", freeze]).await;
+    drop(child.stdin.take());
+    output(&mut child).await;
+    // Past the lease, but before the guard is given up on.
+    tokio::time::sleep(Duration::from_millis(520)).await;
+    assert!(!run.guard.still_on().await);
+    assert_eq!(run.guard.stop_requested().await.source, Requester::GuardLost);
+}
