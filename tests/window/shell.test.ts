@@ -59,7 +59,7 @@ test("a folder opens by the native dialog, and a broken file hides no other", as
   // GTK's dialog takes a typed path, but only once it has finished drawing; so try until it goes.
   await until("the dialog to take the path", async () => {
     if ((await run("xdotool", dialog, app.env)).code !== 0) return true;
-    await app.xdotool("key", "ctrl+l", "ctrl+a", "type", shop.drills);
+    await app.xdotool("key", "alt+Home", "sleep", "0.5", "key", "ctrl+l", "ctrl+a", "type", shop.drills);
     await app.xdotool("sleep", "0.5", "key", "Return", "sleep", "0.5");
     return false;
   });

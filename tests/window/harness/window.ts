@@ -14,8 +14,18 @@ const FIND = `
   const usable = (it) => it.getClientRects().length && !it.disabled && !it.hasAttribute("aria-disabled");
   const scope = document.querySelector("dialog[open]") ?? document;
   const found = [...scope.querySelectorAll(selector)].find((it) => named(it) && usable(it));
-  found?.scrollIntoView({ block: "center" });
-  return found ?? null;`;
+  if (!found) return null;
+  found.scrollIntoView({ block: "center" });
+  found.focus();`;
+
+const SELECT = `${FIND} found.select(); return found;`;
+
+// One step, since WebDriver's own click misses when the page shifts between aiming and pressing.
+const CLICK = `${FIND}
+  const { x, y, width, height } = found.getClientRects()[0];
+  const uncovered = found.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  if (uncovered) found.click();
+  return uncovered;`;
 
 interface Opening {
   /** From `privateDesktop`, to open a second window on it. */
@@ -72,16 +82,17 @@ export class AppWindow {
 
   /** Clicks the button, link, checkbox or radio button with exactly this name. */
   click(name: string) {
-    return this.use("button, a, summary, input[type=checkbox], input[type=radio]", name, (at) =>
-      request("POST", `${at}/click`, {}),
-    );
+    const controls = "button, a, summary, input[type=checkbox], input[type=radio]";
+    return this.attempt(`a usable "${name}"`, () => this.evaluate(CLICK, controls, name));
   }
 
-  /** Replaces the text in the field with this label. */
+  /** Types over the text in the field with this label. */
   fill(label: string, text: string) {
-    return this.use("input, textarea", label, async (at, element) => {
-      await this.evaluate("arguments[0].focus(); arguments[0].select()", element);
-      await request("POST", `${at}/value`, { text });
+    return this.attempt(`a usable "${label}"`, async () => {
+      const field = await this.evaluate<Element | null>(SELECT, "input, textarea", label);
+      if (!field) return false;
+      await request("POST", `${this.session}/element/${Object.values(field)[0]}/value`, { text });
+      return true;
     });
   }
 
@@ -127,18 +138,6 @@ export class AppWindow {
   /** Kills the app, as a crash would. */
   close() {
     return end(this.driver);
-  }
-
-  private use(
-    selector: string,
-    name: string,
-    act: (at: string, element: Element) => Promise<unknown>,
-  ) {
-    return this.attempt(`a usable "${name}"`, async () => {
-      const element = await this.evaluate<Element | null>(FIND, selector, name);
-      if (element) await act(`${this.session}/element/${Object.values(element)[0]}`, element);
-      return element;
-    });
   }
 
   private async attempt(what: string, attempt: () => Promise<unknown>) {
