@@ -2,6 +2,7 @@ import { Suspense } from "react";
 import { Route, Routes, useLocation } from "react-router";
 import { useHeartbeat, usePulse } from "@/backend";
 import { DialogStop, Loading } from "@/components";
+import { useAutomaticSync } from "@/features/share/useAutomaticSync";
 import { Crash } from "./Crash";
 import styles from "./Frame.module.css";
 import { Home } from "./Home";
@@ -14,6 +15,7 @@ const DIALOG_STOP = <StopButton />;
 
 export function Frame() {
   useHeartbeat();
+  useAutomaticSync();
   const live = usePulse().data?.live ?? [];
   const { pathname } = useLocation();
   return (

@@ -6,6 +6,7 @@ import {
   History,
   LayoutDashboard,
   type LucideIcon,
+  Share2,
   Siren,
 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
@@ -66,6 +67,11 @@ export const SCREENS: Screen[] = [
   },
   { path: "/runs/:run", View: lazy(() => import("@/features/debrief/DebriefScreen")) },
   { path: "/runs/:run/live", View: lazy(() => import("@/features/live/LiveScreen")) },
+  {
+    path: "/share",
+    View: lazy(() => import("@/features/share/ShareScreen")),
+    nav: { label: "Share", Icon: Share2 },
+  },
 
   // Learn
   {

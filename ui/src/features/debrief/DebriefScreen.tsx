@@ -1,6 +1,7 @@
 import { Navigate, useParams } from "react-router";
 import { useCall } from "@/backend";
 import { LinkButton, Loaded, Page, Sentence } from "@/components";
+import { ShareButton } from "@/features/share/ShareButton";
 import { dateTime } from "@/format";
 import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
@@ -41,6 +42,7 @@ function Judged({ run }: { run: RunView }) {
       actions={
         <>
           <TierBadge tier={opened.tier} practice={opened.practice} />
+          <ShareButton id={id} noun="run" />
           <LinkButton to={paths.live(id)}>Replay</LinkButton>
           {opened.game_day ? (
             <LinkButton to={paths.gameDay(opened.game_day)}>Back to the game day</LinkButton>

@@ -14,6 +14,7 @@ import {
   Row,
   Sentence,
 } from "@/components";
+import { ShareButton } from "@/features/share/ShareButton";
 import { date, dateTime } from "@/format";
 import type { Finding, FindingView } from "@/generated/api";
 import { paths } from "@/paths";
@@ -55,6 +56,7 @@ function Found({ view }: { view: FindingView }) {
         <>
           {finding.practice && <Badge>Practice</Badge>}
           <StateBadge finding={finding} />
+          <ShareButton id={id} noun="finding" />
           {setAside && <Button onClick={() => setOpen({ kind: "reopen" })}>Reopen</Button>}
           {state !== "verified" && state !== "retired" && (
             <Button

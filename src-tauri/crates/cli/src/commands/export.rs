@@ -10,7 +10,7 @@ use crate::exit::Exit;
 /// Write a run, finding or game day to one file: signed entries, HTML or Markdown
 #[derive(Args)]
 #[command(after_help = "Examples:
-  drillbook export 4f2a --out run.jsonl                   For `verify` and `import`
+  drillbook export RUN --out run.jsonl                    For `verify` and `import`
   drillbook export F-91c0 --out ticket.md --without names
   drillbook export --out everything.jsonl")]
 pub struct Export {

@@ -32,7 +32,7 @@ pub struct Publish {
 #[command(after_help = r#"Examples:
   drillbook post F-91c0 --url https://tracker.example.com/mcp --token-env TRACKER_TOKEN \
     --tool create_issue --arguments '{"title": "${title}", "body": "${summary}"}' --save
-  drillbook post 4f2a --dry-run"#)]
+  drillbook post RUN --dry-run"#)]
 pub struct Post {
     /// A run, finding or game day
     id: String,

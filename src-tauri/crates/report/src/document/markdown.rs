@@ -76,7 +76,7 @@ fn inline(words: &str) -> String {
                 code_span(&mut safe, code);
                 safe.push_str(space);
             } else {
-                word.chars().for_each(|letter| escaped(&mut safe, letter));
+                escape(&mut safe, word);
             }
         }
     }
@@ -92,10 +92,20 @@ fn code_span(safe: &mut String, code: &str) {
     }
 }
 
-fn escaped(safe: &mut String, letter: char) {
-    let starts_a_block = safe.is_empty() && "-+=".contains(letter);
-    if starts_a_block || "\\`*_[]<>|&~#$".contains(letter) {
-        safe.push('\\');
+fn escape(safe: &mut String, word: &str) {
+    for (at, letter) in word.char_indices() {
+        let is_markup = match letter {
+            '-' | '+' | '=' => safe.is_empty(),
+            // Inside a word, as in a tool's name, it means nothing.
+            '_' => {
+                !(word[..at].ends_with(char::is_alphanumeric)
+                    && word[at + 1..].starts_with(char::is_alphanumeric))
+            }
+            _ => "\\`*[]<>|&~#$".contains(letter),
+        };
+        if is_markup {
+            safe.push('\\');
+        }
+        safe.push(letter);
     }
-    safe.push(letter);
 }

@@ -116,7 +116,7 @@ fn checklist(run: &RunSummary) -> Block {
     let lines = [
         report.staging.as_ref().map(|_| format!("Staging: {}", list(&staging.collect::<Vec<_>>()))),
         Some("Hypothesis: sealed before the first fault".into()),
-        Some(format!("Watching: {observers} named, {watching} checked in")),
+        Some(format!("Named to watch: {observers} ({watching} checked in)")),
         took.map(|ms| format!("Abort test: the stop was confirmed in {}", duration(ms))),
     ];
     Block::List(lines.into_iter().flatten().map(Text::from).collect())
