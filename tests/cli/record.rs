@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -184,6 +185,35 @@ fn offline_edits_to_one_finding_end_the_same_on_every_laptop() {
     assert!(!text_in(&team[0].path("home")).contains(PASSWORD));
     let mut remembered = team[0].command(&["sync"]);
     Ran::from(remembered.env("PGPASSWORD", PASSWORD).output().unwrap()).exits(0);
+}
+
+/// The store's own test kills a writer 200 times. This one does so to whole runs, which is slower;
+/// set `KILLS` for more.
+#[test]
+fn a_killed_run_keeps_all_that_was_shown() {
+    let (upstream, mut random) = (Upstream::start(), fastrand::Rng::with_seed(8));
+    for _ in 0..std::env::var("KILLS").map_or(5, |kills| kills.parse().unwrap()) {
+        let sandbox = Sandbox::new();
+        sandbox.write("drill.yaml", upstream.drill("for _ in $(seq 10); do refund; done; true"));
+        let export = |name| {
+            sandbox.json(&["export", "--out", name], 0);
+            sandbox.read(name)
+        };
+        let calls = upstream.requests().len() + random.usize(..25);
+        let mut run = sandbox.command(&["run", "drill.yaml", "--observer", "on-call"]);
+        let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while upstream.requests().len() < calls && run.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let shown = export("shown.jsonl");
+        std::thread::sleep(Duration::from_micros(random.u64(..50_000)));
+        run.kill().unwrap();
+        run.wait().unwrap();
+
+        let kept = export("kept.jsonl");
+        assert!(kept.starts_with(shown.rsplit_once(r#"{"end""#).unwrap().0));
+        sandbox.json(&["verify", "kept.jsonl"], 0);
+    }
 }
 
 /// A limit on file size stands in for a full disk, since mounting a small one needs privileges.

@@ -62,7 +62,7 @@ test("a teammate imports an export, trusts its key, and backs up", async () => {
   const page = await (await startBridge(theirHome)).open("/share");
   await page.getByText("Nothing to publish yet").waitFor();
   await audit(page, "share-empty");
-  await page.getByText("Team", { exact: true }).click();
+  await page.getByRole("radio", { name: "Team" }).click();
   await pick(page, "Import…", exported);
   await page.getByText("2 new runs").waitFor();
   await page.getByLabel("Server").fill(`postgres://team:hush-1@localhost/db?host=${files}`);
@@ -78,7 +78,7 @@ test("a teammate imports an export, trusts its key, and backs up", async () => {
   await page.getByRole("button", { name: "Stop trusting" }).waitFor();
 
   const backup = join(files, "copy.db");
-  await page.getByText("Back up", { exact: true }).click();
+  await page.getByRole("radio", { name: "Back up" }).click();
   await pick(page, "Back up…", backup);
   await page.getByText("Backed up").waitFor();
   expect(existsSync(backup)).toBe(true);
@@ -101,7 +101,7 @@ test("a finding is saved for a ticket, or drafted as a post", async () => {
   expect(readFileSync(ticket, "utf8")).toContain(`Finding ${id}`);
   await audit(page, "share-dialog");
 
-  await page.getByText("Post", { exact: true }).click();
+  await page.getByRole("radio", { name: "Post" }).click();
   await page.getByLabel("MCP server").fill("https://tracker.invalid/mcp");
   await page.getByLabel("Tool", { exact: true }).fill("create_issue");
   await page.getByRole("button", { name: "Save and preview" }).click();

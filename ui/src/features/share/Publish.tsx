@@ -44,7 +44,7 @@ export function Publish({ lastFolder }: { lastFolder: string | null }) {
         <Facts
           facts={[
             ["Folder", folder && <span className={styles.path}>{folder}</span>],
-            ["To write", target.data && plural(changes(target.data), "file")],
+            ["To write", folder && target.data && plural(changes(target.data), "file")],
           ]}
         />
         <ErrorNotice error={publish.error ?? target.error} />

@@ -123,9 +123,11 @@ impl Page {
     }
 
     fn table(&self, head: &[&str], rows: &[Vec<Text>]) -> String {
+        // On a phone, each cell goes on a line of its own with its column's name.
+        let cell =
+            |(column, text)| format!("<td data-column=\"{column}\">{}</td>", self.text(text));
+        let rows = each(rows, |row| format!("<tr>{}</tr>\n", each(head.iter().zip(row), cell)));
         let head = each(head, |title| format!("<th scope=\"col\">{title}</th>"));
-        let cell = |text| format!("<td>{}</td>", self.text(text));
-        let rows = each(rows, |row| format!("<tr>{}</tr>\n", each(row, cell)));
         format!("<table>\n<thead><tr>{head}</tr></thead>\n<tbody>\n{rows}</tbody>\n</table>")
     }
 
