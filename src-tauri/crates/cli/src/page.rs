@@ -63,7 +63,7 @@ impl Page {
 
     /// A title, set off from what comes before it.
     pub fn heading(&mut self, text: impl Display) -> &mut Self {
-        if !self.0.is_empty() {
+        if !self.0.trim().is_empty() {
             self.0.push('\n');
         }
         self.line(Tone::Strong.of(text))

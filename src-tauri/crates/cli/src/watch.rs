@@ -77,7 +77,11 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
     let production = view.view.drill.environment.tier == Tier::Production;
     let summary = match step {
         Step::Staging if production => "every condition for production is met".into(),
-        Step::Staging => "nothing points at production".into(),
+        Step::Staging => {
+            let all = report.staging.as_deref().unwrap_or_default();
+            let verified = all.iter().filter(|it| it.standing == Standing::Verified).count();
+            format!("nothing refused; {verified} verified, {} only declared", all.len() - verified)
+        }
         Step::Hypothesis => count(view.view.predictions.len(), "prediction"),
         Step::Observers => list(&report.observers.iter().map(|it| &it.name).collect::<Vec<_>>()),
         Step::AbortTest => report.abort_test.as_ref().map_or_else(String::new, |test| {

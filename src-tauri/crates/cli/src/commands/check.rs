@@ -20,11 +20,14 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, console: &Console) -> Result<Exit> {
-        let loaded = DrillFile::load(&self.file)?.drill;
-        let view = DrillView::from(DrillFile::glance(&self.file)?.drill);
-        let refusals = Checklist::new(loaded, &[]).refusals(chrono::Utc::now());
+        let file = DrillFile::load(&self.file)?;
+        let view = DrillView::from(file.shown()?);
+        let refusals = Checklist::new(file.drill, &[]).refusals(chrono::Utc::now());
         let unwritten = refusals.into_iter().filter(|it| it.step == Step::Hypothesis);
-        let warnings: Vec<String> = unwritten.map(|it| it.message).collect();
+        let drill = &view.drill;
+        let toothless = drill.hypothesis.iter().filter(|it| !it.expect.is_empty());
+        let toothless = toothless.flat_map(|it| it.cannot_fail(drill, &Default::default()));
+        let warnings: Vec<String> = unwritten.map(|it| it.message).chain(toothless).collect();
         let value = json!({
             "valid": true,
             "drill": view.drill.id,

@@ -17,11 +17,7 @@ const CLOSE: char = '\u{e001}';
 pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
     static PLACEHOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{([^{}\s]+)\}").expect("a valid pattern"));
-    // Text pasted from a web page is indented with no-break spaces.
-    static INDENTATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("(?m)^[ \u{a0}]*\u{a0}").expect("a valid pattern"));
-    let text = PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}"));
-    let text = INDENTATION.replace_all(&text, |it: &regex::Captures| it[0].replace('\u{a0}', " "));
+    let text = unpasted(&PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}")));
     let mut tree = Tree {
         parser: Parser::new_from_str(&text),
         anchors: HashMap::new(),
@@ -44,6 +40,19 @@ pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
             },
         }
     }
+}
+
+/// Text copied from a web page or a chat keeps its code fences, and has no-break spaces where
+/// YAML needs plain ones. Lines and columns stay where they were.
+fn unpasted(text: &str) -> String {
+    static FENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^```\w*[ \t]*$").expect("a valid pattern"));
+    static LAYOUT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(?m)^[- \u{a0}]+|[:,{][ \u{a0}]+|\u{a0}+[}#]|\u{a0}+$")
+            .expect("a valid pattern")
+    });
+    let spaces = |found: &regex::Captures| found[0].replace('\u{a0}', " ");
+    LAYOUT.replace_all(&FENCE.replace_all(text, ""), spaces).into_owned()
 }
 
 /// What the file amounts to once its aliases are expanded.

@@ -126,7 +126,7 @@ impl Walk {
         Ok(ChecklistView {
             id: self.id.clone(),
             path: self.file.path.clone(),
-            view: DrillFile::glance(&self.file.path)?.drill.into(),
+            view: self.file.shown()?.into(),
             hypothesis: self.file.written_hypothesis(),
             digest: self.checklist.digest(),
             report: self.checklist.report.clone(),

@@ -19,23 +19,25 @@ pub struct DrillFile {
 impl DrillFile {
     /// Loads the drill to run it, so each `${env.NAME}` must be set.
     pub fn load(path: &Path) -> Result<Self> {
-        Self::read(path, Some(&|name| std::env::var(name).ok()))
+        Self::read(path, resolved)
     }
 
-    /// Loads the drill to show it, leaving `${env.NAME}` as written wherever that still parses.
+    /// Loads the drill to show it; see [`Self::shown`].
     pub fn glance(path: &Path) -> Result<Self> {
-        Self::read(path, None).or_else(|unread| Self::load(path).map_err(|_| unread))
+        Self::read(path, shown)
     }
 
-    fn read(typed: &Path, variables: Option<&Variables>) -> Result<Self> {
-        let name = typed.display().to_string();
-        let text = read_text(typed)
-            .map_err(|why| vec![Problem::with_file(&name, format!("this drill file {why}"))])?;
+    /// The drill with no secret in it: `${env.NAME}` stays as written wherever that still parses.
+    pub fn shown(&self) -> Result<Drill> {
+        shown(&self.path, &self.text)
+    }
+
+    fn read(typed: &Path, parse: fn(&Path, &str) -> Result<Drill>) -> Result<Self> {
+        let text = read_text(typed).map_err(|why| {
+            vec![Problem::with_file(&typed.display().to_string(), format!("this drill file {why}"))]
+        })?;
         let path = std::path::absolute(typed).map_err(|error| Error::io("find", typed, error))?;
-        let environment_file = |file: &str| read_text(&path.with_file_name("").join(file));
-        let around = Surroundings { variables, environment_file: &environment_file };
-        let drill = Drill::load(&name, &text, around)?;
-        Ok(Self { path, text, drill })
+        Ok(Self { drill: parse(typed, &text)?, path, text })
     }
 
     /// Where its commands run.
@@ -65,6 +67,22 @@ impl DrillFile {
         }
         replace_text(&self.path, text)
     }
+}
+
+fn resolved(path: &Path, text: &str) -> Result<Drill> {
+    parse(path, text, Some(&|name| std::env::var(name).ok()))
+}
+
+fn shown(path: &Path, text: &str) -> Result<Drill> {
+    parse(path, text, None).or_else(|unread| {
+        resolved(path, text).map(|drill| crate::run::redactor(&drill).drill(&drill)).or(Err(unread))
+    })
+}
+
+fn parse(path: &Path, text: &str, variables: Option<&Variables>) -> Result<Drill> {
+    let environment_file = |file: &str| read_text(&path.with_file_name("").join(file));
+    let around = Surroundings { variables, environment_file: &environment_file };
+    Ok(Drill::load(&path.display().to_string(), text, around)?)
 }
 
 pub(crate) fn edited_elsewhere() -> Error {

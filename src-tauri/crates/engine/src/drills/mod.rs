@@ -104,6 +104,5 @@ pub async fn open_folder(engine: &Engine, PathInput { path }: PathInput) -> Resu
 
 /// Validates a drill; starts nothing.
 pub async fn check_drill(_: &Engine, PathInput { path }: PathInput) -> Result<DrillView> {
-    DrillFile::load(&path)?;
-    Ok(DrillFile::glance(&path)?.drill.into())
+    Ok(DrillFile::load(&path)?.shown()?.into())
 }
