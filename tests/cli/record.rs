@@ -164,6 +164,33 @@ fn a_site_keeps_private_parts_out_verifies_and_grows_by_what_is_new() {
 }
 
 #[test]
+fn a_game_day_is_published_without_its_people_or_their_words() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("drill.yaml", upstream.drill(FLAWED));
+    let plan = "gameday plan Refunds --at 2099-01-31T14:00 --zone Europe/Berlin --drill drill.yaml \
+        --facilitator private-lead --observer private-watcher:private-ledger";
+    let day = sandbox.json(&plan.split(' ').collect::<Vec<_>>(), 0)["id"].take();
+    let day = day.as_str().unwrap();
+    for (step, args, exit) in [
+        ("begin", &[][..], 0),
+        ("check-in", &["private-watcher"], 0),
+        ("call", &["private-lead", "holds"], 0),
+        ("call", &["private-watcher", "breaks"], 0),
+        ("go", &[], 1),
+        ("all-clear", &[], 0),
+        ("answer", &["customer", "private-words"], 0),
+    ] {
+        sandbox.json(&[&["gameday", step, day], args].concat(), exit);
+    }
+    sandbox.json(&["publish", "site"], 0);
+    let page = sandbox.read(&format!("site/game-days/{day}.html"));
+    assert!(page.contains("1 of 2 said") && page.contains("It does not pay twice."), "{page}");
+    assert!(!text_in(&sandbox.path("site")).contains("private-"));
+    sandbox.json(&["export", day, "--out", "day.md"], 0);
+    assert!(sandbox.read("day.md").contains("> private-words"));
+}
+
+#[test]
 fn offline_edits_to_one_finding_end_the_same_on_every_laptop() {
     let (upstream, server) = (Upstream::start(), Postgres::start());
     let (first, _, finding) = after_a_broken_run(&upstream);

@@ -19,7 +19,8 @@ async function pick(page: Page, button: string, path: string) {
 }
 
 test("the preview is what gets published, and the site is accessible", async () => {
-  const page = await (await startBridge(home)).open("/share");
+  const bridge = await startBridge(home);
+  const page = await bridge.open("/share");
   const preview = page.frameLocator("iframe");
   await preview.getByRole("heading", { name: "Findings" }).waitFor();
   await audit(page, "share-publish");
@@ -34,6 +35,8 @@ test("the preview is what gets published, and the site is accessible", async () 
   const previewed = await preview.locator("main").textContent();
 
   const site = join(files, "site");
+  const stale = bridge.call("publish_site", { folder: site, with: [], previewed: "earlier" });
+  await expect(stale).rejects.toThrow("changed after the preview");
   await pick(page, "Choose a folder…", site);
   await page.getByRole("button", { name: "Publish" }).click();
   await page.getByText("Published", { exact: true }).waitFor();
