@@ -80,7 +80,7 @@ test("each screen of a game day, and the observer's page over TLS, is accessible
   await press(phone, "It will break");
   await see(phone, "You said it will break");
   await audit(phone, "observer-call", SMALL_PHONE);
-  await page.getByRole("radiogroup", { name: "Call of Support" }).getByText("Holds").click();
+  await page.getByRole("radiogroup", { name: "Call of Support" }).getByLabel("Holds").click();
   await see(page, "2 of 3 have called");
   await press(page, "Run abort test");
   await see(page, "Pull the stop now");
@@ -117,6 +117,7 @@ test("each screen of a game day, and the observer's page over TLS, is accessible
   await see(page, /^Watching$/);
 
   await press(page, "End early");
+  await press(page, "End it now");
   await see(phone, "This link has ended");
   await audit(phone, "observer-ended", SMALL_PHONE);
   await see(page, "Not reached");

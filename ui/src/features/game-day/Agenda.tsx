@@ -39,7 +39,7 @@ export function Agenda({ day }: { day: GameDayView }) {
             ? preflight.data?.find((it) => it.item === index)?.problems
             : undefined;
           return (
-            <li key={index}>
+            <li key={index} className={styles.item}>
               <div className={styles.line}>
                 <span>
                   {index + 1}. {run ? <Link to={paths.debrief(run)}>{title}</Link> : title}

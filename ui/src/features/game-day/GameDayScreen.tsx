@@ -6,6 +6,7 @@ import {
   Columns,
   ErrorNotice,
   Facts,
+  FormDialog,
   LinkButton,
   Loaded,
   Notice,
@@ -63,7 +64,7 @@ function Day({ day }: { day: GameDayView }) {
               <Facts
                 facts={[
                   ["Facilitator", plan.facilitator],
-                  ["Holds the stop", plan.stop_holder],
+                  ["Stop holder", plan.stop_holder],
                   ["Scribe", plan.scribe],
                 ]}
               />
@@ -82,6 +83,7 @@ function Day({ day }: { day: GameDayView }) {
 function Actions({ day, step }: { day: GameDayView; step: ReturnType<typeof useStep> }) {
   const navigate = useNavigate();
   const [cancelling, setCancelling] = useState(false);
+  const [ending, setEnding] = useState(false);
   const briefed = useStep(day.id, () => void navigate(resumePath(day)));
   const primary = (words: string, onClick: () => void) => (
     <Button variant="primary" busy={step.isPending || briefed.isPending} onClick={onClick}>
@@ -98,7 +100,7 @@ function Actions({ day, step }: { day: GameDayView; step: ReturnType<typeof useS
     <>
       {day.stage === "planned" && <Button onClick={() => setCancelling(true)}>Call it off</Button>}
       {(day.stage === "brief" || day.stage === "checklist") && (
-        <Button onClick={end}>End early</Button>
+        <Button onClick={() => setEnding(true)}>End early</Button>
       )}
       <LinkButton to={paths.planGameDay(day.id)}>Change the plan</LinkButton>
       {day.stage === "planned" && primary("Begin the game day", () => step.take({ kind: "begin" }))}
@@ -109,6 +111,17 @@ function Actions({ day, step }: { day: GameDayView; step: ReturnType<typeof useS
       {day.stage === "run" && onward("Back to the run")}
       {day.stage === "debrief" && onward("Back to the debrief")}
       {day.stage === "wrap_up" && primary("End the game day", end)}
+      {ending && (
+        <FormDialog
+          title="End the game day early?"
+          submit="End it now"
+          action={step}
+          onSubmit={end}
+          onClose={() => setEnding(false)}
+        >
+          <p>The rest of the agenda is recorded as not reached, and every observer’s link ends.</p>
+        </FormDialog>
+      )}
       {cancelling && (
         <ReasonDialog
           day={day.id}

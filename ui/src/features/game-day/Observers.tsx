@@ -22,7 +22,7 @@ export function Observers({ day }: { day: GameDayView }) {
         {day.observers.map((observer) => {
           const { name, watches, present } = observer;
           return (
-            <li key={name} className={styles.observer}>
+            <li key={name} className={styles.item}>
               <div className={styles.line}>
                 <div>
                   {name}
