@@ -70,7 +70,7 @@ export interface Ran {
 }
 
 export function run(program: string, args: string[], env: Env = {}): Promise<Ran> {
-  const options = { env: { ...process.env, ...env }, maxBuffer: 1 << 28 };
+  const options = { env: { ...process.env, ...env }, maxBuffer: 1 << 28, timeout: 280_000 };
   return new Promise((resolve) => {
     execFile(program, args, options, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? null) : 0, stdout, stderr }),

@@ -57,7 +57,10 @@ export class AppWindow {
     const base = `http://127.0.0.1:${port}`;
     await until("WebKitWebDriver to listen", () => request("GET", `${base}/status`));
     const browser = { binary: opening.program ?? DESKTOP, args: opening.args ?? [] };
-    const capabilities = { alwaysMatch: { "webkitgtk:browserOptions": browser } };
+    // Otherwise the driver can wait for ever for a load that the app's own redirect has replaced.
+    const capabilities = {
+      alwaysMatch: { pageLoadStrategy: "none", "webkitgtk:browserOptions": browser },
+    };
     const { sessionId } = await request<{ sessionId: string }>("POST", `${base}/session`, {
       capabilities,
     });
@@ -101,7 +104,8 @@ export class AppWindow {
   }
 
   async reload() {
-    await request("POST", `${this.session}/refresh`, {});
+    await this.evaluate("window.stale = true; setTimeout(() => location.reload())");
+    await until("a fresh page", () => this.evaluate("return !window.stale"));
   }
 
   /** Sends input to the display rather than the page, for shortcuts, menus and native dialogs. */
@@ -151,7 +155,11 @@ export class AppWindow {
 }
 
 async function request<T>(method: string, url: string, body?: object): Promise<T> {
-  const response = await fetch(url, { method, body: body && JSON.stringify(body) });
+  const response = await fetch(url, {
+    method,
+    body: body && JSON.stringify(body),
+    signal: AbortSignal.timeout(30_000),
+  });
   const { value } = (await response.json()) as { value: T };
   if (!response.ok) throw new Error(`WebDriver: ${JSON.stringify(value)}`);
   return value;
