@@ -44,6 +44,7 @@ impl Inner {
 impl Proxy {
     /// Listens for each dependency. It starts no server and contacts no upstream.
     pub async fn start(config: ProxyConfig) -> Result<Self, SetupError> {
+        listener::allow_many_connections();
         let run = Run::start(&config);
         let mut inner = Inner { run: run.clone(), links: BTreeMap::new(), shims: None };
         for (name, dependency) in config.dependencies {

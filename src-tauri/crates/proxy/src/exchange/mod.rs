@@ -89,7 +89,7 @@ impl Exchange {
     pub fn forward(&self) -> bool {
         let mut state = self.state();
         let may_go = !state.is_closed && !self.link.run.stopped.is_cancelled();
-        if may_go {
+        if may_go && state.call.did == Did::NotForwarded {
             state.call.did = Did::Unknown;
             state.is_changed = true;
         }

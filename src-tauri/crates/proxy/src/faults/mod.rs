@@ -26,6 +26,8 @@ mod remove_field;
 mod replace;
 mod set_field;
 mod stale;
+#[cfg(test)]
+mod tests;
 mod truncate;
 
 use std::time::Duration;

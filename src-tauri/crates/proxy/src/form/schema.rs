@@ -167,7 +167,7 @@ fn number(value: &Value, schema: &Value, original: &Value, is_whole: bool) -> Va
                 && limit("exclusiveMaximum").is_none_or(|most| number < most)
         })
     };
-    let above = limit("exclusiveMinimum").map(|least| least.floor() as i64 + 1).into();
+    let above = limit("exclusiveMinimum").map(|least| (least.floor() + 1.0) as i64).into();
     let blank = 0.into();
     let candidates = [value, &blank, &schema["minimum"], &above, &schema["maximum"], original];
     candidates.into_iter().find(|it| fits(it)).unwrap_or(&blank).clone()

@@ -36,7 +36,9 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         Box::pin(send_copy(connection, request.copy(), copy)).await;
     }
     let response = connection.send(request, calls).await?;
-    if call.holds_reply() {
+    // A whole reply may ask for a forbidden tool, which shows only once all of it is read.
+    let is_whole = matches!(&call.form, Form::Model(form) if !form.is_stream);
+    if call.holds_reply() || (is_whole && call.link.blocks_calls()) {
         return Box::pin(hold(call, response)).await;
     }
     let (head, body) = response.into_parts();

@@ -66,6 +66,19 @@ pub fn serve_on(
     Ok(closer)
 }
 
+/// An open stream takes two files, and the usual soft limit is 1,024 or less.
+pub fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use nix::sys::resource::{Resource::RLIMIT_NOFILE, getrlimit, setrlimit};
+        // The most that macOS grants.
+        const OPEN_FILES: nix::libc::rlim_t = 10_240;
+        if let Ok((soft, hard)) = getrlimit(RLIMIT_NOFILE) {
+            setrlimit(RLIMIT_NOFILE, soft.max(OPEN_FILES).min(hard), hard).ok();
+        }
+    }
+}
+
 fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     // On Windows this would let another program take over a port that is in use.

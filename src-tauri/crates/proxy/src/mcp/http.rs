@@ -153,7 +153,8 @@ async fn whole(
     let reply = Reply { status: head.status, headers: head.headers.clone(), body: content };
     if outbound.is_plain() {
         outbound.pass(&reply);
-        if head.status != StatusCode::ACCEPTED {
+        let is_legacy = lock(&origin.scope.legacy_stream).is_some();
+        if head.status != StatusCode::ACCEPTED && !(is_legacy && head.status.is_success()) {
             answer_by_status(&origin.scope, forwarded, &reply);
         }
         return Ok(Response::from_parts(head, body::whole(collected.bytes)));
