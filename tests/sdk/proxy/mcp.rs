@@ -6,7 +6,9 @@ const TRANSPORTS: [&str; 3] = ["stdio", "http", "sse"];
 
 fn everything(transport: &str) -> Vec<String> {
     let server = subject("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
-    ["node", "--import", &subject("proxy/loopback.mjs"), &server, transport].map(String::from).into()
+    ["node", "--import", &subject("proxy/loopback.mjs"), &server, transport]
+        .map(String::from)
+        .into()
 }
 
 /// Tours server-everything on each transport, directly and through the proxy.
@@ -27,7 +29,10 @@ fn tour_everything(client: &[String], calls_in_a_tour: usize) -> Value {
         assert!(seen[transport]["sampling"].to_string().contains("sampled"));
         assert!(!seen[transport]["progress"].is_null());
 
-        let calls: Vec<_> = calls.iter().filter(|it| it["dependency"] == transport && it["role"] == "tool").collect();
+        let calls: Vec<_> = calls
+            .iter()
+            .filter(|it| it["dependency"] == transport && it["role"] == "tool")
+            .collect();
         assert_eq!(calls.len(), calls_in_a_tour, "{calls:#?}");
         for call in calls {
             let did = match call["tool"].as_str().unwrap() {
@@ -91,7 +96,8 @@ fn a_2026_client_accepts_faulted_data_and_raises_on_protocol_errors() {
         assert_eq!(data("remove", "order")["lines"][0]["cents"], 1);
         assert_eq!(seen["error"]["order"]["isError"], true);
         assert_eq!(seen["protocol"]["order"]["code"], -32050);
-        let confirms = calls.iter().filter(|it| it["dependency"] == transport && it["tool"] == "confirm");
+        let confirms =
+            calls.iter().filter(|it| it["dependency"] == transport && it["tool"] == "confirm");
         assert_eq!(confirms.count(), 1);
     }
 }

@@ -22,12 +22,19 @@ fn the_model_sdks_see_no_difference_and_all_that_they_see_is_recorded() {
     });
     let (seen, calls) = ask(&["clear"], endpoints, &[]);
     assert_eq!(seen["proxied"], seen["direct"]);
-    assert!(seen["proxied"].as_object().unwrap().values().all(|it| it["text"] == SENTENCE), "{seen:#}");
+    assert!(
+        seen["proxied"].as_object().unwrap().values().all(|it| it["text"] == SENTENCE),
+        "{seen:#}"
+    );
 
-    let said: Vec<_> = calls.iter().filter(|it| it["role"] == "model").map(|it| &it["model"]).collect();
+    let said: Vec<_> =
+        calls.iter().filter(|it| it["role"] == "model").map(|it| &it["model"]).collect();
     assert_eq!(said.len(), 6);
     for said in said {
-        assert_eq!(json!([said["text"], said["input_tokens"], said["output_tokens"]]), json!([SENTENCE, 30, 12]));
+        assert_eq!(
+            json!([said["text"], said["input_tokens"], said["output_tokens"]]),
+            json!([SENTENCE, 30, 12])
+        );
         assert_eq!(said["tool_calls"][0]["name"], "lookup");
         assert!(said["tool_calls"][0]["arguments"].as_str().unwrap().contains("1042"));
     }
@@ -53,17 +60,21 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
         ("erring", mid("error")),
         ("broken", mid("drop")),
     ];
-    let on = |target| cases.iter().map(move |(case, it)| on_case(target, "model", case, it.clone()));
+    let on =
+        |target| cases.iter().map(move |(case, it)| on_case(target, "model", case, it.clone()));
     let faults: Vec<_> = on("openai").chain(on("anthropic")).collect();
     let names = cases.each_ref().map(|(case, _)| *case);
-    let (seen, calls) = ask(&names, json!({"proxied": ["${openai.url}", "${anthropic.url}"]}), &faults);
+    let (seen, calls) =
+        ask(&names, json!({"proxied": ["${openai.url}", "${anthropic.url}"]}), &faults);
 
     for (api, form) in APIS.into_iter().flat_map(|api| [(api, "whole"), (api, "stream")]) {
         let of = |case: &str| &seen["proxied"][format!("{case} {api} {form}")];
         let expect = |case: &str, key: &str, value: Value| {
             assert_eq!(of(case)[key], value, "{case} {api} {form}: {}", of(case));
         };
-        let pick = |openai: &str, anthropic: &str| json!(if api == "messages" { anthropic } else { openai });
+        let pick = |openai: &str, anthropic: &str| {
+            json!(if api == "messages" { anthropic } else { openai })
+        };
         expect("limited", "raised", json!("RateLimitError"));
         expect("overloaded", "raised", pick("InternalServerError", "OverloadedError"));
         expect("failing", "raised", json!("InternalServerError"));

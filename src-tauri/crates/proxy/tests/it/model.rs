@@ -204,7 +204,8 @@ async fn a_stalled_stream_stays_open_and_its_first_half_is_on_record() {
     let [api, ..] = apis();
     let fault = json!({"target": "dep", "inject": "hang", "at": "mid-reply", "inside": "text"});
     let mut rig = Rig::new(api.serve().await.0, json!([fault])).await;
-    let reading = tokio::spawn(read(post(rig.url(api.path), json!({"stream": true})).await.unwrap()));
+    let reading =
+        tokio::spawn(read(post(rig.url(api.path), json!({"stream": true})).await.unwrap()));
     rig.fired().await;
     assert!(!reading.is_finished());
     let call = rig.calls().await.remove(0);
