@@ -80,7 +80,7 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
         expect("failing", "raised", json!("InternalServerError"));
         expect("expired", "raised", json!("AuthenticationError"));
         expect("long", "raised", json!("BadRequestError"));
-        let words = pick("context_length_exceeded", "prompt is too long");
+        let words = pick("maximum context length", "prompt is too long");
         assert!(of("long")["error"].as_str().unwrap().contains(words.as_str().unwrap()));
         expect("dropped", "raised", json!("APIConnectionError"));
         expect("refused", "refused", json!(true));
