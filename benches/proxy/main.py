@@ -12,7 +12,6 @@ from statistics import median
 import streams
 from rig import WORKLOADS, Drillbook, load, mitmproxy, nginx_proxy, origin, start_load
 
-ROUNDS = 3
 STREAMS = 1000
 
 
@@ -34,16 +33,16 @@ def speed(options, folder, upstream):
         subjects = [(name, port, "openai") for name, port in peers.items()]
         subjects += [(f"Drillbook, {it}", drillbook.ports[it], it) for it in WORKLOADS]
         # Taking turns spreads the machine's other work over every subject.
-        for _ in range(ROUNDS):
+        for _ in range(options.rounds):
             for name, port, protocol in subjects:
                 alone = load(folder, port, protocol, 1, 1)
-                together = load(folder, port, protocol, 32, 2)
+                together = load(folder, port, protocol, 32, 1)
                 latency[name].append(alone[2])
                 rate[name].append(together[1])
                 through_drillbook += 0 if name in peers else alone[0] + together[0]
 
     latency, rate = ({name: median(it[name]) for name in it} for it in (latency, rate))
-    print(f"Speed, medians of {ROUNDS} rounds")
+    print(f"Speed, medians of {options.rounds} rounds")
     print(f"  {'':18} {'latency':>10} {'/ nginx':>8} {'calls/s':>9} {'/ nginx':>8} {'/ mitm':>7}")
     for name in latency:
         print(
@@ -68,7 +67,7 @@ def open_streams(options, folder, _upstream):
 
 def stop(options, folder, upstream):
     took = defaultdict(list)
-    for state in ("idle", "under load") * ROUNDS:
+    for state in ("idle", "under load") * options.rounds:
         with Drillbook(options.drillbook, folder, upstream) as drillbook:
             is_loaded = state == "under load"
             wrk = is_loaded and start_load(folder, drillbook.ports["openai"], "openai", 32, 60)
@@ -97,7 +96,8 @@ PARTS = {"speed": speed, "streams": open_streams, "stop": stop, "memory": memory
 parser = argparse.ArgumentParser()
 parser.add_argument("drillbook")
 parser.add_argument("mitmdump")
-parser.add_argument("--calls", type=int, default=1_000_000, help="the length of the memory run")
+parser.add_argument("--calls", type=int, default=100_000, help="the length of the memory run")
+parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--only", choices=PARTS, action="append")
 options = parser.parse_args()
 for part in options.only or PARTS:
