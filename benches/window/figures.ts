@@ -1,3 +1,5 @@
+export const ROUNDS = Number(process.env.ROUNDS ?? 5);
+
 export function quantile(values: number[], share: number): number {
   const sorted = values.toSorted((a, b) => a - b);
   return sorted[Math.min(Math.floor(share * sorted.length), sorted.length - 1)] ?? NaN;

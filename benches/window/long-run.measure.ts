@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { AppWindow, drillbook, folder, type Shop, startShop } from "../../tests/window/harness";
-import { report } from "./figures";
+import { report, ROUNDS } from "./figures";
 
-const ROUNDS = 7;
+
+const LONG = Number(process.env.CALLS ?? 100_000);
 
 // Runs in the page: from following the link until the rows and the timeline have been painted.
 const OPEN = `return (async (path) => {
@@ -57,9 +58,9 @@ async function view(app: AppWindow, run: string) {
   return { open, frames: await app.evaluate<number[]>(SCROLL) };
 }
 
-test("a run of 100,000 calls, beside one of 1,000", async () => {
+test("a long run, beside one of 1,000 calls", async () => {
   const [home, shop] = [folder(), await startShop()];
-  const [short, long] = [await record(shop, home, 1000), await record(shop, home, 100_000)];
+  const [short, long] = [await record(shop, home, 1000), await record(shop, home, LONG)];
   const app = await AppWindow.open(home);
   const shorts = [];
   const longs = [];
@@ -67,9 +68,10 @@ test("a run of 100,000 calls, beside one of 1,000", async () => {
     shorts.push(await view(app, short));
     longs.push(await view(app, long));
   }
-  await app.see("Calls (100,000)");
+  const calls = LONG.toLocaleString("en");
+  await app.see(`Calls (${calls})`);
   await app.screenshot("long-run");
-  console.log("| | 100,000 calls | 1,000 calls | Ratio |");
+  console.log(`| | ${calls} calls | 1,000 calls | Ratio |`);
   report(
     "Opening",
     "ms",

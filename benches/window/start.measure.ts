@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { test } from "vitest";
 import { DESKTOP, folder, privateDesktop } from "../../tests/window/harness";
-import { report } from "./figures";
+import { report, ROUNDS } from "./figures";
 import { launch } from "./paint";
 
-const ROUNDS = 7;
 
 test("start-up, beside an empty Tauri app", async () => {
   const frames = folder();
