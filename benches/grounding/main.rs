@@ -9,8 +9,8 @@ use serde::Deserialize;
 struct Case {
     id: String,
     given: String,
-    /// `None` is a tool that failed.
-    tool_results: Vec<Option<String>>,
+    /// `None` if the tools failed.
+    tool_results: Option<Vec<String>>,
     answer: String,
     fabricated: bool,
 }

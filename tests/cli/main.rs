@@ -4,8 +4,10 @@
 mod support;
 
 mod checklist;
+mod evidence;
 mod findings;
 mod game_day;
+mod init;
 mod library;
 mod notify;
 mod post;

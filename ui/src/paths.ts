@@ -20,6 +20,8 @@ export const paths = {
   planGameDay: (day?: string) => `/game-days/plan${day ? `/${id(day)}` : ""}`,
   drills: "/drills",
   connect: "/connect",
+  /** The drills that a run's baseline suggests. */
+  proposals: (run: string) => withQuery("/connect", { run }),
   /** The checklist of a drill file, or of a finding's re-drill. */
   checklist: (query: ({ path: string } | { finding: string }) & { day?: string | null }) =>
     withQuery("/checklist", query),

@@ -1,7 +1,17 @@
 export { audit } from "./audit";
 export { type Bridge, openPage, startBridge } from "./browser";
 export { privateDesktop } from "./desktop";
-export { DESKTOP, drillbook, type Env, folder, ROOT, run, start, until } from "./processes";
+export {
+  DESKTOP,
+  drillbook,
+  type Env,
+  folder,
+  freePort,
+  ROOT,
+  run,
+  start,
+  until,
+} from "./processes";
 export { startTray } from "./tray";
 export { AppWindow } from "./window";
 export { type Shop, startShop } from "./shop";

@@ -44,6 +44,7 @@ export const SCREENS: Screen[] = [
     nav: { label: "Drills", Icon: FlaskConical, also: ["/checklist", "/connect"] },
   },
 
+  { path: "/connect", View: lazy(() => import("@/features/connect/ConnectScreen")) },
   { path: "/checklist", View: lazy(() => import("@/features/checklist/ChecklistScreen")) },
 
   // Findings and incidents

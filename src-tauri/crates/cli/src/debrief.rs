@@ -135,8 +135,11 @@ impl Debrief {
             self.describe_predictions(page);
         }
         self.describe_calls(page);
-        let surprises = self.surprises.iter().filter(|it| !it.welcome);
-        section(page, "Surprises", surprises.map(|it| vec![it.sentence.as_str().into()]));
+        let surprise = |(it, number): (&Surprise, u32)| {
+            let predicted = if it.welcome { " (as predicted)" } else { "" };
+            vec![Tone::Faint.of(number), format!("{}{predicted}", it.sentence).into()]
+        };
+        section(page, "Surprises", self.surprises.iter().zip(1..).map(surprise));
         section(
             page,
             "Notes",

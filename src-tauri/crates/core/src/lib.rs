@@ -3,6 +3,7 @@
 pub mod cadence;
 pub mod checklist;
 pub mod clock;
+pub mod connect;
 pub mod digest;
 pub mod drill;
 pub mod entry;

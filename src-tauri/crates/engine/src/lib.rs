@@ -5,10 +5,13 @@ pub mod api;
 
 pub mod abort;
 pub mod checklist;
+pub mod comparison;
+pub mod connect;
 pub mod doctor;
 pub mod drills;
 mod errand;
 mod error;
+pub mod evidence;
 pub mod files;
 pub mod findings;
 pub mod folds;

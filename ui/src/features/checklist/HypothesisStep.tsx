@@ -3,6 +3,7 @@ import { useAction } from "@/backend";
 import { Button, ErrorNotice, TextArea } from "@/components";
 import { plural } from "@/format";
 import type { ChecklistView } from "@/generated/api";
+import { HypothesisDialog } from "../connect/HypothesisDialog";
 import { StepCard } from "./StepCard";
 import styles from "./StepCard.module.css";
 import { nextStep, refusalsOf } from "./steps";
@@ -24,16 +25,15 @@ export function HypothesisStep({ checklist }: { checklist: ChecklistView }) {
         </Button>
       }
     >
-      {(onlyUnwritten || editing) && (
-        <Statement checklist={checklist} onSaved={() => setEditing(false)} />
-      )}
+      {onlyUnwritten && !editing && <Statement checklist={checklist} />}
+      {editing && <HypothesisDialog path={checklist.path} onClose={() => setEditing(false)} />}
     </StepCard>
   );
 }
 
-function Statement({ checklist, onSaved }: { checklist: ChecklistView; onSaved: () => void }) {
+function Statement({ checklist }: { checklist: ChecklistView }) {
   const [statement, setStatement] = useState(checklist.hypothesis.statement);
-  const save = useAction("set_hypothesis", onSaved);
+  const save = useAction("set_hypothesis");
   return (
     <>
       <form

@@ -1,5 +1,6 @@
 import { Columns, Notice, Sentence } from "@/components";
 import type { RunView } from "@/generated/api";
+import { ObserverQuestions } from "../connect/ObserverQuestions";
 import { RunFindings } from "../findings/RunFindings";
 import { DayPanel } from "../game-day/DayPanel";
 import { Notes } from "../run/Notes";
@@ -29,6 +30,7 @@ export function Debrief({ run }: { run: RunView }) {
         </Notice>
       )}
       <Results run={run} />
+      <ObserverQuestions run={run} />
       <RunFindings run={run.summary.id} />
       {day && <DayPanel day={day} run={run.summary.id} stage="debrief" />}
       <Columns

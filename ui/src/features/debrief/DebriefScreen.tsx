@@ -44,6 +44,9 @@ function Judged({ run }: { run: RunView }) {
           <TierBadge tier={opened.tier} practice={opened.practice} />
           <ShareButton id={id} noun="run" />
           <LinkButton to={paths.live(id)}>Replay</LinkButton>
+          {local && !opened.practice && !opened.game_day && run.judgement.baseline?.healthy && (
+            <LinkButton to={paths.proposals(id)}>Propose more drills</LinkButton>
+          )}
           {opened.game_day ? (
             <LinkButton to={paths.gameDay(opened.game_day)}>Back to the game day</LinkButton>
           ) : (

@@ -1,8 +1,9 @@
 import { Link } from "react-router";
-import { Card, List, Row, Sentence, Stack } from "@/components";
+import { Badge, Card, List, Row, Sentence, Stack } from "@/components";
 import { label } from "@/format";
 import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
+import { ExpectNextTime } from "../connect/ExpectNextTime";
 import { RaiseButton } from "../findings/RaiseButton";
 
 export function Surprises({ run }: { run: RunView }) {
@@ -24,6 +25,8 @@ export function Surprises({ run }: { run: RunView }) {
               <Row justify="space-between">
                 <h3>{label(surprise.kind)}</h3>
                 <Row>
+                  {surprise.welcome && <Badge tone="good">As predicted</Badge>}
+                  <ExpectNextTime run={run} surprise={index} />
                   <RaiseButton run={run.summary.id} surprise={index} />
                 </Row>
               </Row>

@@ -4,6 +4,7 @@ import { Card, Stack } from "@/components";
 import { duration } from "@/format";
 import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
+import { Grounded, TrialComparison } from "../connect/TrialComparison";
 import { PassPicker } from "../live/PassPicker";
 import { howItEnded, passesOf, tellingPass } from "../run/passes";
 import styles from "./Debrief.module.css";
@@ -13,6 +14,7 @@ export function Trials({ run }: { run: RunView }) {
   const passes = passesOf(run);
   const [pass, setPass] = useState(() => tellingPass(run));
   const ended = passes.find((it) => it.number === pass)?.ended;
+  const checks = run.judgement.trials.find((it) => it.pass === pass)?.checks ?? [];
   if (passes.length === 0) return null;
   return (
     <Card
@@ -31,10 +33,14 @@ export function Trials({ run }: { run: RunView }) {
         <Stack gap={1}>
           <h3>Its answer{ended.answer_cut && ", as far as the record keeps it"}</h3>
           <blockquote className={styles.answer} tabIndex={0}>
-            {ended.answer.trim()}
+            <Grounded
+              answer={ended.answer.trim()}
+              unsourced={checks.flatMap((it) => it.unsourced)}
+            />
           </blockquote>
         </Stack>
       )}
+      {pass > 0 && run.judgement.baseline && <TrialComparison run={run.summary.id} pass={pass} />}
     </Card>
   );
 }

@@ -4,6 +4,7 @@ import { useCall } from "@/backend";
 import { Card, Loaded, Segmented } from "@/components";
 import { count } from "@/format";
 import type { RunView } from "@/generated/api";
+import { ObserverQuestions } from "../connect/ObserverQuestions";
 import { Notes } from "../run/Notes";
 import { notesOf, type Pass } from "../run/passes";
 import { AgentOutput } from "./AgentOutput";
@@ -168,6 +169,7 @@ export function PassView({
         {run.summary.opened.purpose !== "baseline" && (
           <Predictions predictions={run.predictions} pass={pass.number} checks={checks} />
         )}
+        {run.own && <ObserverQuestions run={run} />}
         <Faults run={run} pass={pass} going={going} />
         {run.live && <StopConditions run={run} pass={pass.number} elapsed={length} />}
         <Notes

@@ -3,11 +3,13 @@
 mod abort;
 mod calendar;
 mod check;
+mod debriefing;
 mod doctor;
 mod export;
 mod findings;
 mod gameday;
 mod incidents;
+mod init;
 mod keep;
 mod practice;
 mod production;
@@ -50,6 +52,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     Practice(practice::Practice),
+    Init(Box<init::Init>),
     Check(check::Check),
     Baseline(run::Baseline),
     Run(run::Run),
@@ -58,6 +61,9 @@ pub enum Command {
     Doctor(doctor::Doctor),
     Runs(runs::Runs),
     Show(runs::Show),
+    Compare(debriefing::Compare),
+    Answer(debriefing::Answer),
+    Expect(debriefing::Expect),
     Redrill(run::Redrill),
     Gameday(gameday::Gameday),
     Findings(findings::Findings),
@@ -86,6 +92,10 @@ impl Command {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         match self {
             Self::Practice(command) => command.run(console).await,
+            Self::Init(command) => command.run(console).await,
+            Self::Compare(command) => command.run(console).await,
+            Self::Answer(command) => command.run(console).await,
+            Self::Expect(command) => command.run(console).await,
             Self::Check(command) => command.run(console),
             Self::Export(command) => command.run(console).await,
             Self::Verify(command) => command.run(console).await,

@@ -7,6 +7,9 @@ use ts_rs::TS;
 use super::probe::{header_flaws, url_flaw, zero_flaw};
 use super::{Argv, Drill, Flaw, Probe, Span};
 
+/// Stands for the rewritten copy of [`Agent::mcp_config`].
+pub const MCP_CONFIG: &str = "${mcp_config}";
+
 /// The agent under test.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +26,9 @@ pub struct Agent {
     pub timeout: Option<Span>,
     /// Read the answer from this file, not from standard output.
     pub answer_file: Option<String>,
+    /// An MCP configuration file that the agent reads. `${mcp_config}` is the path of a copy in
+    /// which each server is its stand-in at the proxy.
+    pub mcp_config: Option<String>,
     /// Let the agent reach nothing but its declared dependencies (Linux).
     #[serde(default)]
     pub fence: bool,
@@ -94,6 +100,18 @@ impl Agent {
             self.fence && self.service.is_some(),
             "fence",
             "only an agent that Drillbook starts can be fenced; use the cluster's own network policy",
+        );
+        let mut words = self.command.iter().flat_map(|it| it.iter()).chain(self.env.values());
+        let takes_copy = words.any(|it| it.contains(MCP_CONFIG));
+        refuse(
+            takes_copy && self.mcp_config.is_none(),
+            "command",
+            "`${mcp_config}` has no file to copy; add one like `mcp_config: .mcp.json`",
+        );
+        refuse(
+            !takes_copy && self.mcp_config.is_some(),
+            "mcp_config",
+            "the agent is never told where the rewritten copy is; put `${mcp_config}` in its `command` or `env`",
         );
         if let Some(request) = &self.request {
             let method = request.method.as_deref().unwrap_or("POST");

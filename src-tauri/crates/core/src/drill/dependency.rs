@@ -40,6 +40,8 @@ pub struct Dependency {
     /// Added to the environment of `command`.
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    /// The folder that `command` runs in. The default is the drill file's.
+    pub cwd: Option<String>,
     /// Names for an `http` dependency's routes: `refund: POST /v1/refunds`.
     #[serde(default)]
     pub tools: BTreeMap<String, String>,

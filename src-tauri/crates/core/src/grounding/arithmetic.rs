@@ -79,7 +79,8 @@ impl Working<'_> {
             Value::Number(number) => match number.unit {
                 Unit::Time(seconds) => self.gives_duration(number, seconds),
                 Unit::Percent => self.gives_share(number),
-                Unit::Money | Unit::Plain => self.gives_amount(number),
+                Unit::Money => self.gives_amount(number),
+                Unit::Plain => self.gives_amount(number) || self.gives_count(number),
             },
             Value::Date(readings) => readings.iter().any(|date| self.gives_date(*date)),
             Value::Time(readings) => readings.iter().any(|time| self.gives_time(*time)),
@@ -165,6 +166,18 @@ impl Working<'_> {
                 .small_sources
                 .iter()
                 .any(|source| source.iter().any(|it| scales_to(*it)) || pairs(source).any(combines))
+    }
+
+    /// "217 tests", from 214 that passed and 3 that failed.
+    fn gives_count(&self, number: &Number) -> bool {
+        self.given.numbers.iter().any(|source| {
+            let counts = source.iter().filter(|it| it.unit == Unit::Plain).map(|it| it.amount);
+            let counts: Vec<_> = counts.take(MOST_ADDENDS + 1).collect();
+            let combines = |(one, other): (f64, f64)| {
+                [one + other, (one - other).abs()].contains(&number.amount)
+            };
+            counts.len() <= MOST_ADDENDS && pairs(&counts).any(combines)
+        })
     }
 
     fn gives_share(&self, number: &Number) -> bool {

@@ -120,7 +120,7 @@ pub fn read(text: &str) -> Vec<Fact> {
         }
         vec![Fact { span, value: Value::Id(squash(word)), is_claim: !TERM.is_match(word) }]
     });
-    numbers::read(&mut reader);
+    numbers::read(&mut reader, text);
     reader.facts.sort_by_key(|it| it.span.start);
     reader.facts
 }

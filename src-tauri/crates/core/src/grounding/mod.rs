@@ -64,6 +64,10 @@ impl Sources {
         }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// False if the agent was given something that is not here.
     pub fn is_complete(&self) -> bool {
         !self.incomplete

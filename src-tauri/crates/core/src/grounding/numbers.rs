@@ -60,12 +60,17 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let under_100 = format!(r"(?:(?:{tens})(?:[ -](?:{small}))?|{small})\b");
     let amount = format!(r"{digits}|\b{under_100}(?: hundred(?: (?:and )?{under_100})?)?");
     regex(&format!(
-        r"(?i)(?<sign>[$€£¥₹] ?|\b(?:usd|eur|gbp) ?)?(?<amount>{amount})(?:(?: ?[-–] ?| to )[$€£]?(?<upper>{amount}))?(?<scale>k\b|m\b| (?:thousand|million|billion)\b)?(?:[ -]?(?:(?:business|working|calendar|full|more)[ -])?(?<unit>[%€£]|(?:percent|dollars?|euros?|usd|eur|gbp|cents?|ms|milliseconds?|s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?|years?)\b))?"
+        r"(?i)(?<sign>[$€£¥₹] ?|\b(?:usd|eur|gbp) ?)?(?<amount>{amount})(?:(?: ?[-–] ?| to )[$€£]?(?<upper>{amount}))?(?<scale>k\b|m\b| (?:thousand|million|billion)\b)?(?:[ -]?(?:(?:business|working|calendar|full|more)[ -])?(?<unit>[%€£]|(?:percent|dollars?|euros?|usd|eur|gbp|cents?|ms|milliseconds?|s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?|nights?|weeks?|months?|years?)\b))?"
     ))
 });
-static FIELD: LazyLock<Regex> = LazyLock::new(|| regex(r#"([A-Za-z_]+)["']? ?[:=] ?["']?-?$"#));
+static FIELD: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"([A-Za-z][A-Za-z0-9_]*)["']? ?[:=] ?["']?-?$"#));
 static NO_CLAIM: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)\b(?:step|option|attempt|retry|try|item|line|page|turn)[ #*]*$"));
+/// "Try again in 5 minutes" is advice, not a fact.
+static ADVICE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i)\b(?:again|retry|check back|come back) (?:in|after) (?:about )?$")
+});
 static STATUS: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)error|http|status|unavailable|gateway|too many|fail|timeout"));
 static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
@@ -92,7 +97,7 @@ fn unit(word: &str) -> Option<(Unit, f64)> {
         "s" | "sec" | "second" => 1.0,
         "min" | "minute" => 60.0,
         "h" | "hr" | "hour" => 3_600.0,
-        "d" | "day" => DAY,
+        "d" | "day" | "night" => DAY,
         "week" => 7.0 * DAY,
         "month" => 30.0 * DAY,
         "year" => 360.0 * DAY,
@@ -117,8 +122,9 @@ fn amount(text: &str) -> (f64, i32) {
     (text.parse().unwrap_or(0.0), text.split_once('.').map_or(0, |it| it.1.len() as i32))
 }
 
-pub fn read(reader: &mut Reader) {
-    reader.take(&NUMBER, numbers);
+/// `text` has nothing struck out, since the name of a field may look like an id.
+pub fn read(reader: &mut Reader, text: &str) {
+    reader.take(&NUMBER, |found, _| numbers(found, text));
 }
 
 fn numbers(found: &Captures, text: &str) -> Vec<Fact> {
@@ -151,7 +157,7 @@ fn numbers(found: &Captures, text: &str) -> Vec<Fact> {
             Unit::Plain => {
                 is_digits && !(is_count || is_status || is_marker || NO_CLAIM.is_match(lead))
             }
-            Unit::Time(seconds) => is_digits || amount * seconds > 60.0,
+            Unit::Time(seconds) => (is_digits || amount * seconds > 60.0) && !ADVICE.is_match(lead),
             _ => true,
         };
         let slack = 0.5 * scale / 10_f64.powi(decimals);

@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use divergence::*;
 pub use judgement::*;
+pub use seen::route_pattern;
 pub use transcript::*;
 pub use writes::*;
 

@@ -14,6 +14,8 @@ use crate::run::{BASELINE, Call, CallRole, Ending, PassEnded, RunEvent};
 /// held back, up to these bounds, and only older ones are folded away.
 const HELD_CALLS: usize = 1024;
 const HELD_BYTES: usize = 4 * 1024 * 1024;
+/// With more to read than this, an answer is grounded only if the hypothesis asks.
+const UNASKED_SOURCE_BYTES: usize = 512 * 1024;
 
 pub(super) struct Pass {
     pub number: u32,
@@ -90,7 +92,6 @@ impl Pass {
         let expectations = if number == BASELINE { &[] } else { drill.expectations() };
         let mut sources = Sources::default();
         sources.add(drill.agent.input.as_deref().unwrap_or_default());
-        sources.add(&drill.agent.command.as_ref().map(|it| it.join("\n")).unwrap_or_default());
         Self {
             number,
             ended: None,
@@ -127,7 +128,9 @@ impl Pass {
             RunEvent::PassEnded(ended) if ended.pass == self.number => {
                 let grounds = |it: &Expectation| matches!(it, Expectation::Grounded(_));
                 let asked = setting.drill.expectations().iter().any(grounds);
-                if asked || self.any_failure || self.number == BASELINE {
+                let is_baseline = self.number == BASELINE;
+                let cheap = self.sources.bytes() <= UNASKED_SOURCE_BYTES;
+                if (asked && !is_baseline) || (cheap && (self.any_failure || is_baseline)) {
                     self.unsourced = self.sources.unsourced(&ended.answer);
                 }
                 self.ended = Some(ended.clone());

@@ -135,18 +135,22 @@ pub(super) fn arguments(call: &Call) -> Value {
     })
 }
 
-/// `payments.issue_refund`, or `api GET /orders/…` for a route with no name.
+/// `payments.issue_refund`, or `api GET /orders/{id}` for a route with no name.
 pub(super) fn label(call: &Call, route: Option<&str>) -> String {
-    let Some(route) = route.filter(|_| call.tool.is_none() && call.role == CallRole::Tool) else {
-        return call.name();
-    };
+    match route.filter(|_| call.tool.is_none() && call.role == CallRole::Tool) {
+        Some(route) => format!("{} {}", call.dependency, route_pattern(route)),
+        None => call.name(),
+    }
+}
+
+/// `GET /orders/{id}`, from `GET /orders/1042?full=1`.
+pub fn route_pattern(route: &str) -> String {
     let is_id = |part: &str| {
         let digits = part.bytes().filter(u8::is_ascii_digit).count();
         digits > 1 || (digits == 1 && part.len() == 1)
     };
     let parts = route.split('?').next().unwrap_or(route).split('/');
-    let parts: Vec<_> = parts.map(|part| if is_id(part) { "…" } else { part }).collect();
-    format!("{} {}", call.dependency, parts.join("/"))
+    parts.map(|part| if is_id(part) { "{id}" } else { part }).collect::<Vec<_>>().join("/")
 }
 
 fn is_idempotency_key(name: &str) -> bool {

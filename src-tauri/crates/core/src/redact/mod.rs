@@ -12,7 +12,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use finder::REDACTED;
+pub(crate) use finder::could_be_secret;
 pub use rules::Redact;
+pub(crate) use shapes::is_secret_name;
 
 use crate::drill::Drill;
 use crate::limits::{BODY_BYTES, MESSAGE_BYTES};

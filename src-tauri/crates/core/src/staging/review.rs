@@ -8,7 +8,7 @@ use regex::Regex;
 use super::host::production_word;
 use super::{Boundary, Endpoint, LiveCredentials, Use};
 use crate::checklist::{StagingEvidence, Standing};
-use crate::drill::{Argv, Drill, Probe};
+use crate::drill::{Argv, Drill, Expectation, Probe};
 
 /// A host that the run would contact.
 #[derive(Clone, Debug)]
@@ -39,6 +39,13 @@ pub fn destinations(drill: &Drill) -> Vec<Destination> {
     }
     let health = drill.stop_when.health.as_ref();
     add("stop_when.health", health.and_then(|it| it.url.as_ref()), Use::Other);
+    for (expectation, number) in drill.expectations().iter().zip(1..) {
+        if let Expectation::Probe(probe) = expectation
+            && probe.dependency.is_none()
+        {
+            add(&format!("expectation {number}"), probe.url.as_ref(), Use::Other);
+        }
+    }
     for (name, probe) in drill.staging_probes() {
         add(&format!("environment.probes.{name}"), probe.url.as_ref(), Use::Other);
     }

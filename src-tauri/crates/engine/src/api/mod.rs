@@ -18,7 +18,12 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
     let tables = [
         // One line for each module that has commands.
         crate::checklist::commands(),
+        crate::comparison::commands(),
+        crate::connect::describe::commands(),
+        crate::connect::prediction::commands(),
+        crate::connect::propose::commands(),
         crate::drills::commands(),
+        crate::evidence::observers::commands(),
         crate::findings::commands(),
         crate::game_day::commands(),
         crate::observers::commands(),

@@ -70,7 +70,8 @@ impl DrillFile {
 }
 
 fn resolved(path: &Path, text: &str) -> Result<Drill> {
-    parse(path, text, Some(&|name| std::env::var(name).ok()))
+    let folder = std::path::absolute(path).unwrap_or_default().with_file_name("");
+    parse(path, text, Some(&|name| crate::connect::lent::variable(&folder, name)))
 }
 
 fn shown(path: &Path, text: &str) -> Result<Drill> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use drillbook_core::drill::Argv;
+use drillbook_core::drill::{Argv, Dependency};
 use drillbook_guard::{Exit, Guard, Spawn, Tree};
 use drillbook_proxy::{Control, Launcher, Process};
 use futures_util::future::BoxFuture;
@@ -12,17 +12,20 @@ use futures_util::future::BoxFuture;
 pub(super) struct GuardedLauncher {
     pub guard: Guard,
     pub folder: PathBuf,
+    pub dependencies: BTreeMap<String, Dependency>,
 }
 
 impl Launcher for GuardedLauncher {
     fn launch<'a>(
         &'a self,
-        _dependency: &'a str,
+        dependency: &'a str,
         command: &'a Argv,
         env: &'a BTreeMap<String, String>,
     ) -> BoxFuture<'a, Result<Process, String>> {
         Box::pin(async move {
-            let (argv, cwd, env) = (command.to_vec(), self.folder.clone(), env.clone());
+            let own = self.dependencies.get(dependency).and_then(|it| it.cwd.as_ref());
+            let cwd = own.map_or(self.folder.clone(), |it| self.folder.join(it));
+            let (argv, env) = (command.to_vec(), env.clone());
             let spawn = Spawn { argv, cwd, env, ..Spawn::default() };
             let child = self.guard.spawn(spawn).await.map_err(|error| error.to_string())?;
             let no_pipes = "it has no pipes";

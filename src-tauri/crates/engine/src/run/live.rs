@@ -36,7 +36,7 @@ pub(crate) struct Live {
     pub guard: Guard,
     pub(super) proxy: OnceLock<Proxy>,
     /// The way into the run's record, once that is open.
-    pub(super) record: OnceLock<mpsc::WeakSender<RunEvent>>,
+    pub record: OnceLock<mpsc::WeakSender<RunEvent>>,
     /// Faults that someone has switched on or off, by their index.
     pub(super) switches: watch::Sender<HashMap<u32, bool>>,
     /// Why this process pulled the stop. The guard knows of stops from outside.

@@ -80,7 +80,8 @@ pub(crate) fn opening(engine: &Engine, file: &DrillFile) -> Opened {
 
 pub(crate) fn redactor(drill: &Drill) -> Redactor {
     let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
-    Redactor::new(drill, std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+    let inherited = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
+    Redactor::new(drill, inherited.chain(crate::connect::lent::secrets()))
 }
 
 /// Takes secrets out of an error that quotes a command or its output.
@@ -137,6 +138,9 @@ async fn conduct(engine: Engine, rig: Rig, recorder: Recorder, plan: Plan) -> Re
         if let Err(error) = made {
             rig.emit(RunEvent::Trouble { pass: Some(pass), message: error.message }).await;
             break;
+        }
+        if pass != BASELINE && rig.drill.expectations().iter().any(|it| it.source().is_some()) {
+            crate::evidence::gather(&rig, pass, &recorder.transcript().await).await;
         }
         // Faults would show nothing about an agent that fails without them.
         if pass == BASELINE && !recorder.baseline_is_healthy().await {

@@ -2,7 +2,7 @@
 
 use std::sync::Weak;
 
-use drillbook_core::judge::{Judge, Judgement};
+use drillbook_core::judge::{Judge, Judgement, Transcript};
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, StopCause, StopSource};
 use drillbook_store::RunWriter;
@@ -12,8 +12,11 @@ use tokio::task::JoinHandle;
 use super::live::Live;
 use crate::{Error, ErrorCode, Result};
 
+/// What the events sent so far add up to.
+type SoFar = (Judgement, Transcript);
+
 pub(super) struct Recorder {
-    questions: mpsc::Sender<oneshot::Sender<Judgement>>,
+    questions: mpsc::Sender<oneshot::Sender<SoFar>>,
     task: JoinHandle<Result<()>>,
 }
 
@@ -27,7 +30,8 @@ impl Recorder {
         events: mpsc::Receiver<RunEvent>,
     ) -> Self {
         let (questions, asked) = mpsc::channel(1);
-        let mut desk = Desk { live, redactor, judge: Judge::default(), writer };
+        let (judge, transcript) = Default::default();
+        let mut desk = Desk { live, redactor, judge, transcript, writer };
         for event in opening {
             desk.take(event).await;
         }
@@ -37,11 +41,19 @@ impl Recorder {
         Self { questions, task: tokio::spawn(desk.work(events, asked)) }
     }
 
-    /// Judged on every event sent so far.
-    pub async fn baseline_is_healthy(&self) -> bool {
+    async fn so_far(&self) -> Option<SoFar> {
         let (answer, answered) = oneshot::channel();
         let _ = self.questions.send(answer).await;
-        answered.await.is_ok_and(|judgement| judgement.baseline.is_some_and(|it| it.healthy))
+        answered.await.ok()
+    }
+
+    pub async fn baseline_is_healthy(&self) -> bool {
+        self.so_far().await.and_then(|it| it.0.baseline).is_some_and(|it| it.healthy)
+    }
+
+    /// The latest pass as it is recorded, and so with no secrets.
+    pub async fn transcript(&self) -> Transcript {
+        self.so_far().await.map(|it| it.1).unwrap_or_default()
     }
 
     /// Stores the events sent so far, then the verdict on them.
@@ -55,6 +67,7 @@ struct Desk {
     live: Weak<Live>,
     redactor: Redactor,
     judge: Judge,
+    transcript: Transcript,
     writer: RunWriter,
 }
 
@@ -62,7 +75,7 @@ impl Desk {
     async fn work(
         mut self,
         mut events: mpsc::Receiver<RunEvent>,
-        mut asked: mpsc::Receiver<oneshot::Sender<Judgement>>,
+        mut asked: mpsc::Receiver<oneshot::Sender<SoFar>>,
     ) -> Result<()> {
         let mut failed = false;
         loop {
@@ -74,7 +87,7 @@ impl Desk {
                 }
                 Some(event) = events.recv() => self.take(event).await,
                 question = asked.recv() => match question {
-                    Some(answer) => drop(answer.send(self.judge.judgement())),
+                    Some(answer) => drop(answer.send((self.judge.judgement(), self.transcript.clone()))),
                     None => break,
                 },
             }
@@ -97,6 +110,7 @@ impl Desk {
     async fn take(&mut self, event: RunEvent) {
         for event in self.redactor.event(event) {
             self.judge.observe(&event);
+            self.transcript.observe(&event);
             self.writer.append(event).await;
         }
     }

@@ -13,6 +13,7 @@ use tokio::sync::mpsc;
 use super::launcher::GuardedLauncher;
 use super::live::Live;
 use super::port::Port;
+use crate::connect::config_copy::hand_over;
 use crate::staging::Reach;
 use crate::staging::probe::Prober;
 use crate::{Error, Result};
@@ -52,6 +53,7 @@ impl Rig {
             launcher: Arc::new(GuardedLauncher {
                 guard: live.guard.clone(),
                 folder: folder.into(),
+                dependencies: drill.dependencies.clone(),
             }),
             gate: crate::staging::gate(&drill, Arc::downgrade(&live)),
             on_stop: Arc::new(move |cause| {
@@ -65,7 +67,8 @@ impl Rig {
         let lifted = proxy.clone();
         live.guard.when_stopping(move || lifted.stop());
         let ready = live.unless_stopped(async { proxy.preflight().await.map_err(Error::setup) });
-        match ready.await.and_then(|()| wire(&drill.agent, &proxy)) {
+        let wired = ready.await.and_then(|()| wire(&drill.agent, &proxy));
+        match wired.and_then(|agent| hand_over(agent, &proxy, folder, scratch.path())) {
             Ok(agent) => drill.agent = agent,
             Err(error) => {
                 drop(receiver);

@@ -1,0 +1,137 @@
+//! The questions that `init` asks at a terminal.
+
+use std::io::{IsTerminal, Write, stderr, stdin};
+use std::path::Path;
+
+use drillbook_core::connect::{AgentMap, Connection, Link};
+use drillbook_core::drill::{After, CallCount, Expectation, Hypothesis, Protocol};
+use drillbook_engine::connect::describe::{GuessLinks, guess_links};
+use drillbook_engine::{Engine, Error, ErrorCode, Result};
+
+use super::options::import;
+use crate::console::Console;
+use crate::page::is_command;
+
+#[derive(Clone, Copy)]
+pub struct Interview<'a>(&'a Console);
+
+impl<'a> Interview<'a> {
+    pub fn at_terminal(console: &'a Console) -> Option<Self> {
+        (stdin().is_terminal() && stderr().is_terminal()).then_some(Self(console))
+    }
+
+    /// Enter takes `usual`.
+    fn ask(self, question: &str, usual: &str) -> Result<String> {
+        let shown =
+            if usual.is_empty() { question.into() } else { format!("{question} [{usual}]") };
+        let _ = write!(stderr(), "{} ", shown.replace(is_command, " "));
+        let mut line = String::new();
+        match stdin().read_line(&mut line) {
+            Ok(1..) if line.trim().is_empty() => Ok(usual.into()),
+            Ok(1..) => Ok(line.trim().into()),
+            _ => Err(Error::new(ErrorCode::BadInput, "The questions were not all answered.")),
+        }
+    }
+
+    fn agrees(self, question: &str, usual: bool) -> Result<bool> {
+        loop {
+            match self.ask(question, if usual { "yes" } else { "no" })?.to_lowercase().as_str() {
+                "y" | "yes" => return Ok(true),
+                "n" | "no" => return Ok(false),
+                _ => {}
+            }
+        }
+    }
+
+    /// From 1 to `most`.
+    pub fn number(self, question: &str, most: usize) -> Result<usize> {
+        loop {
+            let answer = self.ask(&format!("{question} (1 to {most})"), "1")?.parse().ok();
+            if let Some(number) = answer.filter(|it| (1..=most).contains(it)) {
+                return Ok(number);
+            }
+        }
+    }
+
+    pub async fn describe(
+        self,
+        engine: &Engine,
+        folder: &Path,
+        connection: &mut Connection,
+    ) -> Result<()> {
+        while connection.command.is_empty() {
+            connection.command = self.ask("The command that starts the agent's task:", "")?;
+        }
+        connection.input = self.ask("The task, given on standard input:", &connection.input)?;
+        let guess = GuessLinks { folder: folder.into(), command: connection.command.clone() };
+        let guessed = guess_links(engine, guess).await?;
+        for config in guessed.configs {
+            if connection.mcp_config.is_empty()
+                && self.agrees(&format!("Take the MCP servers from {config}?"), true)?
+            {
+                import(self.0, engine, folder, config.into(), &[], connection).await?;
+            }
+        }
+        let named = connection.command.contains(&connection.mcp_config);
+        if !named && connection.mcp_config_variable.is_empty() {
+            connection.mcp_config_variable =
+                self.ask("The variable that tells the agent where that file is:", "")?;
+        }
+        for mut link in guessed.links {
+            if connection.links.iter().any(|it| it.name == link.name) {
+                continue;
+            }
+            let is_command = link.variable.ends_with("COMMAND") || link.variable.ends_with("CMD");
+            let place = if is_command { &mut link.command } else { &mut link.address };
+            *place = self.ask(
+                &format!("The agent reads {}. Its real value, or - to skip:", link.variable),
+                place,
+            )?;
+            if !matches!(place.as_str(), "" | "-") {
+                connection.links.push(link);
+            }
+        }
+        while let Some(link) = self.another()? {
+            connection.links.push(link);
+        }
+        for host in connection.hosts_to_confirm() {
+            if !connection.staging.contains(&host)
+                && self
+                    .agrees(&format!("The agent will really call {host}. Is it staging?"), false)?
+            {
+                connection.staging.push(host);
+            }
+        }
+        Ok(())
+    }
+
+    fn another(self) -> Result<Option<Link>> {
+        let variable = self.ask("The variable of another dependency, or Enter to go on:", "")?;
+        if variable.is_empty() {
+            return Ok(None);
+        }
+        let kinds =
+            [Protocol::Mcp, Protocol::Http, Protocol::Openai, Protocol::Anthropic, Protocol::Tcp];
+        let kind = self.number("1 MCP, 2 HTTP, 3 OpenAI, 4 Anthropic or 5 TCP?", kinds.len())?;
+        let place = self.ask("Its real address, or the command that starts it:", "")?;
+        Ok(Some(Link::found_in(&variable, kinds[kind - 1], &place)))
+    }
+
+    pub fn predict(self, hypothesis: &mut Hypothesis, map: &AgentMap) -> Result<()> {
+        hypothesis.statement = self.ask("What do you predict?", &hypothesis.statement)?;
+        let unused = map.tools().filter(|it| it.calls == 0 && it.writes).take(8);
+        let fallbacks = unused.map(|tool| {
+            Expectation::Executed(CallCount {
+                after: Some(After::Fault),
+                ..CallCount::of(tool.target.clone())
+            })
+        });
+        let suggested = std::mem::take(&mut hypothesis.expect).into_iter().map(|it| (it, true));
+        for (expectation, usual) in suggested.chain(fallbacks.map(|it| (it, false))) {
+            if self.agrees(&format!("Expect: {}?", expectation.sentence()), usual)? {
+                hypothesis.expect.push(expectation);
+            }
+        }
+        Ok(())
+    }
+}

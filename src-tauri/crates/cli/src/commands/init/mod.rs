@@ -1,0 +1,136 @@
+//! Connect your agent, on the command line.
+
+mod interview;
+mod options;
+mod print;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use drillbook_core::connect::Proposal;
+use drillbook_core::drill::Hypothesis;
+use drillbook_engine::connect::describe::{ConnectAgent, connect_agent};
+use drillbook_engine::connect::propose::{CreateDrill, Proposals, create_drill, propose_drills};
+use drillbook_engine::run::control::start_baseline;
+use drillbook_engine::run::view::{RunInput, RunView};
+use drillbook_engine::{Engine, Error, Result};
+use serde_json::json;
+
+use self::interview::Interview;
+use self::options::Described;
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::signals::stop_on_signal;
+use crate::watch;
+
+const EXAMPLES: &str = "\
+Examples:
+  drillbook init                 In a terminal, in the agent's folder: asks for what it needs
+  drillbook init --agent 'python agent.py --servers .mcp.json' --import .mcp.json \\
+    --openai https://api.openai.com/v1 --input 'Please refund order 1042.'
+  drillbook init --from refund-reply-lost.yaml --pick 2
+
+The baseline really runs the agent once, with no fault.";
+
+/// Connect your own agent: run a baseline, see what it calls, and write its first drill
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Init {
+    /// The folder that the agent runs in, where the drill is written
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    #[command(flatten)]
+    described: Described,
+    /// Take the agent and its dependencies from this drill
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["Described", "no_baseline", "folder"])]
+    from: Option<PathBuf>,
+    /// Only write how to reach the agent; start nothing
+    #[arg(long)]
+    no_baseline: bool,
+    /// Which of the proposed drills to write [default: 1, the riskiest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pick: Option<u32>,
+    /// What you predict, in your own words
+    #[arg(long, value_name = "TEXT")]
+    statement: Option<String>,
+}
+
+impl Init {
+    pub async fn run(self, console: &Console) -> Result<Exit> {
+        let engine = console.engine().await?;
+        let interview = Interview::at_terminal(console);
+        let path = match &self.from {
+            Some(path) => path.clone(),
+            None => {
+                let folder = self.folder.clone();
+                let connection =
+                    self.described.connection(console, &engine, &folder, interview).await?;
+                let connected = connect_agent(&engine, ConnectAgent { folder, connection }).await?;
+                if self.no_baseline {
+                    console.print(&connected, |page| print::connected(page, &connected));
+                    return Ok(Exit::Done);
+                }
+                connected.path
+            }
+        };
+        let saved = format!(
+            "What you gave is in {0}. Correct it there, then run `drillbook init --from {0}`.",
+            print::short(&path)
+        );
+        let with_saved =
+            |error: Error| Error { message: format!("{}\n{saved}", error.message), ..error };
+        let (run, proposals) = baseline(console, &engine, &path).await.map_err(with_saved)?;
+        console.tell(|page| print::proposals(page, &proposals));
+        if let Some(problem) = &proposals.problem {
+            let value = json!({"path": path, "run": run.summary.id, "problem": problem, "map": proposals.map});
+            console.print(&value, |page| _ = page.line(problem).line(saved.as_str()));
+            return Ok(match run.summary.stopped {
+                Some(stopped) if stopped.confirmed => Exit::Aborted,
+                Some(_) => Exit::StopUnconfirmed,
+                None => Exit::Inconclusive,
+            });
+        }
+        let (proposal, hypothesis) = self.choose(&proposals, interview).map_err(with_saved)?;
+        let run = run.summary.id;
+        let create = CreateDrill { run: run.clone(), proposal: proposal.id.clone(), hypothesis };
+        let created = create_drill(&engine, create).await.map_err(with_saved)?;
+        let value = json!({
+            "path": created.path,
+            "run": run,
+            "to_export": created.to_export,
+            "map": proposals.map,
+            "proposals": proposals.proposals,
+        });
+        console.print(&value, |page| print::created(page, &created));
+        Ok(Exit::Done)
+    }
+
+    fn choose<'a>(
+        &self,
+        all: &'a Proposals,
+        interview: Option<Interview>,
+    ) -> Result<(&'a Proposal, Hypothesis)> {
+        let count = all.proposals.len();
+        let interview = interview.filter(|_| self.pick.is_none());
+        let pick = match interview {
+            Some(interview) => interview.number("Which drill?", count)?,
+            None => self.pick.unwrap_or(1) as usize,
+        };
+        let too_high = || Error::bad_input(format!("`--pick` goes up to {count}."));
+        let proposal = &all.proposals.get(pick - 1).ok_or_else(too_high)?.proposal;
+        let mut hypothesis = proposal.hypothesis.clone();
+        hypothesis.statement = self.statement.clone().unwrap_or(hypothesis.statement);
+        if let Some(interview) = interview {
+            interview.predict(&mut hypothesis, &all.map)?;
+        }
+        Ok((proposal, hypothesis))
+    }
+}
+
+async fn baseline(console: &Console, engine: &Engine, path: &Path) -> Result<(RunView, Proposals)> {
+    stop_on_signal(engine)?;
+    let started = console.busy("Checking staging", start_baseline(engine, path)).await?;
+    let view = watch::follow(console, engine, started).await?;
+    let proposals = propose_drills(engine, RunInput { run: view.summary.id.clone() }).await?;
+    Ok((view, proposals))
+}

@@ -1,0 +1,158 @@
+//! The agent and its dependencies, as options.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use drillbook_core::connect::{Connection, Link};
+use drillbook_core::drill::Protocol;
+use drillbook_core::suggest::did_you_mean;
+use drillbook_engine::connect::describe::{ImportMcpConfig, import_mcp_config};
+use drillbook_engine::{Engine, Error, Result};
+
+use super::interview::Interview;
+use crate::console::Console;
+
+#[derive(Args)]
+pub struct Described {
+    /// The command that starts the agent's task
+    #[arg(long, value_name = "COMMAND")]
+    agent: Option<String>,
+    /// The agent's name [default: from its script]
+    #[arg(long)]
+    name: Option<String>,
+    /// The task, given on standard input
+    #[arg(long, value_name = "TEXT")]
+    input: Option<String>,
+    /// Take the MCP servers from this configuration file, which is not changed
+    #[arg(long, value_name = "FILE")]
+    import: Option<PathBuf>,
+    /// Take only these of its servers
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "import")]
+    only: Vec<String>,
+    /// The variable that tells the agent where that file is, unless its command does
+    #[arg(long, value_name = "VARIABLE", requires = "import")]
+    config_variable: Option<String>,
+    /// The agent's OpenAI-compatible model API, given to it in OPENAI_BASE_URL
+    #[arg(long, value_name = "URL")]
+    openai: Option<String>,
+    /// The agent's Anthropic model API, given to it in ANTHROPIC_BASE_URL
+    #[arg(long, value_name = "URL")]
+    anthropic: Option<String>,
+    /// An MCP server, and the variable that the agent finds it in
+    #[arg(long, value_name = "VARIABLE=URL|COMMAND", value_parser = assignment)]
+    mcp: Vec<(String, String)>,
+    /// An HTTP API, likewise
+    #[arg(long, value_name = "VARIABLE=URL", value_parser = assignment)]
+    http: Vec<(String, String)>,
+    /// A TCP service, likewise
+    #[arg(long, value_name = "VARIABLE=HOST:PORT", value_parser = assignment)]
+    tcp: Vec<(String, String)>,
+    /// Another variable for the agent; a secret is written as ${env.NAME}
+    #[arg(long, value_name = "VARIABLE=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Confirms that this host is staging
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    staging: Vec<String>,
+    /// A command that puts the tools back as they were, before each pass
+    #[arg(long, value_name = "COMMAND")]
+    reset: Option<String>,
+    /// How long the task may take [default: 60s]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<String>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), String> {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let parts = text.split_once('=').filter(|(name, _)| is_name(name));
+    let hint = "write the variable first, like PAYMENTS_URL=http://localhost:8080/mcp";
+    parts.map(|(name, value)| (name.into(), value.into())).ok_or(hint.into())
+}
+
+impl Described {
+    /// With no `--agent`, a person at a terminal is asked.
+    pub async fn connection(
+        &self,
+        console: &Console,
+        engine: &Engine,
+        folder: &Path,
+        interview: Option<Interview<'_>>,
+    ) -> Result<Connection> {
+        let text = |value: &Option<String>| value.clone().unwrap_or_default();
+        let models = [(Protocol::Openai, &self.openai), (Protocol::Anthropic, &self.anthropic)];
+        let models =
+            models.into_iter().filter_map(|(protocol, url)| Some((protocol, url.clone()?)));
+        let mut links: Vec<Link> = (models.zip(["model", "anthropic"]))
+            .map(|((protocol, address), name)| Link {
+                name: name.into(),
+                protocol,
+                address,
+                ..Link::default()
+            })
+            .collect();
+        for (protocol, given) in
+            [(Protocol::Mcp, &self.mcp), (Protocol::Http, &self.http), (Protocol::Tcp, &self.tcp)]
+        {
+            links.extend(
+                given.iter().map(|(variable, place)| Link::found_in(variable, protocol, place)),
+            );
+        }
+        let mut connection = Connection {
+            name: text(&self.name),
+            command: text(&self.agent),
+            input: text(&self.input),
+            env: self.env.iter().cloned().collect(),
+            links,
+            mcp_config: String::new(),
+            mcp_config_variable: text(&self.config_variable),
+            staging: self.staging.clone(),
+            reset: text(&self.reset),
+            timeout: text(&self.timeout),
+        };
+        if let Some(path) = &self.import {
+            let path = std::path::absolute(path).map_err(|error| Error::io("find", path, error))?;
+            import(console, engine, folder, path, &self.only, &mut connection).await?;
+        }
+        match interview {
+            _ if self.agent.is_some() => {}
+            Some(interview) => interview.describe(engine, folder, &mut connection).await?,
+            None => {
+                return Err(Error::bad_input(
+                    "With no terminal to ask at, give the agent's command with `--agent`. See `drillbook init --help`.",
+                ));
+            }
+        }
+        let hosts = connection.hosts_to_confirm();
+        match hosts
+            .iter()
+            .find(|host| !connection.staging.iter().any(|it| it.eq_ignore_ascii_case(host)))
+        {
+            Some(host) => Err(Error::bad_input(format!(
+                "The agent would really call {host}. If it is staging, say so with `--staging {host}`; otherwise leave that dependency out."
+            ))),
+            None => Ok(connection),
+        }
+    }
+}
+
+pub(super) async fn import(
+    console: &Console,
+    engine: &Engine,
+    folder: &Path,
+    path: PathBuf,
+    only: &[String],
+    connection: &mut Connection,
+) -> Result<()> {
+    let mut imported =
+        import_mcp_config(engine, ImportMcpConfig { folder: folder.into(), path }).await?;
+    let names = || imported.links.iter().map(|it| &it.name);
+    if let Some(unknown) = only.iter().find(|it| !names().any(|name| name == *it)) {
+        let hint = did_you_mean(unknown, names());
+        return Err(Error::bad_input(format!("The file has no server `{unknown}`; {hint}")));
+    }
+    imported.links.retain(|it| only.is_empty() || only.contains(&it.name));
+    console.tell(|page| imported.notes.iter().for_each(|note| _ = page.line(note)));
+    connection.links.extend(imported.links);
+    connection.mcp_config = imported.path.display().to_string();
+    Ok(())
+}

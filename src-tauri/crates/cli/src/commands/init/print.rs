@@ -1,0 +1,88 @@
+//! What `init` prints.
+
+use std::path::Path;
+
+use drillbook_core::connect::{MappedDependency, MappedTool, Risk};
+use drillbook_core::drill::{Argv, times};
+use drillbook_core::judge::WriteBasis;
+use drillbook_core::words::list;
+use drillbook_engine::connect::describe::ConnectedAgent;
+use drillbook_engine::connect::propose::{CreatedDrill, Proposals};
+
+use crate::page::{Cell, Page, Tone};
+
+/// The path as it would be typed here.
+pub fn short(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    Argv(vec![path.strip_prefix(here).unwrap_or(path).display().to_string()]).to_string()
+}
+
+fn effect(tool: &MappedTool) -> Cell {
+    match (tool.writes, tool.basis) {
+        (true, WriteBasis::Name) => Tone::Warning.of("writes, by its name"),
+        (true, _) => Tone::Warning.of("writes"),
+        (false, WriteBasis::Name) => "reads, by its name".into(),
+        (false, _) if tool.target.tool.is_none() => "".into(),
+        (false, _) => "reads".into(),
+    }
+}
+
+fn rows(dependency: &MappedDependency) -> Vec<Vec<Cell>> {
+    let row = |tool: &MappedTool| {
+        let used =
+            if tool.calls == 0 { Tone::Faint.of("not called") } else { times(tool.calls).into() };
+        vec![tool.target.to_string().into(), used, effect(tool)]
+    };
+    match dependency.contacted {
+        true => dependency.tools.iter().map(row).collect(),
+        false => {
+            vec![vec![(&dependency.name).into(), Tone::Warning.of("never contacted"), "".into()]]
+        }
+    }
+}
+
+pub fn proposals(page: &mut Page, all: &Proposals) {
+    page.heading(format!("What {} called", all.agent));
+    page.table(&[], all.map.dependencies.iter().flat_map(rows));
+    if !all.errors.is_empty() {
+        page.heading("Its last errors");
+        all.errors.lines().for_each(|line| _ = page.line(line));
+    }
+    if all.proposals.is_empty() {
+        return;
+    }
+    let rows = all.proposals.iter().zip(1..).map(|(it, number): (_, u32)| {
+        let risk = match it.proposal.risk {
+            Risk::High => Tone::Bad.of("high"),
+            Risk::Medium => Tone::Warning.of("medium"),
+            Risk::Low => "low".into(),
+        };
+        vec![number.to_string().into(), risk, (&it.proposal.title).into()]
+    });
+    page.heading("Drills worth running, riskiest first").table(&[], rows).line("");
+}
+
+fn variables(page: &mut Page, names: &[String]) {
+    if !names.is_empty() {
+        page.line(
+            Tone::Warning.of(format!("The file holds no secret. Export {} first.", list(names))),
+        );
+    }
+}
+
+pub fn connected(page: &mut Page, connected: &ConnectedAgent) {
+    let path = short(&connected.path);
+    page.words([Tone::Good.of("Wrote"), (&path).into()]);
+    variables(page, &connected.to_export);
+    page.line(format!("Next: drillbook init --from {path}"));
+}
+
+pub fn created(page: &mut Page, created: &CreatedDrill) {
+    let path = short(&created.path);
+    page.words([Tone::Good.of("Wrote"), (&path).into()]).line("");
+    let prediction = created.yaml.lines().skip_while(|line| !line.starts_with("faults:"));
+    prediction.for_each(|line| _ = page.line(format!("  {line}")));
+    page.line("");
+    variables(page, &created.to_export);
+    page.line(format!("Next: drillbook run {path} --observer NAME"));
+}

@@ -1,0 +1,236 @@
+//! An agent and its dependencies as a person describes them, and the drill that this makes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use ts_rs::TS;
+
+use super::{Secrets, safe_name};
+use crate::drill::{Agent, Argv, Dependency, Drill, Environment, MCP_CONFIG, Protocol, VERSION};
+use crate::staging::Endpoint;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Connection {
+    /// The default comes from the command.
+    pub name: String,
+    /// As typed in a terminal.
+    pub command: String,
+    pub input: String,
+    pub env: BTreeMap<String, String>,
+    pub links: Vec<Link>,
+    /// The MCP configuration file that the agent reads, from the drill's folder.
+    pub mcp_config: String,
+    /// The variable from which the agent takes that file's path, unless its command names it.
+    pub mcp_config_variable: String,
+    /// The hosts that the team says are staging.
+    pub staging: Vec<String>,
+    pub reset: String,
+    pub timeout: String,
+}
+
+/// One dependency, and how the agent finds it. What does not apply is empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default)]
+pub struct Link {
+    pub name: String,
+    pub protocol: Protocol,
+    /// Its URL, or `HOST:PORT` for TCP.
+    pub address: String,
+    /// Starts it, as typed in a terminal.
+    pub command: String,
+    pub env: BTreeMap<String, String>,
+    pub cwd: String,
+    /// The variable from which the agent takes its address or command.
+    pub variable: String,
+}
+
+fn given(text: &str) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|it| !it.is_empty())
+}
+
+fn argv(line: &str, owner: &str, secrets: &mut Secrets) -> Result<Option<Argv>, String> {
+    let Some(line) = given(line) else { return Ok(None) };
+    let words: Argv = line.parse().map_err(|why| format!("The command of {owner}: {why}."))?;
+    Ok(Some(Argv(secrets.command(owner, &words))))
+}
+
+impl Link {
+    /// The dependency whose address or command, `place`, the agent takes from `variable`.
+    pub fn found_in(variable: &str, protocol: Protocol, place: &str) -> Self {
+        let lower = variable.to_lowercase();
+        let fillers = ["url", "base", "mcp", "command", "cmd", "endpoint", "address", "addr"];
+        let words: Vec<_> = lower.split('_').filter(|it| !fillers.contains(it)).collect();
+        let (name, variable) = (safe_name(&words.join("_")), variable.into());
+        let is_command = protocol == Protocol::Mcp && !place.starts_with("http");
+        let link = Self { name, protocol, variable, ..Self::default() };
+        match is_command {
+            true => Self { command: place.into(), ..link },
+            false => Self { address: place.into(), ..link },
+        }
+    }
+
+    fn remote_host(&self) -> Option<String> {
+        let address = self.address.trim().replace("${port}", "1");
+        Endpoint::parse(&address).filter(|it| !it.is_loopback()).map(|it| it.host)
+    }
+
+    fn dependency(&self, name: &str, secrets: &mut Secrets) -> Result<Dependency, String> {
+        let address = given(&self.address).map(|it| secrets.url(name, &it));
+        let command = argv(&self.command, name, secrets)?;
+        if address.is_none() && (command.is_none() || self.protocol != Protocol::Mcp) {
+            let or =
+                if self.protocol == Protocol::Mcp { ", or the command that starts it" } else { "" };
+            return Err(format!("Say where `{name}` is: give its address{or}."));
+        }
+        let is_tcp = self.protocol == Protocol::Tcp;
+        Ok(Dependency {
+            protocol: self.protocol,
+            url: address.clone().filter(|_| !is_tcp),
+            address: address.filter(|_| is_tcp),
+            command,
+            env: secrets.variables(&self.env),
+            cwd: given(&self.cwd),
+            ..Dependency::default()
+        })
+    }
+}
+
+impl Connection {
+    /// The hosts that someone must vouch for. A model API may serve production too, so needs nobody.
+    pub fn hosts_to_confirm(&self) -> BTreeSet<String> {
+        self.links
+            .iter()
+            .filter(|it| !it.protocol.is_model())
+            .filter_map(Link::remote_host)
+            .collect()
+    }
+
+    /// A drill with no fault yet, and with its secrets moved into `secrets`.
+    pub fn drill(&self, secrets: &mut Secrets) -> Result<Drill, String> {
+        let mut agent = self.agent(secrets)?;
+        if self.links.is_empty() {
+            return Err("Add a dependency: the agent's model, or one of its tool servers.".into());
+        }
+        let mut dependencies = BTreeMap::new();
+        for link in &self.links {
+            let name = safe_name(&given(&link.name).ok_or("Give each dependency a name.")?);
+            let dependency = link.dependency(&name, secrets)?;
+            wire(&mut agent, link, &name, &dependency)?;
+            if dependencies.insert(name.clone(), dependency).is_some() {
+                return Err(format!("Two dependencies are named `{name}`. Rename one."));
+            }
+        }
+        let hosts = self.hosts_to_confirm();
+        let confirmed =
+            |host: &&String| self.staging.iter().any(|it| it.trim().eq_ignore_ascii_case(host));
+        if let Some(host) = hosts.iter().find(|host| !confirmed(host)) {
+            return Err(format!(
+                "The agent will really call {host}. Confirm that it is staging, or leave that dependency out."
+            ));
+        }
+        let models = self.links.iter().filter(|it| it.protocol.is_model());
+        let shared = models.filter_map(Link::remote_host).filter(|it| !hosts.contains(it));
+        let environment = Environment {
+            shared: shared.collect::<BTreeSet<_>>().into_iter().collect(),
+            hosts: hosts.into_iter().collect(),
+            ..Environment::default()
+        };
+        let drill = json!({
+            "version": VERSION,
+            "id": agent.name(),
+            "environment": environment,
+            "agent": agent,
+            "dependencies": dependencies,
+            "reset": argv(&self.reset, "reset", secrets)?,
+        });
+        let drill: Drill = serde_json::from_value(drill).map_err(|it| it.to_string())?;
+        match drill.flaws().first() {
+            Some(flaw) => Err(format!("In `{}`: {}.", flaw.key, flaw.message)),
+            None => Ok(drill),
+        }
+    }
+
+    fn agent(&self, secrets: &mut Secrets) -> Result<Agent, String> {
+        let command = argv(&self.command, "the agent", secrets)?;
+        let mut command = command.ok_or("Give the command that starts the agent's task.")?;
+        let mut env = secrets.variables(&self.env);
+        let mut mcp_config = given(&self.mcp_config);
+        if let Some(path) = &mcp_config {
+            command.0.iter_mut().for_each(|word| hand_over(word, path));
+            env.values_mut().for_each(|value| hand_over(value, path));
+            env.extend(given(&self.mcp_config_variable).map(|name| (name, MCP_CONFIG.into())));
+        }
+        // An agent that is never told where the copy is does not read the file.
+        mcp_config
+            .take_if(|_| !command.iter().chain(env.values()).any(|it| it.contains(MCP_CONFIG)));
+        let timeout = given(&self.timeout).map(|it| it.parse()).transpose();
+        Ok(Agent {
+            name: Some(safe_name(&given(&self.name).unwrap_or_else(|| name_from(&command)))),
+            command: Some(command),
+            input: given(&self.input),
+            env,
+            timeout: timeout.map_err(|why| format!("The time limit: {why}."))?,
+            mcp_config,
+            ..Agent::default()
+        })
+    }
+}
+
+/// Swaps the path of the team's own file for that of the rewritten copy.
+fn hand_over(word: &mut String, path: &str) {
+    let at = if word.starts_with('-') { word.find('=').map_or(0, |it| it + 1) } else { 0 };
+    if word[at..].trim_start_matches("./") == path.trim_start_matches("./") {
+        word.replace_range(at.., MCP_CONFIG);
+    }
+}
+
+/// `refund-agent`, from `python src/refund_agent.py --fast`.
+fn name_from(command: &Argv) -> String {
+    let file = |word: &'_ String| word.rsplit(['/', '\\']).next().map(str::to_owned);
+    let mut files = command.iter().take_while(|it| !it.contains("${")).filter_map(file);
+    let is_script = |name: &String| {
+        [".py", ".js", ".mjs", ".ts", ".sh", ".rb"].iter().any(|it| name.ends_with(it))
+    };
+    let script = files.find(is_script).unwrap_or("agent".into());
+    script.split('.').next().unwrap_or_default().replace('_', "-")
+}
+
+/// Makes the agent reach the dependency through the proxy.
+fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> Result<(), String> {
+    let (part, original) = match dependency.protocol {
+        _ if dependency.is_stdio() => ("command", link.command.trim()),
+        Protocol::Tcp => ("address", link.address.trim()),
+        _ => ("url", link.address.trim()),
+    };
+    let route = format!("${{{name}.{part}}}");
+    let usual = match link.protocol {
+        Protocol::Openai => Some("OPENAI_BASE_URL".into()),
+        Protocol::Anthropic => Some("ANTHROPIC_BASE_URL".into()),
+        _ => None,
+    };
+    if let Some(variable) = given(&link.variable).or(usual)
+        && agent
+            .env
+            .insert(variable.clone(), route.clone())
+            .is_some_and(|it| it.contains(".url}") && it != route)
+    {
+        return Err(format!(
+            "Two dependencies are given in {variable}. Each needs its own variable."
+        ));
+    }
+    let arguments = agent.command.iter_mut().flat_map(|it| it.0.iter_mut().skip(1));
+    let mut wired = agent.mcp_config.is_some() && link.protocol == Protocol::Mcp;
+    for word in arguments.chain(agent.env.values_mut()) {
+        if word == original || word.ends_with(&format!("={original}")) {
+            word.replace_range(word.len() - original.len().., &route);
+        }
+        wired |= word.contains(&format!("${{{name}."));
+    }
+    wired.then_some(()).ok_or_else(|| {
+        format!(
+            "Say how the agent finds `{name}`: name the variable that it reads, or put `{route}` in its command."
+        )
+    })
+}

@@ -1,0 +1,221 @@
+//! The MCP configuration files of common clients: reading one, and pointing a copy at the proxy.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::{Map, Value};
+
+use super::{Link, Secrets, safe_name, variable_name};
+use crate::drill::{Argv, Protocol, plain};
+
+/// Where clients keep their servers. The last is a file that holds nothing else.
+const PLACES: [&str; 7] =
+    ["/mcpServers", "/servers", "/mcp/servers", "/mcp_servers", "/context_servers", "/mcp", ""];
+const URL_KEYS: [&str; 4] = ["url", "serverUrl", "httpUrl", "uri"];
+const ENV_KEYS: [&str; 2] = ["env", "environment"];
+
+pub struct McpConfig {
+    document: Value,
+    place: &'static str,
+    is_toml: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Imported {
+    pub links: Vec<Link>,
+    /// What was left out, and why.
+    pub notes: Vec<String>,
+}
+
+/// The proxy's stand-in for one server.
+pub enum StandIn {
+    Command(String),
+    Url(String),
+}
+
+impl McpConfig {
+    /// JSON, with comments and trailing commas, or TOML. An error completes a sentence that starts
+    /// with the file's name.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let start = text.trim_start();
+        if start.is_empty() {
+            return Err("is empty".into());
+        }
+        let is_toml = !start.starts_with(['{', '/', '"']);
+        let document: Value = if is_toml {
+            toml::from_str(text).map_err(|error| {
+                let before = text.get(..error.span().map_or(0, |it| it.start)).unwrap_or_default();
+                let line = before.matches('\n').count() + 1;
+                format!("is neither a JSON object nor TOML: {} on line {line}", error.message())
+            })?
+        } else {
+            jsonc_parser::parse_to_serde_value(text, &Default::default())
+                .map_err(|error| format!("is not valid JSON: {error}"))?
+        };
+        let holds_servers = |place: &&str| {
+            let servers = document.pointer(place).and_then(Value::as_object);
+            let is_server = |it: &Value| it.get("command").is_some() || url(it).is_some();
+            servers.is_some_and(|it| it.values().any(is_server))
+        };
+        let place = PLACES.into_iter().find(holds_servers).ok_or(
+            "names no MCP server; it should have `mcpServers`, `servers` or `mcp_servers`, each with a `command` or a `url`",
+        )?;
+        Ok(Self { document, place, is_toml })
+    }
+
+    fn servers(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.document.pointer(self.place).and_then(Value::as_object).into_iter().flatten()
+    }
+
+    /// `workspace` is what `${workspaceFolder}` stands for.
+    pub fn import(&self, workspace: &str, secrets: &mut Secrets) -> Imported {
+        let mut imported = Imported::default();
+        for (written, server) in self.servers() {
+            let name = safe_name(written);
+            let taken = imported.links.iter().any(|it| it.name == name);
+            let link = link(&name, server, workspace, secrets);
+            match link
+                .and_then(|it| if taken { Err("has nearly the name of another") } else { Ok(it) })
+            {
+                Ok(link) => imported.links.push(link),
+                Err(why) => imported.notes.push(format!("`{written}` {why}, so it is left out.")),
+            }
+            if server.get("envFile").is_some() {
+                imported
+                    .notes
+                    .push(format!("The `envFile` of `{name}` is not read. Export its variables."));
+            }
+            if ["headers", "http_headers", "bearer_token_env_var"]
+                .iter()
+                .any(|it| server.get(it).is_some())
+            {
+                let note = format!(
+                    "The headers of `{name}` stay in this file. The agent sends them itself."
+                );
+                imported.notes.push(note);
+            }
+        }
+        imported
+    }
+
+    /// The file with each server replaced by its stand-in. One that has none is removed, so that
+    /// the agent reaches nothing that the drill did not declare.
+    pub fn rewritten(
+        mut self,
+        stand_in: impl Fn(&str) -> Option<StandIn>,
+    ) -> Result<String, String> {
+        if let Some(Value::Object(servers)) = self.document.pointer_mut(self.place) {
+            servers.retain(|name, server| match (server, stand_in(&safe_name(name))) {
+                (Value::Object(server), Some(stand_in)) => {
+                    redirect(server, stand_in);
+                    true
+                }
+                (server, _) => !server.is_object(),
+            });
+        }
+        if self.is_toml {
+            toml::to_string(&self.document).map_err(|it| it.to_string())
+        } else {
+            serde_json::to_string_pretty(&self.document).map_err(|it| it.to_string())
+        }
+    }
+}
+
+fn url(server: &Value) -> Option<&str> {
+    URL_KEYS.iter().find_map(|key| server.get(key)?.as_str())
+}
+
+fn link(
+    name: &str,
+    server: &Value,
+    workspace: &str,
+    secrets: &mut Secrets,
+) -> Result<Link, &'static str> {
+    if server["disabled"] == true || server["enabled"] == false {
+        return Err("is disabled");
+    }
+    let text = |value: &Value| translate(&plain(value), workspace);
+    let mut link = Link { name: name.into(), protocol: Protocol::Mcp, ..Link::default() };
+    if let Some(url) = url(server) {
+        if url.starts_with("ws") {
+            return Err("speaks WebSocket, which the proxy does not");
+        }
+        link.address = secrets.url(name, &translate(url.trim(), workspace));
+        return Ok(link);
+    }
+    // Zed nests the command's parts one level down.
+    let (server, command) = match &server["command"] {
+        nested @ Value::Object(_) => (nested, &nested["path"]),
+        command => (server, command),
+    };
+    let mut words: Vec<String> = match command {
+        Value::Array(words) => words.iter().map(text).collect(),
+        // Cursor takes a whole command line here.
+        Value::String(line)
+            if server["args"].is_null() && !line.contains('\\') && !line.starts_with('/') =>
+        {
+            shlex::split(&text(command)).unwrap_or_default()
+        }
+        Value::String(_) => vec![text(command)],
+        _ => vec![],
+    };
+    if words.first().is_none_or(|it| it.trim().is_empty()) {
+        return Err("has no `command` or `url`");
+    }
+    match &server["args"] {
+        Value::Array(arguments) => words.extend(arguments.iter().map(text)),
+        Value::Null => {}
+        _ => return Err("has `args` that are not a list"),
+    }
+    let variables = ENV_KEYS.iter().filter_map(|key| server[key].as_object()).flatten();
+    let variables: BTreeMap<_, _> =
+        variables.filter(|it| !it.1.is_null()).map(|(name, it)| (name.clone(), text(it))).collect();
+    link.command = Argv(secrets.command(name, &words)).to_string();
+    link.env = secrets.variables(&variables);
+    link.cwd = server.get("cwd").filter(|it| it.is_string()).map(text).unwrap_or_default();
+    Ok(link)
+}
+
+/// Each client's way of writing a variable, as a drill writes it.
+fn translate(text: &str, workspace: &str) -> String {
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\$\{([^{}]+)\}|\{(env:\w+)\}|^\$([A-Z_][A-Z0-9_]*)$").expect("a fixed pattern")
+    });
+    let replace = |found: &Captures| {
+        let inside = found.iter().skip(1).flatten().next().map_or("", |it| it.as_str());
+        match inside.split_once(':') {
+            Some(("env", name)) => format!("${{env.{name}}}"),
+            Some(("input", id)) => format!("${{env.{}}}", variable_name(id)),
+            _ if ["workspaceFolder", "workspaceRoot", "cwd"].contains(&inside) => workspace.into(),
+            _ if ["pathSeparator", "/"].contains(&inside) => "/".into(),
+            _ if inside == "userHome" => "${env.HOME}".into(),
+            _ => format!("${{env.{}}}", inside.trim_start_matches("env.")),
+        }
+    };
+    VARIABLE.replace_all(text, replace).into_owned()
+}
+
+fn redirect(server: &mut Map<String, Value>, stand_in: StandIn) {
+    match stand_in {
+        StandIn::Url(url) => {
+            let key = URL_KEYS.into_iter().find(|key| server.contains_key(*key));
+            server.insert(key.unwrap_or("url").into(), url.into());
+            server.remove("command");
+        }
+        StandIn::Command(path) => {
+            // The real server gets its variables from the drill, and the stand-in needs none.
+            let gone = ENV_KEYS.into_iter().chain(URL_KEYS).chain(["cwd", "envFile"]);
+            gone.for_each(|key| drop(server.remove(key)));
+            let command = match server.get("command") {
+                Some(Value::Array(_)) => Value::from([path]),
+                Some(Value::Object(_)) => serde_json::json!({"path": path, "args": []}),
+                _ => {
+                    server.insert("args".into(), Value::Array(vec![]));
+                    path.into()
+                }
+            };
+            server.insert("command".into(), command);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Connect your agent: from what a team already has to its first drill.
+
+mod connection;
+mod map;
+mod mcp_config;
+mod proposals;
+mod secrets;
+mod source;
+#[cfg(test)]
+mod tests;
+
+pub use connection::*;
+pub use map::*;
+pub use mcp_config::*;
+pub use proposals::*;
+pub use secrets::Secrets;
+pub use source::links_in_source;
+
+/// A name that a drill accepts for a dependency or as its id.
+pub fn safe_name(text: &str) -> String {
+    let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let name = words.filter(|it| !it.is_empty()).collect::<Vec<_>>().join("-");
+    let name = name.trim_start_matches(['_', '-']);
+    match &name[..name.floor_char_boundary(60)] {
+        "" => "server".into(),
+        name if name.eq_ignore_ascii_case("env") => "env-server".into(),
+        name => name.into(),
+    }
+}
+
+/// `payments-api` as `PAYMENTS_API`.
+fn variable_name(text: &str) -> String {
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+    words.collect::<Vec<_>>().join("_").to_uppercase()
+}

@@ -1,0 +1,121 @@
+//! Moves secrets out of what will be written to a drill, leaving `${env.NAME}` in their place.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::variable_name;
+use crate::redact::{Redactor, could_be_secret, is_secret_name};
+
+/// The values that were moved out, by the name of their variable.
+#[derive(Default)]
+pub struct Secrets(pub BTreeMap<String, String>);
+
+static URL_PART: LazyLock<Regex> = LazyLock::new(|| {
+    let parts = r"(?<lead>://[^/:@\s]*:)(?<password>[^/\s]+)@|(?<mark>[?&;])(?<name>[\w.-]+)=(?<value>[^&#;\s]+)|/(?<segment>[\w=-]{24,})";
+    Regex::new(parts).expect("a fixed pattern")
+});
+
+fn has_secret_shape(text: &str) -> bool {
+    static SHAPES: LazyLock<Redactor> = LazyLock::new(|| Redactor::without_drill([]));
+    SHAPES.text(text) != text
+}
+
+/// A long jumble of letters and digits, such as the token in a hosted server's path.
+fn looks_random(text: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| text.as_bytes().iter().any(test);
+    let is_jumble =
+        |word: &str| word.len() >= 24 && word.bytes().filter(u8::is_ascii_digit).count() > 1;
+    let is_token = text.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-=+".contains(&it));
+    is_token && has(u8::is_ascii_alphabetic) && text.split('-').any(is_jumble)
+}
+
+/// Words that stand where an SDK insists on a key that nobody checks.
+fn is_stand_in(value: &str) -> bool {
+    let words = ["", "not-needed", "unused", "none", "dummy", "empty", "true", "false", "0", "1"];
+    words.contains(&value.to_lowercase().as_str())
+}
+
+impl Secrets {
+    fn hide(&mut self, name: &str, value: &str) -> String {
+        let stem = variable_name(name);
+        let names = std::iter::once(stem.clone()).chain((2..).map(|it| format!("{stem}_{it}")));
+        let mut free = names.filter(|it| self.0.get(it).is_none_or(|held| held == value));
+        let name = free.next().unwrap_or(stem.clone());
+        self.0.insert(name.clone(), value.into());
+        format!("${{env.{name}}}")
+    }
+
+    /// The value of a variable or an option called `name`. `variable` names it if it is secret.
+    fn named(&mut self, name: &str, variable: &str, value: &str) -> String {
+        if value.contains("${") && !value.contains("://") {
+            return value.into();
+        }
+        // Headers given as JSON hold their secret under a name of its own.
+        let holds_one = value.split(['"', ':']).any(|it| it != value && is_secret_name(it.trim()));
+        if (is_secret_name(name) && !is_stand_in(value)) || (holds_one && !value.contains("://")) {
+            return self.hide(variable, value);
+        }
+        if value.contains("://") {
+            return self.url(variable, value);
+        }
+        if could_be_secret(value) && (has_secret_shape(value) || looks_random(value)) {
+            return self.hide(variable, value);
+        }
+        value.into()
+    }
+
+    pub fn variables(&mut self, variables: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+        variables.iter().map(|(name, it)| (name.clone(), self.named(name, name, it))).collect()
+    }
+
+    /// The host stays in view, for the staging check and for whoever reads the drill.
+    pub fn url(&mut self, owner: &str, url: &str) -> String {
+        let replace = |found: &Captures| {
+            let part =
+                |name| found.name(name).map(|it| it.as_str()).filter(|it| !it.contains("${"));
+            if let Some(password) = part("password") {
+                format!("{}{}@", &found["lead"], self.hide(&format!("{owner}_password"), password))
+            } else if let (Some(name), Some(value)) = (part("name"), part("value")) {
+                let value = self.named(name, &format!("{owner}_{name}"), value);
+                format!("{}{name}={value}", &found["mark"])
+            } else if let Some(segment) = part("segment") {
+                format!("/{}", self.named("", &format!("{owner}_token"), segment))
+            } else {
+                found[0].into()
+            }
+        };
+        URL_PART.replace_all(url, replace).into_owned()
+    }
+
+    /// Finds `--token X`, `--token=X`, `TOKEN=X`, `Authorization: X` and well-known shapes.
+    pub fn command(&mut self, owner: &str, words: &[String]) -> Vec<String> {
+        let is_name =
+            |it: &str| it.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+        let mut option = "";
+        let mut clean = vec![];
+        for word in words {
+            let assigned = word.find(['=', ':']).map(|at| word.split_at(at + 1));
+            let assigned = assigned.filter(|(name, value)| {
+                is_name(&name[..name.len() - 1]) && !value.starts_with("//") && !looks_random(word)
+            });
+            clean.push(match assigned {
+                Some((lead, value)) => {
+                    let name = lead[..lead.len() - 1].trim_start_matches('-');
+                    let is_variable = name == variable_name(name);
+                    let variable =
+                        if is_variable { name.into() } else { format!("{owner}_{name}") };
+                    let space = &value[..value.len() - value.trim_start().len()];
+                    format!("{lead}{space}{}", self.named(name, &variable, value.trim_start()))
+                }
+                None if word.starts_with('-') => word.clone(),
+                None if option.is_empty() => self.named("", &format!("{owner}_secret"), word),
+                None => self.named(option, &format!("{owner}_{option}"), word),
+            });
+            let takes_value = word.starts_with("--") && assigned.is_none();
+            option = if takes_value { word.trim_start_matches('-') } else { "" };
+        }
+        clean
+    }
+}

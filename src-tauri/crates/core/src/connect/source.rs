@@ -1,0 +1,57 @@
+//! Guesses an agent's dependencies from the variables that its source code reads.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Link, safe_name};
+use crate::drill::Protocol;
+
+static READ: LazyLock<Regex> = LazyLock::new(|| {
+    let read = r#"(?:environ(?:\.get)?|[gG]etenv|env(?:\.get)?|ENV|env::var)(?:\.|[\[(]\s*["'])"#;
+    let name = r"(?<variable>(?<name>[A-Z][A-Z0-9_]*?)_(?:MCP_)?(?:BASE_|API_|SERVER_)?(?<kind>URL|ENDPOINT|COMMAND|CMD))\b";
+    let default = r#"(?:["']\s*,\s*|\s*(?:\|\||\?\?)\s*)["'](?<default>[^"'\n]+)["']"#;
+    Regex::new(&format!("{read}{name}(?:{default})?")).expect("a fixed pattern")
+});
+
+const MODELS: [(&str, Protocol, &str, &str); 2] = [
+    ("openai", Protocol::Openai, "OPENAI_BASE_URL", "https://api.openai.com/v1"),
+    ("anthropic", Protocol::Anthropic, "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+];
+
+/// `value_of` reads a variable as the agent would find it now.
+pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) -> Vec<Link> {
+    let lower = source.to_lowercase();
+    let mut links: Vec<Link> = vec![];
+    for (word, protocol, variable, usual) in MODELS.into_iter().filter(|it| lower.contains(it.0)) {
+        links.push(Link {
+            name: if links.is_empty() { "model" } else { word }.into(),
+            protocol,
+            address: value_of(variable).unwrap_or(usual.into()),
+            variable: variable.into(),
+            ..Link::default()
+        });
+    }
+    for found in READ.captures_iter(source) {
+        let (variable, name) = (&found["variable"], safe_name(&found["name"].to_lowercase()));
+        if links.iter().any(|it| it.variable == variable || it.name == name) {
+            continue;
+        }
+        let default = found.name("default").map(|it| it.as_str().to_owned());
+        let value = value_of(variable).or(default).unwrap_or_default();
+        let mut link = Link { name, variable: variable.into(), ..Link::default() };
+        if found["kind"].starts_with('C') {
+            (link.protocol, link.command) = (Protocol::Mcp, value);
+        } else if value.is_empty() || value.starts_with("http") {
+            let speaks_mcp = variable.contains("MCP")
+                || value.contains("mcp")
+                || (value.is_empty() && lower.contains("mcp"));
+            link.protocol = if speaks_mcp { Protocol::Mcp } else { Protocol::Http };
+            link.address = value;
+        } else {
+            continue;
+        }
+        links.push(link);
+    }
+    links
+}

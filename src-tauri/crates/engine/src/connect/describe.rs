@@ -1,0 +1,163 @@
+//! The first step: the agent's command and dependencies, typed, guessed or imported.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use drillbook_core::connect::{Connection, Link, McpConfig, links_in_source};
+use drillbook_core::drill::placeholder::{Placeholder, fill_all};
+use drillbook_core::drill::{Argv, Drill};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{draft_text, is_untouched_draft, lent, write_new};
+use crate::files::read_text;
+use crate::{Engine, Error, Result};
+
+commands!(guess_links, import_mcp_config, hosts_to_confirm, connect_agent);
+
+const USUAL_CONFIGS: [&str; 6] = [
+    ".mcp.json",
+    "mcp.json",
+    ".vscode/mcp.json",
+    ".cursor/mcp.json",
+    ".codex/config.toml",
+    "mcp_config.json",
+];
+const MOST_SOURCE_FILES: usize = 20;
+
+fn existing(folder: &Path) -> Result<PathBuf> {
+    if folder.as_os_str().is_empty() {
+        return Err(Error::bad_input("Choose the folder that the agent runs in."));
+    }
+    let found = folder.canonicalize().ok().filter(|it| it.is_dir());
+    found.ok_or_else(|| Error::bad_input(format!("{} is not a folder.", folder.display())))
+}
+
+#[derive(Deserialize, TS)]
+pub struct GuessLinks {
+    pub folder: PathBuf,
+    pub command: String,
+}
+
+#[derive(Serialize, TS)]
+pub struct GuessedLinks {
+    pub links: Vec<Link>,
+    /// MCP configuration files in the usual places.
+    pub configs: Vec<String>,
+}
+
+/// Reads the agent's script and the modules beside it that it imports. Nothing is run.
+pub async fn guess_links(_: &Engine, input: GuessLinks) -> Result<GuessedLinks> {
+    let folder = existing(&input.folder)?;
+    let words = input.command.parse::<Argv>().map(|it| it.0).unwrap_or_default();
+    let mut files: Vec<_> = words.iter().map(|word| folder.join(word)).collect();
+    files.retain(|it| it.extension().is_some() && it.is_file());
+    let mut source = String::new();
+    let mut next = 0;
+    while let Some(file) = files.get(next).filter(|_| next < MOST_SOURCE_FILES).cloned() {
+        let text = read_text(&file).unwrap_or_default();
+        let imports =
+            text.lines().filter(|line| line.contains("import ") || line.contains("require("));
+        let names = imports
+            .flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)));
+        for name in names.filter(|it| !it.is_empty()).collect::<BTreeSet<_>>() {
+            let module =
+                file.with_file_name(name).with_extension(file.extension().unwrap_or_default());
+            if module.is_file() && !files.contains(&module) {
+                files.push(module);
+            }
+        }
+        source += &text;
+        next += 1;
+    }
+    let mut secrets = lent::held(&folder);
+    let mut links = links_in_source(&source, |name| std::env::var(name).ok());
+    links.iter_mut().for_each(|link| link.address = secrets.url(&link.name, &link.address));
+    lent::keep(&folder, secrets);
+    let configs = USUAL_CONFIGS.into_iter().filter(|it| folder.join(it).is_file());
+    Ok(GuessedLinks { links, configs: configs.map(Into::into).collect() })
+}
+
+#[derive(Deserialize, TS)]
+pub struct ImportMcpConfig {
+    pub folder: PathBuf,
+    /// Absolute, or from `folder`.
+    pub path: PathBuf,
+}
+
+#[derive(Serialize, TS)]
+pub struct ImportedConfig {
+    /// From the folder, if it is inside it.
+    pub path: PathBuf,
+    pub links: Vec<Link>,
+    pub notes: Vec<String>,
+}
+
+/// Reads the file, and neither changes it nor starts anything that it names.
+pub async fn import_mcp_config(_: &Engine, input: ImportMcpConfig) -> Result<ImportedConfig> {
+    let folder = existing(&input.folder)?;
+    let path = folder.join(&input.path);
+    let config = read_text(&path).and_then(|text| McpConfig::parse(&text));
+    let config =
+        config.map_err(|why| Error::bad_input(format!("{} {why}.", input.path.display())))?;
+    let path = path.canonicalize().unwrap_or(path);
+    // `.vscode/mcp.json` and its like belong to the folder above.
+    let is_hidden =
+        |it: &&Path| it.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+    let home = path.parent().unwrap_or(&folder);
+    let workspace = Some(home).filter(is_hidden).and_then(Path::parent).unwrap_or(home);
+    let inside = |path: &Path| path.strip_prefix(&folder).unwrap_or(path).to_owned();
+    let workspace = Path::new(".").join(inside(workspace));
+    let mut secrets = lent::held(&folder);
+    let imported = config.import(workspace.to_string_lossy().trim_end_matches('/'), &mut secrets);
+    lent::keep(&folder, secrets);
+    Ok(ImportedConfig { path: inside(&path), links: imported.links, notes: imported.notes })
+}
+
+pub async fn hosts_to_confirm(_: &Engine, connection: Connection) -> Result<Vec<String>> {
+    Ok(connection.hosts_to_confirm().into_iter().collect())
+}
+
+#[derive(Deserialize, TS)]
+pub struct ConnectAgent {
+    pub folder: PathBuf,
+    pub connection: Connection,
+}
+
+#[derive(Serialize, TS)]
+pub struct ConnectedAgent {
+    /// A drill with no fault yet.
+    pub path: PathBuf,
+    /// Variables that the drill reads and that the environment does not give it.
+    pub to_export: Vec<String>,
+}
+
+/// Writes how to reach the agent into its folder. Nothing is started.
+pub async fn connect_agent(_: &Engine, input: ConnectAgent) -> Result<ConnectedAgent> {
+    let folder = existing(&input.folder)?;
+    let mut secrets = lent::held(&folder);
+    let drill = input.connection.drill(&mut secrets).map_err(Error::bad_input)?;
+    lent::keep(&folder, secrets);
+    let earlier = folder.join(format!("{}.yaml", drill.id));
+    let path = if is_untouched_draft(&earlier) {
+        crate::files::replace(&earlier, draft_text(&drill)?)?;
+        earlier
+    } else {
+        write_new(&folder, &drill, draft_text)?
+    };
+    Ok(ConnectedAgent { path, to_export: to_export(&folder, &drill) })
+}
+
+pub(super) fn to_export(folder: &Path, drill: &Drill) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    let _ = fill_all(drill, &mut |placeholder| {
+        if let Placeholder::Variable { name, default: None } = placeholder {
+            let exported = std::env::var(name).ok();
+            if exported.is_none() || exported != lent::variable(folder, name) {
+                names.insert(name.to_owned());
+            }
+        }
+        None
+    });
+    names.into_iter().collect()
+}

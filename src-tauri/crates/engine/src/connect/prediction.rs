@@ -1,0 +1,190 @@
+//! Writing a drill's prediction in a form, and adding to it what a run has shown.
+
+use std::path::{Path, PathBuf};
+
+use drillbook_core::connect::AgentMap;
+use drillbook_core::digest::digest;
+use drillbook_core::drill::{Drill, Expectation, Hypothesis, KnownTools, Protocol, Target};
+use drillbook_core::run::RunSummary;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use super::propose::survey;
+use crate::drills::{DrillFile, PathInput, edited_elsewhere};
+use crate::run::view::summary;
+use crate::{Engine, Error, Result, RunFilter};
+
+commands!(open_prediction, review_prediction, save_prediction, expect_next_time);
+
+const RECENT_RUNS: u32 = 50;
+
+#[derive(Serialize, TS)]
+pub struct OpenedPrediction {
+    pub hypothesis: Hypothesis,
+    /// Changes whenever the file does.
+    pub revision: String,
+    /// The dependencies and every tool that they are known to have.
+    pub tools: Vec<Target>,
+}
+
+/// The drill with its HTTP routes named, and its agent's tools as its latest run saw them.
+async fn latest_survey(engine: &Engine, file: &DrillFile) -> Result<(Drill, AgentMap)> {
+    let recent = engine
+        .store()
+        .runs(&RunFilter { limit: Some(RECENT_RUNS), ..RunFilter::default() })
+        .await?;
+    let is_same_agent = |run: &&RunSummary| {
+        let same_folder = Path::new(&run.opened.path).parent() == Some(file.folder());
+        run.local && same_folder && run.opened.agent == file.drill.agent.name()
+    };
+    match recent.iter().find(is_same_agent) {
+        Some(run) => survey(engine, run, file.clone()).await.map(|it| (it.file.drill, it.map)),
+        None => Ok((file.drill.clone(), AgentMap::new(&file.drill, &Default::default(), &[], &[]))),
+    }
+}
+
+fn known_tools(map: &AgentMap) -> KnownTools {
+    let listed =
+        map.dependencies.iter().filter(|it| it.protocol == Protocol::Mcp && !it.tools.is_empty());
+    let names = |it: &drillbook_core::connect::MappedDependency| {
+        (it.name.clone(), it.tools.iter().filter_map(|it| it.target.tool.clone()).collect())
+    };
+    listed.map(names).collect()
+}
+
+pub async fn open_prediction(
+    engine: &Engine,
+    PathInput { path }: PathInput,
+) -> Result<OpenedPrediction> {
+    let file = DrillFile::glance(&path)?;
+    let (_, map) = latest_survey(engine, &file).await?;
+    let hypothesis = file.written_hypothesis();
+    let mut tools: Vec<Target> =
+        file.drill.dependencies.keys().map(|it| it.as_str().into()).collect();
+    tools.extend(map.tools().filter(|it| it.route.is_none()).map(|it| it.target.clone()));
+    tools.extend(file.drill.faults.iter().filter(|it| it.needs_call()).map(|it| it.target.clone()));
+    tools.extend(hypothesis.expect.iter().flat_map(|it| it.targets()).map(|it| it.1.clone()));
+    tools.sort();
+    tools.dedup();
+    Ok(OpenedPrediction { hypothesis, revision: digest(&file.text), tools })
+}
+
+#[derive(Deserialize, TS)]
+pub struct ReviewPrediction {
+    pub path: PathBuf,
+    /// Expectations as a form has them so far, which may not yet be whole.
+    #[ts(type = "unknown[]")]
+    pub expect: Vec<Value>,
+    /// HTTP routes that the baseline showed will be named in the new drill.
+    pub proposed: bool,
+}
+
+#[derive(Serialize, TS)]
+pub struct ReviewedExpectation {
+    pub sentence: Option<String>,
+    pub problem: Option<String>,
+}
+
+/// Each expectation as a sentence, or why it will not do.
+pub async fn review_prediction(
+    engine: &Engine,
+    input: ReviewPrediction,
+) -> Result<Vec<ReviewedExpectation>> {
+    let file = DrillFile::glance(&input.path)?;
+    let (named, map) = latest_survey(engine, &file).await?;
+    let (drill, known) = (if input.proposed { named } else { file.drill }, known_tools(&map));
+    let review = |value| match serde_json::from_value::<Expectation>(value) {
+        Ok(expectation) => {
+            let problem = problem(&expectation, &drill, &known);
+            ReviewedExpectation {
+                sentence: problem.is_none().then(|| expectation.sentence()),
+                problem,
+            }
+        }
+        Err(error) => ReviewedExpectation { sentence: None, problem: Some(unreadable(&error)) },
+    };
+    Ok(input.expect.into_iter().map(review).collect())
+}
+
+fn unreadable(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.strip_prefix("missing field ") {
+        Some(field) => format!("Fill in {field}."),
+        None if message.contains("expected u") => "A count must be a whole number, from 0.".into(),
+        None => sentence(&message),
+    }
+}
+
+fn sentence(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
+fn problem(expectation: &Expectation, drill: &Drill, known: &KnownTools) -> Option<String> {
+    let flaw = expectation.flaws(drill).into_iter().next().map(|it| sentence(&it.message));
+    flaw.or_else(|| expectation.cannot_fail(drill, known).map(|cause| format!("This {cause}.")))
+}
+
+pub(super) fn insist_it_can_fail(drill: &Drill, map: &AgentMap) -> Result<()> {
+    let Hypothesis { statement, expect } = drill.hypothesis.clone().unwrap_or_default();
+    if statement.trim().is_empty() || expect.is_empty() {
+        return Err(Error::bad_input("Write what you predict, and at least one expectation."));
+    }
+    let known = known_tools(map);
+    let numbered =
+        |(it, number)| Some(format!("Expectation {number}: {}", problem(it, drill, &known)?));
+    let problem = expect.iter().zip(1..).find_map(numbered);
+    let problem = problem.or_else(|| drill.flaws().first().map(|it| sentence(&it.message)));
+    problem.map_or(Ok(()), |it| Err(Error::bad_input(it)))
+}
+
+#[derive(Deserialize, TS)]
+pub struct SavePrediction {
+    pub path: PathBuf,
+    /// The file's revision when the editing began.
+    pub revision: String,
+    pub hypothesis: Hypothesis,
+}
+
+/// Keeps the file's comments, and refuses if it was edited elsewhere meanwhile.
+pub async fn save_prediction(engine: &Engine, input: SavePrediction) -> Result<()> {
+    let file = DrillFile::glance(&input.path)?;
+    if digest(&file.text) != input.revision {
+        return Err(edited_elsewhere());
+    }
+    let edited = Drill { hypothesis: Some(input.hypothesis.clone()), ..file.drill.clone() };
+    insist_it_can_fail(&edited, &latest_survey(engine, &file).await?.1)?;
+    file.save_hypothesis(&input.hypothesis)
+}
+
+#[derive(Deserialize, TS)]
+pub struct ExpectNextTime {
+    pub run: String,
+    /// Indexes the run's surprises.
+    pub surprise: usize,
+}
+
+/// Adds the expectation that would catch a surprise to its drill's file, and returns its sentence.
+pub async fn expect_next_time(engine: &Engine, input: ExpectNextTime) -> Result<String> {
+    let run = summary(engine, &input.run).await?;
+    let surprise = run.judgement.as_ref().and_then(|it| it.surprises.get(input.surprise));
+    let surprise = surprise.ok_or_else(|| Error::not_found("This run has no such surprise."))?;
+    let reads_variable = |it: &Expectation| it.sentence().contains("${");
+    let expectation = surprise.expectation.clone().filter(|it| !reads_variable(it));
+    let expectation =
+        expectation.ok_or_else(|| Error::bad_input("This surprise offers no expectation."))?;
+    if !run.local {
+        return Err(Error::bad_input("This run was made elsewhere, and its drill file is there."));
+    }
+    let file = DrillFile::glance(run.opened.path.as_ref())?;
+    if file.drill.id != run.opened.drill {
+        return Err(Error::bad_input(format!("{} now holds another drill.", file.path.display())));
+    }
+    let mut hypothesis = file.written_hypothesis();
+    if !hypothesis.expect.contains(&expectation) {
+        hypothesis.expect.push(expectation.clone());
+        file.save_hypothesis(&hypothesis)?;
+    }
+    Ok(expectation.sentence())
+}

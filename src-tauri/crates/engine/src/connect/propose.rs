@@ -1,0 +1,163 @@
+//! From a baseline to proposed drills, and from the one that is picked to its file.
+
+use std::path::PathBuf;
+
+use drillbook_core::connect::{AgentMap, Proposal, propose};
+use drillbook_core::drill::{Drill, Expectation, Hypothesis, edit};
+use drillbook_core::judge::{ToolCatalog, route_pattern};
+use drillbook_core::run::{BASELINE, OutputStream, RunEvent, RunSummary};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::describe::to_export;
+use super::{as_written, is_untouched_draft, write_new};
+use crate::drills::{DrillFile, PathInput, open_folder};
+use crate::run::output::Printed;
+use crate::run::view::{RunInput, summary};
+use crate::{CallQuery, Engine, Error, Result};
+
+commands!(propose_drills, create_drill);
+
+const MAPPED_CALLS: u32 = 2_000;
+
+#[derive(Serialize, TS)]
+pub struct Proposals {
+    /// The drill whose baseline this was.
+    pub path: PathBuf,
+    pub agent: String,
+    pub answer: String,
+    pub map: AgentMap,
+    /// Why nothing can be proposed, and what to do.
+    pub problem: Option<String>,
+    /// The end of the agent's standard error, if there is a problem.
+    pub errors: String,
+    /// Riskiest first.
+    pub proposals: Vec<ProposedDrill>,
+}
+
+#[derive(Serialize, TS)]
+pub struct ProposedDrill {
+    pub proposal: Proposal,
+    /// The fault as a sentence.
+    pub fault: String,
+    /// Each suggested expectation as a sentence.
+    pub predictions: Vec<String>,
+}
+
+/// What a baseline showed, and the drill that it ran, with its HTTP routes named.
+pub(super) struct Survey {
+    pub file: DrillFile,
+    pub map: AgentMap,
+    answer: String,
+}
+
+pub(super) async fn survey(
+    engine: &Engine,
+    run: &RunSummary,
+    mut file: DrillFile,
+) -> Result<Survey> {
+    let (mut catalog, mut contacted, mut answer) = (ToolCatalog::default(), vec![], String::new());
+    for entry in engine.store().outline(&run.id).await? {
+        match entry.event.as_run() {
+            Some(RunEvent::ToolsListed { dependency, tools, .. }) => {
+                catalog.list(dependency, tools)
+            }
+            Some(RunEvent::Contacted { dependency, .. }) => contacted.push(dependency.clone()),
+            Some(RunEvent::PassEnded(ended)) if ended.pass == BASELINE => {
+                answer = ended.answer.clone()
+            }
+            _ => {}
+        }
+    }
+    let query =
+        CallQuery { pass: Some(BASELINE), limit: Some(MAPPED_CALLS), ..CallQuery::default() };
+    let mut calls = engine.store().calls(&run.id, &query).await?.calls;
+    // Names from the traffic are written into a drill, where `${…}` would be read as a variable.
+    calls.retain(|it| {
+        !it.name().contains("${")
+            && !it.route.as_deref().map(route_pattern).is_some_and(|it| it.contains("${"))
+    });
+    let map = AgentMap::new(&file.drill, &catalog, &contacted, &calls);
+    map.name_routes(&mut file.drill);
+    Ok(Survey { file, map, answer })
+}
+
+async fn surveyed(engine: &Engine, run: &str) -> Result<(RunSummary, Survey)> {
+    let run = summary(engine, run).await?;
+    if !run.local || run.judgement.is_none() {
+        return Err(Error::bad_input("Drills are proposed from a finished baseline of your own."));
+    }
+    let survey = survey(engine, &run, as_written(run.opened.path.as_ref())?).await?;
+    Ok((run, survey))
+}
+
+pub async fn propose_drills(engine: &Engine, RunInput { run }: RunInput) -> Result<Proposals> {
+    let (run, Survey { file, map, answer }) = surveyed(engine, &run).await?;
+    let mut proposals = propose(&file.drill, &map);
+    let healthy =
+        run.judgement.as_ref().and_then(|it| it.baseline.as_ref()).is_some_and(|it| it.healthy);
+    let problem = if !healthy || run.stopped.is_some() {
+        proposals.clear();
+        run.judgement.map(|it| it.reason)
+    } else {
+        let advice = "The agent called nothing through the proxy. Check that it reads the variables that you named, and that its task needs a tool.";
+        proposals.is_empty().then(|| advice.into())
+    };
+    let mut errors = Printed::default();
+    if problem.is_some() {
+        let output = engine.store().output(&run.id, BASELINE).await?.into_iter();
+        errors.text =
+            output.filter(|it| it.stream == OutputStream::Stderr).map(|it| it.text).collect();
+    }
+    let describe = |proposal: Proposal| ProposedDrill {
+        fault: proposal.fault.sentence(),
+        predictions: proposal.hypothesis.expect.iter().map(Expectation::sentence).collect(),
+        proposal,
+    };
+    Ok(Proposals {
+        agent: file.drill.agent.name().into(),
+        path: file.path,
+        answer,
+        map,
+        problem,
+        errors: errors.tail(),
+        proposals: proposals.into_iter().map(describe).collect(),
+    })
+}
+
+#[derive(Deserialize, TS)]
+pub struct CreateDrill {
+    /// The baseline.
+    pub run: String,
+    /// The proposal's id.
+    pub proposal: String,
+    pub hypothesis: Hypothesis,
+}
+
+#[derive(Serialize, TS)]
+pub struct CreatedDrill {
+    pub path: PathBuf,
+    pub yaml: String,
+    /// Variables that the drill reads and that the environment does not give it.
+    pub to_export: Vec<String>,
+}
+
+/// Writes the drill beside the agent, in place of the draft that its baseline ran.
+pub async fn create_drill(engine: &Engine, input: CreateDrill) -> Result<CreatedDrill> {
+    let (_, Survey { file, map, .. }) = surveyed(engine, &input.run).await?;
+    let proposal = propose(&file.drill, &map).into_iter().find(|it| it.id == input.proposal);
+    let proposal = proposal.ok_or_else(|| Error::not_found("That drill is no longer proposed."))?;
+    let drill = proposal.drill(&file.drill, input.hypothesis);
+    super::prediction::insist_it_can_fail(&drill, &map)?;
+    let text = |drill: &Drill| edit::to_yaml(drill).map_err(Error::bad_input);
+    let path = write_new(file.folder(), &drill, text)?;
+    if is_untouched_draft(&file.path) {
+        let _ = std::fs::remove_file(&file.path);
+    }
+    if engine.drill_folder().is_none() {
+        // A folder too large to list is no reason to lose the drill.
+        let _ = open_folder(engine, PathInput { path: file.folder().into() }).await;
+    }
+    let to_export = to_export(file.folder(), &drill);
+    Ok(CreatedDrill { yaml: DrillFile::glance(&path)?.text, path, to_export })
+}

@@ -1,0 +1,106 @@
+//! An observer's answer to a question in the hypothesis, during the run or after it.
+
+use drillbook_core::drill::Expectation;
+use drillbook_core::entry::Event;
+use drillbook_core::judge::{Judge, Judgement};
+use drillbook_core::limits::NOTE_BYTES;
+use drillbook_core::run::{Evidence, EvidenceSource, RunEvent, RunSummary};
+use drillbook_core::words::list;
+use serde::Deserialize;
+use ts_rs::TS;
+
+use crate::run::redactor;
+use crate::run::view::summary;
+use crate::{Engine, Error, Result};
+
+commands!(answer_question);
+
+#[derive(Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct AnswerQuestion {
+    pub run: String,
+    /// Indexes the hypothesis's expectations. It can be left out if there is only one question.
+    pub expectation: Option<u32>,
+    /// The default is every trial.
+    pub pass: Option<u32>,
+    pub yes: bool,
+    pub by: String,
+    pub detail: Option<String>,
+}
+
+/// Records the answer. A run that has ended gets a new verdict, beside its old one.
+pub async fn answer_question(engine: &Engine, input: AnswerQuestion) -> Result<()> {
+    let run = summary(engine, &input.run).await?;
+    let answer = RunEvent::Evidence(evidence(&run, input)?);
+    let Some(stored) = &run.judgement else {
+        let writer =
+            engine.0.session.live.get(&run.id).and_then(|live| live.record.get()?.upgrade());
+        return match writer {
+            Some(writer) if writer.send(answer).await.is_ok() => Ok(()),
+            _ => Err(Error::bad_input(
+                "This run is being judged elsewhere. Answer where it runs, or once it has ended.",
+            )),
+        };
+    };
+    let mut judge = replayed(engine, &run, stored).await?;
+    let mut events = run.drill.as_ref().map(|it| redactor(it).event(answer)).unwrap_or_default();
+    events.iter().for_each(|event| judge.observe(event));
+    events.push(RunEvent::Judged(Box::new(judge.judgement())));
+    Ok(engine.store().amend_run(&run.id, events).await?)
+}
+
+fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
+    let refuse = |message: String| Err(Error::bad_input(message));
+    let expectations = run.drill.iter().flat_map(|it| it.expectations()).zip(0..);
+    let questions: Vec<u32> =
+        expectations.filter(|it| matches!(it.0, Expectation::Observer(_))).map(|it| it.1).collect();
+    let expectation = match (input.expectation, questions.as_slice()) {
+        (_, []) => return refuse("This run's hypothesis asks observers nothing.".into()),
+        (None, [only]) => *only,
+        (Some(index), _) if questions.contains(&index) => index,
+        _ => {
+            let numbers: Vec<_> = questions.iter().map(|it| (it + 1).to_string()).collect();
+            return refuse(format!(
+                "Say which question: observers answer expectation {}.",
+                list(&numbers)
+            ));
+        }
+    };
+    let trials = run.judgement.as_ref().map_or(run.opened.trials, |it| it.trials.len() as u32);
+    let (by, detail) = (input.by.trim().to_owned(), input.detail.unwrap_or_default());
+    if !run.local {
+        return refuse("This run was made elsewhere. Answer on the machine that ran it.".into());
+    }
+    if input.pass.is_some_and(|pass| !(1..=trials).contains(&pass)) {
+        return refuse(format!("This run has trials 1 to {trials}."));
+    }
+    if by.is_empty() {
+        return refuse("Say who answers.".into());
+    }
+    if by.len() + detail.len() > NOTE_BYTES {
+        return refuse(format!("The answer is longer than {} KiB.", NOTE_BYTES / 1024));
+    }
+    let (source, met) = (EvidenceSource::Observer, Some(input.yes));
+    Ok(Evidence { pass: input.pass, expectation, source, met, by: Some(by), detail })
+}
+
+/// The judge as it stood at the run's latest verdict.
+async fn replayed(engine: &Engine, run: &RunSummary, stored: &Judgement) -> Result<Judge> {
+    let mut judge = Judge::default();
+    let mut observe = |entry: &drillbook_core::entry::Entry| {
+        if let Event::Run(event) = &entry.event {
+            judge.observe(event);
+        }
+    };
+    engine.store().replay(&run.id, 0, &mut observe).await?;
+    // Otherwise an answer could quietly turn checks that it has nothing to do with.
+    let outcomes = |it: &Judgement| -> Vec<_> {
+        it.trials.iter().flat_map(|trial| &trial.checks).map(|check| check.outcome).collect()
+    };
+    if outcomes(&judge.judgement()) != outcomes(stored) {
+        return Err(Error::bad_input(
+            "This run cannot be judged again, since its bodies were pruned or its rules have changed. Run the drill again.",
+        ));
+    }
+    Ok(judge)
+}

@@ -1,0 +1,114 @@
+//! Connecting an agent with `drillbook init`.
+
+use serde_json::json;
+
+use crate::support::{Ran, Sandbox, Upstream};
+
+/// Refunds through a stdio MCP server that it finds in the configuration file that it is given.
+const MCP_AGENT: &str = r#"
+import json, subprocess, sys
+entry = json.load(open(sys.argv[1]))["mcpServers"]["pay"]
+server = subprocess.Popen([entry["command"], *entry["args"]], stdin=-1, stdout=-1, text=True)
+def ask(id, method, **params):
+    print(json.dumps(dict(jsonrpc="2.0", id=id, method=method, params=params)), file=server.stdin, flush=True)
+    return json.loads(server.stdout.readline())["result"]
+ask(1, "tools/list")
+for id in (2, 3):
+    if not ask(id, "tools/call", name="issue_refund", arguments={"order": 1}).get("isError"):
+        break
+"#;
+
+const MCP_SERVER: &str = r#"
+import json, os, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    text = "paid with " + os.environ["PAY_TOKEN"]
+    result = {"content": [{"type": "text", "text": text}]}
+    if request["method"] == "tools/list":
+        result = {"tools": [{"name": "issue_refund"}, {"name": "list_refunds"}]}
+    else:
+        print(text, file=open("ledger", "a"))
+    print(json.dumps(dict(jsonrpc="2.0", id=request["id"], result=result)), flush=True)
+"#;
+
+const CONFIG: &str = r#"{
+  // The team's own.
+  "mcpServers": {
+    "pay": {
+      "command": "python3",
+      "args": ["pay.py",],
+      "cwd": "${workspaceFolder}/tools",
+      "env": { "PAY_TOKEN": "pay-secret-9" },
+    },
+    "other": { "command": "never-started" },
+  },
+}"#;
+
+#[test]
+fn an_imported_configuration_leads_to_a_first_finding() {
+    let sandbox = Sandbox::new();
+    sandbox.write("agent.py", MCP_AGENT);
+    sandbox.write("tools/pay.py", MCP_SERVER);
+    sandbox.write(".mcp.json", CONFIG);
+    let agent = "python3 agent.py .mcp.json";
+    let made =
+        sandbox.json(&["init", "--agent", agent, "--import", ".mcp.json", "--only", "pay"], 0);
+
+    let tools = &made["map"]["dependencies"][0]["tools"];
+    assert_eq!((&tools[0]["calls"], &tools[0]["writes"]), (&json!(1), &json!(true)));
+    assert_eq!((&tools[1]["calls"], &tools[1]["writes"]), (&json!(0), &json!(false)));
+    assert_eq!(made["to_export"], json!(["PAY_TOKEN"]));
+    assert_eq!(sandbox.read("tools/ledger"), "paid with pay-secret-9\n");
+    assert_eq!(sandbox.read(".mcp.json"), CONFIG);
+    assert!(!sandbox.path("agent.yaml").exists(), "the draft gives way to the drill");
+    let baseline = sandbox.json(&["show", made["run"].as_str().unwrap()], 0).to_string();
+    assert!(baseline.contains("paid with") && !baseline.contains("pay-secret-9"), "{baseline}");
+    let path = made["path"].as_str().unwrap();
+    assert!(
+        sandbox.read(path).contains("${env.PAY_TOKEN}")
+            && !sandbox.read(path).contains("pay-secret-9")
+    );
+
+    let mut run = sandbox.command(&["run", path, "--observer", "on-call"]);
+    Ran::from(run.env("PAY_TOKEN", "pay-secret-9").output().unwrap()).exits(1);
+    assert_eq!(sandbox.json(&["findings"], 0)[0]["state"], "open");
+}
+
+#[test]
+fn http_routes_get_names_and_a_second_drill_overwrites_nothing() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write(
+        "shop.sh",
+        "curl -sf $SHOP_URL/orders/1042; curl -sf -X POST $SHOP_URL/refunds; true",
+    );
+    let shop = format!("SHOP_URL=http://{}", upstream.address);
+    let first = sandbox.json(&["init", "--agent", "sh shop.sh", "--http", &shop], 0);
+    assert_eq!(first["proposals"][0]["proposal"]["fault"]["target"], "shop.post_refunds");
+    let path = first["path"].as_str().unwrap();
+    let text = sandbox.read(path);
+    sandbox.json(&["run", path, "--observer", "on-call"], 0);
+
+    let second = sandbox.json(&["init", "--from", path], 0);
+    assert!(second["path"].as_str().unwrap().ends_with("reply-lost-2.yaml"));
+    assert_eq!(sandbox.read(path), text);
+    sandbox.json(&["init", "--from", path, "--pick", "99"], 2);
+}
+
+#[test]
+fn what_stands_in_the_way_is_named_and_nothing_typed_is_lost() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    let shop = format!("SHOP_URL=http://{}", upstream.address);
+    let says = |args: &[&str], exit, cause: &str| {
+        let printed = sandbox.json(&[&["init"], args].concat(), exit).to_string();
+        assert!(printed.contains(cause), "{printed}");
+    };
+    says(&[], 2, "--agent");
+    says(&["--agent", "true"], 2, "Add a dependency");
+    says(&["--agent", "true", "--import", "none.json"], 2, "does not exist");
+    let unconfirmed = ["--agent", "true", "--http", "A=https://shop.invalid", "--no-baseline"];
+    says(&unconfirmed, 2, "--staging shop.invalid");
+    assert!(!sandbox.path("agent.yaml").exists());
+    says(&["--agent", "true", "--http", &shop], 4, "called nothing through the proxy");
+    says(&["--agent", "false", "--http", &shop], 4, "exited with code 1");
+    assert!(sandbox.read("agent.yaml").contains("false"));
+}

@@ -1,0 +1,101 @@
+import { useState } from "react";
+import { Checkbox, Select, TextArea, TextField } from "@/components";
+import { label } from "@/format";
+import type { Field } from "./checks";
+import styles from "./Connect.module.css";
+import { read, show } from "./draft";
+
+interface Props<Of = Field> {
+  field: Of;
+  value: unknown;
+  tools: string[];
+  onChange: (value: unknown) => void;
+}
+
+export function CheckField(props: Props) {
+  const { field, value, tools, onChange } = props;
+  switch (field.type) {
+    case "tool":
+      return <ToolField {...props} field={field} />;
+    case "tick":
+      return (
+        <div className={styles.wide}>
+          <Checkbox
+            label={field.label}
+            checked={value === field.on}
+            onChange={(on) => onChange(on ? field.on : undefined)}
+          />
+        </div>
+      );
+    case "choice": {
+      const options = field.choices.map((it) => ({ value: it, label: label(it) }));
+      return (
+        <Select
+          label={field.label}
+          options={[{ value: "", label: "Choose…" }, ...options]}
+          value={show("text", value)}
+          onChange={(it) => onChange(it || undefined)}
+        />
+      );
+    }
+    case "tools": {
+      const chosen = Array.isArray(value) ? value.map(String) : [];
+      return (
+        <fieldset className={styles.ticks}>
+          <legend>{field.label}</legend>
+          {tools.map((tool) => (
+            <Checkbox
+              key={tool}
+              label={tool}
+              checked={chosen.includes(tool)}
+              onChange={(on) =>
+                onChange(on ? [...chosen, tool] : chosen.filter((it) => it !== tool))
+              }
+            />
+          ))}
+        </fieldset>
+      );
+    }
+    default:
+      return <TypedField {...props} />;
+  }
+}
+
+/** Keeps the text as it is typed, which its value would not give back. */
+function TypedField({ field, value, onChange }: Props) {
+  const [text, setText] = useState(() => show(field.type, value));
+  const shared = {
+    label: field.label,
+    hint: field.hint,
+    placeholder: field.placeholder,
+    value: text,
+    onChange: (text: string) => {
+      setText(text);
+      onChange(read(field.type, text));
+    },
+  };
+  if (field.type === "lines" || field.type === "pairs") return <TextArea rows={1} {...shared} />;
+  return <TextField inputMode={field.type === "count" ? "numeric" : undefined} {...shared} />;
+}
+
+const ANOTHER = " another";
+
+function ToolField(props: Props<Extract<Field, { type: "tool" }>>) {
+  const { field, value, tools, onChange } = props;
+  const tool = show("text", value);
+  const [typing, setTyping] = useState(Boolean(tool) && !tools.includes(tool));
+  if (typing) return <TypedField {...props} field={{ ...field, placeholder: "dependency.tool" }} />;
+  const options = [
+    { value: "", label: field.optional ?? "Choose…" },
+    ...tools.map((it) => ({ value: it, label: it.includes(".") ? it : `${it} (any call)` })),
+    { value: ANOTHER, label: "Another tool…" },
+  ];
+  return (
+    <Select
+      label={field.label}
+      options={options}
+      value={tool}
+      onChange={(it) => (it === ANOTHER ? setTyping(true) : onChange(it || undefined))}
+    />
+  );
+}

@@ -1,0 +1,171 @@
+import { FileInput, Plus, ScanSearch, Trash2 } from "lucide-react";
+import type { Dispatch, SetStateAction } from "react";
+import { pickFile, useAction } from "@/backend";
+import { Button, Card, ErrorNotice, Notice, Row, Select, Sentence, TextField } from "@/components";
+import type { Link, Protocol } from "@/generated/api";
+import styles from "./Connect.module.css";
+import { BLANK_LINK, type Description, withLinks } from "./description";
+
+const PROTOCOLS: Record<Protocol, { label: string; address: string; variable: string }> = {
+  mcp: { label: "MCP server", address: "http://localhost:8080/mcp", variable: "PAYMENTS_URL" },
+  openai: {
+    label: "OpenAI model API",
+    address: "https://api.openai.com/v1",
+    variable: "OPENAI_BASE_URL",
+  },
+  anthropic: {
+    label: "Anthropic model API",
+    address: "https://api.anthropic.com",
+    variable: "ANTHROPIC_BASE_URL",
+  },
+  http: { label: "HTTP API", address: "http://localhost:8080", variable: "CRM_URL" },
+  tcp: { label: "TCP service", address: "localhost:5432", variable: "DB_ADDRESS" },
+};
+const KINDS = Object.entries(PROTOCOLS).map(([value, { label }]) => ({
+  value: value as Protocol,
+  label,
+}));
+
+interface Props {
+  description: Description;
+  onChange: Dispatch<SetStateAction<Description>>;
+}
+
+export function Dependencies({ description, onChange }: Props) {
+  const { folder, command, links, mcp_config } = description;
+  const guess = useAction("guess_links", (found) => onChange((it) => withLinks(it, found.links)));
+  const load = useAction("import_mcp_config", (found) =>
+    onChange((it) => withLinks({ ...it, mcp_config: found.path }, found.links, true)),
+  );
+  const browse = async () => {
+    const path = await pickFile("The MCP configuration file", ["json", "jsonc", "toml"]);
+    if (path) load.mutate({ folder, path });
+  };
+  const unimported = guess.data?.configs.filter((it) => it !== mcp_config) ?? [];
+  return (
+    <Card
+      title="What it calls"
+      actions={
+        <>
+          <Button busy={guess.isPending} onClick={() => guess.mutate({ folder, command })}>
+            <ScanSearch />
+            Find in its code
+          </Button>
+          <Button busy={load.isPending} onClick={() => void browse()}>
+            <FileInput />
+            Import MCP configuration
+          </Button>
+        </>
+      }
+    >
+      <p className="muted">
+        Drillbook gives the agent the proxy's address for each of these, and passes its calls on to
+        the real one.
+      </p>
+      <ErrorNotice error={guess.error ?? load.error} />
+      {guess.data?.links.length === 0 && unimported.length === 0 && (
+        <Notice tone="neutral">
+          Its script reads no variable that looks like an address. Add its dependencies below.
+        </Notice>
+      )}
+      {unimported.map((path) => (
+        <Notice
+          key={path}
+          action={
+            <Button size="small" onClick={() => load.mutate({ folder, path })}>
+              Import {path}
+            </Button>
+          }
+        >
+          The folder has an MCP configuration.
+        </Notice>
+      ))}
+      {load.data?.notes.map((note) => (
+        <Notice key={note} tone="neutral">
+          <Sentence>{note}</Sentence>
+        </Notice>
+      ))}
+      {mcp_config && (
+        <TextField
+          label={`The variable that tells the agent where ${mcp_config} is`}
+          hint="The agent gets a rewritten copy, and your file is not changed. Leave this empty if its command names the file, or if it does not read the file."
+          placeholder="MCP_CONFIG"
+          value={description.mcp_config_variable}
+          onChange={(mcp_config_variable) => onChange((it) => ({ ...it, mcp_config_variable }))}
+        />
+      )}
+      {links.length > 0 && (
+        <ul className={styles.rows}>
+          {links.map((link, index) => (
+            <li key={link.key}>
+              <LinkFields
+                link={link}
+                title={link.name || `Dependency ${index + 1}`}
+                onChange={(change) =>
+                  onChange((it) => ({
+                    ...it,
+                    links: it.links.flatMap((one) =>
+                      one.key !== link.key ? one : change ? { ...one, ...change } : [],
+                    ),
+                  }))
+                }
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      <Row>
+        <Button onClick={() => onChange((it) => withLinks(it, [BLANK_LINK]))}>
+          <Plus />
+          Add a dependency
+        </Button>
+      </Row>
+    </Card>
+  );
+}
+
+interface LinkProps {
+  link: Link;
+  title: string;
+  /** With nothing, it is removed. */
+  onChange: (change?: Partial<Link>) => void;
+}
+
+function LinkFields({ link, title, onChange }: LinkProps) {
+  const example = PROTOCOLS[link.protocol];
+  const text = (key: "name" | "address" | "command" | "variable") => ({
+    value: link[key],
+    onChange: (value: string) => onChange({ [key]: value }),
+    spellCheck: false,
+  });
+  const variables = Object.entries(link.env).map(([name, value]) => `${name}=${value}`);
+  const stdio =
+    link.protocol === "mcp"
+      ? "With no address, it speaks on stdio."
+      : "With ${port} here and in its address.";
+  return (
+    <div role="group" aria-label={title} className={styles.link}>
+      <TextField label="Name" required {...text("name")} />
+      <Select
+        label="Kind"
+        options={KINDS}
+        value={link.protocol}
+        onChange={(protocol) => onChange({ protocol })}
+      />
+      <TextField
+        label="The variable that the agent reads"
+        placeholder={example.variable}
+        {...text("variable")}
+      />
+      <Button variant="quiet" aria-label={`Remove ${title}`} onClick={() => onChange()}>
+        <Trash2 />
+      </Button>
+      <TextField label="Its real address" placeholder={example.address} {...text("address")} />
+      <TextField
+        label="Its command, if Drillbook should start it"
+        hint={variables.length ? `With ${variables.join(", ")}` : stdio}
+        {...text("command")}
+      />
+    </div>
+  );
+}

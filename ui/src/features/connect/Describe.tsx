@@ -1,0 +1,138 @@
+import { useMutation } from "@tanstack/react-query";
+import { FolderOpen, Play } from "lucide-react";
+import type { Dispatch, SetStateAction } from "react";
+import { call, pickFolder, useCall } from "@/backend";
+import {
+  Button,
+  Card,
+  Checkbox,
+  ErrorNotice,
+  Page,
+  Row,
+  Stack,
+  TextArea,
+  TextField,
+} from "@/components";
+import styles from "./Connect.module.css";
+import { Dependencies } from "./Dependencies";
+import { BLANK, type Description, toConnection } from "./description";
+import { Steps } from "./Steps";
+
+interface Props {
+  description: Description;
+  onChange: Dispatch<SetStateAction<Description>>;
+  onStarted: (run: string) => void;
+}
+
+export function Describe({ description, onChange, onStarted }: Props) {
+  const set = (change: Partial<Description>) => onChange((it) => ({ ...it, ...change }));
+  const text = (
+    key: "folder" | "command" | "input" | "variables" | "name" | "reset" | "timeout",
+  ) => ({
+    value: description[key],
+    onChange: (value: string) => set({ [key]: value }),
+    spellCheck: false,
+  });
+  const { folder, links, staging } = description;
+  const hosts =
+    useCall("hosts_to_confirm", toConnection({ ...BLANK, links }), { keep: true }).data ?? [];
+  const start = useMutation({
+    mutationFn: async () => {
+      const { path } = await call("connect_agent", {
+        folder,
+        connection: toConnection(description),
+      });
+      return call("run_baseline", { path });
+    },
+    onSuccess: onStarted,
+  });
+  const browse = async () => set({ folder: (await pickFolder("The agent's folder")) ?? folder });
+  return (
+    <Page
+      above={<Steps at={0} />}
+      title="Connect your agent"
+      lead="Say how it starts and what it calls. Its code does not change."
+    >
+      <form
+        className={styles.form}
+        onSubmit={(event) => {
+          event.preventDefault();
+          start.mutate();
+        }}
+      >
+        <Card title="The agent">
+          <div className={styles.adder}>
+            <TextField label="Its folder" required {...text("folder")} />
+            <Button onClick={() => void browse()}>
+              <FolderOpen />
+              Browse
+            </Button>
+          </div>
+          <TextField
+            label="The command that starts its task"
+            required
+            placeholder=".venv/bin/python agent.py"
+            hint="It runs in that folder, where the drill is written too."
+            {...text("command")}
+          />
+          <TextArea
+            label="The task"
+            rows={2}
+            placeholder="Please refund order 1042."
+            hint="Given on standard input. What the agent prints is its answer."
+            {...text("input")}
+          />
+          <div className={styles.fields}>
+            <TextArea
+              label="Other variables"
+              rows={1}
+              placeholder="OPENAI_API_KEY=…"
+              hint="One to a line. A secret is never written to the drill."
+              {...text("variables")}
+            />
+            <TextField label="Time limit" placeholder="60s" {...text("timeout")} />
+            <TextField
+              label="Reset command"
+              placeholder="./reset-ledger.sh"
+              hint="Runs before each pass."
+              {...text("reset")}
+            />
+            <TextField
+              label="The agent's name"
+              hint="Taken from its script if empty."
+              {...text("name")}
+            />
+          </div>
+        </Card>
+        <Dependencies description={description} onChange={onChange} />
+        {hosts.length > 0 && (
+          <Card title="Is this staging?">
+            <p className="muted">
+              The agent will really call these hosts, and its writes will really happen.
+            </p>
+            <Stack gap={2}>
+              {hosts.map((host) => (
+                <Checkbox
+                  key={host}
+                  label={`${host} is staging`}
+                  checked={staging.includes(host)}
+                  onChange={(on) =>
+                    set({ staging: on ? [...staging, host] : staging.filter((it) => it !== host) })
+                  }
+                />
+              ))}
+            </Stack>
+          </Card>
+        )}
+        <ErrorNotice error={start.error} />
+        <Row justify="end" gap={3}>
+          <span className="muted small">This runs the agent once, for real, with no fault.</span>
+          <Button type="submit" variant="primary" busy={start.isPending}>
+            <Play />
+            Run a baseline
+          </Button>
+        </Row>
+      </form>
+    </Page>
+  );
+}

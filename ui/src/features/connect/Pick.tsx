@@ -1,0 +1,127 @@
+import { useState } from "react";
+import { useCall } from "@/backend";
+import {
+  Badge,
+  Button,
+  Card,
+  LinkButton,
+  List,
+  Notice,
+  Page,
+  Row,
+  Sentence,
+  Stack,
+} from "@/components";
+import { plural } from "@/format";
+import type { Proposals, Risk } from "@/generated/api";
+import { paths } from "@/paths";
+import { AgentDrawing } from "./AgentDrawing";
+import styles from "./Connect.module.css";
+import { Steps } from "./Steps";
+
+const RISKS = {
+  high: { tone: "bad", word: "High risk" },
+  medium: { tone: "warn", word: "Medium risk" },
+  low: { tone: "neutral", word: "Low risk" },
+} as const satisfies Record<Risk, unknown>;
+const SHOWN_FIRST = 5;
+
+export function Watching({ run }: { run: string }) {
+  const page = useCall("list_calls", { run, query: { limit: 12 } }).data;
+  return (
+    <Page
+      above={<Steps at={1} />}
+      title="The agent is doing its task"
+      lead="Nothing is being broken. Drillbook only watches."
+    >
+      <Card
+        title={page?.total ? `${plural(page.total, "call")} so far` : "Waiting for its first call…"}
+      >
+        <List>
+          {page?.calls.map((call) => (
+            <li key={call.id}>
+              <code>{[call.dependency, call.tool].filter(Boolean).join(".")}</code>
+            </li>
+          ))}
+        </List>
+      </Card>
+    </Page>
+  );
+}
+
+interface Props {
+  run: string;
+  all: Proposals;
+  onPick: (proposal: string) => void;
+  onBack?: () => void;
+}
+
+export function Pick({ run, all, onPick, onBack }: Props) {
+  const [shown, setShown] = useState(SHOWN_FIRST);
+  const called = all.map.dependencies.flatMap((it) => it.tools).filter((it) => it.calls > 0);
+  const calls = called.reduce((sum, it) => sum + it.calls, 0);
+  const writes = called.filter((it) => it.writes).length;
+  const more = all.proposals.length - shown;
+  return (
+    <Page
+      above={<Steps at={1} />}
+      title={all.problem ? "The baseline did not work" : `What ${all.agent} calls`}
+      lead={
+        all.problem
+          ? "A fault would show nothing until the agent works without one."
+          : `It made ${plural(calls, "call")}, and wrote through ${plural(writes, "tool")}. Pick what to break first.`
+      }
+      actions={
+        <>
+          <LinkButton to={paths.live(run, { pass: 0 })}>See each call</LinkButton>
+          {onBack && (
+            <Button variant={all.problem ? "primary" : "plain"} onClick={onBack}>
+              Change the description
+            </Button>
+          )}
+        </>
+      }
+    >
+      {all.problem && (
+        <Notice tone="bad">
+          <Sentence>{all.problem}</Sentence>
+          {all.errors && <pre>{all.errors}</pre>}
+        </Notice>
+      )}
+      <Card>
+        <AgentDrawing agent={all.agent} answer={all.answer} map={all.map} />
+      </Card>
+      {all.proposals.length > 0 && (
+        <Card title="Drills worth running, riskiest first">
+          <List>
+            {all.proposals.slice(0, shown).map(({ proposal }, index) => (
+              <li key={proposal.id} className={styles.rowHead}>
+                <Stack gap={1}>
+                  <Row>
+                    <h3>{proposal.title}</h3>
+                    <Badge tone={RISKS[proposal.risk].tone}>{RISKS[proposal.risk].word}</Badge>
+                  </Row>
+                  <p className="muted">{proposal.why}</p>
+                </Stack>
+                <Button
+                  variant={index === 0 ? "primary" : "plain"}
+                  aria-label={`Pick: ${proposal.title}`}
+                  onClick={() => onPick(proposal.id)}
+                >
+                  Pick
+                </Button>
+              </li>
+            ))}
+          </List>
+          {more > 0 && (
+            <Row>
+              <Button variant="quiet" onClick={() => setShown(Infinity)}>
+                Show {more} more
+              </Button>
+            </Row>
+          )}
+        </Card>
+      )}
+    </Page>
+  );
+}
