@@ -76,6 +76,7 @@ impl Arguments {
                 return facts.open("A call was too large to read").by(&self.unread);
             }
             let happened = match self.calls.count {
+                0 if facts.progress == Progress::Going => "Not called yet".into(),
                 0 => "Never called".into(),
                 count => format!("As predicted in {}", quantity(count, "call", "calls")),
             };

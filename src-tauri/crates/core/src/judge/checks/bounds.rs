@@ -29,7 +29,7 @@ impl Order {
         let calls = Tally { count: 0, calls: self.first.into_iter().chain(self.then).collect() };
         self.breach.ruling().unwrap_or_else(|| match self.then {
             Some(_) => Ruling::new(Outcome::Met, format!("{} came first", check.first)).by(&calls),
-            None => (facts.unbroken(format!("{} was never called", check.then)).by(&calls))
+            None => (facts.unbroken(format!("No call to {}", check.then)).by(&calls))
                 .resting_on([check.then.clone()]),
         })
     }

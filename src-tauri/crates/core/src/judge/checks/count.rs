@@ -97,13 +97,16 @@ impl Count {
         if check.follows_fault() && facts.firing.is_none() {
             return facts.open("No fault has fired");
         }
-        let (least, happened) = (check.least(), self.happened(check));
+        let least = check.least();
         let (made, unread) = (self.made.tally.count, self.unread.count);
         let window = facts.firing.zip(check.within);
         let window_closed = window.is_some_and(|(at, it)| facts.elapsed_ms > at.at_ms + millis(it));
         let no_more = facts.progress == Progress::Over
             || (window_closed && (facts.progress == Progress::CutShort || !self.at_the_tool));
         let no_more = no_more || (window_closed && self.attempts.count == 0);
+
+        let early = facts.progress == Progress::Going && !no_more && self.attempts.count == 0;
+        let happened = if early { "Not called yet".into() } else { self.happened(check) };
 
         let ruling = if check.at_most.is_some_and(|most| made > most) {
             return Ruling::new(Outcome::Missed, happened).by(&self.made.tally);
