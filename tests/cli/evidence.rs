@@ -6,7 +6,8 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, Upstream};
+use crate::support::upstream::Upstream;
+use crate::support::{Ran, Sandbox};
 
 const RUN: [&str; 4] = ["run", "drill.yaml", "--observer", "on-call"];
 

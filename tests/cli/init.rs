@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Ran, Sandbox, Upstream};
+use crate::support::upstream::Upstream;
+use crate::support::{Ran, Sandbox};
 
 /// Refunds through a stdio MCP server that it finds in the configuration file that it is given.
 const MCP_AGENT: &str = r#"
