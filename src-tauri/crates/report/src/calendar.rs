@@ -53,14 +53,13 @@ fn series(days: &[&GameDay], now: Timestamp) -> Vec<Event> {
 
     let sequence = days.iter().map(|day| 1 + day.revisions + u32::from(day.is_over())).sum();
     let event = |(place, (plan, status)): (usize, (GameDayPlan, EventStatus))| {
-        let mut event = meeting(&plan);
-        event.uid(&format!("{}-{place}@drillbook", first.series)).sequence(sequence).status(status);
-        event
+        let uid = format!("{}-{place}@drillbook", first.series);
+        meeting(&plan, &uid).sequence(sequence).status(status).done()
     };
     dates.into_iter().enumerate().map(event).collect()
 }
 
-fn meeting(plan: &GameDayPlan) -> Event {
+fn meeting(plan: &GameDayPlan, uid: &str) -> Event {
     let agenda = plan.agenda.iter().map(|item| format!("- {}\n", item.title));
     let description = format!(
         "{}\n\nAgenda:\n{}\nFacilitator: {}\nHolds the stop: {}",
@@ -72,9 +71,9 @@ fn meeting(plan: &GameDayPlan) -> Event {
     let (title, notice) = (plain(&plan.title), -TimeDelta::minutes(15));
     let mut alarm = Alarm::display(&title, notice);
     // The library would stamp an alarm with a random id and the system's time.
-    alarm.uid("reminder").timestamp(plan.starts_at());
+    alarm.uid(&format!("reminder-{uid}")).timestamp(plan.starts_at());
     let mut event = Event::new();
-    event.summary(&title).description(&plain(description.trim()));
+    event.uid(uid).summary(&title).description(&plain(description.trim()));
     event.starts(plan.starts_at()).ends(plan.ends_at()).alarm(alarm).done()
 }
 

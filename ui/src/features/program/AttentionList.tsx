@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { Badge, Card, LinkButton, Row, Table } from "@/components";
-import type { Attention, Program } from "@/generated/api";
+import type { Attention, Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { findingsOf } from "./links";
 import { useFirst } from "./useFirst";
@@ -15,7 +15,7 @@ const KINDS = {
   cadence_not_met: ["neutral", "Not yet run"],
 } as const;
 
-export function AttentionList({ program }: { program: Program }) {
+export function AttentionList({ program }: { program: Status }) {
   const [shown, more] = useFirst(program.attention, 5, "things");
   if (shown.length === 0) return null;
   return (

@@ -1,14 +1,14 @@
 import { Link } from "react-router";
 import { Card } from "@/components";
 import { count, plural } from "@/format";
-import type { Program } from "@/generated/api";
+import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { findingsOf } from "./links";
 import styles from "./Program.module.css";
 
 const GAME_DAYS = 8;
 
-export function FindingAges({ program: { findings_by_age, scope } }: { program: Program }) {
+export function FindingAges({ program: { findings_by_age, scope } }: { program: Status }) {
   const bars = findings_by_age.map(({ label, findings, min_days, max_days }) => ({
     label,
     value: findings,
@@ -22,7 +22,7 @@ export function FindingAges({ program: { findings_by_age, scope } }: { program: 
   );
 }
 
-export function Surprises({ program }: { program: Program }) {
+export function Surprises({ program }: { program: Status }) {
   const bars = program.game_days.slice(-GAME_DAYS).map(({ game_day, title, at, surprises }) => {
     const label = new Date(at).toLocaleDateString("en-GB", { day: "numeric", month: "short" });
     const words = `${title}, ${label}: ${plural(surprises, "surprise")}`;

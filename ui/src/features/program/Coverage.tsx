@@ -1,14 +1,14 @@
 import { Link } from "react-router";
 import { Badge, Card, Table } from "@/components";
 import { count, label } from "@/format";
-import type { Program } from "@/generated/api";
+import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
 import styles from "./Program.module.css";
 import { useFirst } from "./useFirst";
 
 const TONES = { held: "good", stale: "warn", broke: "bad" } as const;
 
-export function Coverage({ program: { coverage, families } }: { program: Program }) {
+export function Coverage({ program: { coverage, families } }: { program: Status }) {
   const [shown, more] = useFirst(coverage, 8, "dependencies");
   if (shown.length === 0) return null;
   const cells = coverage.flatMap((row) => row.cells);

@@ -2,14 +2,14 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { Badge, Card, Table } from "@/components";
 import { plural } from "@/format";
-import type { DrillStanding, Program, Schedule } from "@/generated/api";
+import type { DrillStanding, Status, Schedule } from "@/generated/api";
 import { paths } from "@/paths";
 import { DrillDialog } from "./DrillDialog";
 import styles from "./Program.module.css";
 import { useFirst } from "./useFirst";
 import { Weeks, WeeksLegend } from "./Weeks";
 
-export function DrillTable({ program }: { program: Program }) {
+export function DrillTable({ program }: { program: Status }) {
   const [shown, more] = useFirst(program.drills, 8, "drills");
   const [opened, setOpened] = useState<DrillStanding | null>(null);
   if (shown.length === 0) return null;

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { Card, Segmented, Table } from "@/components";
 import { count, label } from "@/format";
-import type { Program } from "@/generated/api";
+import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { days, findingsOf, runsOf } from "./links";
 import { useFirst } from "./useFirst";
@@ -21,7 +21,7 @@ const COLUMNS = [
   "To verified fix",
 ];
 
-export function Groups({ program }: { program: Program }) {
+export function Groups({ program }: { program: Status }) {
   const [by, setBy] = useState<"team" | "agent">("team");
   const [shown, more] = useFirst(by === "team" ? program.teams : program.agents, 8, `${by}s`);
   return (

@@ -1,11 +1,11 @@
 import { Link } from "react-router";
 import { Grid, Stat } from "@/components";
 import { count, percent, plural } from "@/format";
-import type { Program } from "@/generated/api";
+import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { days, findingsOf, runsOf } from "./links";
 
-export function Headlines({ program }: { program: Program }) {
+export function Headlines({ program }: { program: Status }) {
   const { figures: sum, scope, incidents, next_game_day: next } = program;
   const waiting = sum.open + sum.fixed;
   const stats = [

@@ -57,8 +57,13 @@ impl Cadence {
 
     /// The days by which a drill last run on `day` falls due, and due again.
     pub fn deadlines(&self, day: NaiveDate) -> impl Iterator<Item = NaiveDate> + use<> {
-        let times = self.wall_times(day.and_time(NaiveTime::MIN), Tz::UTC);
-        times.map(|wall| wall.date()).filter(move |due| *due > day)
+        let mut dates = self.wall_times(day.and_time(NaiveTime::MIN), Tz::UTC).map(|it| it.date());
+        let (first, second) = (dates.next(), dates.next());
+        // A run stands for the nearest of a rule's days, so one held a little early is on time.
+        let is_met = |next: &NaiveDate| {
+            *next == day || second.is_some_and(|then| (*next - day) * 2 < then - *next)
+        };
+        first.filter(|next| !is_met(next)).into_iter().chain(second).chain(dates)
     }
 
     fn wall_times(

@@ -69,6 +69,8 @@ pub struct Program {
     /// A drill is past its cadence, or a finding past its due date.
     pub overdue: bool,
     pub attention: Vec<Attention>,
+    /// Runs that are left out of the figures until their keys are trusted.
+    pub untrusted_runs: u32,
     pub figures: Figures,
     pub teams: Vec<GroupFigures>,
     pub agents: Vec<GroupFigures>,
@@ -141,6 +143,8 @@ impl Program {
             summary: summary(&figures),
             overdue: attention.iter().any(|it| it.kind.is_overdue()),
             attention,
+            untrusted_runs: sources.runs.iter().filter(|it| !it.trusted && !it.practice).count()
+                as u32,
             figures,
             teams: figures::grouped(&rows, team, now),
             agents: figures::grouped(&rows, agent, now),

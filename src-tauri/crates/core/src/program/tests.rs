@@ -50,6 +50,7 @@ fn only_a_conclusive_observed_trusted_run_meets_the_cadence() {
         (CadenceState::Overdue, 1, 1)
     );
     assert!(program(&story).attention[0].sentence.contains("no checked-in observer"));
+    assert_eq!(program(&story).untrusted_runs, 1);
     story.run("xxx");
     assert_eq!(schedule(&story).state, CadenceState::OnCadence);
 }
@@ -71,7 +72,9 @@ fn months_and_rules_set_the_deadline() {
     for (cadence, due) in [
         ("monthly", "2027-02-28"),
         ("quarterly", "2027-04-30"),
-        ("FREQ=MONTHLY;BYDAY=1TH", "2027-02-04"),
+        ("FREQ=MONTHLY;BYDAY=1TH", "2027-03-04"),
+        ("FREQ=MONTHLY;BYDAY=-1TH", "2027-02-25"),
+        ("FREQ=WEEKLY;BYDAY=SU,MO", "2027-02-01"),
     ] {
         let mut story = Story::new();
         story.drill["cadence"] = json!(cadence);

@@ -9,6 +9,13 @@ use crate::page::{Cell, Page, Tone, local};
 pub fn program(program: &Program, page: &mut Page) {
     let tone = if program.overdue { Tone::Bad } else { Tone::Strong };
     page.line(tone.of(&program.headline)).line(&program.summary);
+    if program.untrusted_runs > 0 {
+        let runs = count(program.untrusted_runs, "run");
+        page.line(
+            Tone::Warning
+                .of(format!("Left out: {runs} from untrusted keys. See `drillbook keys`.")),
+        );
+    }
     if program.teams.is_empty() {
         return;
     }
