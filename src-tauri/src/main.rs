@@ -43,6 +43,7 @@ fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
             return Ok(ExitCode::from(FAILED));
         }
     };
+    tauri::async_runtime::spawn(engine.clone().read_ahead());
     let window_state = engine.home().join("window.json");
     let app = shell
         .plugin(tauri_plugin_notification::init())

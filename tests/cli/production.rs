@@ -2,7 +2,7 @@
 
 use crate::support::team::{FIXED, Team, text};
 
-const FILE: &str = "production.yaml";
+const FILE: &str = "drills/twin.yaml";
 
 #[test]
 fn production_starts_nothing_until_every_condition_is_met() {
@@ -15,7 +15,7 @@ fn production_starts_nothing_until_every_condition_is_met() {
     let refused = |people: &[&str], why: &str| {
         let message = text(&team.json(&[&["run", FILE], people].concat(), 3)["error"]["message"]);
         assert!(message.contains(why), "{message}");
-        assert!(!team.sandbox.path("started").exists(), "the agent was started: {why}");
+        assert!(!team.sandbox.path("drills/started").exists(), "the agent was started: {why}");
     };
     let everyone = ["--facilitator", "sre-lead", "--present", "on-call"];
     let approve = |by, exit| team.json(&["production", "approve", FILE, "--by", by], exit);
@@ -40,6 +40,9 @@ fn production_starts_nothing_until_every_condition_is_met() {
     team.json(&[&["production", "check", FILE], &everyone[..]].concat(), 0);
     let ran = team.sandbox.run(&[&["run", FILE], &everyone[..]].concat()).exits(0);
     assert!(ran.stderr.contains("PRODUCTION"), "{}", ran.stderr);
-    std::fs::remove_file(team.sandbox.path("started")).unwrap();
+    std::fs::remove_file(team.sandbox.path("drills/started")).unwrap();
     refused(&everyone, "A signature serves one run");
+
+    let drills = team.json(&["status", "drills", "--check"], 0)["drills"].take();
+    assert!(text(&drills[0]["path"]).ends_with("refund.yaml"), "the program proposes staging");
 }

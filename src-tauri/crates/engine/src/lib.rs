@@ -72,6 +72,7 @@ struct Session {
     live: run::live::LiveRuns,
     observers: observers::Slot,
     followers: run::view::Followers,
+    early_listing: program::EarlyListing,
     /// The latest stop that could not be confirmed.
     unconfirmed: Mutex<Option<Stopped>>,
 }

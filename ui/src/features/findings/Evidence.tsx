@@ -12,7 +12,8 @@ export function Evidence({
 }) {
   return (
     <>
-      <Sentence>{happened}</Sentence>{" "}
+      <Sentence>{happened}</Sentence>
+      {" · "}
       <Link className="small" to={paths.live(run, { pass: passes[0], call: calls.at(-1) })}>
         {passes.length
           ? `Seen in ${passes.length} of ${plural(trials, "trial")}`

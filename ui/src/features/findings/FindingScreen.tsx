@@ -139,7 +139,7 @@ function Gap({ finding: { faults, prediction, evidence } }: { finding: Finding }
     <Card title="Evidence">
       <Facts
         facts={[
-          ["What broke", <Sentence key="faults">{faults.join(" ")}</Sentence>],
+          ["What broke", <Sentence key="faults">{faults.join("; ")}</Sentence>],
           ["We predicted", <Sentence key="prediction">{prediction}</Sentence>],
           ["What happened", sightings],
         ]}

@@ -19,6 +19,7 @@ export function FindingTable({ findings }: { findings: Finding[] }) {
             <p className="muted small" style={{ fontWeight: "normal" }}>
               {finding.id} · {finding.drill_title}
               {finding.practice && " · Practice"}
+              {finding.source === "prediction" && ` · Seen: ${finding.evidence.at(-1)?.happened}`}
             </p>
           </th>
           <td>

@@ -91,7 +91,7 @@ function Filters({ list, search, onSearch }: FiltersProps) {
     states.reduce((sum, it) => sum + (list.in_state[it] ?? 0), 0);
   const views = VIEWS.map((it) => ({
     value: it.value,
-    label: `${it.label} ${count(held(it.states))}`,
+    label: `${it.label} (${count(held(it.states))})`,
   }));
   const choices = [
     ["severity", "Severity", [{ value: "", label: "Any severity" }, ...SEVERITIES]],

@@ -46,7 +46,7 @@ function Bars({ bars }: { bars: { label: string; value: number; title: string; t
   return (
     <div className={styles.bars}>
       {bars.map(({ label, value, title, to }) => (
-        <Link key={to} to={to} title={title} aria-label={title}>
+        <Link key={to} to={to} title={title}>
           <strong className="number">{count(value)}</strong>
           <span className={styles.bar} style={{ height: `${(6 * value) / most}rem` }} />
           <span className="muted small">{label}</span>

@@ -19,7 +19,7 @@ export function Headlines({ program }: { program: Status }) {
       label: "Open findings",
       value: count(waiting),
       detail: waiting
-        ? `${count(sum.severe)} severe, oldest ${plural(sum.oldest_days ?? 0, "day")}`
+        ? `${count(sum.severe)} severe, oldest ${days(sum.oldest_days).toLowerCase()}`
         : plural(sum.accepted, "accepted risk"),
       to: findingsOf(scope),
     },
@@ -30,7 +30,7 @@ export function Headlines({ program }: { program: Status }) {
       to: findingsOf(scope, { view: "verified" }),
     },
     {
-      label: "Incidents already passed",
+      label: "Incidents a drill missed",
       value: incidents.total ? percent(incidents.reruns / incidents.total) : "None",
       detail: incidents.total
         ? `${incidents.reruns} of ${incidents.total} reran a passed drill`

@@ -99,7 +99,7 @@ function SignDialog({ checklist: { path, view }, digest, onClose }: SignProps) {
       onClose={onClose}
     >
       <p>
-        <Sentence>{view.faults.join(" ")}</Sentence>
+        <Sentence>{view.faults.join("; ")}</Sentence>
       </p>
       <p className="muted">
         The signature is for this drill as it now stands, for one run, within 24 hours.

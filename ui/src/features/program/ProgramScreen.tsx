@@ -93,7 +93,11 @@ function Overview({ status }: { status: Status }) {
         </Notice>
       )}
       {status.untrusted_runs > 0 && (
-        <Notice tone="warn" title={`Left out: ${plural(status.untrusted_runs, "run")} from keys that you do not trust yet`} action={<LinkButton to={paths.share}>Choose whom to trust</LinkButton>}>
+        <Notice
+          tone="warn"
+          title={`Left out: ${plural(status.untrusted_runs, "run")} from keys that you do not trust yet`}
+          action={<LinkButton to={paths.share}>Choose whom to trust</LinkButton>}
+        >
           They can open findings, but meet no cadence and verify no fix.
         </Notice>
       )}

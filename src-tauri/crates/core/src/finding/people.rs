@@ -36,7 +36,7 @@ impl<'a> Case<'a> {
         if let Some(step) = self.finding.history.get_mut(first_step) {
             let (by, text) = event.said();
             step.by = (!by.is_empty()).then(|| by.into());
-            step.text = (!text.is_empty()).then(|| text.into());
+            step.text = (!text.is_empty()).then(|| text.into()).or(step.text.take());
         }
     }
 
@@ -65,6 +65,8 @@ impl<'a> Case<'a> {
                     ticket.as_ref().map(|_| "the ticket".to_owned()),
                 ];
                 let changes: Vec<_> = changes.into_iter().flatten().collect();
+                let typed = [&title, &owner, &ticket].into_iter().flatten();
+                let typed: Vec<_> = typed.filter(|it| !it.is_empty()).cloned().collect();
                 let given = |text: String| (!text.is_empty()).then_some(text);
                 let finding = &mut self.finding;
                 finding.title = title.and_then(given).unwrap_or_else(|| finding.title.clone());
@@ -72,7 +74,8 @@ impl<'a> Case<'a> {
                 finding.owner = owner.map_or(finding.owner.take(), given);
                 finding.ticket = ticket.map_or(finding.ticket.take(), given);
                 self.due = due.or(self.due);
-                self.note(at, Kind::Triaged, format!("Set {}", list(&changes)));
+                self.note(at, Kind::Triaged, format!("Set {}", list(&changes))).text =
+                    given(typed.join(" · "));
             }
             FindingEvent::Commented { .. } => {
                 self.note(at, Kind::Comment, "Comment".into());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::{ProgramEvent, Sources};
-use crate::drill::Drill;
+use crate::drill::{Drill, Tier};
 use crate::facts::Run;
 use crate::finding::Finding;
 
@@ -41,8 +41,7 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
             .or_insert_with(|| Member::new(drill, run.ended.date_naive()));
         // A stranger's run must not relax the cadence of one of the team's drills.
         if run.trusted {
-            member.drill = drill;
-            member.path = run.path.as_deref().or(member.path);
+            member.describe(drill, run.path.as_deref());
             member.runs.push(run);
         }
     }
@@ -50,7 +49,7 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
         let member = members
             .entry(file.drill.id.as_str())
             .or_insert_with(|| Member::new(&file.drill, file.written));
-        (member.drill, member.path) = (&file.drill, Some(file.path.as_str()));
+        member.describe(&file.drill, Some(&file.path));
     }
     for finding in sources.findings.all.iter().filter(|finding| !finding.practice) {
         members.entry(&finding.drill).and_modify(|member| member.findings.push(finding));
@@ -66,6 +65,15 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
 }
 
 impl<'a> Member<'a> {
+    /// Takes a newer description. A production twin never replaces the staging drill, or the
+    /// agenda would propose it.
+    fn describe(&mut self, drill: &'a Drill, path: Option<&'a str>) {
+        let is_staging = |drill: &Drill| drill.environment.tier == Tier::Staging;
+        if is_staging(drill) || !is_staging(self.drill) {
+            (self.drill, self.path) = (drill, path.or(self.path));
+        }
+    }
+
     fn new(drill: &'a Drill, since: NaiveDate) -> Self {
         Self { drill, path: None, since, runs: vec![], findings: vec![], archived: false }
     }

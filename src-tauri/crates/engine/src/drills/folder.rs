@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use drillbook_core::drill::Drill;
+use drillbook_core::drill::{Drill, Tier};
 use drillbook_core::limits::{FOLDER_DEPTH, FOLDER_ENTRIES};
 use drillbook_core::yaml::Problem;
 
@@ -19,7 +19,7 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
     let list = |path: PathBuf| {
         let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
         let (view, problems) = match DrillFile::glance(&path) {
-            Ok(DrillFile { drill, .. }) => match files_by_id.insert(drill.id.clone(), name.clone())
+            Ok(DrillFile { drill, .. }) => match files_by_id.insert(identity(&drill), name.clone())
             {
                 None => (Some(drill.into()), vec![]),
                 Some(other) => {
@@ -33,6 +33,11 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
         ListedDrill { path, name, view, problems }
     };
     Ok(paths.into_iter().map(list).collect())
+}
+
+/// A drill for production shares its id with the staging drill that earns it.
+fn identity(drill: &Drill) -> (String, bool) {
+    (drill.id.clone(), drill.environment.tier == Tier::Production)
 }
 
 fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {

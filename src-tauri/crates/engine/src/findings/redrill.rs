@@ -122,10 +122,11 @@ pub(super) fn drill_file(
         return Ok(file);
     }
     let folder = engine.drill_folder().and_then(|folder| drills_in(&folder).ok());
-    let listed = folder
-        .into_iter()
-        .flatten()
-        .find(|it| it.view.as_ref().is_some_and(|view| view.drill.id == *drill));
+    let listed = folder.into_iter().flatten().find(|it| {
+        it.view
+            .as_ref()
+            .is_some_and(|view| view.drill.id == *drill && view.drill.environment.tier == tier)
+    });
     listed.map(|it| DrillFile::load(&it.path)).transpose()?.filter(is_it).ok_or_else(|| {
         Error::not_found(format!(
             "The file of the drill `{drill}` is not on this machine, or has moved. Open the folder that holds it, or name the file."

@@ -1,21 +1,19 @@
 //! The manager's view of the record and the team's folder of drills.
 
 mod export;
+mod folder;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use drillbook_core::clock::Timestamp;
 use drillbook_core::entry::Event;
-use drillbook_core::program::{
-    DrillOnFile, Program, ProgramEvent, ProgramScope, ProposedItem, Sources,
-};
+use drillbook_core::program::{Program, ProgramEvent, ProgramScope, ProposedItem, Sources};
 use drillbook_core::suggest::did_you_mean;
 use drillbook_core::yaml::Problem;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 pub use self::export::*;
-use crate::drills::drills_in;
+pub(crate) use self::folder::EarlyListing;
 use crate::typed::{optional, required};
 use crate::{Engine, Error, Result};
 
@@ -41,20 +39,19 @@ pub struct Status {
 
 pub async fn get_status(engine: &Engine, input: StatusInput) -> Result<Status> {
     let StatusInput { team, agent, folder } = input;
-    let (named, reader) = (folder.is_some(), engine.clone());
+    let named = folder.is_some();
     let folder = folder.or_else(|| engine.drill_folder());
-    let listing = folder.clone();
-    let files = tokio::task::spawn_blocking(move || match listing {
-        Some(folder) => drills_on_file(&reader, &folder),
-        None => Ok(Default::default()),
-    });
+    let listing = folder.map(|folder| (folder::list(engine, &folder), folder));
     let folded = engine.folded().await?;
-    let (files, problems) = match (files.await.map_err(Error::setup)?, folder) {
-        // The record alone still makes a program when the usual folder has gone.
-        (Err(error), Some(folder)) if !named => {
-            (vec![], vec![Problem::with_file(&folder.to_string_lossy(), error.message)])
-        }
-        (files, _) => files?,
+    let (files, problems) = match listing {
+        Some((listing, folder)) => match listing.await.map_err(Error::setup)? {
+            // The record alone still makes a program when the usual folder has gone.
+            Err(error) if !named => {
+                (vec![], vec![Problem::with_file(&folder.to_string_lossy(), error.message)])
+            }
+            listed => listed?,
+        },
+        None => Default::default(),
     };
     let sources = Sources {
         runs: &folded.runs,
@@ -85,25 +82,6 @@ fn known(what: &str, name: &Option<String>, names: &[String]) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-fn drills_on_file(engine: &Engine, folder: &Path) -> Result<(Vec<DrillOnFile>, Vec<Problem>)> {
-    let folder = folder.canonicalize().map_err(|error| Error::io("open", folder, error))?;
-    let (mut files, mut problems) = (vec![], vec![]);
-    for listed in drills_in(&folder)? {
-        problems.extend(listed.problems.into_iter().take(1));
-        let Some(view) = listed.view.filter(|_| !engine.is_practice(&listed.path)) else {
-            continue;
-        };
-        let written = listed.path.metadata().and_then(|it| it.modified()).map(Timestamp::from);
-        let written = written.map_or(engine.now(), |at| at.min(engine.now())).date_naive();
-        files.push(DrillOnFile {
-            drill: view.drill,
-            path: listed.path.display().to_string(),
-            written,
-        });
-    }
-    Ok((files, problems))
 }
 
 /// What the next game day should run.
