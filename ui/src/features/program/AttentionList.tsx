@@ -3,6 +3,7 @@ import { Badge, Card, LinkButton, Row, Table } from "@/components";
 import type { Attention, Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { findingsOf } from "./links";
+import styles from "./Program.module.css";
 import { useFirst } from "./useFirst";
 
 const KINDS = {
@@ -23,7 +24,7 @@ export function AttentionList({ program }: { program: Status }) {
       <Table label="What needs attention" columns={["Drill", "Owner", "Why", ""]}>
         {shown.map((item) => (
           <tr key={`${item.drill} ${item.kind}`}>
-            <th scope="row">
+            <th scope="row" className={styles.drill}>
               <Link to={paths.runs({ drill: item.drill })}>{item.title}</Link>
             </th>
             <td>{item.team ?? "–"}</td>

@@ -26,7 +26,7 @@ export function Groups({ program }: { program: Status }) {
   const [shown, more] = useFirst(by === "team" ? program.teams : program.agents, 8, `${by}s`);
   return (
     <Card
-      title="The last 12 weeks"
+      title="Teams and agents"
       actions={<Segmented label="Group" options={BY} value={by} onChange={setBy} />}
     >
       <Table label={`Figures by ${by}`} columns={[label(by), ...COLUMNS]}>
@@ -42,10 +42,13 @@ export function Groups({ program }: { program: Status }) {
                   {sum.on_cadence} of {sum.scheduled}
                 </Link>
               </td>
-              <td>{count(sum.kept)}</td>
-              <td>{count(sum.missed)}</td>
-              <td>{count(sum.observed_runs)}</td>
-              <td>{count(sum.unattended_runs)}</td>
+              {[sum.kept, sum.missed, sum.observed_runs, sum.unattended_runs].map(
+                (figure, index) => (
+                  <td key={index}>
+                    <Link to={runsOf(scope)}>{count(figure)}</Link>
+                  </td>
+                ),
+              )}
               <td>
                 <Link to={findingsOf(scope)}>
                   {count(sum.open + sum.fixed)} open, {count(sum.overdue_findings)} past due
@@ -64,6 +67,7 @@ export function Groups({ program }: { program: Status }) {
           );
         })}
       </Table>
+      <p className="muted small">Kept, missed and runs are for the last 12 weeks.</p>
       {more}
     </Card>
   );

@@ -12,7 +12,7 @@ export function Headlines({ program }: { program: Status }) {
     {
       label: "Drills on cadence",
       value: sum.scheduled ? `${sum.on_cadence} of ${sum.scheduled}` : "None set",
-      detail: `${count(sum.kept)} kept, ${count(sum.missed)} missed in 12 weeks`,
+      detail: `${count(sum.kept)} kept, ${count(sum.missed)} missed`,
       to: runsOf(scope),
     },
     {
@@ -30,7 +30,7 @@ export function Headlines({ program }: { program: Status }) {
       to: findingsOf(scope, { view: "verified" }),
     },
     {
-      label: "Incidents a drill missed",
+      label: "Incident reruns",
       value: incidents.total ? percent(incidents.reruns / incidents.total) : "None",
       detail: incidents.total
         ? `${incidents.reruns} of ${incidents.total} reran a passed drill`
@@ -41,7 +41,7 @@ export function Headlines({ program }: { program: Status }) {
       label: "Next game day",
       value: next
         ? new Date(next.at).toLocaleDateString("en-GB", { day: "numeric", month: "short" })
-        : "Not planned",
+        : "None",
       detail: next
         ? `${plural(next.drills, "drill")}, ${plural(next.observers, "observer")}`
         : `${plural(program.agenda.length, "drill")} to propose`,

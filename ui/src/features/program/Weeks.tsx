@@ -49,6 +49,7 @@ function Week({
     className: styles.week,
     "data-tone": tone,
     "data-unattended": conclusive && !observed,
+    "data-late": conclusive && missed,
     "aria-label": title,
     title,
     children: <Icon />,

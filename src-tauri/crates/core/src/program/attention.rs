@@ -6,6 +6,7 @@ use ts_rs::TS;
 use super::figures::Row;
 use super::{CadenceState, Schedule};
 use crate::clock::Timestamp;
+use crate::facts::Run;
 use crate::finding::{Finding, FindingState};
 use crate::words::count;
 
@@ -62,7 +63,9 @@ pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
                 path: member.path.map(Into::into),
             });
         };
-        if let Some((kind, days, sentence)) = standing.and_then(|it| about_cadence(&it.schedule)) {
+        if let Some((kind, days, sentence)) =
+            standing.and_then(|it| about_cadence(&it.schedule, &member.runs))
+        {
             add(kind, days, sentence, vec![]);
         }
         let mut waiting: Vec<_> =
@@ -78,11 +81,13 @@ pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
     all
 }
 
-fn about_cadence(schedule: &Schedule) -> Option<(AttentionKind, i64, String)> {
+fn about_cadence(schedule: &Schedule, runs: &[&Run]) -> Option<(AttentionKind, i64, String)> {
     let left = schedule.days_left?;
-    let unwatched = match schedule.unattended_runs {
-        runs if runs == 0 || schedule.unattended => "",
-        _ => "; runs with no checked-in observer do not meet its cadence",
+    let unwatched = match runs.iter().rfind(|run| run.verdict.is_conclusive()) {
+        Some(last) if !last.observed() && !schedule.unattended => {
+            "; its last run had no checked-in observer"
+        }
+        _ => "",
     };
     match schedule.state {
         CadenceState::Overdue => {
