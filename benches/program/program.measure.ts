@@ -5,7 +5,8 @@ import { DESKTOP, drillbook, folder, privateDesktop, run } from "../../tests/win
 import { report } from "../window/figures";
 import { launch } from "../window/paint";
 
-const ROUNDS = 5;
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
+const DRILLS = Number(process.env.DRILLS ?? 500);
 /** "Schedule a game day", which shows only once the figures do. */
 const BUTTON_PIXELS = 120;
 const homes = { large: "", tenth: "", calls: "" };
@@ -20,9 +21,9 @@ async function seed(drills: number, callsEach = 0): Promise<string> {
 
 beforeAll(async () => {
   [homes.large, homes.tenth, homes.calls] = await Promise.all([
-    seed(500),
-    seed(50),
-    seed(50, 2000),
+    seed(DRILLS),
+    seed(DRILLS / 10),
+    seed(DRILLS / 10, 2000),
   ]);
 }, 900_000);
 
@@ -53,7 +54,7 @@ test("status", async () => {
   const { large, tenth, calls } = homes;
   await compare("`status`, beside a tenth of the size", status(large), status(tenth));
   await compare("The same with no cache", status(large, false), status(tenth, false));
-  await compare("`status` with 100,000 calls, beside none", status(calls), status(tenth));
+  await compare("`status` with 2,000 calls a drill, beside none", status(calls), status(tenth));
   await compare("The same with no cache", status(calls, false), status(tenth, false));
 });
 
