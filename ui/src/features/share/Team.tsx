@@ -20,12 +20,17 @@ export function Team({ sharing }: { sharing: Sharing }) {
 }
 
 function Sync({ sharing }: { sharing: Sharing }) {
-  const [server, setServer] = useState(sharing.server ?? "");
+  // Once saved, the stored address is shown, which has no password in it.
+  const [typed, setTyped] = useState<string>();
+  const server = typed ?? sharing.server ?? "";
   const [password, setPassword] = useState("");
   const [automatic, setAutomatic] = useState(sharing.automatic);
   const sync = useAction("sync_record");
-  const save = useAction("set_sync", () => sync.mutate({}));
-  const forget = useAction("set_sync", () => setServer(""));
+  const save = useAction("set_sync", () => {
+    setTyped(undefined);
+    sync.mutate({});
+  });
+  const forget = useAction("set_sync", () => setTyped(undefined));
   const last = sharing.last_sync;
   const problem = last?.problem ? { message: last.problem } : null;
   return (
@@ -43,7 +48,7 @@ function Sync({ sharing }: { sharing: Sharing }) {
             placeholder="postgres://team@db.example.com/drills?sslmode=verify-full"
             required
             value={server}
-            onChange={setServer}
+            onChange={setTyped}
           />
           <TextField
             label="Password"

@@ -144,6 +144,6 @@ async fn ask<T>(
         Err(_) => format!("no answer in {} seconds", patience.as_secs()),
     };
     Err(Error::Server(format!(
-        "the sync with {server} stopped: {cause}. Nothing is lost, and the next sync carries on"
+        "The sync with {server} stopped: {cause}. Nothing is lost, and the next sync carries on."
     )))
 }
