@@ -36,7 +36,8 @@ def speed(options, folder, upstream):
         for _ in range(options.rounds):
             for name, port, protocol in subjects:
                 alone = load(folder, port, protocol, 1, 1)
-                together = load(folder, port, protocol, 32, 1)
+                # mitmproxy needs a while to get 32 connections going.
+                together = load(folder, port, protocol, 32, 5 if name == "mitmproxy" else 1)
                 latency[name].append(alone[2])
                 rate[name].append(together[1])
                 through_drillbook += 0 if name in peers else alone[0] + together[0]

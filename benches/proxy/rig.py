@@ -160,6 +160,6 @@ def start_load(folder, port, protocol, connections, seconds):
 def load(*arguments):
     """Returns the calls made, the calls a second, and the median latency in microseconds."""
     calls, microseconds, median, failed = json.loads(start_load(*arguments).communicate()[1])
-    if failed:
-        raise SystemExit(f"{failed} calls failed")
+    if failed or not calls:
+        raise SystemExit(f"{calls} calls were answered, and {failed} failed")
     return calls, calls / microseconds * 1e6, median
