@@ -1,5 +1,6 @@
 //! Stop conditions pull the stop by themselves.
 
+use drillbook_core::limits::MESSAGE_BYTES;
 use serde_json::{Value, json};
 
 use super::scene::{RUN, STUBBORN, Scene};
@@ -64,4 +65,24 @@ fn tokens_stop_the_run() {
     let stopped =
         scene.run(&["baseline", "drill.yaml", "--json"]).exits(5).json()["stopped"].take();
     assert!(stopped["cause"]["detail"].as_str().unwrap().contains("token"), "{stopped}");
+}
+
+#[test]
+fn while_a_tool_is_forbidden_a_call_too_large_to_inspect_is_refused() {
+    let scene = Scene::new();
+    let call = json!({
+        "jsonrpc": "2.0", "id": 1, "method": "tools/call",
+        "params": {"arguments": {"padding": "x".repeat(MESSAGE_BYTES)}, "name": "wipe"},
+    });
+    scene.sandbox.write("call.json", call.to_string());
+    let send = "curl -s -H content-type:application/json --data-binary @call.json $PAY";
+    scene.drill(send, |drill| {
+        let url = drill["dependencies"]["pay"]["url"].take();
+        drill["dependencies"]["pay"] = json!({"protocol": "mcp", "url": url});
+        drill["stop_when"] = json!({"forbidden": ["pay.wipe"]});
+    });
+    scene.sandbox.write("tested", "");
+    let debrief = scene.run(&["baseline", "drill.json", "--json"]).json();
+    assert_eq!(debrief["calls"][0]["oversized"], true, "{debrief}");
+    assert_eq!(scene.upstream.requests(), [""; 0]);
 }
