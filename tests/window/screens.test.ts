@@ -192,11 +192,12 @@ test("a refused checklist says why, and follows the file as it is mended", async
 
 test("drills and runs are listed, a broken file among them", async () => {
   writeFileSync(join(shop.drills, "typo.yaml"), "version: 1\nid: typo\nagnet: {}\nfaults: []\n");
+  shop.drill("listed");
   await bridge.call("open_folder", { path: shop.drills });
   const page = await bridge.open("/drills");
   await see(page, "typo.yaml needs mending");
   await audit(page, "drills");
-  await button(page, "Baseline only: The refused drill").click();
+  await button(page, "Baseline only: The listed drill").click();
   await link(page, "Read the debrief").click();
   await see(page, "The baseline is healthy");
   await audit(page, "debrief-baseline");

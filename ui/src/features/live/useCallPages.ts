@@ -1,6 +1,6 @@
-import { keepPreviousData, useQueries } from "@tanstack/react-query";
+import { useQueries } from "@tanstack/react-query";
 import { reading } from "@/backend";
-import type { Call, CallQuery } from "@/generated/api";
+import type { Call, CallPage, CallQuery } from "@/generated/api";
 
 export const PAGE = 100;
 
@@ -10,7 +10,10 @@ export function pageOf(run: string, query: CallQuery, page: number) {
     run,
     query: { ...query, offset: page * PAGE, limit: PAGE },
   });
-  return { ...options, gcTime: 5000, placeholderData: keepPreviousData };
+  // The last answer stands in while a filter or the replay moves, but never for another pass.
+  const placeholderData = (last?: CallPage) =>
+    last?.calls.every((it) => it.pass === query.pass) ? last : undefined;
+  return { ...options, gcTime: 5000, placeholderData };
 }
 
 /** Looks up the calls at these places in the list, reading only the pages that hold them. */

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 
-const TICK_MS = 100;
+const TICK_MS = 200;
 
 /** The time since `started`, ticking while `running`. */
 export function useElapsed(started: number, running: boolean): number {
