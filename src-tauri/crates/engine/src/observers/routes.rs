@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use super::scene::ObserverView;
 use super::{Server, door, page};
+use crate::evidence::observers::{AnswerQuestion, answer_question};
 use crate::game_day::steps::{DayStep, LeadGameDay, check_in_by_link, lead_game_day};
 use crate::run::control::{AddNote, add_note};
 use crate::{Engine, Error, ErrorCode, game_day, lock};
@@ -35,6 +36,7 @@ pub(super) fn router(engine: Engine, server: Arc<Server>) -> Router {
         .route("/api/check-in", post(check_in))
         .route("/api/call", post(call))
         .route("/api/note", post(note))
+        .route("/api/answer", post(answer))
         .with_state((engine, server))
         .merge(page::router())
         .layer(DefaultBodyLimit::max(OBSERVER_REQUEST_BYTES))
@@ -156,4 +158,20 @@ async fn note(Paced(it): Paced, Json(NoteBody { run, note }): Json<NoteBody>) ->
     it.require_run_of_day(&run).await?;
     let note = Note { by: it.name, ..note };
     add_note(&it.engine, AddNote { run, note }).await.map(Json).map_err(denied)
+}
+
+#[derive(Deserialize)]
+struct AnswerBody {
+    run: String,
+    expectation: u32,
+    met: bool,
+}
+
+async fn answer(Paced(it): Paced, Json(body): Json<AnswerBody>) -> Reply {
+    it.require_run_of_day(&body.run).await?;
+    let AnswerBody { run, expectation, met } = body;
+    let expectation = Some(expectation);
+    let answer =
+        AnswerQuestion { run, expectation, pass: None, yes: met, by: it.name, detail: None };
+    answer_question(&it.engine, answer).await.map(Json).map_err(denied)
 }
