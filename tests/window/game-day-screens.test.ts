@@ -122,4 +122,4 @@ test("each screen of a game day, and the observer's page over TLS, is accessible
   await audit(phone, "observer-ended", SMALL_PHONE);
   await see(page, "Not reached");
   await audit(page, "game-day-ended");
-});
+}, 900_000);

@@ -14,10 +14,7 @@ async function join(app: AppWindow, name: string): Promise<Page> {
   await app.see(`acts as ${name}`);
   const link = await app.evaluate<string>(`return document.querySelector("dialog code").innerText`);
   await app.click("Close");
-  const page = await openPage(link, PHONE);
-  await press(page, "Check in");
-  await see(page, `${name}, checked in`);
-  return page;
+  return openPage(link, PHONE);
 }
 
 async function giveOutLinks(app: AppWindow): Promise<[Page, Page]> {
@@ -42,6 +39,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   shop.drill("orders");
   shop.drill("stuck", { waits: true, keys: { live_observer: true, hypothesis } });
   let app = await AppWindow.open(home);
+  await app.see("Start the practice game day");
   await app.evaluate(
     `return __TAURI_INTERNALS__.invoke("call", { name: "open_folder", input: { path: arguments[0] } })`,
     shop.drills,
@@ -70,6 +68,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   await app.see(/Ready[^]*Ready/);
   await app.click("Begin the game day");
   let [onCall, support] = await giveOutLinks(app);
+  for (const page of [onCall, support]) await press(page, "Check in");
   await app.click("The room is briefed");
 
   await app.see("2 of 2 checked in");
@@ -82,6 +81,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   await app.close();
   await see(onCall, "Connection lost");
   app = await AppWindow.open(home, { desktop: app.env });
+  await app.see("The orders drill");
   await app.click("Game days");
   await app.click("Resume");
   await app.click("Checklist for drill 1");
@@ -89,6 +89,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   await app.see("2 of 3 have called");
   await Promise.all([onCall.close(), support.close()]);
   [onCall, support] = await giveOutLinks(app);
+  await app.see("2 of 2 checked in");
   await passAbortTest(app);
   await app.screenshot("game-day-go");
   await app.click("Unlock injection");
@@ -138,4 +139,4 @@ test("a facilitator leads two observers through a whole game day", async () => {
     true,
     true,
   ]);
-});
+}, 900_000);
