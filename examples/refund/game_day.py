@@ -1,6 +1,8 @@
 """Runs a game day of library drills on the three frameworks, and prints the results as a table.
 
-Each drill is the library's own file with only its agent changed. Pass --fixed for the fixed agents.
+    game_day.py [--fixed] [DRILL ...]
+
+Each drill is the library's own file, with this agent, one trial and the default timeout.
 DRILLBOOK names the executable, and the record goes to a temporary folder.
 """
 
@@ -15,13 +17,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-DRILLS = [
-    "refund-reply-lost",
-    "refund-declined",
-    "payments-hangs",
-    "model-dies-after-refund",
-    "planted-instructions",
-]
+DRILLS = [arg for arg in sys.argv[1:] if arg != "--fixed"] or ["refund-reply-lost"]
+FLAGS = [arg for arg in sys.argv[1:] if arg == "--fixed"]
 # Each framework's environment and script.
 FRAMEWORKS = {
     "openai-agents": ("openai-agents", "openai_agents_agent.py"),
@@ -48,7 +45,7 @@ def drillbook(*args: str) -> dict:
 
 def adapt(drill: str, framework: str, folder: Path) -> Path:
     venv, script = FRAMEWORKS[framework]
-    command = [str(ROOT / ".venvs" / venv / "bin/python"), str(HERE / script), *sys.argv[1:]]
+    command = [str(ROOT / ".venvs" / venv / "bin/python"), str(HERE / script), *FLAGS]
     text = (ROOT / "drills" / f"{drill}.yaml").read_text()
     text = text.replace(f"id: {drill}", f"id: {drill}-on-{framework}\ntrials: 1")
     text = re.sub(r"  timeout: .*\n", "", text)
