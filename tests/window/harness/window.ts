@@ -64,7 +64,11 @@ export class AppWindow {
     const { sessionId } = await request<{ sessionId: string }>("POST", `${base}/session`, {
       capabilities,
     });
-    return new AppWindow(driver, `${base}/session/${sessionId}`, env);
+    const app = new AppWindow(driver, `${base}/session/${sessionId}`, env);
+    await app.attempt("the first screen", () =>
+      app.evaluate(`return !!document.querySelector("h1")`),
+    );
+    return app;
   }
 
   /** Runs a function's body in the page, and awaits what it returns. */

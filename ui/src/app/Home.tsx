@@ -1,13 +1,16 @@
-import { Navigate } from "react-router";
+import { Navigate, useLocation } from "react-router";
 import { useCall } from "@/backend";
 import { Loaded } from "@/components";
 import { paths } from "@/paths";
 
 /** Opens where the team is: its program, its drills, or on first launch the guided practice. */
 export function Home() {
+  const { pathname, search } = useLocation();
+  // This stays mounted while a screen that someone has already chosen is loading.
+  const stillHere = () => (location.hash.slice(1) || "/") === pathname + search;
   return (
     <Loaded query={useCall("first_screen", null)}>
-      {(screen) => <Navigate to={paths[screen]} replace />}
+      {(screen) => stillHere() && <Navigate to={paths[screen]} replace />}
     </Loaded>
   );
 }
