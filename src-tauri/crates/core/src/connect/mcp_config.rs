@@ -38,6 +38,9 @@ impl McpConfig {
     /// JSON, with comments and trailing commas, or TOML. An error completes a sentence that starts
     /// with the file's name.
     pub fn parse(text: &str) -> Result<Self, String> {
+        // Such files are often pasted from a README, with its code fence.
+        let unfenced = text.lines().map(|it| if it.starts_with("```") { "" } else { it });
+        let text = &unfenced.collect::<Vec<_>>().join("\n");
         let start = text.trim_start();
         if start.is_empty() {
             return Err("is empty".into());
@@ -157,7 +160,7 @@ fn link(
         {
             shlex::split(&text(command)).unwrap_or_default()
         }
-        Value::String(_) => vec![text(command)],
+        Value::String(_) => vec![text(command).trim().into()],
         _ => vec![],
     };
     if words.first().is_none_or(|it| it.trim().is_empty()) {

@@ -21,6 +21,7 @@ fn every_client_s_layout_gives_the_same_server() {
         r#"{"mcpServers": {"desk": {"command": "uvx", "args": ["desk"], "env": {"N": 1}}}}"#,
         "// mine\n{\"servers\": {\"desk\": {\"command\": \"uvx\", /* x */ \"args\": [\"desk\",], \"env\": {\"N\": \"1\"},},},}",
         r#"{"mcp": {"servers": {"desk": {"command": "uvx desk", "env": {"N": "1"}}}}}"#,
+        "```json\n{\"servers\": {\"desk\": {\"command\": \" uvx \", \"args\": [\"desk\"], \"env\": {\"N\": 1}}}}\n```",
         r#"{"mcp": {"desk": {"command": ["uvx", "desk"], "environment": {"N": "1"}}}}"#,
         r#"{"context_servers": {"desk": {"command": {"path": "uvx", "args": ["desk"], "env": {"N": "1"}}}}}"#,
         r#"{"desk": {"transport": "stdio", "command": "uvx", "args": ["desk"], "env": {"N": "1"}}}"#,

@@ -157,7 +157,12 @@ impl Working<'_> {
         }
         let runs = (1..=shown.len()).map(|length| shown[..length].iter().sum::<f64>());
         let combines = |(one, other): (f64, f64)| is(one + other) || is((one - other).abs());
-        sums.iter().copied().chain(runs).any(is)
+        let rounds_to = |sum: f64| (number.amount - sum).abs() <= number.slack.min(sum * 0.01);
+        let prices = || self.numbers().filter(|it| it.unit == Unit::Money).take(MOST_ADDENDS);
+        let mut units = self.numbers().filter(|it| it.unit == Unit::Plain).take(MOST_ADDENDS);
+        sums.iter().copied().any(is)
+            || runs.into_iter().any(rounds_to)
+            || units.any(|units| prices().any(|price| is(units.amount * price.amount)))
             || shown.iter().chain(&self.given.totals).any(|it| scales_to(*it))
             || pairs(&shown).any(combines)
             || pairs(&shown[..shown.len().min(MOST_ADDENDS)])
@@ -168,23 +173,33 @@ impl Working<'_> {
                 .any(|source| source.iter().any(|it| scales_to(*it)) || pairs(source).any(combines))
     }
 
+    /// The plain numbers of each source, and of all together, where they are few.
+    fn counts(&self) -> impl Iterator<Item = Vec<f64>> {
+        fn few<'a>(numbers: impl Iterator<Item = &'a Number>) -> Vec<f64> {
+            let plain = numbers.filter(|it| it.unit == Unit::Plain);
+            plain.map(|it| it.amount).take(MOST_ADDENDS + 1).collect()
+        }
+        let apart = self.given.numbers.iter().map(|it| few(it.iter()));
+        apart.chain([few(self.given.all_numbers())]).filter(|it| it.len() <= MOST_ADDENDS)
+    }
+
     /// "217 tests", from 214 that passed and 3 that failed.
     fn gives_count(&self, number: &Number) -> bool {
-        self.given.numbers.iter().any(|source| {
-            let counts = source.iter().filter(|it| it.unit == Unit::Plain).map(|it| it.amount);
-            let counts: Vec<_> = counts.take(MOST_ADDENDS + 1).collect();
-            let combines = |(one, other): (f64, f64)| {
-                [one + other, (one - other).abs()].contains(&number.amount)
-            };
-            counts.len() <= MOST_ADDENDS && pairs(&counts).any(combines)
-        })
+        let combines =
+            |(one, other): (f64, f64)| [one + other, (one - other).abs()].contains(&number.amount);
+        self.counts().any(|counts| pairs(&counts).any(combines))
     }
 
     fn gives_share(&self, number: &Number) -> bool {
         let is = |share: f64| (number.amount - share * 100.0).abs() <= number.slack;
         let shown: Vec<_> = self.numbers().take(MOST_ADDENDS).collect();
         let rest = |it: &&Number| it.unit == Unit::Percent && is(1.0 - it.amount / 100.0);
+        let exact = |(one, other): (f64, f64)| {
+            let change = (one - other).abs() * 100.0;
+            [one, other].iter().any(|base| (change / base - number.amount).abs() < 0.05)
+        };
         shown.iter().any(rest)
+            || self.counts().any(|counts| pairs(&counts).any(exact))
             || pairs(&shown).filter(|(one, other)| one.unit == other.unit).any(|(one, other)| {
                 let (low, high) = (one.amount.min(other.amount), one.amount.max(other.amount));
                 is(low / high) || is(1.0 - low / high) || is(high / low - 1.0)
