@@ -43,7 +43,9 @@ test("an unchanged Pydantic AI agent gets to its first finding with no YAML type
     PYDANTIC_AI_NO_BANNER: "1",
   });
   const page = await bridge.open("/drills");
-  await page.getByRole("link", { name: "Connect your agent" }).first().click();
+  // A run starts the framework five times.
+  page.setDefaultTimeout(300_000);
+  await page.getByRole("link", { name: "Connect an agent" }).first().click();
 
   await page.getByLabel("Its folder").fill(team);
   await page.getByLabel("The command that starts its task").fill(`${PYTHON} pydantic_ai_agent.py`);
@@ -87,6 +89,7 @@ test("an unchanged Pydantic AI agent gets to its first finding with no YAML type
   await runDrill(page);
   await see(page, "The hypothesis broke in 3 of 3 trials");
   await see(page, /first left the baseline at step 6, where it made an extra call to payments/);
+  await page.getByText("The agent diverges").scrollIntoViewIfNeeded();
   await audit(page, "connect-debrief");
   expect(readFileSync(ledger, "utf8").trim().split("\n")).toHaveLength(2);
   expect(JSON.stringify(await bridge.call("list_findings", {}))).toContain("issue_refund");

@@ -102,10 +102,10 @@ pub async fn import_mcp_config(_: &Engine, input: ImportMcpConfig) -> Result<Imp
         config.map_err(|why| Error::bad_input(format!("{} {why}.", input.path.display())))?;
     let path = path.canonicalize().unwrap_or(path);
     // `.vscode/mcp.json` and its like belong to the folder above.
-    let is_hidden =
-        |it: &&Path| it.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+    let clients = [".vscode", ".cursor", ".codex", ".zed"];
+    let is_a_client_s = |it: &&Path| clients.iter().any(|name| it.ends_with(name));
     let home = path.parent().unwrap_or(&folder);
-    let workspace = Some(home).filter(is_hidden).and_then(Path::parent).unwrap_or(home);
+    let workspace = Some(home).filter(is_a_client_s).and_then(Path::parent).unwrap_or(home);
     let inside = |path: &Path| path.strip_prefix(&folder).unwrap_or(path).to_owned();
     let workspace = Path::new(".").join(inside(workspace));
     let mut secrets = lent::held(&folder);
