@@ -36,7 +36,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
     statement: "The order arrives.",
     expect: [{ observer: { question: QUESTION } }],
   };
-  shop.drill("orders");
+  shop.drill("orders", { keys: { owner: null } });
   shop.drill("stuck", { waits: true, keys: { live_observer: true, hypothesis } });
   let app = await AppWindow.open(home);
   await app.see("Start the practice game day");

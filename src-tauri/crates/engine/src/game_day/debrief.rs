@@ -122,7 +122,7 @@ async fn time_to_notice(engine: &Engine, run: &RunView) -> Result<Vec<String>> {
         return Ok(vec![]);
     };
     let (pass, later) = (Some(fault.pass), Some(fault.began_ms.next_up()));
-    let since = |ms: f64| format!("{:.1} s", (ms - fault.began_ms) / 1000.0);
+    let since = |ms: f64| format!("{:.2} s", (ms - fault.began_ms) / 1000.0);
     let agent = match first(CallQuery { pass, from_ms: later, ..CallQuery::default() }).await? {
         Some(next) => format!("next called `{}`, {} later", next.name(), since(next.began_ms)),
         None => "made no further call".into(),
