@@ -186,7 +186,11 @@ impl Store {
         let rows: Vec<(String, String, bool, String)> =
             query.build_query_as().fetch_all(&self.reading).await?;
         let summary = |(id, signer, trusted, summary): (String, String, bool, String)| {
-            let summary = serde_json::from_str(&summary).map_err(Error::damaged)?;
+            let summary = serde_json::from_str(&summary).map_err(|cause| {
+                // A newer version that shares this folder may know more keys of a drill.
+                let is_newer = cause.to_string().starts_with("unknown ");
+                if is_newer { Error::Newer(format!("run {id}")) } else { Error::damaged(cause) }
+            })?;
             Ok(RunSummary { id, local: signer == self.signer(), signer, trusted, ..summary })
         };
         let mut runs = rows.into_iter().map(summary).collect::<Result<Vec<_>>>()?;
