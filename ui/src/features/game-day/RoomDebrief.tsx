@@ -56,7 +56,7 @@ function Prompts({ day, item, debrief }: Item & { debrief: ItemDebrief }) {
   return (
     <>
       <RoomCalls debrief={debrief} />
-      <Grid min={24}>
+      <Grid min={28}>
         {debrief.prompts.map((view) => (
           <Stack key={view.prompt} gap={1}>
             <TextArea
