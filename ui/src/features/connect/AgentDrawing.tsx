@@ -24,7 +24,7 @@ export function AgentDrawing({
   return (
     <div className={styles.drawing}>
       <div className={styles.agent}>
-        <h2>
+        <h2 className={styles.effect}>
           <Bot /> {agent}
         </h2>
         {answer.trim() && <blockquote>{answer.trim().slice(0, 240)}</blockquote>}
@@ -88,7 +88,7 @@ function Tool({ name, tool }: { name: string; tool: MappedTool }) {
         )}
       </span>
       {isTool && (
-        <span>
+        <span className={styles.effect}>
           <Badge tone={tool.writes ? "warn" : "neutral"}>
             {tool.writes ? <PenLine /> : <Eye />}
             {tool.writes ? "Writes" : "Reads"}
