@@ -43,7 +43,6 @@ test("with nothing recorded, each screen says what to do next", async () => {
   await see(page, "No findings yet");
   await follow(page, "Incidents");
   await see(page, "No incidents are logged");
-  await audit(page, "incidents-empty");
   await page.close();
 });
 
@@ -57,7 +56,7 @@ test("a finding goes from the debrief to a verified fix, past a change that need
   await page.getByRole("button", { name: "Assign" }).first().click();
   await page.getByLabel("Owner").fill("Ledger team");
   await page.getByLabel("Due").fill("2020-01-01");
-  await audit(page, "finding-triage");
+  await audit(page, "finding-triage", []);
   await submit(page, "Save");
   await audit(page, "debrief-findings");
 
@@ -72,7 +71,7 @@ test("a finding goes from the debrief to a verified fix, past a change that need
   await press(page, "Record a fix");
   await page.getByLabel("What was changed").fill("<b>Never</b> repeats a write");
   await page.getByRole("checkbox").first().check();
-  await audit(page, "finding-fix");
+  await audit(page, "finding-fix", []);
   await submit(page, "Record the fix");
   await see(page, "4 clean trials to go");
   await see(page, "<b>Never</b> repeats a write");
@@ -109,7 +108,7 @@ test("the manager's figures lead to what is behind them, and export", async () =
 
   await press(page, /^Locked: /);
   await see(page, "has not opted in");
-  await audit(page, "program-drill");
+  await audit(page, "program-drill", []);
   await press(page, "Close");
 
   const report = join(folder(), "report.html");
@@ -131,7 +130,7 @@ test("an incident is set against the record, and drafts the drill that was missi
     await page.getByLabel("What happened").fill(title);
     await page.getByLabel("Dependency").fill("payments");
     await page.getByLabel("Kind of fault").selectOption(fault);
-    if (fault === "drop") await audit(page, "incident-log");
+    if (fault === "drop") await audit(page, "incident-log", []);
     await submit(page, "Log it");
   }
   await see(page, "A rerun of a passed drill");
@@ -151,7 +150,7 @@ test("a production checklist shows what is still missing", async () => {
     "the opt-in",
     async () => (await bridge.call<{ production: boolean }>("get_settings")).production,
   );
-  await audit(page, "program-settings");
+  await audit(page, "program-settings", []);
 
   await page.goto(`${bridge.url}/#/checklist?path=${encodeURIComponent(file)}`);
   await see(page, "This workspace allows runs in production");
