@@ -23,7 +23,7 @@ const SCROLL = `return (async () => {
   table.scrollTop = table.scrollHeight / 2;
   const times = [];
   let last = await frame();
-  for (let n = 0; n < 150; n++) {
+  for (const until = last + 10000; times.length < 150 && last < until; ) {
     table.scrollTop += 100;
     const now = await frame();
     times.push(now - last);
