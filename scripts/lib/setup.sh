@@ -70,3 +70,7 @@ need_desktop() {
   need_node
   need_packages libwebkit2gtk-4.1-dev libayatana-appindicator3-dev
 }
+
+need_window_tests() {
+  need_packages webkit2gtk-driver xvfb xauth xdotool openbox dbus-daemon dbus-tests procps chromium
+}

@@ -6,6 +6,7 @@ mod support;
 mod checklist;
 mod evidence;
 mod findings;
+mod fixture;
 mod game_day;
 mod init;
 mod library;

@@ -5,6 +5,7 @@ mod console;
 mod debrief;
 mod exit;
 mod page;
+mod rows;
 mod signals;
 mod watch;
 

@@ -12,8 +12,8 @@ use drillbook_engine::run::view::{RunInput, RunView, get_run};
 use drillbook_engine::{Engine, Result};
 
 use crate::console::Console;
-use crate::debrief::trial_result;
 use crate::page::{Page, Tone};
+use crate::rows::trial_result;
 
 const REFRESH: Duration = Duration::from_millis(200);
 

@@ -6,9 +6,10 @@ use drillbook_engine::run::view::{RunInput, get_run, list_runs};
 use drillbook_engine::{Error, Result, RunFilter};
 
 use crate::console::Console;
-use crate::debrief::{Debrief, RunRow, verdict_cell};
+use crate::debrief::Debrief;
 use crate::exit::Exit;
 use crate::page::{Tone, local};
+use crate::rows::{RunRow, verdict_cell};
 
 /// List runs, newest first
 #[derive(Args)]

@@ -140,7 +140,7 @@ impl Unlock {
         &self.report
     }
 
-    /// Lets tests of injection skip the checklist. No executable is built with this feature.
+    /// Lets tests of injection skip the checklist. Only test builds have this feature.
     #[cfg(feature = "test-unlock")]
     pub fn for_test(drill: Drill) -> Self {
         Self { drill, report: ChecklistReport::default() }

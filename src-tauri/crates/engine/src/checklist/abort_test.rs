@@ -9,6 +9,7 @@ use drillbook_core::run::{BASELINE, CallRole, Ending, RunEvent, StopCause, StopS
 use drillbook_proxy::Mode;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
 use crate::abort::unconfirmed;
 use crate::drills::DrillFile;
@@ -31,7 +32,8 @@ pub(super) async fn make(
 ) -> Result<(AbortTest, KnownTools)> {
     let live = Live::start(engine, format!("{ABORT_TEST}{}", random_id(5)), &file.drill)?;
     let (rig, events) = Rig::build(Arc::clone(&live), &file.drill, file.folder()).await?;
-    let traffic = tokio::spawn(watch(events));
+    let over = CancellationToken::new();
+    let traffic = tokio::spawn(watch(events, over.clone()));
     let attempt = async {
         rig.proxy.begin_pass(BASELINE, Mode::Canary).await.map_err(Error::setup)?;
         let task = Task::start(&rig, BASELINE).await?;
@@ -45,7 +47,7 @@ pub(super) async fn make(
         Err(error) => Err(error),
     };
     rig.proxy.shutdown().await;
-    rig.emit(RunEvent::PassStarted { pass: END }).await;
+    over.cancel();
     let traffic = traffic.await.map_err(Error::setup)?;
 
     if let Some(stopped) = stopped.as_ref().filter(|it| !it.confirmed) {
@@ -145,9 +147,6 @@ impl Miss {
     }
 }
 
-/// Marks the end of the test's events; the proxy's own senders may live on.
-const END: u32 = u32::MAX;
-
 #[derive(Default)]
 struct Traffic {
     tools: KnownTools,
@@ -155,11 +154,15 @@ struct Traffic {
     forwarded: Option<String>,
 }
 
-async fn watch(mut events: mpsc::Receiver<RunEvent>) -> Traffic {
+async fn watch(mut events: mpsc::Receiver<RunEvent>, over: CancellationToken) -> Traffic {
     let mut traffic = Traffic::default();
-    while let Some(event) = events.recv().await {
+    loop {
+        let event = tokio::select! {
+            biased;
+            Some(event) = events.recv() => event,
+            () = over.cancelled() => return traffic,
+        };
         match event {
-            RunEvent::PassStarted { pass: END } => break,
             RunEvent::ToolsListed { dependency, tools, .. } => {
                 let known = traffic.tools.entry(dependency).or_default();
                 known.extend(tools.into_iter().map(|tool| tool.name));
@@ -177,5 +180,4 @@ async fn watch(mut events: mpsc::Receiver<RunEvent>) -> Traffic {
             _ => {}
         }
     }
-    traffic
 }

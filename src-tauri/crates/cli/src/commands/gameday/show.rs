@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::view;
 use crate::console::Console;
-use crate::debrief::verdict_cell;
 use crate::exit::Exit;
 use crate::page::{Cell, Page, Tone};
+use crate::rows::verdict_cell;
 
 pub async fn list(console: &Console, engine: &Engine) -> Result<Exit> {
     let days = list_game_days(engine, ()).await?;

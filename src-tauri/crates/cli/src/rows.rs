@@ -1,0 +1,89 @@
+//! A run, a trial and a call, each in one line.
+
+use drillbook_core::clock::Timestamp;
+use drillbook_core::judge::{Outcome, TrialResult, Verdict};
+use drillbook_core::run::{Call, Did, Ending, Got, Purpose, RunSummary};
+use drillbook_core::words::count;
+use serde::Serialize;
+
+use crate::page::{Cell, Tone};
+
+/// A run in a list.
+#[derive(Serialize)]
+pub struct RunRow {
+    pub run: String,
+    pub drill: String,
+    pub title: String,
+    pub purpose: Purpose,
+    pub practice: bool,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    /// `None` while it is live.
+    pub verdict: Option<Verdict>,
+}
+
+impl From<&RunSummary> for RunRow {
+    fn from(run: &RunSummary) -> Self {
+        Self {
+            run: run.id.clone(),
+            drill: run.opened.drill.clone(),
+            title: run.opened.title.clone(),
+            purpose: run.opened.purpose,
+            practice: run.opened.practice,
+            started: run.started,
+            ended: run.ended,
+            verdict: run.verdict(),
+        }
+    }
+}
+
+/// A few words on how an ended trial went.
+pub fn trial_result(trial: &TrialResult) -> String {
+    let with = |outcome| trial.checks.iter().filter(|it| it.outcome == outcome).count();
+    let (met, missed, all) = (with(Outcome::Met), with(Outcome::Missed), trial.checks.len());
+    match trial.ending {
+        Some(Ending::Stopped) => "stopped".into(),
+        _ if trial.fired.is_empty() => "no fault fired, so it does not count".into(),
+        _ if !trial.counted => "does not count".into(),
+        Some(Ending::Hung) => "the agent hung".into(),
+        _ if missed > 0 => format!("missed {missed} of {}", count(all, "prediction")),
+        _ => format!("met {met} of {}", count(all, "prediction")),
+    }
+}
+
+pub fn verdict_cell(verdict: Option<Verdict>, suffix: &str) -> Cell {
+    let tone = match verdict {
+        Some(Verdict::Held) => Tone::Good,
+        Some(Verdict::Broken) => Tone::Bad,
+        _ => Tone::Warning,
+    };
+    tone.of(format!("{}{suffix}", verdict.map_or("live", Verdict::word)))
+}
+
+pub fn call_row(call: &Call) -> Vec<Cell> {
+    let did = match call.did {
+        Did::NotForwarded => "was not reached",
+        Did::Unknown => "was reached",
+        Did::Succeeded => "succeeded",
+        Did::Failed => "failed",
+    };
+    let got = match call.got {
+        Got::Nothing => "no reply",
+        Got::Same => "its reply",
+        Got::Error => "an error",
+        Got::Altered => "a changed reply",
+        Got::Disconnected => "a broken connection",
+    };
+    let got = if call.faults.is_empty() {
+        got.into()
+    } else {
+        Tone::Warning.of(format!("{got} (fault)"))
+    };
+    let retry = if call.sdk_retry { " (SDK retry)" } else { "" };
+    vec![
+        format!("  {:.2}s", call.began_ms / 1000.0).into(),
+        (call.name() + retry).into(),
+        did.into(),
+        got,
+    ]
+}

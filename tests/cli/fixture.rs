@@ -1,0 +1,69 @@
+//! What a release stored opens, whole, in every later one. Never change what these expect.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, repository};
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(repository().join("tests/fixtures/version-1").join(name)).unwrap()
+}
+
+fn with_folder() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for file in ["record.db", "signing.key"] {
+        sandbox.write(&format!("home/{file}"), fixture(file));
+    }
+    sandbox
+}
+
+/// Later versions may add fields, and may word their sentences anew.
+fn assert_keeps(now: &Value, then: &Value, path: &str) {
+    match then {
+        Value::Object(fields) => {
+            fields
+                .iter()
+                .for_each(|(key, it)| assert_keeps(&now[key], it, &format!("{path}.{key}")));
+        }
+        Value::Array(items) => {
+            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{path}");
+            items
+                .iter()
+                .enumerate()
+                .for_each(|(n, it)| assert_keeps(&now[n], it, &format!("{path}.{n}")));
+        }
+        _ => assert_eq!(now, then, "{path}"),
+    }
+}
+
+#[test]
+fn a_version_1_data_folder_reads_as_it_did() {
+    let sandbox = with_folder();
+    let expected: Value = serde_json::from_slice(&fixture("expected.json")).unwrap();
+    for (command, then) in expected.as_object().unwrap() {
+        let args: Vec<&str> = command.split(' ').collect();
+        assert_keeps(&sandbox.json(&args, 0), then, command);
+    }
+}
+
+#[test]
+fn a_version_1_data_folder_still_verifies_and_grows() {
+    let sandbox = with_folder();
+    let finding = sandbox.json(&["findings"], 0)[0]["id"].take();
+    sandbox.json(&["findings", "fix", finding.as_str().unwrap(), "--note", "A later fix"], 0);
+    assert!(sandbox.json(&["findings"], 0).to_string().contains("A later fix"));
+    sandbox.json(&["publish", "site"], 0);
+    sandbox.json(&["verify", "site"], 0);
+}
+
+#[test]
+fn a_version_1_export_verifies_and_imports() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run.jsonl", fixture("run.jsonl"));
+    sandbox.json(&["verify", "run.jsonl"], 0);
+    sandbox.json(&["import", "run.jsonl"], 0);
+    assert_keeps(
+        &sandbox.json(&["runs"], 0),
+        &json!([{"drill": "refund-reply-lost", "verdict": "broken"}]),
+        "runs",
+    );
+}
