@@ -3,7 +3,7 @@
 use drillbook_core::checklist::ChecklistReport;
 use drillbook_core::entry::Event;
 use drillbook_core::finding::Finding;
-use drillbook_core::judge::{BaselineResult, Outcome, PassRate, Surprise, TrialResult, Verdict};
+use drillbook_core::judge::{BaselineResult, Outcome, PassRate, Surprise, TrialResult};
 use drillbook_core::run::{Call, Note, Purpose, RunEvent, Stopped};
 use drillbook_engine::findings::{RunFindingsInput, run_findings};
 use drillbook_engine::run::view::{ListCalls, RunView, list_calls};

@@ -10,9 +10,9 @@ use drillbook_engine::run::view::{RunInput, get_run};
 use serde_json::json;
 
 use crate::console::Console;
-use crate::debrief::verdict_cell;
 use crate::exit::Exit;
 use crate::page::{Cell, Tone};
+use crate::rows::verdict_cell;
 
 /// Show a trial beside the baseline, and where they first part
 #[derive(Args)]
