@@ -43,7 +43,11 @@ pub struct Comparison {
 pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
     let mut departure = None;
     let mut rows = vec![];
-    for (usual, now) in align(baseline, trial) {
+    // A handshake that fails by itself, as a probe for a newer protocol does, is no step.
+    let is_step = |it: &&Call| it.role != CallRole::Plumbing || !it.faults.is_empty();
+    let steps = |calls: &[Call]| calls.iter().filter(is_step).cloned().collect::<Vec<_>>();
+    let (baseline, trial) = (steps(baseline), steps(trial));
+    for (usual, now) in align(&baseline, &trial) {
         let departed = match (usual, now) {
             (Some(usual), Some(now)) => other_request(usual, now),
             (Some(usual), None) => Some(format!("skipped {}", name(usual))),

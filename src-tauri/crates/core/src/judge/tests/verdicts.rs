@@ -101,7 +101,8 @@ fn a_comparison_marks_the_fault_and_then_the_agent_s_own_departure() {
     let other = compare(&baseline, &[model(), call("pay.refund", json!({"order": 7}))]);
     assert!(other.sentence.contains("order was 7, not 1042"), "{}", other.sentence);
     assert_eq!(other.rows[2].trial, None);
-    assert_eq!(compare(&baseline, &baseline).first_difference, None);
+    let greeting = Call { role: CallRole::Plumbing, ..call("pay.initialize", json!({})) };
+    assert_eq!(compare(&[greeting, refund()], &[refund()]).first_difference, None);
 }
 
 #[test]
