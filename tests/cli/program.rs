@@ -1,7 +1,10 @@
 //! The manager's view: cadence, exports, the calendar, incidents, and JUnit for CI.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::{Value, json};
 
+use crate::support::Sandbox;
 use crate::support::team::{FIXED, FLAWED, Team, block_on, text};
 
 const PRESENT: [&str; 2] = ["--present", "on-call"];
@@ -159,4 +162,39 @@ fn the_cache_of_a_large_record_changes_no_figure() {
     assert_eq!(with_one_more.as_array().unwrap().len(), 201);
     team.sandbox.write("home/folds.cache", "{\"version\":");
     assert_eq!(findings(), with_one_more);
+}
+
+#[test]
+fn a_report_replaces_neither_the_record_nor_a_pipe() {
+    let team = Team::new();
+    team.json(&["runs"], 0);
+    nix::unistd::mkfifo(&team.sandbox.path("pipe"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    for command in [
+        &["status", "--html"][..],
+        &["status", "--csv"],
+        &["calendar", "--out"],
+        &["export", "--out"],
+        &["run", "drill.yaml", "--junit"],
+    ] {
+        for (path, cause) in [
+            ("home/record.db", "is part of the record"),
+            ("home/signing.key", "is part of the record"),
+            ("pipe", "is not an ordinary file"),
+        ] {
+            let refusal = team.refusal(&[command, &[path]].concat());
+            assert!(refusal.contains(cause), "{command:?}: {refusal}");
+        }
+    }
+    team.json(&["verify"], 0);
+    let refusal = team.refusal(&["status", "--csv", "missing/drills.csv"]);
+    assert!(refusal.contains("missing/drills.csv") && !refusal.contains(".tmp"), "{refusal}");
+}
+
+#[test]
+fn others_can_read_a_report_but_not_the_settings() {
+    let sandbox = Sandbox::new();
+    let script = r#"umask 022; "$0" status --html page.html && "$0" settings --reminders off"#;
+    sandbox.shell(script).exits(0);
+    let mode = |name| sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode("page.html"), mode("home/settings.json")), (0o644, 0o600));
 }

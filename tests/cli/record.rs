@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::support::postgres::{PASSWORD, Postgres};
 use crate::support::upstream::Upstream;
-use crate::support::{DRILLBOOK, Ran, Sandbox};
+use crate::support::{Ran, Sandbox};
 
 const FLAWED: &str = "refund || refund; echo private-answer";
 const FIXED: &str = "refund; echo private-answer";
@@ -250,9 +250,7 @@ fn a_record_that_cannot_grow_stops_the_run() {
     let agent = r#"for _ in $(seq 500); do od -An -N40000 -x /dev/urandom | curl -s -d @- "$PAY/refunds"; done"#;
     sandbox.write("drill.yaml", upstream.drill(agent));
     let limited = r#"trap '' XFSZ; ulimit -f 3000; exec "$0" run drill.yaml --observer on-call"#;
-    let mut command = Command::new("sh");
-    command.args(["-c", limited, DRILLBOOK]).current_dir(sandbox.path(""));
-    let ran = Ran::from(command.env("DRILLBOOK_HOME", sandbox.path("home")).output().unwrap());
+    let ran = sandbox.shell(limited);
     assert!(![Some(0), Some(1), None].contains(&ran.code), "{ran:?}");
     assert!((ran.stdout + &ran.stderr).contains("free space"));
     assert!(upstream.requests().len() < 400, "the agent was stopped");

@@ -108,14 +108,8 @@ fn a_flood_of_output_that_is_not_text_harms_nothing() {
     sandbox
         .write("drill.yaml", upstream.drill("refund; printf '\\377\\376'; head -c 2G /dev/zero"));
     // A cap on memory well below what the agent prints.
-    let capped =
-        format!("ulimit -d 1000000; exec {} baseline drill.yaml --json", crate::support::DRILLBOOK);
-    let mut shell = std::process::Command::new("sh");
-    shell
-        .args(["-c", &capped])
-        .current_dir(sandbox.path(""))
-        .env("DRILLBOOK_HOME", sandbox.path("home"));
-    let baseline = crate::support::Ran::from(shell.output().unwrap()).exits(0).json();
+    let capped = r#"ulimit -d 1000000; exec "$0" baseline drill.yaml --json"#;
+    let baseline = sandbox.shell(capped).exits(0).json();
     let answer = baseline["answer"].as_str().unwrap();
     assert!(answer.contains('\u{fffd}') && answer.len() < 2 << 20);
 }

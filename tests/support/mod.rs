@@ -51,12 +51,25 @@ impl Sandbox {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(DRILLBOOK);
+        self.program(DRILLBOOK, args)
+    }
+
+    /// Runs a shell script in which `$0` is the executable.
+    pub fn shell(&self, script: &str) -> Ran {
+        self.program("sh", &["-c", script, DRILLBOOK]).output().unwrap().into()
+    }
+
+    pub fn program(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command
             .args(args)
             .current_dir(self.dir.path())
             .env("DRILLBOOK_HOME", self.path("home"))
             .stdin(Stdio::null());
+        // Whoever runs the tests may have these set, and their team's webhook must hear nothing.
+        for name in ["DRILLBOOK_WEBHOOK_URL", "CLICOLOR_FORCE", "DISPLAY", "WAYLAND_DISPLAY"] {
+            command.env_remove(name);
+        }
         command
     }
 

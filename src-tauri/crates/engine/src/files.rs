@@ -1,7 +1,8 @@
 //! Reading the files that people type, and replacing them safely.
 
+use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use drillbook_core::limits::FILE_BYTES;
 use drillbook_core::text::decode;
@@ -9,36 +10,71 @@ use drillbook_core::text::decode;
 use crate::{Error, Result};
 
 /// The file's text. The error completes a sentence that starts with its name.
-pub fn read_text(path: &Path) -> Result<String, String> {
+pub(crate) fn read_text(path: &Path) -> Result<String, String> {
     let explain = |error: std::io::Error| match error.kind() {
         ErrorKind::NotFound => "does not exist".to_owned(),
         ErrorKind::IsADirectory => "is a folder, not a file".to_owned(),
         _ => format!("cannot be read ({error})"),
     };
     let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).map_err(explain)?;
+    let file = File::open(path).map_err(explain)?;
     file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(explain)?;
     decode(&bytes)
 }
 
-/// Writes the whole file or, if anything fails, leaves the old one as it was.
-pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    // Through a link, it is the file linked to that changes.
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path));
-    let write = |target: &Path| {
-        let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
-        draft.write_all(contents.as_ref())?;
-        if let Ok(old) = std::fs::metadata(target) {
+/// Writes the whole file or, if anything fails, leaves the old one as it was. A new file is for its
+/// owner alone.
+pub(crate) fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    write_whole(path, contents.as_ref(), 0o600)
+}
+
+/// Writes a report where the user asked for it. A new file gets the usual permissions, since a web
+/// server or the next step of a CI job may have to read it.
+pub fn write_report(home: &Path, path: &Path, text: &str) -> Result<()> {
+    check_destination(home, path)?;
+    write_whole(path, text.as_bytes(), 0o666)
+}
+
+/// Writing replaces the file at `path`, which must not be a device, a pipe or the record itself.
+pub(crate) fn check_destination(home: &Path, path: &Path) -> Result<()> {
+    let is_record = |real: PathBuf| {
+        let name = real.file_name().unwrap_or_default().to_string_lossy();
+        (name.starts_with("record.db") || name == "signing.key")
+            && real.parent() == home.canonicalize().ok().as_deref()
+    };
+    let cause = if path.metadata().is_ok_and(|it| !it.is_file()) {
+        "is not an ordinary file"
+    } else if path.canonicalize().is_ok_and(is_record) {
+        "is part of the record"
+    } else {
+        return Ok(());
+    };
+    Err(Error::bad_input(format!("{} {cause}. Name a file to write.", path.display())))
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn write_whole(path: &Path, contents: &[u8], mode_if_new: u32) -> Result<()> {
+    let write = || {
+        // Through a link, it is the file linked to that changes.
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let mut options = File::options();
+        options.write(true).create_new(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode_if_new);
+        let folder = target.parent().unwrap_or(&target);
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| options.open(path))?;
+        if let Ok(old) = target.metadata() {
             draft.as_file().set_permissions(old.permissions())?;
         }
+        draft.as_file_mut().write_all(contents)?;
         draft.as_file().sync_all()?;
-        draft.persist(target).map(drop).map_err(|it| it.error)
+        draft.persist(&target).map(drop).map_err(|it| it.error)
     };
-    target.and_then(|target| write(&target)).map_err(|error| Error::io("write", path, error))
+    write().map_err(|error| Error::io("write", path, error))
 }
 
 /// Replaces a file that a person keeps, with the line ends that it had.
-pub fn replace_text(path: &Path, text: &str) -> Result<()> {
+pub(crate) fn replace_text(path: &Path, text: &str) -> Result<()> {
     let had_crlf = std::fs::read(path).is_ok_and(|old| old.contains(&b'\r'));
     replace(path, if had_crlf { text.replace('\n', "\r\n") } else { text.into() })
 }

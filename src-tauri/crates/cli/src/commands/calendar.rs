@@ -16,17 +16,18 @@ use crate::exit::Exit;
 pub struct Calendar {
     #[command(flatten)]
     scope: Scope,
-    /// The default is standard output
+    /// The file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }
 
 impl Calendar {
     pub async fn run(self, console: &Console) -> Result<Exit> {
-        let text = program::calendar_text(&console.engine().await?, self.scope.into()).await?;
+        let engine = console.engine().await?;
+        let text = program::calendar_text(&engine, self.scope.into()).await?;
         match self.out {
             Some(path) => {
-                files::replace(&path, text)?;
+                files::write_report(engine.home(), &path, &text)?;
                 let said = format!("Wrote {}.", path.display());
                 console
                     .print(&json!({ "path": path.to_string_lossy() }), |page| _ = page.line(said));

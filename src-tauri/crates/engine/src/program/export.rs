@@ -10,7 +10,8 @@ use ts_rs::TS;
 
 use super::{StatusInput, get_status};
 use crate::findings::{FindingFilter, list_findings};
-use crate::{Engine, Error, Result, files};
+use crate::run::view::summary;
+use crate::{Engine, Error, Result, files, home};
 
 /// A printable page, or one table as CSV.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
@@ -34,7 +35,7 @@ pub struct ExportProgram {
 
 pub async fn export_program(engine: &Engine, input: ExportProgram) -> Result<()> {
     let program = get_status(engine, input.of).await?.program;
-    files::replace(&input.path, render(engine, &program, input.what).await?)
+    files::write_report(engine.home(), &input.path, &render(engine, &program, input.what).await?)
 }
 
 pub async fn render(engine: &Engine, program: &Program, what: ProgramExport) -> Result<String> {
@@ -63,7 +64,7 @@ pub struct ExportCalendar {
 }
 
 pub async fn export_calendar(engine: &Engine, input: ExportCalendar) -> Result<()> {
-    files::replace(&input.path, calendar_text(engine, input.of).await?)
+    files::write_report(engine.home(), &input.path, &calendar_text(engine, input.of).await?)
 }
 
 /// Every game day, and the next deadline of each drill in the scope.
@@ -73,19 +74,17 @@ pub async fn calendar_text(engine: &Engine, of: StatusInput) -> Result<String> {
 }
 
 pub async fn write_junit(engine: &Engine, run: &str, path: &Path) -> Result<()> {
-    let summary = engine.store().run(run).await?;
-    let summary = summary.ok_or_else(|| Error::not_found(format!("There is no run {run}.")))?;
-    write_in_new_folder(path, junit::run(&summary))
+    write_in_new_folder(engine.home(), path, &junit::run(&summary(engine, run).await?))
 }
 
 /// For a run that has not begun, or never will.
 pub fn write_junit_failure(drill: &str, why: &str, path: &Path) -> Result<()> {
-    write_in_new_folder(path, junit::not_run(drill, why))
+    write_in_new_folder(&home::locate()?, path, &junit::not_run(drill, why))
 }
 
-fn write_in_new_folder(path: &Path, text: String) -> Result<()> {
+fn write_in_new_folder(home: &Path, path: &Path, text: &str) -> Result<()> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))?;
     }
-    files::replace(path, text)
+    files::write_report(home, path, text)
 }

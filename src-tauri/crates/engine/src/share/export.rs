@@ -41,7 +41,7 @@ pub struct ExportDone {
 
 pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<ExportDone> {
     let ExportRequest { id, out, format, with } = request;
-    check_destination(engine, &out)?;
+    files::check_destination(engine.home(), &out)?;
     let format = format.unwrap_or_else(|| format_of(&out));
     let parts = Parts::chosen(&with);
     let view = match &id {
@@ -58,7 +58,7 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
             let render =
                 if format == ExportFormat::Html { html::standalone } else { markdown::render };
             let text = render(&view.page(subject).await?);
-            files::replace(&out, &text)?;
+            files::write_report(engine.home(), &out, &text)?;
             (text.len() as u64, None)
         }
         (_, None) => {
@@ -76,17 +76,4 @@ fn format_of(path: &Path) -> ExportFormat {
         Some("md" | "markdown") => ExportFormat::Markdown,
         _ => ExportFormat::Jsonl,
     }
-}
-
-/// An export replaces the file at its path, which must not be a device or the record itself.
-fn check_destination(engine: &Engine, out: &Path) -> Result<()> {
-    let Ok(real) = out.canonicalize() else { return Ok(()) };
-    let name = real.file_name().unwrap_or_default().to_string_lossy();
-    let is_ours = name.starts_with("record.db") || name == "signing.key";
-    let cause = match real.is_file() {
-        true if is_ours && real.parent() == Some(engine.home()) => "is part of the record",
-        true => return Ok(()),
-        false => "is not an ordinary file",
-    };
-    Err(Error::bad_input(format!("{} {cause}. Name a file to write.", out.display())))
 }

@@ -78,7 +78,8 @@ impl Status {
         let table = self.table.unwrap_or(ProgramExport::Drills);
         for (path, what) in [(self.html, ProgramExport::Page), (self.csv, table)] {
             if let Some(path) = path {
-                files::replace(&path, program::render(&engine, &status.program, what).await?)?;
+                let text = program::render(&engine, &status.program, what).await?;
+                files::write_report(engine.home(), &path, &text)?;
             }
         }
         console.print(&status, |page| print::program(&status.program, page));
