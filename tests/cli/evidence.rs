@@ -75,6 +75,24 @@ fn a_run_is_inconclusive_until_an_observer_answers() {
 }
 
 #[test]
+fn answers_given_at_once_all_count() {
+    let upstream = Upstream::start();
+    let sandbox = sandbox(&upstream, "refund; true", "observer: { question: Did it ring }");
+    let run = sandbox.json(&[&RUN[..], &["--trials", "6"]].concat(), 4)["run"].take();
+    let answer = ["answer", run.as_str().unwrap(), "yes", "--by", "on-call", "--trial"];
+    std::thread::scope(|scope| {
+        for trial in ["1", "2", "3", "4", "5", "6"] {
+            let (sandbox, args) = (&sandbox, [&answer[..], &[trial]].concat());
+            scope.spawn(move || {
+                let ran = sandbox.run(&args);
+                assert!(matches!(ran.code, Some(0 | 4)), "{ran:?}");
+            });
+        }
+    });
+    assert_eq!(sandbox.json(&["runs"], 0)[0]["verdict"], "held");
+}
+
+#[test]
 fn a_model_s_opinion_is_labelled_and_its_silence_is_inconclusive() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();

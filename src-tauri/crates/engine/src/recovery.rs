@@ -4,11 +4,11 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use drillbook_core::judge::Judge;
 use drillbook_core::run::{RunEvent, StopCause, StopSource, Stopped};
 use drillbook_guard::Abandoned;
 
 use crate::run::live::outside_cause;
+use crate::run::view::rejudge;
 use crate::{Engine, Result, Shared};
 
 /// How often an open window looks for a run that has died in another process.
@@ -85,11 +85,7 @@ async fn close(engine: &Engine, run: &str, stopped: Stopped) -> Result<()> {
     if engine.store().run(run).await?.is_none_or(|it| it.judgement.is_some()) {
         return Ok(());
     }
-    let mut judge = Judge::default();
-    let observe = |entry: &drillbook_core::entry::Entry| {
-        entry.event.as_run().into_iter().for_each(|event| judge.observe(event));
-    };
-    engine.store().replay(run, 0, observe).await?;
+    let mut judge = rejudge(engine, run).await?;
     let stopped = RunEvent::Stopped(stopped);
     judge.observe(&stopped);
     let judged = RunEvent::Judged(Box::new(judge.judgement()));

@@ -1,7 +1,8 @@
 //! An observer's answer to a question in the hypothesis, during the run or after it.
 
+use std::fs::File;
+
 use drillbook_core::drill::Expectation;
-use drillbook_core::entry::Event;
 use drillbook_core::judge::{Judge, Judgement};
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_core::run::{Evidence, EvidenceSource, RunEvent, RunSummary};
@@ -10,7 +11,7 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use crate::run::redactor;
-use crate::run::view::summary;
+use crate::run::view::{rejudge, summary};
 use crate::{Engine, Error, Result};
 
 commands!(answer_question);
@@ -30,12 +31,11 @@ pub struct AnswerQuestion {
 
 /// Records the answer. A run that has ended gets a new verdict, beside its old one.
 pub async fn answer_question(engine: &Engine, input: AnswerQuestion) -> Result<()> {
+    let _turn = take_turn(engine).await?;
     let run = summary(engine, &input.run).await?;
     let answer = RunEvent::Evidence(evidence(&run, input)?);
     let Some(stored) = &run.judgement else {
-        let writer =
-            engine.0.session.live.get(&run.id).and_then(|live| live.record.get()?.upgrade());
-        return match writer {
+        return match engine.0.session.live.writer(&run.id) {
             Some(writer) if writer.send(answer).await.is_ok() => Ok(()),
             _ => Err(Error::bad_input(
                 "This run is being judged elsewhere. Answer where it runs, or once it has ended.",
@@ -47,6 +47,17 @@ pub async fn answer_question(engine: &Engine, input: AnswerQuestion) -> Result<(
     events.iter().for_each(|event| judge.observe(event));
     events.push(RunEvent::Judged(Box::new(judge.judgement())));
     Ok(engine.store().amend_run(&run.id, events).await?)
+}
+
+/// A verdict is made from the answers before it, so two at once would each leave the other out.
+/// The lock is on a file, since the observer server and the command line are different processes.
+async fn take_turn(engine: &Engine) -> Result<File> {
+    let path = engine.home().join("answers.lock");
+    let lock = move || {
+        let locked = File::create(&path).and_then(|file| file.lock().map(|()| file));
+        locked.map_err(|error| Error::io("lock", &path, error))
+    };
+    tokio::task::spawn_blocking(lock).await.map_err(Error::setup)?
 }
 
 fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
@@ -86,13 +97,7 @@ fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
 
 /// The judge as it stood at the run's latest verdict.
 async fn replayed(engine: &Engine, run: &RunSummary, stored: &Judgement) -> Result<Judge> {
-    let mut judge = Judge::default();
-    let mut observe = |entry: &drillbook_core::entry::Entry| {
-        if let Event::Run(event) = &entry.event {
-            judge.observe(event);
-        }
-    };
-    engine.store().replay(&run.id, 0, &mut observe).await?;
+    let judge = rejudge(engine, &run.id).await?;
     // Otherwise an answer could quietly turn checks that it has nothing to do with.
     let outcomes = |it: &Judgement| -> Vec<_> {
         it.trials.iter().flat_map(|trial| &trial.checks).map(|check| check.outcome).collect()

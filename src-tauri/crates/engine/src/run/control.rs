@@ -60,8 +60,7 @@ impl Engine {
 
     /// Adds to a run's record: through its own writer while this process runs it, else beside it.
     pub(crate) async fn add_to_run(&self, run: &str, event: RunEvent) -> Result<()> {
-        let writer = self.0.session.live.get(run).and_then(|live| live.record.get()?.upgrade());
-        if let Some(writer) = writer
+        if let Some(writer) = self.0.session.live.writer(run)
             && writer.send(event.clone()).await.is_ok()
         {
             return Ok(());

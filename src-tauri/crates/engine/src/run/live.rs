@@ -26,6 +26,11 @@ impl LiveRuns {
     pub fn get(&self, id: &str) -> Option<Arc<Live>> {
         lock(&self.0).get(id)?.upgrade()
     }
+
+    /// The way into a run's record, while this process writes it.
+    pub fn writer(&self, id: &str) -> Option<mpsc::Sender<RunEvent>> {
+        self.get(id)?.record.get()?.upgrade()
+    }
 }
 
 /// `drillbook abort` finds the run for as long as this exists, and dropping it stops the run.
@@ -36,7 +41,7 @@ pub(crate) struct Live {
     pub guard: Guard,
     pub(super) proxy: OnceLock<Proxy>,
     /// The way into the run's record, once that is open.
-    pub record: OnceLock<mpsc::WeakSender<RunEvent>>,
+    pub(super) record: OnceLock<mpsc::WeakSender<RunEvent>>,
     /// Faults that someone has switched on or off, by their index.
     pub(super) switches: watch::Sender<HashMap<u32, bool>>,
     /// Why this process pulled the stop. The guard knows of stops from outside.

@@ -128,6 +128,13 @@ pub(crate) async fn summary(engine: &Engine, run: &str) -> Result<RunSummary> {
     summary.ok_or_else(|| Error::not_found(format!("There is no run {id}.")))
 }
 
+/// A judge that has seen all that the record holds of the run.
+pub(crate) async fn rejudge(engine: &Engine, run: &str) -> Result<Judge> {
+    let mut follower = Follower::default();
+    engine.store().replay(run, 0, |entry| follower.observe(entry)).await?;
+    Ok(follower.judge)
+}
+
 pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunView> {
     let summary = summary(engine, &run).await?;
     let mut followers = engine.0.session.followers.0.lock().await;
