@@ -85,3 +85,25 @@ fn every_command_has_an_example_and_is_in_the_manual() {
         assert!(manual.contains(&format!("`{command}")), "docs/command-line.md lacks {command}");
     }
 }
+
+#[test]
+fn doctor_says_whether_the_desktop_has_a_shortcut_and_a_tray() {
+    let sandbox = Sandbox::new();
+    // Stands in for the session bus. Written by a shell, since a file that this process has open
+    // for writing while another test forks cannot be run.
+    let bus = r#"printf '#!/bin/sh\necho "   boolean $TRAY"' > dbus-send; chmod +x dbus-send"#;
+    sandbox.shell(bus).exits(0);
+    for (desktop, expected) in [
+        ("TRAY=true", ["limited", "limited"]),
+        ("DISPLAY=test TRAY=true", ["good", "good"]),
+        ("DISPLAY=test TRAY=false", ["good", "limited"]),
+        ("DISPLAY=test WAYLAND_DISPLAY=test TRAY=true", ["limited", "good"]),
+    ] {
+        let doctor = format!(r#"PATH="$PWD:$PATH" {desktop} "$0" doctor --json"#);
+        let checks = sandbox.shell(&doctor).exits(0).json()["checks"].take();
+        let health = |subject| {
+            &checks.as_array().unwrap().iter().find(|it| it["subject"] == subject).unwrap()["health"]
+        };
+        assert_eq!([health("shortcut"), health("tray")], expected, "{desktop}");
+    }
+}

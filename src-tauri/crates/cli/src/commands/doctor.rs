@@ -7,7 +7,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::page::Tone;
 
-/// Try the stop on this machine, and say which of its promises hold here
+/// Try the stop, and say what this machine supports: fence, shortcut, tray, data folder
 #[derive(Args)]
 #[command(after_help = "Example:\n  drillbook doctor")]
 pub struct Doctor;

@@ -1,5 +1,7 @@
 //! Tries the stop on this machine, and says which of its promises hold here.
 
+mod desktop;
+
 use std::path::Path;
 
 use drillbook_guard::{Guard, GuardConfig, Host};
@@ -38,6 +40,12 @@ pub async fn examine(home: &Path) -> Vec<Diagnosis> {
     }
     if let Err(why) = try_the_stop(home, &mut note).await {
         note("stop", Health::Bad, format!("The guard does not work here: {why}"));
+    }
+    for (subject, found) in [("shortcut", desktop::shortcut()), ("tray", desktop::tray().await)] {
+        match found {
+            Ok(detail) => note(subject, Health::Good, detail.into()),
+            Err(detail) => note(subject, Health::Limited, detail.into()),
+        }
     }
     if let Some(hold) = drillbook_guard::hold(home) {
         note("hold", Health::Limited, hold.to_string());
