@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::upstream::Upstream;
-use crate::support::{Ran, Sandbox};
+use crate::support::{DRILLBOOK, Ran, Sandbox};
 
 /// Refunds through a stdio MCP server that it finds in the configuration file that it is given.
 const MCP_AGENT: &str = r#"
@@ -112,4 +112,28 @@ fn what_stands_in_the_way_is_named_and_nothing_typed_is_lost() {
     says(&["--agent", "true", "--http", &shop], 4, "called nothing through the proxy");
     says(&["--agent", "false", "--http", &shop], 4, "exited with code 1");
     assert!(sandbox.read("agent.yaml").contains("false"));
+}
+
+/// Runs its arguments in a terminal, presses Ctrl-C at the first question, and exits as they do.
+const INTERRUPTER: &str = r#"
+import os, pty, signal, sys
+child, terminal = pty.fork()
+if child == 0:
+    os.execv(sys.argv[1], sys.argv[1:])
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+signal.alarm(120)
+shown = b""
+while b"Which drill?" not in shown:
+    shown += os.read(terminal, 4096)
+os.write(terminal, b"\x03")
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+"#;
+
+#[test]
+fn ctrl_c_ends_the_questions_that_follow_the_baseline() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("shop.sh", "curl -sf -X POST $SHOP_URL/refunds");
+    let shop = format!("SHOP_URL=http://{}", upstream.address);
+    let args = ["-c", INTERRUPTER, DRILLBOOK, "init", "--agent", "sh shop.sh", "--http", &shop];
+    Ran::from(sandbox.program("python3", &args).output().unwrap()).exits(5);
 }

@@ -6,6 +6,8 @@ use std::time::Duration;
 use drillbook_core::run::{StopCause, StopSource};
 use drillbook_engine::{Engine, Error, Result};
 
+use crate::exit::Exit;
+
 pub fn stop_on_signal(engine: &Engine) -> Result<()> {
     let (signal, engine) = (first_signal().map_err(Error::setup)?, engine.clone());
     tokio::spawn(async move {
@@ -15,6 +17,17 @@ pub fn stop_on_signal(engine: &Engine) -> Result<()> {
             engine.stop_now(cause.clone());
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
+    });
+    Ok(())
+}
+
+/// For a question that is asked after a run. A signal that has once been caught no longer ends the
+/// process by itself.
+pub fn exit_on_signal() -> Result<()> {
+    let signal = first_signal().map_err(Error::setup)?;
+    tokio::spawn(async move {
+        signal.await;
+        std::process::exit(Exit::Aborted as i32);
     });
     Ok(())
 }

@@ -20,7 +20,7 @@ use self::interview::Interview;
 use self::options::Described;
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::signals::stop_on_signal;
+use crate::signals::{exit_on_signal, stop_on_signal};
 use crate::watch;
 
 const EXAMPLES: &str = "\
@@ -90,6 +90,7 @@ impl Init {
                 None => Exit::Inconclusive,
             });
         }
+        exit_on_signal()?;
         let (proposal, hypothesis) = self.choose(&proposals, interview).map_err(with_saved)?;
         let run = run.summary.id;
         let create = CreateDrill { run: run.clone(), proposal: proposal.id.clone(), hypothesis };
