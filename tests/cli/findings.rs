@@ -158,3 +158,12 @@ fn another_installations_re_drill_verifies_nothing_until_its_key_is_trusted() {
     team.json(&["keys", "trust", &signer], 0);
     assert_eq!(show(&team, &id)["state"], "verified");
 }
+
+#[test]
+fn an_agenda_keeps_the_whole_id_of_a_finding() {
+    let (team, id) = broken();
+    let plan = "gameday plan Again --at 2099-01-31T14:00 --zone UTC --facilitator lead \
+        --observer on-call --redrill";
+    let args: Vec<_> = plan.split_whitespace().chain([&id[..4]]).collect();
+    assert_eq!(team.json(&args, 0)["plan"]["agenda"][0]["finding"], id);
+}

@@ -35,7 +35,10 @@ pub async fn plan_game_day(engine: &Engine, input: PlanGameDay) -> Result<String
     for item in plan.agenda.iter_mut().filter(|item| !known.contains(item)) {
         let path = match &item.finding {
             Some(finding) if item.path.is_empty() => {
-                redrill_plan(engine, finding, None).await?.path
+                let redrill = redrill_plan(engine, finding, None).await?;
+                // The start of an id that is unique today may not be on the day.
+                item.finding = Some(redrill.finding);
+                redrill.path
             }
             _ => PathBuf::from(&item.path),
         };

@@ -64,7 +64,8 @@ impl Shown {
                 _ if progress.calls.is_empty() => "".into(),
                 _ => Tone::Faint.of(count(progress.calls.len(), "call")),
             };
-            vec![format!("{number}. {}", item.title).into(), state]
+            let redrill = item.finding.as_ref().map(|id| format!(" (re-drill of {id})"));
+            vec![format!("{number}. {}{}", item.title, redrill.unwrap_or_default()).into(), state]
         });
         page.heading("Agenda").table(&[], rows);
         let observer = |it: &ObserverStatus| {
