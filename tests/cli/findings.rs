@@ -90,6 +90,8 @@ fn a_risk_is_accepted_for_a_time_and_triage_is_kept() {
         0,
     );
     team.json(&["findings", "comment", &id, "Seen in the EU too"], 0);
+    team.sandbox.run(&["findings", "--json", "show", &id]).exits(0).json();
+    assert!(team.refusal(&["findings", "--owner", "x", "show", &id]).contains("only filter"));
     let found =
         |filter: &[&str]| team.json(&[&["findings"], filter].concat(), 0).as_array().unwrap().len();
     assert_eq!(found(&["--owner", "ledger", "--severity", "low", "--search", "pay-1"]), 1);

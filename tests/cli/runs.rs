@@ -80,6 +80,14 @@ fn a_baseline_needs_no_hypothesis_and_shows_what_was_called() {
 }
 
 #[test]
+fn a_pass_that_was_not_made_cannot_be_shown() {
+    let (sandbox, _, debrief) = run(|it| it.drill("refund; true") + "baseline: false\n", 0);
+    for (trial, exit) in [("0", 2), ("2", 0), ("3", 2)] {
+        sandbox.json(&["show", debrief["run"].as_str().unwrap(), "--trial", trial], exit);
+    }
+}
+
+#[test]
 fn an_agent_that_hangs_breaks_the_hypothesis() {
     let hanging = |it: &Upstream| {
         let drill = it.drill("refund").replace("inject: error", "inject: hang");

@@ -58,6 +58,10 @@ impl Console {
         let _ = anstream::stderr().write_all((clear.to_owned() + &written(describe)).as_bytes());
     }
 
+    pub fn warn(&self, warning: &str) {
+        self.tell(|page| _ = page.words([Tone::Warning.of("warning:"), warning.into()]));
+    }
+
     /// Shows a spinner, on a terminal only, for as long as `work` takes.
     pub async fn busy<T>(&self, doing: &'static str, work: impl Future<Output = T>) -> T {
         let spinner = ProgressBar::new_spinner().with_message(doing);

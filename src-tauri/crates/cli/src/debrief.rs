@@ -1,17 +1,18 @@
 //! A run's result: prediction beside reality, for people and as JSON.
 
 use drillbook_core::checklist::ChecklistReport;
+use drillbook_core::drill::excerpt;
 use drillbook_core::entry::Event;
 use drillbook_core::finding::Finding;
 use drillbook_core::judge::{BaselineResult, Outcome, PassRate, Surprise, TrialResult};
-use drillbook_core::run::{Call, Note, Purpose, RunEvent, Stopped};
+use drillbook_core::run::{BASELINE, Call, Note, Purpose, RunEvent, Stopped};
 use drillbook_engine::findings::{RunFindingsInput, run_findings};
 use drillbook_engine::run::view::{ListCalls, RunView, list_calls};
 use drillbook_engine::{CallQuery, Engine, Result};
 use serde::Serialize;
 
 use crate::exit::Exit;
-use crate::page::{Cell, Page, Tone, local};
+use crate::page::{Page, Tone, local};
 use crate::rows::{RunRow, call_row, verdict_cell};
 
 #[derive(Serialize)]
@@ -47,7 +48,7 @@ impl Debrief {
         let RunView { summary, judgement, faults, predictions, outline, .. } = view;
         let missed = judgement.trials.iter().find(|it| it.broke());
         let telling = missed.or(judgement.trials.last()).map(|it| it.pass);
-        let pass = pass.or(telling).or(summary.opened.baseline.then_some(0));
+        let pass = pass.or(telling).or(summary.opened.baseline.then_some(BASELINE));
         let query = CallQuery { pass, limit: Some(CALLS_SHOWN), ..CallQuery::default() };
         let page = list_calls(engine, ListCalls { run: summary.id.clone(), query }).await?;
         let (mut notes, mut answer) = (Vec::new(), None);
@@ -109,15 +110,15 @@ impl Debrief {
             let predicted = if it.welcome { " (as predicted)" } else { "" };
             vec![Tone::Faint.of(number), format!("{}{predicted}", it.sentence).into()]
         };
-        section(page, "Surprises", self.surprises.iter().zip(1..).map(surprise));
-        section(
-            page,
+        page.section("Surprises", &[], self.surprises.iter().zip(1..).map(surprise));
+        page.section(
             "Notes",
+            &[],
             self.notes.iter().map(|it| vec![Tone::Faint.of(&it.by), (&it.text).into()]),
         );
         let finding =
             |it: &Finding| vec![(&it.id).into(), it.state.word().into(), (&it.title).into()];
-        section(page, "Findings", self.findings.iter().map(finding));
+        page.section("Findings", &[], self.findings.iter().map(finding));
         page.line("");
         match row.verdict {
             Some(_) if self.exit() == Exit::Done && self.is_healthy_baseline() => page
@@ -128,7 +129,7 @@ impl Debrief {
     }
 
     fn describe_predictions(&self, page: &mut Page) {
-        section(page, "What broke", self.faults.iter().map(|it| vec![it.into()]));
+        page.section("What broke", &[], self.faults.iter().map(|it| vec![it.into()]));
         page.heading("Prediction beside reality");
         page.table(
             &[],
@@ -155,7 +156,7 @@ impl Debrief {
 
     fn describe_calls(&self, page: &mut Page) {
         let Some(pass) = self.pass else { return };
-        page.heading(if pass == 0 {
+        page.heading(if pass == BASELINE {
             "The baseline's calls".into()
         } else {
             format!("Trial {pass}'s calls")
@@ -173,7 +174,7 @@ impl Debrief {
             page.line(format!("  … and {more} more, which `drillbook export` has."));
         }
         if let Some(answer) = self.answer.as_deref().filter(|it| !it.trim().is_empty()) {
-            page.table(&[], [vec![Tone::Faint.of("It answered:"), shortened(answer, 400).into()]]);
+            page.table(&[], [vec![Tone::Faint.of("It answered:"), excerpt(answer, 400).into()]]);
         }
     }
 }
@@ -184,13 +185,6 @@ pub async fn findings_of(engine: &Engine, run: &str) -> Result<Vec<Finding>> {
     Ok(found.into_iter().map(|it| it.finding).collect())
 }
 
-fn section(page: &mut Page, title: &str, rows: impl Iterator<Item = Vec<Cell>>) {
-    let mut rows = rows.peekable();
-    if rows.peek().is_some() {
-        page.heading(title).table(&[], rows);
-    }
-}
-
 fn describe_stop(stopped: &Stopped, page: &mut Page) {
     if stopped.confirmed {
         let took = stopped.took_ms.map(|ms| format!(" in {ms:.0} ms")).unwrap_or_default();
@@ -198,12 +192,5 @@ fn describe_stop(stopped: &Stopped, page: &mut Page) {
     } else {
         page.line(Tone::Bad.of("THE STOP IS NOT CONFIRMED. Still there:"));
         page.table(&[], stopped.left.iter().map(|it| vec![it.into()]));
-    }
-}
-
-fn shortened(text: &str, length: usize) -> String {
-    match text.trim().char_indices().nth(length) {
-        Some((end, _)) => format!("{}…", &text.trim()[..end]),
-        None => text.trim().into(),
     }
 }

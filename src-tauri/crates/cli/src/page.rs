@@ -98,6 +98,19 @@ impl Page {
         self
     }
 
+    /// A table under a heading, or nothing if there are no rows.
+    pub fn section(
+        &mut self,
+        heading: &str,
+        titles: &[&str],
+        rows: impl Iterator<Item = Vec<Cell>>,
+    ) {
+        let mut rows = rows.peekable();
+        if rows.peek().is_some() {
+            self.heading(heading).table(titles, rows);
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.0
     }

@@ -72,6 +72,9 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
     let (report, title) = (&view.report, format!("{}:", step.title()));
     if view.refusals.iter().any(|it| it.step == step) {
         page.words([Tone::Bad.of("✗"), title.into(), "refused".into()]);
+        if step == Step::Observers && report.observers.is_empty() && view.game_day.is_none() {
+            page.line("  Add `--observer NAME`, or `--present NAME` for one who is here with you.");
+        }
         return;
     }
     let production = view.view.drill.environment.tier == Tier::Production;

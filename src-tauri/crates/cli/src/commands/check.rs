@@ -46,9 +46,7 @@ impl Check {
                 ("What you predict", &view.predictions),
                 ("Before it can run", &warnings),
             ] {
-                if !sentences.is_empty() {
-                    page.heading(title).table(&[], sentences.iter().map(|it| vec![it.into()]));
-                }
+                page.section(title, &[], sentences.iter().map(|it| vec![it.into()]));
             }
         });
         Ok(Exit::Done)

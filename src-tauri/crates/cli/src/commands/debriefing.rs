@@ -18,8 +18,9 @@ use crate::rows::verdict_cell;
 #[derive(Args)]
 #[command(after_help = "Example:\n  drillbook compare 20270114-3fa9 --trial 2")]
 pub struct Compare {
+    /// The run's id, or enough of its start
     run: String,
-    /// The default is the first that broke
+    /// The trial to compare [default: the first that broke]
     #[arg(long, value_name = "N")]
     trial: Option<u32>,
 }
@@ -85,7 +86,9 @@ enum YesOrNo {
     after_help = "Example:\n  drillbook answer 20270114-3fa9 yes --by on-call\n\nThe exit code is the new verdict's."
 )]
 pub struct Answer {
+    /// The run's id, or enough of its start
     run: String,
+    /// Whether what the question asks is so
     #[arg(ignore_case = true)]
     answer: YesOrNo,
     /// Who answers
@@ -94,7 +97,7 @@ pub struct Answer {
     /// The question's place among the expectations, from 1, if there are several
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     expectation: Option<u32>,
-    /// The default is every trial
+    /// The trial that the answer is about [default: every trial]
     #[arg(long, value_name = "N")]
     trial: Option<u32>,
     /// What you saw
@@ -128,6 +131,7 @@ impl Answer {
 #[derive(Args)]
 #[command(after_help = "Example:\n  drillbook expect 20270114-3fa9 1")]
 pub struct Expect {
+    /// The run's id, or enough of its start
     run: String,
     /// The surprise's place in `drillbook show`, from 1
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]

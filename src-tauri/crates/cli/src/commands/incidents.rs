@@ -37,6 +37,7 @@ enum Action {
     /// Write the drill that an incident calls for
     #[command(after_help = EXAMPLES)]
     Draft {
+        /// The incident, as `drillbook incidents` lists it
         id: String,
         /// The drill to copy the agent and its wiring from
         #[arg(long, value_name = "FILE")]
@@ -47,14 +48,20 @@ enum Action {
         after_help = "Example:\n  drillbook incidents withdraw I-1a2b3c4d --reason Duplicate"
     )]
     Withdraw {
+        /// The incident, as `drillbook incidents` lists it
         id: String,
+        /// Why, for the record
         #[arg(long, value_name = "TEXT")]
         reason: String,
+        /// Your name, for the record
+        #[arg(long, value_name = "NAME")]
+        by: Option<String>,
     },
 }
 
 #[derive(Args)]
 struct Log {
+    /// What happened, in a few words
     title: String,
     /// The dependency that failed, or one of its tools
     #[arg(long, visible_alias = "dependency")]
@@ -74,6 +81,7 @@ struct Log {
     /// The incident's report or ticket
     #[arg(long)]
     link: Option<String>,
+    /// Your name, for the record
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
     /// Write no file
@@ -99,8 +107,8 @@ impl Incidents {
                 let draft = incidents::draft_incident_drill(&engine, input).await?;
                 console.print(&draft, |page| drafted(&draft, page));
             }
-            Some(Action::Withdraw { id, reason }) => {
-                let input = incidents::WithdrawIncident { incident: id.clone(), reason, by: None };
+            Some(Action::Withdraw { id, reason, by }) => {
+                let input = incidents::WithdrawIncident { incident: id.clone(), reason, by };
                 incidents::withdraw_incident(&engine, input).await?;
                 console.print(&json!({ "withdrawn": id }), |page| {
                     _ = page.line(format!("Withdrew {id}."))
@@ -131,7 +139,7 @@ impl Log {
             draft.iter().for_each(|draft| drafted(draft, page));
         });
         for warning in warnings {
-            console.tell(|page| _ = page.words([Tone::Warning.of("warning:"), warning.into()]));
+            console.warn(&warning);
         }
         Ok(())
     }

@@ -129,3 +129,25 @@ impl Command {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::Cli;
+
+    fn lacking_help(command: &clap::Command) -> Vec<String> {
+        let name = command.get_name();
+        let bare = command.get_arguments().filter(|it| it.get_help().is_none());
+        let own = bare.map(|it| it.get_id().to_string());
+        let about = command.get_about().is_none().then(|| "itself".to_owned());
+        let below = command.get_subcommands().flat_map(lacking_help);
+        own.chain(about).chain(below).map(|it| format!("{name} {it}")).collect()
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        Cli::command().debug_assert();
+        assert_eq!(lacking_help(&Cli::command()), [""; 0]);
+    }
+}

@@ -29,7 +29,9 @@ enum Action {
     /// List each condition; exit 3 if one is not met
     #[command(after_help = EXAMPLES)]
     Check {
+        /// The drill file
         file: PathBuf,
+        /// Who will lead the run
         #[arg(long, value_name = "NAME")]
         facilitator: Option<String>,
         /// An observer who will be in the room
@@ -39,10 +41,12 @@ enum Action {
     /// As the approver, sign for one run of the drill as it now stands, within 24 hours
     #[command(after_help = EXAMPLES)]
     Approve {
+        /// The drill file
         file: PathBuf,
         /// Someone other than the facilitator
         #[arg(long, value_name = "NAME")]
         by: String,
+        /// Why, for the record
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
     },

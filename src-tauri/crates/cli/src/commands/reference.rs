@@ -27,6 +27,7 @@ impl Schema {
 #[derive(Args)]
 #[command(after_help = "Example:\n  source <(drillbook completions bash)")]
 pub struct Completions {
+    /// The shell to complete in
     shell: Shell,
 }
 

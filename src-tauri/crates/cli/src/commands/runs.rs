@@ -1,7 +1,7 @@
 //! The commands that read runs from the record.
 
 use clap::Args;
-use drillbook_core::run::Purpose;
+use drillbook_core::run::{BASELINE, Purpose};
 use drillbook_engine::run::view::{RunInput, get_run, list_runs};
 use drillbook_engine::{Error, Result, RunFilter};
 
@@ -72,6 +72,9 @@ impl Show {
             return Err(Error::bad_input(format!(
                 "This run has no trial {trial}; it made {made}."
             )));
+        }
+        if self.trial == Some(BASELINE) && !view.summary.opened.baseline {
+            return Err(Error::bad_input("This run has no baseline."));
         }
         let debrief = Debrief::of(&engine, view, self.trial).await?;
         console.print(&debrief, |page| debrief.describe(page));

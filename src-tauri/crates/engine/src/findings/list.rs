@@ -34,7 +34,7 @@ pub struct FindingFilter {
     pub limit: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingOrder {
     /// What needs work first, then by severity and age.

@@ -12,12 +12,16 @@ use crate::console::Console;
 pub enum Action {
     /// Show a finding's evidence and history
     #[command(after_help = "Example:\n  drillbook findings show F-029a")]
-    Show { id: String },
+    Show {
+        /// The finding's id, or enough of its start
+        id: String,
+    },
     /// Record a fix, which then awaits its re-drill
     #[command(
         after_help = "Example:\n  drillbook findings fix F-029a --note \"Send an idempotency key\""
     )]
     Fix {
+        /// The finding's id, or enough of its start
         id: String,
         /// Other findings that the same change fixes
         #[arg(value_name = "ID")]
@@ -37,10 +41,13 @@ pub enum Action {
     )]
     #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
     Set {
+        /// The finding's id, or enough of its start
         id: String,
+        /// Who will fix it; empty removes the owner
         #[arg(long, group = "change")]
         owner: Option<String>,
-        #[arg(long, group = "change", value_name = "YYYY-MM-DD")]
+        /// When the fix is due
+        #[arg(long, group = "change", value_name = "YYYY-MM-DD", value_parser = date)]
         due: Option<NaiveDate>,
         /// critical, high, medium or low
         #[arg(long, group = "change", value_parser = word::<Severity>)]
@@ -48,6 +55,7 @@ pub enum Action {
         /// The ticket's address or key
         #[arg(long, group = "change")]
         ticket: Option<String>,
+        /// What the finding is called
         #[arg(long, group = "change")]
         title: Option<String>,
         #[command(flatten)]
@@ -58,7 +66,9 @@ pub enum Action {
         after_help = "Example:\n  drillbook findings comment F-029a \"Also seen in the EU region\""
     )]
     Comment {
+        /// The finding's id, or enough of its start
         id: String,
+        /// The comment
         text: String,
         #[command(flatten)]
         by: By,
@@ -67,6 +77,7 @@ pub enum Action {
     #[command(after_help = "Example:\n  drillbook findings raise 20270104-1a2b --surprise 1")]
     #[command(group(ArgGroup::new("what").required(true)))]
     Raise {
+        /// The run's id, or enough of its start
         run: String,
         /// Which of the surprises that `drillbook show` lists, from 1
         #[arg(long, group = "what", value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
@@ -82,10 +93,12 @@ pub enum Action {
         after_help = "Example:\n  drillbook findings approve F-029a --by team-lead --reason \"Order 1042 was archived\""
     )]
     Approve {
+        /// The finding's id, or enough of its start
         id: String,
         /// The approver
         #[arg(long, value_name = "NAME")]
         by: String,
+        /// Why, for the history
         #[arg(long, value_name = "TEXT")]
         reason: String,
         /// Approve the set-up of this run, rather than of the drill file as it now is
@@ -98,7 +111,9 @@ pub enum Action {
     )]
     #[command(group(ArgGroup::new("answer").required(true)))]
     Answer {
+        /// The finding's id, or enough of its start
         id: String,
+        /// Which of the re-drill's observers answers
         #[arg(long, value_name = "NAME")]
         observer: String,
         /// It did not happen
@@ -107,9 +122,10 @@ pub enum Action {
         /// It happened again
         #[arg(long, group = "answer")]
         seen: bool,
+        /// What the observer saw
         #[arg(long, value_name = "TEXT")]
         note: Option<String>,
-        /// The default is the latest re-drill that awaits an answer
+        /// The re-drill [default: the latest that awaits an answer]
         #[arg(long)]
         run: Option<String>,
     },
@@ -118,14 +134,16 @@ pub enum Action {
         after_help = "Example:\n  drillbook findings accept F-029a --by team-lead --reason \"The tool goes in March\" --until 2027-03-31"
     )]
     Accept {
+        /// The finding's id, or enough of its start
         id: String,
         /// Who accepts it
         #[arg(long, value_name = "NAME")]
         by: String,
+        /// Why, for the history
         #[arg(long, value_name = "TEXT")]
         reason: String,
         /// The last day; the finding reopens after it
-        #[arg(long, value_name = "YYYY-MM-DD")]
+        #[arg(long, value_name = "YYYY-MM-DD", value_parser = date)]
         until: NaiveDate,
     },
     /// Retire a prediction that was wrong; this is no fix
@@ -149,11 +167,17 @@ pub struct By {
 
 #[derive(Args)]
 pub struct Reasoned {
+    /// The finding's id, or enough of its start
     id: String,
+    /// Why, for the history
     #[arg(long, value_name = "TEXT")]
     reason: String,
     #[command(flatten)]
     by: By,
+}
+
+fn date(text: &str) -> Result<NaiveDate, &'static str> {
+    text.parse().map_err(|_| "write a day of the calendar, such as 2027-02-01")
 }
 
 fn remark(finding: String, text: String, by: By) -> FindingRemark {
@@ -172,7 +196,7 @@ impl Action {
                 let fix =
                     engine::RecordFix { finding: id, note, link, by: by.name, also: Some(also) };
                 let fixed = engine::record_fix(app, fix).await?;
-                let describe = |page: &mut _| fixed.iter().for_each(|it| print::standing(it, page));
+                let describe = |page: &mut _| fixed.iter().for_each(|it| print::changed(it, page));
                 match &fixed[..] {
                     [one] => console.print(one, describe),
                     many => console.print(&many, describe),
@@ -212,7 +236,7 @@ impl Action {
             Self::Retire(it) => engine::retire_finding(app, remark(it.id, it.reason, it.by)).await,
             Self::Reopen(it) => engine::reopen_finding(app, remark(it.id, it.reason, it.by)).await,
         }?;
-        console.print(&finding, |page| print::standing(&finding, page));
+        console.print(&finding, |page| print::changed(&finding, page));
         Ok(())
     }
 }

@@ -3,8 +3,8 @@ mod print;
 
 use clap::Args;
 use drillbook_core::finding::{FindingState, Severity};
-use drillbook_engine::Result;
 use drillbook_engine::findings::{FindingFilter, FindingOrder, list_findings};
+use drillbook_engine::{Error, Result};
 
 use super::word::word;
 use crate::console::Console;
@@ -20,10 +20,16 @@ The start of an id is enough. Nobody can mark a finding verified: `drillbook red
 
 /// List findings, or act on one
 #[derive(Args)]
-#[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+#[command(after_help = EXAMPLES)]
 pub struct Findings {
     #[command(subcommand)]
     action: Option<actions::Action>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(Args, Default, PartialEq)]
+struct Filters {
     /// Only these: open, fixed, verified, accepted, retired
     #[arg(long, value_delimiter = ',', value_parser = word::<FindingState>)]
     state: Option<Vec<FindingState>>,
@@ -56,26 +62,37 @@ pub struct Findings {
     sort: Option<FindingOrder>,
 }
 
+impl From<Filters> for FindingFilter {
+    fn from(filters: Filters) -> Self {
+        Self {
+            states: filters.state,
+            severity: filters.severity,
+            drill: filters.drill,
+            team: filters.team,
+            agent: filters.agent,
+            owner: filters.owner,
+            overdue: filters.overdue.then_some(true),
+            practice: filters.no_practice.then_some(false),
+            search: filters.search,
+            sort: filters.sort,
+            ..Self::default()
+        }
+    }
+}
+
 impl Findings {
     pub async fn run(self, console: &Console) -> Result<Exit> {
+        // clap's own rule for this would also refuse `findings --json show ID`.
+        if self.action.is_some() && self.filters != Filters::default() {
+            return Err(Error::bad_input(
+                "The options before a subcommand only filter the list. Put its own after it.",
+            ));
+        }
         let engine = console.engine().await?;
         if let Some(action) = self.action {
             return action.run(&engine, console).await.map(|()| Exit::Done);
         }
-        let filter = FindingFilter {
-            states: self.state,
-            severity: self.severity,
-            drill: self.drill,
-            team: self.team,
-            agent: self.agent,
-            owner: self.owner,
-            overdue: self.overdue.then_some(true),
-            practice: self.no_practice.then_some(false),
-            search: self.search,
-            sort: self.sort,
-            ..FindingFilter::default()
-        };
-        let list = list_findings(&engine, filter).await?;
+        let list = list_findings(&engine, self.filters.into()).await?;
         console.print(&list.findings, |page| print::list(&list, page));
         Ok(Exit::Done)
     }

@@ -5,15 +5,14 @@ use drillbook_engine::findings::{FindingList, FindingView};
 use crate::page::{Cell, Page, Tone, local};
 
 fn state(finding: &Finding) -> Cell {
-    let FindingState::Fixed = finding.state else {
-        return match finding.state {
-            FindingState::Open if finding.regressed.is_some() => Tone::Bad.of("open (regression)"),
-            FindingState::Open => Tone::Bad.of("open"),
-            FindingState::Verified => Tone::Good.of("verified"),
-            state => Tone::Faint.of(state.word()),
-        };
-    };
-    Tone::Warning.of(format!("fixed ({} to go)", count(finding.progress.remaining, "trial")))
+    match finding.state {
+        FindingState::Open if finding.regressed.is_some() => Tone::Bad.of("open (regression)"),
+        FindingState::Open => Tone::Bad.of("open"),
+        FindingState::Fixed => Tone::Warning
+            .of(format!("fixed ({} to go)", count(finding.progress.remaining, "trial"))),
+        FindingState::Verified => Tone::Good.of("verified"),
+        state => Tone::Faint.of(state.word()),
+    }
 }
 
 fn due(finding: &Finding) -> Cell {
@@ -29,7 +28,7 @@ pub fn list(list: &FindingList, page: &mut Page) {
     if list.findings.is_empty() {
         page.line(match list.recorded {
             0 => "No findings yet. A run that breaks a prediction opens one.".into(),
-            recorded => format!("None of the {} fits.", count(recorded, "finding")),
+            recorded => format!("No finding fits. The record has {recorded} in all."),
         });
         return;
     }
@@ -43,10 +42,19 @@ pub fn list(list: &FindingList, page: &mut Page) {
     page.table(&titles, list.findings.iter().map(row));
 }
 
-/// Where it stands, and what to do next.
-pub fn standing(finding: &Finding, page: &mut Page) {
+/// After an action: where it stands, its latest step, and what to do next.
+pub fn changed(finding: &Finding, page: &mut Page) {
+    headline(finding, page);
+    page.table(&[], finding.history.last().map(|step| vec![(&step.sentence).into()]));
+    next_step(finding, page);
+}
+
+fn headline(finding: &Finding, page: &mut Page) {
+    page.words([Tone::Strong.of(&finding.id), state(finding), (&finding.title).into()]);
+}
+
+fn next_step(finding: &Finding, page: &mut Page) {
     let Finding { id, progress, .. } = finding;
-    page.words([Tone::Strong.of(id), state(finding), (&finding.title).into()]);
     let next = match finding.state {
         FindingState::Open => format!("Next: drillbook findings fix {id} --note TEXT"),
         FindingState::Fixed if !finding.unanswered.is_empty() => {
@@ -64,7 +72,8 @@ pub fn standing(finding: &Finding, page: &mut Page) {
 
 pub fn story(view: &FindingView, page: &mut Page) {
     let finding = &view.finding;
-    standing(finding, page);
+    headline(finding, page);
+    next_step(finding, page);
     if let Some(refusal) = view.redrill.refusal.as_ref().filter(|_| finding.state.needs_work()) {
         page.line(Tone::Warning.of(refusal));
     }

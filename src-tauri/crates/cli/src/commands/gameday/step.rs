@@ -14,18 +14,34 @@ use crate::exit::Exit;
 pub enum Step {
     /// Begin the day, once the room has read the brief
     #[command(after_help = "Example:\n  drillbook gameday begin DAY")]
-    Begin { day: String },
+    Begin {
+        /// The game day, as `drillbook gameday list` shows it
+        day: String,
+    },
     /// Check in an observer who is in the room
     #[command(after_help = "Example:\n  drillbook gameday check-in DAY on-call")]
-    CheckIn { day: String, name: String },
+    CheckIn {
+        /// The game day, as `drillbook gameday list` shows it
+        day: String,
+        /// The person's name, as the plan has it
+        name: String,
+    },
     /// Record that an observer has left
     #[command(after_help = "Example:\n  drillbook gameday check-out DAY on-call")]
-    CheckOut { day: String, name: String },
+    CheckOut {
+        /// The game day, as `drillbook gameday list` shows it
+        day: String,
+        /// The person's name, as the plan has it
+        name: String,
+    },
     /// Record one person's call on the next drill's hypothesis
     #[command(after_help = "Example:\n  drillbook gameday call DAY on-call breaks --sure 80")]
     Call {
+        /// The game day, as `drillbook gameday list` shows it
         day: String,
+        /// The person's name, as the plan has it
         name: String,
+        /// What they think the hypothesis will do
         call: Outcome,
         /// How sure they are, from 50 to 100
         #[arg(long, value_name = "PERCENT", default_value_t = 70)]
@@ -34,6 +50,7 @@ pub enum Step {
     /// Skip the next drill
     #[command(after_help = "Example:\n  drillbook gameday no-go DAY --reason \"Staging is busy\"")]
     NoGo {
+        /// The game day, as `drillbook gameday list` shows it
         day: String,
         /// Why, for the record
         #[arg(long)]
@@ -41,13 +58,24 @@ pub enum Step {
     },
     /// Confirm that everything is back to normal after a run
     #[command(after_help = "Example:\n  drillbook gameday all-clear DAY")]
-    AllClear { day: String },
+    AllClear {
+        /// The game day, as `drillbook gameday list` shows it
+        day: String,
+    },
     /// Record the room's answer to a prompt of the debrief
     #[command(after_help = "Example:\n  drillbook gameday answer DAY customer \"Two refunds\"")]
-    Answer { day: String, prompt: Prompt, text: String },
+    Answer {
+        /// The game day, as `drillbook gameday list` shows it
+        day: String,
+        /// The prompt that is answered
+        prompt: Prompt,
+        /// The room's answer
+        text: String,
+    },
     /// Close the debrief and move on; each finding needs an owner first
     #[command(after_help = "Example:\n  drillbook gameday next DAY")]
     Next {
+        /// The game day, as `drillbook gameday list` shows it
         day: String,
         /// Put the same drill next on the agenda
         #[arg(long)]
@@ -55,10 +83,14 @@ pub enum Step {
     },
     /// End the day; one that repeats plans its next
     #[command(after_help = "Example:\n  drillbook gameday end DAY")]
-    End { day: String },
+    End {
+        /// The game day, as `drillbook gameday list` shows it
+        day: String,
+    },
     /// Call off a day that has not begun; one that repeats plans its next
     #[command(after_help = "Example:\n  drillbook gameday cancel DAY --reason \"Release week\"")]
     Cancel {
+        /// The game day, as `drillbook gameday list` shows it
         day: String,
         /// Why, for the record
         #[arg(long)]

@@ -9,7 +9,6 @@ use drillbook_engine::{Error, Result, files, notify};
 use super::word::word;
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::page::Tone;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -89,7 +88,7 @@ impl Status {
             warnings.extend(posted.err().map(|error| error.message));
         }
         for warning in warnings {
-            console.tell(|page| _ = page.words([Tone::Warning.of("warning:"), warning.into()]));
+            console.warn(&warning);
         }
         Ok(if self.check && status.program.overdue { Exit::Failed } else { Exit::Done })
     }
@@ -103,8 +102,10 @@ impl Status {
 pub struct Archive {
     /// The drill's id
     drill: String,
+    /// Why, for the record
     #[arg(long, value_name = "TEXT")]
     reason: String,
+    /// Your name, for the record
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
 }

@@ -24,11 +24,11 @@ pub fn program(program: &Program, page: &mut Page) {
         let ids = it.findings.iter().take(3).cloned().collect::<Vec<_>>().join(" ");
         vec![(&it.drill).into(), tone.of(&it.sentence), Tone::Faint.of(ids)]
     });
-    section(page, "Needs attention", &[], attention);
+    page.section("Needs attention", &[], attention);
     page.heading("Figures").table(&[], figures(program));
 
     let titles = ["DRILL", "OWNER", "CADENCE", "LAST 12 WEEKS", "NEXT", "PRODUCTION"];
-    section(page, "Drills", &titles, program.drills.iter().map(drill));
+    page.section("Drills", &titles, program.drills.iter().map(drill));
     page.line(
         Tone::Faint
             .of("+ held  x broken  o held, unattended  ? no conclusive run  ! deadline missed"),
@@ -38,7 +38,7 @@ pub fn program(program: &Program, page: &mut Page) {
         [("By team", "TEAM", &program.teams), ("By agent", "AGENT", &program.agents)]
     {
         let titles = [name, "ON CADENCE", "KEPT", "MISSED", "OPEN", "PAST DUE", "TO VERIFIED FIX"];
-        section(page, title, &titles, groups.iter().filter(|_| groups.len() > 1).map(group));
+        page.section(title, &titles, groups.iter().filter(|_| groups.len() > 1).map(group));
     }
     let days = program.game_days.iter().rev().take(12).rev().map(|day| {
         vec![
@@ -47,17 +47,10 @@ pub fn program(program: &Program, page: &mut Page) {
             count(day.surprises, "surprise").into(),
         ]
     });
-    section(page, "Surprises per game day", &[], days);
+    page.section("Surprises per game day", &[], days);
     coverage(program, page);
     let agenda = program.agenda.iter().map(|it| vec![(&it.drill).into(), (&it.why).into()]);
-    section(page, "For the next game day", &[], agenda);
-}
-
-fn section(page: &mut Page, heading: &str, titles: &[&str], rows: impl Iterator<Item = Vec<Cell>>) {
-    let mut rows = rows.peekable();
-    if rows.peek().is_some() {
-        page.heading(heading).table(titles, rows);
-    }
+    page.section("For the next game day", &[], agenda);
 }
 
 fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
@@ -156,5 +149,5 @@ fn coverage(program: &Program, page: &mut Page) {
         });
         [(&row.agent).into(), (&row.dependency).into()].into_iter().chain(cells).collect()
     });
-    section(page, "What has never been drilled", &titles, rows);
+    page.section("What has never been drilled", &titles, rows);
 }
