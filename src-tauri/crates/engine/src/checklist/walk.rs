@@ -31,12 +31,25 @@ impl Walks {
 pub(crate) struct Walk {
     pub id: String,
     pub file: DrillFile,
+    pub shown: Shown,
     pub checklist: Checklist,
     pub occasion: Occasion,
     /// The tools that each dependency has been seen to list.
     pub known_tools: KnownTools,
     pub abort_phase: Option<AbortPhase>,
     pub run: Option<String>,
+}
+
+/// The file as a screen shows it. That takes more parsing, so it is kept until the file changes.
+pub(crate) struct Shown {
+    view: DrillView,
+    hypothesis: Hypothesis,
+}
+
+impl Shown {
+    pub fn of(file: &DrillFile) -> Result<Self> {
+        Ok(Self { view: file.shown()?.into(), hypothesis: file.written_hypothesis() })
+    }
 }
 
 /// Why, and by whom, the drill is run this time.
@@ -88,8 +101,12 @@ pub struct ChecklistView {
 impl Walk {
     /// Reads the file again, since it may have been edited in any editor.
     pub fn refresh(&mut self) -> Result<()> {
-        self.file = DrillFile::load(&self.file.path)?;
-        self.checklist.revise(self.file.drill.clone());
+        let file = DrillFile::load(&self.file.path)?;
+        if file != self.file {
+            self.shown = Shown::of(&file)?;
+            self.checklist.revise(file.drill.clone());
+            self.file = file;
+        }
         let drill = &self.file.drill;
         let reasons =
             drill.hypothesis.iter().flat_map(|it| it.cannot_fail(drill, &self.known_tools));
@@ -122,12 +139,12 @@ impl Walk {
         }
     }
 
-    pub fn view(&self, engine: &Engine) -> Result<ChecklistView> {
-        Ok(ChecklistView {
+    pub fn view(&self, engine: &Engine) -> ChecklistView {
+        ChecklistView {
             id: self.id.clone(),
             path: self.file.path.clone(),
-            view: self.file.shown()?.into(),
-            hypothesis: self.file.written_hypothesis(),
+            view: self.shown.view.clone(),
+            hypothesis: self.shown.hypothesis.clone(),
             digest: self.checklist.digest(),
             report: self.checklist.report.clone(),
             refusals: self.checklist.refusals(engine.now()),
@@ -140,6 +157,6 @@ impl Walk {
             warning: self.occasion.warning.clone(),
             facilitator: self.occasion.facilitator.clone(),
             run: self.run.clone(),
-        })
+        }
     }
 }

@@ -8,7 +8,7 @@ use drillbook_core::yaml::Problem;
 use crate::files::{read_text, replace_text};
 use crate::{Error, ErrorCode, Result};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DrillFile {
     /// Absolute.
     pub path: PathBuf,

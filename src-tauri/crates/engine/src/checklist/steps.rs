@@ -1,0 +1,148 @@
+//! The four steps. Each gathers evidence for core's rules to weigh.
+
+use drillbook_core::checklist::{AbortTest, Observer, StagingEvidence, Step};
+use drillbook_core::drill::Hypothesis;
+use drillbook_core::limits::NOTE_BYTES;
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::{
+    AbortPhase, ChecklistInput, ChecklistView, abort_test, get_checklist, insist, with_walk,
+};
+use crate::drills::{DrillFile, edited_elsewhere};
+use crate::{Engine, Error, ErrorCode, Result, lock, run};
+
+/// Evidence may quote a command, an address or a probe's output, so secrets are taken out.
+pub(crate) async fn staging_evidence(engine: &Engine, file: &DrillFile) -> Vec<StagingEvidence> {
+    let redactor = run::redactor(&file.drill);
+    let redact = |it: StagingEvidence| StagingEvidence { detail: redactor.text(&it.detail), ..it };
+    crate::staging::check(engine.home(), &file.drill, file.folder())
+        .await
+        .into_iter()
+        .map(redact)
+        .collect()
+}
+
+pub async fn check_staging(engine: &Engine, input: ChecklistInput) -> Result<ChecklistView> {
+    let file = with_walk(engine, &input.checklist, |walk| Ok(walk.file.clone())).await?;
+    let evidence = staging_evidence(engine, &file).await;
+    with_walk(engine, &input.checklist, |walk| {
+        if walk.checklist.has_setup_of(&file.drill) {
+            walk.checklist.report.staging = Some(evidence);
+        }
+        Ok(walk.view(engine))
+    })
+    .await
+}
+
+#[derive(Deserialize, TS)]
+pub struct SetHypothesis {
+    pub checklist: String,
+    /// The checklist's digest when the editing began.
+    pub digest: String,
+    pub hypothesis: Hypothesis,
+}
+
+/// Writes the hypothesis into the drill file.
+pub async fn set_hypothesis(engine: &Engine, input: SetHypothesis) -> Result<ChecklistView> {
+    with_walk(engine, &input.checklist, |walk| {
+        if walk.checklist.digest() != input.digest {
+            return Err(edited_elsewhere());
+        }
+        walk.file.save_hypothesis(&input.hypothesis)
+    })
+    .await?;
+    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+}
+
+#[derive(Deserialize, TS)]
+pub struct SetObservers {
+    pub checklist: String,
+    pub observers: Vec<Observer>,
+}
+
+pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<ChecklistView> {
+    if input.observers.iter().map(|it| it.name.len()).sum::<usize>() > NOTE_BYTES {
+        let limit = NOTE_BYTES / 1024;
+        return Err(Error::bad_input(format!(
+            "The observers' names pass the limit of {limit} KiB."
+        )));
+    }
+    let mut observers: Vec<Observer> = Vec::new();
+    for Observer { name, checked_in } in input.observers {
+        match observers.iter_mut().find(|it| it.name == name.trim()) {
+            Some(same) => same.checked_in |= checked_in,
+            None if name.trim().is_empty() => {}
+            None => observers.push(Observer { name: name.trim().into(), checked_in }),
+        }
+    }
+    lock(&*engine.0.session.walks.get(&input.checklist)?).checklist.report.observers = observers;
+    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+}
+
+#[derive(Deserialize, TS)]
+pub struct SetFacilitator {
+    pub checklist: String,
+    pub name: String,
+}
+
+pub async fn set_facilitator(engine: &Engine, input: SetFacilitator) -> Result<ChecklistView> {
+    let name = crate::typed::given("The facilitator's name", Some(input.name))?;
+    with_walk(engine, &input.checklist, |walk| match walk.occasion.game_day {
+        Some(_) => Err(Error::bad_input("A game day's facilitator is named in its plan.")),
+        None => {
+            walk.occasion.facilitator = name;
+            Ok(())
+        }
+    })
+    .await?;
+    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+}
+
+#[derive(Deserialize, TS)]
+pub struct TestAbort {
+    pub checklist: String,
+    /// Wait for a person to pull the stop, rather than pull it at once.
+    pub by_hand: bool,
+}
+
+/// Makes the abort test, and returns when it has ended. It starts the real agent, so the staging
+/// check is made again first.
+pub async fn test_abort(engine: &Engine, input: TestAbort) -> Result<ChecklistView> {
+    let view = check_staging(engine, ChecklistInput { checklist: input.checklist.clone() }).await?;
+    insist(view.refusals, |step| step == Step::Staging)?;
+    make_abort_test(engine, input).await
+}
+
+pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result<ChecklistView> {
+    let walk = engine.0.session.walks.get(&input.checklist)?;
+    let file = {
+        let mut walk = lock(&walk);
+        insist(walk.checklist.refusals(engine.now()), |step| step == Step::Staging)?;
+        if walk.abort_phase.is_some() {
+            return Err(Error::new(ErrorCode::Conflict, "The abort test is already going."));
+        }
+        walk.abort_phase = Some(AbortPhase::Starting);
+        walk.checklist.report.abort_test = None;
+        walk.file.clone()
+    };
+    let on_hold =
+        |call: &str| lock(&walk).abort_phase = Some(AbortPhase::Holding { call: call.into() });
+    let made = abort_test::make(engine, &file, input.by_hand, on_hold).await;
+    let made = made.map_err(|error| run::redacted(&file.drill, error));
+    let (mut test, tools) = made.clone().unwrap_or_else(|error| {
+        let failure = Some(error.message);
+        (AbortTest { at: engine.now(), held: None, took_ms: None, failure }, Default::default())
+    });
+    test.failure = test.failure.map(|it| run::redactor(&file.drill).text(&it));
+    {
+        let mut walk = lock(&walk);
+        walk.abort_phase = None;
+        if walk.checklist.has_setup_of(&file.drill) {
+            walk.checklist.report.abort_test = Some(test);
+            walk.known_tools.extend(tools);
+        }
+    }
+    made?;
+    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+}

@@ -1,0 +1,49 @@
+//! From a complete checklist to a run.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use ts_rs::TS;
+
+use super::{ChecklistInput, get_checklist, insist, with_walk};
+use crate::run::live::Live;
+use crate::run::{self, Plan, Started};
+use crate::{Engine, Result, lock};
+
+/// Slow enough for a room to follow.
+const PRACTICE_PACE_MS: u32 = 600;
+
+#[derive(Deserialize, TS)]
+pub struct UnlockInput {
+    pub checklist: String,
+    /// The digest of the drill that the facilitator read.
+    pub digest: String,
+}
+
+/// Seals the hypothesis and starts the run. Returns the run's id.
+pub async fn unlock(engine: &Engine, input: UnlockInput) -> Result<String> {
+    let view = get_checklist(engine, ChecklistInput { checklist: input.checklist.clone() }).await?;
+    insist(view.refusals, |_| true)?;
+    let live = Live::start(engine, engine.new_run_id(), &view.view.drill)?;
+    Ok(seal_and_start(engine, live, input, view.practice.then_some(PRACTICE_PACE_MS)).await?.run)
+}
+
+pub(super) async fn seal_and_start(
+    engine: &Engine,
+    live: Arc<Live>,
+    input: UnlockInput,
+    pace_ms: Option<u32>,
+) -> Result<Started> {
+    let plan = with_walk(engine, &input.checklist, |walk| {
+        let unlock = Some(walk.checklist.unlock(&input.digest, engine.now())?);
+        Ok(Plan { file: walk.file.clone(), opened: walk.opening(engine), unlock, pace_ms })
+    });
+    let plan = plan.await?;
+    let (day, live_observer) = (plan.opened.game_day.clone(), plan.file.drill.live_observer);
+    let started = run::start(engine, live, plan).await?;
+    if let Some(day) = day {
+        crate::game_day::checklist::went(engine, &day, &started.run, live_observer).await;
+    }
+    lock(&*engine.0.session.walks.get(&input.checklist)?).run = Some(started.run.clone());
+    Ok(started)
+}
