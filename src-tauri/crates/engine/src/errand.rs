@@ -12,8 +12,9 @@ use drillbook_core::staging::Use;
 use drillbook_guard::Spawn;
 use serde::{Deserialize, Serialize};
 
+use crate::http::cause;
 use crate::staging::Reach;
-use crate::staging::probe::{Prober, Reading, cause};
+use crate::staging::probe::{Prober, Reading};
 
 const SUBCOMMAND: &str = "__errand";
 /// Not an argument, which other users could read: a request's headers hold secrets.

@@ -18,6 +18,7 @@ pub mod folds;
 pub mod game_day;
 pub mod hold;
 pub mod home;
+mod http;
 pub mod incidents;
 pub mod notify;
 pub mod observers;

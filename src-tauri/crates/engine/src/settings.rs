@@ -4,8 +4,9 @@ use std::io::ErrorKind;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use url::{Host, Url};
+use url::Url;
 
+use crate::http::is_loopback;
 use crate::notify::{self, Delivery};
 use crate::{Engine, Error, Result, files};
 
@@ -66,12 +67,7 @@ impl Settings {
 }
 
 fn webhook_url(text: &str) -> Result<Url> {
-    let is_safe = |url: &Url| match (url.scheme(), url.host()) {
-        ("https", Some(_)) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
-        _ => false,
-    };
+    let is_safe = |url: &Url| url.scheme() == "https" || url.scheme() == "http" && is_loopback(url);
     Url::parse(text.trim()).ok().filter(is_safe).ok_or_else(|| {
         Error::bad_input(
             "A webhook's address starts with https://, or with http:// on this machine.",

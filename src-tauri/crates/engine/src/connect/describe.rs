@@ -103,9 +103,10 @@ pub async fn import_mcp_config(_: &Engine, input: ImportMcpConfig) -> Result<Imp
     let path = path.canonicalize().unwrap_or(path);
     // `.vscode/mcp.json` and its like belong to the folder above.
     let clients = [".vscode", ".cursor", ".codex", ".zed"];
-    let is_a_client_s = |it: &&Path| clients.iter().any(|name| it.ends_with(name));
-    let home = path.parent().unwrap_or(&folder);
-    let workspace = Some(home).filter(is_a_client_s).and_then(Path::parent).unwrap_or(home);
+    let mut workspace = path.parent().unwrap_or(&folder);
+    if clients.iter().any(|name| workspace.ends_with(name)) {
+        workspace = workspace.parent().unwrap_or(workspace);
+    }
     let inside = |path: &Path| path.strip_prefix(&folder).unwrap_or(path).to_owned();
     let workspace = Path::new(".").join(inside(workspace));
     let mut secrets = lent::held(&folder);

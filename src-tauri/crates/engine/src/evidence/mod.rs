@@ -12,11 +12,11 @@ use drillbook_core::run::{Evidence, EvidenceSource, RunEvent};
 use reqwest::{RequestBuilder, StatusCode};
 
 use crate::connect::lent;
+use crate::http::cause;
 use crate::run::rig::Rig;
-use crate::staging::probe::cause;
 
 /// Whether the expectation is met, and why. An error is a source that could not say.
-type Finding = Result<(bool, String), String>;
+type Answer = Result<(bool, String), String>;
 
 /// Runs after each trial, before anything is reset. `transcript` has had its secrets removed.
 pub(crate) async fn gather(rig: &Rig, pass: u32, transcript: &Transcript) {
@@ -27,19 +27,19 @@ pub(crate) async fn gather(rig: &Rig, pass: u32, transcript: &Transcript) {
                     Some((EvidenceSource::Probe, None, probe::read(rig, check).await))
                 }
                 Expectation::ModelJudge(check) => {
-                    let finding = model_judge::ask(rig, check, transcript).await;
-                    Some((EvidenceSource::Model, Some(check.model.clone()), finding))
+                    let answer = model_judge::ask(rig, check, transcript).await;
+                    Some((EvidenceSource::Model, Some(check.model.clone()), answer))
                 }
                 _ => None,
             }
         };
-        let answer = tokio::select! {
+        let asked = tokio::select! {
             biased;
             _ = rig.live.pulled() => return,
-            answer = ask => answer,
+            asked = ask => asked,
         };
-        if let Some((source, by, finding)) = answer {
-            let (met, detail) = finding.map_or_else(|why| (None, why), |it| (Some(it.0), it.1));
+        if let Some((source, by, answer)) = asked {
+            let (met, detail) = answer.map_or_else(|why| (None, why), |it| (Some(it.0), it.1));
             let evidence =
                 Evidence { pass: Some(pass), expectation: index, source, met, by, detail };
             rig.emit(RunEvent::Evidence(evidence)).await;

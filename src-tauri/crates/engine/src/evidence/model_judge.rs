@@ -7,14 +7,14 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Finding, fetch, quote};
+use super::{Answer, fetch, quote};
 use crate::run::redactor;
 use crate::run::rig::Rig;
 use crate::staging::Reach;
 
 const PATIENCE: Span = Span::from_millis(60_000);
 
-pub(super) async fn ask(rig: &Rig, check: &ModelJudgeCheck, transcript: &Transcript) -> Finding {
+pub(super) async fn ask(rig: &Rig, check: &ModelJudgeCheck, transcript: &Transcript) -> Answer {
     let limit = check.timeout.unwrap_or(PATIENCE);
     let reply = tokio::time::timeout(limit.duration(), complete(rig, check, transcript)).await;
     let reply = reply.unwrap_or_else(|_| Err(format!("no reply came within {limit}")));

@@ -8,12 +8,12 @@ use reqwest::Method;
 use serde_json::Value;
 use url::Url;
 
-use super::{Finding, fetch, quote};
+use super::{Answer, fetch, quote};
 use crate::run::rig::Rig;
 use crate::staging::Reach;
 use crate::staging::probe::{Prober, Reading};
 
-pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Finding {
+pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
     let probe =
         Probe { command: check.command.clone(), timeout: check.timeout, ..Probe::default() };
     let reach = Reach::new(&rig.drill.environment);

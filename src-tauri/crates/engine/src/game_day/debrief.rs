@@ -1,6 +1,5 @@
 //! One drill's debrief: the room's calls beside what happened, and the prompts.
 
-use drillbook_core::entry::Event;
 use drillbook_core::game_day::{DebriefPrompt, RoomCall};
 use drillbook_core::judge::Verdict;
 use drillbook_core::run::{BASELINE, RunEvent};
@@ -89,10 +88,7 @@ pub(super) async fn unowned_findings(engine: &Engine, run: &str) -> Result<Vec<S
 }
 
 fn events(run: &RunView) -> impl Iterator<Item = &RunEvent> {
-    run.outline.iter().filter_map(|entry| match &entry.event {
-        Event::Run(event) => Some(event),
-        _ => None,
-    })
+    run.outline.iter().filter_map(|entry| entry.event.as_run())
 }
 
 fn surprises(run: &RunView) -> Vec<String> {

@@ -10,7 +10,7 @@ use serde_json::json;
 use ts_rs::TS;
 
 use crate::files;
-use crate::staging::probe::cause;
+use crate::http::{self, cause};
 
 const SUBCOMMAND: &str = "__notify";
 /// Not an argument, which other users could read: the address is a secret.
@@ -60,14 +60,7 @@ impl Parcel {
     }
 
     async fn post_all(&self) -> Result<(), String> {
-        #[allow(deprecated, reason = "ring is the one provider that builds with no CMake")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut client =
-            reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
-        if self.url.starts_with("http:") {
-            client = client.no_proxy();
-        }
-        let client = client.build().map_err(cause)?;
+        let client = http::client_for(&self.url).timeout(TIMEOUT).build().map_err(cause)?;
         for message in &self.messages {
             self.post(&client, message).await?;
         }
@@ -87,7 +80,7 @@ impl Parcel {
                 // One that timed out may have arrived, and would be posted twice.
                 Err(error) => {
                     let may_pass = error.is_connect();
-                    (cause(error.without_url()), may_pass)
+                    (cause(error), may_pass)
                 }
             };
             match pauses.next().filter(|_| may_pass) {

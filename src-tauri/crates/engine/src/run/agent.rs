@@ -83,9 +83,9 @@ impl Task {
     /// Ends whatever is left of the task, and collects what it said.
     pub async fn finish(self) -> Said {
         self.tree.kill_tree().await;
-        let (stdout, stderr) = tokio::join!(collect(self.stdout), collect(self.stderr));
+        let (stdout, stderr) = tokio::join!(last_words(self.stdout), last_words(self.stderr));
         let answer = match self.answer_file {
-            Some(file) => output::read(tokio::fs::File::open(file).await.ok(), |_| async {}).await,
+            Some(file) => output::collect(tokio::fs::File::open(file).await.ok()).await,
             None => self.service.and_then(ServiceTask::answer).unwrap_or(stdout),
         };
         Said { answer, stderr }
@@ -105,7 +105,7 @@ fn record(
     }))
 }
 
-async fn collect(mut reader: JoinHandle<Printed>) -> Printed {
+async fn last_words(mut reader: JoinHandle<Printed>) -> Printed {
     let printed = tokio::time::timeout(LAST_WORDS, &mut reader).await;
     reader.abort();
     printed.ok().and_then(Result::ok).unwrap_or(Printed { cut: true, ..Printed::default() })

@@ -148,8 +148,8 @@ async fn run(rig: &Rig, command: &Argv, tree: &mut Option<Tree>) -> Result<(), S
     let child = rig.live.guard.spawn(spawn).await.map_err(|it| it.to_string())?;
     let tree = tree.insert(child.tree);
     drop(child.stdin);
-    tokio::spawn(output::read(child.stdout, |_| async {}));
-    let errors = tokio::spawn(output::read(child.stderr, |_| async {}));
+    tokio::spawn(output::collect(child.stdout));
+    let errors = tokio::spawn(output::collect(child.stderr));
     let why = match timeout(FAULT_COMMAND_TIME, tree.wait()).await {
         Ok(Exit::Code(0)) => return Ok(()),
         Ok(exit) => format!("its `run` ended with {}.", describe(exit)),

@@ -1,10 +1,8 @@
 //! What people do to a run: start a baseline, stop it, switch a fault, add a note.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use drillbook_core::checklist::Checklist;
-use drillbook_core::checklist::Step;
+use drillbook_core::checklist::{Checklist, Step};
 use drillbook_core::drill::Tier;
 use drillbook_core::entry::Event;
 use drillbook_core::limits::NOTE_BYTES;
@@ -119,14 +117,12 @@ pub struct SwitchFault {
 }
 
 pub async fn switch_fault(engine: &Engine, input: SwitchFault) -> Result<()> {
-    let live: Option<Arc<Live>> = engine.0.session.live.get(&input.run);
-    let proxy = live.as_ref().and_then(|live| live.proxy.get()).ok_or_else(|| {
+    let elsewhere = || {
         Error::bad_input("Faults can be switched only during a run, in the window that started it.")
-    })?;
-    proxy.switch(input.fault, input.on);
-    if let Some(live) = &live {
-        live.switches.send_modify(|it| it.extend([(input.fault, input.on)]));
-    }
+    };
+    let live = engine.0.session.live.get(&input.run).ok_or_else(elsewhere)?;
+    live.proxy.get().ok_or_else(elsewhere)?.switch(input.fault, input.on);
+    live.switches.send_modify(|it| it.extend([(input.fault, input.on)]));
     Ok(())
 }
 

@@ -1,6 +1,9 @@
 //! Reads what a process prints, keeping a bounded part of it as text.
 
+use std::time::Duration;
+
 use drillbook_core::limits::OUTPUT_BYTES;
+use drillbook_guard::{Child, Exit};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 #[derive(Debug, Default, PartialEq)]
@@ -17,6 +20,30 @@ impl Printed {
         let short = lines.iter().rev().map(|line| line.chars().take(300).collect::<String>());
         short.collect::<Vec<_>>().join("\n")
     }
+}
+
+pub(crate) struct Ran {
+    /// `None` if its time ran out.
+    pub exit: Option<Exit>,
+    pub stdout: Printed,
+    pub stderr: Printed,
+}
+
+/// Gives a command no input, waits up to `limit` for it, and ends whatever it left running.
+pub(crate) async fn run_out(child: Child, limit: Duration) -> Ran {
+    drop(child.stdin);
+    let end = async {
+        let exit = tokio::time::timeout(limit, child.tree.wait()).await;
+        child.tree.kill_tree().await;
+        exit.ok()
+    };
+    let (exit, stdout, stderr) = tokio::join!(end, collect(child.stdout), collect(child.stderr));
+    Ran { exit, stdout, stderr }
+}
+
+/// As [`read`], when only the whole is wanted.
+pub(crate) async fn collect(stream: Option<impl AsyncRead + Unpin>) -> Printed {
+    read(stream, |_| async {}).await
 }
 
 /// Reads to the end, so that the writer never blocks, and hands over each piece that is kept.
@@ -62,14 +89,14 @@ mod tests {
         let bytes = b"caf\xc3\xa9 \xff \xe2\x82\xac";
         for split in 0..bytes.len() {
             let stream = bytes[..split].chain(&bytes[split..]);
-            assert_eq!(read(Some(stream), |_| async {}).await.text, "café \u{fffd} €");
+            assert_eq!(collect(Some(stream)).await.text, "café \u{fffd} €");
         }
     }
 
     #[tokio::test]
     async fn output_past_the_limit_is_read_and_dropped() {
         let flood = tokio::io::repeat(b'x').take(3 * OUTPUT_BYTES as u64);
-        let printed = read(Some(flood), |_| async {}).await;
+        let printed = collect(Some(flood)).await;
         assert_eq!((printed.text.len(), printed.cut), (OUTPUT_BYTES, true));
     }
 }

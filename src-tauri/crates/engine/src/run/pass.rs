@@ -4,7 +4,7 @@ use drillbook_core::drill::Argv;
 use drillbook_core::run::{Ending, PassEnded, RunEvent, StopCause, StopSource};
 use drillbook_guard::{Exit, Spawn};
 use drillbook_proxy::Mode;
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::agent::Task;
 use super::launcher::describe;
@@ -76,19 +76,11 @@ async fn reset(rig: &Rig, command: &Argv) -> Result<()> {
     };
     let child =
         rig.live.guard.spawn(spawn).await.map_err(|it| failed(format!("cannot start: {it}")))?;
-    drop(child.stdin);
     let limit = rig.drill.stop_when.time();
-    let end = async {
-        let exit = timeout(limit.duration(), child.tree.wait()).await;
-        child.tree.kill_tree().await;
-        exit
-    };
-    let quiet = |_| async {};
-    match tokio::join!(end, output::read(child.stdout, quiet), output::read(child.stderr, quiet)) {
-        (Ok(Exit::Code(0)), ..) => Ok(()),
-        (Ok(exit), _, stderr) => {
-            Err(failed(format!("ended with {}.\n{}", describe(exit), stderr.tail())))
-        }
-        (Err(_), ..) => Err(failed(format!("did not end within {limit}."))),
+    let ran = output::run_out(child, limit.duration()).await;
+    match ran.exit {
+        Some(Exit::Code(0)) => Ok(()),
+        Some(exit) => Err(failed(format!("ended with {}.\n{}", describe(exit), ran.stderr.tail()))),
+        None => Err(failed(format!("did not end within {limit}."))),
     }
 }

@@ -16,7 +16,8 @@ pub(crate) struct Port {
 
 impl Port {
     pub fn claim() -> io::Result<Self> {
-        let (start, count) = (getrandom::u32().unwrap_or_default() % PORTS.end, PORTS.len() as u32);
+        let count = PORTS.len() as u32;
+        let start = getrandom::u32().unwrap_or_default() % count;
         let claim = |step: u32| {
             let number = (PORTS.start + (start + step) % count) as u16;
             let _claim = UdpSocket::bind((Ipv4Addr::LOCALHOST, number)).ok()?;

@@ -15,10 +15,11 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
-use url::{Host, Url};
+use url::Url;
 
 use super::settings;
 use super::view::{Subject, View};
+use crate::http::{self, is_loopback};
 use crate::{Engine, Error, ErrorCode, Result};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -100,16 +101,10 @@ pub async fn send_post(engine: &Engine, request: PostRequest) -> Result<Post> {
 }
 
 async fn call(post: &Post, token: Option<String>) -> Result<String, String> {
-    #[allow(deprecated, reason = "ring is the provider that builds without CMake")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-    if Url::parse(&post.url).is_ok_and(|url| is_loopback(&url)) {
-        http = http.no_proxy();
-    }
     let mut config = StreamableHttpClientTransportConfig::with_uri(post.url.as_str());
     config.auth_header = token.map(|token| token.trim().into());
     config.reinit_on_expired_session = false;
-    let http = http.build().map_err(|error| error.to_string())?;
+    let http = http::client_for(&post.url).build().map_err(|error| error.to_string())?;
     let lifecycle = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
         legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
@@ -181,14 +176,6 @@ fn check(target: &PostTarget) -> Result<Value> {
         (_, Some(arguments)) => return Ok(arguments),
     };
     Err(Error::bad_input(problem))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }
 
 /// After parsing and in one pass, so that no text can add an argument or a placeholder.

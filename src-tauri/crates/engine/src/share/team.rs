@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use chrono::TimeDelta;
 use drillbook_core::limits::NOTE_BYTES;
@@ -11,16 +11,12 @@ use serde::Deserialize;
 use ts_rs::TS;
 
 use super::settings::{self, SyncAttempt};
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, lock};
 
 const SYNC_EVERY: TimeDelta = TimeDelta::minutes(5);
 
 /// Addresses that were given with a password, by the form that is stored. Only memory holds them.
 static UNLOCKED: Mutex<BTreeMap<String, ServerAddress>> = Mutex::new(BTreeMap::new());
-
-fn unlocked() -> MutexGuard<'static, BTreeMap<String, ServerAddress>> {
-    UNLOCKED.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[derive(Deserialize, TS)]
 pub struct ImportRequest {
@@ -82,10 +78,10 @@ pub async fn set_sync(engine: &Engine, setting: SyncSetting) -> Result<()> {
         let address = ServerAddress::parse(&typed, password.as_deref())?;
         let stored = server.insert(address.to_string());
         if password.is_some() || *stored != typed.trim() {
-            unlocked().insert(stored.clone(), address);
+            lock(&UNLOCKED).insert(stored.clone(), address);
         }
     }
-    unlocked().retain(|stored, _| server.as_ref() == Some(stored));
+    lock(&UNLOCKED).retain(|stored, _| server.as_ref() == Some(stored));
     settings::change(engine, |it| {
         it.last_sync.take_if(|_| it.server != server);
         (it.server, it.automatic) = (server, setting.automatic);
@@ -99,7 +95,7 @@ pub async fn sync_record(engine: &Engine, request: SyncRequest) -> Result<Synced
             Error::bad_input("Name the team's server, as in `drillbook sync postgres://HOST/DB`.")
         })?,
     };
-    let known = unlocked().get(&typed).cloned();
+    let known = lock(&UNLOCKED).get(&typed).cloned();
     let address = known.map_or_else(|| ServerAddress::parse(&typed, None), Ok)?;
     let synced = engine.store().sync(&address, request.again == Some(true)).await;
     let problem = match &synced {

@@ -1,20 +1,19 @@
 //! Puts a probe's question: for the staging check, a service's life and the health of a run.
 
 use std::collections::BTreeMap;
-use std::error::Error as _;
 use std::path::PathBuf;
 use std::process::Stdio;
 
 use drillbook_core::drill::{Argv, Probe};
+use drillbook_core::limits::OUTPUT_BYTES;
 use drillbook_core::staging::Use;
 use drillbook_guard::{Exit, Guard, Spawn};
 use reqwest::Method;
-use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::timeout;
 
 use super::Reach;
-
-const KEPT_BYTES: usize = drillbook_core::limits::OUTPUT_BYTES;
+use crate::http::{cause, causes};
+use crate::run::output;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Reading {
@@ -78,7 +77,7 @@ impl Prober {
             Err(error) => return Reading::Unknown(cause(error)),
         };
         let mut body = Vec::new();
-        while body.len() < KEPT_BYTES {
+        while body.len() < OUTPUT_BYTES {
             match reply.chunk().await {
                 Ok(Some(chunk)) => body.extend_from_slice(&chunk),
                 Ok(None) => break,
@@ -98,14 +97,8 @@ impl Prober {
                     Ok(child) => child,
                     Err(error) => return Some(Reading::Unknown(error.to_string())),
                 };
-            drop(child.stdin);
-            let end = async {
-                let exit = timeout(limit, child.tree.wait()).await;
-                child.tree.kill_tree().await;
-                exit
-            };
-            let (exit, output, _) = tokio::join!(end, drain(child.stdout), drain(child.stderr));
-            (exit.ok()?, output)
+            let ran = output::run_out(child, limit).await;
+            (ran.exit?, ran.stdout.text)
         } else {
             let mut direct = tokio::process::Command::new(&command[0]);
             direct.args(&command[1..]).current_dir(&self.folder).envs(&self.env);
@@ -113,12 +106,15 @@ impl Prober {
                 .await
                 .ok()?
             {
-                Ok(it) => (it.status.code().map_or(Exit::Stopped, Exit::Code), it.stdout),
+                Ok(it) => (
+                    it.status.code().map_or(Exit::Stopped, Exit::Code),
+                    String::from_utf8_lossy(&it.stdout).into(),
+                ),
                 Err(error) => return Some(Reading::Unknown(format!("`{}`: {error}", command[0]))),
             }
         };
         Some(match exit {
-            Exit::Code(0) => Reading::Yes(String::from_utf8_lossy(&output).into()),
+            Exit::Code(0) => Reading::Yes(output),
             Exit::Code(code) => {
                 Reading::No(format!("`{}` ended with exit code {code}", command[0]))
             }
@@ -127,27 +123,8 @@ impl Prober {
     }
 }
 
-async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
-    let mut kept = Vec::new();
-    if let Some(mut pipe) = pipe {
-        let _ = (&mut pipe).take(KEPT_BYTES as u64).read_to_end(&mut kept).await;
-        let _ = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await;
-    }
-    kept
-}
-
-fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
-    std::iter::successors(error.source(), |it| (*it).source())
-}
-
 /// The host was reached, and nothing there takes requests. A network that is down says nothing.
 fn is_cut_off(error: &reqwest::Error) -> bool {
     let mut io = causes(error).filter_map(|it| it.downcast_ref::<std::io::Error>());
     !error.is_connect() || io.any(|it| it.kind() == std::io::ErrorKind::ConnectionRefused)
-}
-
-/// Without the URL, which may hold a secret.
-pub(crate) fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    causes(&error).last().map_or_else(|| error.to_string(), ToString::to_string)
 }

@@ -68,12 +68,8 @@ impl Reach {
         let url = url::Url::parse(url).map_err(|_| unusable())?;
         let endpoint = Endpoint::parse(url.as_str()).ok_or_else(unusable)?;
         let addresses = self.addresses(&endpoint, purpose).await?;
-        // It fails only if a provider is installed already.
-        #[allow(deprecated, reason = "ring is the one provider that builds with no CMake")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut client = reqwest::Client::builder()
+        let mut client = crate::http::client()
             .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
             .resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses);
         if url.scheme() == "http" {
             // Spares it reading the system's roots.
