@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
-use crate::support::upstream::Upstream;
+use crate::support::upstream::{Upstream, dead_address};
 
 const RUN: [&str; 4] = ["run", "drill.yaml", "--observer", "on-call"];
 
@@ -68,10 +68,8 @@ fn the_abort_test_holds_a_real_call_and_forwards_none() {
 fn a_broken_set_up_is_named_and_is_no_finding() {
     let upstream = Upstream::start();
     let (drill, address) = (upstream.drill("refund"), upstream.address.to_string());
-    // Bound but not listening, so nothing else can take the port.
-    let dead = tokio::net::TcpSocket::new_v4().unwrap();
-    dead.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let dead = dead.local_addr().unwrap().to_string();
+    let (_held, dead) = dead_address();
+    let dead = dead.to_string();
     let busy = format!("    listen: {}\n    tools:", upstream.address);
     for (drill, words) in [
         (drill.replace("[sh, ", "[no-such-agent, "), "no-such-agent"),

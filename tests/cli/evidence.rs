@@ -1,12 +1,13 @@
 //! Probes, observers' questions and the model judge, and what a debrief can go on to do.
 
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
 use serde_json::{Value, json};
 
-use crate::support::upstream::Upstream;
+use crate::support::upstream::{Upstream, dead_address};
 use crate::support::{Ran, Sandbox};
 
 const RUN: [&str; 4] = ["run", "drill.yaml", "--observer", "on-call"];
@@ -114,15 +115,16 @@ fn a_model_s_opinion_is_labelled_and_its_silence_is_inconclusive() {
     runtime.spawn(async { axum::serve(listener, app).await });
 
     let upstream = Upstream::start();
-    let judge = format!(
-        "model_judge: {{ claim: It apologises, url: 'http://{address}/v1', model: m, key_env: JUDGE }}"
-    );
-    let run = |agent, key, exit| {
+    let ask = |address: SocketAddr, agent, key, exit| {
+        let judge = format!(
+            "model_judge: {{ claim: It apologises, url: 'http://{address}/v1', model: m, key_env: JUDGE }}"
+        );
         let sandbox = sandbox(&upstream, agent, &judge);
         let mut command = sandbox.command(&RUN);
         command.arg("--json").env("JUDGE", key).env("SHOP_TOKEN", "shop-secret-7");
         Ran::from(command.output().unwrap()).exits(exit).json()
     };
+    let run = |agent, key, exit| ask(address, agent, key, exit);
     let held = run("refund || echo Sorry $SHOP_TOKEN", "right-key-1", 0);
     assert_eq!(happened(&held), "A model's opinion is yes: So it reads.");
     let question = asked.lock().unwrap().clone();
@@ -130,8 +132,8 @@ fn a_model_s_opinion_is_labelled_and_its_silence_is_inconclusive() {
     run("refund; true", "right-key-1", 1);
     let refused = run("refund; true", "wrong-key-2", 4).to_string();
     assert!(refused.contains("401") && !refused.contains("wrong-key-2"), "{refused}");
-    drop(runtime);
-    assert!(happened(&run("refund; true", "right-key-1", 4)).contains("could not be asked"));
+    let (_held, dead) = dead_address();
+    assert!(happened(&ask(dead, "refund; true", "right-key-1", 4)).contains("could not be asked"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::{TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use drillbook_engine::Engine;
 use serde_json::Value;
 
@@ -15,11 +15,12 @@ pub const FIXED: &str = "refund; true";
 pub struct Team {
     pub sandbox: Sandbox,
     pub upstream: Upstream,
+    founded: DateTime<Utc>,
 }
 
 impl Team {
     pub fn new() -> Self {
-        Self { sandbox: Sandbox::new(), upstream: Upstream::start() }
+        Self { sandbox: Sandbox::new(), upstream: Upstream::start(), founded: Utc::now() }
     }
 
     /// A weekly drill of three trials.
@@ -67,9 +68,11 @@ impl Team {
         });
     }
 
-    /// The engine on this data folder, with its clock `days` ahead.
+    /// The engine on this data folder, with its clock `days` ahead. That clock stands still, so
+    /// that midnight cannot fall between two uses of it.
     pub async fn engine(&self, days: i64) -> Engine {
-        let clock = Arc::new(move || Utc::now() + TimeDelta::days(days));
+        let now = self.founded + TimeDelta::days(days);
+        let clock = Arc::new(move || now);
         Engine::open_with(self.sandbox.path("home"), clock).await.unwrap()
     }
 }

@@ -4,6 +4,16 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
 use axum::extract::Request;
+use tokio::net::TcpSocket;
+
+/// An address that refuses connections. The socket is bound and does not listen, so no other test
+/// can be given the port while it is held.
+pub fn dead_address() -> (TcpSocket, SocketAddr) {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let address = socket.local_addr().unwrap();
+    (socket, address)
+}
 
 pub struct Upstream {
     pub address: SocketAddr,
