@@ -1,5 +1,6 @@
 //! Stopping the runs of other processes. None of this opens the record.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -27,15 +28,12 @@ pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
     };
     let aborted = tokio::task::spawn_blocking(move || drillbook_guard::abort_all(&folder, &why));
     let aborted = aborted.await.map_err(|it| unknown(&it))?.map_err(|it| unknown(&it))?;
+    let redactor = LazyCell::new(Redactor::for_this_process);
     let view = |drillbook_guard::Aborted { run, report }| Aborted {
         run,
         confirmed: report.confirmed,
         took_ms: report.took_ms,
-        left: report
-            .left
-            .iter()
-            .map(|it| Redactor::for_this_process().text(it).to_string())
-            .collect(),
+        left: report.left.iter().map(|it| redactor.text(it)).collect(),
     };
     Ok(aborted.into_iter().map(view).collect())
 }

@@ -78,10 +78,14 @@ pub(crate) fn opening(engine: &Engine, file: &DrillFile) -> Opened {
     }
 }
 
-pub(crate) fn redactor(drill: &Drill) -> Redactor {
+/// This process's variables, which an agent inherits. Unlike `env::vars`, it never panics.
+pub(crate) fn inherited_variables() -> impl Iterator<Item = (String, String)> {
     let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
-    let inherited = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
-    Redactor::new(drill, inherited.chain(crate::connect::lent::secrets()))
+    std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
+}
+
+pub(crate) fn redactor(drill: &Drill) -> Redactor {
+    Redactor::new(drill, inherited_variables().chain(crate::connect::lent::secrets()))
 }
 
 /// Takes secrets out of an error that quotes a command or its output.

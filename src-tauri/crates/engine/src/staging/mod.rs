@@ -27,8 +27,7 @@ pub(crate) const CHECK: &str = "check-";
 
 /// `home` is the data folder, and `folder` the drill file's.
 pub async fn check(home: &Path, drill: &Drill, folder: &Path) -> Vec<StagingEvidence> {
-    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
-    let inherited = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+    let inherited = crate::run::inherited_variables().collect();
     check_with(home, drill, folder, Reach::new(&drill.environment), &inherited).await
 }
 
