@@ -88,7 +88,7 @@ impl Conversation {
             if !self.link.run.screen(&self.link.name, overlap.with(&chunk)) {
                 return None;
             }
-            if self.call().pass.over.is_cancelled() {
+            if !Arc::ptr_eq(&self.call().pass, &self.link.run.pass()) {
                 let call = Exchange::admit(&self.link, Form::Tcp, Attempt::default()).await;
                 *lock(&self.call) = call;
             }

@@ -64,3 +64,14 @@ async fn a_pooled_connection_is_a_call_in_each_trial_and_outlives_them() {
         [(1, Did::Succeeded, "hiSELECT".into()), (2, Did::Succeeded, "UPDATE".into())]
     );
 }
+
+#[tokio::test]
+async fn a_pooled_connection_that_is_used_between_trials_works_in_the_next() {
+    let (mut rig, _, mut agent) = start(json!([])).await;
+    rig.proxy.end_pass().await;
+    assert_eq!(query(&mut agent, "SELECT").await, "SELECT");
+    rig.begin(2, 7).await;
+    assert_eq!(query(&mut agent, "UPDATE").await, "UPDATE");
+    let call = rig.calls().await.pop().unwrap();
+    assert_eq!((call.pass, call.request.as_str(), call.did), (2, "UPDATE", Did::Succeeded));
+}
