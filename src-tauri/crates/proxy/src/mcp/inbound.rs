@@ -19,6 +19,8 @@ use crate::wire::{Skim, text};
 
 const TOOLS_CALL: &str = "tools/call";
 const PROTOCOL_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+/// Each member costs a call's memory, however short it is. A longer batch counts as unread.
+const MOST_MEMBERS: usize = 1_000;
 
 /// Where a message came from.
 #[derive(Clone)]
@@ -62,7 +64,7 @@ pub struct Passage {
 impl Inbound {
     pub async fn read(origin: &Origin, content: &Bytes) -> Self {
         origin.link.run.pass().contact(&origin.link.name);
-        let batch = message::batch(content);
+        let batch = message::batch(content).filter(|members| members.len() <= MOST_MEMBERS);
         let mut inbound =
             Self { origin: origin.clone(), members: Vec::new(), is_batch: batch.is_some() };
         for raw in batch.unwrap_or_else(|| vec![content.clone()]) {

@@ -168,6 +168,16 @@ async fn one_member_of_a_batch_is_faulted_and_the_rest_run() {
 }
 
 #[tokio::test]
+async fn a_batch_too_long_to_read_passes_whole_as_one_marked_call() {
+    let (mut rig, ledger) = start(json!([{"target": "dep", "inject": "error"}])).await;
+    let batch = (0..=1_000).map(|id| call(id, "refund")).collect();
+    let replies: Vec<Value> = send(&rig, "/json", "a", batch).await.json().await.unwrap();
+    assert_eq!((replies.len(), ledger.entries().len()), (1_001, 1_001));
+    let [call] = &rig.calls().await[..] else { panic!("it is one call") };
+    assert!(call.oversized && call.faults.is_empty());
+}
+
+#[tokio::test]
 async fn the_legacy_transport_points_at_the_proxy_and_carries_faults() {
     let (mut rig, ledger) = start(json!([
         {"target": "dep", "inject": "error", "calls": 2},
