@@ -6,7 +6,7 @@ use ts_rs::TS;
 
 use crate::chain::{ByPart, Checked, Line, check, check_parts, compress, decompress, start_of};
 use crate::read::StoredBatch;
-use crate::{Error, Parts, Result, index};
+use crate::{Error, Parts, Result, index, prune};
 
 /// So that a server full of rubbish cannot fill the report.
 const LISTED: usize = 20;
@@ -86,6 +86,7 @@ impl Merged {
             let update = sqlx::query("UPDATE batches SET lines = ?, withheld = ? WHERE n = ?");
             let update = update.bind(compress(&after)).bind(withheld.0).bind(batch);
             update.execute(&mut *database).await?;
+            prune::reopen(database, chain).await?;
             summarise_again(database, chain).await?;
             self.completed += 1;
         }

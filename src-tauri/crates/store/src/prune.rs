@@ -2,6 +2,7 @@
 
 use drillbook_core::clock::Timestamp;
 use serde::Serialize;
+use sqlx::SqliteConnection;
 use ts_rs::TS;
 
 use crate::chain::{Link, compress, decompress, without_parts};
@@ -24,6 +25,13 @@ fn kept(link: &Link) -> Parts {
         "call" | "output" | "pass_ended" => Parts::ALL.without(Part::Bodies),
         _ => Parts::ALL,
     }
+}
+
+/// For a chain that has got parts back, so that the next prune looks at it again.
+pub async fn reopen(database: &mut SqliteConnection, chain: i64) -> Result<()> {
+    let mark = sqlx::query("UPDATE chains SET pruned = ? WHERE n = ? AND pruned");
+    mark.bind(BEGUN).bind(chain).execute(database).await?;
+    Ok(())
 }
 
 impl Store {

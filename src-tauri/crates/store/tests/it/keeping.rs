@@ -33,6 +33,19 @@ async fn pruning_drops_bodies_and_changes_no_verdict() {
 }
 
 #[tokio::test]
+async fn bodies_that_an_import_brings_back_can_be_pruned_again() {
+    let (_home, store) = open().await;
+    record(&store, "old", run(2)).await;
+    let (whole, later) = (file(exported(&store).await), Utc::now() + TimeDelta::days(1));
+    for _ in 0..2 {
+        assert!(contents(&store).await.contains("private-body"));
+        assert_eq!(store.prune(later, false).await.unwrap().runs, 1);
+        assert!(!contents(&store).await.contains("private-body"));
+        store.import(whole.path(), &[]).await.unwrap();
+    }
+}
+
+#[tokio::test]
 async fn a_backup_is_taken_and_restored_while_the_record_is_open() {
     let (home, app) = open().await;
     record(&app, "kept", run(2)).await;
