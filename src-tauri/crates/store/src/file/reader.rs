@@ -98,12 +98,13 @@ impl Reader {
             return Ok(None);
         }
         self.line += 1;
-        if bytes.len() > most {
-            return Err(self.flaw(self.line, "this is longer than any entry"));
-        }
+        let is_cut = bytes.len() > most;
         bytes.pop_if(|last| *last == b'\n');
         bytes.pop_if(|last| *last == b'\r');
         bytes.push(b'\n');
+        if is_cut || bytes.len() > most {
+            return Err(self.flaw(self.line, "this is longer than any entry"));
+        }
         String::from_utf8(bytes).map(Some).map_err(|_| self.flaw(self.line, "this is not text"))
     }
 

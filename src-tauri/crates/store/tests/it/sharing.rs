@@ -1,5 +1,6 @@
 use drillbook_core::entry::Event;
 use drillbook_core::judge::Verdict;
+use drillbook_core::limits::BATCH_BYTES;
 use drillbook_core::run::RunEvent;
 use drillbook_store::{Error, Part, Parts, Recomputed, Verification, verify};
 use ed25519_dalek::{Signer, SigningKey};
@@ -7,6 +8,8 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::support::*;
+
+const HEADER: &str = "{\"format\":\"drillbook-record\",\"version\":1}\n";
 
 async fn verified(text: impl AsRef<[u8]>) -> Result<Verification, Error> {
     verify(file(text).path(), &[]).await
@@ -66,12 +69,20 @@ async fn any_changed_byte_is_found_on_its_line() {
     assert!(found.contains(&format!("line {line}: entry 6 of run-1 had its bodies")), "{found}");
 }
 
+#[tokio::test]
+async fn a_line_at_or_past_the_limit_is_refused() {
+    for length in [BATCH_BYTES, BATCH_BYTES + 1] {
+        let text = format!("{HEADER}{}", "x".repeat(length));
+        assert!(problem(text).await.contains("line 2: this is longer than any entry"));
+    }
+}
+
 /// An export written from the documentation alone, as another program would.
 fn forged(events: &[serde_json::Value], batch_key: u8) -> String {
     let key = |seed| SigningKey::from_bytes(&[seed; 32]);
     let sign = |seed, text: String| hex::encode(key(seed).sign(text.as_bytes()).to_bytes());
     let signer = hex::encode(key(1).verifying_key().as_bytes());
-    let mut text = "{\"format\":\"drillbook-record\",\"version\":1}\n".to_owned();
+    let mut text = HEADER.to_owned();
     let mut hash = String::new();
     for (seq, event) in events.iter().enumerate() {
         let mut rest = event.clone();
