@@ -1,6 +1,9 @@
+use std::collections::HashMap;
 use std::time::Duration;
 
 use drillbook_store::{Parts, Result, ServerAddress, Store, Synced};
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 use sqlx::{Connection, PgConnection};
 
 use crate::postgres::{PASSWORD, Postgres};
@@ -64,6 +67,13 @@ async fn three_folders_agree_although_the_server_dies_halfway() {
     }
 }
 
+/// A chain's first line with the hash that fits its entry, which anyone can work out.
+fn hashed_again(line: &str) -> String {
+    let fields: HashMap<&str, &RawValue> = serde_json::from_str(line).unwrap();
+    let hash = hex::encode(Sha256::digest(fields["entry"].get()));
+    line.replace(fields["hash"].get(), &format!("\"{hash}\""))
+}
+
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_server_is_not_trusted() {
     let server = Postgres::start();
@@ -77,14 +87,25 @@ async fn the_server_is_not_trusted() {
     synced(&ours, &server).await;
     synced(&theirs, &server).await;
     assert!(replayed(&theirs, "r").await == run(2));
+    assert!(!theirs.run("r").await.unwrap().unwrap().trusted, "a sync grants no trust");
 
     ours.append("F-1", comment("honest")).await.unwrap();
     synced(&ours, &server).await;
-    let line = exported(&ours).await.lines().nth(1).unwrap().replace("honest", "forged");
-    let frame = hex::encode(zstd::bulk::compress(line.as_bytes(), 1).unwrap());
-    server.sql(&format!("UPDATE drillbook_batches SET lines = '\\x{frame}' WHERE chain != 'r'"));
-    let received = synced(&theirs, &server).await.received;
-    assert!(received.entries == 0 && received.problems[0].contains("had its notes changed"));
+    let honest = exported(&ours).await.lines().nth(1).unwrap().to_owned();
+    let reworded = honest.replace("commented", "accepted");
+    for (lines, cause) in [
+        (honest.replace("honest", "forged"), "had its notes changed"),
+        (reworded.clone(), "does not match its hash"),
+        (hashed_again(&reworded), "has a false signature"),
+    ] {
+        let frame = hex::encode(zstd::bulk::compress(lines.as_bytes(), 1).unwrap());
+        // A new number, so that the row is offered again.
+        let forge = format!("UPDATE drillbook_batches SET n = DEFAULT, lines = '\\x{frame}'");
+        server.sql(&format!("{forge} WHERE chain != 'r'"));
+        let received = synced(&theirs, &server).await.received;
+        assert_eq!((received.entries, received.rejected), (0, 1), "{cause}");
+        assert!(received.problems[0].contains(cause), "{received:?}");
+    }
 
     // A server that lost its history is filled again.
     server.sql("TRUNCATE drillbook_batches RESTART IDENTITY");
