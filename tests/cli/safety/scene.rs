@@ -230,8 +230,25 @@ impl Drop for Running {
     }
 }
 
+/// SIGSTOP reaches one thread, and the others run on until that one gets a core. So this waits.
 pub fn signal(pids: &[Pid], signal: Signal) {
     pids.iter().for_each(|pid| kill(*pid, signal).unwrap());
+    if signal == Signal::SIGSTOP {
+        until("every thread is frozen", || pids.iter().all(|pid| is_frozen_or_gone(*pid)));
+    }
+}
+
+fn is_frozen_or_gone(pid: Pid) -> bool {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let mut states = threads.filter_map(|thread| state_and_parent(&thread));
+    states.all(|(state, _)| matches!(state, 'T' | 'Z' | 'X'))
+}
+
+/// Of a process or a thread, by its folder in `/proc`.
+fn state_and_parent(folder: &fs::DirEntry) -> Option<(char, Pid)> {
+    let stat = fs::read_to_string(folder.path().join("stat")).ok()?;
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    Some((fields.next()?.parse().ok()?, Pid::from_raw(fields.next()?.parse().ok()?)))
 }
 
 /// Kills them so that none can act on another's death.
@@ -243,10 +260,8 @@ pub fn kill_at_once(pids: &[Pid]) {
 
 fn children(parent: Pid) -> Vec<Pid> {
     let child = |entry: fs::DirEntry| {
-        let stat = fs::read_to_string(entry.path().join("stat")).ok()?;
-        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-        let is_live_child = fields.next()? != "Z" && fields.next()? == parent.to_string();
-        entry.file_name().to_str()?.parse().ok().filter(|_| is_live_child).map(Pid::from_raw)
+        state_and_parent(&entry).filter(|(state, of)| *state != 'Z' && *of == parent)?;
+        entry.file_name().to_str()?.parse().ok().map(Pid::from_raw)
     };
     fs::read_dir("/proc").unwrap().flatten().filter_map(child).collect()
 }

@@ -201,7 +201,7 @@ fn abort_works_while_the_disk_is_full() {
     let script = "mkdir home && mount -t tmpfs -o size=16m none home || exit 90
         \"$0\" \"$@\" >/dev/null & run=$!
         until [ -e ready ]; do kill -0 $run || exit 91; sleep 0.1; done
-        cat /dev/zero >home/filler; echo full >home/more && exit 92
+        cat /dev/zero 2>&1 >home/filler | grep -q 'No space' || exit 92
         \"$0\" abort --hold || exit 93
         flock -n tree true || exit 94
         wait $run";
