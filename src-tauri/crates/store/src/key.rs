@@ -33,12 +33,8 @@ impl Key {
             Err(error) => return Err(Error::at(&path)(error)),
         };
         crate::database::keep_private(&path)?;
-        Ok(Self::from_seed(seed))
-    }
-
-    pub fn from_seed(seed: [u8; 32]) -> Self {
         let secret = SigningKey::from_bytes(&seed);
-        Self { public: hex::encode(secret.verifying_key().as_bytes()), secret }
+        Ok(Self { public: hex::encode(secret.verifying_key().as_bytes()), secret })
     }
 
     pub fn public(&self) -> &str {

@@ -258,7 +258,7 @@ impl Store {
 }
 
 /// The order that every machine agrees on.
-pub fn sort_entries(entries: &mut [Entry]) {
+fn sort_entries(entries: &mut [Entry]) {
     fn place(entry: &Entry) -> (i64, &str, u64) {
         (entry.at.timestamp_micros(), &entry.chain, entry.seq)
     }

@@ -29,7 +29,8 @@ impl Store {
         Ok(Entry { chain: head.id, seq, subject: head.subject, at, trusted: true, event })
     }
 
-    /// Records facts as they are, unredacted and with their own times, all or none. A run begins with its `Opened`.
+    /// Records facts as they are, unredacted and with their own times, all or none. A run begins
+    /// with its `Opened`.
     pub async fn append_all(&self, facts: Vec<(String, Timestamp, Event)>) -> Result<()> {
         let mut groups: Vec<(String, Screen, Vec<Draft>)> = Vec::new();
         for (subject, at, event) in facts {

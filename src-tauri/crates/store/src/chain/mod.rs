@@ -1,4 +1,4 @@
-//! The chain's format, which `docs/record.md` specifies.
+//! The chain's format, which `docs/record-format.md` specifies.
 
 mod check;
 mod line;

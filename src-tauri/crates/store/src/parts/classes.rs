@@ -28,7 +28,6 @@ pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
         ("program", ["agent"]) => Some(Prose),
         ("program", ["title"]) => Some(Private(Notes)),
         ("run", _) => in_run(kind, path),
-        ("finding", _) => in_finding(path),
         ("game_day", _) => in_game_day(path),
         _ => None,
     };
@@ -108,15 +107,6 @@ fn in_expectation(path: &[&str]) -> Option<Class> {
         "key" | "*" | "allow" => Some(Private(Bodies)),
         _ => None,
     }
-}
-
-fn in_finding(path: &[&str]) -> Option<Class> {
-    Some(match path {
-        ["run" | "tool" | "key" | "setup"] => Public,
-        ["changes"] => Prose,
-        ["title" | "ticket" | "link"] => Private(Notes),
-        _ => return None,
-    })
 }
 
 /// Field names that mean the same in every event, and values that only the program writes.
