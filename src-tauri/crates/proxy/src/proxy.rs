@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::{BoxFuture, join_all, try_join_all};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +16,8 @@ use crate::{Mode, ProxyConfig, Route, SetupError, mcp};
 const SNAPSHOT_EVERY: Duration = Duration::from_millis(25);
 
 /// Cheap to clone. Dropping the last clone stops it.
+///
+/// Its large futures are boxed, so that they are compiled here and not again in each caller.
 #[derive(Clone)]
 pub struct Proxy(Arc<Inner>);
 
@@ -81,22 +83,26 @@ impl Proxy {
     }
 
     /// Starts the servers that listen, and connects once to each upstream that is to be used.
-    pub async fn preflight(&self) -> Result<(), SetupError> {
-        let checks = try_join_all(self.0.links().map(|link| link.preflight()));
-        self.0.run.stopped.run_until_cancelled(checks).await.ok_or(SetupError::Stopped)??;
-        Ok(())
+    pub fn preflight(&self) -> BoxFuture<'_, Result<(), SetupError>> {
+        Box::pin(async move {
+            let checks = try_join_all(self.0.links().map(|link| link.preflight()));
+            self.0.run.stopped.run_until_cancelled(checks).await.ok_or(SetupError::Stopped)??;
+            Ok(())
+        })
     }
 
     /// Between passes, traffic flows and is not recorded.
-    pub async fn begin_pass(&self, pass: u32, mode: Mode) -> Result<(), SetupError> {
-        let run = &self.0.run;
-        if run.pass().is_recorded() {
-            self.end_pass().await;
-        }
-        let servers = try_join_all(self.0.links().map(|link| link.bring_up()));
-        run.stopped.run_until_cancelled(servers).await.ok_or(SetupError::Stopped)??;
-        run.replace_pass(Pass::new(run, pass, &mode)).close_calls();
-        Ok(())
+    pub fn begin_pass(&self, pass: u32, mode: Mode) -> BoxFuture<'_, Result<(), SetupError>> {
+        Box::pin(async move {
+            let run = &self.0.run;
+            if run.pass().is_recorded() {
+                self.end_pass().await;
+            }
+            let servers = try_join_all(self.0.links().map(|link| link.bring_up()));
+            run.stopped.run_until_cancelled(servers).await.ok_or(SetupError::Stopped)??;
+            run.replace_pass(Pass::new(run, pass, &mode)).close_calls();
+            Ok(())
+        })
     }
 
     /// The time since the latest pass began.
@@ -113,17 +119,19 @@ impl Proxy {
 
     /// Discards held calls, lifts every fault and brings killed servers back. When it returns,
     /// each call's last snapshot has been sent.
-    pub async fn end_pass(&self) {
-        let run = &self.0.run;
-        let pass = run.replace_pass(Pass::idle(&run.pass()));
-        pass.over.cancel();
-        for link in self.0.links() {
-            link.mcp.forget_calls();
-        }
-        pass.wind_down().await;
-        let settling = join_all(self.0.links().map(|link| link.servers.end_orphans()));
-        run.stopped.run_until_cancelled(settling).await;
-        run.outbox.drained().await;
+    pub fn end_pass(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            let run = &self.0.run;
+            let pass = run.replace_pass(Pass::idle(&run.pass()));
+            pass.over.cancel();
+            for link in self.0.links() {
+                link.mcp.forget_calls();
+            }
+            pass.wind_down().await;
+            let settling = join_all(self.0.links().map(|link| link.servers.end_orphans()));
+            run.stopped.run_until_cancelled(settling).await;
+            run.outbox.drained().await;
+        })
     }
 
     /// Switches a declared fault, by its index, for the rest of the run.
@@ -138,10 +146,12 @@ impl Proxy {
     }
 
     /// Stops, sends the last events, ends the servers and frees the ports.
-    pub async fn shutdown(&self) {
-        self.stop();
-        self.end_pass().await;
-        join_all(self.0.links().map(|link| link.servers.kill_all())).await;
-        self.0.run.tasks_ended().await;
+    pub fn shutdown(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            self.stop();
+            self.end_pass().await;
+            join_all(self.0.links().map(|link| link.servers.kill_all())).await;
+            self.0.run.tasks_ended().await;
+        })
     }
 }

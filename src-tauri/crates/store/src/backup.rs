@@ -11,7 +11,7 @@ use ts_rs::TS;
 
 use crate::chain::decompress;
 use crate::database::{self, FILE, MIGRATIONS};
-use crate::{Error, Merged, Result, Store};
+use crate::{BoxFuture, Error, Merged, Result, Store};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Restored {
@@ -23,34 +23,42 @@ pub struct Restored {
 
 impl Store {
     /// The signing key is left out, so a backup cannot be used to sign.
-    pub async fn backup(&self, to: &Path) -> Result<()> {
-        if to.symlink_metadata().is_ok() {
-            let to = to.display();
-            return Err(Error::Refused(format!("{to} exists already; name a new file")));
-        }
-        database::copy(&self.reading, to).await
+    pub fn backup<'a>(&'a self, to: &'a Path) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            if to.symlink_metadata().is_ok() {
+                let to = to.display();
+                return Err(Error::Refused(format!("{to} exists already; name a new file")));
+            }
+            database::copy(&self.reading, to).await
+        })
     }
 
     /// Replaces the record in `home` with the backup's, even if it is too damaged to open.
-    pub async fn restore(home: &Path, from: &Path, clock: Arc<dyn Clock>) -> Result<Restored> {
-        let mut backup = open_backup(home, from).await?;
-        let previous = database::spare_path(home, "before-restore")?;
-        let store = match open_and_copy(home, &previous, clock.clone()).await {
-            Err(Error::Damaged(_)) => {
-                set_aside(home, &previous)?;
-                Store::open(home, clock).await?
-            }
-            other => other?,
-        };
-        let merged = store.replace_with(&mut backup).await.map_err(|error| match error {
-            Error::Damaged(cause) | Error::Unverified(cause) => Error::Unverified(format!(
-                "{} does not verify, so nothing was restored: {cause}",
-                from.display()
-            )),
-            other => other,
-        })?;
-        store.close().await;
-        Ok(Restored { entries: merged.entries, runs: merged.runs, previous })
+    pub fn restore<'a>(
+        home: &'a Path,
+        from: &'a Path,
+        clock: Arc<dyn Clock>,
+    ) -> BoxFuture<'a, Result<Restored>> {
+        Box::pin(async move {
+            let mut backup = open_backup(home, from).await?;
+            let previous = database::spare_path(home, "before-restore")?;
+            let store = match open_and_copy(home, &previous, clock.clone()).await {
+                Err(Error::Damaged(_)) => {
+                    set_aside(home, &previous)?;
+                    Store::open(home, clock).await?
+                }
+                other => other?,
+            };
+            let merged = store.replace_with(&mut backup).await.map_err(|error| match error {
+                Error::Damaged(cause) | Error::Unverified(cause) => Error::Unverified(format!(
+                    "{} does not verify, so nothing was restored: {cause}",
+                    from.display()
+                )),
+                other => other,
+            })?;
+            store.close().await;
+            Ok(Restored { entries: merged.entries, runs: merged.runs, previous })
+        })
     }
 
     /// One transaction. Each batch is verified and indexed afresh, as if it were imported.

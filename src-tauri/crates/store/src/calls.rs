@@ -8,7 +8,7 @@ use sqlx::{QueryBuilder, Sqlite};
 use ts_rs::TS;
 
 use crate::chain::{Layer, Line, decompress};
-use crate::{Error, Parts, Result, Store};
+use crate::{BoxFuture, Error, Parts, Result, Store};
 
 const DEFAULT_PAGE: u32 = 200;
 const LARGEST_PAGE: u32 = 5_000;
@@ -59,21 +59,24 @@ pub struct CallBucket {
 
 impl Store {
     /// For a timeline with too many calls to draw one by one. Empty slices are left out.
-    pub async fn call_buckets(
-        &self,
-        run: &str,
-        query: &CallQuery,
+    pub fn call_buckets<'a>(
+        &'a self,
+        run: &'a str,
+        query: &'a CallQuery,
         width_ms: f64,
-    ) -> Result<Vec<CallBucket>> {
-        let ids = self.wanted_ids(run, query).await?;
-        let chain = sqlx::query_scalar("SELECT n FROM chains WHERE id = ?").bind(run);
-        let Some(chain) = chain.fetch_optional(&self.reading).await? else { return Ok(vec![]) };
-        let mut buckets = QueryBuilder::new("SELECT dependency, CAST(began_ms / ");
-        buckets.push_bind(width_ms.max(NARROWEST_BUCKET_MS)).push(
-            " AS INTEGER) AS slice, count(*) AS calls, sum(faulted) AS faulted, sum(failed) AS failed",
-        );
-        let mut buckets = matching(buckets, chain, query, ids.as_deref());
-        Ok(buckets.push(" GROUP BY 1, 2").build_query_as().fetch_all(&self.reading).await?)
+    ) -> BoxFuture<'a, Result<Vec<CallBucket>>> {
+        Box::pin(async move {
+            let ids = self.wanted_ids(run, query).await?;
+            let chain = sqlx::query_scalar("SELECT n FROM chains WHERE id = ?").bind(run);
+            let Some(chain) = chain.fetch_optional(&self.reading).await? else { return Ok(vec![]) };
+            let mut buckets = QueryBuilder::new("SELECT dependency, CAST(began_ms / ");
+            buckets.push_bind(width_ms.max(NARROWEST_BUCKET_MS)).push(
+                " AS INTEGER) AS slice, count(*) AS calls,
+                    sum(faulted) AS faulted, sum(failed) AS failed",
+            );
+            let mut buckets = matching(buckets, chain, query, ids.as_deref());
+            Ok(buckets.push(" GROUP BY 1, 2").build_query_as().fetch_all(&self.reading).await?)
+        })
     }
 
     async fn wanted_ids(&self, run: &str, query: &CallQuery) -> Result<Option<Vec<u64>>> {
@@ -83,38 +86,45 @@ impl Store {
         })
     }
 
-    pub async fn calls(&self, run: &str, query: &CallQuery) -> Result<CallPage> {
-        let ids = self.wanted_ids(run, query).await?;
-        // One transaction, so that the page, the total and the cursor agree.
-        let mut snapshot = self.reading.begin().await?;
-        let chain = sqlx::query_as("SELECT n, length FROM chains WHERE id = ?").bind(run);
-        let Some((chain, cursor)) = chain.fetch_optional(&mut *snapshot).await? else {
-            return Ok(CallPage::default());
-        };
-        let mut count =
-            matching(QueryBuilder::new("SELECT count(*)"), chain, query, ids.as_deref());
-        let total = count.build_query_scalar().fetch_one(&mut *snapshot).await?;
-        let mut page =
-            matching(QueryBuilder::new("SELECT batch, seq"), chain, query, ids.as_deref());
-        page.push(" ORDER BY id LIMIT ");
-        page.push_bind(query.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE));
-        page.push(" OFFSET ").push_bind(query.offset.unwrap_or(0));
-        let mut wanted = BTreeMap::<i64, Vec<i64>>::new();
-        for (batch, seq) in page.build_query_as().fetch_all(&mut *snapshot).await? {
-            wanted.entry(batch).or_default().push(seq);
-        }
-        let mut calls = Vec::new();
-        for (batch, seqs) in wanted {
-            let stored = sqlx::query_as("SELECT first, lines FROM batches WHERE n = ?").bind(batch);
-            let (first, frame): (i64, Vec<u8>) = stored.fetch_one(&mut *snapshot).await?;
-            for (seq, text) in (first..).zip(decompress(&frame)?.lines()) {
-                if seqs.contains(&seq) {
-                    calls.extend(call_in(text, self.shown)?);
+    pub fn calls<'a>(
+        &'a self,
+        run: &'a str,
+        query: &'a CallQuery,
+    ) -> BoxFuture<'a, Result<CallPage>> {
+        Box::pin(async move {
+            let ids = self.wanted_ids(run, query).await?;
+            // One transaction, so that the page, the total and the cursor agree.
+            let mut snapshot = self.reading.begin().await?;
+            let chain = sqlx::query_as("SELECT n, length FROM chains WHERE id = ?").bind(run);
+            let Some((chain, cursor)) = chain.fetch_optional(&mut *snapshot).await? else {
+                return Ok(CallPage::default());
+            };
+            let mut count =
+                matching(QueryBuilder::new("SELECT count(*)"), chain, query, ids.as_deref());
+            let total = count.build_query_scalar().fetch_one(&mut *snapshot).await?;
+            let mut page =
+                matching(QueryBuilder::new("SELECT batch, seq"), chain, query, ids.as_deref());
+            page.push(" ORDER BY id LIMIT ");
+            page.push_bind(query.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE));
+            page.push(" OFFSET ").push_bind(query.offset.unwrap_or(0));
+            let mut wanted = BTreeMap::<i64, Vec<i64>>::new();
+            for (batch, seq) in page.build_query_as().fetch_all(&mut *snapshot).await? {
+                wanted.entry(batch).or_default().push(seq);
+            }
+            let mut calls = Vec::new();
+            for (batch, seqs) in wanted {
+                let stored =
+                    sqlx::query_as("SELECT first, lines FROM batches WHERE n = ?").bind(batch);
+                let (first, frame): (i64, Vec<u8>) = stored.fetch_one(&mut *snapshot).await?;
+                for (seq, text) in (first..).zip(decompress(&frame)?.lines()) {
+                    if seqs.contains(&seq) {
+                        calls.extend(call_in(text, self.shown)?);
+                    }
                 }
             }
-        }
-        calls.sort_by_key(|call| call.id);
-        Ok(CallPage { calls, total, cursor })
+            calls.sort_by_key(|call| call.id);
+            Ok(CallPage { calls, total, cursor })
+        })
     }
 
     async fn search(&self, run: &str, text: &str, among: Option<&[u64]>) -> Result<Vec<u64>> {

@@ -23,6 +23,7 @@ mod write;
 mod writer;
 
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::sync::{Arc, LazyLock};
 
 use drillbook_core::clock::Clock;
@@ -44,6 +45,10 @@ pub use writer::RunWriter;
 
 use key::Key;
 
+/// An `async fn` is compiled again in every crate that awaits it, with all of sqlx that it reaches.
+/// The large ones return this instead, and are compiled once.
+type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
 /// The record in one data folder. Any number of processes may have it open.
 #[derive(Clone)]
 pub struct Store {
@@ -60,14 +65,19 @@ pub struct Store {
 
 impl Store {
     pub async fn open(home: impl AsRef<Path>, clock: Arc<dyn Clock>) -> Result<Self> {
-        let home = home.as_ref().to_owned();
-        let _opening = database::lock(&home).await?;
-        let (writing, reading) = database::open(&home, database::MIGRATIONS).await?;
-        let key = Arc::new(Key::load_or_create(&home)?);
-        let redactor = Arc::new(LazyLock::new(Redactor::for_this_process as fn() -> _));
-        let store = Self { home, writing, reading, key, clock, redactor, shown: Parts::ALL };
-        store.trust_own_key().await?;
-        Ok(store)
+        Self::open_at(home.as_ref().to_owned(), clock).await
+    }
+
+    fn open_at(home: PathBuf, clock: Arc<dyn Clock>) -> BoxFuture<'static, Result<Self>> {
+        Box::pin(async move {
+            let _opening = database::lock(&home).await?;
+            let (writing, reading) = database::open(&home, database::MIGRATIONS).await?;
+            let key = Arc::new(Key::load_or_create(&home)?);
+            let redactor = Arc::new(LazyLock::new(Redactor::for_this_process as fn() -> _));
+            let store = Self { home, writing, reading, key, clock, redactor, shown: Parts::ALL };
+            store.trust_own_key().await?;
+            Ok(store)
+        })
     }
 
     /// Waits for the connections to close, which folds the write-ahead log into the database.

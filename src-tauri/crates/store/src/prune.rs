@@ -6,7 +6,7 @@ use sqlx::SqliteConnection;
 use ts_rs::TS;
 
 use crate::chain::{Link, compress, decompress, without_parts};
-use crate::{Part, Parts, Result, Store};
+use crate::{BoxFuture, Part, Parts, Result, Store};
 
 /// Values of `chains.pruned`. A prune that was interrupted is taken up again.
 const BEGUN: u8 = 1;
@@ -37,43 +37,45 @@ pub async fn reopen(database: &mut SqliteConnection, chain: i64) -> Result<()> {
 impl Store {
     /// Prunes each run that has a verdict and no entry since `before`, or with `dry_run` only
     /// measures what would go.
-    pub async fn prune(&self, before: Timestamp, dry_run: bool) -> Result<Pruned> {
-        let old = sqlx::query_as(
-            "SELECT n, id FROM chains JOIN runs ON chain = n
-             WHERE judged AND pruned < ? AND last_at < ?",
-        );
-        let old = old.bind(DONE).bind(before.timestamp_micros());
-        let old: Vec<(i64, String)> = old.fetch_all(&self.reading).await?;
-        let mut pruned = Pruned { runs: old.len() as u64, bytes: 0 };
-        for (chain, id) in old {
-            let mut from = 0;
-            loop {
-                let mut smaller = Vec::new();
-                let batches = self.page(&id, None, &mut from).await?;
-                for batch in &batches {
-                    let lines = decompress(&batch.lines)?;
-                    let fewer = without_parts(&lines, kept)?;
-                    if fewer.len() < lines.len() {
-                        let frame = compress(&fewer);
-                        pruned.bytes += batch.lines.len().saturating_sub(frame.len()) as u64;
-                        smaller.push((batch.first, frame));
+    pub fn prune(&self, before: Timestamp, dry_run: bool) -> BoxFuture<'_, Result<Pruned>> {
+        Box::pin(async move {
+            let old = sqlx::query_as(
+                "SELECT n, id FROM chains JOIN runs ON chain = n
+                 WHERE judged AND pruned < ? AND last_at < ?",
+            );
+            let old = old.bind(DONE).bind(before.timestamp_micros());
+            let old: Vec<(i64, String)> = old.fetch_all(&self.reading).await?;
+            let mut pruned = Pruned { runs: old.len() as u64, bytes: 0 };
+            for (chain, id) in old {
+                let mut from = 0;
+                loop {
+                    let mut smaller = Vec::new();
+                    let batches = self.page(&id, None, &mut from).await?;
+                    for batch in &batches {
+                        let lines = decompress(&batch.lines)?;
+                        let fewer = without_parts(&lines, kept)?;
+                        if fewer.len() < lines.len() {
+                            let frame = compress(&fewer);
+                            pruned.bytes += batch.lines.len().saturating_sub(frame.len()) as u64;
+                            smaller.push((batch.first, frame));
+                        }
+                    }
+                    if !dry_run {
+                        self.rewrite(chain, smaller, if batches.is_empty() { DONE } else { BEGUN })
+                            .await?;
+                    }
+                    if batches.is_empty() {
+                        break;
                     }
                 }
-                if !dry_run {
-                    self.rewrite(chain, smaller, if batches.is_empty() { DONE } else { BEGUN })
-                        .await?;
-                }
-                if batches.is_empty() {
-                    break;
+            }
+            if !dry_run {
+                for give_back in ["PRAGMA incremental_vacuum", "PRAGMA wal_checkpoint(TRUNCATE)"] {
+                    sqlx::query(give_back).execute(&self.writing).await?;
                 }
             }
-        }
-        if !dry_run {
-            for give_back in ["PRAGMA incremental_vacuum", "PRAGMA wal_checkpoint(TRUNCATE)"] {
-                sqlx::query(give_back).execute(&self.writing).await?;
-            }
-        }
-        Ok(pruned)
+            Ok(pruned)
+        })
     }
 
     async fn rewrite(&self, chain: i64, batches: Vec<(i64, Vec<u8>)>, state: u8) -> Result<()> {

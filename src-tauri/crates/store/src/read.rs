@@ -7,7 +7,7 @@ use sqlx::{QueryBuilder, Sqlite};
 use ts_rs::TS;
 
 use crate::chain::{Layer, Line, decompress};
-use crate::{Error, Parts, Result, Store};
+use crate::{BoxFuture, Error, Parts, Result, Store};
 
 /// Batches unpacked for each query, which bounds a reader's memory.
 const PAGE: i64 = 16;
@@ -182,24 +182,26 @@ impl Store {
         self.in_order(query).await
     }
 
-    async fn summaries(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<RunSummary>> {
-        let rows: Vec<(String, String, bool, String)> =
-            query.build_query_as().fetch_all(&self.reading).await?;
-        let summary = |(id, signer, trusted, summary): (String, String, bool, String)| {
-            let summary = serde_json::from_str(&summary).map_err(|cause| {
-                // A newer version that shares this folder may know more keys of a drill.
-                let is_newer = cause.to_string().starts_with("unknown ");
-                if is_newer { Error::Newer(format!("run {id}")) } else { Error::damaged(cause) }
-            })?;
-            Ok(RunSummary { id, local: signer == self.signer(), signer, trusted, ..summary })
-        };
-        let mut runs = rows.into_iter().map(summary).collect::<Result<Vec<_>>>()?;
-        if self.shown != Parts::ALL {
-            for run in &mut runs {
-                *run = self.summarise_what_shows(run).await?;
+    fn summaries(&self, mut query: QueryBuilder<Sqlite>) -> BoxFuture<'_, Result<Vec<RunSummary>>> {
+        Box::pin(async move {
+            let rows: Vec<(String, String, bool, String)> =
+                query.build_query_as().fetch_all(&self.reading).await?;
+            let summary = |(id, signer, trusted, summary): (String, String, bool, String)| {
+                let summary = serde_json::from_str(&summary).map_err(|cause| {
+                    // A newer version that shares this folder may know more keys of a drill.
+                    let is_newer = cause.to_string().starts_with("unknown ");
+                    if is_newer { Error::Newer(format!("run {id}")) } else { Error::damaged(cause) }
+                })?;
+                Ok(RunSummary { id, local: signer == self.signer(), signer, trusted, ..summary })
+            };
+            let mut runs = rows.into_iter().map(summary).collect::<Result<Vec<_>>>()?;
+            if self.shown != Parts::ALL {
+                for run in &mut runs {
+                    *run = self.summarise_what_shows(run).await?;
+                }
             }
-        }
-        Ok(runs)
+            Ok(runs)
+        })
     }
 
     async fn summarise_what_shows(&self, whole: &RunSummary) -> Result<RunSummary> {
@@ -212,14 +214,16 @@ impl Store {
         Ok(summary)
     }
 
-    async fn in_order(&self, mut query: QueryBuilder<Sqlite>) -> Result<Vec<Entry>> {
-        let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
-        let mut entries = Vec::with_capacity(batches.len());
-        for batch in batches {
-            batch.visit(None, self.shown, |entry| entries.push(entry))?;
-        }
-        sort_entries(&mut entries);
-        Ok(entries)
+    fn in_order(&self, mut query: QueryBuilder<Sqlite>) -> BoxFuture<'_, Result<Vec<Entry>>> {
+        Box::pin(async move {
+            let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
+            let mut entries = Vec::with_capacity(batches.len());
+            for batch in batches {
+                batch.visit(None, self.shown, |entry| entries.push(entry))?;
+            }
+            sort_entries(&mut entries);
+            Ok(entries)
+        })
     }
 
     pub(crate) async fn walk(
@@ -239,21 +243,23 @@ impl Store {
     }
 
     /// The next few batches of a chain, from entry `from`, which is moved past them.
-    pub(crate) async fn page(
-        &self,
-        chain: &str,
+    pub(crate) fn page<'a>(
+        &'a self,
+        chain: &'a str,
         layer: Option<Layer>,
-        from: &mut i64,
-    ) -> Result<Vec<StoredBatch>> {
-        let mut query = QueryBuilder::new(BATCHES);
-        query.push("id = ").push_bind(chain).push(" AND first >= ").push_bind(*from);
-        if let Some(layer) = layer {
-            query.push(format_args!(" AND layers & {}", layer as u8));
-        }
-        query.push(" ORDER BY first LIMIT ").push_bind(PAGE);
-        let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
-        *from = batches.last().map_or(*from, |last| last.first + 1);
-        Ok(batches)
+        from: &'a mut i64,
+    ) -> BoxFuture<'a, Result<Vec<StoredBatch>>> {
+        Box::pin(async move {
+            let mut query = QueryBuilder::new(BATCHES);
+            query.push("id = ").push_bind(chain).push(" AND first >= ").push_bind(*from);
+            if let Some(layer) = layer {
+                query.push(format_args!(" AND layers & {}", layer as u8));
+            }
+            query.push(" ORDER BY first LIMIT ").push_bind(PAGE);
+            let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
+            *from = batches.last().map_or(*from, |last| last.first + 1);
+            Ok(batches)
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::key::from_hex;
-use crate::{Error, Result, Store};
+use crate::{BoxFuture, Error, Result, Store};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]
 pub struct KnownKey {
@@ -30,25 +30,33 @@ impl Store {
     }
 
     /// Takes effect on what the key has signed already, too.
-    pub async fn set_trust(&self, key: &str, label: Option<&str>) -> Result<()> {
-        let key = parse_key(key)?;
-        let change = match label {
-            Some(label) => sqlx::query("INSERT OR REPLACE INTO trusted_keys VALUES (?, ?)")
-                .bind(&key)
-                .bind(label),
-            None if key == self.signer() => {
-                return Err(Error::Refused("this installation always trusts its own key".into()));
-            }
-            None => sqlx::query("DELETE FROM trusted_keys WHERE key = ?").bind(&key),
-        };
-        let mut transaction = self.begin().await?;
-        change.execute(&mut *transaction).await?;
-        let touch = sqlx::query(
-            "UPDATE runs SET revision = (SELECT revision FROM installation)
-             WHERE chain IN (SELECT n FROM chains WHERE signer = ?)",
-        );
-        touch.bind(&key).execute(&mut *transaction).await?;
-        Ok(transaction.commit().await?)
+    pub fn set_trust<'a>(
+        &'a self,
+        key: &'a str,
+        label: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let key = parse_key(key)?;
+            let change = match label {
+                Some(label) => sqlx::query("INSERT OR REPLACE INTO trusted_keys VALUES (?, ?)")
+                    .bind(&key)
+                    .bind(label),
+                None if key == self.signer() => {
+                    return Err(Error::Refused(
+                        "this installation always trusts its own key".into(),
+                    ));
+                }
+                None => sqlx::query("DELETE FROM trusted_keys WHERE key = ?").bind(&key),
+            };
+            let mut transaction = self.begin().await?;
+            change.execute(&mut *transaction).await?;
+            let touch = sqlx::query(
+                "UPDATE runs SET revision = (SELECT revision FROM installation)
+                 WHERE chain IN (SELECT n FROM chains WHERE signer = ?)",
+            );
+            touch.bind(&key).execute(&mut *transaction).await?;
+            Ok(transaction.commit().await?)
+        })
     }
 }
 

@@ -11,7 +11,7 @@ use ts_rs::TS;
 
 use crate::chain::{Checked, Defect, Head, check, decompress, start_of};
 use crate::file::{Manifest, Reader, Scope};
-use crate::{Error, Part, Parts, Result, Store, trust};
+use crate::{BoxFuture, Error, Part, Parts, Result, Store, trust};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct Verification {
@@ -75,23 +75,25 @@ fn verify_path(path: &Path) -> Result<Verification> {
 
 impl Store {
     /// Verifies every chain in the database.
-    pub async fn verify(&self) -> Result<Verification> {
-        let unverified = |cause| Error::Unverified(format!("this folder's record: {cause}"));
-        let mut audit = Audit::default();
-        for head in self.heads(&Scope::Everything).await? {
-            let mut from = 0;
-            while let batches @ [_, ..] = &self.page(&head.id, None, &mut from).await?[..] {
-                for batch in batches.iter().filter(|batch| batch.first < head.length) {
-                    let lines =
-                        decompress(&batch.lines).map_err(|it| unverified(it.to_string()))?;
-                    audit.batch(lines).map_err(|defect| unverified(defect.cause))?;
+    pub fn verify(&self) -> BoxFuture<'_, Result<Verification>> {
+        Box::pin(async move {
+            let unverified = |cause| Error::Unverified(format!("this folder's record: {cause}"));
+            let mut audit = Audit::default();
+            for head in self.heads(&Scope::Everything).await? {
+                let mut from = 0;
+                while let batches @ [_, ..] = &self.page(&head.id, None, &mut from).await?[..] {
+                    for batch in batches.iter().filter(|batch| batch.first < head.length) {
+                        let lines =
+                            decompress(&batch.lines).map_err(|it| unverified(it.to_string()))?;
+                        audit.batch(lines).map_err(|defect| unverified(defect.cause))?;
+                    }
+                }
+                if audit.head.as_ref() != Some(&head) {
+                    return Err(unverified(format!("the last entries of {} are missing", head.id)));
                 }
             }
-            if audit.head.as_ref() != Some(&head) {
-                return Err(unverified(format!("the last entries of {} are missing", head.id)));
-            }
-        }
-        Ok(audit.finish())
+            Ok(audit.finish())
+        })
     }
 }
 

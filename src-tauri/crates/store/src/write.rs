@@ -8,46 +8,50 @@ use sqlx::{Sqlite, SqliteConnection, Transaction};
 
 use crate::chain::{Draft, Head, is_id, seal, sha256};
 use crate::parts::{Screen, split};
-use crate::{Error, Result, Store, index};
+use crate::{BoxFuture, Error, Result, Store, index};
 
 /// How far another laptop's clock may be ahead and still have a reply sort after its entry.
 const SKEW: TimeDelta = TimeDelta::hours(1);
 
 impl Store {
     /// Records one fact and returns once it is on disk. `subject` is an id, and is public.
-    pub async fn append(&self, subject: &str, event: Event) -> Result<Entry> {
-        let event = self.redactor.value(event);
-        let mut screen = self.screen_for(subject, &event).await?;
-        let mut draft = Draft::new(self.clock.now(), event, &mut screen)?;
-        let mut transaction = self.begin().await?;
-        let mut head = self.own_chain(&mut transaction, subject, &draft).await?;
-        draft.at = after_the_latest(&mut transaction, &head, draft.at).await?;
-        let seq = head.length.cast_unsigned();
-        self.extend(&mut transaction, &mut head, std::slice::from_ref(&draft)).await?;
-        transaction.commit().await?;
-        let Draft { at, event, .. } = draft;
-        Ok(Entry { chain: head.id, seq, subject: head.subject, at, trusted: true, event })
+    pub fn append<'a>(&'a self, subject: &'a str, event: Event) -> BoxFuture<'a, Result<Entry>> {
+        Box::pin(async move {
+            let event = self.redactor.value(event);
+            let mut screen = self.screen_for(subject, &event).await?;
+            let mut draft = Draft::new(self.clock.now(), event, &mut screen)?;
+            let mut transaction = self.begin().await?;
+            let mut head = self.own_chain(&mut transaction, subject, &draft).await?;
+            draft.at = after_the_latest(&mut transaction, &head, draft.at).await?;
+            let seq = head.length.cast_unsigned();
+            self.extend(&mut transaction, &mut head, std::slice::from_ref(&draft)).await?;
+            transaction.commit().await?;
+            let Draft { at, event, .. } = draft;
+            Ok(Entry { chain: head.id, seq, subject: head.subject, at, trusted: true, event })
+        })
     }
 
     /// Records facts as they are, unredacted and with their own times, all or none. A run begins
     /// with its `Opened`.
-    pub async fn append_all(&self, facts: Vec<(String, Timestamp, Event)>) -> Result<()> {
-        let mut groups: Vec<(String, Screen, Vec<Draft>)> = Vec::new();
-        for (subject, at, event) in facts {
-            if groups.last().is_none_or(|group| group.0 != subject) {
-                groups.push((subject, Screen::default(), Vec::new()));
+    pub fn append_all(&self, facts: Vec<(String, Timestamp, Event)>) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            let mut groups: Vec<(String, Screen, Vec<Draft>)> = Vec::new();
+            for (subject, at, event) in facts {
+                if groups.last().is_none_or(|group| group.0 != subject) {
+                    groups.push((subject, Screen::default(), Vec::new()));
+                }
+                let (_, screen, drafts) = groups.last_mut().expect("one was just added");
+                drafts.push(Draft::new(at, event, screen)?);
             }
-            let (_, screen, drafts) = groups.last_mut().expect("one was just added");
-            drafts.push(Draft::new(at, event, screen)?);
-        }
-        let mut transaction = self.begin().await?;
-        for (subject, _, drafts) in &groups {
-            for drafts in drafts.chunk_by(|one, next| one.topic == next.topic) {
-                let mut head = self.own_chain(&mut transaction, subject, &drafts[0]).await?;
-                self.extend(&mut transaction, &mut head, drafts).await?;
+            let mut transaction = self.begin().await?;
+            for (subject, _, drafts) in &groups {
+                for drafts in drafts.chunk_by(|one, next| one.topic == next.topic) {
+                    let mut head = self.own_chain(&mut transaction, subject, &drafts[0]).await?;
+                    self.extend(&mut transaction, &mut head, drafts).await?;
+                }
             }
-        }
-        Ok(transaction.commit().await?)
+            Ok(transaction.commit().await?)
+        })
     }
 
     /// Adds to a run that has no writer here: a note, or an observer's answer and the new verdict.
@@ -60,25 +64,32 @@ impl Store {
         self.add_to_run(run, events, true).await
     }
 
-    async fn add_to_run(&self, run: &str, events: Vec<RunEvent>, if_open: bool) -> Result<bool> {
-        let events: Vec<_> =
-            events.into_iter().map(|it| self.redactor.value(Event::Run(it))).collect();
-        let Some(last) = events.last() else { return Ok(false) };
-        let mut screen = self.screen_for(run, last).await?;
-        let draft = |event| Draft::new(self.clock.now(), event, &mut screen);
-        let drafts = events.into_iter().map(draft).collect::<Result<Vec<_>>>()?;
-        let mut transaction = self.begin().await?;
-        let judged = "SELECT 1 FROM runs JOIN chains ON n = chain WHERE id = ? AND judged";
-        let judged = sqlx::query(judged).bind(run).fetch_optional(&mut *transaction).await?;
-        if if_open && judged.is_some() {
-            return Ok(false);
-        }
-        for draft in drafts.chunks(1) {
-            let mut head = self.own_chain(&mut transaction, run, &draft[0]).await?;
-            self.extend(&mut transaction, &mut head, draft).await?;
-        }
-        transaction.commit().await?;
-        Ok(true)
+    fn add_to_run<'a>(
+        &'a self,
+        run: &'a str,
+        events: Vec<RunEvent>,
+        if_open: bool,
+    ) -> BoxFuture<'a, Result<bool>> {
+        Box::pin(async move {
+            let events: Vec<_> =
+                events.into_iter().map(|it| self.redactor.value(Event::Run(it))).collect();
+            let Some(last) = events.last() else { return Ok(false) };
+            let mut screen = self.screen_for(run, last).await?;
+            let draft = |event| Draft::new(self.clock.now(), event, &mut screen);
+            let drafts = events.into_iter().map(draft).collect::<Result<Vec<_>>>()?;
+            let mut transaction = self.begin().await?;
+            let judged = "SELECT 1 FROM runs JOIN chains ON n = chain WHERE id = ? AND judged";
+            let judged = sqlx::query(judged).bind(run).fetch_optional(&mut *transaction).await?;
+            if if_open && judged.is_some() {
+                return Ok(false);
+            }
+            for draft in drafts.chunks(1) {
+                let mut head = self.own_chain(&mut transaction, run, &draft[0]).await?;
+                self.extend(&mut transaction, &mut head, draft).await?;
+            }
+            transaction.commit().await?;
+            Ok(true)
+        })
     }
 
     /// A screen that knows the people and hosts already recorded about the subject.

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::chain::{Draft, Head};
 use crate::parts::Screen;
-use crate::{Error, Result, Store, index};
+use crate::{BoxFuture, Error, Result, Store, index};
 
 /// How long an event waits for company. The rest of the 100 ms promised is for the commit.
 const GATHER: Duration = Duration::from_millis(40);
@@ -37,24 +37,26 @@ enum Failure {
 }
 
 impl Store {
-    pub async fn start_run(&self, id: &str) -> Result<RunWriter> {
-        crate::write::check_id(id)?;
-        if index::head(&mut *self.reading.acquire().await?, id).await?.is_some() {
-            return Err(Error::Refused(format!("the record already has a run {id}")));
-        }
-        let (queue, messages) = mpsc::channel(QUEUE);
-        let (report, failure) = watch::channel(None);
-        let (store, id) = (self.clone(), id.to_owned());
-        tokio::spawn(async move {
-            if let Err(error) = store.record(&id, messages).await {
-                tracing::error!(run = id, %error, "the record failed");
-                report.send_replace(Some(match error {
-                    Error::DiskFull => Failure::DiskFull,
-                    other => Failure::Other(other.to_string()),
-                }));
+    pub fn start_run<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<RunWriter>> {
+        Box::pin(async move {
+            crate::write::check_id(id)?;
+            if index::head(&mut *self.reading.acquire().await?, id).await?.is_some() {
+                return Err(Error::Refused(format!("the record already has a run {id}")));
             }
-        });
-        Ok(RunWriter { store: self.clone(), queue, failure })
+            let (queue, messages) = mpsc::channel(QUEUE);
+            let (report, failure) = watch::channel(None);
+            let (store, id) = (self.clone(), id.to_owned());
+            tokio::spawn(async move {
+                if let Err(error) = store.record(&id, messages).await {
+                    tracing::error!(run = id, %error, "the record failed");
+                    report.send_replace(Some(match error {
+                        Error::DiskFull => Failure::DiskFull,
+                        other => Failure::Other(other.to_string()),
+                    }));
+                }
+            });
+            Ok(RunWriter { store: self.clone(), queue, failure })
+        })
     }
 
     async fn record(&self, run: &str, mut messages: mpsc::Receiver<Message>) -> Result<()> {

@@ -20,7 +20,7 @@ pub use pass::Pass;
 pub use trigger::Strike;
 pub use valve::{Valve, Valved};
 
-use crate::{Gate, Launcher, ProxyConfig, lock};
+use crate::{BoxFuture, Gate, Launcher, ProxyConfig, lock};
 
 pub struct Run {
     pub valve: Valve,
@@ -73,6 +73,11 @@ impl Run {
 
     /// Runs `task` until it ends or the stop is pulled.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.spawn_boxed(Box::pin(task));
+    }
+
+    /// Not generic, so that tokio's code for a task is compiled once.
+    fn spawn_boxed(&self, task: BoxFuture<'static, ()>) {
         let stopped = self.stopped.child_token();
         self.tasks.spawn_on(stopped.run_until_cancelled_owned(task), &self.runtime);
     }

@@ -10,7 +10,7 @@ use ts_rs::TS;
 use super::{FORMAT, Footer, Header, VERSION, statement};
 use crate::chain::{Head, decompress, without_parts};
 use crate::database::folder_of;
-use crate::{Error, Parts, Result, Store};
+use crate::{BoxFuture, Error, Parts, Result, Store};
 
 pub enum Scope {
     Everything,
@@ -36,45 +36,47 @@ impl Store {
     }
 
     /// The same record always gives the same bytes. `name` is for errors.
-    pub async fn write_export(
-        &self,
-        scope: &Scope,
-        out: &mut (impl Write + Send),
-        name: &Path,
-    ) -> Result<Exported> {
-        let (mut exported, mut digest) = (Exported::default(), Sha256::new());
-        let mut write = |lines: &str, digest: &mut Sha256| {
-            digest.update(lines);
-            exported.bytes += lines.len() as u64;
-            out.write_all(lines.as_bytes()).map_err(Error::at(name))
-        };
-        write(&line(&Header { format: FORMAT.into(), version: VERSION }), &mut digest)?;
-        let heads = self.heads(scope).await?;
-        for head in &heads {
-            let mut from = 0;
-            loop {
-                let mut batches = self.page(&head.id, None, &mut from).await?;
-                // A live run is cut where it stood when the export began.
-                batches.retain(|batch| batch.first < head.length);
-                if batches.is_empty() {
-                    break;
-                }
-                for batch in batches {
-                    let mut lines = decompress(&batch.lines)?;
-                    if self.shown != Parts::ALL {
-                        lines = without_parts(&lines, |_| self.shown)?;
+    pub fn write_export<'a>(
+        &'a self,
+        scope: &'a Scope,
+        out: &'a mut (dyn Write + Send),
+        name: &'a Path,
+    ) -> BoxFuture<'a, Result<Exported>> {
+        Box::pin(async move {
+            let (mut exported, mut digest) = (Exported::default(), Sha256::new());
+            let mut write = |lines: &str, digest: &mut Sha256| {
+                digest.update(lines);
+                exported.bytes += lines.len() as u64;
+                out.write_all(lines.as_bytes()).map_err(Error::at(name))
+            };
+            write(&line(&Header { format: FORMAT.into(), version: VERSION }), &mut digest)?;
+            let heads = self.heads(scope).await?;
+            for head in &heads {
+                let mut from = 0;
+                loop {
+                    let mut batches = self.page(&head.id, None, &mut from).await?;
+                    // A live run is cut where it stood when the export began.
+                    batches.retain(|batch| batch.first < head.length);
+                    if batches.is_empty() {
+                        break;
                     }
-                    write(&lines, &mut digest)?;
+                    for batch in batches {
+                        let mut lines = decompress(&batch.lines)?;
+                        if self.shown != Parts::ALL {
+                            lines = without_parts(&lines, |_| self.shown)?;
+                        }
+                        write(&lines, &mut digest)?;
+                    }
                 }
             }
-        }
-        let end = hex::encode(digest.clone().finalize());
-        let signature = self.key.sign(&statement(&end));
-        write(&line(&Footer { end, signer: self.signer().into(), signature }), &mut digest)?;
-        out.flush().map_err(Error::at(name))?;
-        exported.entries = heads.iter().map(|head| head.length.cast_unsigned()).sum();
-        exported.runs = heads.iter().filter(|head| head.is_run()).count() as u64;
-        Ok(exported)
+            let end = hex::encode(digest.clone().finalize());
+            let signature = self.key.sign(&statement(&end));
+            write(&line(&Footer { end, signer: self.signer().into(), signature }), &mut digest)?;
+            out.flush().map_err(Error::at(name))?;
+            exported.entries = heads.iter().map(|head| head.length.cast_unsigned()).sum();
+            exported.runs = heads.iter().filter(|head| head.is_run()).count() as u64;
+            Ok(exported)
+        })
     }
 
     pub(crate) async fn heads(&self, scope: &Scope) -> Result<Vec<Head>> {

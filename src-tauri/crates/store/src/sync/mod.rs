@@ -13,7 +13,7 @@ use ts_rs::TS;
 pub use address::ServerAddress;
 
 use crate::chain::decompress;
-use crate::{Merged, Result, Store};
+use crate::{BoxFuture, Merged, Result, Store};
 use server::{Offer, Server};
 
 const OFFERS: i64 = 256;
@@ -43,28 +43,36 @@ struct Cursors {
 
 impl Store {
     /// With `again`, everything is compared, as on a first sync.
-    pub async fn sync(&self, address: &ServerAddress, again: bool) -> Result<Synced> {
-        let mut server = Server::connect(address).await?;
-        let encrypted = server.prepare().await?;
-        let mut synced = Synced { server: address.to_string(), encrypted, ..Synced::default() };
-        let stored = sqlx::query_as("SELECT * FROM servers WHERE address = ?").bind(&synced.server);
-        let mut cursors: Cursors = stored.fetch_optional(&self.reading).await?.unwrap_or_default();
-        let (anchor, hash) = server.row_up_to(cursors.anchor).await?;
-        if again || (anchor, &hash) != (cursors.anchor, &cursors.anchor_hash) {
-            cursors = Cursors::default();
-        }
-        cursors.address.clone_from(&synced.server);
+    pub fn sync<'a>(
+        &'a self,
+        address: &'a ServerAddress,
+        again: bool,
+    ) -> BoxFuture<'a, Result<Synced>> {
+        Box::pin(async move {
+            let mut server = Server::connect(address).await?;
+            let encrypted = server.prepare().await?;
+            let mut synced = Synced { server: address.to_string(), encrypted, ..Synced::default() };
+            let stored =
+                sqlx::query_as("SELECT * FROM servers WHERE address = ?").bind(&synced.server);
+            let mut cursors: Cursors =
+                stored.fetch_optional(&self.reading).await?.unwrap_or_default();
+            let (anchor, hash) = server.row_up_to(cursors.anchor).await?;
+            if again || (anchor, &hash) != (cursors.anchor, &cursors.anchor_hash) {
+                cursors = Cursors::default();
+            }
+            cursors.address.clone_from(&synced.server);
 
-        synced.sent = self.push(&mut server, &mut cursors).await?;
-        synced.received = self.pull(&mut server, &mut cursors).await?;
-        if synced.received.entries > 0 {
-            // Moves the cursor past what just came, so that the next sync has nothing to compare.
-            synced.sent += self.push(&mut server, &mut cursors).await?;
-            let untrusted = self.keys().await?.into_iter().filter(|key| !key.trusted);
-            synced.untrusted = untrusted.map(|key| key.key).collect();
-        }
-        server.close().await;
-        Ok(synced)
+            synced.sent = self.push(&mut server, &mut cursors).await?;
+            synced.received = self.pull(&mut server, &mut cursors).await?;
+            if synced.received.entries > 0 {
+                // Moves the cursor past what just came, so the next sync has nothing to compare.
+                synced.sent += self.push(&mut server, &mut cursors).await?;
+                let untrusted = self.keys().await?.into_iter().filter(|key| !key.trusted);
+                synced.untrusted = untrusted.map(|key| key.key).collect();
+            }
+            server.close().await;
+            Ok(synced)
+        })
     }
 
     async fn push(&self, server: &mut Server, cursors: &mut Cursors) -> Result<u64> {
