@@ -1,4 +1,4 @@
-use drillbook_core::finding::{Finding, FindingState};
+use drillbook_core::finding::{Finding, FindingState, FindingStep};
 use drillbook_core::words::{count, list as in_words};
 use drillbook_engine::findings::{FindingList, FindingView};
 
@@ -45,8 +45,14 @@ pub fn list(list: &FindingList, page: &mut Page) {
 /// After an action: where it stands, its latest step, and what to do next.
 pub fn changed(finding: &Finding, page: &mut Page) {
     headline(finding, page);
-    page.table(&[], finding.history.last().map(|step| vec![(&step.sentence).into()]));
+    page.table(&[], finding.history.last().map(|step| vec![told(step).into()]));
     next_step(finding, page);
+}
+
+fn told(step: &FindingStep) -> String {
+    let by = step.by.as_ref().map_or(String::new(), |by| format!(" ({by})"));
+    let text = step.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
+    format!("{}{by}{text}", step.sentence)
 }
 
 fn headline(finding: &Finding, page: &mut Page) {
@@ -103,14 +109,8 @@ pub fn story(view: &FindingView, page: &mut Page) {
     page.heading("Evidence").table(&[], sightings);
 
     let steps = finding.history.iter().map(|step| {
-        let by = step.by.as_ref().map_or(String::new(), |by| format!(" ({by})"));
-        let text = step.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
         let run = step.run.as_deref().unwrap_or_default();
-        vec![
-            Tone::Faint.of(local(step.at)),
-            run.into(),
-            format!("{}{by}{text}", step.sentence).into(),
-        ]
+        vec![Tone::Faint.of(local(step.at)), run.into(), told(step).into()]
     });
     page.heading("History").table(&[], steps);
 }
