@@ -25,7 +25,7 @@ export const paths = {
   /** The checklist of a drill file, or of a finding's re-drill. */
   checklist: (query: ({ path: string } | { finding: string }) & { day?: string | null }) =>
     withQuery("/checklist", query),
-  runs: (query?: { drill?: string; agent?: string; owner?: string }) => withQuery("/runs", query),
+  runs: (filter?: Query) => withQuery("/runs", filter),
   /** A run's timeline, live or replayed. */
   live: (run: string, query?: { pass?: number; call?: number }) =>
     withQuery(`/runs/${id(run)}/live`, query),

@@ -42,13 +42,18 @@ export function Groups({ program }: { program: Status }) {
                   {sum.on_cadence} of {sum.scheduled}
                 </Link>
               </td>
-              {[sum.kept, sum.missed, sum.observed_runs, sum.unattended_runs].map(
-                (figure, index) => (
-                  <td key={index}>
-                    <Link to={runsOf(scope)}>{count(figure)}</Link>
-                  </td>
-                ),
-              )}
+              {(
+                [
+                  [sum.kept, runsOf(scope)],
+                  [sum.missed, runsOf(scope)],
+                  [sum.observed_runs, runsOf(scope, "yes")],
+                  [sum.unattended_runs, runsOf(scope, "no")],
+                ] as const
+              ).map(([figure, to], index) => (
+                <td key={index}>
+                  <Link to={to}>{count(figure)}</Link>
+                </td>
+              ))}
               <td>
                 <Link to={findingsOf(scope)}>
                   {count(sum.open + sum.fixed)} open, {count(sum.overdue_findings)} past due

@@ -7,8 +7,8 @@ export function findingsOf(scope: ProgramScope, more?: Record<string, string | n
   return paths.findingsWhere({ ...scope, practice: "no", ...more });
 }
 
-export function runsOf({ team, agent }: ProgramScope) {
-  return paths.runs({ owner: team ?? undefined, agent: agent ?? undefined });
+export function runsOf(scope: ProgramScope, observed?: "yes" | "no") {
+  return paths.runs({ ...scope, observed });
 }
 
 export function days(span: number | null): string {

@@ -14,7 +14,7 @@ import {
   Table,
   VerdictBadge,
 } from "@/components";
-import { dateTime, plural } from "@/format";
+import { dateTime } from "@/format";
 import type { RunSummary, Verdict } from "@/generated/api";
 import { paths } from "@/paths";
 import { TierBadge } from "../run/Tier";
@@ -28,28 +28,28 @@ const VERDICTS = [
   { value: "aborted", label: "Aborted" },
 ] as const;
 
-export default function RunsScreen() {
+export function RunsScreen() {
   const [params] = useSearchParams();
   const [limit, setLimit] = useState(PAGE);
   const [verdict, setVerdict] = useState<Verdict | "all">("all");
-  const [drill, agent, owner] = ["drill", "agent", "owner"].map(
+  const [drill, agent, team] = ["drill", "agent", "team"].map(
     (name) => params.get(name) ?? undefined,
   );
-  const query = useCall("list_runs", { drill, limit }, { keep: true });
-  const scope = drill ?? agent ?? owner;
-  const wanted = ({ opened, judgement }: RunSummary) =>
-    (!agent || opened.agent === agent) &&
-    (!owner || opened.owner === owner) &&
-    (verdict === "all" || judgement?.verdict === verdict);
+  const observed = params.has("observed") ? params.get("observed") === "yes" : undefined;
+  const search = { drill, agent, team, observed, verdict: verdict === "all" ? undefined : verdict };
+  const query = useCall("search_runs", { ...search, limit }, { keep: true });
+  const scope = drill ?? agent ?? (team === "" ? "drills with no owner" : team);
+  const kind = observed === undefined ? "Runs" : observed ? "Observed runs" : "Unattended runs";
+  const narrowed = Object.values(search).some((it) => it !== undefined);
   return (
     <Page
-      title={scope ? `Runs of ${scope}` : "Runs"}
-      lead="Newest first. Each opens on its debrief, and replays on its timeline."
-      actions={scope && <LinkButton to={paths.runs()}>Show all runs</LinkButton>}
+      title={scope ? `${kind} of ${scope}` : kind}
+      lead={`${observed === undefined ? "Newest first" : "The conclusive ones of the last 12 weeks"}. Each opens on its debrief, and replays on its timeline.`}
+      actions={params.size > 0 && <LinkButton to={paths.runs()}>Show all runs</LinkButton>}
     >
       <Loaded query={query}>
         {(runs) => {
-          if (runs.length === 0) {
+          if (runs.length === 0 && !narrowed) {
             return (
               <Empty
                 title="No runs yet"
@@ -63,21 +63,20 @@ export default function RunsScreen() {
               </Empty>
             );
           }
-          const shown = runs.filter(wanted);
           return (
             <Card>
               <Segmented label="Verdict" options={VERDICTS} value={verdict} onChange={setVerdict} />
-              {shown.length ? (
+              {runs.length ? (
                 <Table
                   label="Runs"
                   columns={["Drill", "Verdict", "Trials passed", "Agent", "Started", "Observers"]}
                 >
-                  {shown.map((run) => (
+                  {runs.map((run) => (
                     <RunRow key={run.id} run={run} />
                   ))}
                 </Table>
               ) : (
-                <p className="muted">None of the latest {plural(runs.length, "run")} matches.</p>
+                <p className="muted">No run fits. Choose “All”, or show all runs.</p>
               )}
               {runs.length >= limit && (
                 <Button busy={query.isPlaceholderData} onClick={() => setLimit(limit * 2)}>

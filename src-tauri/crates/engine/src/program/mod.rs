@@ -2,6 +2,7 @@
 
 mod export;
 mod folder;
+mod runs;
 
 use std::path::PathBuf;
 
@@ -14,10 +15,11 @@ use ts_rs::TS;
 
 pub use self::export::*;
 pub(crate) use self::folder::EarlyListing;
+pub use self::runs::{RunSearch, search_runs};
 use crate::typed::{optional, required};
 use crate::{Engine, Error, Result};
 
-commands!(get_status, propose_agenda, archive_drill, export_program, export_calendar);
+commands!(get_status, search_runs, propose_agenda, archive_drill, export_program, export_calendar);
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(default)]
