@@ -89,6 +89,7 @@ await follow({
         note.focus();
       },
       answer: (expectation, met) => act("answer", { run: latest.day.run?.id, expectation, met }),
+      recheck: (finding, gone) => act("recheck", { run: latest.day.run?.id, finding, gone }),
     });
   },
   lost() {

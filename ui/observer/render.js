@@ -5,6 +5,7 @@ import { badge, button, element, list, part, sentence, show, write } from "./dom
  * @typedef {object} Actions
  * @property {(call: ObservedCall) => void} pin
  * @property {(expectation: number, met: boolean) => void} answer
+ * @property {(finding: string, gone: boolean) => void} recheck
  */
 
 const OUTCOMES = /** @type {const} */ ({
@@ -39,7 +40,7 @@ export function render(view, actions) {
   show("check-in", stage !== "planned");
   show("drill", drill);
   show("asking", view.checked_in && drill && stage === "checklist");
-  show("questions", run?.questions.length);
+  show("questions", run && run.questions.length + run.rechecks.length);
   show("noting", run);
   show("watching", run?.calls.length);
   renderCall(view);
@@ -83,6 +84,15 @@ function renderRun(run, actions) {
     const answered = element("p", "muted small", ...(by ? [`Answered by ${by}`] : []));
     return [element("p", "", question), element("div", "choices", ...choices), answered];
   });
+  list("rechecks", run.rechecks, ({ id, title }) => [
+    element("p", "", `An earlier run showed: “${title}”. Did that happen this time?`),
+    element(
+      "div",
+      "choices",
+      button("", "Saw it again", () => actions.recheck(id, false)),
+      button("", "It is gone", () => actions.recheck(id, true)),
+    ),
+  ]);
   list("notes", run.notes, (note) => [
     element("span", "muted small", `${moment(note.pass, note.at_ms)} · ${note.by}`),
     element("span", "", note.text),

@@ -50,7 +50,7 @@ pub struct FindingView {
     pub siblings: Vec<FindingName>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct FindingName {
     pub id: String,
     pub title: String,

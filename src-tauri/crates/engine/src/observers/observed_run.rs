@@ -8,6 +8,7 @@ use drillbook_store::CallQuery;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::findings::FindingName;
 use crate::run::view::RunView;
 use crate::{Engine, Result};
 
@@ -25,6 +26,8 @@ pub struct ObservedRun {
     pub calls: Vec<ObservedCall>,
     pub notes: Vec<Note>,
     pub questions: Vec<ObservedQuestion>,
+    /// Findings from notes that this run re-drilled, which only its observers can verify.
+    pub rechecks: Vec<FindingName>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -83,6 +86,7 @@ impl ObservedRun {
         });
         let (notes, questions) = (notes.take(LATEST).collect(), questions.collect());
         let calls = latest_calls(engine, &run.summary.id).await?;
+        let rechecks = if run.live { vec![] } else { rechecks(engine, &run.summary.id).await? };
         Ok(Self {
             id: run.summary.id.clone(),
             verdict: run.summary.verdict(),
@@ -90,8 +94,15 @@ impl ObservedRun {
             calls,
             notes,
             questions,
+            rechecks,
         })
     }
+}
+
+async fn rechecks(engine: &Engine, run: &String) -> Result<Vec<FindingName>> {
+    let folded = engine.folded().await?;
+    let waiting = folded.findings.all.iter().filter(|it| it.unanswered.contains(run));
+    Ok(waiting.map(|it| FindingName { id: it.id.clone(), title: it.title.clone() }).collect())
 }
 
 async fn latest_calls(engine: &Engine, run: &str) -> Result<Vec<ObservedCall>> {

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use super::scene::ObserverView;
 use super::{Server, door, page};
 use crate::evidence::observers::{AnswerQuestion, answer_question};
+use crate::findings::{AnswerRedrill, answer_redrill};
 use crate::game_day::steps::{DayStep, LeadGameDay, check_in_by_link, lead_game_day};
 use crate::run::control::{AddNote, add_note};
 use crate::{Engine, Error, ErrorCode, game_day, lock};
@@ -37,6 +38,7 @@ pub(super) fn router(engine: Engine, server: Arc<Server>) -> Router {
         .route("/api/call", post(call))
         .route("/api/note", post(note))
         .route("/api/answer", post(answer))
+        .route("/api/recheck", post(recheck))
         .with_state((engine, server))
         .merge(page::router())
         .layer(DefaultBodyLimit::max(OBSERVER_REQUEST_BYTES))
@@ -174,4 +176,18 @@ async fn answer(Paced(it): Paced, Json(body): Json<AnswerBody>) -> Reply {
     let answer =
         AnswerQuestion { run, expectation, pass: None, yes: met, by: it.name, detail: None };
     answer_question(&it.engine, answer).await.map(Json).map_err(denied)
+}
+
+#[derive(Deserialize)]
+struct RecheckBody {
+    run: String,
+    finding: String,
+    gone: bool,
+}
+
+async fn recheck(Paced(it): Paced, Json(body): Json<RecheckBody>) -> Reply {
+    it.require_run_of_day(&body.run).await?;
+    let RecheckBody { run, finding, gone } = body;
+    let answer = AnswerRedrill { finding, run: Some(run), by: it.name, gone, text: None };
+    answer_redrill(&it.engine, answer).await.map(|_| Json(())).map_err(denied)
 }

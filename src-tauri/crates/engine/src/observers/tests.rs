@@ -99,8 +99,11 @@ async fn a_link_opens_nothing_else() {
     let room = Room::open(false).await;
     let token = room.token("on-call");
     assert_eq!(status(room.ask(&token, "unlock")).await, 404);
-    let elsewhere = json!({"run": "another-run", "text": "Hello", "expectation": 0, "met": true});
-    for action in ["note", "answer"] {
+    let elsewhere = json!({
+        "run": "another-run", "text": "Hello", "expectation": 0, "met": true,
+        "finding": "F-1", "gone": true,
+    });
+    for action in ["note", "answer", "recheck"] {
         assert_eq!(status(room.ask(&token, action).json(&elsewhere)).await, 403);
     }
 }
@@ -108,7 +111,7 @@ async fn a_link_opens_nothing_else() {
 #[tokio::test]
 async fn a_link_works_until_it_is_revoked_or_the_day_ends() {
     let room = Room::open(false).await;
-    for action in ["view", "check-in", "call", "note", "answer", "stop"] {
+    for action in ["view", "check-in", "call", "note", "answer", "recheck", "stop"] {
         assert_eq!(status(room.ask("not-a-token", action)).await, 401, "{action}");
     }
     let (revoked, kept) = (room.token("on-call"), room.token("support"));
