@@ -4,6 +4,7 @@
 
 mod closing;
 mod launch;
+mod links;
 mod menu;
 mod page;
 mod reminders;
@@ -54,7 +55,7 @@ fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
         )
         .manage(engine)
         .manage(stop::Controls::default())
-        .invoke_handler(tauri::generate_handler![page::call, stop::stop_controls])
+        .invoke_handler(tauri::generate_handler![page::call, links::open_link, stop::stop_controls])
         .menu(menu::build)
         .on_menu_event(menu::chosen)
         .setup(|app| {

@@ -16,6 +16,13 @@ export async function pickSavePath(title: string, suggested: string): Promise<st
   return isTauri() ? save({ title, defaultPath: suggested }) : window.prompt(title, suggested);
 }
 
+export async function openLink(address: string): Promise<void> {
+  if (!isTauri()) return void window.open(address, "_blank", "noreferrer");
+  await invoke("open_link", { address }).catch((why: unknown) => {
+    throw new Error(String(why));
+  });
+}
+
 /** The ways to pull the stop that work with the window frozen. */
 export interface StopControls {
   shortcut: string | null;

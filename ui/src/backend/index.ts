@@ -1,4 +1,4 @@
 export { call, EngineError, type Input, type Output } from "./call";
-export { pickFile, pickFolder, pickSavePath, stopControls } from "./desktop";
+export { openLink, pickFile, pickFolder, pickSavePath, stopControls } from "./desktop";
 export { queries, reading, useAction, useCall } from "./hooks";
 export { useHeartbeat, usePulse } from "./pulse";

@@ -11,3 +11,4 @@ export { Segmented } from "./Segmented";
 export { Sentence } from "./Sentence";
 export { Facts, List, Table } from "./Table";
 export { VerdictBadge } from "./VerdictBadge";
+export { WebLink } from "./WebLink";

@@ -13,6 +13,7 @@ import {
   Page,
   Row,
   Sentence,
+  WebLink,
 } from "@/components";
 import { ShareButton } from "@/features/share/ShareButton";
 import { date, dateTime } from "@/format";
@@ -30,7 +31,7 @@ import { needsWork } from "./words";
 
 const SIGHTINGS = 5;
 
-export default function FindingScreen() {
+export function FindingScreen() {
   const { finding = "" } = useParams();
   return (
     <Loaded query={useCall("get_finding", { finding })}>{(view) => <Found view={view} />}</Loaded>
@@ -169,9 +170,9 @@ function Details({ finding, onEdit }: { finding: Finding; onEdit: () => void }) 
           ["Severity", <SeverityBadge key="severity" finding={finding} />],
           ["Owner", finding.owner ?? "Nobody yet"],
           ["Due", <Due key="due" finding={finding} />],
-          ["Ticket", finding.ticket],
+          ["Ticket", finding.ticket && <WebLink key="ticket">{finding.ticket}</WebLink>],
           ["Fix", fix?.note],
-          ["Fix's link", fix?.link],
+          ["Fix's link", fix?.link && <WebLink key="fix">{fix.link}</WebLink>],
           ["Approved changes", approved.length > 0 && approved],
           [
             "Drill",

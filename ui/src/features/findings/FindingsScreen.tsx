@@ -23,7 +23,7 @@ import { SEVERITIES } from "./words";
 
 const PAGE = 50;
 
-export default function FindingsScreen() {
+export function FindingsScreen() {
   const [params] = useSearchParams();
   const [limit, setLimit] = useState(PAGE);
   const [typed, setTyped] = useState("");
