@@ -5,6 +5,10 @@ import { defineConfig } from "vite";
 export default defineConfig({
   plugins: [react()],
   resolve: { alias: { "@": fileURLToPath(new URL("src", import.meta.url)) } },
-  // The content security policy allows no data: addresses.
-  build: { assetsInlineLimit: 0 },
+  build: {
+    // The content security policy allows no data: addresses.
+    assetsInlineLimit: 0,
+    // The one script is read from the executable, not downloaded.
+    chunkSizeWarningLimit: 1000,
+  },
 });

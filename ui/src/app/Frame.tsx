@@ -1,7 +1,6 @@
-import { Suspense } from "react";
 import { Route, Routes, useLocation } from "react-router";
 import { useHeartbeat, usePulse } from "@/backend";
-import { DialogStop, Loading } from "@/components";
+import { DialogStop } from "@/components";
 import { useAutomaticSync } from "@/features/share/useAutomaticSync";
 import { Crash } from "./Crash";
 import styles from "./Frame.module.css";
@@ -25,14 +24,12 @@ export function Frame() {
         <StopBar />
         <main key={pathname} className={styles.main}>
           <Crash>
-            <Suspense fallback={<Loading />}>
-              <Routes>
-                {SCREENS.map(({ path, View }) => (
-                  <Route key={path} path={path} element={<View />} />
-                ))}
-                <Route path="*" element={<Home />} />
-              </Routes>
-            </Suspense>
+            <Routes>
+              {SCREENS.map(({ path, View }) => (
+                <Route key={path} path={path} element={<View />} />
+              ))}
+              <Route path="*" element={<Home />} />
+            </Routes>
           </Crash>
         </main>
       </div>

@@ -6,7 +6,7 @@ import { paths } from "@/paths";
 /** Opens where the team is: its program, its drills, or on first launch the guided practice. */
 export function Home() {
   const { pathname, search } = useLocation();
-  // This stays mounted while a screen that someone has already chosen is loading.
+  // The router hears late of a screen that the shell or the reader has already chosen.
   const stillHere = () => (location.hash.slice(1) || "/") === pathname + search;
   return (
     <Loaded query={useCall("first_screen", null)}>

@@ -9,75 +9,77 @@ import {
   Share2,
   Siren,
 } from "lucide-react";
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
+import { ChecklistScreen } from "@/features/checklist/ChecklistScreen";
+import { ConnectScreen } from "@/features/connect/ConnectScreen";
+import { DebriefScreen } from "@/features/debrief/DebriefScreen";
+import { DrillsScreen } from "@/features/drills/DrillsScreen";
+import { FindingScreen } from "@/features/findings/FindingScreen";
+import { FindingsScreen } from "@/features/findings/FindingsScreen";
+import { GameDayScreen } from "@/features/game-day/GameDayScreen";
+import { GameDaysScreen } from "@/features/game-day/GameDaysScreen";
+import { PlanScreen } from "@/features/game-day/PlanScreen";
+import { IncidentsScreen } from "@/features/incidents/IncidentsScreen";
+import { LiveScreen } from "@/features/live/LiveScreen";
+import { ProgramScreen } from "@/features/program/ProgramScreen";
+import { RunsScreen } from "@/features/runs/RunsScreen";
+import { ShareScreen } from "@/features/share/ShareScreen";
+import { WelcomeScreen } from "@/features/welcome/WelcomeScreen";
 
 export interface Screen {
   path: string;
-  /** Loaded on first use, so that a screen costs nothing at start-up. */
   View: ComponentType;
   /** Its place in the sidebar. `also` lists other addresses that belong under it. */
   nav?: { label: string; Icon: LucideIcon; also?: string[] };
 }
 
-// The sidebar follows this order.
+// The sidebar follows this order. None is loaded lazily: React would hold each back for 300 ms.
 export const SCREENS: Screen[] = [
-  // Program
   {
     path: "/program",
-    View: lazy(() => import("@/features/program/ProgramScreen")),
+    View: ProgramScreen,
     nav: { label: "Program", Icon: LayoutDashboard },
   },
-
-  // Game days
   {
     path: "/game-days",
-    View: lazy(() => import("@/features/game-day/GameDaysScreen")),
+    View: GameDaysScreen,
     nav: { label: "Game days", Icon: CalendarDays },
   },
-  { path: "/game-days/plan/:day?", View: lazy(() => import("@/features/game-day/PlanScreen")) },
-  { path: "/game-days/:day", View: lazy(() => import("@/features/game-day/GameDayScreen")) },
-
-  // Drills
+  { path: "/game-days/plan/:day?", View: PlanScreen },
+  { path: "/game-days/:day", View: GameDayScreen },
   {
     path: "/drills",
-    View: lazy(() => import("@/features/drills/DrillsScreen")),
+    View: DrillsScreen,
     nav: { label: "Drills", Icon: FlaskConical, also: ["/checklist", "/connect"] },
   },
-
-  { path: "/connect", View: lazy(() => import("@/features/connect/ConnectScreen")) },
-  { path: "/checklist", View: lazy(() => import("@/features/checklist/ChecklistScreen")) },
-
-  // Findings and incidents
+  { path: "/connect", View: ConnectScreen },
+  { path: "/checklist", View: ChecklistScreen },
   {
     path: "/findings",
-    View: lazy(() => import("@/features/findings/FindingsScreen")),
+    View: FindingsScreen,
     nav: { label: "Findings", Icon: Flag },
   },
-  { path: "/findings/:finding", View: lazy(() => import("@/features/findings/FindingScreen")) },
+  { path: "/findings/:finding", View: FindingScreen },
   {
     path: "/incidents",
-    View: lazy(() => import("@/features/incidents/IncidentsScreen")),
+    View: IncidentsScreen,
     nav: { label: "Incidents", Icon: Siren },
   },
-
-  // The record
   {
     path: "/runs",
-    View: lazy(() => import("@/features/runs/RunsScreen")),
+    View: RunsScreen,
     nav: { label: "Runs", Icon: History },
   },
-  { path: "/runs/:run", View: lazy(() => import("@/features/debrief/DebriefScreen")) },
-  { path: "/runs/:run/live", View: lazy(() => import("@/features/live/LiveScreen")) },
+  { path: "/runs/:run", View: DebriefScreen },
+  { path: "/runs/:run/live", View: LiveScreen },
   {
     path: "/share",
-    View: lazy(() => import("@/features/share/ShareScreen")),
+    View: ShareScreen,
     nav: { label: "Share", Icon: Share2 },
   },
-
-  // Learn
   {
     path: "/learn",
-    View: lazy(() => import("@/features/welcome/WelcomeScreen")),
+    View: WelcomeScreen,
     nav: { label: "Learn", Icon: GraduationCap },
   },
 ];

@@ -19,7 +19,10 @@ export function Page({ title, lead, above, actions, fill, children }: PageProps)
     document.title = `${title} · Drillbook`;
   }, [title]);
   // A screen reader announces the new screen, and Tab goes on from its top.
-  useEffect(() => heading.current?.focus({ preventScroll: true }), []);
+  useEffect(() => {
+    heading.current?.closest("main")?.scrollTo(0, 0);
+    heading.current?.focus({ preventScroll: true });
+  }, []);
   return (
     <div className={styles.page} data-fill={fill}>
       {above}

@@ -1,4 +1,4 @@
-import { Check, CircleHelp, Radio, Square, X } from "lucide-react";
+import { Check, CircleHelp, CircleStop, Radio, X } from "lucide-react";
 import type { Verdict } from "@/generated/api";
 import { Badge } from "./Badge";
 
@@ -6,7 +6,7 @@ const LOOKS = {
   held: { tone: "good", Icon: Check, word: "Held" },
   broken: { tone: "bad", Icon: X, word: "Broken" },
   inconclusive: { tone: "warn", Icon: CircleHelp, word: "Inconclusive" },
-  aborted: { tone: "neutral", Icon: Square, word: "Aborted" },
+  aborted: { tone: "neutral", Icon: CircleStop, word: "Aborted" },
   live: { tone: "accent", Icon: Radio, word: "Live" },
 } as const;
 

@@ -12,6 +12,7 @@ import { Outlook } from "./Outlook";
 import { StagingStep } from "./StagingStep";
 import styles from "./StepCard.module.css";
 import { nextStep } from "./steps";
+import { useScrollTo } from "./useScrollTo";
 
 /** The checklist lives outside the record, and its file can be edited anywhere, so it is polled. */
 export function useChecklist(checklist: string) {
@@ -54,12 +55,20 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
               <ObserversStep checklist={checklist} />
               <AbortStep checklist={checklist} />
             </Stack>
-            {checklist.game_day && <DayCalls day={checklist.game_day} path={checklist.path} />}
+            {checklist.game_day && <Room day={checklist.game_day} checklist={checklist} />}
             <Unlock checklist={checklist} onUnlock={onUnlock} />
           </Columns>
         </>
       )}
     </Loaded>
+  );
+}
+
+function Room({ day, checklist }: { day: string; checklist: ChecklistView }) {
+  return (
+    <div ref={useScrollTo<HTMLDivElement>(!nextStep(checklist))}>
+      <DayCalls day={day} path={checklist.path} />
+    </div>
   );
 }
 

@@ -10,7 +10,7 @@ import { TierBadge } from "../run/Tier";
 import { ChecklistCoach } from "../welcome/ChecklistCoach";
 import { Checklist, useChecklist } from "./Checklist";
 
-export default function ChecklistScreen() {
+export function ChecklistScreen() {
   const [params] = useSearchParams();
   const visit = useLocation().key;
   const given = (name: string) => params.get(name) ?? undefined;

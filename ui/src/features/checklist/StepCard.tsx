@@ -4,6 +4,7 @@ import { Sentence } from "@/components";
 import type { ChecklistView, Step } from "@/generated/api";
 import styles from "./StepCard.module.css";
 import { nextStep, refusalsOf, STEPS } from "./steps";
+import { useScrollTo } from "./useScrollTo";
 
 const TITLES: Record<Step, string> = {
   staging: "Staging check",
@@ -28,8 +29,14 @@ export function StepCard({ checklist, step, summary, failed, action, children }:
   const passed = refusals.length === 0;
   const next = nextStep(checklist) === step;
   const tone = passed ? "good" : failed ? "bad" : next ? "accent" : "neutral";
+  const card = useScrollTo(next && (checklist.abort_phase?.phase ?? true));
   return (
-    <section className={styles.step} data-tone={tone} aria-current={next ? "step" : undefined}>
+    <section
+      ref={card}
+      className={styles.step}
+      data-tone={tone}
+      aria-current={next ? "step" : undefined}
+    >
       <span
         className={styles.mark}
         role="img"

@@ -8,7 +8,7 @@ import { Pick, Watching } from "./Pick";
 import { Predict } from "./Predict";
 
 /** Connect your agent. The address holds the baseline and the drill picked, so Back works. */
-export default function ConnectScreen() {
+export function ConnectScreen() {
   const [query, setQuery] = useSearchParams();
   const [description, setDescription] = useState(BLANK);
   const run = query.get("run");

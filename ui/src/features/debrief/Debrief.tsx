@@ -5,6 +5,7 @@ import { RunFindings } from "../findings/RunFindings";
 import { DayPanel } from "../game-day/DayPanel";
 import { Notes } from "../run/Notes";
 import { StopReport } from "../run/StopReport";
+import { BaselineCalls } from "./BaselineCalls";
 import { Results } from "./Results";
 import { RunFacts } from "./RunFacts";
 import { Surprises } from "./Surprises";
@@ -29,6 +30,7 @@ export function Debrief({ run }: { run: RunView }) {
           <Sentence>{baseline.problem}</Sentence>
         </Notice>
       )}
+      {run.summary.opened.purpose === "baseline" && <BaselineCalls run={run.summary.id} />}
       <Results run={run} />
       <ObserverQuestions run={run} />
       <RunFindings run={run.summary.id} />

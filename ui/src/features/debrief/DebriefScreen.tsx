@@ -11,7 +11,7 @@ import { DebriefCoach } from "../welcome/DebriefCoach";
 import { Debrief } from "./Debrief";
 import { headline } from "./summary";
 
-export default function DebriefScreen() {
+export function DebriefScreen() {
   const { run = "" } = useParams();
   return (
     <Loaded query={useCall("get_run", { run })}>

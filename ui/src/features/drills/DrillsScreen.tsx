@@ -19,7 +19,7 @@ import { DrillRows } from "./DrillRows";
 
 const SEARCH_FROM = 8;
 
-export default function DrillsScreen() {
+export function DrillsScreen() {
   // Drill files are edited outside the window too.
   return (
     <Loaded query={useCall("list_drills", null, { every: 3000 })}>

@@ -12,8 +12,14 @@ interface AgendaEditorProps {
   onChange: (agenda: AgendaItem[]) => void;
 }
 
+const PROPOSED_SHOWN = 3;
+
 export function AgendaEditor({ agenda, decided, onChange }: AgendaEditorProps) {
   const [picking, setPicking] = useState(false);
+  const proposals = useCall("propose_agenda", {}).data ?? [];
+  const proposed = proposals.flatMap(({ path, ...item }) => (path ? [{ ...item, path }] : []));
+  const isLeftOut = ({ path, finding }: AgendaItem) =>
+    !agenda.some((it) => it.path === path && it.finding === finding);
   const without = (index: number) => agenda.filter((_, at) => at !== index);
   const earlier = (item: AgendaItem, index: number) => {
     const rest = without(index);
@@ -61,8 +67,14 @@ export function AgendaEditor({ agenda, decided, onChange }: AgendaEditorProps) {
           </li>
         ))}
       </List>
+      <Choices
+        title="Proposed"
+        choices={proposed.filter(isLeftOut).slice(0, PROPOSED_SHOWN)}
+        onPick={(item) => onChange([...agenda, item])}
+      />
       {picking && (
         <DrillPicker
+          proposed={proposed}
           onClose={() => setPicking(false)}
           onPick={(item) => {
             onChange([...agenda, item]);
@@ -77,15 +89,15 @@ export function AgendaEditor({ agenda, decided, onChange }: AgendaEditorProps) {
 type Choice = AgendaItem & { why?: string };
 
 function DrillPicker({
+  proposed,
   onPick,
   onClose,
 }: {
+  proposed: Choice[];
   onPick: (it: AgendaItem) => void;
   onClose: () => void;
 }) {
   const drills = useCall("list_drills", null);
-  const proposals = useCall("propose_agenda", {}).data ?? [];
-  const proposed = proposals.flatMap(({ path, ...item }) => (path ? [{ ...item, path }] : []));
   return (
     <Dialog title="Add a drill" onClose={onClose}>
       <Loaded query={drills}>

@@ -23,7 +23,7 @@ import { ReasonDialog } from "./ReasonDialog";
 import { StageBadge } from "./StageBadge";
 import { currentItem, isOver, resumePath, useDay, useStep } from "./useDay";
 
-export default function GameDayScreen() {
+export function GameDayScreen() {
   const { day = "" } = useParams();
   return <Loaded query={useDay(day)}>{(day) => <Day day={day} />}</Loaded>;
 }

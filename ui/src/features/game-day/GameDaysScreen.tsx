@@ -7,7 +7,7 @@ import { paths } from "@/paths";
 import { StageBadge } from "./StageBadge";
 import { isOver } from "./useDay";
 
-export default function GameDaysScreen() {
+export function GameDaysScreen() {
   return <Loaded query={useCall("list_game_days", null)}>{(days) => <Days days={days} />}</Loaded>;
 }
 

@@ -21,7 +21,7 @@ import { RolesEditor } from "./RolesEditor";
 const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((zone) => zone !== "UTC")];
 const CADENCES = ["weekly", "every 2 weeks", "monthly", "quarterly"];
 
-export default function PlanScreen() {
+export function PlanScreen() {
   const { day = "" } = useParams();
   const existing = useCall("get_game_day", { day }, { enabled: day !== "" });
   return day ? <Loaded query={existing}>{(day) => <PlanForm day={day} />}</Loaded> : <PlanForm />;

@@ -6,7 +6,7 @@ import type { IncidentFigures } from "@/generated/api";
 import { IncidentItem } from "./IncidentItem";
 import { LogDialog } from "./LogDialog";
 
-export default function IncidentsScreen() {
+export function IncidentsScreen() {
   const query = useCall("list_incidents", {});
   const [logging, setLogging] = useState(false);
   const list = query.data;

@@ -14,7 +14,7 @@ import { ProductionBanner, TierBadge } from "../run/Tier";
 import { LiveCoach } from "../welcome/LiveCoach";
 import { LiveRun } from "./LiveRun";
 
-export default function LiveScreen() {
+export function LiveScreen() {
   const { run = "" } = useParams();
   return <Loaded query={useCall("get_run", { run })}>{(view) => <Live run={view} />}</Loaded>;
 }

@@ -28,7 +28,7 @@ import { SettingsDialog } from "./SettingsDialog";
 /** Drills fall due, and their files change, with no change to the record. */
 const REFRESH_MS = 60_000;
 
-export default function ProgramScreen() {
+export function ProgramScreen() {
   const [params] = useSearchParams();
   const [open, setOpen] = useState<"export" | "settings" | null>(null);
   const scope = { team: params.get("team") ?? undefined, agent: params.get("agent") ?? undefined };
@@ -45,7 +45,7 @@ export default function ProgramScreen() {
           {started && (
             <>
               <Button onClick={() => setOpen("export")}>Export report</Button>
-              <LinkButton variant="primary" to={paths.gameDays}>
+              <LinkButton variant="primary" to={paths.planGameDay()}>
                 Schedule a game day
               </LinkButton>
             </>

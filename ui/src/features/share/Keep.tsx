@@ -1,7 +1,17 @@
 import { useState } from "react";
 import { pickFile, pickFolder, pickSavePath, useAction, useCall } from "@/backend";
-import { Button, Card, ErrorNotice, FormDialog, Grid, Loaded, Notice } from "@/components";
-import { Row, Select, Stack } from "@/components";
+import {
+  Button,
+  Card,
+  ErrorNotice,
+  FormDialog,
+  Grid,
+  Loaded,
+  Notice,
+  Row,
+  Select,
+  Stack,
+} from "@/components";
 import { count, plural } from "@/format";
 import styles from "./Share.module.css";
 

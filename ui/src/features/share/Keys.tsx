@@ -1,7 +1,16 @@
 import { useState } from "react";
 import { useAction, useCall } from "@/backend";
-import { Badge, Button, Card, ErrorNotice, FormDialog, Loaded, Stack } from "@/components";
-import { Table, TextField } from "@/components";
+import {
+  Badge,
+  Button,
+  Card,
+  ErrorNotice,
+  FormDialog,
+  Loaded,
+  Stack,
+  Table,
+  TextField,
+} from "@/components";
 import { count } from "@/format";
 import styles from "./Share.module.css";
 

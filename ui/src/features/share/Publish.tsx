@@ -1,7 +1,18 @@
 import { useState } from "react";
 import { pickFolder, useAction, useCall } from "@/backend";
-import { Button, Card, Columns, Empty, ErrorNotice, Facts, LinkButton } from "@/components";
-import { Loaded, Notice, Row, Stack } from "@/components";
+import {
+  Button,
+  Card,
+  Columns,
+  Empty,
+  ErrorNotice,
+  Facts,
+  LinkButton,
+  Loaded,
+  Notice,
+  Row,
+  Stack,
+} from "@/components";
 import { plural } from "@/format";
 import type { Part, SitePlan } from "@/generated/api";
 import { paths } from "@/paths";

@@ -23,7 +23,7 @@ const VIEWS = [
   },
 ] as const;
 
-export default function ShareScreen() {
+export function ShareScreen() {
   const [query, setQuery] = useSearchParams();
   const view = VIEWS.find(({ value }) => value === query.get("view")) ?? VIEWS[0];
   const sharing = useCall("get_sharing", null);

@@ -1,7 +1,16 @@
 import { useState } from "react";
 import { pickFile, pickSavePath, useAction } from "@/backend";
-import { Button, Card, Checkbox, ErrorNotice, Grid, Notice, Row } from "@/components";
-import { Stack, TextField } from "@/components";
+import {
+  Button,
+  Card,
+  Checkbox,
+  ErrorNotice,
+  Grid,
+  Notice,
+  Row,
+  Stack,
+  TextField,
+} from "@/components";
 import { dateTime, plural } from "@/format";
 import type { Merged, Sharing } from "@/generated/api";
 import { Keys } from "./Keys";

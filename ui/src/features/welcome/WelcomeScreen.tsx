@@ -5,7 +5,7 @@ import { paths } from "@/paths";
 import { MISTAKES } from "./mistakes";
 import styles from "./Welcome.module.css";
 
-export default function WelcomeScreen() {
+export function WelcomeScreen() {
   const navigate = useNavigate();
   const begin = useAction(
     "begin_guided_practice",
