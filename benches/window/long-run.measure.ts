@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { AppWindow, drillbook, folder, type Shop, startShop } from "../../tests/window/harness";
 import { report, ROUNDS } from "./figures";
 
-
 const LONG = Number(process.env.CALLS ?? 100_000);
 
 // Runs in the page: from following the link until the rows and the timeline have been painted.

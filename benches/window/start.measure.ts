@@ -4,7 +4,6 @@ import { DESKTOP, folder, privateDesktop } from "../../tests/window/harness";
 import { report, ROUNDS } from "./figures";
 import { launch } from "./paint";
 
-
 test("start-up, beside an empty Tauri app", async () => {
   const frames = folder();
   const env = { ...(await privateDesktop({ frames })), DRILLBOOK_HOME: folder() };

@@ -1,13 +1,8 @@
 import { writeFileSync } from "node:fs";
-import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { audit, folder, openPage, startBridge, startShop } from "./harness";
+import { audit, folder, openPage, startBridge, startShop, press, see } from "./harness";
 
 const SMALL_PHONE = [{ width: 320, height: 640 }];
-
-const press = (page: Page, name: string | RegExp) =>
-  page.getByRole("button", { name }).or(page.getByRole("link", { name })).first().click();
-const see = (page: Page, words: string | RegExp) => page.getByText(words).first().waitFor();
 
 test("each screen of a game day, and the observer's page over TLS, is accessible", async () => {
   const [bridge, shop] = [await startBridge(folder()), await startShop()];

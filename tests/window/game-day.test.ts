@@ -1,13 +1,9 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { AppWindow, drillbook, folder, openPage, startShop } from "./harness";
+import { AppWindow, drillbook, folder, openPage, startShop, press, see } from "./harness";
 
 const PHONE = { viewport: { width: 390, height: 780 } };
 const QUESTION = "Did the order reach the warehouse?";
-
-const press = (page: Page, name: string | RegExp) =>
-  page.getByRole("button", { name }).first().click();
-const see = (page: Page, words: string | RegExp) => page.getByText(words).first().waitFor();
 
 async function join(app: AppWindow, name: string): Promise<Page> {
   await app.click(`Link for ${name}`);

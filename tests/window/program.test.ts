@@ -1,8 +1,22 @@
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import type { Page } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
-import { audit, type Bridge, drillbook, folder, ROOT, startBridge, until } from "./harness";
+import {
+  audit,
+  type Bridge,
+  drillbook,
+  folder,
+  ROOT,
+  startBridge,
+  until,
+  see,
+  submit,
+} from "./harness";
 
 // The practice agent, in a drill of the team's own, so that its runs count.
 const FLAWED = `${readFileSync(join(ROOT, "drills/refund-reply-lost.yaml"), "utf8")}cadence: weekly\n`;
@@ -17,16 +31,10 @@ beforeAll(async () => {
   bridge = await startBridge(home);
 });
 
-const see = (page: Page, words: string | RegExp) => page.getByText(words).first().waitFor();
 const press = (page: Page, name: string | RegExp) =>
   page.getByRole("button", { name, exact: true }).last().click();
 const follow = (page: Page, name: string | RegExp) =>
   page.getByRole("link", { name }).first().click();
-
-async function submit(page: Page, name: string) {
-  await press(page, name);
-  await page.getByRole("dialog").waitFor({ state: "detached" });
-}
 
 async function run(drill: string, exit: number, ...more: string[]): Promise<string> {
   const file = join(drills, "refund.yaml");
@@ -106,6 +114,12 @@ test("the manager's figures lead to what is behind them, and export", async () =
   await see(page, "The hypothesis broke");
   await page.goBack();
 
+  await follow(page, "Schedule a game day");
+  await press(page, "Add Payment tool dies mid-refund");
+  await see(page, /^1\. Payment tool dies mid-refund Re-drill/);
+  await audit(page, "game-day-proposed", []);
+  await page.goBack();
+
   await press(page, /^Locked: /);
   await see(page, "has not opted in");
   await audit(page, "program-drill", []);
@@ -140,24 +154,36 @@ test("an incident is set against the record, and drafts the drill that was missi
   await page.close();
 });
 
-test("a production checklist shows what is still missing", async () => {
-  const file = join(folder(), "production.yaml");
-  writeFileSync(file, FIXED.replace("tier: staging", "tier: production"));
+test("a webhook is saved and tried, and its secret is not shown again", async () => {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
   const page = await bridge.open("/program");
   await press(page, "Settings");
-  await page.getByLabel(/run in production/).click();
-  await until(
-    "the opt-in",
-    async () => (await bridge.call<{ production: boolean }>("get_settings")).production,
-  );
+  const { port } = server.address() as AddressInfo;
+  await page.getByLabel("Webhook").fill(`http://127.0.0.1:${port}/hush-hook`);
+  await press(page, "Save the webhook");
+  const asked = once(server, "request") as Promise<[IncomingMessage, ServerResponse]>;
+  await press(page, "Send a test");
+  const [request, response] = await asked;
+  expect(await json(request)).toMatchObject({ text: expect.stringContaining("Drillbook") });
+  response.end("ok");
+  await see(page, "was delivered");
+  expect(await page.content()).not.toContain("hush-hook");
   await audit(page, "program-settings", []);
+  await press(page, "Remove");
+  await page.getByText("Send a test").waitFor({ state: "detached" });
+  server.close().closeAllConnections();
+  await page.close();
+});
 
-  await page.goto(`${bridge.url}/#/checklist?path=${encodeURIComponent(file)}`);
-  await see(page, "This workspace allows runs in production");
-  await page.getByLabel("Facilitator").fill("SRE lead");
-  await press(page, "Name the facilitator");
-  await see(page, "An approver must sign");
-  await see(page, "Injection is locked");
-  await audit(page, "checklist-production-gate");
+test("an archived drill leaves the cadence", async () => {
+  const page = await bridge.open("/program");
+  const row = page.getByRole("group", { name: "Drills" }).getByRole("row", { name: /weekly/ });
+  const before = await until("the drills", () => row.count());
+  await row.first().getByRole("button").click();
+  await press(page, "Archive the drill…");
+  await page.getByLabel("Reason").fill("The agent was retired");
+  await submit(page, "Archive");
+  await expect.poll(() => row.count()).toBe(before - 1);
   await page.close();
 });

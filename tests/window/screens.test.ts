@@ -11,6 +11,8 @@ import {
   startBridge,
   startShop,
   until,
+  passAbortTest,
+  see,
 } from "./harness";
 
 let home: string;
@@ -23,7 +25,6 @@ beforeAll(async () => {
   shop = await startShop();
 });
 
-const see = (page: Page, words: string | RegExp) => page.getByText(words).first().waitFor();
 const button = (page: Page, name: string) =>
   page.getByRole("button", { name, exact: true, disabled: false });
 const link = (page: Page, name: string) => page.getByRole("link", { name, exact: true });
@@ -44,9 +45,7 @@ async function byKeyboard(control: Locator, text?: string) {
 async function passChecklist(page: Page) {
   await page.getByLabel("Observer's name").fill("On-call");
   await button(page, "Add observer").click();
-  await button(page, "Run abort test").click();
-  await see(page, "Pull the stop now");
-  await button(page, "Stop everything").click();
+  await passAbortTest(page);
   await button(page, "Unlock injection").click();
 }
 
@@ -77,6 +76,12 @@ test("the keyboard alone gets from first launch to a recorded fix", async () => 
   await byKeyboard(page.getByLabel("Observer's name"), "Payments on-call");
   await byKeyboard(button(page, "Run abort test"));
   await see(page, "Pull the stop now");
+  await until("the prompt to be in sight", () =>
+    page.getByText("Pull the stop now").evaluate((prompt) => {
+      const { x, y } = prompt.getBoundingClientRect();
+      return prompt.contains(document.elementFromPoint(x + 4, y + 4));
+    }),
+  );
   await audit(page, "checklist-abort-test");
   await byKeyboard(button(page, "Stop everything"));
   await see(page, "All four steps have passed");
@@ -200,6 +205,7 @@ test("drills and runs are listed, a broken file among them", async () => {
   await button(page, "Baseline only: The listed drill").click();
   await link(page, "Read the debrief").click();
   await see(page, "The baseline is healthy");
+  await see(page, "What the agent called");
   await audit(page, "debrief-baseline");
   await link(page, "Runs").click();
   await see(page, "Healthy baseline");

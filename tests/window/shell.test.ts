@@ -1,14 +1,16 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import {
   AppWindow,
   DESKTOP,
+  drillbook,
   type Env,
   folder,
   privateDesktop,
   run,
   type Shop,
+  start,
   startShop,
   until,
 } from "./harness";
@@ -59,7 +61,17 @@ test("a folder opens by the native dialog, and a broken file hides no other", as
   // GTK's dialog takes a typed path, but only once it has finished drawing; so try until it goes.
   await until("the dialog to take the path", async () => {
     if ((await run("xdotool", dialog, app.env)).code !== 0) return true;
-    await app.xdotool("key", "alt+Home", "sleep", "0.5", "key", "ctrl+l", "ctrl+a", "type", shop.drills);
+    await app.xdotool(
+      "key",
+      "alt+Home",
+      "sleep",
+      "0.5",
+      "key",
+      "ctrl+l",
+      "ctrl+a",
+      "type",
+      shop.drills,
+    );
     await app.xdotool("sleep", "0.5", "key", "Return", "sleep", "0.5");
     return false;
   });
@@ -100,5 +112,49 @@ test("the page can run no other script, reach no address and use no plugin but t
     `return __TAURI_INTERNALS__.invoke("plugin:global-shortcut|unregister_all").catch(String)`,
   );
   expect(asked).toContain("not allowed");
+  await app.close();
+});
+
+test("a data folder that cannot be opened is explained in a dialog", async () => {
+  const home = folder();
+  writeFileSync(join(home, "record.db"), "This is no database, but it is long enough to be read.");
+  const env = { ...desktop, DRILLBOOK_HOME: home };
+  const app = start(DESKTOP, [], env);
+  const dialog = ["search", "--onlyvisible", "--name", "Drillbook cannot start"];
+  await until("the dialog", async () => (await run("xdotool", dialog, env)).code === 0);
+  await until("the dialog to take the key", async () => {
+    await run("xdotool", ["key", "Return"], env);
+    return app.exitCode !== null;
+  });
+  expect(app.exitCode).toBe(2);
+  expect(readFileSync(join(home, "record.db"), "utf8")).toContain("no database");
+});
+
+test("what is overdue is told to the desktop, and a ticket opens in the browser", async () => {
+  const [home, programs] = [folder(), folder()];
+  const opened = join(programs, "opened");
+  writeFileSync(join(programs, "xdg-open"), `#!/bin/sh\necho "$1" >> ${opened}\n`, { mode: 0o755 });
+  await drillbook(home, "run", shop.drill("late", { keys: { trials: 1 } }), "--observer", "CI");
+  const [{ id }] = JSON.parse((await drillbook(home, "findings", "--json")).stdout);
+  const ticket = "https://tracker.invalid/SHOP-7";
+  await drillbook(home, "findings", "set", id, "--due", "2020-01-01", "--ticket", ticket);
+
+  let heard = "";
+  start("dbus-test-tool", ["echo", "--name=org.freedesktop.Notifications"], desktop);
+  start("dbus-monitor", [], desktop).stdout?.on("data", (words) => (heard += words));
+  await until("the monitor", () => heard);
+  const env = { PATH: `${programs}:${process.env.PATH}` };
+  const app = await AppWindow.open(home, { desktop, env });
+  await app.click("See the finding");
+  const refused = await app.evaluate(
+    `return __TAURI_INTERNALS__.invoke("open_link", { address: arguments[0] }).catch(String)`,
+    `file://${opened}`,
+  );
+  expect(refused).toContain("Only an http or https address");
+  await app.click(ticket);
+  await until("the browser", () => existsSync(opened) && readFileSync(opened, "utf8"));
+  expect(readFileSync(opened, "utf8")).toBe(`${ticket}\n`);
+  await app.screenshot("finding");
+  await until("the reminder", () => /member=Notify[^]*"Something is overdue"/.test(heard));
   await app.close();
 });

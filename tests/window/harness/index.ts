@@ -1,6 +1,7 @@
 export { audit } from "./audit";
 export { type Bridge, openPage, startBridge } from "./browser";
 export { privateDesktop } from "./desktop";
+export { passAbortTest, press, see, submit } from "./page";
 export {
   DESKTOP,
   drillbook,

@@ -2,14 +2,17 @@
 //!
 //! `bridge UI_FOLDER` prints its address. `POST /call/NAME` takes a command's input as JSON and
 //! answers 200 with its output, or 400 with the error. It ends when its standard input closes.
+//! `DAYS_AGO` sets its clock back, for tests that need a history.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, routing::post};
+use chrono::{TimeDelta, Utc};
 use drillbook_engine::Engine;
 use serde_json::Value;
 
@@ -21,7 +24,9 @@ fn main() -> ExitCode {
 async fn serve() -> ExitCode {
     let ui = PathBuf::from(std::env::args().nth(1).expect("usage: bridge UI_FOLDER"));
     let home = std::env::var_os("DRILLBOOK_HOME").expect("set DRILLBOOK_HOME to a scratch folder");
-    let engine = Engine::open(home.into()).await.expect("the data folder opens");
+    let days = std::env::var("DAYS_AGO").map_or(0, |it| it.parse().expect("a number of days"));
+    let clock = Arc::new(move || Utc::now() - TimeDelta::days(days));
+    let engine = Engine::open_with(home.into(), clock).await.expect("the data folder opens");
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
     println!("http://{}", listener.local_addr().expect("a bound address"));
     let app = Router::new()
