@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::placeholder::is_unread;
+use super::probe::is_web_address;
 use super::{Argv, Flaw};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
@@ -68,8 +70,10 @@ impl Dependency {
     /// What `check` refuses in this dependency.
     pub fn flaws(&self) -> Vec<Flaw> {
         let mut flaws: Vec<Flaw> = self.check_location().err().into_iter().collect();
-        let is_https =
-            self.url.as_deref().is_some_and(|url| url.to_lowercase().starts_with("https:"));
+        let is_https = self
+            .url
+            .as_deref()
+            .is_some_and(|url| is_unread(url) || url.to_lowercase().starts_with("https:"));
         for (key, is_misplaced, reason) in [
             ("env", !self.env.is_empty() && self.command.is_none(), "a `command`"),
             (
@@ -84,11 +88,13 @@ impl Dependency {
                 flaws.push(Flaw::new(key, format!("`{key}` goes only with {reason}; remove it")));
             }
         }
-        for (name, route) in &self.tools {
+        for (name, route) in self.tools.iter().filter(|(_, route)| !is_unread(route)) {
             let flaw = |message| Flaw::new(format!("tools.{name}"), message);
             flaws.extend(route.parse::<HttpRoute>().err().map(flaw));
         }
-        flaws.extend(self.listen_address().err().map(|message| Flaw::new("listen", message)));
+        if !self.listen.as_deref().is_some_and(is_unread) {
+            flaws.extend(self.listen_address().err().map(|message| Flaw::new("listen", message)));
+        }
         flaws
     }
 
@@ -126,11 +132,10 @@ impl Dependency {
         }
         let given = given.replace("${port}", "1");
         let is_sound = match self.protocol {
-            // A variable that is not yet filled in may stand for anything.
-            _ if given.contains("${") => true,
+            _ if is_unread(&given) => true,
             Protocol::Tcp => url::Url::parse(&format!("tcp://{given}"))
                 .is_ok_and(|url| url.has_host() && url.port().is_some() && url.path().is_empty()),
-            _ => url::Url::parse(&given).is_ok_and(|url| matches!(url.scheme(), "http" | "https")),
+            _ => is_web_address(&given),
         };
         let message = format!("this is not a usable `{key}`; write one like `{example}`");
         if is_sound { Ok(()) } else { Err(Flaw::new(key, message)) }
@@ -175,6 +180,10 @@ mod tests {
             (json!({"protocol": "tcp", "address": "[::1]:5432", "listen": "6000"}), vec![]),
             (
                 json!({"protocol": "http", "url": "http://localhost:${port}", "command": "x"}),
+                vec![],
+            ),
+            (
+                json!({"protocol": "http", "url": "${env.A}", "ca": "a", "listen": "${env.B}"}),
                 vec![],
             ),
             (json!({"protocol": "openai", "command": ["x"]}), vec!["protocol"]),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::Url;
 
+use super::placeholder::is_unread;
 use super::probe::regex_flaw;
 use super::{Drill, Flaw, Probe};
 use crate::staging::HostPattern;
@@ -46,7 +47,7 @@ impl Environment {
         for (key, list) in
             [("hosts", &self.hosts), ("shared", &self.shared), ("never", &self.never)]
         {
-            for (index, text) in list.iter().enumerate().filter(|(_, it)| !it.contains("${env.")) {
+            for (index, text) in list.iter().enumerate().filter(|(_, it)| !is_unread(it)) {
                 let error = text.parse::<HostPattern>().err();
                 flaws.extend(error.map(|message| Flaw::new(format!("{key}.{index}"), message)));
             }
@@ -79,7 +80,7 @@ impl Drill {
             };
             let dependency = self.dependencies.get(name)?;
             let whole = match dependency.url.as_ref().filter(|_| dependency.command.is_none()) {
-                Some(base) if base.contains("${env.") => Some(base.clone()),
+                Some(base) if is_unread(base) => Some(base.clone()),
                 Some(base) => Url::parse(base).and_then(|it| it.join(path)).ok().map(String::from),
                 None => None,
             };

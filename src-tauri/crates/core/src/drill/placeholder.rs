@@ -46,6 +46,11 @@ impl<'a> Placeholder<'a> {
     }
 }
 
+/// Whether the text holds a variable that is not yet filled in, and so may stand for anything.
+pub(super) fn is_unread(text: &str) -> bool {
+    text.to_ascii_lowercase().contains("${env.")
+}
+
 /// Replaces each placeholder for which `fill` has a value, and leaves the others as written.
 pub fn fill_text(text: &str, fill: &mut dyn FnMut(Placeholder) -> Option<String>) -> String {
     static BRACES: LazyLock<Regex> =

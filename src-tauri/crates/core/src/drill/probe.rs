@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::placeholder::is_unread;
 use super::{Argv, Flaw, Span};
 
 /// A question put to the outside world: an HTTP GET that must give 2xx, or a command that must
@@ -44,11 +45,13 @@ impl Probe {
     }
 }
 
+pub(super) fn is_web_address(text: &str) -> bool {
+    url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+}
+
 pub(super) fn url_flaw(key: &str, url: &str) -> Option<Flaw> {
-    let is_http = url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-    let message = "this is not a usable `url`; write one like `http://localhost:8000/health`";
-    // A variable that is not yet filled in may stand for anything.
-    (!is_http && !url.contains("${env.")).then(|| Flaw::new(key, message))
+    let message = "this is not a usable `url`; write one like `http://localhost:8000/v1`";
+    (!is_web_address(url) && !is_unread(url)).then(|| Flaw::new(key, message))
 }
 
 pub(super) fn header_flaws(path: &str, headers: &BTreeMap<String, String>) -> Vec<Flaw> {

@@ -96,6 +96,8 @@ fn a_mistake_is_shown_on_its_line_with_its_fix() {
         ("  tier: staging", "\ttier: staging", 4, "tab"),
         ("  timeout", "\ttimeout", 11, "tab"),
         ("  tier: staging", "  hosts: []", 3, "`tier` is missing"),
+        ("http://127.0.0.1:2/mcp", "localhost:2", 18, "not a usable `url`"),
+        ("\n    url: http://127.0.0.1:2/mcp", "", 17, "nothing says where it is"),
         ("target: pay", "target: pey", 20, "did you mean `pay`?"),
         ("tool: desk", "tool: dusk", 31, "did you mean `desk`?"),
         ("pay.url", "pay.command", 6, "write `${pay.url}`"),

@@ -19,6 +19,9 @@ impl Drill {
         };
         add("environment", self.environment.flaws(self));
         add("agent", self.agent.flaws(self));
+        for (name, dependency) in &self.dependencies {
+            add(&format!("dependencies.{name}"), dependency.flaws());
+        }
         add("stop_when", self.stop_when.flaws(self));
         for (index, fault) in self.faults.iter().enumerate() {
             add(&format!("faults.{index}"), fault.flaws(self));

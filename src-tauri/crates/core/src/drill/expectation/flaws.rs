@@ -1,8 +1,7 @@
 //! What makes an expectation invalid.
 
-use url::Url;
-
 use super::*;
+use crate::drill::probe::url_flaw;
 use crate::drill::{Drill, Flaw};
 
 impl Expectation {
@@ -24,7 +23,7 @@ impl Expectation {
             }
             Self::Probe(check) => flaws.probe(check, drill),
             Self::ModelJudge(check) => {
-                flaws.unless("url", web_address(&check.url));
+                flaws.0.extend(url_flaw("url", &check.url));
                 flaws.variable(&check.key_env);
                 flaws.when(check.model.trim().is_empty(), "model", "name the model that judges");
             }
@@ -102,7 +101,7 @@ impl Flaws {
                 self.when(probe.status.is_some(), "status", message);
                 self.when(probe.key_env.is_some(), "key_env", message);
             }
-            (None, Some(url), None) => self.unless("url", web_address(url)),
+            (None, Some(url), None) => self.0.extend(url_flaw("url", url)),
             (None, Some(path), Some(name)) => {
                 let target = Target { dependency: name.clone(), tool: None };
                 self.0.extend(target.flaw("dependency", drill));
@@ -118,16 +117,5 @@ impl Flaws {
                 );
             }
         }
-    }
-}
-
-fn web_address(text: &str) -> Result<(), String> {
-    // A variable that is still unresolved is checked once it has a value.
-    if text.contains("${env.") {
-        return Ok(());
-    }
-    match Url::parse(text) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(()),
-        _ => Err("this is not a web address; write one like `http://localhost:8080/v1`".into()),
     }
 }
