@@ -24,7 +24,9 @@ pub const FOLDER_DEPTH: usize = 4;
 pub const FOLDER_ENTRIES: usize = 50_000;
 /// One signed batch of the record, unpacked; so also one line of an export.
 pub const BATCH_BYTES: usize = 64 * 1024 * 1024;
-/// A regular expression in an expectation, once compiled.
+/// Opening brackets in one JSON path.
+pub const PATH_BRACKETS: usize = 8;
+/// A regular expression in a drill, once compiled.
 pub const PATTERN_BYTES: usize = 10 * 1024 * 1024;
 /// How much of what the agent was given in one pass is kept to ground its answer.
 pub const SOURCE_BYTES: usize = 8 * 1024 * 1024;

@@ -46,6 +46,10 @@ impl FromStr for Rule {
         let wrong = |why: &dyn fmt::Display| {
             format!("`{typed}` is not a recurrence rule like `FREQ=MONTHLY;BYDAY=1TH`: {why}")
         };
+        // The library slices by bytes, and would panic.
+        if typed.contains(|it: char| !it.is_ascii() && !it.is_whitespace()) {
+            return Err(wrong(&"it takes only ASCII letters, digits and signs"));
+        }
         let upper: String = typed.to_uppercase().split_whitespace().collect();
         let text = upper.trim_start_matches("RRULE:").trim_end_matches(';');
         let (ends, parts): (Vec<_>, Vec<_>) =

@@ -63,6 +63,7 @@ fn what_is_not_a_cadence_names_its_cause() {
         ("every 900 years", "out of range"),
         ("every -1 days", "not a cadence"),
         ("", "not a cadence"),
+        ("FREQ=WEEKLY;BYDAY=€", "ASCII"),
         ("FREQ=SECONDLY", "once a day"),
         ("FREQ=SOMETIMES", "not a recurrence rule"),
         ("FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", "no day fits"),

@@ -1,12 +1,11 @@
 use std::collections::BTreeMap;
 
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::placeholder::is_unread;
-use super::{Argv, Flaw, Span};
+use super::{Argv, Flaw, Span, pattern};
 
 /// A question put to the outside world: an HTTP GET that must give 2xx, or a command that must
 /// exit 0.
@@ -65,17 +64,13 @@ pub(super) fn header_flaws(path: &str, headers: &BTreeMap<String, String>) -> Ve
     unsound.map(|(name, _)| Flaw::new(format!("{path}.headers.{name}"), message)).collect()
 }
 
-pub(super) fn regex_flaw(key: &str, pattern: &str) -> Option<Flaw> {
-    let message = match Regex::new(pattern) {
+pub(super) fn regex_flaw(key: &str, source: &str) -> Option<Flaw> {
+    let message = match pattern(source) {
         Ok(regex) if regex.is_match("") && regex.is_match("?") => {
             "this matches any text; make it name what to look for".into()
         }
         Ok(_) => return None,
-        Err(error) => {
-            let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("this is not a regular expression: {cause}")
-        }
+        Err(message) => message,
     };
     Some(Flaw::new(key, message))
 }

@@ -95,6 +95,7 @@ fn a_mistake_is_shown_on_its_line_with_its_fix() {
         ("trials: 2", "id: again", 34, "repeated (first on line 2)"),
         ("  tier: staging", "\ttier: staging", 4, "tab"),
         ("  timeout", "\ttimeout", 11, "tab"),
+        ("    inject", "\tinject", 21, "tab"),
         ("  tier: staging", "  hosts: []", 3, "`tier` is missing"),
         ("http://127.0.0.1:2/mcp", "localhost:2", 18, "not a usable `url`"),
         ("\n    url: http://127.0.0.1:2/mcp", "", 17, "nothing says where it is"),

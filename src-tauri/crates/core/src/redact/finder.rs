@@ -8,8 +8,9 @@ use aho_corasick::AhoCorasick;
 use regex::Regex;
 use serde_json_path::JsonPath;
 
-use super::rules::{Redact, parse_path};
+use super::rules::Redact;
 use super::{shapes, structured};
+use crate::drill::{field_path, pattern};
 
 /// It means only itself in a regular expression, so a redacted expectation still works.
 pub const REDACTED: &str = "<redacted>";
@@ -40,8 +41,8 @@ impl Finder {
         let mut finder = Self {
             values: BTreeSet::new(),
             search: None,
-            patterns: rules.patterns.iter().filter_map(|it| Regex::new(it).ok()).collect(),
-            paths: rules.paths.iter().filter_map(|it| parse_path(it)).collect(),
+            patterns: rules.patterns.iter().filter_map(|it| pattern(it).ok()).collect(),
+            paths: rules.paths.iter().filter_map(|it| field_path(it).ok()).collect(),
             tags: RandomState::new(),
         };
         let mut secrets = Vec::new();

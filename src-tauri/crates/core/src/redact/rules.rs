@@ -1,10 +1,8 @@
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json_path::JsonPath;
 use ts_rs::TS;
 
-use crate::drill::Flaw;
+use crate::drill::{Flaw, field_path, pattern};
 
 /// Secrets of the team's own, beyond those that Drillbook recognises.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
@@ -21,20 +19,8 @@ pub struct Redact {
 impl Redact {
     /// A rule that cannot be read would let its secret through, so the drill is refused.
     pub fn flaws(&self) -> Vec<Flaw> {
-        let patterns = self.patterns.iter().filter_map(|pattern| {
-            let cause = Regex::new(pattern).err()?.to_string();
-            let cause = cause.lines().last()?.trim_start_matches("error: ");
-            Some(Flaw::new("patterns", format!("`{pattern}` is not a regular expression: {cause}")))
-        });
-        let paths = self.paths.iter().filter(|path| parse_path(path).is_none()).map(|path| {
-            Flaw::new("paths", format!("`{path}` is not a JSON path; write one like `$..card`"))
-        });
-        patterns.chain(paths).collect()
+        let patterns = self.patterns.iter().filter_map(|it| Some(("patterns", pattern(it).err()?)));
+        let paths = self.paths.iter().filter_map(|it| Some(("paths", field_path(it).err()?)));
+        patterns.chain(paths).map(|(key, message)| Flaw::new(key, message)).collect()
     }
-}
-
-/// `card.number` is short for `$.card.number`.
-pub fn parse_path(path: &str) -> Option<JsonPath> {
-    let root = if path.starts_with('$') { "" } else { "$." };
-    JsonPath::parse(&format!("{root}{path}")).ok()
 }

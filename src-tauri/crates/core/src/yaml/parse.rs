@@ -19,6 +19,7 @@ pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
         LazyLock::new(|| Regex::new(r"\$\{([^{}\s]+)\}").expect("a valid pattern"));
     let text = unpasted(&PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}")));
     let mut tree = Tree {
+        text: &text,
         parser: Parser::new_from_str(&text),
         anchors: HashMap::new(),
         size: Size::default(),
@@ -63,6 +64,7 @@ struct Size {
 }
 
 struct Tree<'a> {
+    text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, (Node, Size)>,
     size: Size,
@@ -72,7 +74,7 @@ impl<'a> Tree<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Position), Mistake> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => Ok((event, position(&span.start))),
-            Some(Err(error)) => Err(explain(&error)),
+            Some(Err(error)) => Err(explain(&error, self.text)),
             None => Ok((Event::StreamEnd, Position::default())),
         }
     }
@@ -188,7 +190,7 @@ fn position(marker: &Marker) -> Position {
     Position { line: marker.line(), column: marker.col() + 1 }
 }
 
-fn explain(error: &ScanError) -> Mistake {
+fn explain(error: &ScanError, text: &str) -> Mistake {
     let info = error.info();
     let has = |words: &str| info.contains(words);
     let advice = if has("tab") {
@@ -208,5 +210,13 @@ fn explain(error: &ScanError) -> Mistake {
     } else {
         "check the indentation, and that each key is followed by `: `"
     };
-    Mistake::new(position(error.marker()), format!("this is not valid YAML ({info}); {advice}"))
+    let at = position(error.marker());
+    // The parser points at the value before the tab, which is on an earlier line.
+    let indented = |(line, number): (&str, usize)| {
+        let is_tab =
+            has("tab") && number >= at.line && line.trim_start_matches(' ').starts_with('\t');
+        is_tab.then_some(Position { line: number, column: 1 })
+    };
+    let at = text.lines().zip(1..).find_map(indented).unwrap_or(at);
+    Mistake::new(at, format!("this is not valid YAML ({info}); {advice}"))
 }

@@ -9,6 +9,8 @@ use serde_json::Value;
 use serde_json_path::JsonPath;
 use ts_rs::TS;
 
+use crate::drill::query::named_path;
+
 /// Arguments by path, each with a value: `{ order_id: 1042, customer.tier: gold }`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(from = "BTreeMap<String, Value>")]
@@ -37,23 +39,7 @@ pub struct ArgumentPath {
 
 impl ArgumentPath {
     pub fn parse(written: &str) -> Result<Self, String> {
-        let text = written.trim();
-        let query = if text.starts_with('$') {
-            text.to_owned()
-        } else {
-            let step = |step: &str| {
-                let (name, indexes) = step.split_at(step.find('[').unwrap_or(step.len()));
-                format!("[{}]{indexes}", Value::from(name))
-            };
-            format!("${}", text.split('.').map(step).collect::<String>())
-        };
-        // The parser recurses on brackets.
-        let sane = !text.is_empty() && text.matches(['(', '[']).count() <= 8;
-        let query = sane.then(|| JsonPath::parse(&query).ok()).flatten().ok_or_else(|| {
-            let text = excerpt(text, 80);
-            format!("`{text}` names no argument; write one like `order_id` or `items[0].sku`")
-        })?;
-        Ok(Self { written: text.into(), query })
+        Ok(Self { written: written.trim().into(), query: named_path(written)? })
     }
 
     /// The value as text. `None` if it is absent or null.

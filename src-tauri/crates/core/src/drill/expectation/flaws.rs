@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::drill::probe::url_flaw;
-use crate::drill::{Drill, Flaw};
+use crate::drill::{Drill, Flaw, pattern};
 
 impl Expectation {
     /// What makes this expectation invalid, such as a bad pattern. `check` refuses these.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::drill::{Drill, Protocol};
+use crate::drill::{Drill, Protocol, pattern};
 use crate::judge::SurpriseKind;
 use crate::suggest::did_you_mean;
 

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::limits;
+use crate::drill::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "snake_case")]
@@ -128,18 +127,4 @@ impl<'de> Deserialize<'de> for Patterns {
 
         deserializer.deserialize_any(OneOrMany)
     }
-}
-
-/// Compiles a user's regular expression. Matching takes linear time whatever they wrote.
-pub fn pattern(source: &str) -> Result<Regex, String> {
-    RegexBuilder::new(source).size_limit(limits::PATTERN_BYTES).build().map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        let fix = if cause.contains("look-around") {
-            "use `not_matches` for what must be absent"
-        } else {
-            "put `\\` before a sign that is meant literally"
-        };
-        format!("`{}` is not a regular expression ({cause}); {fix}", super::excerpt(source, 80))
-    })
 }

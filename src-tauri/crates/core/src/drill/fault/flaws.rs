@@ -1,8 +1,8 @@
 //! Why a fault makes no sense for its target.
 
 use super::kind::Subject;
-use super::{Fault, FaultKind, Moment, field_path};
-use crate::drill::{Dependency, Drill, Flaw, Protocol};
+use super::{Fault, FaultKind, Moment};
+use crate::drill::{Dependency, Drill, Flaw, Protocol, field_path, pattern};
 use crate::limits;
 use crate::suggest::did_you_mean;
 
@@ -200,8 +200,8 @@ impl Fault {
         for path in self.when.iter().flat_map(|values| values.keys()) {
             field_path(path).map_err(|message| Flaw::new("when", message))?;
         }
-        if let Some(Err(error)) = self.matches.as_deref().map(regex::Regex::new) {
-            return Err(Flaw::new("matches", format!("this is not a regular expression: {error}")));
+        if let Some(source) = &self.matches {
+            pattern(source).map_err(|message| Flaw::new("matches", message))?;
         }
         self.after.as_ref().and_then(|after| after.flaw("after", drill)).map_or(Ok(()), Err)
     }

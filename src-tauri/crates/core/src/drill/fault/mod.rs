@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json_path::JsonPath;
 use ts_rs::TS;
 
 pub use kind::*;
@@ -128,17 +127,4 @@ impl Fault {
     pub fn needs_call(&self) -> bool {
         self.inject != FaultKind::Command && !self.names_method()
     }
-}
-
-/// Reads a fault's JSON path. The leading `$.` may be left out.
-pub fn field_path(text: &str) -> Result<JsonPath, String> {
-    let text = text.trim();
-    let parsed = if text.starts_with('$') {
-        JsonPath::parse(text)
-    } else if text.starts_with('[') {
-        JsonPath::parse(&format!("${text}"))
-    } else {
-        JsonPath::parse(&format!("$.{text}"))
-    };
-    parsed.map_err(|_| format!("`{text}` is not a JSON path; write one like `$.items[0].price`"))
 }
