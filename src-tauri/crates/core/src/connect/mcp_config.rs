@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
+use super::config_text::{self, Format};
 use super::{Link, Secrets, safe_name, variable_name};
 use crate::drill::{Argv, Protocol, plain};
 
@@ -14,11 +15,14 @@ const PLACES: [&str; 7] =
     ["/mcpServers", "/servers", "/mcp/servers", "/mcp_servers", "/context_servers", "/mcp", ""];
 const URL_KEYS: [&str; 4] = ["url", "serverUrl", "httpUrl", "uri"];
 const ENV_KEYS: [&str; 2] = ["env", "environment"];
+const OTHER_KEYS: [&str; 7] =
+    ["command", "args", "cwd", "envFile", "headers", "disabled", "enabled"];
 
 pub struct McpConfig {
     document: Value,
-    place: &'static str,
-    is_toml: bool,
+    /// The JSON pointer of its servers.
+    place: String,
+    format: Format,
 }
 
 #[derive(Debug, Default)]
@@ -38,37 +42,18 @@ impl McpConfig {
     /// JSON, with comments and trailing commas, or TOML. An error completes a sentence that starts
     /// with the file's name.
     pub fn parse(text: &str) -> Result<Self, String> {
-        // Such files are often pasted from a README, with its code fence.
-        let unfenced = text.lines().map(|it| if it.starts_with("```") { "" } else { it });
-        let text = &unfenced.collect::<Vec<_>>().join("\n");
-        let start = text.trim_start();
-        if start.is_empty() {
-            return Err("is empty".into());
+        let (mut document, format) = config_text::read(text)?;
+        let place = PLACES.into_iter().find_map(|place| servers_at(&document, place)).ok_or(
+"names no MCP server; it should have `mcpServers`, `servers` or `mcp_servers`, each with a `command` or a `url`",
+)?;
+        if let Some(Value::Object(servers)) = document.pointer_mut(&place) {
+            servers.values_mut().filter_map(Value::as_object_mut).try_for_each(respell)?;
         }
-        let is_toml = !start.starts_with(['{', '/', '"']);
-        let document: Value = if is_toml {
-            toml::from_str(text).map_err(|error| {
-                let before = text.get(..error.span().map_or(0, |it| it.start)).unwrap_or_default();
-                let line = before.matches('\n').count() + 1;
-                format!("is neither a JSON object nor TOML: {} on line {line}", error.message())
-            })?
-        } else {
-            jsonc_parser::parse_to_serde_value(text, &Default::default())
-                .map_err(|error| format!("is not valid JSON: {error}"))?
-        };
-        let holds_servers = |place: &&str| {
-            let servers = document.pointer(place).and_then(Value::as_object);
-            let is_server = |it: &Value| it.get("command").is_some() || url(it).is_some();
-            servers.is_some_and(|it| it.values().any(is_server))
-        };
-        let place = PLACES.into_iter().find(holds_servers).ok_or(
-            "names no MCP server; it should have `mcpServers`, `servers` or `mcp_servers`, each with a `command` or a `url`",
-        )?;
-        Ok(Self { document, place, is_toml })
+        Ok(Self { document, place, format })
     }
 
     fn servers(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.document.pointer(self.place).and_then(Value::as_object).into_iter().flatten()
+        self.document.pointer(&self.place).and_then(Value::as_object).into_iter().flatten()
     }
 
     /// `workspace` is what `${workspaceFolder}` stands for.
@@ -108,7 +93,7 @@ impl McpConfig {
         mut self,
         stand_in: impl Fn(&str) -> Option<StandIn>,
     ) -> Result<String, String> {
-        if let Some(Value::Object(servers)) = self.document.pointer_mut(self.place) {
+        if let Some(Value::Object(servers)) = self.document.pointer_mut(&self.place) {
             servers.retain(|name, server| match (server, stand_in(&safe_name(name))) {
                 (Value::Object(server), Some(stand_in)) => {
                     redirect(server, stand_in);
@@ -117,12 +102,38 @@ impl McpConfig {
                 (server, _) => !server.is_object(),
             });
         }
-        if self.is_toml {
-            toml::to_string(&self.document).map_err(|it| it.to_string())
-        } else {
-            serde_json::to_string_pretty(&self.document).map_err(|it| it.to_string())
+        self.format.write(&self.document)
+    }
+}
+
+fn in_any_case<'a>(value: &'a Value, key: &str) -> Option<(&'a String, &'a Value)> {
+    value.as_object()?.iter().find(|(typed, _)| typed.eq_ignore_ascii_case(key))
+}
+
+/// `place` as the file spells it, if it holds a server.
+fn servers_at(document: &Value, place: &str) -> Option<String> {
+    let (mut pointer, mut value) = (String::new(), document);
+    for step in place.split('/').skip(1) {
+        let (typed, inner) = in_any_case(value, step)?;
+        (pointer, value) = (format!("{pointer}/{typed}"), inner);
+    }
+    let is_server = |it: &Value| {
+        let has_url = |key: &&str| in_any_case(it, key).is_some_and(|(_, url)| url.is_string());
+        in_any_case(it, "command").is_some() || URL_KEYS.iter().any(has_url)
+    };
+    value.as_object()?.values().any(is_server).then_some(pointer)
+}
+
+/// Gives a server's keys their usual letter case.
+fn respell(server: &mut Map<String, Value>) -> Result<(), String> {
+    for (typed, value) in std::mem::take(server) {
+        let mut known = URL_KEYS.iter().chain(&ENV_KEYS).chain(&OTHER_KEYS).copied();
+        let key = known.find(|key| key.eq_ignore_ascii_case(&typed)).unwrap_or(&typed);
+        if server.insert(key.into(), value).is_some() {
+            return Err(format!("repeats `{key}` in another spelling; keep one"));
         }
     }
+    Ok(())
 }
 
 fn url(server: &Value) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! Connect your agent: from what a team already has to its first drill.
 
+mod config_text;
 mod connection;
 mod map;
 mod mcp_config;

@@ -24,6 +24,7 @@ fn every_client_s_layout_gives_the_same_server() {
         "```json\n{\"servers\": {\"desk\": {\"command\": \" uvx \", \"args\": [\"desk\"], \"env\": {\"N\": 1}}}}\n```",
         r#"{"mcp": {"desk": {"command": ["uvx", "desk"], "environment": {"N": "1"}}}}"#,
         r#"{"context_servers": {"desk": {"command": {"path": "uvx", "args": ["desk"], "env": {"N": "1"}}}}}"#,
+        r#"{"MCPServers": {"desk": {"Command": "uvx", "Args": ["desk"], "ENV": {"N": "1"}}}}"#,
         r#"{"desk": {"transport": "stdio", "command": "uvx", "args": ["desk"], "env": {"N": "1"}}}"#,
         "model = 'x' # mine\n[mcp_servers.desk]\ncommand = 'uvx'\nargs = ['desk']\nenv = { N = '1' }",
     ] {
@@ -45,6 +46,9 @@ fn every_client_s_layout_gives_the_same_server() {
 fn a_file_that_cannot_be_used_says_why() {
     for (text, cause) in [
         ("", "empty"),
+        ("{\"a\": {\"command\": \"x\"},\n\"a\": {}}", "`a` on line 2 (first on line 1)"),
+        (r#"{"a": {"url": "x", "URL": "y"}}"#, "another spelling"),
+        (&format!("{}1{}", "{\"a\":".repeat(40), "}".repeat(40)), "limit of 32"),
         ("{\n\"mcpServers\": {\n\"a\" }", "line 3"),
         ("[mcp_servers.a]\ncommand = ", "line 2"),
         (r#"{"mcpServers": {}}"#, "names no MCP server"),
