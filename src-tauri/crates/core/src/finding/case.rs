@@ -96,7 +96,9 @@ impl<'a> Case<'a> {
         }
         let failures = failure.passes.len() as u32;
         let trials = trials.max(failures);
-        if run.trusted || first {
+        // Failures that another set-up provokes say nothing of this one's rate.
+        let is_comparable = run.trusted && self.finding.unapproved_changes(&run.plan).is_empty();
+        if is_comparable || first {
             let seen = &mut self.finding.progress;
             seen.failures += failures;
             seen.trials += trials;

@@ -89,15 +89,10 @@ impl<'a> Case<'a> {
             FindingEvent::ChangeApproved { by, text, setup, changes } => {
                 let sentence = format!("Approved a change to the drill's {}", list(&changes));
                 self.note(at, Kind::Approved, sentence);
+                let approval = ChangeApproval { at, by, reason: text, changes, setup };
                 let unapproved = &mut self.finding.unapproved;
-                let freed: Vec<_> = unapproved.extract_if(.., |run| run.setup == setup).collect();
-                self.finding.approvals.push(ChangeApproval {
-                    at,
-                    by,
-                    reason: text,
-                    changes,
-                    setup,
-                });
+                let freed: Vec<_> = unapproved.extract_if(.., |run| approval.frees(run)).collect();
+                self.finding.approvals.push(approval);
                 freed.iter().for_each(|run| self.add_clean(&run.run, run.clean, at));
             }
             FindingEvent::RedrillAnswered { by, text, run, gone } => {

@@ -2,7 +2,7 @@
 
 use super::FindingStepKind as Kind;
 use super::case::Case;
-use super::{Finding, FindingState, Subject, UnapprovedRun};
+use super::{ChangeApproval, Finding, FindingState, Subject, UnapprovedRun};
 use crate::clock::Timestamp;
 use crate::facts::{Plan, Run};
 use crate::words::{count, list};
@@ -20,10 +20,34 @@ impl Finding {
 
     /// The changes in `plan` that nobody has approved.
     pub fn unapproved_changes(&self, plan: &Plan) -> Vec<String> {
-        if self.approvals.iter().any(|approval| approval.setup == plan.setup.digest) {
-            return vec![];
+        let mut approvals =
+            self.approvals.iter().filter(|it| it.setup == plan.setup.digest).peekable();
+        let mut changes = match approvals.peek() {
+            Some(_) => vec![],
+            None => self.plan.setup.changes(&plan.setup),
+        };
+        let (was, now) = (&self.plan.drill, &plan.drill);
+        let redacts_alike = was.redact == now.redact
+            && was.environment.live_credentials == now.environment.live_credentials;
+        if !redacts_alike && !approvals.any(ChangeApproval::covers_redaction) {
+            changes.push(REDACTION.into());
         }
-        self.plan.setup.changes(&plan.setup)
+        changes
+    }
+}
+
+/// Checks read what is left after redaction, so a new rule can hide a miss. The set-up's digest,
+/// which recorded approvals name, does not include these rules.
+const REDACTION: &str = "redaction rules";
+
+impl ChangeApproval {
+    fn covers_redaction(&self) -> bool {
+        self.changes.iter().any(|it| it == REDACTION)
+    }
+
+    pub(super) fn frees(&self, run: &UnapprovedRun) -> bool {
+        self.setup == run.setup
+            && (self.covers_redaction() || run.changes.iter().all(|it| it != REDACTION))
     }
 }
 

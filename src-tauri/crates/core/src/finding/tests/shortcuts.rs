@@ -131,3 +131,30 @@ fn untrusted_failures_that_would_lower_the_bar() {
     assert_eq!(story.finding().progress.needed, 14);
     assert_eq!(story.finding().plan.drill, story.drill());
 }
+
+#[test]
+fn failures_of_another_set_up_that_would_lower_the_bar() {
+    let mut story = Story::new();
+    story.run("x....");
+    story.drill["agent"]["timeout"] = json!("1ms");
+    story.run(&"x".repeat(40));
+    assert_eq!((story.finding().evidence.len(), story.finding().progress.needed), (2, 20));
+}
+
+#[test]
+fn a_redaction_rule_that_could_hide_the_miss() {
+    for (path, key, rules) in [
+        ("", "redact", json!({"patterns": ["30 days"]})),
+        ("/environment", "live_credentials", json!(["30 days"])),
+    ] {
+        let mut story = after_edit(path, key, rules);
+        assert_verifies_nothing(&story, "the drill's redaction rules");
+        story.say(approval(&story));
+        assert_eq!(story.finding().state, Fixed, "that approval was of the input");
+
+        let UnapprovedRun { setup, changes, .. } = story.finding().unapproved.remove(0);
+        let (by, text) = ("Lead".into(), "It is a card number".into());
+        story.say(FindingEvent::ChangeApproved { by, text, setup, changes });
+        assert_eq!(story.finding().state, Verified);
+    }
+}
