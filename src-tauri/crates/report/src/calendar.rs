@@ -26,17 +26,18 @@ pub fn calendar(days: &[GameDay], drills: &[DrillStanding], now: Timestamp) -> S
     calendar.name("Drillbook");
     let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for day in days.iter().filter(|day| day.trusted) {
-        all.entry(&day.series).or_default().push(day);
+        all.entry(&day.series).or_default().push(day.clone());
     }
-    let meetings = all.values().flat_map(|days| series(days, now));
+    let meetings = all.values().flat_map(|days| series(days));
     for mut event in meetings.chain(drills.iter().filter_map(|drill| deadline(drill, now))) {
         calendar.push(event.timestamp(now).done());
     }
     calendar.to_string()
 }
 
-fn series(days: &[&GameDay], now: Timestamp) -> Vec<Event> {
-    let (first, last) = (days[0], days[days.len() - 1]);
+/// The clock plays no part, so an event changes only together with its SEQUENCE.
+fn series(days: &[GameDay]) -> Vec<Event> {
+    let last = &days[days.len() - 1];
     let mut dates: Vec<_> = days
         .iter()
         .map(|day| match day.cancelled {
@@ -46,14 +47,20 @@ fn series(days: &[&GameDay], now: Timestamp) -> Vec<Event> {
         .collect();
     // If the last day is over and planned no other, the pencilled dates are called off.
     let status = if last.is_over() { EventStatus::Cancelled } else { EventStatus::Tentative };
-    let next =
-        |day: &GameDay| Some(GameDay { plan: day.next_plan(first, now)?, ..GameDay::default() });
-    let to_come = std::iter::successors(next(last), next).take(AHEAD);
-    dates.extend(to_come.map(|day| (day.plan, status)));
+    dates.extend(last.later_plans(days).take(AHEAD).map(|plan| (plan, status)));
+    // An event that is only left out stays in the calendar, so what a replaced plan pencilled in
+    // is called off.
+    for (place, day) in days.iter().enumerate().rev().take(AHEAD) {
+        for plan in day.earlier_plans.iter().rev() {
+            let as_it_was = GameDay { plan: plan.clone(), ..day.clone() };
+            let dropped = as_it_was.later_plans(days).take(AHEAD).skip(dates.len() - place - 1);
+            dates.extend(dropped.map(|plan| (plan, EventStatus::Cancelled)));
+        }
+    }
 
     let sequence = days.iter().map(|day| 1 + day.revisions + u32::from(day.is_over())).sum();
     let event = |(place, (plan, status)): (usize, (GameDayPlan, EventStatus))| {
-        let uid = format!("{}-{place}@drillbook", first.series);
+        let uid = format!("{}-{place}@drillbook", last.series);
         meeting(&plan, &uid).sequence(sequence).status(status).done()
     };
     dates.into_iter().enumerate().map(event).collect()
@@ -135,5 +142,20 @@ mod tests {
         assert_eq!(events(&days)[1], ["one-1@drillbook", "2", "20270301T090000Z", "CONFIRMED"]);
         days[1].cancelled = Some("A freeze".into());
         assert!(events(&days)[1..].iter().all(|it| it[1] == "3" && it[3] == "CANCELLED"));
+    }
+
+    #[test]
+    fn pencilled_dates_are_called_off_when_the_day_stops_repeating() {
+        let mut once = day("one", "2027-01-31T10:00:00");
+        (once.earlier_plans, once.revisions) = (vec![once.plan.clone()], 1);
+        once.plan.repeats = None;
+        let events = events(&[once]);
+        assert_eq!(events.len(), 1 + AHEAD);
+        assert!(events[1..].iter().all(|it| it[1] == "2" && it[3] == "CANCELLED"));
+    }
+
+    #[test]
+    fn a_date_does_not_move_as_time_passes() {
+        assert_eq!(events(&[day("one", "2026-10-31T10:00:00")])[1][2], "20261130T090000Z");
     }
 }

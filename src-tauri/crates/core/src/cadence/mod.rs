@@ -41,18 +41,12 @@ pub enum Cadence {
 
 impl Cadence {
     /// Every occurrence from `start`, a time on the wall clock of `zone`.
-    pub fn occurrences(&self, start: NaiveDateTime, zone: Tz) -> impl Iterator<Item = Timestamp> {
-        self.wall_times(start, zone).map(move |wall| in_zone(wall, zone))
-    }
-
-    /// `None` once a rule has run out.
-    pub fn next_after(
+    pub fn occurrences(
         &self,
         start: NaiveDateTime,
         zone: Tz,
-        after: Timestamp,
-    ) -> Option<Timestamp> {
-        self.occurrences(start, zone).find(|at| *at > after)
+    ) -> impl Iterator<Item = Timestamp> + use<> {
+        self.wall_times(start, zone).map(move |wall| in_zone(wall, zone))
     }
 
     /// The days by which a drill last run on `day` falls due, and due again.

@@ -22,6 +22,9 @@ pub struct GameDay {
     pub plan: GameDayPlan,
     /// How many times the plan has been replaced.
     pub revisions: u32,
+    /// The plans that were replaced, oldest first.
+    #[serde(skip)]
+    pub earlier_plans: Vec<GameDayPlan>,
     pub trusted: bool,
     pub began: Option<Timestamp>,
     pub briefed: bool,
@@ -146,24 +149,6 @@ impl GameDay {
         check_in.is_some_and(|it| it.via == Presence::Room && now - it.at < ROOM_CHECK_IN_LASTS)
     }
 
-    /// The plan of the day after this one. Dates come from `first`, the day that began the series,
-    /// so that moving one day, or a short month, does not shift the rest.
-    pub fn next_plan(&self, first: &Self, now: Timestamp) -> Option<GameDayPlan> {
-        let anchor = if first.plan.repeats == self.plan.repeats { first } else { self };
-        let zone = self.plan.time_zone();
-        let after = now.max(self.plan.ends_at());
-        let next = self.plan.cadence()?.next_after(anchor.plan.starts, zone, after)?;
-        let mut plan = self.plan.clone();
-        plan.starts = next.with_timezone(&zone).naive_local();
-        let drills = std::mem::take(&mut plan.agenda);
-        for item in drills.into_iter().map(|item| AgendaItem { finding: None, ..item }) {
-            if !plan.agenda.contains(&item) {
-                plan.agenda.push(item);
-            }
-        }
-        Some(plan)
-    }
-
     fn apply(&mut self, at: Timestamp, event: &GameDayEvent) {
         match event {
             GameDayEvent::DayPlanned { plan, .. } => {
@@ -171,7 +156,7 @@ impl GameDay {
                 self.items.truncate(same.count());
                 self.items.resize(plan.agenda.len(), ItemProgress::default());
                 self.check_ins.retain(|name, _| plan.watcher(name).is_some());
-                self.plan = (**plan).clone();
+                self.earlier_plans.push(std::mem::replace(&mut self.plan, (**plan).clone()));
                 self.revisions += 1;
             }
             GameDayEvent::DayCancelled { reason } => self.cancelled = Some(reason.clone()),

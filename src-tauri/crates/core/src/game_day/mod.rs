@@ -8,6 +8,7 @@ mod day;
 mod event;
 mod plan;
 mod rules;
+mod series;
 #[cfg(test)]
 mod tests;
 

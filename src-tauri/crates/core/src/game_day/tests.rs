@@ -110,14 +110,43 @@ fn a_room_check_in_lapses_overnight() {
     assert!(!day.is_in_room("on-call", now() + TimeDelta::hours(18)));
 }
 
+fn series(repeats: &str, starts: &str) -> Vec<GameDay> {
+    let (repeats, starts) = (Some(repeats.into()), starts.parse().unwrap());
+    vec![day_of(GameDayPlan { repeats, starts, ..plan(&["a", "a"]) }, &[])]
+}
+
+/// Plans the next day of the series and edits it. Returns when it starts.
+fn plan_next(days: &mut Vec<GameDay>, edit: fn(&mut GameDayPlan)) -> String {
+    let next = days.last().unwrap().next_plan(days, now()).unwrap();
+    let mut edited = next.clone();
+    edit(&mut edited);
+    let day = GameDay { id: days.len().to_string(), ..day_of(next, &[planned(edited)]) };
+    let starts = day.plan.starts_at().format("%F %R").to_string();
+    days.push(day);
+    starts
+}
+
 #[test]
 fn a_monthly_series_returns_to_its_own_date_and_hour() {
-    let first = day_of(GameDayPlan { repeats: Some("monthly".into()), ..plan(&["a", "a"]) }, &[]);
-    let second = day_of(first.next_plan(&first, now()).unwrap(), &[]);
-    assert_eq!(second.plan.starts.to_string(), "2027-02-28 14:00:00");
-    assert_eq!(second.plan.agenda.len(), 1);
-    let third = second.next_plan(&first, now()).unwrap();
-    assert_eq!(third.starts_at().to_rfc3339(), "2027-03-31T12:00:00+00:00");
+    let mut days = series("monthly", "2027-01-31T14:00:00");
+    assert_eq!(plan_next(&mut days, |_| {}), "2027-02-28 13:00");
+    assert_eq!(days[1].plan.agenda.len(), 1);
+    assert_eq!(plan_next(&mut days, |_| {}), "2027-03-31 12:00");
+}
+
+#[test]
+fn a_day_that_is_brought_forward_is_not_held_twice() {
+    let mut days = series("monthly", "2027-01-31T14:00:00");
+    plan_next(&mut days, |plan| plan.starts -= TimeDelta::days(2));
+    assert_eq!(plan_next(&mut days, |_| {}), "2027-03-31 12:00");
+}
+
+#[test]
+fn a_new_cadence_counts_from_the_day_that_set_it() {
+    let mut days = series("weekly", "2027-03-24T14:00:00");
+    assert_eq!(plan_next(&mut days, |it| it.repeats = Some("monthly".into())), "2027-03-31 12:00");
+    assert_eq!(plan_next(&mut days, |_| {}), "2027-04-30 12:00");
+    assert_eq!(plan_next(&mut days, |_| {}), "2027-05-31 12:00");
 }
 
 #[test]

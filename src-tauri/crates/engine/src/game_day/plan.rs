@@ -73,8 +73,8 @@ async fn create(engine: &Engine, plan: GameDayPlan, series: Option<String>) -> R
 
 /// Plans the next day of a series, if `day` repeats.
 pub(super) async fn plan_next(engine: &Engine, day: &GameDay) -> Result<()> {
-    let first = load(engine, &day.series).await.unwrap_or_else(|_| day.clone());
-    if let Some(plan) = day.next_plan(&first, engine.now()) {
+    let days = GameDay::fold(&engine.store().entries("game_day").await?);
+    if let Some(plan) = day.next_plan(&days, engine.now()) {
         create(engine, plan, Some(day.series.clone())).await?;
     }
     Ok(())
