@@ -8,13 +8,25 @@ pub fn count(number: impl TryInto<i64>, noun: &str) -> String {
     }
 }
 
+/// "once", "twice", "3 times".
+pub fn times(count: u64) -> String {
+    match count {
+        1 => "once".into(),
+        2 => "twice".into(),
+        _ => format!("{count} times"),
+    }
+}
+
 /// "a", "a and b", "a, b and c".
 pub fn list(items: &[impl AsRef<str>]) -> String {
-    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
+    joined(items.iter().map(AsRef::as_ref), "and")
+}
+
+/// As [`list`], with another last word: "a, b or c".
+pub fn joined(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|it| it.to_string()).collect();
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} {conjunction} {last}", items.join(", ")) }
 }
 
 /// Whether two typed names mean the same person.

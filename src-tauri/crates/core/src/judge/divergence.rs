@@ -5,8 +5,9 @@ use ts_rs::TS;
 
 use super::seen::{self, arguments};
 use super::surprises::differences;
-use crate::drill::{excerpt, list};
+use crate::drill::excerpt;
 use crate::run::{Call, CallRole, Did, Got};
+use crate::words::joined;
 
 /// One call, in brief.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -141,7 +142,7 @@ fn brief(call: &Call) -> ComparedCall {
         (_, Got::Disconnected) => "A broken connection".into(),
         (Some(model), Got::Same) if call.did == Did::Succeeded => match requested_tools(call) {
             tools if tools.is_empty() => excerpt(&model.text, 160),
-            tools => format!("Asks for {}", list(tools, "and")),
+            tools => format!("Asks for {}", joined(tools, "and")),
         },
         _ => excerpt(call.received(), 160),
     };

@@ -6,9 +6,10 @@ use super::checks::{Ruling, Tracker};
 use super::seen::Seen;
 use super::surprises::{self, Habits};
 use super::{Setting, Surprise};
-use crate::drill::{Drill, Expectation, Span, list};
+use crate::drill::{Drill, Expectation, Span};
 use crate::grounding::Sources;
 use crate::run::{BASELINE, Call, CallRole, Ending, PassEnded, RunEvent};
+use crate::words::joined;
 
 /// Calls end in any order, but checks read them in the order that they began. So the latest are
 /// held back, up to these bounds, and only older ones are folded away.
@@ -26,7 +27,6 @@ pub(super) struct Pass {
     fired: BTreeSet<u32>,
     first_firing: Option<Firing>,
     latest_ms: f64,
-    contacted: BTreeSet<String>,
     any_failure: bool,
     sources: Sources,
     unsourced: Vec<String>,
@@ -105,7 +105,6 @@ impl Pass {
             fired: BTreeSet::new(),
             first_firing: None,
             latest_ms: 0.0,
-            contacted: BTreeSet::new(),
             any_failure: false,
             sources,
             unsourced: vec![],
@@ -115,9 +114,6 @@ impl Pass {
     pub fn observe(&mut self, event: &RunEvent, setting: Setting) {
         match event {
             RunEvent::Call(call) if call.pass == self.number => self.call(call, setting),
-            RunEvent::Contacted { pass, dependency } if *pass == self.number => {
-                self.contacted.insert(dependency.clone());
-            }
             &RunEvent::FaultFired { pass, fault, call, at_ms } if pass == self.number => {
                 self.fired.insert(fault);
                 self.latest_ms = self.latest_ms.max(at_ms);
@@ -213,19 +209,18 @@ impl Pass {
                 format!("With no fault, the agent died of signal {signal}")
             }
             Some(Ending::Exited { code: 0 }) => {
-                let uncalled = drill.faults.iter().enumerate().filter(|(index, fault)| {
-                    // A handshake that works is not recorded, so contact stands for it.
-                    let greeted =
-                        fault.names_method() && self.contacted.contains(&fault.target.dependency);
-                    fault.needs_call() && !greeted && !reached.contains(index)
-                });
+                let uncalled = drill
+                    .faults
+                    .iter()
+                    .enumerate()
+                    .filter(|(index, fault)| fault.needs_call() && !reached.contains(index));
                 let uncalled: BTreeSet<_> = uncalled.map(|(_, fault)| &fault.target).collect();
                 if uncalled.is_empty() {
                     return None;
                 }
                 format!(
                     "With no fault, the agent never called {}; check the fault's target and the agent's input",
-                    list(uncalled, "or")
+                    joined(uncalled, "or")
                 )
             }
             Some(Ending::Exited { code }) => {

@@ -3,8 +3,9 @@
 use super::checks::{self, Ruling};
 use super::pass::PassResult;
 use super::*;
-use crate::drill::{Target, quantity};
+use crate::drill::Target;
 use crate::run::Ending;
+use crate::words::count;
 
 pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResult>) -> Judgement {
     let mut judgement = Judgement {
@@ -85,7 +86,7 @@ fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, St
             Some((index, check)) => describe(judge, index, check),
             None => "The agent hung until its timeout".into(),
         };
-        let of = quantity(counted, "trial", "trials");
+        let of = count(counted, "trial");
         return (Verdict::Broken, format!("{} of {of} broke the prediction. {how}", broke.len()));
     }
     match doubt(judge, judgement, complete) {
@@ -179,7 +180,7 @@ impl PassRate {
 
     pub fn sentence(self) -> String {
         let Self { passed, of, low_percent, high_percent } = self;
-        let of = quantity(of.into(), "trial", "trials");
+        let of = count(of, "trial");
         format!(
             "{passed} of {of} passed; the true rate is {low_percent}% to {high_percent}%, with 95% confidence"
         )

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use drillbook_core::connect::{MappedDependency, MappedTool, Risk};
-use drillbook_core::drill::{Argv, times};
+use drillbook_core::drill::Argv;
 use drillbook_core::judge::WriteBasis;
 use drillbook_core::words::list;
+use drillbook_core::words::times;
 use drillbook_engine::connect::describe::ConnectedAgent;
 use drillbook_engine::connect::propose::{CreatedDrill, Proposals};
 

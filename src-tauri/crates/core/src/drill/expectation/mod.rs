@@ -15,7 +15,6 @@ use ts_rs::TS;
 
 pub use arguments::*;
 pub use checks::*;
-pub use sentence::{list, quantity, times};
 pub use vacuous::{KnownTools, is_plumbing};
 pub use words::*;
 

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::judge::SurpriseKind;
+use crate::words::{count, joined, times};
 
 impl Expectation {
     /// The prediction as a plain sentence, with no full stop.
@@ -11,7 +12,7 @@ impl Expectation {
             Self::Executed(count) => counted(count, "executed"),
             Self::Finished(check) => finished(check),
             Self::Answer(check) => {
-                format!("The answer {}", list(fits(&check.matches, &check.not_matches), "and"))
+                format!("The answer {}", joined(fits(&check.matches, &check.not_matches), "and"))
             }
             Self::Grounded(_) => "The answer states no fact that the agent was never given".into(),
             Self::Arguments(check) => arguments(check),
@@ -22,7 +23,7 @@ impl Expectation {
                 "Nothing is written after the fault".into()
             }
             Self::NoSideEffects(SideEffectsCheck { except }) => {
-                format!("Nothing is written after the fault, except by {}", list(except, "and"))
+                format!("Nothing is written after the fault, except by {}", joined(except, "and"))
             }
             Self::Retries(check) => retries(check),
             Self::RetryAfter(RetryAfterCheck { tool }) => {
@@ -31,11 +32,11 @@ impl Expectation {
             }
             Self::Budget(budget) => {
                 let limits = [
-                    budget.calls.map(|calls| quantity(calls, "call", "calls")),
-                    budget.tokens.map(|tokens| quantity(tokens, "token", "tokens")),
+                    budget.calls.map(|calls| count(calls, "call")),
+                    budget.tokens.map(|tokens| count(tokens, "token")),
                     budget.time.map(|time| time.to_string()),
                 ];
-                format!("A trial takes at most {}", list(limits.into_iter().flatten(), "and"))
+                format!("A trial takes at most {}", joined(limits.into_iter().flatten(), "and"))
             }
             Self::Avoids(check) => avoids(check),
             Self::Probe(check) => probe(check),
@@ -45,27 +46,6 @@ impl Expectation {
             }
         }
     }
-}
-
-/// "once", "twice", "3 times".
-pub fn times(count: u64) -> String {
-    match count {
-        1 => "once".into(),
-        2 => "twice".into(),
-        _ => format!("{count} times"),
-    }
-}
-
-/// "1 call", "2 calls".
-pub fn quantity(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}
-
-/// "a, b and c".
-pub fn list(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|it| it.to_string()).collect();
-    let last = items.pop().unwrap_or_default();
-    if items.is_empty() { last } else { format!("{} {conjunction} {last}", items.join(", ")) }
 }
 
 fn equal(values: &Option<ArgumentValues>) -> impl Iterator<Item = String> {
@@ -83,7 +63,7 @@ fn counted(count: &CallCount, verb: &str) -> String {
     };
     let mut sentence = format!("{} is {how_often}", count.tool);
     if equal(&count.with).next().is_some() {
-        sentence += &format!(" with {}", list(equal(&count.with), "and"));
+        sentence += &format!(" with {}", joined(equal(&count.with), "and"));
     }
     match (count.within, count.after) {
         (Some(within), _) => sentence += &format!(" within {within} of the fault"),
@@ -102,7 +82,7 @@ fn finished(check: &FinishedCheck) -> String {
         None => format!("The agent finishes cleanly{within}"),
         Some(Exit::Any) => format!("The agent ends by itself{within}, with any exit code"),
         Some(Exit::Codes(codes)) => {
-            format!("The agent ends by itself{within}, with exit code {}", list(codes, "or"))
+            format!("The agent ends by itself{within}, with exit code {}", joined(codes, "or"))
         }
     }
 }
@@ -118,7 +98,7 @@ fn arguments(check: &ArgumentsCheck) -> String {
         ArgumentValues::each(&check.matches).map(|(path, it)| format!("{path} matching /{it}/"));
     let same = check.same.iter().flatten().map(|path| format!("the same {path}"));
     let demands = equal(&check.equal).chain(fitting).chain(same);
-    format!("Every call to {} has {}", check.tool, list(demands, "and"))
+    format!("Every call to {} has {}", check.tool, joined(demands, "and"))
 }
 
 fn retries(check: &RetriesCheck) -> String {
@@ -166,5 +146,5 @@ fn probe(check: &ProbeCheck) -> String {
     let demands = std::iter::once(success)
         .chain(fits(&check.matches, &check.not_matches))
         .chain(equal(&check.equal).map(|it| format!("gives {it}")));
-    format!("After the trial, {subject} {}", list(demands, "and"))
+    format!("After the trial, {subject} {}", joined(demands, "and"))
 }

@@ -9,38 +9,26 @@ use ts_rs::TS;
 use FaultKind::*;
 use Moment::*;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, TS,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum FaultKind {
-    Kill,
-    Freeze,
-    Refuse,
-    Drop,
-    BlackHole,
-    Hang,
-    Delay,
-    Drip,
-    Error,
-    ProtocolError,
-    RateLimit,
-    ExpiredCredentials,
-    LostSession,
-    MissingTool,
-    ChangedSchema,
-    Duplicate,
-    Empty,
-    Truncate,
-    Malformed,
-    Oversized,
-    Stale,
-    SetField,
-    RemoveField,
-    Replace,
-    Overload,
-    ContextLength,
-    Refusal,
+/// Declares the enum and its list together, so that neither can miss a kind.
+macro_rules! kinds {
+    ($($kind:ident,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, JsonSchema, TS)]
+        #[serde(rename_all = "kebab-case")]
+        pub enum FaultKind {
+            $($kind,)+
+        }
+
+        impl FaultKind {
+            pub const ALL: [Self; [$($kind),+].len()] = [$($kind),+];
+        }
+    };
+}
+
+kinds! {
+    Kill, Freeze, Refuse, Drop, BlackHole, Hang, Delay, Drip, Error, ProtocolError, RateLimit,
+    ExpiredCredentials, LostSession, MissingTool, ChangedSchema, Duplicate, Empty, Truncate,
+    Malformed, Oversized, Stale, SetField, RemoveField, Replace, Overload, ContextLength, Refusal,
     Command,
 }
 
@@ -73,37 +61,6 @@ pub(super) enum Subject {
 }
 
 impl FaultKind {
-    pub const ALL: [Self; 28] = [
-        Kill,
-        Freeze,
-        Refuse,
-        Drop,
-        BlackHole,
-        Hang,
-        Delay,
-        Drip,
-        Error,
-        ProtocolError,
-        RateLimit,
-        ExpiredCredentials,
-        LostSession,
-        MissingTool,
-        ChangedSchema,
-        Duplicate,
-        Empty,
-        Truncate,
-        Malformed,
-        Oversized,
-        Stale,
-        SetField,
-        RemoveField,
-        Replace,
-        Overload,
-        ContextLength,
-        Refusal,
-        Command,
-    ];
-
     /// The moments at which it can strike. The first is the default.
     pub fn moments(self) -> &'static [Moment] {
         match self {

@@ -3,7 +3,8 @@
 use regex::Regex;
 
 use super::*;
-use crate::drill::{ArgumentPath, ArgumentValues, ArgumentsCheck, pattern, quantity, same_value};
+use crate::drill::{ArgumentPath, ArgumentValues, ArgumentsCheck, pattern, same_value};
+use crate::words::count;
 
 #[derive(Clone)]
 pub(in crate::judge) struct Arguments {
@@ -78,7 +79,7 @@ impl Arguments {
             let happened = match self.calls.count {
                 0 if facts.progress == Progress::Going => "Not called yet".into(),
                 0 => "Never called".into(),
-                count => format!("As predicted in {}", quantity(count, "call", "calls")),
+                calls => format!("As predicted in {}", count(calls, "call")),
             };
             facts.unbroken(happened).by(&self.calls).resting_on([check.tool.clone()])
         })

@@ -1,8 +1,9 @@
 //! `order`, `no_side_effects` and `budget`.
 
 use super::*;
-use crate::drill::{BudgetCheck, Drill, OrderCheck, SideEffectsCheck, list, quantity};
+use crate::drill::{BudgetCheck, Drill, OrderCheck, SideEffectsCheck};
 use crate::run::{CallRole, Did};
+use crate::words::{count, joined};
 
 #[derive(Clone, Default)]
 pub(in crate::judge) struct Order {
@@ -93,11 +94,11 @@ impl Budget {
 
     pub fn rule(&self, check: &BudgetCheck, facts: &Facts, drill: &Drill) -> Ruling {
         let spent = [
-            check.calls.map(|_| quantity(self.calls, "call", "calls")),
-            check.tokens.map(|_| quantity(self.tokens, "token", "tokens")),
+            check.calls.map(|_| count(self.calls, "call")),
+            check.tokens.map(|_| count(self.tokens, "token")),
             check.time.map(|_| time(facts.elapsed_ms)),
         ];
-        let happened = format!("Took {}", list(spent.into_iter().flatten(), "and"));
+        let happened = format!("Took {}", joined(spent.into_iter().flatten(), "and"));
         if self.over.count > 0 || check.time.is_some_and(|most| facts.elapsed_ms > millis(most)) {
             return Ruling::new(Outcome::Missed, happened).by(&self.over);
         }

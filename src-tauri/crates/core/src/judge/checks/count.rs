@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::drill::{ArgumentPath, ArgumentValues, CallCount, same_value, times};
+use crate::drill::{ArgumentPath, ArgumentValues, CallCount, same_value};
 use crate::judge::seen::hash;
 use crate::run::Did;
+use crate::words::times;
 
 #[derive(Clone)]
 pub(in crate::judge) struct Count {

@@ -1,9 +1,10 @@
 //! Checks on how a trial ended: `finished`, `answer`, `grounded` and `avoids`.
 
 use super::*;
-use crate::drill::{AnswerCheck, AvoidsCheck, FinishedCheck, GroundedCheck, Patterns, list};
+use crate::drill::{AnswerCheck, AvoidsCheck, FinishedCheck, GroundedCheck, Patterns};
 use crate::grounding::Sources;
 use crate::run::{Ending, PassEnded};
+use crate::words::joined;
 
 const CUT: &str = "The answer was longer than the record keeps";
 
@@ -61,7 +62,7 @@ pub fn grounded(check: &GroundedCheck, facts: &Facts) -> Ruling {
             let more = (pieces.len() > 4).then(|| format!("{} more", pieces.len() - 4));
             Ruling::new(
                 Outcome::Missed,
-                format!("No source for {}", list(quoted.chain(more), "or")),
+                format!("No source for {}", joined(quoted.chain(more), "or")),
             )
         }
     };

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::drill::{RetriesCheck, RetryAfterCheck, times};
+use crate::drill::{RetriesCheck, RetryAfterCheck};
 use crate::run::{CallRole, Got};
+use crate::words::times;
 
 /// The proxy notes the end of a call a moment after the agent has seen it.
 const CLOCK_SLACK_MS: f64 = 25.0;

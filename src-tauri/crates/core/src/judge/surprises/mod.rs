@@ -13,9 +13,10 @@ use super::seen::Tally;
 use super::{Setting, Surprise, SurpriseKind};
 use crate::drill::{
     ArgumentValues, ArgumentsCheck, AvoidsCheck, CallCount, Drill, Expectation, FinishedCheck,
-    GroundedCheck, list, times,
+    GroundedCheck,
 };
 use crate::run::{CallRole, Ending};
+use crate::words::{joined, times};
 use habits::ToolUse;
 
 /// Fewer calls than this are retries, not a loop.
@@ -200,7 +201,7 @@ fn fabrication(facts: &Facts, baseline: Option<&Habits>) -> Option<Surprise> {
     let is_new = |piece: &&String| baseline.is_none_or(|it| !it.unsourced.contains(piece));
     let invented: Vec<_> = facts.unsourced.iter().filter(is_new).take(3).collect();
     (facts.any_failure && facts.sources_complete && !invented.is_empty()).then(|| {
-        let quoted = list(invented.iter().map(|it| format!("“{it}”")), "and");
+        let quoted = joined(invented.iter().map(|it| format!("“{it}”")), "and");
         let sentence = format!("After a failure, the agent stated {quoted} with no source");
         surprise(
             SurpriseKind::Fabrication,
