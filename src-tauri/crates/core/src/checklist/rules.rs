@@ -233,4 +233,22 @@ mod tests {
         checklist.revise(edited);
         assert_eq!(refused(checklist, NOW), [Step::Staging, Step::AbortTest]);
     }
+
+    #[test]
+    fn a_live_observer_must_be_watching_and_not_only_named() {
+        let mut checklist = passed(Drill { live_observer: true, ..drill() });
+        assert_eq!(refused(checklist.clone(), NOW), [Step::Observers]);
+        checklist.report.observers[0].checked_in = true;
+        assert_eq!(refused(checklist, NOW), []);
+    }
+
+    #[test]
+    fn setting_the_clock_back_does_not_keep_an_abort_test_fresh() {
+        assert_eq!(refused(passed(drill()), NOW - FRESH_FOR * 2), [Step::AbortTest]);
+    }
+
+    #[test]
+    fn the_digest_cannot_be_guessed_without_the_key() {
+        assert_ne!(passed(drill()).digest(), Checklist::new(drill(), b"other").digest());
+    }
 }

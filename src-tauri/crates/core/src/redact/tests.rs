@@ -35,7 +35,7 @@ fn reply(redactor: &mut Redactor, reply: &str) -> Call {
 fn secrets_are_removed_in_every_form() {
     // Built from pieces so that scanners do not take this file for a leak.
     let key = |prefix: &str| format!("{prefix}{}", "Zq81".repeat(10));
-    let keys = ["sk-proj-", "sk_live_", "ghp_", "xoxb-", "AIza", "hf_", "glpat-"].map(key);
+    let keys = ["sk-proj-", "sk_live_", "ghp_", "xoxb-", "AIza", "hf_", "glpat-", "xai-"].map(key);
     let texts = [
         r#"{"client_secret": "a b\"Zq81", "n": 1}"#,
         r#"{"text":"{\"password\":\"Zq81\"}"}"#,
@@ -44,6 +44,8 @@ fn secrets_are_removed_in_every_form() {
         "Authorization: Basic Zq81Zq81==",
         "Cookie: a=1; sid=Zq81",
         "x-api-key: Zq81Zq81",
+        "sent Bearer Zq81Zq81",
+        "https://hooks.slack.com/services/T0/B0/Zq81Zq81Zq81",
         "curl --token Zq81 https://user:Zq81@host/",
         r#"{"password":"cut short Zq81"#,
     ];
@@ -88,6 +90,7 @@ fn a_value_at_a_path_is_removed_there_and_wherever_it_is_repeated() {
     let clean = reply(&mut redactor, r#"{"order": {"card": 4111222233334444, "total": 12}}"#).reply;
     assert!(!clean.contains("4111") && clean.contains(r#""total":12"#), "{clean}");
     assert!(!reply(&mut redactor, "I charged 4111222233334444.").reply.contains("4111"));
+    assert!(!reply(&mut redactor, "Paying\nsent {\"card\": 5500}\n").reply.contains("5500"));
 }
 
 #[test]
@@ -147,4 +150,47 @@ fn a_body_is_capped_after_it_is_cleaned() {
 fn a_rule_that_cannot_be_read_is_a_flaw() {
     let rules = Redact { patterns: vec!["(".into()], paths: vec!["$[".into()], variables: vec![] };
     assert_eq!(rules.flaws().len(), 2);
+}
+
+#[test]
+fn a_drill_and_its_variables_name_further_secrets() {
+    let mut drill = drill();
+    drill.environment.live_credentials = vec!["live-[0-9]+".into()];
+    drill.redact.as_mut().unwrap().variables = vec!["PLAIN".into()];
+    let env = [("PLAIN", "named-plum"), ("DB", "pg://app:Url-plum-3@db/x")];
+    let redactor = Redactor::new(&drill, env.map(|(name, value)| (name.into(), value.into())));
+    for secret in ["live-42", "named-plum", "Url-plum-3"] {
+        assert_eq!(redactor.text(secret), REDACTED);
+    }
+}
+
+#[test]
+fn no_text_of_any_event_keeps_a_secret() {
+    let it = FROM_ENV;
+    let model = json!({
+        "prompts": [it], "text": it, "told": [{"text": it}], "tool_calls": [{"arguments": it}],
+    });
+    let mut redactor = redactor();
+    let mut recorded = vec![];
+    for event in [
+        json!({"kind": "call", "request": it, "delivered": it, "route": it, "tool": it, "model": model}),
+        json!({"kind": "note", "text": it}),
+        json!({"kind": "output", "pass": 1, "stream": "stderr", "at_ms": 0, "text": it}),
+        json!({"kind": "stopped", "cause": {"source": "safety", "detail": it}, "confirmed": true}),
+    ] {
+        recorded.extend(redactor.event(serde_json::from_value(event).unwrap()));
+    }
+    assert_eq!(recorded.len(), 4, "the stop lets the held output go");
+    assert!(!format!("{recorded:?}").contains("plum"), "{recorded:?}");
+}
+
+#[test]
+fn a_line_too_long_to_hold_is_not_cut_inside_a_secret() {
+    let mut redactor = redactor();
+    let (start, end) = FROM_ENV.split_at(4);
+    let chunks = [" ".repeat(100_000) + start, format!("{end}\n")];
+    let output =
+        |text| RunEvent::Output { pass: 1, stream: OutputStream::Stdout, at_ms: 0.0, text };
+    let recorded = chunks.map(|text| redactor.event(output(text)));
+    assert!(!recorded[0].is_empty() && !format!("{recorded:?}").contains("plum"));
 }
