@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use drillbook_core::limits::BODY_BYTES;
 use drillbook_core::run::{Call, CallRole, ModelExchange, StopSource};
+use drillbook_core::words::count;
 
 use super::{Exchange, State, kept};
 use crate::control::Pass;
@@ -128,5 +129,5 @@ fn broken_condition(link: &Link, pass: &Pass, call: &Call) -> Option<String> {
     }
     let calls = pass.calls.fetch_add(1, Ordering::Relaxed) + 1;
     (calls > stop_when.calls() && pass.is_recorded())
-        .then(|| format!("The agent made more than {} calls", stop_when.calls()))
+        .then(|| format!("The agent made more than {}", count(stop_when.calls(), "call")))
 }

@@ -74,7 +74,7 @@ async fn the_canary_holds_a_call_and_names_it() {
 #[tokio::test]
 async fn a_stop_condition_blocks_the_call_that_breaks_it() {
     for (stop_when, words) in [
-        (json!({"calls": 1}), "more than 1 calls"),
+        (json!({"calls": 1}), "more than 1 call"),
         (json!({"forbidden": ["dep.refund"]}), "dep.refund"),
     ] {
         let (dependency, ledger) = payments().await;
