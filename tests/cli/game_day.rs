@@ -112,7 +112,7 @@ fn a_day_is_led_from_its_brief_to_the_next_in_its_series() {
     }
     day.refused("go", &[], 2, "has not begun");
     day.step("begin", &[], 0);
-    day.step("check-in", &["on-call"], 0);
+    day.step("check-in", &["On-Call"], 0);
     day.refused("check-in", &["stranger"], 2, "Choose from: on-call, support");
     day.step("call", &["lead", "holds", "--sure", "90"], 0);
     day.step("call", &["on-call", "breaks"], 0);

@@ -1,6 +1,7 @@
 //! What the facilitator does on the day. The go is the checklist's own `unlock`.
 
 use drillbook_core::game_day::{DebriefPrompt, GameDay, GameDayEvent, Presence, RoomCall};
+use drillbook_core::words::same_name;
 use serde::Deserialize;
 use ts_rs::TS;
 
@@ -60,12 +61,21 @@ pub struct LeadGameDay {
 
 pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
     let day = load(engine, &input.day).await?;
+    let as_planned = |typed: String| {
+        let people = day.plan.people();
+        let alike = people.iter().find(|name| same_name(name, &typed));
+        alike.filter(|_| !people.contains(&typed.as_str())).map_or(typed, |name| name.to_string())
+    };
     let event = match input.step.clone() {
         DayStep::Begin => GameDayEvent::DayBegan,
         DayStep::Briefed => GameDayEvent::RoomBriefed,
-        DayStep::CheckIn { name } => GameDayEvent::ObserverCheckedIn { name, via: Presence::Room },
-        DayStep::CheckOut { name } => GameDayEvent::ObserverLeft { name },
-        DayStep::Call { item, call } => GameDayEvent::RoomCalled { item, call },
+        DayStep::CheckIn { name } => {
+            GameDayEvent::ObserverCheckedIn { name: as_planned(name), via: Presence::Room }
+        }
+        DayStep::CheckOut { name } => GameDayEvent::ObserverLeft { name: as_planned(name) },
+        DayStep::Call { item, call } => {
+            GameDayEvent::RoomCalled { item, call: RoomCall { by: as_planned(call.by), ..call } }
+        }
         DayStep::NoGo { item, reason } => GameDayEvent::ItemSkipped { item, reason },
         DayStep::AllClear { item } => GameDayEvent::AllClearGiven { item },
         DayStep::Answer { item, prompt, text } => {
