@@ -30,6 +30,28 @@ fn status_check_fails_until_an_observed_run_meets_the_cadence() {
 }
 
 #[test]
+fn the_runs_behind_a_figure_are_found_however_many_came_after() {
+    let team = Team::new();
+    team.write(team.drill(FIXED));
+    team.ran_days_ago(&[200, 20], &PRESENT, 0);
+    team.ran_days_ago(&[10], &["--observer", "ci"], 0);
+    team.write(
+        team.drill(FLAWED).replace("id: refund", "id: other").replace("owner: payments", ""),
+    );
+    team.ran_days_ago(&[3, 2, 1], &PRESENT, 1);
+    let days_ago = |filter: &[&str]| -> Vec<String> {
+        let runs = team.json(&[&["runs"], filter].concat(), 0);
+        let day = |run: &Value| text(&run["run"]).rsplit('-').next().unwrap().to_owned();
+        runs.as_array().unwrap().iter().map(day).collect()
+    };
+    assert_eq!(days_ago(&["--team", "payments", "--limit", "2"]), ["10", "20"]);
+    assert_eq!(days_ago(&["--team", "payments", "--observed"]), ["20"]);
+    assert_eq!(days_ago(&["--unattended"]), ["10"]);
+    assert_eq!(days_ago(&["--team", "", "--verdict", "Broken"]), ["1", "2", "3"]);
+    assert!(team.refusal(&["runs", "--team", "payment"]).contains("`payments`"));
+}
+
+#[test]
 fn status_check_does_not_pass_on_a_slip() {
     let team = Team::new();
     team.write(team.drill(FIXED));

@@ -1,10 +1,13 @@
 //! The commands that read runs from the record.
 
 use clap::Args;
+use drillbook_core::judge::Verdict;
 use drillbook_core::run::{BASELINE, Purpose};
-use drillbook_engine::run::view::{RunInput, get_run, list_runs};
-use drillbook_engine::{Error, Result, RunFilter};
+use drillbook_engine::program::{RunSearch, search_runs};
+use drillbook_engine::run::view::{RunInput, get_run};
+use drillbook_engine::{Error, Result};
 
+use super::word::word;
 use crate::console::Console;
 use crate::debrief::Debrief;
 use crate::exit::Exit;
@@ -14,12 +17,27 @@ use crate::rows::{RunRow, verdict_cell};
 /// List runs, newest first
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  drillbook runs\n  drillbook runs --drill refund-reply-lost --limit 5"
+    after_help = "Examples:\n  drillbook runs\n  drillbook runs --drill refund-reply-lost --limit 5\n  drillbook runs --team payments --verdict broken"
 )]
 pub struct Runs {
     /// Only the runs of the drill with this id
     #[arg(long, value_name = "ID")]
     drill: Option<String>,
+    /// held, broken, inconclusive or aborted
+    #[arg(long, value_parser = word::<Verdict>)]
+    verdict: Option<Verdict>,
+    /// Only the runs that count in this team's figures
+    #[arg(long)]
+    team: Option<String>,
+    /// Only the runs that count in this agent's figures
+    #[arg(long)]
+    agent: Option<String>,
+    /// Only the conclusive runs of the last 12 weeks that had a checked-in observer
+    #[arg(long, conflicts_with = "unattended")]
+    observed: bool,
+    /// Only those that had none
+    #[arg(long)]
+    unattended: bool,
     /// At most this many
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
@@ -27,8 +45,10 @@ pub struct Runs {
 
 impl Runs {
     pub async fn run(self, console: &Console) -> Result<Exit> {
-        let filter = RunFilter { drill: self.drill, limit: self.limit, ..RunFilter::default() };
-        let runs = list_runs(&console.engine().await?, filter).await?;
+        let Self { drill, verdict, team, agent, observed, unattended, limit } = self;
+        let observed = (observed || unattended).then_some(observed);
+        let search = RunSearch { drill, verdict, team, agent, observed, limit };
+        let runs = search_runs(&console.engine().await?, search).await?;
         let rows: Vec<RunRow> = runs.iter().map(RunRow::from).collect();
         console.print(&rows, |page| {
             if rows.is_empty() {
