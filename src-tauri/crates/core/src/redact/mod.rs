@@ -48,8 +48,7 @@ impl Redactor {
 
     /// As [`Self::without_drill`], with this process's variables.
     pub fn for_this_process() -> Self {
-        let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
-        Self::without_drill(std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+        Self::without_drill(inherited_variables())
     }
 
     pub fn text(&self, text: &str) -> String {
@@ -127,3 +126,9 @@ fn cut(text: &mut String, bytes: usize) -> bool {
 
 #[cfg(test)]
 mod tests;
+
+/// This process's variables, which an agent inherits. Unlike `env::vars`, it never panics.
+pub fn inherited_variables() -> impl Iterator<Item = (String, String)> {
+    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
+    std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
+}

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use drillbook_core::checklist::Unlock;
 use drillbook_core::digest::keyed_digest;
 use drillbook_core::drill::Drill;
-use drillbook_core::redact::Redactor;
+use drillbook_core::redact::{Redactor, inherited_variables};
 use drillbook_core::run::{BASELINE, Opened, RunEvent, Sealed};
 use drillbook_proxy::Mode;
 use tokio::task::JoinHandle;
@@ -76,12 +76,6 @@ pub(crate) fn opening(engine: &Engine, file: &DrillFile) -> Opened {
         seed: getrandom::u32().unwrap_or_default(),
         ..Opened::default()
     }
-}
-
-/// This process's variables, which an agent inherits. Unlike `env::vars`, it never panics.
-pub(crate) fn inherited_variables() -> impl Iterator<Item = (String, String)> {
-    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
-    std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
 }
 
 pub(crate) fn redactor(drill: &Drill) -> Redactor {

@@ -27,7 +27,7 @@ pub(crate) const CHECK: &str = "check-";
 
 /// `home` is the data folder, and `folder` the drill file's.
 pub async fn check(home: &Path, drill: &Drill, folder: &Path) -> Vec<StagingEvidence> {
-    let inherited = crate::run::inherited_variables().collect();
+    let inherited = drillbook_core::redact::inherited_variables().collect();
     check_with(home, drill, folder, Reach::new(&drill.environment), &inherited).await
 }
 
