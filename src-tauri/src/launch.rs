@@ -29,6 +29,20 @@ pub fn answer_without_window() -> Option<ExitCode> {
     Some(ExitCode::SUCCESS)
 }
 
+/// With no graphics processor, as in a virtual machine or a remote desktop, WebKitGTK emulates
+/// one, and draws several times more slowly than it can without. Call this before any thread starts.
+pub fn choose_renderer() {
+    const WITHOUT_GPU: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+    let has_gpu = ["/dev/dri", "/dev/dxg"].iter().any(|device| Path::new(device).exists());
+    if cfg!(target_os = "linux") && !has_gpu && std::env::var_os(WITHOUT_GPU).is_none() {
+        // SAFETY: no other thread exists yet.
+        #[allow(unsafe_code)]
+        unsafe {
+            std::env::set_var(WITHOUT_GPU, "1");
+        }
+    }
+}
+
 /// Tauri panics without a display, so this asks first.
 pub fn require_display() -> Result<(), &'static str> {
     #[cfg(target_os = "linux")]

@@ -29,6 +29,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
+    launch::choose_renderer();
     launch::require_display()?;
     let home = home::locate()?;
     let _log = home::start_log(&home);
