@@ -1,13 +1,32 @@
-const whole = new Intl.NumberFormat("en");
-const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+/** A formatter takes milliseconds to make, so each is made once, and only if it is needed. */
+function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
+}
+
+const dates = (options: Intl.DateTimeFormatOptions) =>
+  once(() => new Intl.DateTimeFormat("en-GB", options));
+
+const whole = once(() => new Intl.NumberFormat("en"));
+const relative = once(() => new Intl.RelativeTimeFormat("en", { numeric: "auto" }));
+const lists = once(() => new Intl.ListFormat("en-GB"));
+const localDates = dates({ dateStyle: "medium" });
+const zonelessDates = dates({ dateStyle: "medium", timeZone: "UTC" });
+const shortDates = dates({ day: "numeric", month: "short" });
+const localTimes = dates({ dateStyle: "medium", timeStyle: "short" });
 
 export function count(number: number): string {
-  return whole.format(number);
+  return whole().format(number);
 }
 
 /** `plural(2, "trial")` is "2 trials". */
 export function plural(number: number, one: string, many = `${one}s`): string {
   return `${count(number)} ${number === 1 ? one : many}`;
+}
+
+/** "a, b and c". */
+export function together(words: string[]): string {
+  return lists().format(words);
 }
 
 export function percent(share: number): string {
@@ -24,20 +43,29 @@ export function duration(ms: number): string {
 }
 
 export function date(at: string): string {
-  return new Date(at).toLocaleDateString("en-GB", { dateStyle: "medium" });
+  return localDates().format(new Date(at));
+}
+
+/** A day with no time, which must read the same in every zone. */
+export function day(iso: string): string {
+  return zonelessDates().format(new Date(iso));
+}
+
+export function dayAndMonth(at: string): string {
+  return shortDates().format(new Date(at));
 }
 
 export function dateTime(at: string): string {
-  return new Date(at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  return localTimes().format(new Date(at));
 }
 
 /** "3 minutes ago" or "in 12 days". */
 export function ago(at: string, now = Date.now()): string {
   const minutes = (Date.parse(at) - now) / 60_000;
   if (Math.abs(minutes) < 1) return "just now";
-  if (Math.abs(minutes) < 60) return relative.format(Math.trunc(minutes), "minute");
-  if (Math.abs(minutes) < 24 * 60) return relative.format(Math.trunc(minutes / 60), "hour");
-  return relative.format(Math.round(minutes / (24 * 60)), "day");
+  if (Math.abs(minutes) < 60) return relative().format(Math.trunc(minutes), "minute");
+  if (Math.abs(minutes) < 24 * 60) return relative().format(Math.trunc(minutes / 60), "hour");
+  return relative().format(Math.round(minutes / (24 * 60)), "day");
 }
 
 /** `abort_test` becomes "Abort test". */

@@ -1,7 +1,7 @@
 import { Badge } from "@/components";
-import { label } from "@/format";
+import { day, label } from "@/format";
 import type { Finding } from "@/generated/api";
-import { day, needsWork } from "./words";
+import { needsWork } from "./words";
 
 const STATES = {
   open: ["bad", "Open"],

@@ -2,12 +2,11 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { useAction } from "@/backend";
 import { Button, ErrorNotice, Notice, Row, Select, Sentence } from "@/components";
+import { together } from "@/format";
 import type { FindingView } from "@/generated/api";
 import { paths } from "@/paths";
 import type { Decision } from "./DecisionDialog";
 import { needsWork } from "./words";
-
-const together = new Intl.ListFormat("en-GB");
 
 /** What stands between a fix and its proof, each with the way past it. */
 export function Obstacles({
@@ -28,7 +27,7 @@ export function Obstacles({
       {changedInFile && (
         <Notice
           tone="warn"
-          title={`The drill's ${together.format(redrill.unapproved)} changed`}
+          title={`The drill's ${together(redrill.unapproved)} changed`}
           action={approve()}
         >
           A re-drill verifies nothing until that is undone, or someone approves it.
@@ -47,8 +46,7 @@ export function Obstacles({
             title="A clean run does not count yet"
             action={approve(run)}
           >
-            <Link to={paths.debrief(run)}>Run {run}</Link> changed the drill's{" "}
-            {together.format(changes)}.
+            <Link to={paths.debrief(run)}>Run {run}</Link> changed the drill's {together(changes)}.
           </Notice>
         ))}
       {questions.map(([run, observers]) => (

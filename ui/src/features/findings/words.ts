@@ -7,11 +7,6 @@ export const SEVERITIES: { value: Severity; label: string }[] = [
   { value: "low", label: "Low" },
 ];
 
-/** A day with no time, which must read the same in every zone. */
-export function day(iso: string): string {
-  return new Date(iso).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-}
-
 export function needsWork({ state }: Finding): boolean {
   return state === "open" || state === "fixed";
 }

@@ -18,7 +18,6 @@ import { paths } from "@/paths";
 import { AgendaEditor } from "./AgendaEditor";
 import { RolesEditor } from "./RolesEditor";
 
-const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((zone) => zone !== "UTC")];
 const CADENCES = ["weekly", "every 2 weeks", "monthly", "quarterly"];
 
 export function PlanScreen() {
@@ -96,6 +95,7 @@ export interface PlanPart {
 }
 
 function WhatAndWhen({ plan, change }: PlanPart) {
+  const [zones] = useState(() => [...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])]);
   const [date = "", time = ""] = plan.starts.split("T");
   return (
     <Card title="What and when">
@@ -133,7 +133,7 @@ function WhatAndWhen({ plan, change }: PlanPart) {
       </Grid>
       <Suggesting
         label="Time zone"
-        options={ZONES}
+        options={zones}
         value={plan.zone}
         onChange={(zone) => change({ zone })}
       />

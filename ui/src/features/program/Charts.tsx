@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { Card } from "@/components";
-import { count, plural } from "@/format";
+import { count, dayAndMonth, plural } from "@/format";
 import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { findingsOf } from "./links";
@@ -24,7 +24,7 @@ export function FindingAges({ program: { findings_by_age, scope } }: { program: 
 
 export function Surprises({ program }: { program: Status }) {
   const bars = program.game_days.slice(-GAME_DAYS).map(({ game_day, title, at, surprises }) => {
-    const label = new Date(at).toLocaleDateString("en-GB", { day: "numeric", month: "short" });
+    const label = dayAndMonth(at);
     const words = `${title}, ${label}: ${plural(surprises, "surprise")}`;
     return { label, value: surprises, title: words, to: paths.gameDay(game_day) };
   });

@@ -1,9 +1,9 @@
 import { useState } from "react";
 import { useAction, useCall } from "@/backend";
 import { Button, Dialog, Facts, FormDialog, Loaded, Row, Stack, TextArea } from "@/components";
+import { day } from "@/format";
 import type { DrillStanding } from "@/generated/api";
 import { useName } from "../findings/useName";
-import { day } from "../findings/words";
 import { Conditions } from "./Conditions";
 
 interface DrillDialogProps {

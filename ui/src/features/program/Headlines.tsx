@@ -1,6 +1,6 @@
 import { Link } from "react-router";
 import { Grid, Stat } from "@/components";
-import { count, percent, plural } from "@/format";
+import { count, dayAndMonth, percent, plural } from "@/format";
 import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { days, findingsOf, runsOf } from "./links";
@@ -39,9 +39,7 @@ export function Headlines({ program }: { program: Status }) {
     },
     {
       label: "Next game day",
-      value: next
-        ? new Date(next.at).toLocaleDateString("en-GB", { day: "numeric", month: "short" })
-        : "None",
+      value: next ? dayAndMonth(next.at) : "None",
       detail: next
         ? `${plural(next.drills, "drill")}, ${plural(next.observers, "observer")}`
         : `${plural(program.agenda.length, "drill")} to propose`,

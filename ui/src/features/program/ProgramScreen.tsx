@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useDeferredValue, useState } from "react";
 import { useSearchParams } from "react-router";
 import { useCall } from "@/backend";
 import {
@@ -80,6 +80,8 @@ function NotStarted() {
 
 function Overview({ status }: { status: Status }) {
   const [problem] = status.problems;
+  // What is below the fold does not hold up the first paint.
+  const whole = useDeferredValue(true, false);
   return (
     <>
       <ScopePicker status={status} />
@@ -104,12 +106,16 @@ function Overview({ status }: { status: Status }) {
       <Headlines program={status} />
       <AttentionList program={status} />
       <DrillTable program={status} />
-      <Grid min={22}>
-        <FindingAges program={status} />
-        <Surprises program={status} />
-      </Grid>
-      <Coverage program={status} />
-      <Groups program={status} />
+      {whole && (
+        <>
+          <Grid min={22}>
+            <FindingAges program={status} />
+            <Surprises program={status} />
+          </Grid>
+          <Coverage program={status} />
+          <Groups program={status} />
+        </>
+      )}
     </>
   );
 }

@@ -1,9 +1,8 @@
 import { Check, CircleHelp, Minus, X } from "lucide-react";
 import { Link } from "react-router";
-import { plural } from "@/format";
+import { day, plural } from "@/format";
 import type { DrillWeek } from "@/generated/api";
 import { paths } from "@/paths";
-import { day } from "../findings/words";
 import styles from "./Program.module.css";
 
 const WEEKS = 12;
