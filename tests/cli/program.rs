@@ -1,6 +1,6 @@
 //! The manager's view: cadence, exports, the calendar, incidents, and JUnit for CI.
 
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use serde_json::{Value, json};
 
@@ -176,8 +176,10 @@ fn the_cache_of_a_large_record_changes_no_figure() {
     );
     let findings = || team.json(&["findings"], 0)[0]["evidence"].take();
     let uncached = findings();
-    assert!(team.sandbox.path("home/folds.cache").exists());
+    let file = || team.sandbox.path("home/folds.cache").metadata().unwrap().ino();
+    let written = file();
     assert_eq!(findings(), uncached);
+    assert_eq!(file(), written, "it was read, and so was not written again");
 
     team.run(&["--trials", "1"], 1);
     let with_one_more = findings();

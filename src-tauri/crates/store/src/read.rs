@@ -89,7 +89,8 @@ impl Store {
         if let Some(revision) = filter.changed_since {
             query.push(" AND revision > ").push_bind(revision.cast_signed());
         }
-        query.push(" ORDER BY started DESC, id DESC LIMIT ");
+        // The order of `runs_by_start`, so that a short list reads only its own rows.
+        query.push(" ORDER BY started DESC, runs.chain DESC LIMIT ");
         query.push_bind(filter.limit.map_or(-1, i64::from));
         self.summaries(query).await
     }

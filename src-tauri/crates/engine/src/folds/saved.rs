@@ -17,33 +17,40 @@ use crate::files;
 pub const WORTH_SAVING: usize = 200;
 const FILE: &str = "folds.cache";
 /// Raise the first part when the same record would reduce to other facts.
-const VERSION: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Serialize, Deserialize)]
 struct Saved<'a> {
     version: String,
     epoch: String,
     revision: u64,
-    plans: Vec<Arc<Plan>>,
-    /// Each with its place in `plans`.
+    /// [`Described`], as JSON.
+    described: &'a str,
+    /// Each with its place among the plans.
     runs: Vec<(usize, Cow<'a, Facts>)>,
+}
+
+/// Runs are most of the file, and Postcard reads them fastest. These need a format with keys.
+#[derive(Serialize, Deserialize)]
+struct Described {
+    plans: Vec<Arc<Plan>>,
     topics: BTreeMap<String, Topic>,
 }
 
 pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<Reading> {
-    let saved: Saved =
-        serde_json::from_str(&std::fs::read_to_string(home.join(FILE)).ok()?).ok()?;
+    let bytes = std::fs::read(home.join(FILE)).ok()?;
+    let saved: Saved = postcard::from_bytes(&bytes).ok()?;
     if saved.version != VERSION || saved.epoch != epoch || saved.revision > revision {
         return None;
     }
+    let Described { plans: listed, topics } = serde_json::from_str(saved.described).ok()?;
     let mut plans = Plans::default();
-    saved.plans.iter().for_each(|plan| plans.remember(plan.clone()));
+    listed.iter().for_each(|plan| plans.remember(plan.clone()));
     let run = |(plan, facts): (usize, Cow<Facts>)| {
-        Some(Run { plan: saved.plans.get(plan)?.clone(), facts: facts.into_owned() })
+        Some(Run { plan: listed.get(plan)?.clone(), facts: facts.into_owned() })
     };
     let runs = Arc::new(saved.runs.into_iter().map(run).collect::<Option<_>>()?);
-    let (epoch, revision, topics) = (saved.epoch, Some(saved.revision), saved.topics);
-    Some(Reading { epoch, revision, plans, runs, topics })
+    Some(Reading { epoch: saved.epoch, revision: Some(saved.revision), plans, runs, topics })
 }
 
 pub fn save(home: &Path, reading: &Reading) {
@@ -56,16 +63,16 @@ pub fn save(home: &Path, reading: &Reading) {
     };
     let runs =
         reading.runs.iter().map(|run| (place(&run.plan), Cow::Borrowed(&run.facts))).collect();
+    let described = Described { plans, topics: reading.topics.clone() };
     let saved = Saved {
         version: VERSION.into(),
         epoch: reading.epoch.clone(),
         revision: reading.revision.unwrap_or_default(),
-        plans,
+        described: &serde_json::to_string(&described).unwrap_or_default(),
         runs,
-        topics: reading.topics.clone(),
     };
-    let text = serde_json::to_vec(&saved).unwrap_or_default();
-    if let Err(error) = files::replace(&home.join(FILE), text) {
+    let bytes = postcard::to_allocvec(&saved).unwrap_or_default();
+    if let Err(error) = files::replace(&home.join(FILE), bytes) {
         tracing::warn!(%error, "the folds were not cached");
     }
 }

@@ -25,12 +25,13 @@ pub(crate) struct EarlyListing(Mutex<Option<(PathBuf, Instant, Listing)>>);
 impl Engine {
     /// Reads what the manager's screen needs. The app calls this while its window is being built.
     pub async fn read_ahead(self) {
+        // The screen will meet any error again, and show it.
+        let _ = self.folded().await;
+        // One after the other, to leave a processor for the window.
         if let Some(folder) = self.drill_folder() {
             let listing = list(&self, &folder);
             *lock(&self.0.session.early_listing.0) = Some((folder, Instant::now(), listing));
         }
-        // The screen will meet any error again, and show it.
-        let _ = self.folded().await;
     }
 }
 
