@@ -7,7 +7,6 @@ function once<T>(make: () => T): () => T {
 const dates = (options: Intl.DateTimeFormatOptions) =>
   once(() => new Intl.DateTimeFormat("en-GB", options));
 
-const whole = once(() => new Intl.NumberFormat("en"));
 const relative = once(() => new Intl.RelativeTimeFormat("en", { numeric: "auto" }));
 const lists = once(() => new Intl.ListFormat("en-GB"));
 const localDates = dates({ dateStyle: "medium" });
@@ -15,8 +14,9 @@ const zonelessDates = dates({ dateStyle: "medium", timeZone: "UTC" });
 const shortDates = dates({ day: "numeric", month: "short" });
 const localTimes = dates({ dateStyle: "medium", timeStyle: "short" });
 
+/** A whole number. Every first screen has one, and none should wait for Intl to load its data. */
 export function count(number: number): string {
-  return whole().format(number);
+  return String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** `plural(2, "trial")` is "2 trials". */

@@ -1,4 +1,4 @@
-import { useDeferredValue, useState } from "react";
+import { useEffect, useState } from "react";
 import { useSearchParams } from "react-router";
 import { useCall } from "@/backend";
 import {
@@ -80,8 +80,12 @@ function NotStarted() {
 
 function Overview({ status }: { status: Status }) {
   const [problem] = status.problems;
-  // What is below the fold does not hold up the first paint.
-  const whole = useDeferredValue(true, false);
+  // The figures and what needs attention are painted first, and the rest a frame later.
+  const [whole, setWhole] = useState(false);
+  useEffect(() => {
+    const frame = requestAnimationFrame(() => setWhole(true));
+    return () => cancelAnimationFrame(frame);
+  }, []);
   return (
     <>
       <ScopePicker status={status} />
@@ -105,9 +109,9 @@ function Overview({ status }: { status: Status }) {
       )}
       <Headlines program={status} />
       <AttentionList program={status} />
-      <DrillTable program={status} />
       {whole && (
         <>
+          <DrillTable program={status} />
           <Grid min={22}>
             <FindingAges program={status} />
             <Surprises program={status} />
