@@ -72,7 +72,24 @@ fn unwrapped(content: &Value) -> Option<Value> {
         Value::String(_) => unwrapped(&parsed(content)?),
         Value::Array(blocks) => unwrapped(blocks.first()?),
         Value::Object(_) if content["type"] == "text" => unwrapped(&content["text"]),
+        // Pydantic AI wraps an error's text so.
+        Value::Object(_) if content["error"].is_string() => None,
         Value::Object(_) => Some(content.clone()),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::unwrapped;
+
+    #[test]
+    fn an_error_is_no_data_however_it_is_wrapped() {
+        let data = |text: &str| unwrapped(&json!([{"type": "text", "text": text}]));
+        assert_eq!(data(r#"{"amount": 80}"#), Some(json!({"amount": 80})));
+        assert_eq!(data(r#"{"error": "The service is down."}"#), None);
+        assert_eq!(data("The service is down."), None);
     }
 }
