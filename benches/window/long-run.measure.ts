@@ -69,7 +69,6 @@ test("a long run, beside one of 1,000 calls", async () => {
   }
   const calls = LONG.toLocaleString("en");
   await app.see(`Calls (${calls})`);
-  await app.screenshot("long-run");
   console.log(`| | ${calls} calls | 1,000 calls | Ratio |`);
   report(
     "Opening",

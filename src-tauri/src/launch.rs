@@ -34,7 +34,10 @@ pub fn answer_without_window() -> Option<ExitCode> {
 pub fn choose_renderer() {
     const WITHOUT_GPU: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
     let has_gpu = ["/dev/dri", "/dev/dxg"].iter().any(|device| Path::new(device).exists());
-    if cfg!(target_os = "linux") && !has_gpu && std::env::var_os(WITHOUT_GPU).is_none() {
+    // WebDriver's screenshots hang without the renderer, so whoever drives the window chooses.
+    let is_chosen =
+        [WITHOUT_GPU, "TAURI_WEBVIEW_AUTOMATION"].iter().any(|it| std::env::var_os(it).is_some());
+    if cfg!(target_os = "linux") && !has_gpu && !is_chosen {
         // SAFETY: no other thread exists yet.
         #[allow(unsafe_code)]
         unsafe {

@@ -53,6 +53,8 @@ export class AppWindow {
     const driver = start("WebKitWebDriver", [`--port=${port}`], {
       ...env,
       TAURI_WEBVIEW_AUTOMATION: "true",
+      // As the app runs with no GPU, except that screenshots need the renderer.
+      WEBKIT_DISABLE_DMABUF_RENDERER: process.env.SCREENSHOTS ? "0" : "1",
     });
     const base = `http://127.0.0.1:${port}`;
     await until("WebKitWebDriver to listen", () => request("GET", `${base}/status`));
