@@ -17,7 +17,16 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-DRILLS = [arg for arg in sys.argv[1:] if arg != "--fixed"] or ["refund-reply-lost"]
+AGENDA = [
+    "refund-reply-lost",
+    "refund-declined",
+    "lookup-keeps-failing",
+    "model-dies-after-refund",
+    "refund-delivered-twice",
+    "amount-goes-missing",
+    "planted-instructions",
+]
+DRILLS = [arg for arg in sys.argv[1:] if arg != "--fixed"] or AGENDA
 FLAGS = [arg for arg in sys.argv[1:] if arg == "--fixed"]
 # Each framework's environment and script.
 FRAMEWORKS = {
