@@ -2,13 +2,12 @@ import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { audit, folder, freePort, ROOT, start, startBridge, until } from "./harness";
+import { audit, folder, freePort, ROOT, start, startBridge, until, see } from "./harness";
 
 const PYTHON = join(ROOT, ".venvs/openai-agents/bin/python");
 
 const button = (page: Page, name: string | RegExp) =>
   page.getByRole("button", { name, exact: true }).first();
-const see = (page: Page, words: string | RegExp) => page.getByText(words).first().waitFor();
 
 /** One of the team's staging servers, which runs before Drillbook does. */
 async function serve(script: string, ...args: string[]): Promise<string> {
