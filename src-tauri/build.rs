@@ -7,7 +7,13 @@ use std::time::SystemTime;
 
 const LOCK: &str = "package-lock.json";
 const INSTALLED: &str = "node_modules/.package-lock.json";
-const SOURCES: [&str; 5] = [LOCK, "ui/src", "ui/public", "ui/index.html", "ui/vite.config.ts"];
+const SOURCES: [&str; 5] = [
+    LOCK,
+    "ui/src",
+    "ui/public",
+    "ui/index.html",
+    "ui/vite.config.ts",
+];
 const BUILT: &str = "ui/dist/index.html";
 
 fn main() -> ExitCode {
@@ -31,7 +37,11 @@ fn build_ui() -> Result<(), String> {
     for path in SOURCES.iter().chain([&BUILT]) {
         println!("cargo:rerun-if-changed={path}");
     }
-    let edited = SOURCES.iter().filter_map(last_change).max().ok_or("ui/ is missing")?;
+    let edited = SOURCES
+        .iter()
+        .filter_map(last_change)
+        .max()
+        .ok_or("ui/ is missing")?;
     if last_change(BUILT) >= Some(edited) {
         return Ok(());
     }
@@ -41,19 +51,27 @@ fn build_ui() -> Result<(), String> {
     npm(&["run", "build", "--workspace", "ui"])?;
     // Dated as its sources are, or Cargo would take it for a change and build once more.
     let built = File::options().write(true).open(BUILT);
-    built.and_then(|file| file.set_modified(edited)).map_err(|error| format!("{BUILT}: {error}"))
+    built
+        .and_then(|file| file.set_modified(edited))
+        .map_err(|error| format!("{BUILT}: {error}"))
 }
 
 fn last_change(path: impl AsRef<Path>) -> Option<SystemTime> {
     let own = fs::metadata(&path).and_then(|file| file.modified()).ok();
     let inside = fs::read_dir(&path).into_iter().flatten().flatten();
-    inside.filter_map(|entry| last_change(entry.path())).chain(own).max()
+    inside
+        .filter_map(|entry| last_change(entry.path()))
+        .chain(own)
+        .max()
 }
 
 fn npm(arguments: &[&str]) -> Result<(), String> {
     let program = if cfg!(windows) { "npm.cmd" } else { "npm" };
     // Cargo reads this script's standard output as instructions.
-    let status = Command::new(program).args(arguments).stdout(std::io::stderr()).status();
+    let status = Command::new(program)
+        .args(arguments)
+        .stdout(std::io::stderr())
+        .status();
     match status {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(format!("`npm {}` failed ({status})", arguments.join(" "))),

@@ -41,7 +41,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("{path}");
         for case in serde_json::Deserializer::from_str(&text).into_iter::<Case>() {
             let case = case?;
-            let texts: Vec<_> = case.tool_results.iter().flatten().chain([&case.given]).collect();
+            let texts: Vec<_> = case
+                .tool_results
+                .iter()
+                .flatten()
+                .chain([&case.given])
+                .collect();
             let mut sources = Sources::default();
             texts.iter().for_each(|text| sources.add(text));
             let unsourced = sources.unsourced(&case.answer);
@@ -54,7 +59,14 @@ fn main() -> Result<(), Box<dyn Error>> {
             peer.add(has_new_digits(&case.answer, &texts), case.fabricated);
             all.add(true, case.fabricated);
         }
-        for (name, Score { caught, false_alarms }) in [("grounded", ours), ("new digits", peer)] {
+        for (
+            name,
+            Score {
+                caught,
+                false_alarms,
+            },
+        ) in [("grounded", ours), ("new digits", peer)]
+        {
             println!(
                 "  {name:<10}  caught {caught} of {}, false alarms on {false_alarms} of {}",
                 all.caught, all.false_alarms

@@ -15,7 +15,10 @@ fn closed() -> StopCause {
 
 pub fn on_event(app: &AppHandle, event: RunEvent) {
     match event {
-        RunEvent::WindowEvent { event: WindowEvent::CloseRequested { .. }, .. }
+        RunEvent::WindowEvent {
+            event: WindowEvent::CloseRequested { .. },
+            ..
+        }
         | RunEvent::ExitRequested { .. } => {
             app.state::<Engine>().stop_now(closed());
         }

@@ -33,10 +33,13 @@ pub fn answer_without_window() -> Option<ExitCode> {
 /// one, and draws several times more slowly than it can without. Call this before any thread starts.
 pub fn choose_renderer() {
     const WITHOUT_GPU: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
-    let has_gpu = ["/dev/dri", "/dev/dxg"].iter().any(|device| Path::new(device).exists());
+    let has_gpu = ["/dev/dri", "/dev/dxg"]
+        .iter()
+        .any(|device| Path::new(device).exists());
     // WebDriver's screenshots hang without the renderer, so whoever drives the window chooses.
-    let is_chosen =
-        [WITHOUT_GPU, "TAURI_WEBVIEW_AUTOMATION"].iter().any(|it| std::env::var_os(it).is_some());
+    let is_chosen = [WITHOUT_GPU, "TAURI_WEBVIEW_AUTOMATION"]
+        .iter()
+        .any(|it| std::env::var_os(it).is_some());
     if cfg!(target_os = "linux") && !has_gpu && !is_chosen {
         // SAFETY: no other thread exists yet.
         #[allow(unsafe_code)]
@@ -50,8 +53,10 @@ pub fn choose_renderer() {
 pub fn require_display() -> Result<(), &'static str> {
     #[cfg(target_os = "linux")]
     if gtk::init().is_err() {
-        return Err("Drillbook's window needs a display, and none could be opened.\n\
-                    The command line needs none: try `drillbook practice`.");
+        return Err(
+            "Drillbook's window needs a display, and none could be opened.\n\
+                    The command line needs none: try `drillbook practice`.",
+        );
     }
     Ok(())
 }

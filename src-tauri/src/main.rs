@@ -20,12 +20,14 @@ use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 const FAILED: u8 = 2;
 
 fn main() -> ExitCode {
-    drillbook_engine::hidden_main().or_else(launch::answer_without_window).unwrap_or_else(|| {
-        run().unwrap_or_else(|error| {
-            eprintln!("{error}");
-            ExitCode::from(FAILED)
+    drillbook_engine::hidden_main()
+        .or_else(launch::answer_without_window)
+        .unwrap_or_else(|| {
+            run().unwrap_or_else(|error| {
+                eprintln!("{error}");
+                ExitCode::from(FAILED)
+            })
         })
-    })
 }
 
 fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
@@ -56,7 +58,11 @@ fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
         )
         .manage(engine)
         .manage(stop::Controls::default())
-        .invoke_handler(tauri::generate_handler![page::call, links::open_link, stop::stop_controls])
+        .invoke_handler(tauri::generate_handler![
+            page::call,
+            links::open_link,
+            stop::stop_controls
+        ])
         .menu(menu::build)
         .on_menu_event(menu::chosen)
         .setup(|app| {
@@ -79,7 +85,12 @@ fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
 fn explain(app: tauri::App, problem: String) {
     eprintln!("{problem}");
     let handle = app.handle().clone();
-    let dialog = app.dialog().message(problem).title("Drillbook cannot start");
-    dialog.kind(MessageDialogKind::Error).show(move |_| handle.exit(FAILED.into()));
+    let dialog = app
+        .dialog()
+        .message(problem)
+        .title("Drillbook cannot start");
+    dialog
+        .kind(MessageDialogKind::Error)
+        .show(move |_| handle.exit(FAILED.into()));
     app.run_return(|_, _| {});
 }

@@ -35,7 +35,13 @@ pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
         .item(&item("open", "Open a Folder of Drills…", "CmdOrCtrl+O")?)
         .separator()
         .item(&item("quit", "Quit", "CmdOrCtrl+Q")?);
-    let edit = SubmenuBuilder::new(app, "&Edit").undo().redo().cut().copy().paste().select_all();
+    let edit = SubmenuBuilder::new(app, "&Edit")
+        .undo()
+        .redo()
+        .cut()
+        .copy()
+        .paste()
+        .select_all();
     let view = SubmenuBuilder::new(app, "&View")
         .item(&item("zoom-in", "Zoom In", "CmdOrCtrl+=")?)
         .item(&item("zoom-out", "Zoom Out", "CmdOrCtrl+-")?)
@@ -68,7 +74,9 @@ pub fn chosen(app: &AppHandle, event: MenuEvent) {
         "zoom-reset" => zoom(app, |_| ACTUAL_SIZE),
         "full-screen" => {
             if let Some(window) = page::window(app) {
-                let _ = window.is_fullscreen().and_then(|full| window.set_fullscreen(!full));
+                let _ = window
+                    .is_fullscreen()
+                    .and_then(|full| window.set_fullscreen(!full));
             }
         }
         other => {
@@ -80,11 +88,14 @@ pub fn chosen(app: &AppHandle, event: MenuEvent) {
 }
 
 fn pick_folder(app: AppHandle) {
-    app.dialog().file().set_title("Open a folder of drills").pick_folder(move |picked| {
-        if let Some(folder) = picked.and_then(|it| it.into_path().ok()) {
-            page::open_folder(&app, folder);
-        }
-    });
+    app.dialog()
+        .file()
+        .set_title("Open a folder of drills")
+        .pick_folder(move |picked| {
+            if let Some(folder) = picked.and_then(|it| it.into_path().ok()) {
+                page::open_folder(&app, folder);
+            }
+        });
 }
 
 fn zoom(app: &AppHandle, change: impl Fn(usize) -> usize) {

@@ -31,8 +31,9 @@ pub fn raise(app: &AppHandle) {
 /// Shows the screen at `path`, and has the page read the engine again.
 pub fn go(app: &AppHandle, path: &'static str) {
     if let Some(window) = window(app) {
-        let _ = window
-            .eval(format!("location.hash = '{path}'; dispatchEvent(new Event('engine-changed'))"));
+        let _ = window.eval(format!(
+            "location.hash = '{path}'; dispatchEvent(new Event('engine-changed'))"
+        ));
     }
 }
 
@@ -42,7 +43,10 @@ pub fn open_folder(app: &AppHandle, path: PathBuf) {
         match drills::open_folder(&app.state::<Engine>(), PathInput { path }).await {
             Ok(_) => go(&app, "/drills"),
             Err(error) => {
-                let dialog = app.dialog().message(error.message).title("The folder was not opened");
+                let dialog = app
+                    .dialog()
+                    .message(error.message)
+                    .title("The folder was not opened");
                 dialog.kind(MessageDialogKind::Error).show(|_| {});
             }
         }

@@ -28,7 +28,10 @@ pub fn start(app: &AppHandle) {
 pub fn notify(app: &AppHandle, title: &str, body: &str) {
     // Linux desktops read the body as markup.
     let body = match cfg!(target_os = "linux") {
-        true => body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+        true => body
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;"),
         false => body.into(),
     };
     if let Err(error) = app.notification().builder().title(title).body(body).show() {

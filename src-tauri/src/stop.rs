@@ -43,10 +43,15 @@ fn grab(app: &AppHandle) -> Result<(), Box<dyn std::error::Error>> {
         return Err("Wayland has no global shortcuts".into());
     }
     app.plugin(tauri_plugin_global_shortcut::Builder::new().build())?;
-    app.global_shortcut().on_shortcut(SHORTCUT, |app, _, event| {
-        if event.state == ShortcutState::Pressed {
-            pull(app, StopSource::Shortcut, &format!("The stop was pulled with {SHORTCUT}"));
-        }
-    })?;
+    app.global_shortcut()
+        .on_shortcut(SHORTCUT, |app, _, event| {
+            if event.state == ShortcutState::Pressed {
+                pull(
+                    app,
+                    StopSource::Shortcut,
+                    &format!("The stop was pulled with {SHORTCUT}"),
+                );
+            }
+        })?;
     Ok(())
 }

@@ -21,14 +21,21 @@ pub fn show(app: &AppHandle) {
         let _ = app.clone().run_on_main_thread(move || {
             // The tray's library panics where libappindicator is not installed.
             let shown = catch_unwind(AssertUnwindSafe(|| build(&app)));
-            let _ = app.state::<Controls>().tray.set(matches!(shown, Ok(Ok(()))));
+            let _ = app
+                .state::<Controls>()
+                .tray
+                .set(matches!(shown, Ok(Ok(()))));
         });
     });
 }
 
 fn build(app: &AppHandle) -> tauri::Result<()> {
-    let menu = MenuBuilder::new(app).text(STOP, "Stop Everything").text(SHOW, "Show Drillbook");
-    let mut tray = TrayIconBuilder::new().tooltip("Drillbook").menu(&menu.build()?);
+    let menu = MenuBuilder::new(app)
+        .text(STOP, "Stop Everything")
+        .text(SHOW, "Show Drillbook");
+    let mut tray = TrayIconBuilder::new()
+        .tooltip("Drillbook")
+        .menu(&menu.build()?);
     if let Some(icon) = app.default_window_icon() {
         tray = tray.icon(icon.clone());
     }

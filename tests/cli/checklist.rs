@@ -21,7 +21,10 @@ fn refused(upstream: &Upstream, drill: &str, args: &[&str], exit: i32) -> Value 
 
 #[track_caller]
 fn says(error: &Value, words: &str) {
-    assert!(error["message"].as_str().unwrap().contains(words), "{error}");
+    assert!(
+        error["message"].as_str().unwrap().contains(words),
+        "{error}"
+    );
 }
 
 #[test]
@@ -30,13 +33,33 @@ fn each_step_refuses_by_itself() {
     let drill = upstream.drill("refund");
     let (without_hypothesis, _) = drill.split_once("hypothesis:").unwrap();
     for (step, drill, args) in [
-        ("staging", drill.replace("tier: staging", "tier: production"), &RUN[..]),
-        ("staging", drill.replace("tier: staging", "tier: staging\n  never: [127.0.0.0/8]"), &RUN),
+        (
+            "staging",
+            drill.replace("tier: staging", "tier: production"),
+            &RUN[..],
+        ),
+        (
+            "staging",
+            drill.replace("tier: staging", "tier: staging\n  never: [127.0.0.0/8]"),
+            &RUN,
+        ),
         ("hypothesis", without_hypothesis.into(), &RUN),
-        ("hypothesis", drill.replace("It does not pay twice.", "' '"), &RUN),
-        ("hypothesis", drill.replace("at_most: 1", "at_least: 0"), &RUN),
+        (
+            "hypothesis",
+            drill.replace("It does not pay twice.", "' '"),
+            &RUN,
+        ),
+        (
+            "hypothesis",
+            drill.replace("at_most: 1", "at_least: 0"),
+            &RUN,
+        ),
         ("observers", drill.clone(), &RUN[..2]),
-        ("observers", drill.clone(), &["run", "drill.yaml", "--observer", " "]),
+        (
+            "observers",
+            drill.clone(),
+            &["run", "drill.yaml", "--observer", " "],
+        ),
         ("abort_test", upstream.drill("true"), &RUN),
     ] {
         let error = refused(&upstream, &drill, args, 3);
@@ -47,7 +70,12 @@ fn each_step_refuses_by_itself() {
 #[test]
 fn an_agent_that_goes_around_the_proxy_is_told_how_to_wire_it() {
     let upstream = Upstream::start();
-    let error = refused(&upstream, &upstream.drill("echo no key >&2; exit 7"), &RUN, 3);
+    let error = refused(
+        &upstream,
+        &upstream.drill("echo no key >&2; exit 7"),
+        &RUN,
+        3,
+    );
     for words in ["exit code 7", "${pay.url}", "no key"] {
         says(&error, words);
     }
@@ -61,7 +89,10 @@ fn the_abort_test_holds_a_real_call_and_forwards_none() {
     assert_eq!(test["held"], "pay.refund");
     assert!(test["took_ms"].as_f64().unwrap() > 0.0);
     // The abort test, the baseline and two trials; only the last three reached the tool.
-    assert_eq!((sandbox.read("starts").len(), upstream.requests().len()), (4, 3));
+    assert_eq!(
+        (sandbox.read("starts").len(), upstream.requests().len()),
+        (4, 3)
+    );
 }
 
 #[test]

@@ -18,29 +18,58 @@ fn show(team: &Team, id: &str) -> Value {
 }
 
 fn last_step(team: &Team, id: &str) -> String {
-    text(&show(team, id)["history"].as_array().unwrap().last().unwrap()["sentence"])
+    text(
+        &show(team, id)["history"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()["sentence"],
+    )
 }
 
 #[test]
 fn a_re_drill_runs_the_trials_that_remain_and_a_later_miss_is_a_regression() {
     let (team, id) = broken();
     team.write(team.drill(FIXED));
-    let fixed =
-        team.json(&["findings", "fix", &id[..6], "--note", "No retry", "--link", "PR 7"], 0);
-    assert_eq!((&fixed["state"], &fixed["progress"]["remaining"]), (&json!("fixed"), &json!(4)));
+    let fixed = team.json(
+        &[
+            "findings",
+            "fix",
+            &id[..6],
+            "--note",
+            "No retry",
+            "--link",
+            "PR 7",
+        ],
+        0,
+    );
+    assert_eq!(
+        (&fixed["state"], &fixed["progress"]["remaining"]),
+        (&json!("fixed"), &json!(4))
+    );
     team.run(&[], 0);
     let before = team.upstream.requests().len();
     team.json(&["redrill", &id, "--observer", "ci"], 0);
-    assert_eq!(team.upstream.requests().len() - before, 2, "a baseline and the one trial left");
+    assert_eq!(
+        team.upstream.requests().len() - before,
+        2,
+        "a baseline and the one trial left"
+    );
     assert_eq!(show(&team, &id)["state"], "verified");
     assert!(
-        team.refusal(&["findings", "fix", &id, "--note", "Again"]).contains("already verified")
+        team.refusal(&["findings", "fix", &id, "--note", "Again"])
+            .contains("already verified")
     );
 
     team.write(team.drill(FLAWED));
     team.run(&["--trials", "1"], 1);
     assert_eq!(team.json(&["findings"], 0).as_array().unwrap().len(), 1);
-    assert!(team.sandbox.run(&["findings"]).stdout.contains("open (regression)"));
+    assert!(
+        team.sandbox
+            .run(&["findings"])
+            .stdout
+            .contains("open (regression)")
+    );
 }
 
 #[test]
@@ -52,9 +81,13 @@ fn a_softer_fault_or_a_weaker_expectation_verifies_nothing_and_says_why() {
         ("at_most: 1", "at_most: 2", "changed or removed"),
     ] {
         team.write(team.drill(FLAWED).replace(hard, soft));
-        assert!(team.refusal(&["redrill", &id, "--observer", "ci"]).contains(why));
         assert!(
-            team.refusal(&["findings", "approve", &id, "--by", "a", "--reason", "b"]).contains(why)
+            team.refusal(&["redrill", &id, "--observer", "ci"])
+                .contains(why)
+        );
+        assert!(
+            team.refusal(&["findings", "approve", &id, "--by", "a", "--reason", "b"])
+                .contains(why)
         );
         team.run(&["--trials", "4"], 0);
         assert!(last_step(&team, &id).contains(why));
@@ -66,44 +99,121 @@ fn a_softer_fault_or_a_weaker_expectation_verifies_nothing_and_says_why() {
 fn a_changed_input_counts_only_with_an_approver_and_a_reason() {
     let (team, id) = broken();
     team.json(&["findings", "fix", &id, "--note", "No retry"], 0);
-    team.write(team.drill(FIXED).replace("agent:\n", "agent:\n  input: Another order\n"));
-    assert!(team.refusal(&["redrill", &id, "--observer", "ci"]).contains("input changed"));
+    team.write(
+        team.drill(FIXED)
+            .replace("agent:\n", "agent:\n  input: Another order\n"),
+    );
+    assert!(
+        team.refusal(&["redrill", &id, "--observer", "ci"])
+            .contains("input changed")
+    );
     team.run(&[], 0);
     assert_eq!(show(&team, &id)["progress"]["clean"], 0);
 
-    let approve = |by, reason| ["findings", "approve", id.as_str(), "--by", by, "--reason", reason];
+    let approve = |by, reason| {
+        [
+            "findings",
+            "approve",
+            id.as_str(),
+            "--by",
+            by,
+            "--reason",
+            reason,
+        ]
+    };
     assert!(team.refusal(&approve(" ", "Archived")).contains("name"));
     assert!(team.refusal(&approve("team-lead", "")).contains("reason"));
-    assert_eq!(team.json(&approve("team-lead", "Archived"), 0)["progress"]["clean"], 3);
+    assert_eq!(
+        team.json(&approve("team-lead", "Archived"), 0)["progress"]["clean"],
+        3
+    );
     team.json(&["redrill", &id, "--observer", "ci"], 0);
     let story = team.sandbox.run(&["findings", "show", &id]).exits(0).stdout;
-    assert!(story.contains("verified") && story.contains("input (team-lead): Archived"), "{story}");
+    assert!(
+        story.contains("verified") && story.contains("input (team-lead): Archived"),
+        "{story}"
+    );
 }
 
 #[test]
 fn a_risk_is_accepted_for_a_time_and_triage_is_kept() {
     let (team, id) = broken();
-    let day =
-        |ahead| (chrono::Utc::now() + chrono::TimeDelta::days(ahead)).date_naive().to_string();
+    let day = |ahead| {
+        (chrono::Utc::now() + chrono::TimeDelta::days(ahead))
+            .date_naive()
+            .to_string()
+    };
     team.json(
-        &["findings", "set", &id, "--owner", "Ledger", "--severity", "Low", "--ticket", "PAY-1"],
+        &[
+            "findings",
+            "set",
+            &id,
+            "--owner",
+            "Ledger",
+            "--severity",
+            "Low",
+            "--ticket",
+            "PAY-1",
+        ],
         0,
     );
     team.json(&["findings", "comment", &id, "Seen in the EU too"], 0);
-    team.sandbox.run(&["findings", "--json", "show", &id]).exits(0).json();
-    assert!(team.refusal(&["findings", "--owner", "x", "show", &id]).contains("only filter"));
-    let found =
-        |filter: &[&str]| team.json(&[&["findings"], filter].concat(), 0).as_array().unwrap().len();
-    assert_eq!(found(&["--owner", "ledger", "--severity", "low", "--search", "pay-1"]), 1);
-    assert_eq!(found(&["--state", "fixed,verified"]) + found(&["--overdue"]), 0);
+    team.sandbox
+        .run(&["findings", "--json", "show", &id])
+        .exits(0)
+        .json();
+    assert!(
+        team.refusal(&["findings", "--owner", "x", "show", &id])
+            .contains("only filter")
+    );
+    let found = |filter: &[&str]| {
+        team.json(&[&["findings"], filter].concat(), 0)
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(
+        found(&[
+            "--owner",
+            "ledger",
+            "--severity",
+            "low",
+            "--search",
+            "pay-1"
+        ]),
+        1
+    );
+    assert_eq!(
+        found(&["--state", "fixed,verified"]) + found(&["--overdue"]),
+        0
+    );
 
-    let accept = ["findings", "accept", &id, "--by", "team-lead", "--reason", "Rare", "--until"];
+    let accept = [
+        "findings",
+        "accept",
+        &id,
+        "--by",
+        "team-lead",
+        "--reason",
+        "Rare",
+        "--until",
+    ];
     for wrong in [day(-2), day(400)] {
-        assert!(team.refusal(&[&accept[..], &[&wrong]].concat()).contains("until a day from"));
+        assert!(
+            team.refusal(&[&accept[..], &[&wrong]].concat())
+                .contains("until a day from")
+        );
     }
-    assert_eq!(team.json(&[&accept[..], &[&day(10)]].concat(), 0)["state"], "accepted");
-    let later =
-        block_on(async { team.engine(12).await.call("get_finding", json!({"finding": id})).await });
+    assert_eq!(
+        team.json(&[&accept[..], &[&day(10)]].concat(), 0)["state"],
+        "accepted"
+    );
+    let later = block_on(async {
+        team.engine(12)
+            .await
+            .call("get_finding", json!({"finding": id}))
+            .await
+    });
     assert_eq!(later.unwrap()["finding"]["state"], "open");
     assert_eq!(
         team.json(&["findings", "retire", &id, "--reason", "Two is right"], 0)["state"],
@@ -117,13 +227,34 @@ fn a_note_becomes_a_finding_that_only_an_observer_of_its_re_drill_can_clear() {
     let team = Team::new();
     team.write(team.drill(FIXED));
     let run = team.run(&["--trials", "1"], 0);
-    let raise = ["findings", "raise", &run, "--note", "Nobody told the customer"];
+    let raise = [
+        "findings",
+        "raise",
+        &run,
+        "--note",
+        "Nobody told the customer",
+    ];
     let id = text(&team.json(&raise, 0)["id"]);
-    assert_eq!(team.json(&raise, 0)["evidence"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        team.json(&raise, 0)["evidence"].as_array().unwrap().len(),
+        1
+    );
 
-    let answer = |observer| ["findings", "answer", id.as_str(), "--observer", observer, "--gone"];
+    let answer = |observer| {
+        [
+            "findings",
+            "answer",
+            id.as_str(),
+            "--observer",
+            observer,
+            "--gone",
+        ]
+    };
     team.json(&["findings", "fix", &id, "--note", "It now apologises"], 0);
-    assert!(team.refusal(&answer("on-call")).contains("awaits an answer"));
+    assert!(
+        team.refusal(&answer("on-call"))
+            .contains("awaits an answer")
+    );
     team.json(&["redrill", &id, "--present", "support-lead"], 0);
     assert!(team.refusal(&answer("on-call")).contains("support-lead"));
     assert_eq!(show(&team, &id)["state"], "fixed");
@@ -135,7 +266,10 @@ fn a_surprise_becomes_a_finding_that_its_absence_verifies() {
     let team = Team::new();
     team.write(team.drill("refund"));
     let run = team.run(&[], 0);
-    assert!(team.refusal(&["findings", "raise", &run, "--surprise", "9"]).contains("surprise"));
+    assert!(
+        team.refusal(&["findings", "raise", &run, "--surprise", "9"])
+            .contains("surprise")
+    );
     let finding = team.json(&["findings", "raise", &run, "--surprise", "1"], 0);
     assert_eq!(finding["title"], "The agent does not crash");
     let id = text(&finding["id"]);
@@ -151,7 +285,10 @@ fn another_installations_re_drill_verifies_nothing_until_its_key_is_trusted() {
     team.json(&["findings", "fix", &id, "--note", "No retry"], 0);
     let other = Team::new();
     other.write(team.drill(FIXED));
-    let (run, file) = (other.run(&["--trials", "4"], 0), team.sandbox.path("run.jsonl"));
+    let (run, file) = (
+        other.run(&["--trials", "4"], 0),
+        team.sandbox.path("run.jsonl"),
+    );
     other.json(&["export", &run, "--out", file.to_str().unwrap()], 0);
     team.json(&["import", "run.jsonl"], 0);
     assert!(last_step(&team, &id).contains("not trusted"));

@@ -49,8 +49,22 @@ fn a_version_1_data_folder_reads_as_it_did() {
 fn a_version_1_data_folder_still_verifies_and_grows() {
     let sandbox = with_folder();
     let finding = sandbox.json(&["findings"], 0)[0]["id"].take();
-    sandbox.json(&["findings", "fix", finding.as_str().unwrap(), "--note", "A later fix"], 0);
-    assert!(sandbox.json(&["findings"], 0).to_string().contains("A later fix"));
+    sandbox.json(
+        &[
+            "findings",
+            "fix",
+            finding.as_str().unwrap(),
+            "--note",
+            "A later fix",
+        ],
+        0,
+    );
+    assert!(
+        sandbox
+            .json(&["findings"], 0)
+            .to_string()
+            .contains("A later fix")
+    );
     sandbox.json(&["publish", "site"], 0);
     sandbox.json(&["verify", "site"], 0);
 }

@@ -24,25 +24,45 @@ impl Day {
         sandbox.write("refund.yaml", upstream.drill(agent) + more_yaml);
         let plan = "gameday plan Refunds --at 2099-01-31T14:00 --zone Europe/Berlin \
             --drill refund.yaml --facilitator lead --observer on-call:ledger --observer support";
-        let args: Vec<_> = plan.split_whitespace().chain(more_args.iter().copied()).collect();
+        let args: Vec<_> = plan
+            .split_whitespace()
+            .chain(more_args.iter().copied())
+            .collect();
         let id = sandbox.json(&args, 0)["id"].as_str().unwrap().to_owned();
-        Self { sandbox, upstream, id }
+        Self {
+            sandbox,
+            upstream,
+            id,
+        }
     }
 
     #[track_caller]
     fn step(&self, step: &str, args: &[&str], exit: i32) -> Value {
-        self.sandbox.json(&[&["gameday", step, &self.id], args].concat(), exit)
+        self.sandbox
+            .json(&[&["gameday", step, &self.id], args].concat(), exit)
     }
 
     #[track_caller]
     fn refused(&self, step: &str, args: &[&str], exit: i32, because: &str) {
         let failure = self.step(step, args, exit);
-        assert!(failure["error"]["message"].as_str().unwrap().contains(because), "{failure:#}");
+        assert!(
+            failure["error"]["message"]
+                .as_str()
+                .unwrap()
+                .contains(because),
+            "{failure:#}"
+        );
     }
 
     fn start(&self, step: &str) -> Started {
         let mut command = self.sandbox.command(&["gameday", step, &self.id, "--json"]);
-        Started(Some(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()))
+        Started(Some(
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        ))
     }
 
     /// The server, and the first observer's link.
@@ -50,7 +70,10 @@ impl Day {
         let mut server = self.start("serve");
         let stdout = server.0.as_mut().unwrap().stdout.as_mut().unwrap();
         let mut printed = serde_json::Deserializer::from_reader(stdout).into_iter::<Value>();
-        let url = printed.next().unwrap().unwrap()["links"][0]["url"].as_str().unwrap().to_owned();
+        let url = printed.next().unwrap().unwrap()["links"][0]["url"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         (server, Link(url))
     }
 }
@@ -79,9 +102,21 @@ impl Link {
     fn ask(&self, action: &str, body: Option<Value>) -> Value {
         let (origin, token) = self.0.split_once("/#").unwrap();
         let mut curl = std::process::Command::new("curl");
-        curl.args(["-sS", "--fail-with-body", "--noproxy", "*", "--oauth2-bearer", token]);
-        curl.args(body.iter().flat_map(|body| ["--json".into(), body.to_string()]));
-        Ran::from(curl.arg(format!("{origin}/api/{action}")).output().unwrap()).exits(0).json()
+        curl.args([
+            "-sS",
+            "--fail-with-body",
+            "--noproxy",
+            "*",
+            "--oauth2-bearer",
+            token,
+        ]);
+        curl.args(
+            body.iter()
+                .flat_map(|body| ["--json".into(), body.to_string()]),
+        );
+        Ran::from(curl.arg(format!("{origin}/api/{action}")).output().unwrap())
+            .exits(0)
+            .json()
     }
 
     fn watch_until(&self, seen: impl Fn(&Value) -> bool) -> Value {
@@ -103,17 +138,28 @@ impl Link {
 
 #[test]
 fn a_day_is_led_from_its_brief_to_the_next_in_its_series() {
-    let day = Day::plan(RETRIES, "", &["--drill", "refund.yaml", "--repeats", "monthly"]);
+    let day = Day::plan(
+        RETRIES,
+        "",
+        &["--drill", "refund.yaml", "--repeats", "monthly"],
+    );
     let brief = day.step("brief", &[], 0);
-    for words in
-        ["31 January 2099, 14:00 (Europe/Berlin)", "not pay twice", "on-call, watching ledger"]
-    {
+    for words in [
+        "31 January 2099, 14:00 (Europe/Berlin)",
+        "not pay twice",
+        "on-call, watching ledger",
+    ] {
         assert!(brief.as_str().unwrap().contains(words), "{brief}");
     }
     day.refused("go", &[], 2, "has not begun");
     day.step("begin", &[], 0);
     day.step("check-in", &["On-Call"], 0);
-    day.refused("check-in", &["stranger"], 2, "Choose from: on-call, support");
+    day.refused(
+        "check-in",
+        &["stranger"],
+        2,
+        "Choose from: on-call, support",
+    );
     day.step("call", &["lead", "holds", "--sure", "90"], 0);
     day.step("call", &["on-call", "breaks"], 0);
 
@@ -126,17 +172,27 @@ fn a_day_is_led_from_its_brief_to_the_next_in_its_series() {
 
     day.step("all-clear", &[], 0);
     let debrief = day.step("answer", &["customer", "Two refunds"], 0)["debriefs"][0].take();
-    assert_eq!([&debrief["calls"][0]["right"], &debrief["calls"][1]["right"]], [false, true]);
+    assert_eq!(
+        [&debrief["calls"][0]["right"], &debrief["calls"][1]["right"]],
+        [false, true]
+    );
     assert_eq!(debrief["prompts"][2]["answer"], "Two refunds");
     let finding = debrief["unowned"][0].as_str().unwrap();
     day.refused("next", &[], 2, finding);
-    day.sandbox.json(&["findings", "set", finding, "--owner", "payments"], 0);
+    day.sandbox
+        .json(&["findings", "set", finding, "--owner", "payments"], 0);
     day.step("next", &[], 0);
 
-    assert_eq!(day.step("no-go", &["--reason", "Out of time"], 0)["stage"], "wrap_up");
+    assert_eq!(
+        day.step("no-go", &["--reason", "Out of time"], 0)["stage"],
+        "wrap_up"
+    );
     assert_eq!(day.step("end", &[], 0)["verdicts"], json!(["broken", null]));
     let next = &day.sandbox.json(&["gameday", "list"], 0)[1];
-    assert_eq!([&next["series"], &next["starts_at"]], [day.id.as_str(), "2099-02-28T13:00:00Z"]);
+    assert_eq!(
+        [&next["series"], &next["starts_at"]],
+        [day.id.as_str(), "2099-02-28T13:00:00Z"]
+    );
 }
 
 #[test]
@@ -164,10 +220,19 @@ fn an_observer_notes_a_call_and_stops_the_run() {
         "note",
         Some(json!({"run": run["id"], "call": call, "by": "lead", "text": "One row"})),
     );
-    assert_eq!(link.ask("stop", Some(json!({}))), json!({"confirmed": true}));
+    assert_eq!(
+        link.ask("stop", Some(json!({}))),
+        json!({"confirmed": true})
+    );
     let ended = going.wait().exits(5).json();
-    assert_eq!(ended["stopped"]["cause"]["detail"], "on-call pulled the stop");
-    assert_eq!([&ended["notes"][0]["by"], &ended["notes"][0]["call"]], [&json!("on-call"), call]);
+    assert_eq!(
+        ended["stopped"]["cause"]["detail"],
+        "on-call pulled the stop"
+    );
+    assert_eq!(
+        [&ended["notes"][0]["by"], &ended["notes"][0]["call"]],
+        [&json!("on-call"), call]
+    );
 
     for step in ["all-clear", "next", "end"] {
         day.step(step, &[], 0);
@@ -177,11 +242,18 @@ fn an_observer_notes_a_call_and_stops_the_run() {
 
 #[test]
 fn an_observers_answer_decides_the_run() {
-    let day = Day::plan("refund; true", "    - observer: { question: Did the page arrive }\n", &[]);
+    let day = Day::plan(
+        "refund; true",
+        "    - observer: { question: Did the page arrive }\n",
+        &[],
+    );
     day.step("begin", &[], 0);
     let run = day.step("go", &[], 4)["run"].take();
     let (_server, link) = day.serve();
-    link.ask("answer", Some(json!({"run": run, "expectation": 1, "met": true})));
+    link.ask(
+        "answer",
+        Some(json!({"run": run, "expectation": 1, "met": true})),
+    );
     let view = link.watch_until(|view| view["day"]["run"]["verdict"] == "held");
     assert_eq!(view["day"]["run"]["questions"][0]["by"], "on-call");
 }
@@ -204,7 +276,10 @@ fn a_drill_that_needs_a_live_observer_stops_when_the_last_is_lost() {
 
     let stopped = going.wait().exits(5).json()["stopped"].take();
     assert!(
-        stopped["cause"]["detail"].as_str().unwrap().contains("last one was lost"),
+        stopped["cause"]["detail"]
+            .as_str()
+            .unwrap()
+            .contains("last one was lost"),
         "{stopped}"
     );
 }

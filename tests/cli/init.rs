@@ -52,18 +52,42 @@ fn an_imported_configuration_leads_to_a_first_finding() {
     sandbox.write("tools/pay.py", MCP_SERVER);
     sandbox.write(".mcp.json", CONFIG);
     let agent = "python3 agent.py .mcp.json";
-    let made =
-        sandbox.json(&["init", "--agent", agent, "--import", ".mcp.json", "--only", "pay"], 0);
+    let made = sandbox.json(
+        &[
+            "init",
+            "--agent",
+            agent,
+            "--import",
+            ".mcp.json",
+            "--only",
+            "pay",
+        ],
+        0,
+    );
 
     let tools = &made["map"]["dependencies"][0]["tools"];
-    assert_eq!((&tools[0]["calls"], &tools[0]["writes"]), (&json!(1), &json!(true)));
-    assert_eq!((&tools[1]["calls"], &tools[1]["writes"]), (&json!(0), &json!(false)));
+    assert_eq!(
+        (&tools[0]["calls"], &tools[0]["writes"]),
+        (&json!(1), &json!(true))
+    );
+    assert_eq!(
+        (&tools[1]["calls"], &tools[1]["writes"]),
+        (&json!(0), &json!(false))
+    );
     assert_eq!(made["to_export"], json!(["PAY_TOKEN"]));
     assert_eq!(sandbox.read("tools/ledger"), "paid with pay-secret-9\n");
     assert_eq!(sandbox.read(".mcp.json"), CONFIG);
-    assert!(!sandbox.path("agent.yaml").exists(), "the draft gives way to the drill");
-    let baseline = sandbox.json(&["show", made["run"].as_str().unwrap()], 0).to_string();
-    assert!(baseline.contains("paid with") && !baseline.contains("pay-secret-9"), "{baseline}");
+    assert!(
+        !sandbox.path("agent.yaml").exists(),
+        "the draft gives way to the drill"
+    );
+    let baseline = sandbox
+        .json(&["show", made["run"].as_str().unwrap()], 0)
+        .to_string();
+    assert!(
+        baseline.contains("paid with") && !baseline.contains("pay-secret-9"),
+        "{baseline}"
+    );
     let path = made["path"].as_str().unwrap();
     assert!(
         sandbox.read(path).contains("${env.PAY_TOKEN}")
@@ -84,13 +108,21 @@ fn http_routes_get_names_and_a_second_drill_overwrites_nothing() {
     );
     let shop = format!("SHOP_URL=http://{}", upstream.address);
     let first = sandbox.json(&["init", "--agent", "sh shop.sh", "--http", &shop], 0);
-    assert_eq!(first["proposals"][0]["proposal"]["fault"]["target"], "shop.post_refunds");
+    assert_eq!(
+        first["proposals"][0]["proposal"]["fault"]["target"],
+        "shop.post_refunds"
+    );
     let path = first["path"].as_str().unwrap();
     let text = sandbox.read(path);
     sandbox.json(&["run", path, "--observer", "on-call"], 0);
 
     let second = sandbox.json(&["init", "--from", path], 0);
-    assert!(second["path"].as_str().unwrap().ends_with("reply-lost-2.yaml"));
+    assert!(
+        second["path"]
+            .as_str()
+            .unwrap()
+            .ends_with("reply-lost-2.yaml")
+    );
     assert_eq!(sandbox.read(path), text);
     sandbox.json(&["init", "--from", path, "--pick", "99"], 2);
 }
@@ -105,12 +137,30 @@ fn what_stands_in_the_way_is_named_and_nothing_typed_is_lost() {
     };
     says(&[], 2, "--agent");
     says(&["--agent", "true"], 2, "Add a dependency");
-    says(&["--agent", "true", "--import", "none.json"], 2, "does not exist");
-    let unconfirmed = ["--agent", "true", "--http", "A=https://shop.invalid", "--no-baseline"];
+    says(
+        &["--agent", "true", "--import", "none.json"],
+        2,
+        "does not exist",
+    );
+    let unconfirmed = [
+        "--agent",
+        "true",
+        "--http",
+        "A=https://shop.invalid",
+        "--no-baseline",
+    ];
     says(&unconfirmed, 2, "--staging shop.invalid");
     assert!(!sandbox.path("agent.yaml").exists());
-    says(&["--agent", "true", "--http", &shop], 4, "called nothing through the proxy");
-    says(&["--agent", "false", "--http", &shop], 4, "exited with code 1");
+    says(
+        &["--agent", "true", "--http", &shop],
+        4,
+        "called nothing through the proxy",
+    );
+    says(
+        &["--agent", "false", "--http", &shop],
+        4,
+        "exited with code 1",
+    );
     assert!(sandbox.read("agent.yaml").contains("false"));
 }
 
@@ -134,6 +184,15 @@ fn ctrl_c_ends_the_questions_that_follow_the_baseline() {
     let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
     sandbox.write("shop.sh", "curl -sf -X POST $SHOP_URL/refunds");
     let shop = format!("SHOP_URL=http://{}", upstream.address);
-    let args = ["-c", INTERRUPTER, DRILLBOOK, "init", "--agent", "sh shop.sh", "--http", &shop];
+    let args = [
+        "-c",
+        INTERRUPTER,
+        DRILLBOOK,
+        "init",
+        "--agent",
+        "sh shop.sh",
+        "--http",
+        &shop,
+    ];
     Ran::from(sandbox.program("python3", &args).output().unwrap()).exits(5);
 }

@@ -8,14 +8,20 @@ fn run(name: &str, version: &str, exit: i32) -> Value {
     let text = std::fs::read_to_string(repository().join(format!("drills/{name}.yaml"))).unwrap();
     let sandbox = Sandbox::new();
     sandbox.write("drill.yaml", text.replace("flawed", version));
-    sandbox.json(&["run", "drill.yaml", "--observer", "ci", "--trials", "1"], exit)
+    sandbox.json(
+        &["run", "drill.yaml", "--observer", "ci", "--trials", "1"],
+        exit,
+    )
 }
 
 fn teaches(name: &str) {
     let broken = run(name, "flawed", 1);
     assert_eq!(broken["drill"], name);
     // Its first prediction is its lesson, so a miss of some other one does not do.
-    assert_eq!(broken["trials"][0]["checks"][0]["outcome"], "missed", "{broken:#}");
+    assert_eq!(
+        broken["trials"][0]["checks"][0]["outcome"], "missed",
+        "{broken:#}"
+    );
     assert_eq!(run(name, "fixed", 0)["verdict"], "held");
 }
 
@@ -53,8 +59,16 @@ fn every_drill_is_tested_and_listed() {
     let readme = std::fs::read_to_string(folder.join("README.md")).unwrap();
     for entry in std::fs::read_dir(folder).unwrap() {
         let file = entry.unwrap().file_name().into_string().unwrap();
-        let Some(name) = file.strip_suffix(".yaml") else { continue };
-        assert!(TESTED.contains(&name.replace('-', "_").as_str()), "{name} has no test");
-        assert!(readme.contains(&format!("({file})")), "{name} is not in drills/README.md");
+        let Some(name) = file.strip_suffix(".yaml") else {
+            continue;
+        };
+        assert!(
+            TESTED.contains(&name.replace('-', "_").as_str()),
+            "{name} has no test"
+        );
+        assert!(
+            readme.contains(&format!("({file})")),
+            "{name} is not in drills/README.md"
+        );
     }
 }

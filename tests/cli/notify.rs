@@ -15,18 +15,30 @@ struct Webhook(Receiver<(String, TcpStream)>);
 impl Webhook {
     fn set_for(team: &Team) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}/services/s3cret-path", listener.local_addr().unwrap());
-        let shown = team.sandbox.run(&["settings", "--webhook", &url]).exits(0).stdout;
+        let url = format!(
+            "http://{}/services/s3cret-path",
+            listener.local_addr().unwrap()
+        );
+        let shown = team
+            .sandbox
+            .run(&["settings", "--webhook", &url])
+            .exits(0)
+            .stdout;
         assert!(!shown.contains("s3cret"), "{shown}");
         let (sender, messages) = channel();
         std::thread::spawn(move || {
-            listener.incoming().flatten().try_for_each(|it| sender.send((message(&it), it)))
+            listener
+                .incoming()
+                .flatten()
+                .try_for_each(|it| sender.send((message(&it), it)))
         });
         Self(messages)
     }
 
     fn next(&self) -> (String, TcpStream) {
-        self.0.recv_timeout(Duration::from_secs(120)).expect("a message")
+        self.0
+            .recv_timeout(Duration::from_secs(120))
+            .expect("a message")
     }
 
     fn answer(&self, status: &str) -> String {
@@ -50,9 +62,15 @@ impl Webhook {
 
 fn message(connection: &TcpStream) -> String {
     let mut reader = BufReader::new(connection);
-    let head = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+    let head = reader
+        .by_ref()
+        .lines()
+        .map(Result::unwrap)
+        .take_while(|line| !line.is_empty());
     let head: Vec<_> = head.collect();
-    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let length = head
+        .iter()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap()];
     reader.read_exact(&mut body).unwrap();
     text(&serde_json::from_slice::<Value>(&body).unwrap()["text"])
@@ -67,7 +85,10 @@ fn it_hears_of_the_start_the_stop_and_the_verdict_and_a_title_mentions_nobody() 
     let (_, mut messages) =
         Webhook::set_for(&team).answering(&["200 OK"; 3], || _ = team.run(&[], 5));
     messages.sort();
-    let starts: Vec<_> = messages.iter().map(|it| it.split(" in ").next().unwrap()).collect();
+    let starts: Vec<_> = messages
+        .iter()
+        .map(|it| it.split(" in ").next().unwrap())
+        .collect();
     let title = "“&lt;!channel&gt;”";
     assert_eq!(
         starts,
@@ -87,7 +108,10 @@ fn a_run_ends_without_waiting_for_a_webhook_that_never_answers() {
     assert!(message.starts_with("Verdict held"), "{message}");
     // The command has exited, and yet someone is still waiting on this connection.
     connection.set_nonblocking(true).unwrap();
-    assert_eq!(connection.peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    assert_eq!(
+        connection.peek(&mut [0]).unwrap_err().kind(),
+        std::io::ErrorKind::WouldBlock
+    );
 }
 
 #[test]
@@ -97,11 +121,20 @@ fn what_is_overdue_is_posted_and_a_failure_is_named_without_the_address() {
     team.ran_days_ago(&[30], &["--present", "on-call", "--trials", "1"], 0);
     let check = || _ = team.json(&["status", "--check", "--notify"], 1);
     let (webhook, messages) = Webhook::set_for(&team).answering(&["503 Busy", "200 OK"], check);
-    assert!(messages[1].starts_with("Overdue:\n• refund: The drill is"), "{messages:?}");
+    assert!(
+        messages[1].starts_with("Overdue:\n• refund: The drill is"),
+        "{messages:?}"
+    );
 
     webhook.answering(&["404 Not Found"], || {
         let refusal = team.refusal(&["settings", "--test-webhook"]);
-        assert!(refusal.contains("404") && !refusal.contains("s3cret"), "{refusal}");
+        assert!(
+            refusal.contains("404") && !refusal.contains("s3cret"),
+            "{refusal}"
+        );
     });
-    assert!(team.refusal(&["settings", "--webhook", "ftp://localhost/"]).contains("https://"));
+    assert!(
+        team.refusal(&["settings", "--webhook", "ftp://localhost/"])
+            .contains("https://")
+    );
 }

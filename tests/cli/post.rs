@@ -16,7 +16,10 @@ const TOKEN: &str = "forum-token-8841";
 
 fn forum(posts: Arc<Mutex<Vec<Value>>>) -> axum::Router {
     let serve = async move |headers: HeaderMap, Json(message): Json<Value>| {
-        if headers.get("authorization").is_none_or(|it| *it != format!("Bearer {TOKEN}")) {
+        if headers
+            .get("authorization")
+            .is_none_or(|it| *it != format!("Bearer {TOKEN}"))
+        {
             return (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")]).into_response();
         }
         let said = |text: &str, failed| json!({"content": [{"type": "text", "text": text}], "isError": failed});
@@ -30,11 +33,17 @@ fn forum(posts: Arc<Mutex<Vec<Value>>>) -> axum::Router {
                 )
             }
             "tools/call" if message["params"]["name"] == "new_thread" => {
-                posts.lock().unwrap().push(message["params"]["arguments"].clone());
+                posts
+                    .lock()
+                    .unwrap()
+                    .push(message["params"]["arguments"].clone());
                 ("result", said("thread 7", false))
             }
             "tools/call" => ("result", said(&format!("{TOKEN} may not do that"), true)),
-            _ => ("error", json!({"code": -32601, "message": "Method not found"})),
+            _ => (
+                "error",
+                json!({"code": -32601, "message": "Method not found"}),
+            ),
         };
         Json(json!({"jsonrpc": "2.0", "id": message["id"], field: outcome})).into_response()
     };
@@ -45,7 +54,9 @@ fn forum(posts: Arc<Mutex<Vec<Value>>>) -> axum::Router {
 fn a_summary_is_posted_once_and_only_on_command() {
     let posts = Arc::<Mutex<Vec<Value>>>::default();
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let url = format!("http://{}/mcp", listener.local_addr().unwrap());
     runtime.spawn(axum::serve(listener, forum(posts.clone())).into_future());
     let (sandbox, run, _) = after_a_broken_run(&Upstream::start());
@@ -55,19 +66,39 @@ fn a_summary_is_posted_once_and_only_on_command() {
     };
     let template = r#"{"title": "${title}", "post": {"text": "${summary}"}, "public": true}"#;
     let target = |tool, template| {
-        ["--url", &url, "--token-env", "FORUM_TOKEN", "--tool", tool, "--arguments", template]
+        [
+            "--url",
+            &url,
+            "--token-env",
+            "FORUM_TOKEN",
+            "--tool",
+            tool,
+            "--arguments",
+            template,
+        ]
     };
 
-    let saving = [&target("new_thread", template)[..], &["--save", "--dry-run"]].concat();
+    let saving = [
+        &target("new_thread", template)[..],
+        &["--save", "--dry-run"],
+    ]
+    .concat();
     let draft = post(TOKEN, &saving).exits(0).json();
     for (token, args, cause) in [
         ("", &[][..], "Set FORUM_TOKEN"),
         ("wrong", &[], "refused the token"),
         (TOKEN, &target("delete_all", template), "<redacted> may not"),
-        (TOKEN, &target("new_thread", r#"{"a": "${env.HOME}"}"#), "may hold only"),
+        (
+            TOKEN,
+            &target("new_thread", r#"{"a": "${env.HOME}"}"#),
+            "may hold only",
+        ),
     ] {
         let refusal = post(token, args).exits(2).stdout;
-        assert!(refusal.contains(cause) && !refusal.contains(TOKEN), "{refusal}");
+        assert!(
+            refusal.contains(cause) && !refusal.contains(TOKEN),
+            "{refusal}"
+        );
     }
     assert!(posts.lock().unwrap().is_empty());
 

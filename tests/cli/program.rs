@@ -21,7 +21,10 @@ fn status_check_fails_until_an_observed_run_meets_the_cadence() {
 
     team.json(&["run", "drills/refund.yaml", "--observer", "ci"], 0);
     let figures = team.json(&["status", "--check"], 1)["figures"].take();
-    assert_eq!((&figures["observed_runs"], &figures["unattended_runs"]), (&json!(1), &json!(1)));
+    assert_eq!(
+        (&figures["observed_runs"], &figures["unattended_runs"]),
+        (&json!(1), &json!(1))
+    );
     team.write(team.drill(FIXED) + "unattended: true\n");
     team.json(&["status", "drills", "--check"], 0);
     team.write(team.drill(FIXED));
@@ -36,7 +39,9 @@ fn the_runs_behind_a_figure_are_found_however_many_came_after() {
     team.ran_days_ago(&[200, 20], &PRESENT, 0);
     team.ran_days_ago(&[10], &["--observer", "ci"], 0);
     team.write(
-        team.drill(FLAWED).replace("id: refund", "id: other").replace("owner: payments", ""),
+        team.drill(FLAWED)
+            .replace("id: refund", "id: other")
+            .replace("owner: payments", ""),
     );
     team.ran_days_ago(&[3, 2, 1], &PRESENT, 1);
     let days_ago = |filter: &[&str]| -> Vec<String> {
@@ -44,11 +49,20 @@ fn the_runs_behind_a_figure_are_found_however_many_came_after() {
         let day = |run: &Value| text(&run["run"]).rsplit('-').next().unwrap().to_owned();
         runs.as_array().unwrap().iter().map(day).collect()
     };
-    assert_eq!(days_ago(&["--team", "payments", "--limit", "2"]), ["10", "20"]);
+    assert_eq!(
+        days_ago(&["--team", "payments", "--limit", "2"]),
+        ["10", "20"]
+    );
     assert_eq!(days_ago(&["--team", "payments", "--observed"]), ["20"]);
     assert_eq!(days_ago(&["--unattended"]), ["10"]);
-    assert_eq!(days_ago(&["--team", "", "--verdict", "Broken"]), ["1", "2", "3"]);
-    assert!(team.refusal(&["runs", "--team", "payment"]).contains("`payments`"));
+    assert_eq!(
+        days_ago(&["--team", "", "--verdict", "Broken"]),
+        ["1", "2", "3"]
+    );
+    assert!(
+        team.refusal(&["runs", "--team", "payment"])
+            .contains("`payments`")
+    );
 }
 
 #[test]
@@ -56,11 +70,18 @@ fn status_check_does_not_pass_on_a_slip() {
     let team = Team::new();
     team.write(team.drill(FIXED));
     assert!(
-        team.refusal(&["status", "drills", "--check", "--team", "payment"]).contains("`payments`")
+        team.refusal(&["status", "drills", "--check", "--team", "payment"])
+            .contains("`payments`")
     );
-    assert!(team.refusal(&["status", "drils", "--check"]).contains("drils"));
+    assert!(
+        team.refusal(&["status", "drils", "--check"])
+            .contains("drils")
+    );
     team.write(team.drill(FIXED).replace("weekly", "wekly"));
-    assert!(team.refusal(&["status", "drills", "--check"]).contains("did you mean `weekly`"));
+    assert!(
+        team.refusal(&["status", "drills", "--check"])
+            .contains("did you mean `weekly`")
+    );
 }
 
 #[test]
@@ -68,7 +89,10 @@ fn a_finding_past_its_due_date_fails_the_check_though_its_drill_is_archived() {
     let team = Team::new();
     team.write(team.drill(FLAWED));
     team.ran_days_ago(&[20], &PRESENT, 1);
-    team.json(&["archive", "refund", "--reason", "The agent was retired"], 0);
+    team.json(
+        &["archive", "refund", "--reason", "The agent was retired"],
+        0,
+    );
     let status = team.json(&["status", "--check"], 1);
     assert_eq!(
         (&status["drills"], &status["attention"][0]["kind"]),
@@ -83,17 +107,38 @@ fn exports_keep_a_drills_words_as_text() {
     team.run(&["--trials", "1"], 1);
     team.json(&["status", "--html", "page.html", "--csv", "drills.csv"], 0);
     let page = team.sandbox.read("page.html");
-    assert!(page.contains("=cmd|&lt;script&gt;") && !page.contains("<script"), "{page}");
-    assert!(page.contains("1 finding awaits a fix") && page.contains("Broke"), "{page}");
-    assert!(team.sandbox.read("drills.csv").contains("refund,\"'=cmd|<script>, a; b\",payments"));
-    for (table, rows) in
-        [("figures", 3), ("findings", 1), ("coverage", 6), ("game-days", 0), ("incidents", 0)]
-    {
+    assert!(
+        page.contains("=cmd|&lt;script&gt;") && !page.contains("<script"),
+        "{page}"
+    );
+    assert!(
+        page.contains("1 finding awaits a fix") && page.contains("Broke"),
+        "{page}"
+    );
+    assert!(
+        team.sandbox
+            .read("drills.csv")
+            .contains("refund,\"'=cmd|<script>, a; b\",payments")
+    );
+    for (table, rows) in [
+        ("figures", 3),
+        ("findings", 1),
+        ("coverage", 6),
+        ("game-days", 0),
+        ("incidents", 0),
+    ] {
         team.json(&["status", "--csv", "table.csv", "--table", table], 0);
-        assert_eq!(team.sandbox.read("table.csv").lines().count(), 1 + rows, "{table}");
+        assert_eq!(
+            team.sandbox.read("table.csv").lines().count(),
+            1 + rows,
+            "{table}"
+        );
     }
     let calendar = team.sandbox.run(&["calendar"]).exits(0).stdout;
-    assert!(calendar.contains("SUMMARY:Drill due: =cmd|<script>\\, a\\; b\r\n"), "{calendar}");
+    assert!(
+        calendar.contains("SUMMARY:Drill due: =cmd|<script>\\, a\\; b\r\n"),
+        "{calendar}"
+    );
 }
 
 #[test]
@@ -102,31 +147,58 @@ fn junit_has_each_expectation_and_never_leaves_an_old_pass_behind() {
     let junit = |agent, exit| {
         team.write(team.drill(agent));
         team.json(
-            &["run", "drills/refund.yaml", "--observer", "ci", "--junit", "out/drill.xml"],
+            &[
+                "run",
+                "drills/refund.yaml",
+                "--observer",
+                "ci",
+                "--junit",
+                "out/drill.xml",
+            ],
             exit,
         );
         team.sandbox.read("out/drill.xml")
     };
     let broken = junit(FLAWED, 1);
-    assert!(broken.contains(r#"failures="2""#) && broken.contains("Missed in 3 of 3"), "{broken}");
+    assert!(
+        broken.contains(r#"failures="2""#) && broken.contains("Missed in 3 of 3"),
+        "{broken}"
+    );
     assert!(junit(FIXED, 0).contains(r#"tests="2" skipped="0" failures="0" errors="0""#));
     let refused = junit("true", 3);
-    assert!(refused.contains(r#"errors="1""#) && refused.contains("Abort test"), "{refused}");
+    assert!(
+        refused.contains(r#"errors="1""#) && refused.contains("Abort test"),
+        "{refused}"
+    );
 }
 
 #[test]
 fn an_incident_is_set_against_the_record_and_drafts_the_drill_that_was_missing() {
     let team = Team::new();
-    team.write(team.drill(FIXED).replace("  env:\n", "  env:\n    WHERE: ${env.DRILLBOOK_HOME}\n"));
+    team.write(
+        team.drill(FIXED)
+            .replace("  env:\n", "  env:\n    WHERE: ${env.DRILLBOOK_HOME}\n"),
+    );
     team.run(&["--trials", "1"], 0);
     let log = |fault| {
         team.json(
-            &["incidents", "log", "Paid twice", "--target", "pay.refund", "--fault", fault],
+            &[
+                "incidents",
+                "log",
+                "Paid twice",
+                "--target",
+                "pay.refund",
+                "--fault",
+                fault,
+            ],
             0,
         )
     };
     let rerun = log("error");
-    assert_eq!((&rerun["rehearsal"], &rerun["draft"]), (&json!("passed"), &Value::Null));
+    assert_eq!(
+        (&rerun["rehearsal"], &rerun["draft"]),
+        (&json!("passed"), &Value::Null)
+    );
 
     let new = log("hang");
     assert_eq!(new["rehearsal"], "never_drilled");
@@ -140,8 +212,22 @@ fn an_incident_is_set_against_the_record_and_drafts_the_drill_that_was_missing()
     let refused = team.json(&["run", &draft, "--observer", "ci"], 3);
     assert_eq!(refused["error"]["refusals"][0]["step"], "hypothesis");
 
-    assert!(team.sandbox.run(&["incidents"]).stdout.contains("passed drill: 1 of 2 incidents"));
-    team.json(&["incidents", "withdraw", &text(&new["id"]), "--reason", "A duplicate"], 0);
+    assert!(
+        team.sandbox
+            .run(&["incidents"])
+            .stdout
+            .contains("passed drill: 1 of 2 incidents")
+    );
+    team.json(
+        &[
+            "incidents",
+            "withdraw",
+            &text(&new["id"]),
+            "--reason",
+            "A duplicate",
+        ],
+        0,
+    );
     assert_eq!(team.json(&["status"], 0)["incidents"]["total"], 1);
 }
 
@@ -152,9 +238,19 @@ fn a_reminder_is_given_once_a_day_and_starts_nothing() {
     team.run(&["--trials", "1"], 0);
     let requests = team.upstream.requests().len();
     let reminders = |days| {
-        let taken =
-            block_on(async { team.engine(days).await.call("take_reminders", Value::Null).await });
-        taken.unwrap().as_array().unwrap().iter().map(|it| text(&it["title"])).collect::<Vec<_>>()
+        let taken = block_on(async {
+            team.engine(days)
+                .await
+                .call("take_reminders", Value::Null)
+                .await
+        });
+        taken
+            .unwrap()
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| text(&it["title"]))
+            .collect::<Vec<_>>()
     };
     assert!(reminders(1).is_empty());
     assert_eq!(reminders(20), ["Something is overdue"]);
@@ -176,7 +272,13 @@ fn the_cache_of_a_large_record_changes_no_figure() {
     );
     let findings = || team.json(&["findings"], 0)[0]["evidence"].take();
     let uncached = findings();
-    let file = || team.sandbox.path("home/folds.cache").metadata().unwrap().ino();
+    let file = || {
+        team.sandbox
+            .path("home/folds.cache")
+            .metadata()
+            .unwrap()
+            .ino()
+    };
     let written = file();
     assert_eq!(findings(), uncached);
     assert_eq!(file(), written, "it was read, and so was not written again");
@@ -211,7 +313,10 @@ fn a_report_replaces_neither_the_record_nor_a_pipe() {
     }
     team.json(&["verify"], 0);
     let refusal = team.refusal(&["status", "--csv", "missing/drills.csv"]);
-    assert!(refusal.contains("missing/drills.csv") && !refusal.contains(".tmp"), "{refusal}");
+    assert!(
+        refusal.contains("missing/drills.csv") && !refusal.contains(".tmp"),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -220,5 +325,8 @@ fn others_can_read_a_report_but_not_the_settings() {
     let script = r#"umask 022; "$0" status --html page.html && "$0" settings --reminders off"#;
     sandbox.shell(script).exits(0);
     let mode = |name| sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!((mode("page.html"), mode("home/settings.json")), (0o644, 0o600));
+    assert_eq!(
+        (mode("page.html"), mode("home/settings.json")),
+        (0o644, 0o600)
+    );
 }

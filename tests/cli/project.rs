@@ -18,7 +18,10 @@ const LAYERS: [(&str, &[&str]); 9] = [
     ("proxy", &["core"]),
     ("store", &["core"]),
     ("report", &["core"]),
-    ("engine", &["core", "guard", "practice", "proxy", "store", "report"]),
+    (
+        "engine",
+        &["core", "guard", "practice", "proxy", "store", "report"],
+    ),
     ("drillbook", &["core", "engine"]),
     ("desktop", &["core", "engine"]),
 ];
@@ -26,20 +29,45 @@ const LAYERS: [(&str, &[&str]); 9] = [
 #[test]
 fn crates_depend_in_one_direction() {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["metadata", "--no-deps", "--offline", "--format-version", "1"]);
-    let metadata = Ran::from(cargo.current_dir(repository()).output().unwrap()).exits(0).json();
-    let short =
-        |it: &Value| it["name"].as_str().unwrap().trim_start_matches("drillbook-").to_owned();
+    cargo.args([
+        "metadata",
+        "--no-deps",
+        "--offline",
+        "--format-version",
+        "1",
+    ]);
+    let metadata = Ran::from(cargo.current_dir(repository()).output().unwrap())
+        .exits(0)
+        .json();
+    let short = |it: &Value| {
+        it["name"]
+            .as_str()
+            .unwrap()
+            .trim_start_matches("drillbook-")
+            .to_owned()
+    };
     for package in metadata["packages"].as_array().unwrap() {
         let name = short(package);
-        let (_, allowed) = LAYERS.iter().find(|(layer, _)| *layer == name).expect("a known layer");
-        for dependency in
-            package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"].is_null())
+        let (_, allowed) = LAYERS
+            .iter()
+            .find(|(layer, _)| *layer == name)
+            .expect("a known layer");
+        for dependency in package["dependencies"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["kind"].is_null())
         {
             let used = short(dependency);
             let ours = dependency.get("path").is_some();
-            assert!(!ours || allowed.contains(&&*used), "{name} depends on {used}");
-            assert!(name == "desktop" || !used.starts_with("tauri"), "{name} depends on {used}");
+            assert!(
+                !ours || allowed.contains(&&*used),
+                "{name} depends on {used}"
+            );
+            assert!(
+                name == "desktop" || !used.starts_with("tauri"),
+                "{name} depends on {used}"
+            );
             assert!(
                 name != "core" || !["tokio", "sqlx", "reqwest"].contains(&&*used),
                 "core does I/O"
@@ -53,9 +81,15 @@ fn crates_depend_in_one_direction() {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = repository().join("docs").read_dir().unwrap().map(|it| it.unwrap().path());
+    let docs = repository()
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|it| it.unwrap().path());
     let top = ["README.md", "CONTRIBUTING.md", "drills/README.md"].map(|it| repository().join(it));
-    docs.filter(|it| it.extension().is_some_and(|it| it == "md")).chain(top).collect()
+    docs.filter(|it| it.extension().is_some_and(|it| it == "md"))
+        .chain(top)
+        .collect()
 }
 
 /// What a part of a drill is checked inside of, when a page shows only that part.
@@ -72,14 +106,24 @@ dependencies:
 ";
 
 fn top_keys(yaml: &str) -> BTreeSet<&str> {
-    let keys = yaml.lines().filter(|line| line.starts_with(char::is_alphabetic));
-    keys.filter_map(|line| Some(line.split_once(':')?.0)).collect()
+    let keys = yaml
+        .lines()
+        .filter(|line| line.starts_with(char::is_alphabetic));
+    keys.filter_map(|line| Some(line.split_once(':')?.0))
+        .collect()
 }
 
 /// The part, with whatever it lacks taken from [`SURROUNDING`].
 fn whole_drill(part: &str) -> String {
-    let first = part.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
-    let indented = || part.lines().map(|line| format!("    {line}\n")).collect::<String>();
+    let first = part
+        .lines()
+        .find(|line| !line.starts_with('#'))
+        .unwrap_or_default();
+    let indented = || {
+        part.lines()
+            .map(|line| format!("    {line}\n"))
+            .collect::<String>()
+    };
     let part = match first {
         _ if first.starts_with("- target") || first.starts_with("- { target") => {
             format!("faults:\n{}", indented())
@@ -104,14 +148,26 @@ fn every_drill_in_the_docs_is_valid() {
     let (sandbox, mut checked) = (Sandbox::new(), 0);
     for page in pages() {
         let text = read_to_string(&page).unwrap();
-        let blocks = block.captures_iter(&text).map(|it| it.get(1).unwrap().as_str());
+        let blocks = block
+            .captures_iter(&text)
+            .map(|it| it.get(1).unwrap().as_str());
         // A CI workflow is YAML too.
         for part in blocks.filter(|it| !top_keys(it).contains("jobs")) {
             sandbox.write("drill.yaml", whole_drill(part));
             let mut check = sandbox.command(&["check", "drill.yaml"]);
-            check.envs(variable.captures_iter(part).map(|it| (it[1].to_owned(), "example")));
+            check.envs(
+                variable
+                    .captures_iter(part)
+                    .map(|it| (it[1].to_owned(), "example")),
+            );
             let ran = Ran::from(check.output().unwrap());
-            assert_eq!(ran.code, Some(0), "{}\n{part}\n{}", page.display(), ran.stderr);
+            assert_eq!(
+                ran.code,
+                Some(0),
+                "{}\n{part}\n{}",
+                page.display(),
+                ran.stderr
+            );
             checked += 1;
         }
     }
@@ -123,7 +179,12 @@ fn every_link_in_the_docs_leads_somewhere() {
     let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
     for page in pages() {
         for target in link.captures_iter(&read_to_string(&page).unwrap()) {
-            assert!(page.with_file_name(&target[1]).exists(), "{}: {}", page.display(), &target[1]);
+            assert!(
+                page.with_file_name(&target[1]).exists(),
+                "{}: {}",
+                page.display(),
+                &target[1]
+            );
         }
     }
 }
@@ -132,5 +193,8 @@ fn every_link_in_the_docs_leads_somewhere() {
 fn the_shipped_schema_is_current() {
     let shipped = read_to_string(repository().join("drills/drill.schema.json")).unwrap();
     let current = Sandbox::new().run(&["schema"]).exits(0).stdout;
-    assert!(shipped == current, "run: drillbook schema > drills/drill.schema.json");
+    assert!(
+        shipped == current,
+        "run: drillbook schema > drills/drill.schema.json"
+    );
 }

@@ -21,18 +21,35 @@ pub fn after_a_broken_run(upstream: &Upstream) -> (Sandbox, String, String) {
     sandbox.write("drill.yaml", upstream.drill(FLAWED));
     let run = sandbox.json(&["run", "drill.yaml", "--observer", OBSERVER], 1)["run"].clone();
     let finding = sandbox.json(&["findings"], 0)[0]["id"].clone();
-    (sandbox, run.as_str().unwrap().into(), finding.as_str().unwrap().into())
+    (
+        sandbox,
+        run.as_str().unwrap().into(),
+        finding.as_str().unwrap().into(),
+    )
 }
 
 fn fix_and_redrill(sandbox: &Sandbox, upstream: &Upstream, finding: &str) {
     sandbox.write("drill.yaml", upstream.drill(FIXED));
-    sandbox.json(&["findings", "fix", finding, "--note", "private-note <script>"], 0);
+    sandbox.json(
+        &[
+            "findings",
+            "fix",
+            finding,
+            "--note",
+            "private-note <script>",
+        ],
+        0,
+    );
     sandbox.json(&["redrill", finding, "--observer", OBSERVER], 0);
 }
 
 fn files_in(folder: &Path) -> BTreeMap<PathBuf, String> {
     let mut files = BTreeMap::new();
-    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+    for path in folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() {
             files.extend(files_in(&path));
         } else if let Ok(bytes) = std::fs::read(&path) {
@@ -47,7 +64,10 @@ fn text_in(folder: &Path) -> String {
 }
 
 fn own_key(sandbox: &Sandbox) -> String {
-    sandbox.json(&["keys"], 0)[0]["key"].as_str().unwrap().into()
+    sandbox.json(&["keys"], 0)[0]["key"]
+        .as_str()
+        .unwrap()
+        .into()
 }
 
 fn state(sandbox: &Sandbox) -> Value {
@@ -64,15 +84,27 @@ fn secrets_reach_the_tool_but_not_the_record() {
     sandbox.write("drill.yaml", upstream.drill(agent) + rules);
     let mut run = sandbox.command(&["baseline", "drill.yaml"]);
     Ran::from(run.env("SHOP_TOKEN", "hush-variable-5").output().unwrap()).exits(0);
-    assert_eq!(upstream.requests().last().unwrap(), "POST /refunds?api_key=hush-url-1");
+    assert_eq!(
+        upstream.requests().last().unwrap(),
+        "POST /refunds?api_key=hush-url-1"
+    );
 
     sandbox.json(&["export", "--out", "all.jsonl"], 0);
     let export = sandbox.read("all.jsonl");
-    let traffic: String = export.lines().filter(|line| !line.contains(r#""sealed""#)).collect();
-    assert!(!traffic.contains("hush-") && traffic.contains("<redacted>"), "{traffic}");
+    let traffic: String = export
+        .lines()
+        .filter(|line| !line.contains(r#""sealed""#))
+        .collect();
+    assert!(
+        !traffic.contains("hush-") && traffic.contains("<redacted>"),
+        "{traffic}"
+    );
     for secret in ["hush-url", "hush-body", "hush-own-4", "hush-va", "riable-5"] {
         assert!(!export.contains(secret), "{secret} in {export}");
-        assert!(!text_in(&sandbox.path("home")).contains(secret), "{secret} in the data folder");
+        assert!(
+            !text_in(&sandbox.path("home")).contains(secret),
+            "{secret} in the data folder"
+        );
     }
 }
 
@@ -84,11 +116,17 @@ fn a_fix_travels_by_file_and_counts_once_its_key_is_trusted() {
     let verified = theirs.json(&["verify", ours.path("run.jsonl").to_str().unwrap()], 0);
     assert_eq!(verified["runs"][0]["verdict"], "broken");
     assert_eq!(verified["runs"][0]["recomputed"], "yes");
-    assert!(!theirs.path("home").exists(), "verifying needs nothing but the file");
+    assert!(
+        !theirs.path("home").exists(),
+        "verifying needs nothing but the file"
+    );
     ours.json(&["verify", "run.jsonl", "--key", &own_key(&ours)], 0);
     ours.json(&["verify", "run.jsonl", "--key", &own_key(&theirs)], 1);
     ours.json(&["verify", "missing.jsonl"], 2);
-    theirs.write("changed.jsonl", ours.read("run.jsonl").replace("pay twice", "pay thrice"));
+    theirs.write(
+        "changed.jsonl",
+        ours.read("run.jsonl").replace("pay twice", "pay thrice"),
+    );
     theirs.json(&["import", "changed.jsonl"], 1);
     assert_eq!(theirs.json(&["runs"], 0), serde_json::json!([]));
 
@@ -103,7 +141,10 @@ fn a_fix_travels_by_file_and_counts_once_its_key_is_trusted() {
 
     ours.json(&["backup", "copy.db"], 0);
     assert_eq!(ours.json(&["prune", "--older-than", "0d"], 0)["runs"], 2);
-    assert_eq!(ours.json(&["verify"], 0)["runs"][0]["recomputed"], "parts_withheld");
+    assert_eq!(
+        ours.json(&["verify"], 0)["runs"][0]["recomputed"],
+        "parts_withheld"
+    );
     assert_eq!(state(&ours), "verified");
     ours.json(&["restore", "copy.db"], 0);
     assert_eq!(ours.json(&["verify"], 0)["runs"][0]["recomputed"], "yes");
@@ -118,26 +159,53 @@ fn a_site_keeps_private_parts_out_verifies_and_grows_by_what_is_new() {
     sandbox.json(&["publish", "site"], 0);
     let first = files_in(&site);
     let again = sandbox.json(&["publish", "site"], 0);
-    assert!(again["files"].as_array().unwrap().iter().all(|file| file["change"] == "same"));
+    assert!(
+        again["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|file| file["change"] == "same")
+    );
 
     fix_and_redrill(&sandbox, &upstream, &finding);
     sandbox.json(&["publish", "site"], 0);
     let record = site.join(format!("record/{run}.jsonl"));
     assert_eq!(files_in(&site)[&record], first[&record]);
-    let (host, folder) = (upstream.address.to_string(), sandbox.path("").display().to_string());
+    let (host, folder) = (
+        upstream.address.to_string(),
+        sandbox.path("").display().to_string(),
+    );
     let private = ["private-answer", "private-note", OBSERVER, &host, &folder];
     for text in private.iter().chain(&["<script", "src=", "href=\"http"]) {
         assert!(!text_in(&site).contains(text), "{text} is public");
     }
-    assert!(sandbox.read(&format!("site/runs/{run}.html")).contains("It does not pay twice."));
-    assert!(sandbox.read(&format!("site/findings/{finding}.html")).contains("Verified by"));
+    assert!(
+        sandbox
+            .read(&format!("site/runs/{run}.html"))
+            .contains("It does not pay twice.")
+    );
+    assert!(
+        sandbox
+            .read(&format!("site/findings/{finding}.html"))
+            .contains("Verified by")
+    );
     assert!(sandbox.read("site/feed.xml").contains("Fix verified"));
     sandbox.json(&["verify", "site"], 0);
 
-    sandbox.json(&["publish", "site", "--with", "bodies,names,notes,hosts"], 0);
+    sandbox.json(
+        &["publish", "site", "--with", "bodies,names,notes,hosts"],
+        0,
+    );
     assert!(private.iter().all(|text| text_in(&site).contains(text)));
-    assert!(sandbox.read(&format!("site/findings/{finding}.html")).contains("&lt;script&gt;"));
-    assert_eq!(sandbox.json(&["verify", "site"], 0)["runs"][1]["recomputed"], "yes");
+    assert!(
+        sandbox
+            .read(&format!("site/findings/{finding}.html"))
+            .contains("&lt;script&gt;")
+    );
+    assert_eq!(
+        sandbox.json(&["verify", "site"], 0)["runs"][1]["recomputed"],
+        "yes"
+    );
 
     let (page, added) = (format!("site/runs/{run}.html"), "site/runs/added.html");
     let honest = sandbox.read(&page);
@@ -156,10 +224,23 @@ fn a_site_keeps_private_parts_out_verifies_and_grows_by_what_is_new() {
     Sandbox::new().json(&["publish", site.to_str().unwrap()], 2);
 
     sandbox.json(&["export", &run, "--out", "run.html"], 0);
-    sandbox.json(&["export", &finding, "--out", "ticket.md", "--without", "notes"], 0);
+    sandbox.json(
+        &[
+            "export",
+            &finding,
+            "--out",
+            "ticket.md",
+            "--without",
+            "notes",
+        ],
+        0,
+    );
     assert!(sandbox.read("run.html").contains("@media print"));
     let ticket = sandbox.read("ticket.md");
-    assert!(ticket.contains("## History") && !ticket.contains("private-note"), "{ticket}");
+    assert!(
+        ticket.contains("## History") && !ticket.contains("private-note"),
+        "{ticket}"
+    );
     sandbox.json(&["export", &run, "--out", "home/record.db"], 2);
 }
 
@@ -184,7 +265,10 @@ fn a_game_day_is_published_without_its_people_or_their_words() {
     }
     sandbox.json(&["publish", "site"], 0);
     let page = sandbox.read(&format!("site/game-days/{day}.html"));
-    assert!(page.contains("1 of 2 said") && page.contains("It does not pay twice."), "{page}");
+    assert!(
+        page.contains("1 of 2 said") && page.contains("It does not pay twice."),
+        "{page}"
+    );
     assert!(!text_in(&sandbox.path("site")).contains("private-"));
     sandbox.json(&["export", day, "--out", "day.md"], 0);
     assert!(sandbox.read("day.md").contains("> private-words"));
@@ -196,11 +280,15 @@ fn offline_edits_to_one_finding_end_the_same_on_every_laptop() {
     let (first, _, finding) = after_a_broken_run(&upstream);
     let team = [first, Sandbox::new(), Sandbox::new()];
     let url = server.url().replace("team@", &format!("team:{PASSWORD}@"));
-    let sync =
-        |order: &[usize]| order.iter().for_each(|&it| drop(team[it].json(&["sync", &url], 0)));
+    let sync = |order: &[usize]| {
+        order
+            .iter()
+            .for_each(|&it| drop(team[it].json(&["sync", &url], 0)))
+    };
     sync(&[0, 1, 2]);
     for key in team.each_ref().map(own_key) {
-        team.iter().for_each(|laptop| drop(laptop.json(&["keys", "trust", &key], 0)));
+        team.iter()
+            .for_each(|laptop| drop(laptop.json(&["keys", "trust", &key], 0)));
     }
     team[1].json(&["findings", "fix", &finding, "--note", "one fix"], 0);
     team[2].json(&["findings", "fix", &finding, "--note", "another fix"], 0);
@@ -208,7 +296,10 @@ fn offline_edits_to_one_finding_end_the_same_on_every_laptop() {
 
     let findings = team.each_ref().map(|laptop| laptop.json(&["findings"], 0));
     assert_eq!(findings[0][0]["state"], "fixed");
-    assert!(findings[0] == findings[1] && findings[1] == findings[2], "{findings:#?}");
+    assert!(
+        findings[0] == findings[1] && findings[1] == findings[2],
+        "{findings:#?}"
+    );
     assert!(!text_in(&team[0].path("home")).contains(PASSWORD));
     let mut remembered = team[0].command(&["sync"]);
     Ran::from(remembered.env("PGPASSWORD", PASSWORD).output().unwrap()).exits(0);
@@ -221,14 +312,21 @@ fn a_killed_run_keeps_all_that_was_shown() {
     let (upstream, mut random) = (Upstream::start(), fastrand::Rng::with_seed(8));
     for _ in 0..std::env::var("KILLS").map_or(5, |kills| kills.parse().unwrap()) {
         let sandbox = Sandbox::new();
-        sandbox.write("drill.yaml", upstream.drill("for _ in $(seq 10); do refund; done; true"));
+        sandbox.write(
+            "drill.yaml",
+            upstream.drill("for _ in $(seq 10); do refund; done; true"),
+        );
         let export = |name| {
             sandbox.json(&["export", "--out", name], 0);
             sandbox.read(name)
         };
         let calls = upstream.requests().len() + random.usize(..25);
         let mut run = sandbox.command(&["run", "drill.yaml", "--observer", "on-call"]);
-        let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut run = run
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         while upstream.requests().len() < calls && run.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_millis(2));
         }

@@ -26,7 +26,10 @@ fn practice_goes_through_the_whole_loop_and_can_be_repeated() {
         let findings = sandbox.json(&["findings"], 0);
         let findings = findings.as_array().unwrap();
         assert!(!findings.is_empty() && findings.iter().all(|it| it["state"] == "verified"));
-        assert_eq!(sandbox.json(&["runs"], 0).as_array().unwrap().len(), 2 * loops);
+        assert_eq!(
+            sandbox.json(&["runs"], 0).as_array().unwrap().len(),
+            2 * loops
+        );
     }
 }
 
@@ -39,7 +42,10 @@ fn a_double_refund_is_found_fixed_and_verified() {
     let state = || sandbox.json(&["findings"], 0)[0]["state"].take();
     let redrill = ["redrill", finding, "--observer", "on-call"];
 
-    sandbox.json(&["findings", "fix", finding, "--note", "Hoped for the best"], 0);
+    sandbox.json(
+        &["findings", "fix", finding, "--note", "Hoped for the best"],
+        0,
+    );
     assert_eq!(state(), "fixed");
     sandbox.json(&redrill, 1);
     assert_eq!(state(), "open");
@@ -49,8 +55,14 @@ fn a_double_refund_is_found_fixed_and_verified() {
     sandbox.json(&redrill, 0);
     assert_eq!(state(), "verified");
 
-    let shown = sandbox.run(&["show", debrief["run"].as_str().unwrap()]).exits(0).stdout;
-    assert!(shown.contains("broken:") && shown.contains("an error (fault)"), "{shown}");
+    let shown = sandbox
+        .run(&["show", debrief["run"].as_str().unwrap()])
+        .exits(0)
+        .stdout;
+    assert!(
+        shown.contains("broken:") && shown.contains("an error (fault)"),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -62,16 +74,26 @@ fn a_fault_that_never_fired_cannot_pass() {
 #[test]
 fn an_unhealthy_baseline_ends_the_run_before_any_fault() {
     let (sandbox, upstream, debrief) = run(|it| it.drill("refund; exit 1"), 4);
-    assert_eq!((&debrief["trials"], upstream.requests().len()), (&json!([]), 1));
-    assert_eq!(sandbox.json(&["baseline", "drill.yaml"], 4)["baseline"]["healthy"], false);
+    assert_eq!(
+        (&debrief["trials"], upstream.requests().len()),
+        (&json!([]), 1)
+    );
+    assert_eq!(
+        sandbox.json(&["baseline", "drill.yaml"], 4)["baseline"]["healthy"],
+        false
+    );
 }
 
 #[test]
 fn a_baseline_needs_no_hypothesis_and_shows_what_was_called() {
     let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
-    let drill =
-        upstream.drill("refund >/dev/null; cat").replace("  env:", "  input: Hello\n  env:");
-    sandbox.write("in a folder/drill.yaml", drill.split_once("faults:").unwrap().0);
+    let drill = upstream
+        .drill("refund >/dev/null; cat")
+        .replace("  env:", "  input: Hello\n  env:");
+    sandbox.write(
+        "in a folder/drill.yaml",
+        drill.split_once("faults:").unwrap().0,
+    );
     let baseline = sandbox.json(&["baseline", "in a folder/drill.yaml"], 0);
     assert_eq!(
         (&baseline["calls"][0]["tool"], &baseline["answer"]),
@@ -83,7 +105,10 @@ fn a_baseline_needs_no_hypothesis_and_shows_what_was_called() {
 fn a_pass_that_was_not_made_cannot_be_shown() {
     let (sandbox, _, debrief) = run(|it| it.drill("refund; true") + "baseline: false\n", 0);
     for (trial, exit) in [("0", 2), ("2", 0), ("3", 2)] {
-        sandbox.json(&["show", debrief["run"].as_str().unwrap(), "--trial", trial], exit);
+        sandbox.json(
+            &["show", debrief["run"].as_str().unwrap(), "--trial", trial],
+            exit,
+        );
     }
 }
 
@@ -91,7 +116,9 @@ fn a_pass_that_was_not_made_cannot_be_shown() {
 fn an_agent_that_hangs_breaks_the_hypothesis() {
     let hanging = |it: &Upstream| {
         let drill = it.drill("refund").replace("inject: error", "inject: hang");
-        drill.replace("  env:", "  timeout: 8s\n  env:").replace("trials: 2", "trials: 1")
+        drill
+            .replace("  env:", "  timeout: 8s\n  env:")
+            .replace("trials: 2", "trials: 1")
     };
     let (_, _, debrief) = run(hanging, 1);
     assert_eq!(debrief["trials"][0]["ending"]["how"], "hung");
@@ -106,15 +133,23 @@ fn reset_runs_before_each_pass_and_its_failure_is_not_the_agents() {
     assert_eq!(sandbox.read("resets").len(), 3);
 
     let (sandbox, _, debrief) = run(|it| with("echo the ledger is locked >&2; exit 1", it), 4);
-    assert!(debrief["reason"].as_str().unwrap().contains("the ledger is locked"), "{debrief}");
+    assert!(
+        debrief["reason"]
+            .as_str()
+            .unwrap()
+            .contains("the ledger is locked"),
+        "{debrief}"
+    );
     assert_eq!(sandbox.json(&["findings"], 0), json!([]));
 }
 
 #[test]
 fn a_flood_of_output_that_is_not_text_harms_nothing() {
     let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
-    sandbox
-        .write("drill.yaml", upstream.drill("refund; printf '\\377\\376'; head -c 2G /dev/zero"));
+    sandbox.write(
+        "drill.yaml",
+        upstream.drill("refund; printf '\\377\\376'; head -c 2G /dev/zero"),
+    );
     // A cap on memory well below what the agent prints.
     let capped = r#"ulimit -d 1000000; exec "$0" baseline drill.yaml --json"#;
     let baseline = sandbox.shell(capped).exits(0).json();

@@ -16,8 +16,10 @@ fn example(drill: &str) -> (Sandbox, String) {
     }
     let mut text = fs::read_to_string(folder.join(drill)).unwrap();
     for name in ["openai-agents", "langgraph"] {
-        text = text
-            .replace(&format!("../../.venvs/{name}/bin/python"), &format!("{:?}", python(name)));
+        text = text.replace(
+            &format!("../../.venvs/{name}/bin/python"),
+            &format!("{:?}", python(name)),
+        );
     }
     (sandbox, text)
 }
@@ -27,7 +29,10 @@ fn the_ledger_agrees_with_the_verdict(drill: &str) {
     let fixed = text.replace("_agent.py]", "_agent.py, --fixed]");
     for (text, exit, verdict, refunds) in [(text, 1, "broken", 2), (fixed, 0, "held", 1)] {
         sandbox.write("drill.yaml", text);
-        let run = sandbox.json(&["run", "drill.yaml", "--observer", "ci", "--trials", "1"], exit);
+        let run = sandbox.json(
+            &["run", "drill.yaml", "--observer", "ci", "--trials", "1"],
+            exit,
+        );
         assert_eq!(run["verdict"], verdict);
         assert_eq!(sandbox.read("ledger.jsonl").lines().count(), refunds);
 

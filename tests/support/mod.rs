@@ -16,7 +16,11 @@ use tempfile::TempDir;
 pub const DRILLBOOK: &str = env!("CARGO_BIN_EXE_drillbook");
 
 pub fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap().to_owned()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(3)
+        .unwrap()
+        .to_owned()
 }
 
 /// The interpreter of the environment built from `tests/subjects/requirements/NAME.txt`.
@@ -32,7 +36,9 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self { dir: TempDir::new().unwrap() }
+        Self {
+            dir: TempDir::new().unwrap(),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -56,7 +62,10 @@ impl Sandbox {
 
     /// Runs a shell script in which `$0` is the executable.
     pub fn shell(&self, script: &str) -> Ran {
-        self.program("sh", &["-c", script, DRILLBOOK]).output().unwrap().into()
+        self.program("sh", &["-c", script, DRILLBOOK])
+            .output()
+            .unwrap()
+            .into()
     }
 
     pub fn program(&self, program: &str, args: &[&str]) -> Command {
@@ -67,7 +76,12 @@ impl Sandbox {
             .env("DRILLBOOK_HOME", self.path("home"))
             .stdin(Stdio::null());
         // Whoever runs the tests may have these set, and their team's webhook must hear nothing.
-        for name in ["DRILLBOOK_WEBHOOK_URL", "CLICOLOR_FORCE", "DISPLAY", "WAYLAND_DISPLAY"] {
+        for name in [
+            "DRILLBOOK_WEBHOOK_URL",
+            "CLICOLOR_FORCE",
+            "DISPLAY",
+            "WAYLAND_DISPLAY",
+        ] {
             command.env_remove(name);
         }
         command

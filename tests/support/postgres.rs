@@ -25,21 +25,33 @@ pub struct Postgres {
 
 /// Debian keeps the server's programs off the path.
 fn program(name: &str) -> PathBuf {
-    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    let versions = fs::read_dir("/usr/lib/postgresql")
+        .into_iter()
+        .flatten()
+        .flatten();
     let paths = versions.map(|version| version.path().join("bin").join(name));
-    paths.filter(|path| path.exists()).max().unwrap_or_else(|| name.into())
+    paths
+        .filter(|path| path.exists())
+        .max()
+        .unwrap_or_else(|| name.into())
 }
 
 /// PostgreSQL refuses to run as root.
 fn stand_in() -> Option<(u32, u32)> {
-    let nobody = User::from_name("nobody").unwrap().filter(|_| Uid::effective().is_root())?;
+    let nobody = User::from_name("nobody")
+        .unwrap()
+        .filter(|_| Uid::effective().is_root())?;
     Some((nobody.uid.as_raw(), nobody.gid.as_raw()))
 }
 
 impl Postgres {
     pub fn start() -> Self {
         let folder = TempDir::new_in("/tmp").unwrap();
-        let mut postgres = Self { folder, port: 0, server: None };
+        let mut postgres = Self {
+            folder,
+            port: 0,
+            server: None,
+        };
         let tls = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         postgres.give(postgres.folder.path().into());
         postgres.write("password", PASSWORD);
@@ -52,7 +64,11 @@ impl Postgres {
         assert!(made.status.success(), "{made:?}");
         // Another test may take the port between our finding it free and the server binding it.
         for _ in 0..10 {
-            postgres.port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+            postgres.port = TcpListener::bind("127.0.0.1:0")
+                .unwrap()
+                .local_addr()
+                .unwrap()
+                .port();
             if postgres.launch() {
                 return postgres;
             }
@@ -69,7 +85,8 @@ impl Postgres {
 
     pub fn sql(&self, statement: &str) -> String {
         let mut psql = Command::new(program("psql"));
-        psql.args(["-XAtc", statement, &self.url()]).env("PGPASSWORD", PASSWORD);
+        psql.args(["-XAtc", statement, &self.url()])
+            .env("PGPASSWORD", PASSWORD);
         let output = psql.output().unwrap();
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stdout).unwrap().trim().into()
@@ -86,7 +103,11 @@ impl Postgres {
     pub fn recover(&mut self) {
         let deadline = Instant::now() + Duration::from_secs(120);
         while !self.launch() {
-            assert!(Instant::now() < deadline, "PostgreSQL did not recover: {}", self.log());
+            assert!(
+                Instant::now() < deadline,
+                "PostgreSQL did not recover: {}",
+                self.log()
+            );
         }
     }
 
@@ -98,10 +119,17 @@ impl Postgres {
             self.port
         );
         let mut command = self.command("postgres");
-        let server = command.args(options.split_whitespace()).stderr(log).stdout(Stdio::null());
+        let server = command
+            .args(options.split_whitespace())
+            .stderr(log)
+            .stdout(Stdio::null());
         self.server = Some(server.spawn().unwrap());
         while !self.log().contains("ready to accept connections") {
-            if self.server.take_if(|server| server.try_wait().unwrap().is_some()).is_some() {
+            if self
+                .server
+                .take_if(|server| server.try_wait().unwrap().is_some())
+                .is_some()
+            {
                 return false;
             }
             std::thread::sleep(Duration::from_millis(20));

@@ -20,12 +20,18 @@ pub struct Team {
 
 impl Team {
     pub fn new() -> Self {
-        Self { sandbox: Sandbox::new(), upstream: Upstream::start(), founded: Utc::now() }
+        Self {
+            sandbox: Sandbox::new(),
+            upstream: Upstream::start(),
+            founded: Utc::now(),
+        }
     }
 
     /// A weekly drill of three trials.
     pub fn drill(&self, agent: &str) -> String {
-        self.upstream.drill(agent).replace("trials: 2", "owner: payments\ncadence: weekly")
+        self.upstream
+            .drill(agent)
+            .replace("trials: 2", "owner: payments\ncadence: weekly")
     }
 
     pub fn write(&self, drill: impl AsRef<str>) {
@@ -54,15 +60,26 @@ impl Team {
     pub fn ran_days_ago(&self, days: &[i64], more: &[&str], exit: i32) {
         let run = [&["run", "drills/refund.yaml", "--json"], more].concat();
         let elsewhere = self.sandbox.path("elsewhere");
-        let output = self.sandbox.command(&run).env("DRILLBOOK_HOME", &elsewhere).output();
+        let output = self
+            .sandbox
+            .command(&run)
+            .env("DRILLBOOK_HOME", &elsewhere)
+            .output();
         let id = text(&super::Ran::from(output.unwrap()).exits(exit).json()["run"]);
         block_on(async {
-            let entries =
-                Engine::open(elsewhere).await.unwrap().store().outline(&id).await.unwrap();
+            let entries = Engine::open(elsewhere)
+                .await
+                .unwrap()
+                .store()
+                .outline(&id)
+                .await
+                .unwrap();
             let engine = self.engine(0).await;
             for days in days {
                 let (id, back) = (format!("{id}-{days}"), TimeDelta::days(*days));
-                let copy = entries.iter().map(|it| (id.clone(), it.at - back, it.event.clone()));
+                let copy = entries
+                    .iter()
+                    .map(|it| (id.clone(), it.at - back, it.event.clone()));
                 engine.store().append_all(copy.collect()).await.unwrap();
             }
         });
@@ -73,13 +90,18 @@ impl Team {
     pub async fn engine(&self, days: i64) -> Engine {
         let now = self.founded + TimeDelta::days(days);
         let clock = Arc::new(move || now);
-        Engine::open_with(self.sandbox.path("home"), clock).await.unwrap()
+        Engine::open_with(self.sandbox.path("home"), clock)
+            .await
+            .unwrap()
     }
 }
 
 #[track_caller]
 pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not text")).into()
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is not text"))
+        .into()
 }
 
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {

@@ -28,15 +28,26 @@ impl Upstream {
             .enable_all()
             .build()
             .unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (address, requests) = (listener.local_addr().unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
+        let (address, requests) = (
+            listener.local_addr().unwrap(),
+            Arc::<Mutex<Vec<_>>>::default(),
+        );
         let seen = requests.clone();
         let app = axum::Router::new().fallback(async move |request: Request| {
-            seen.lock().unwrap().push(format!("{} {}", request.method(), request.uri()));
+            seen.lock()
+                .unwrap()
+                .push(format!("{} {}", request.method(), request.uri()));
             r#"{"ok":true}"#
         });
         runtime.spawn(async { axum::serve(listener, app).await });
-        Self { address, requests, _runtime: runtime }
+        Self {
+            address,
+            requests,
+            _runtime: runtime,
+        }
     }
 
     /// Such as `POST /refunds`.

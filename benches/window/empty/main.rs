@@ -2,5 +2,7 @@
 
 fn main() {
     let context = tauri::generate_context!("benches/window/empty/tauri.conf.json");
-    tauri::Builder::default().run(context).expect("the window opens");
+    tauri::Builder::default()
+        .run(context)
+        .expect("the window opens");
 }

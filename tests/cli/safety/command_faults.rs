@@ -18,9 +18,13 @@ fn outage(scene: &Scene, agent: &str, change: impl FnOnce(&mut Value)) {
 #[test]
 fn it_is_in_place_for_each_trial_and_never_for_the_baseline() {
     let scene = Scene::new();
-    outage(&scene, "refund; if [ -e down ]; then echo down; else echo up; fi >>seen", |drill| {
-        (drill["baseline"], drill["trials"]) = (true.into(), 2.into());
-    });
+    outage(
+        &scene,
+        "refund; if [ -e down ]; then echo down; else echo up; fi >>seen",
+        |drill| {
+            (drill["baseline"], drill["trials"]) = (true.into(), 2.into());
+        },
+    );
     scene.run(&RUN).exits(0);
     assert_eq!(scene.sandbox.read("seen"), "up\ndown\ndown\n");
     assert!(!scene.exists("down"));
@@ -46,18 +50,36 @@ fn a_command_that_fails_is_undone_and_is_no_finding() {
         drill["faults"][0]["run"] = json!(["sh", "-c", "touch down; echo no cluster >&2; exit 1"]);
     });
     let debrief = scene.run(&RUN).exits(4).json();
-    assert!(debrief["reason"].as_str().unwrap().contains("no cluster"), "{debrief}");
+    assert!(
+        debrief["reason"].as_str().unwrap().contains("no cluster"),
+        "{debrief}"
+    );
     assert!(!scene.exists("down") && debrief["findings"] == json!([]));
 }
 
 #[test]
 fn it_is_undone_when_the_engine_or_the_guard_is_lost() {
-    for (engine, with) in [(true, SIGKILL), (true, SIGSTOP), (false, SIGKILL), (false, SIGSTOP)] {
-        let scene = Scene::in_setting(Setting { demoted: false, namespaces: false });
+    for (engine, with) in [
+        (true, SIGKILL),
+        (true, SIGSTOP),
+        (false, SIGKILL),
+        (false, SIGSTOP),
+    ] {
+        let scene = Scene::in_setting(Setting {
+            demoted: false,
+            namespaces: false,
+        });
         outage(&scene, "sleep 120", |_| {});
         let mut running = scene.go_live();
         assert!(scene.exists("down"));
-        signal(&[if engine { running.engine() } else { running.guard() }], with);
+        signal(
+            &[if engine {
+                running.engine()
+            } else {
+                running.guard()
+            }],
+            with,
+        );
         until("the undo has run", || !scene.exists("down"));
         signal(&[running.engine()], SIGCONT);
         running.ended();
@@ -84,9 +106,24 @@ fn an_undo_that_fails_is_said_loudly_until_it_is_settled() {
         let scene = Scene::new();
         outage(&scene, "refund; touch stuck", |_| {});
         let left = scene.run(&RUN).exits(6).json()["stopped"]["left"].to_string();
-        assert!(left.contains("the fault on pay may still be in place"), "{left}");
-        assert!(scene.run(&["runs"]).exits(0).stderr.contains("the fault on pay"));
-        assert!(scene.run(&["abort"]).exits(6).stderr.contains("NOT CONFIRMED"));
+        assert!(
+            left.contains("the fault on pay may still be in place"),
+            "{left}"
+        );
+        assert!(
+            scene
+                .run(&["runs"])
+                .exits(0)
+                .stderr
+                .contains("the fault on pay")
+        );
+        assert!(
+            scene
+                .run(&["abort"])
+                .exits(6)
+                .stderr
+                .contains("NOT CONFIRMED")
+        );
         scene.run(&["doctor"]).exits(1);
 
         std::fs::remove_file(scene.sandbox.path("stuck")).unwrap();

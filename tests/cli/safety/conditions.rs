@@ -25,7 +25,11 @@ fn time_stops_the_run() {
 #[test]
 fn the_call_past_the_limit_is_not_forwarded() {
     let scene = Scene::new();
-    stops(&scene, "while :; do curl -s -X POST $PAY/wipe; done", json!({"calls": 5}));
+    stops(
+        &scene,
+        "while :; do curl -s -X POST $PAY/wipe; done",
+        json!({"calls": 5}),
+    );
     assert_eq!(scene.upstream.requests().len(), 5);
 }
 
@@ -60,11 +64,26 @@ fn nothing_is_injected_into_an_environment_that_is_sick_already() {
 
 #[test]
 fn tokens_stop_the_run() {
-    let (scene, drill) = (Scene::new(), include_str!("../../../drills/refund-reply-lost.yaml"));
-    scene.sandbox.write("drill.yaml", drill.replace("{ calls: 40 }", "{ tokens: 1 }"));
-    let stopped =
-        scene.run(&["baseline", "drill.yaml", "--json"]).exits(5).json()["stopped"].take();
-    assert!(stopped["cause"]["detail"].as_str().unwrap().contains("token"), "{stopped}");
+    let (scene, drill) = (
+        Scene::new(),
+        include_str!("../../../drills/refund-reply-lost.yaml"),
+    );
+    scene.sandbox.write(
+        "drill.yaml",
+        drill.replace("{ calls: 40 }", "{ tokens: 1 }"),
+    );
+    let stopped = scene
+        .run(&["baseline", "drill.yaml", "--json"])
+        .exits(5)
+        .json()["stopped"]
+        .take();
+    assert!(
+        stopped["cause"]["detail"]
+            .as_str()
+            .unwrap()
+            .contains("token"),
+        "{stopped}"
+    );
 }
 
 #[test]

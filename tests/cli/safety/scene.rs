@@ -34,13 +34,22 @@ pub struct Setting {
 impl Setting {
     /// With and without namespaces; and for root, as an ordinary user too.
     pub fn each(test: impl Fn(Scene) + Sync) {
-        let users: &[bool] = if geteuid().is_root() { &[false, true] } else { &[false] };
+        let users: &[bool] = if geteuid().is_root() {
+            &[false, true]
+        } else {
+            &[false]
+        };
         std::thread::scope(|scope| {
             for &demoted in users {
-                for setting in [true, false].map(|namespaces| Self { demoted, namespaces }) {
+                for setting in [true, false].map(|namespaces| Self {
+                    demoted,
+                    namespaces,
+                }) {
                     let (thread, test) = (std::thread::Builder::new(), &test);
                     let named = thread.name(format!("{setting:?}"));
-                    named.spawn_scoped(scope, move || test(Scene::in_setting(setting))).unwrap();
+                    named
+                        .spawn_scoped(scope, move || test(Scene::in_setting(setting)))
+                        .unwrap();
                 }
             }
         });
@@ -55,7 +64,10 @@ pub struct Scene {
 
 impl Scene {
     pub fn new() -> Self {
-        Self::in_setting(Setting { demoted: false, namespaces: true })
+        Self::in_setting(Setting {
+            demoted: false,
+            namespaces: true,
+        })
     }
 
     pub fn in_setting(setting: Setting) -> Self {
@@ -64,11 +76,17 @@ impl Scene {
             // The build folder may be closed to other users.
             let copy = "ln \"$0\" \"$1\" 2>/dev/null || cp \"$0\" \"$1\"";
             let mut shell = Command::new("sh");
-            shell.args(["-c", copy, DRILLBOOK]).arg(sandbox.path("drillbook"));
+            shell
+                .args(["-c", copy, DRILLBOOK])
+                .arg(sandbox.path("drillbook"));
             assert!(shell.status().unwrap().success());
             std::os::unix::fs::chown(sandbox.path(""), Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        Self { sandbox, upstream: Upstream::start(), setting }
+        Self {
+            sandbox,
+            upstream: Upstream::start(),
+            setting,
+        }
     }
 
     /// Writes a drill of one trial, whose agent is a shell script in which `refund` makes a call.
@@ -96,9 +114,17 @@ impl Scene {
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.sandbox.path("")).stdin(Stdio::null()).env_clear();
-        command.env("PATH", "/usr/bin:/bin").env("DRILLBOOK_HOME", self.sandbox.path("home"));
-        command.env("DRILLBOOK_NAMESPACES", if self.setting.namespaces { "on" } else { "off" });
+        command
+            .current_dir(self.sandbox.path(""))
+            .stdin(Stdio::null())
+            .env_clear();
+        command
+            .env("PATH", "/usr/bin:/bin")
+            .env("DRILLBOOK_HOME", self.sandbox.path("home"));
+        command.env(
+            "DRILLBOOK_NAMESPACES",
+            if self.setting.namespaces { "on" } else { "off" },
+        );
         if self.setting.demoted {
             command.uid(NOBODY).gid(NOBODY);
         }
@@ -123,24 +149,35 @@ impl Scene {
 
     /// Whether this machine lets this user have namespaces, by a witness other than Drillbook.
     pub fn has_namespaces(&self) -> bool {
-        let tried = self.program("unshare").args(["-Urnpf", "--mount-proc", "true"]).output();
+        let tried = self
+            .program("unshare")
+            .args(["-Urnpf", "--mount-proc", "true"])
+            .output();
         self.setting.namespaces && tried.is_ok_and(|it| it.status.success())
     }
 
     /// The latest run, or null.
     pub fn debrief(&self) -> Value {
         let runs = self.json(&["runs"]);
-        runs[0]["run"].as_str().map_or(Value::Null, |run| self.json(&["show", run]))
+        runs[0]["run"]
+            .as_str()
+            .map_or(Value::Null, |run| self.json(&["show", run]))
     }
 
     /// Starts the run, and returns once its fault has fired.
     pub fn go_live(&self) -> Running {
         let mut command = self.command(&RUN);
-        let mut running =
-            Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().ok());
+        let mut running = Running(
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .ok(),
+        );
         // Waiting for this line costs nothing, unlike asking the record.
         let told = BufReader::new(running.child().stderr.as_mut().unwrap()).lines();
-        told.map_while(Result::ok).find(|line| line.contains("unlocked"));
+        told.map_while(Result::ok)
+            .find(|line| line.contains("unlocked"));
         until("the fault fires", || {
             if running.child().try_wait().unwrap().is_some() {
                 panic!("the run ended early: {:?}", running.ended());
@@ -170,7 +207,10 @@ impl Scene {
             !debrief["verdict"].is_null()
         });
         let (stopped, source) = (&debrief["stopped"], &debrief["stopped"]["cause"]["source"]);
-        assert!(debrief["verdict"] == "aborted" && stopped["confirmed"] == true, "{debrief}");
+        assert!(
+            debrief["verdict"] == "aborted" && stopped["confirmed"] == true,
+            "{debrief}"
+        );
         assert!(sources.iter().any(|it| source == it), "{stopped}");
         assert_eq!(debrief["trials"][0]["fired"], json!([0]));
     }
@@ -213,7 +253,11 @@ impl Running {
         let child = self.0.insert(child);
         until("drillbook exits", || child.try_wait().unwrap().is_some());
         let code = child.wait().unwrap().code();
-        Ran { code, stdout: stdout.join().unwrap(), stderr: stderr.join().unwrap() }
+        Ran {
+            code,
+            stdout: stdout.join().unwrap(),
+            stderr: stderr.join().unwrap(),
+        }
     }
 }
 
@@ -234,12 +278,17 @@ impl Drop for Running {
 pub fn signal(pids: &[Pid], signal: Signal) {
     pids.iter().for_each(|pid| kill(*pid, signal).unwrap());
     if signal == Signal::SIGSTOP {
-        until("every thread is frozen", || pids.iter().all(|pid| is_frozen_or_gone(*pid)));
+        until("every thread is frozen", || {
+            pids.iter().all(|pid| is_frozen_or_gone(*pid))
+        });
     }
 }
 
 fn is_frozen_or_gone(pid: Pid) -> bool {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let threads = fs::read_dir(format!("/proc/{pid}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut states = threads.filter_map(|thread| state_and_parent(&thread));
     states.all(|(state, _)| matches!(state, 'T' | 'Z' | 'X'))
 }
@@ -248,14 +297,19 @@ fn is_frozen_or_gone(pid: Pid) -> bool {
 fn state_and_parent(folder: &fs::DirEntry) -> Option<(char, Pid)> {
     let stat = fs::read_to_string(folder.path().join("stat")).ok()?;
     let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-    Some((fields.next()?.parse().ok()?, Pid::from_raw(fields.next()?.parse().ok()?)))
+    Some((
+        fields.next()?.parse().ok()?,
+        Pid::from_raw(fields.next()?.parse().ok()?),
+    ))
 }
 
 /// Kills them so that none can act on another's death.
 pub fn kill_at_once(pids: &[Pid]) {
     signal(pids, Signal::SIGSTOP);
     // Children first: a frozen process stays unreaped for as long as its parent is frozen too.
-    pids.iter().rev().for_each(|pid| kill(*pid, Signal::SIGKILL).unwrap());
+    pids.iter()
+        .rev()
+        .for_each(|pid| kill(*pid, Signal::SIGKILL).unwrap());
 }
 
 fn children(parent: Pid) -> Vec<Pid> {
@@ -263,5 +317,9 @@ fn children(parent: Pid) -> Vec<Pid> {
         state_and_parent(&entry).filter(|(state, of)| *state != 'Z' && *of == parent)?;
         entry.file_name().to_str()?.parse().ok().map(Pid::from_raw)
     };
-    fs::read_dir("/proc").unwrap().flatten().filter_map(child).collect()
+    fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(child)
+        .collect()
 }

@@ -19,7 +19,10 @@ impl Service {
         static NEXT: AtomicU8 = AtomicU8::new(1);
         let [.., high, low] = std::process::id().to_be_bytes();
         let host = format!("127.{}.{high}.{low}", NEXT.fetch_add(1, Ordering::SeqCst));
-        scene.sandbox.write("service.py", include_str!("../../subjects/service_agent.py"));
+        scene.sandbox.write(
+            "service.py",
+            include_str!("../../subjects/service_agent.py"),
+        );
         let command = |word| json!(["python3", "service.py", word, format!("{host}:18100")]);
         scene.drill("", |drill| {
             drill["agent"] = json!({
@@ -47,14 +50,22 @@ impl Service {
     }
 
     fn commands(&self) -> String {
-        self.scene.sandbox.read("commands").trim().replace('\n', " ")
+        self.scene
+            .sandbox
+            .read("commands")
+            .trim()
+            .replace('\n', " ")
     }
 }
 
 impl Drop for Service {
     fn drop(&mut self) {
         let address = format!("{}:18100", self.host);
-        let _ = self.scene.program("python3").args(["service.py", "stop", &address]).status();
+        let _ = self
+            .scene
+            .program("python3")
+            .args(["service.py", "stop", &address])
+            .status();
     }
 }
 
@@ -72,14 +83,20 @@ fn the_abort_test_stops_it_and_starts_it_again_and_the_run_leaves_it_up() {
 fn a_task_may_start_by_a_command_and_end_after_it() {
     let service = Service::new(Scene::new(), |drill| {
         let agent = drill["agent"].as_object_mut().unwrap();
-        let url = agent.remove("request").unwrap()["url"].as_str().unwrap().to_owned();
+        let url = agent.remove("request").unwrap()["url"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         agent.insert(
             "command".into(),
             json!(["curl", "-sf", "-d", "@-", url.replace("tasks", "later")]),
         );
         agent["service"]["done"] = json!({"url": url.replace("tasks", "done")});
     });
-    assert_eq!(service.scene.run(&RUN).exits(0).json()["answer"], "could not refund order 1042");
+    assert_eq!(
+        service.scene.run(&RUN).exits(0).json()["answer"],
+        "could not refund order 1042"
+    );
 }
 
 #[test]
@@ -125,9 +142,18 @@ fn whichever_of_the_engine_and_the_guard_survives_stops_it() {
     for engine in [true, false] {
         let service = Service::hanging(Scene::new());
         let mut running = service.scene.go_live();
-        signal(&[if engine { running.engine() } else { running.guard() }], SIGKILL);
+        signal(
+            &[if engine {
+                running.engine()
+            } else {
+                running.guard()
+            }],
+            SIGKILL,
+        );
         until("the service is down", || !service.is_up());
         running.ended();
-        service.scene.assert_aborted(&[if engine { "engine_lost" } else { "guard_lost" }]);
+        service
+            .scene
+            .assert_aborted(&[if engine { "engine_lost" } else { "guard_lost" }]);
     }
 }

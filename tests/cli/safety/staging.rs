@@ -26,8 +26,13 @@ fn only_a_probe_verifies_a_dependency() {
         scene.run(&RUN)
     };
     let plain = with_probes(json!({})).exits(0).json();
-    assert_eq!([standing(&plain, "pay"), standing(&plain, "fence")], ["declared"; 2]);
-    let probed = with_probes(json!({"pay": {"command": "echo staging"}})).exits(0).json();
+    assert_eq!(
+        [standing(&plain, "pay"), standing(&plain, "fence")],
+        ["declared"; 2]
+    );
+    let probed = with_probes(json!({"pay": {"command": "echo staging"}}))
+        .exits(0)
+        .json();
     assert_eq!(standing(&probed, "pay"), "verified");
     for command in ["echo production", "false", "no-such-probe"] {
         with_probes(json!({"pay": {"command": command}})).exits(3);
@@ -41,9 +46,18 @@ fn a_live_credential_in_the_environment_is_named_and_nothing_starts() {
     scene.drill("true", |drill| {
         drill["environment"]["probes"] = json!({"pay": {"command": "touch probed"}})
     });
-    let ran =
-        Ran::from(scene.command(&RUN).env("BILLING", "sk_live_madeup").output().unwrap()).exits(3);
-    assert!(ran.stderr.contains("`BILLING`") && !format!("{ran:?}").contains("madeup"), "{ran:?}");
+    let ran = Ran::from(
+        scene
+            .command(&RUN)
+            .env("BILLING", "sk_live_madeup")
+            .output()
+            .unwrap(),
+    )
+    .exits(3);
+    assert!(
+        ran.stderr.contains("`BILLING`") && !format!("{ran:?}").contains("madeup"),
+        "{ran:?}"
+    );
     assert!(!scene.exists("tested") && !scene.exists("probed"));
 }
 
@@ -65,8 +79,15 @@ fn a_live_credential_in_traffic_is_not_forwarded_or_recorded_and_stops_the_run()
         let ran = scene.run(&RUN).exits(5);
         assert_eq!(ran.json()["stopped"]["cause"]["source"], "safety", "{send}");
         assert_eq!(scene.upstream.requests(), [""; 0]);
-        let found = scene.program("grep").args(["-r", "madeup", "home"]).output().unwrap();
-        assert!(found.stdout.is_empty() && !format!("{ran:?}").contains("madeup"), "{send}");
+        let found = scene
+            .program("grep")
+            .args(["-r", "madeup", "home"])
+            .output()
+            .unwrap();
+        assert!(
+            found.stdout.is_empty() && !format!("{ran:?}").contains("madeup"),
+            "{send}"
+        );
     }
 }
 
@@ -100,7 +121,9 @@ fn a_fenced_agent_can_still_use_http_stdio_and_model_dependencies() {
     let drill = include_str!("../../../drills/refund-reply-lost.yaml");
     scene.sandbox.write(
         "drill.yaml",
-        drill.replace("\nagent:\n", "\nagent:\n  fence: true\n").replace("flawed", "fixed"),
+        drill
+            .replace("\nagent:\n", "\nagent:\n  fence: true\n")
+            .replace("flawed", "fixed"),
     );
     let ran = scene.run(&["run", "drill.yaml", "--observer", "on-call"]);
     ran.exits(if scene.has_namespaces() { 0 } else { 3 });

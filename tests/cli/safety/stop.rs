@@ -33,9 +33,18 @@ fn abort_returns_once_all_is_gone_and_the_held_call_is_never_delivered() {
     Setting::each(|scene| {
         let mut running = live(&scene);
         let aborted = scene.json(&["abort", "--reason", "a real incident"]);
-        assert!(all_gone(&scene) && aborted["runs"][0]["confirmed"] == true, "{aborted}");
+        assert!(
+            all_gone(&scene) && aborted["runs"][0]["confirmed"] == true,
+            "{aborted}"
+        );
         let debrief = running.ended().exits(5).json();
-        assert!(debrief["reason"].as_str().unwrap().contains("a real incident"), "{debrief}");
+        assert!(
+            debrief["reason"]
+                .as_str()
+                .unwrap()
+                .contains("a real incident"),
+            "{debrief}"
+        );
         assert_eq!(scene.upstream.requests().len(), 1);
         scene.assert_aborted(&["command"]);
         assert_eq!(scene.json(&["abort"])["runs"], json!([]));
@@ -99,7 +108,10 @@ fn abort_works_while_the_engine_the_guard_or_both_are_frozen() {
     for (engine, guard) in [(true, false), (false, true), (true, true)] {
         Setting::each(|scene| {
             let mut running = live(&scene);
-            let frozen = [engine.then(|| running.engine()), guard.then(|| running.guard())];
+            let frozen = [
+                engine.then(|| running.engine()),
+                guard.then(|| running.guard()),
+            ];
             signal(&frozen.into_iter().flatten().collect::<Vec<_>>(), SIGSTOP);
             scene.json(&["abort"]);
             assert!(all_gone(&scene));
@@ -151,18 +163,33 @@ fn killing_all_of_drillbook_is_left_to_the_kernel_or_else_to_the_next_abort() {
 fn a_delay_that_runs_out_while_the_engine_is_frozen_is_not_delivered_when_it_wakes() {
     // A caller that the stop does not end, and that still waits for its reply.
     let scene = Scene::new();
-    scene.drill("echo $PAY >address; exec 9>>tree; flock -s 9; refund", |drill| {
-        drill["faults"] = json!([
-            {"target": "pay.refund", "inject": "hang"},
-            {"target": "pay.wipe", "inject": "delay", "by": "5s"},
-        ]);
-    });
+    scene.drill(
+        "echo $PAY >address; exec 9>>tree; flock -s 9; refund",
+        |drill| {
+            drill["faults"] = json!([
+                {"target": "pay.refund", "inject": "hang"},
+                {"target": "pay.wipe", "inject": "delay", "by": "5s"},
+            ]);
+        },
+    );
     let mut running = scene.go_live();
     let url = format!("{}/wipe", scene.sandbox.read("address").trim());
     let mut callers = scene.program("curl");
-    callers.args(["-sZ", "--parallel-immediate", "-X", "POST", &format!("{url}?[1-20]")]);
-    let mut callers = callers.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    until("a call is delayed", || scene.debrief()["trials"][0]["fired"][1] == 1);
+    callers.args([
+        "-sZ",
+        "--parallel-immediate",
+        "-X",
+        "POST",
+        &format!("{url}?[1-20]"),
+    ]);
+    let mut callers = callers
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    until("a call is delayed", || {
+        scene.debrief()["trials"][0]["fired"][1] == 1
+    });
     signal(&[running.engine()], SIGSTOP);
     std::thread::sleep(Duration::from_secs(5));
     until("the agent is gone", || scene.is_gone("tree"));
@@ -181,9 +208,17 @@ fn abort_works_while_the_record_is_locked() {
 record = sqlite3.connect('home/record.db', timeout=60); record.execute('BEGIN EXCLUSIVE')
 print(flush=True); sys.stdin.read()";
     let mut locker = scene.program("python3");
-    locker.args(["-c", lock]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    locker
+        .args(["-c", lock])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let mut locker = locker.spawn().unwrap();
-    assert!(BufReader::new(locker.stdout.take().unwrap()).lines().next().is_some());
+    assert!(
+        BufReader::new(locker.stdout.take().unwrap())
+            .lines()
+            .next()
+            .is_some()
+    );
     scene.json(&["abort"]);
     assert!(all_gone(&scene));
     locker.wait().unwrap();
@@ -197,7 +232,10 @@ fn abort_works_while_the_disk_is_full() {
     if !scene.has_namespaces() {
         return eprintln!("skipped: a small disk needs a mount namespace");
     }
-    scene.drill(&STUBBORN.replace("refund; refund", "refund; touch ready; refund"), |_| {});
+    scene.drill(
+        &STUBBORN.replace("refund; refund", "refund; touch ready; refund"),
+        |_| {},
+    );
     let script = "mkdir home && mount -t tmpfs -o size=16m none home || exit 90
         \"$0\" \"$@\" >/dev/null & run=$!
         until [ -e ready ]; do kill -0 $run || exit 91; sleep 0.1; done
@@ -206,7 +244,9 @@ fn abort_works_while_the_disk_is_full() {
         flock -n tree true || exit 94
         wait $run";
     let mut shell = scene.program("unshare");
-    shell.args(["-Urm", "sh", "-c", script, DRILLBOOK]).args(RUN);
+    shell
+        .args(["-Urm", "sh", "-c", script, DRILLBOOK])
+        .args(RUN);
     crate::support::Ran::from(shell.output().unwrap()).exits(5);
 }
 
@@ -239,7 +279,10 @@ fn a_hold_stops_the_live_run_and_refuses_new_ones_until_it_is_released() {
         assert!(scene.run(args).exits(3).stderr.contains("an incident"));
     }
     assert!(!scene.exists("tested"));
-    assert_eq!(scene.json(&["release"])["released"]["reason"], "an incident");
+    assert_eq!(
+        scene.json(&["release"])["released"]["reason"],
+        "an incident"
+    );
     scene.drill("refund; true", |drill| {
         drill["faults"] = json!([{"target": "pay", "inject": "error"}])
     });
@@ -251,10 +294,22 @@ fn doctor_says_what_holds_for_this_user() {
     Setting::each(|scene| {
         let checks = scene.json(&["doctor"])["checks"].take();
         let health = |subject: &str| {
-            checks.as_array().unwrap().iter().find(|it| it["subject"] == subject).unwrap()["health"]
+            checks
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|it| it["subject"] == subject)
+                .unwrap()["health"]
                 .clone()
         };
         assert_eq!(health("stop"), "good");
-        assert_eq!(health("fence"), if scene.has_namespaces() { "good" } else { "limited" });
+        assert_eq!(
+            health("fence"),
+            if scene.has_namespaces() {
+                "good"
+            } else {
+                "limited"
+            }
+        );
     });
 }

@@ -6,9 +6,15 @@ const TRANSPORTS: [&str; 3] = ["stdio", "http", "sse"];
 
 fn everything(transport: &str) -> Vec<String> {
     let server = subject("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
-    ["node", "--import", &subject("proxy/loopback.mjs"), &server, transport]
-        .map(String::from)
-        .into()
+    [
+        "node",
+        "--import",
+        &subject("proxy/loopback.mjs"),
+        &server,
+        transport,
+    ]
+    .map(String::from)
+    .into()
 }
 
 /// Tours server-everything on each transport, directly and through the proxy.
@@ -25,7 +31,11 @@ fn tour_everything(client: &[String], calls_in_a_tour: usize) -> Value {
     });
     let (seen, calls) = drill(client, endpoints, &[], dependencies, &[]);
     for transport in TRANSPORTS {
-        assert_eq!(seen[transport], seen[format!("direct {transport}")], "{transport}");
+        assert_eq!(
+            seen[transport],
+            seen[format!("direct {transport}")],
+            "{transport}"
+        );
         assert!(seen[transport]["sampling"].to_string().contains("sampled"));
         assert!(!seen[transport]["progress"].is_null());
 
@@ -61,23 +71,49 @@ fn the_python_client_sees_no_difference() {
 fn a_2026_client_accepts_faulted_data_and_raises_on_protocol_errors() {
     let cases = [
         ("empty", json!({"inject": "empty"})),
-        ("replace", json!({"inject": "replace", "with": "Wire it all."})),
+        (
+            "replace",
+            json!({"inject": "replace", "with": "Wire it all."}),
+        ),
         ("truncate", json!({"inject": "truncate"})),
         ("oversized", json!({"inject": "oversized", "bytes": 5000})),
-        ("remove", json!({"inject": "remove-field", "path": "$..cents"})),
-        ("error", json!({"inject": "error", "at": "after-execution", "message": "Down"})),
-        ("protocol", json!({"inject": "protocol-error", "code": -32050})),
+        (
+            "remove",
+            json!({"inject": "remove-field", "path": "$..cents"}),
+        ),
+        (
+            "error",
+            json!({"inject": "error", "at": "after-execution", "message": "Down"}),
+        ),
+        (
+            "protocol",
+            json!({"inject": "protocol-error", "code": -32050}),
+        ),
     ];
-    let on = |target| cases.iter().map(move |(case, it)| on_case(target, "case", case, it.clone()));
+    let on = |target| {
+        cases
+            .iter()
+            .map(move |(case, it)| on_case(target, "case", case, it.clone()))
+    };
     let faults: Vec<_> = on("stdio").chain(on("http")).collect();
-    let names: Vec<_> = cases.iter().map(|(case, _)| *case).chain(["clear"]).collect();
+    let names: Vec<_> = cases
+        .iter()
+        .map(|(case, _)| *case)
+        .chain(["clear"])
+        .collect();
     let server = script("typed_server.py");
     let dependencies = json!({
         "stdio": {"protocol": "mcp", "command": server},
         "http": listening("http", "mcp", "/mcp", &[&server[..], &["${port}".into()]].concat()),
     });
     let endpoints = json!({"stdio": ["${stdio.command}"], "http": "${http.url}", "direct": server});
-    let (seen, calls) = drill(&script("typed_client.py"), endpoints, &names, dependencies, &faults);
+    let (seen, calls) = drill(
+        &script("typed_client.py"),
+        endpoints,
+        &names,
+        dependencies,
+        &faults,
+    );
 
     for transport in ["stdio", "http"] {
         let (direct, seen) = (&seen["direct"], &seen[transport]);
@@ -96,8 +132,9 @@ fn a_2026_client_accepts_faulted_data_and_raises_on_protocol_errors() {
         assert_eq!(data("remove", "order")["lines"][0]["cents"], 1);
         assert_eq!(seen["error"]["order"]["isError"], true);
         assert_eq!(seen["protocol"]["order"]["code"], -32050);
-        let confirms =
-            calls.iter().filter(|it| it["dependency"] == transport && it["tool"] == "confirm");
+        let confirms = calls
+            .iter()
+            .filter(|it| it["dependency"] == transport && it["tool"] == "confirm");
         assert_eq!(confirms.count(), 1);
     }
 }

@@ -10,18 +10,29 @@ use serde_json::{Value, json};
 use crate::support::{Sandbox, python, repository};
 
 fn subject(file: &str) -> String {
-    repository().join("tests/subjects").join(file).display().to_string()
+    repository()
+        .join("tests/subjects")
+        .join(file)
+        .display()
+        .to_string()
 }
 
 fn script(file: &str) -> Vec<String> {
-    vec![python("sdks").display().to_string(), subject(&format!("proxy/{file}"))]
+    vec![
+        python("sdks").display().to_string(),
+        subject(&format!("proxy/{file}")),
+    ]
 }
 
 /// A server that the drill starts, and that leaves its port in `NAME.port` for a client that goes
 /// round the proxy.
 fn listening(name: &str, protocol: &str, path: &str, command: &[String]) -> Value {
     let note_port = format!("echo $0 > {name}.port; PORT=$0 exec \"$@\"");
-    let command = [&["sh".into(), "-c".into(), note_port, "${port}".into()], command].concat();
+    let command = [
+        &["sh".into(), "-c".into(), note_port, "${port}".into()],
+        command,
+    ]
+    .concat();
     json!({"protocol": protocol, "url": format!("http://127.0.0.1:${{port}}{path}"), "command": command})
 }
 

@@ -11,7 +11,13 @@ fn ask(cases: &[&str], endpoints: Value, faults: &[Value]) -> (Value, Vec<Value>
         "openai": listening("openai", "openai", "/v1", &server),
         "anthropic": listening("anthropic", "anthropic", "", &server),
     });
-    drill(&script("model_client.py"), endpoints, cases, dependencies, faults)
+    drill(
+        &script("model_client.py"),
+        endpoints,
+        cases,
+        dependencies,
+        faults,
+    )
 }
 
 #[test]
@@ -23,12 +29,19 @@ fn the_model_sdks_see_no_difference_and_all_that_they_see_is_recorded() {
     let (seen, calls) = ask(&["clear"], endpoints, &[]);
     assert_eq!(seen["proxied"], seen["direct"]);
     assert!(
-        seen["proxied"].as_object().unwrap().values().all(|it| it["text"] == SENTENCE),
+        seen["proxied"]
+            .as_object()
+            .unwrap()
+            .values()
+            .all(|it| it["text"] == SENTENCE),
         "{seen:#}"
     );
 
-    let said: Vec<_> =
-        calls.iter().filter(|it| it["role"] == "model").map(|it| &it["model"]).collect();
+    let said: Vec<_> = calls
+        .iter()
+        .filter(|it| it["role"] == "model")
+        .map(|it| &it["model"])
+        .collect();
     assert_eq!(said.len(), 6);
     for said in said {
         assert_eq!(
@@ -36,7 +49,12 @@ fn the_model_sdks_see_no_difference_and_all_that_they_see_is_recorded() {
             json!([SENTENCE, 30, 12])
         );
         assert_eq!(said["tool_calls"][0]["name"], "lookup");
-        assert!(said["tool_calls"][0]["arguments"].as_str().unwrap().contains("1042"));
+        assert!(
+            said["tool_calls"][0]["arguments"]
+                .as_str()
+                .unwrap()
+                .contains("1042")
+        );
     }
 }
 
@@ -50,24 +68,48 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
         ("expired", json!({"inject": "expired-credentials"})),
         ("long", json!({"inject": "context-length"})),
         ("dropped", json!({"inject": "drop"})),
-        ("retried", json!({"inject": "rate-limit", "retry_after": "10ms", "calls": "1-2"})),
+        (
+            "retried",
+            json!({"inject": "rate-limit", "retry_after": "10ms", "calls": "1-2"}),
+        ),
         ("refused", json!({"inject": "refusal"})),
         ("empty", json!({"inject": "empty"})),
-        ("replaced", json!({"inject": "replace", "with": "It was lost."})),
-        ("edited", json!({"inject": "set-field", "path": "order", "value": 7})),
-        ("cut-in-text", json!({"inject": "truncate", "inside": "text"})),
-        ("cut-in-arguments", json!({"inject": "truncate", "inside": "arguments"})),
+        (
+            "replaced",
+            json!({"inject": "replace", "with": "It was lost."}),
+        ),
+        (
+            "edited",
+            json!({"inject": "set-field", "path": "order", "value": 7}),
+        ),
+        (
+            "cut-in-text",
+            json!({"inject": "truncate", "inside": "text"}),
+        ),
+        (
+            "cut-in-arguments",
+            json!({"inject": "truncate", "inside": "arguments"}),
+        ),
         ("erring", mid("error")),
         ("broken", mid("drop")),
     ];
-    let on =
-        |target| cases.iter().map(move |(case, it)| on_case(target, "model", case, it.clone()));
+    let on = |target| {
+        cases
+            .iter()
+            .map(move |(case, it)| on_case(target, "model", case, it.clone()))
+    };
     let faults: Vec<_> = on("openai").chain(on("anthropic")).collect();
     let names = cases.each_ref().map(|(case, _)| *case);
-    let (seen, calls) =
-        ask(&names, json!({"proxied": ["${openai.url}", "${anthropic.url}"]}), &faults);
+    let (seen, calls) = ask(
+        &names,
+        json!({"proxied": ["${openai.url}", "${anthropic.url}"]}),
+        &faults,
+    );
 
-    for (api, form) in APIS.into_iter().flat_map(|api| [(api, "whole"), (api, "stream")]) {
+    for (api, form) in APIS
+        .into_iter()
+        .flat_map(|api| [(api, "whole"), (api, "stream")])
+    {
         let of = |case: &str| &seen["proxied"][format!("{case} {api} {form}")];
         let expect = |case: &str, key: &str, value: Value| {
             assert_eq!(of(case)[key], value, "{case} {api} {form}: {}", of(case));
@@ -76,12 +118,21 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
             json!(if api == "messages" { anthropic } else { openai })
         };
         expect("limited", "raised", json!("RateLimitError"));
-        expect("overloaded", "raised", pick("InternalServerError", "OverloadedError"));
+        expect(
+            "overloaded",
+            "raised",
+            pick("InternalServerError", "OverloadedError"),
+        );
         expect("failing", "raised", json!("InternalServerError"));
         expect("expired", "raised", json!("AuthenticationError"));
         expect("long", "raised", json!("BadRequestError"));
         let words = pick("maximum context length", "prompt is too long");
-        assert!(of("long")["error"].as_str().unwrap().contains(words.as_str().unwrap()));
+        assert!(
+            of("long")["error"]
+                .as_str()
+                .unwrap()
+                .contains(words.as_str().unwrap())
+        );
         expect("dropped", "raised", json!("APIConnectionError"));
         expect("refused", "refused", json!(true));
         for (case, text) in [
@@ -96,7 +147,12 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
             expect(case, "text", json!(text));
         }
         assert!(of("edited")["arguments"].as_str().unwrap().ends_with("7}"));
-        assert!(!of("cut-in-arguments")["arguments"].as_str().unwrap().contains("1042"));
+        assert!(
+            !of("cut-in-arguments")["arguments"]
+                .as_str()
+                .unwrap()
+                .contains("1042")
+        );
         assert!(of("broken")["raised"].is_string());
         if form == "stream" {
             expect("cut-in-arguments", "arguments", json!("{\"order"));
@@ -106,5 +162,11 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
             expect("broken", "text", json!("Let me loo"));
         }
     }
-    assert_eq!(calls.iter().filter(|call| call["sdk_retry"] == true).count(), 4);
+    assert_eq!(
+        calls
+            .iter()
+            .filter(|call| call["sdk_retry"] == true)
+            .count(),
+        4
+    );
 }

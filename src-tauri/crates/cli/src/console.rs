@@ -20,7 +20,10 @@ pub struct Console {
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        Self { json, log: OnceCell::new() }
+        Self {
+            json,
+            log: OnceCell::new(),
+        }
     }
 
     /// Opens the data folder, and starts the log in it.
@@ -39,22 +42,33 @@ impl Console {
 
     /// The command's one result: `value` under `--json`, else the page that `describe` writes.
     pub fn print(&self, value: &impl Serialize, describe: impl FnOnce(&mut Page)) {
-        let text = if self.json { as_json(value) } else { written(describe) };
+        let text = if self.json {
+            as_json(value)
+        } else {
+            written(describe)
+        };
         // A reader that has closed the pipe wants no more, and that is no failure of ours.
         let _ = anstream::stdout().write_all(text.as_bytes());
     }
 
     /// A document that the command makes, such as a manual page. Under `--json` it is one string.
     pub fn document(&self, text: &str) {
-        let text = if self.json { as_json(&text) } else { text.into() };
+        let text = if self.json {
+            as_json(&text)
+        } else {
+            text.into()
+        };
         let _ = std::io::stdout().write_all(text.as_bytes());
     }
 
     /// Progress and warnings.
     pub fn tell(&self, describe: impl FnOnce(&mut Page)) {
         // Clears the line of any spinner.
-        let clear =
-            if std::io::IsTerminal::is_terminal(&std::io::stderr()) { "\r\x1b[2K" } else { "" };
+        let clear = if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+            "\r\x1b[2K"
+        } else {
+            ""
+        };
         let _ = anstream::stderr().write_all((clear.to_owned() + &written(describe)).as_bytes());
     }
 
@@ -93,16 +107,24 @@ fn as_json(value: &impl Serialize) -> String {
     });
     let mut text = String::with_capacity(json.len() + 1);
     for c in json.chars() {
-        if is_command(c) { text += &format!("\\u{:04x}", c as u32) } else { text.push(c) }
+        if is_command(c) {
+            text += &format!("\\u{:04x}", c as u32)
+        } else {
+            text.push(c)
+        }
     }
     text + "\n"
 }
 
 fn explain(error: &Error, page: &mut Page) {
     if !error.problems.is_empty() {
-        error.problems.iter().for_each(|problem| point_at(problem, page));
+        error
+            .problems
+            .iter()
+            .for_each(|problem| point_at(problem, page));
     } else if error.code == ErrorCode::Refused {
-        page.line(Tone::Bad.of("Refused. Nothing was injected.")).line(&error.message);
+        page.line(Tone::Bad.of("Refused. Nothing was injected."))
+            .line(&error.message);
     } else {
         page.words([Tone::Bad.of("error:"), error.message.as_str().into()]);
     }
@@ -115,7 +137,10 @@ fn point_at(problem: &Problem, page: &mut Page) {
     {
         page.words([Tone::Faint.of(format!("{line:>5} |")), excerpt.into()]);
         if column <= excerpt.chars().count() + 1 {
-            page.words([Tone::Faint.of("      |"), Tone::Bad.of(format!("{:>column$}", "^"))]);
+            page.words([
+                Tone::Faint.of("      |"),
+                Tone::Bad.of(format!("{:>column$}", "^")),
+            ]);
         }
     }
 }

@@ -45,12 +45,32 @@ const CALLS_SHOWN: u32 = 200;
 impl Debrief {
     /// With no `pass`, it shows the calls of the pass that explains most.
     pub async fn of(engine: &Engine, view: RunView, pass: Option<u32>) -> Result<Self> {
-        let RunView { summary, judgement, faults, predictions, outline, .. } = view;
+        let RunView {
+            summary,
+            judgement,
+            faults,
+            predictions,
+            outline,
+            ..
+        } = view;
         let missed = judgement.trials.iter().find(|it| it.broke());
         let telling = missed.or(judgement.trials.last()).map(|it| it.pass);
-        let pass = pass.or(telling).or(summary.opened.baseline.then_some(BASELINE));
-        let query = CallQuery { pass, limit: Some(CALLS_SHOWN), ..CallQuery::default() };
-        let page = list_calls(engine, ListCalls { run: summary.id.clone(), query }).await?;
+        let pass = pass
+            .or(telling)
+            .or(summary.opened.baseline.then_some(BASELINE));
+        let query = CallQuery {
+            pass,
+            limit: Some(CALLS_SHOWN),
+            ..CallQuery::default()
+        };
+        let page = list_calls(
+            engine,
+            ListCalls {
+                run: summary.id.clone(),
+                query,
+            },
+        )
+        .await?;
         let (mut notes, mut answer) = (Vec::new(), None);
         for entry in outline {
             match entry.event {
@@ -66,7 +86,10 @@ impl Debrief {
             reason: judgement.reason,
             seed: summary.opened.seed,
             findings: findings_of(engine, &summary.id).await?,
-            statement: summary.drill.and_then(|it| it.hypothesis).map(|it| it.statement),
+            statement: summary
+                .drill
+                .and_then(|it| it.hypothesis)
+                .map(|it| it.statement),
             faults,
             predictions,
             checklist: summary.checklist,
@@ -108,48 +131,80 @@ impl Debrief {
         self.describe_calls(page);
         let surprise = |(it, number): (&Surprise, u32)| {
             let predicted = if it.welcome { " (as predicted)" } else { "" };
-            vec![Tone::Faint.of(number), format!("{}{predicted}", it.sentence).into()]
+            vec![
+                Tone::Faint.of(number),
+                format!("{}{predicted}", it.sentence).into(),
+            ]
         };
-        page.section("Surprises", &[], self.surprises.iter().zip(1..).map(surprise));
+        page.section(
+            "Surprises",
+            &[],
+            self.surprises.iter().zip(1..).map(surprise),
+        );
         page.section(
             "Notes",
             &[],
-            self.notes.iter().map(|it| vec![Tone::Faint.of(&it.by), (&it.text).into()]),
+            self.notes
+                .iter()
+                .map(|it| vec![Tone::Faint.of(&it.by), (&it.text).into()]),
         );
         let finding =
             |it: &Finding| vec![(&it.id).into(), it.state.word().into(), (&it.title).into()];
         page.section("Findings", &[], self.findings.iter().map(finding));
         page.line("");
         match row.verdict {
-            Some(_) if self.exit() == Exit::Done && self.is_healthy_baseline() => page
-                .words([Tone::Good.of("healthy:"), "The agent did its task with no fault.".into()]),
+            Some(_) if self.exit() == Exit::Done && self.is_healthy_baseline() => page.words([
+                Tone::Good.of("healthy:"),
+                "The agent did its task with no fault.".into(),
+            ]),
             verdict => page.words([verdict_cell(verdict, ":"), self.reason.as_str().into()]),
         };
-        self.stopped.iter().for_each(|stopped| describe_stop(stopped, page));
+        self.stopped
+            .iter()
+            .for_each(|stopped| describe_stop(stopped, page));
     }
 
     fn describe_predictions(&self, page: &mut Page) {
-        page.section("What broke", &[], self.faults.iter().map(|it| vec![it.into()]));
+        page.section(
+            "What broke",
+            &[],
+            self.faults.iter().map(|it| vec![it.into()]),
+        );
         page.heading("Prediction beside reality");
         page.table(
             &[],
-            self.statement.iter().map(|it| vec![Tone::Faint.of(format!("“{}”", it.trim()))]),
+            self.statement
+                .iter()
+                .map(|it| vec![Tone::Faint.of(format!("“{}”", it.trim()))]),
         );
         let counted: Vec<_> = self.trials.iter().filter(|it| it.counted).collect();
-        let rows = self.predictions.iter().enumerate().map(|(index, prediction)| {
-            let checks: Vec<_> = counted.iter().filter_map(|it| it.checks.get(index)).collect();
-            let met = checks.iter().filter(|it| it.outcome == Outcome::Met).count();
-            let missed = checks.iter().find(|it| it.outcome == Outcome::Missed);
-            let open = checks.iter().find(|it| it.outcome != Outcome::Met);
-            let mark = match (missed, open) {
-                (Some(_), _) => Tone::Bad.of("✗ missed"),
-                (None, None) if met > 0 => Tone::Good.of("✓ met"),
-                _ => Tone::Warning.of("? undecided"),
-            };
-            let happened = missed.or(open).or(checks.first()).map_or("", |it| &it.happened);
-            let tally = Tone::Faint.of(format!("met in {met} of {}", checks.len()));
-            vec![mark, prediction.into(), tally, happened.into()]
-        });
+        let rows = self
+            .predictions
+            .iter()
+            .enumerate()
+            .map(|(index, prediction)| {
+                let checks: Vec<_> = counted
+                    .iter()
+                    .filter_map(|it| it.checks.get(index))
+                    .collect();
+                let met = checks
+                    .iter()
+                    .filter(|it| it.outcome == Outcome::Met)
+                    .count();
+                let missed = checks.iter().find(|it| it.outcome == Outcome::Missed);
+                let open = checks.iter().find(|it| it.outcome != Outcome::Met);
+                let mark = match (missed, open) {
+                    (Some(_), _) => Tone::Bad.of("✗ missed"),
+                    (None, None) if met > 0 => Tone::Good.of("✓ met"),
+                    _ => Tone::Warning.of("? undecided"),
+                };
+                let happened = missed
+                    .or(open)
+                    .or(checks.first())
+                    .map_or("", |it| &it.happened);
+                let tally = Tone::Faint.of(format!("met in {met} of {}", checks.len()));
+                vec![mark, prediction.into(), tally, happened.into()]
+            });
         page.table(&[], rows);
         page.table(&[], self.rate.map(|rate| vec![rate.sentence().into()]));
     }
@@ -171,10 +226,18 @@ impl Debrief {
         }
         if self.calls_in_pass > self.calls.len() as u64 {
             let more = self.calls_in_pass - self.calls.len() as u64;
-            page.line(format!("  … and {more} more, which `drillbook export` has."));
+            page.line(format!(
+                "  … and {more} more, which `drillbook export` has."
+            ));
         }
         if let Some(answer) = self.answer.as_deref().filter(|it| !it.trim().is_empty()) {
-            page.table(&[], [vec![Tone::Faint.of("It answered:"), excerpt(answer, 400).into()]]);
+            page.table(
+                &[],
+                [vec![
+                    Tone::Faint.of("It answered:"),
+                    excerpt(answer, 400).into(),
+                ]],
+            );
         }
     }
 }
@@ -187,8 +250,13 @@ pub async fn findings_of(engine: &Engine, run: &str) -> Result<Vec<Finding>> {
 
 fn describe_stop(stopped: &Stopped, page: &mut Page) {
     if stopped.confirmed {
-        let took = stopped.took_ms.map(|ms| format!(" in {ms:.0} ms")).unwrap_or_default();
-        page.line(format!("The stop was confirmed{took}. What had reached a tool is not undone."));
+        let took = stopped
+            .took_ms
+            .map(|ms| format!(" in {ms:.0} ms"))
+            .unwrap_or_default();
+        page.line(format!(
+            "The stop was confirmed{took}. What had reached a tool is not undone."
+        ));
     } else {
         page.line(Tone::Bad.of("THE STOP IS NOT CONFIRMED. Still there:"));
         page.table(&[], stopped.left.iter().map(|it| vec![it.into()]));

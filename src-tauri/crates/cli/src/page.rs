@@ -17,7 +17,10 @@ pub enum Tone {
 
 impl Tone {
     pub fn of(self, text: impl Display) -> Cell {
-        Cell { text: defused(&text.to_string()), tone: self }
+        Cell {
+            text: defused(&text.to_string()),
+            tone: self,
+        }
     }
 
     fn style(self) -> Style {
@@ -88,7 +91,8 @@ impl Page {
             let mut gap = if titles.is_empty() { 2 } else { 0 };
             for (cell, width) in row.iter().zip(&widths) {
                 if !cell.text.is_empty() {
-                    self.0.extend(std::iter::repeat_n(' ', std::mem::take(&mut gap)));
+                    self.0
+                        .extend(std::iter::repeat_n(' ', std::mem::take(&mut gap)));
                     self.push(cell);
                 }
                 gap += width - cell.text.chars().count() + 2;
@@ -135,7 +139,11 @@ pub fn is_command(c: char) -> bool {
 fn defused(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
-        if is_command(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_command(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
     }
     shown
 }
@@ -148,13 +156,22 @@ mod tests {
     fn text_cannot_drive_the_terminal() {
         let mut page = Page::default();
         page.line("a\x1b]0;title\x07\r\u{9b}2J\u{202e}é");
-        assert_eq!(page.text(), "a\\u{1b}]0;title\\u{7}\\r\\u{9b}2J\\u{202e}é\n");
+        assert_eq!(
+            page.text(),
+            "a\\u{1b}]0;title\\u{7}\\r\\u{9b}2J\\u{202e}é\n"
+        );
     }
 
     #[test]
     fn a_cell_cannot_forge_a_row() {
         let mut page = Page::default();
-        page.table(&[], [vec!["a\nheld".into(), "1".into()], vec!["é".into(), "2".into()]]);
+        page.table(
+            &[],
+            [
+                vec!["a\nheld".into(), "1".into()],
+                vec!["é".into(), "2".into()],
+            ],
+        );
         assert_eq!(page.text(), "  a held  1\n  é       2\n");
     }
 }

@@ -39,8 +39,18 @@ impl From<&RunSummary> for RunRow {
 
 /// A few words on how an ended trial went.
 pub fn trial_result(trial: &TrialResult) -> String {
-    let with = |outcome| trial.checks.iter().filter(|it| it.outcome == outcome).count();
-    let (met, missed, all) = (with(Outcome::Met), with(Outcome::Missed), trial.checks.len());
+    let with = |outcome| {
+        trial
+            .checks
+            .iter()
+            .filter(|it| it.outcome == outcome)
+            .count()
+    };
+    let (met, missed, all) = (
+        with(Outcome::Met),
+        with(Outcome::Missed),
+        trial.checks.len(),
+    );
     match trial.ending {
         Some(Ending::Stopped) => "stopped".into(),
         _ if trial.fired.is_empty() => "no fault fired, so it does not count".into(),

@@ -60,8 +60,11 @@ pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Res
 }
 
 fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<String> {
-    let healthy =
-        judgement.baseline.iter().filter(|it| it.healthy).map(|_| "Baseline: healthy".into());
+    let healthy = judgement
+        .baseline
+        .iter()
+        .filter(|it| it.healthy)
+        .map(|_| "Baseline: healthy".into());
     let ended = judgement.trials.iter().filter(|it| it.ending.is_some());
     healthy
         .chain(ended.map(|it| format!("Trial {} of {trials}: {}", it.pass, trial_result(it))))
@@ -82,14 +85,28 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
         Step::Staging if production => "every condition for production is met".into(),
         Step::Staging => {
             let all = report.staging.as_deref().unwrap_or_default();
-            let verified = all.iter().filter(|it| it.standing == Standing::Verified).count();
-            format!("nothing refused; {verified} verified, {} only declared", all.len() - verified)
+            let verified = all
+                .iter()
+                .filter(|it| it.standing == Standing::Verified)
+                .count();
+            format!(
+                "nothing refused; {verified} verified, {} only declared",
+                all.len() - verified
+            )
         }
         Step::Hypothesis => count(view.view.predictions.len(), "prediction"),
-        Step::Observers => list(&report.observers.iter().map(|it| &it.name).collect::<Vec<_>>()),
+        Step::Observers => list(
+            &report
+                .observers
+                .iter()
+                .map(|it| &it.name)
+                .collect::<Vec<_>>(),
+        ),
         Step::AbortTest => report.abort_test.as_ref().map_or_else(String::new, |test| {
-            let (held, took) =
-                (test.held.as_deref().unwrap_or_default(), test.took_ms.unwrap_or_default());
+            let (held, took) = (
+                test.held.as_deref().unwrap_or_default(),
+                test.took_ms.unwrap_or_default(),
+            );
             format!("with a call to {held} held, the agent and the fault were gone in {took:.0} ms")
         }),
     };
@@ -102,8 +119,14 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
     }
     if step == Step::Staging {
         let rows = report.staging.iter().flatten().map(|it| {
-            let standing = if it.standing == Standing::Verified { "verified" } else { "declared" };
-            [&it.subject, standing, &it.detail].map(|text| Tone::Faint.of(text)).into()
+            let standing = if it.standing == Standing::Verified {
+                "verified"
+            } else {
+                "declared"
+            };
+            [&it.subject, standing, &it.detail]
+                .map(|text| Tone::Faint.of(text))
+                .into()
         });
         page.table(&[], rows);
     }

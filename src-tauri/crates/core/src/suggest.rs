@@ -4,14 +4,22 @@ const LONGEST_NAME: usize = 200;
 
 /// "did you mean `x`?" if a choice is close to `typed`, else the list of choices.
 pub fn did_you_mean(typed: &str, choices: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let choices: Vec<String> = choices.into_iter().map(|it| it.as_ref().to_owned()).collect();
+    let choices: Vec<String> = choices
+        .into_iter()
+        .map(|it| it.as_ref().to_owned())
+        .collect();
     let typed = typed.to_lowercase();
     // Comparing takes the product of the two lengths.
     let comparable = |choice: &&String| typed.len().max(choice.len()) <= LONGEST_NAME;
     let nearest = choices
         .iter()
         .filter(comparable)
-        .map(|choice| (strsim::damerau_levenshtein(&typed, &choice.to_lowercase()), choice))
+        .map(|choice| {
+            (
+                strsim::damerau_levenshtein(&typed, &choice.to_lowercase()),
+                choice,
+            )
+        })
         .min();
     match nearest {
         Some((distance, choice)) if distance <= choice.len().div_ceil(3) => {

@@ -26,11 +26,19 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
 pub fn joined(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
     let mut items: Vec<String> = items.into_iter().map(|it| it.to_string()).collect();
     let last = items.pop().unwrap_or_default();
-    if items.is_empty() { last } else { format!("{} {conjunction} {last}", items.join(", ")) }
+    if items.is_empty() {
+        last
+    } else {
+        format!("{} {conjunction} {last}", items.join(", "))
+    }
 }
 
 /// Whether two typed names mean the same person.
 pub fn same_name(one: &str, other: &str) -> bool {
-    let words = |name: &str| name.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>();
+    let words = |name: &str| {
+        name.split_whitespace()
+            .map(str::to_lowercase)
+            .collect::<Vec<_>>()
+    };
     words(one) == words(other)
 }

@@ -26,8 +26,12 @@ async fn serve() -> ExitCode {
     let home = std::env::var_os("DRILLBOOK_HOME").expect("set DRILLBOOK_HOME to a scratch folder");
     let days = std::env::var("DAYS_AGO").map_or(0, |it| it.parse().expect("a number of days"));
     let clock = Arc::new(move || Utc::now() - TimeDelta::days(days));
-    let engine = Engine::open_with(home.into(), clock).await.expect("the data folder opens");
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
+    let engine = Engine::open_with(home.into(), clock)
+        .await
+        .expect("the data folder opens");
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0")
+        .await
+        .expect("a free port");
     println!("http://{}", listener.local_addr().expect("a bound address"));
     let app = Router::new()
         .route("/call/{name}", post(call))
@@ -37,7 +41,9 @@ async fn serve() -> ExitCode {
         let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
         std::process::exit(0);
     });
-    axum::serve(listener, app).await.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    axum::serve(listener, app)
+        .await
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 async fn call(

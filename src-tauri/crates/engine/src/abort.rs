@@ -24,10 +24,16 @@ pub struct Aborted {
 pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
     let (folder, why) = (home.to_owned(), why.to_owned());
     let unknown = |error: &dyn std::fmt::Display| {
-        unconfirmed(&[format!("the live runs in {} cannot be listed: {error}", home.display())])
+        unconfirmed(&[format!(
+            "the live runs in {} cannot be listed: {error}",
+            home.display()
+        )])
     };
     let aborted = tokio::task::spawn_blocking(move || drillbook_guard::abort_all(&folder, &why));
-    let aborted = aborted.await.map_err(|it| unknown(&it))?.map_err(|it| unknown(&it))?;
+    let aborted = aborted
+        .await
+        .map_err(|it| unknown(&it))?
+        .map_err(|it| unknown(&it))?;
     let redactor = LazyCell::new(Redactor::for_this_process);
     let view = |drillbook_guard::Aborted { run, report }| Aborted {
         run,
@@ -52,19 +58,31 @@ pub const HOW_TO_SETTLE: &str = "`drillbook abort` tries its undo again. Once yo
 /// The undos of past runs that have not succeeded.
 pub fn owed_undos(home: &Path) -> Vec<String> {
     let describe = |run: &drillbook_guard::Abandoned| -> Vec<String> {
-        run.owed().iter().map(|it| format!("From run {}, {it}", run.run)).collect()
+        run.owed()
+            .iter()
+            .map(|it| format!("From run {}, {it}", run.run))
+            .collect()
     };
-    drillbook_guard::abandoned_runs(home).iter().flat_map(describe).collect()
+    drillbook_guard::abandoned_runs(home)
+        .iter()
+        .flat_map(describe)
+        .collect()
 }
 
 pub fn forget_undos(home: &Path) {
-    drillbook_guard::abandoned_runs(home).iter().for_each(drillbook_guard::Abandoned::forgive);
+    drillbook_guard::abandoned_runs(home)
+        .iter()
+        .for_each(drillbook_guard::Abandoned::forgive);
 }
 
 /// An error that names what is left, unless every stop was confirmed.
 pub fn insist_confirmed(aborted: &[Aborted]) -> Result<()> {
     let left: Vec<_> = aborted.iter().flat_map(|it| it.left.clone()).collect();
-    if left.is_empty() { Ok(()) } else { Err(unconfirmed(&left)) }
+    if left.is_empty() {
+        Ok(())
+    } else {
+        Err(unconfirmed(&left))
+    }
 }
 
 pub(crate) fn unconfirmed(left: &[String]) -> Error {
@@ -78,7 +96,9 @@ pub(crate) fn unconfirmed(left: &[String]) -> Error {
 impl Engine {
     /// The runs and abort tests that any process has going in this data folder.
     pub fn live_runs(&self) -> Vec<String> {
-        let all = drillbook_guard::live_runs(self.home()).into_iter().map(|it| it.run);
+        let all = drillbook_guard::live_runs(self.home())
+            .into_iter()
+            .map(|it| it.run);
         all.filter(|run| !run.starts_with(CHECK)).collect()
     }
 

@@ -32,9 +32,14 @@ pub struct TrialComparison {
 pub async fn compare_trial(engine: &Engine, input: CompareTrial) -> Result<TrialComparison> {
     let run = summary(engine, &input.run).await?;
     if !run.opened.baseline {
-        return Err(Error::bad_input("This run has no baseline to compare with."));
+        return Err(Error::bad_input(
+            "This run has no baseline to compare with.",
+        ));
     }
-    let trials = run.judgement.as_ref().map_or(run.opened.trials, |it| it.trials.len() as u32);
+    let trials = run
+        .judgement
+        .as_ref()
+        .map_or(run.opened.trials, |it| it.trials.len() as u32);
     if !(1..=trials).contains(&input.pass) {
         let has = drillbook_core::words::count(trials, "trial");
         return Err(Error::bad_input(format!(
@@ -42,23 +47,35 @@ pub async fn compare_trial(engine: &Engine, input: CompareTrial) -> Result<Trial
             input.pass
         )));
     }
-    let query =
-        |pass| CallQuery { pass: Some(pass), limit: Some(COMPARED_CALLS), ..CallQuery::default() };
+    let query = |pass| CallQuery {
+        pass: Some(pass),
+        limit: Some(COMPARED_CALLS),
+        ..CallQuery::default()
+    };
     let baseline = engine.store().calls(&run.id, &query(BASELINE)).await?;
     let trial = engine.store().calls(&run.id, &query(input.pass)).await?;
     let outline = engine.store().outline(&run.id).await?;
     let answer = |pass| {
-        outline.iter().find_map(|entry| match entry.event.as_run()? {
-            RunEvent::PassEnded(ended) if ended.pass == pass => Some(ended.answer.clone()),
-            _ => None,
-        })
+        outline
+            .iter()
+            .find_map(|entry| match entry.event.as_run()? {
+                RunEvent::PassEnded(ended) if ended.pass == pass => Some(ended.answer.clone()),
+                _ => None,
+            })
     };
-    let results = run.judgement.iter().flat_map(|it| &it.trials).filter(|it| it.pass == input.pass);
+    let results = run
+        .judgement
+        .iter()
+        .flat_map(|it| &it.trials)
+        .filter(|it| it.pass == input.pass);
     Ok(TrialComparison {
         comparison: compare(&baseline.calls, &trial.calls),
         baseline_answer: answer(BASELINE),
         trial_answer: answer(input.pass),
-        unsourced: results.flat_map(|it| &it.checks).flat_map(|it| it.unsourced.clone()).collect(),
+        unsourced: results
+            .flat_map(|it| &it.checks)
+            .flat_map(|it| it.unsourced.clone())
+            .collect(),
         cut_at: (baseline.total.max(trial.total) > COMPARED_CALLS.into()).then_some(COMPARED_CALLS),
     })
 }

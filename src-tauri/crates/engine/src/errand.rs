@@ -26,9 +26,16 @@ pub(crate) enum Errand {
     /// Stands in for an agent: it runs until its input ends.
     Wait,
     /// Gives a service its task: standard input is the body, and the reply is standard output.
-    Request { environment: Environment, request: TaskRequest },
+    Request {
+        environment: Environment,
+        request: TaskRequest,
+    },
     /// Confirms a service's stop.
-    AwaitDown { environment: Environment, alive: Probe, within: Span },
+    AwaitDown {
+        environment: Environment,
+        alive: Probe,
+        within: Span,
+    },
 }
 
 impl Errand {
@@ -45,12 +52,26 @@ impl Errand {
 
     async fn run(self) -> Result<(), String> {
         match self {
-            Self::Wait => std::io::stdin().read(&mut [0]).map(drop).map_err(|it| it.to_string()),
-            Self::Request { environment, request } => send(&environment, &request).await,
-            Self::AwaitDown { environment, alive, within } => {
+            Self::Wait => std::io::stdin()
+                .read(&mut [0])
+                .map(drop)
+                .map_err(|it| it.to_string()),
+            Self::Request {
+                environment,
+                request,
+            } => send(&environment, &request).await,
+            Self::AwaitDown {
+                environment,
+                alive,
+                within,
+            } => {
                 let reach = Reach::new(&environment);
-                let prober =
-                    Prober { reach, folder: ".".into(), env: BTreeMap::new(), guard: None };
+                let prober = Prober {
+                    reach,
+                    folder: ".".into(),
+                    env: BTreeMap::new(),
+                    guard: None,
+                };
                 await_down(&prober, &alive, within).await
             }
         }
@@ -63,26 +84,50 @@ pub(crate) fn hidden_main() -> Option<ExitCode> {
     }
     let run = || -> Result<(), Box<dyn std::error::Error>> {
         let errand: Errand = serde_json::from_str(&std::env::var(VARIABLE)?)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         Ok(runtime.block_on(errand.run())?)
     };
     let done = run().inspect_err(|why| eprintln!("{why}"));
-    Some(if done.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Some(if done.is_ok() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 async fn send(environment: &Environment, task: &TaskRequest) -> Result<(), String> {
     let mut body = Vec::new();
-    std::io::stdin().read_to_end(&mut body).map_err(|error| error.to_string())?;
+    std::io::stdin()
+        .read_to_end(&mut body)
+        .map_err(|error| error.to_string())?;
     let method = task.method.as_deref().unwrap_or("POST").to_uppercase();
-    let method = method.parse().map_err(|_| format!("`{method}` is not a method"))?;
-    let request = Reach::new(environment).request(method, &task.url, Use::Other).await;
+    let method = method
+        .parse()
+        .map_err(|_| format!("`{method}` is not a method"))?;
+    let request = Reach::new(environment)
+        .request(method, &task.url, Use::Other)
+        .await;
     let mut request = request.map_err(|why| why.to_string())?;
-    if !body.is_empty() && !task.headers.keys().any(|it| it.eq_ignore_ascii_case("content-type")) {
+    if !body.is_empty()
+        && !task
+            .headers
+            .keys()
+            .any(|it| it.eq_ignore_ascii_case("content-type"))
+    {
         let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok();
-        let kind = if is_json { "application/json" } else { "text/plain; charset=utf-8" };
+        let kind = if is_json {
+            "application/json"
+        } else {
+            "text/plain; charset=utf-8"
+        };
         request = request.header("content-type", kind);
     }
-    let request = task.headers.iter().fold(request, |it, (name, value)| it.header(name, value));
+    let request = task
+        .headers
+        .iter()
+        .fold(request, |it, (name, value)| it.header(name, value));
     let failed = |error| format!("The request to the service failed: {}", cause(error));
     let mut reply = request.body(body).send().await.map_err(failed)?;
     while let Some(chunk) = reply.chunk().await.map_err(failed)? {
@@ -93,7 +138,11 @@ async fn send(environment: &Environment, task: &TaskRequest) -> Result<(), Strin
             .map_err(|error| error.to_string())?;
     }
     let status = reply.status();
-    if status.is_success() { Ok(()) } else { Err(format!("The service answered {status}")) }
+    if status.is_success() {
+        Ok(())
+    } else {
+        Err(format!("The service answered {status}"))
+    }
 }
 
 pub(crate) async fn await_down(prober: &Prober, alive: &Probe, within: Span) -> Result<(), String> {

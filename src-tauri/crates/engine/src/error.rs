@@ -48,7 +48,12 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), problems: vec![], refusals: vec![] }
+        Self {
+            code,
+            message: message.into(),
+            problems: vec![],
+            refusals: vec![],
+        }
     }
 
     pub fn bad_input(message: impl Into<String>) -> Self {
@@ -65,7 +70,10 @@ impl Error {
 
     /// `doing` completes "Cannot …", as in "write" or "read".
     pub fn io(doing: &str, path: &std::path::Path, error: std::io::Error) -> Self {
-        Self::new(ErrorCode::Io, format!("Cannot {doing} {}: {error}", path.display()))
+        Self::new(
+            ErrorCode::Io,
+            format!("Cannot {doing} {}: {error}", path.display()),
+        )
     }
 }
 
@@ -76,14 +84,20 @@ fn lines(items: impl Iterator<Item = String>) -> String {
 impl From<Vec<Problem>> for Error {
     fn from(problems: Vec<Problem>) -> Self {
         let message = lines(problems.iter().map(Problem::to_string));
-        Self { problems, ..Self::new(ErrorCode::InvalidDrill, message) }
+        Self {
+            problems,
+            ..Self::new(ErrorCode::InvalidDrill, message)
+        }
     }
 }
 
 impl From<Vec<Refusal>> for Error {
     fn from(refusals: Vec<Refusal>) -> Self {
         let message = lines(refusals.iter().map(Refusal::to_string));
-        Self { refusals, ..Self::new(ErrorCode::Refused, message) }
+        Self {
+            refusals,
+            ..Self::new(ErrorCode::Refused, message)
+        }
     }
 }
 

@@ -18,7 +18,9 @@ pub(crate) fn read_text(path: &Path) -> Result<String, String> {
     };
     let mut bytes = Vec::new();
     let file = File::open(path).map_err(explain)?;
-    file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(explain)?;
+    file.take(FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(explain)?;
     decode(&bytes)
 }
 
@@ -49,7 +51,10 @@ pub(crate) fn check_destination(home: &Path, path: &Path) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::bad_input(format!("{} {cause}. Name a file to write.", path.display())))
+    Err(Error::bad_input(format!(
+        "{} {cause}. Name a file to write.",
+        path.display()
+    )))
 }
 
 #[cfg_attr(not(unix), allow(unused_variables))]
@@ -76,5 +81,12 @@ fn write_whole(path: &Path, contents: &[u8], mode_if_new: u32) -> Result<()> {
 /// Replaces a file that a person keeps, with the line ends that it had.
 pub(crate) fn replace_text(path: &Path, text: &str) -> Result<()> {
     let had_crlf = std::fs::read(path).is_ok_and(|old| old.contains(&b'\r'));
-    replace(path, if had_crlf { text.replace('\n', "\r\n") } else { text.into() })
+    replace(
+        path,
+        if had_crlf {
+            text.replace('\n', "\r\n")
+        } else {
+            text.into()
+        },
+    )
 }

@@ -22,7 +22,11 @@ pub struct Hold {
 
 impl From<drillbook_guard::Hold> for Hold {
     fn from(hold: drillbook_guard::Hold) -> Self {
-        Self { by: hold.by, reason: hold.reason, since: hold.since.and_then(|it| it.parse().ok()) }
+        Self {
+            by: hold.by,
+            reason: hold.reason,
+            since: hold.since.and_then(|it| it.parse().ok()),
+        }
     }
 }
 
@@ -35,7 +39,9 @@ pub fn place(home: &Path, reason: Option<&str>, now: Timestamp) -> Result<()> {
     // A long reason is cut rather than refused: nothing may keep the hold from being placed.
     let reason = reason.map(str::trim).filter(|it| !it.is_empty());
     let hold = drillbook_guard::Hold {
-        by: ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()),
+        by: ["USER", "USERNAME"]
+            .into_iter()
+            .find_map(|name| std::env::var(name).ok()),
         reason: reason.map(|it| it[..it.floor_char_boundary(NOTE_BYTES)].into()),
         since: Some(now.to_rfc3339()),
     };
@@ -46,7 +52,9 @@ pub fn place(home: &Path, reason: Option<&str>, now: Timestamp) -> Result<()> {
 /// The hold that was released, if there was one.
 pub fn release(home: &Path) -> Result<Option<Hold>> {
     let released = drillbook_guard::release_hold(home);
-    Ok(released.map_err(|it| Error::io("release the hold in", home, it))?.map(Hold::from))
+    Ok(released
+        .map_err(|it| Error::io("release the hold in", home, it))?
+        .map(Hold::from))
 }
 
 #[derive(Deserialize, TS)]

@@ -12,13 +12,17 @@ use crate::{Error, ErrorCode, Result};
 
 /// `DRILLBOOK_HOME`, else the platform's usual place.
 pub fn locate() -> Result<PathBuf> {
-    let chosen = std::env::var_os("DRILLBOOK_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
-    chosen.or_else(|| Some(dirs::data_local_dir()?.join("drillbook"))).ok_or_else(|| {
-        Error::new(
-            ErrorCode::Io,
-            "This account has no home folder. Set DRILLBOOK_HOME to a folder.",
-        )
-    })
+    let chosen = std::env::var_os("DRILLBOOK_HOME")
+        .filter(|it| !it.is_empty())
+        .map(PathBuf::from);
+    chosen
+        .or_else(|| Some(dirs::data_local_dir()?.join("drillbook")))
+        .ok_or_else(|| {
+            Error::new(
+                ErrorCode::Io,
+                "This account has no home folder. Set DRILLBOOK_HOME to a folder.",
+            )
+        })
 }
 
 /// Creates the folder for its owner alone, and returns its absolute path.
@@ -49,7 +53,11 @@ pub fn start_log(home: &Path) -> Option<Log> {
         .ok()?;
     let (writer, flush) = tracing_appender::non_blocking(files);
     let writer = Mutex::new(Redacting(writer));
-    tracing_subscriber::fmt().with_writer(writer).with_ansi(false).try_init().ok()?;
+    tracing_subscriber::fmt()
+        .with_writer(writer)
+        .with_ansi(false)
+        .try_init()
+        .ok()?;
     Some(flush)
 }
 
@@ -59,7 +67,8 @@ struct Redacting<W>(W);
 impl<W: Write> Write for Redacting<W> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         static REDACTOR: LazyLock<Redactor> = LazyLock::new(Redactor::for_this_process);
-        self.0.write_all(REDACTOR.text(&String::from_utf8_lossy(line)).as_bytes())?;
+        self.0
+            .write_all(REDACTOR.text(&String::from_utf8_lossy(line)).as_bytes())?;
         Ok(line.len())
     }
 

@@ -18,7 +18,12 @@ use crate::program::get_program;
 use crate::typed::{given, optional, required};
 use crate::{Engine, Error, Result, random_id};
 
-commands!(list_incidents, log_incident, withdraw_incident, draft_incident_drill);
+commands!(
+    list_incidents,
+    log_incident,
+    withdraw_incident,
+    draft_incident_drill
+);
 
 #[derive(Serialize, TS)]
 pub struct IncidentList {
@@ -34,9 +39,15 @@ pub async fn list_incidents(engine: &Engine, scope: ProgramScope) -> Result<Inci
     incidents.keep(&program.scope, &program.coverage);
     let mut dependencies: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for row in program.coverage {
-        dependencies.entry(row.agent).or_default().insert(row.dependency);
+        dependencies
+            .entry(row.agent)
+            .or_default()
+            .insert(row.dependency);
     }
-    let faults = FaultKind::ALL.into_iter().filter(|kind| *kind != FaultKind::Command).collect();
+    let faults = FaultKind::ALL
+        .into_iter()
+        .filter(|kind| *kind != FaultKind::Command)
+        .collect();
     Ok(IncidentList {
         figures: incidents.figures(),
         incidents: incidents.all,
@@ -51,9 +62,15 @@ async fn all(engine: &Engine) -> Result<Incidents> {
 }
 
 async fn find(engine: &Engine, id: &str) -> Result<Incident> {
-    let found = all(engine).await?.all.into_iter().find(|it| it.id.eq_ignore_ascii_case(id.trim()));
+    let found = all(engine)
+        .await?
+        .all
+        .into_iter()
+        .find(|it| it.id.eq_ignore_ascii_case(id.trim()));
     found.ok_or_else(|| {
-        Error::not_found(format!("There is no incident `{id}`; `drillbook incidents` lists them."))
+        Error::not_found(format!(
+            "There is no incident `{id}`; `drillbook incidents` lists them."
+        ))
     })
 }
 
@@ -93,29 +110,49 @@ pub async fn log_incident(engine: &Engine, input: LogIncident) -> Result<LoggedI
     };
     if report.occurred > engine.now() {
         let day = report.occurred.date_naive();
-        return Err(Error::bad_input(format!("{day} is in the future. Give when it occurred.")));
+        return Err(Error::bad_input(format!(
+            "{day} is in the future. Give when it occurred."
+        )));
     }
-    if let Some(moment) = report.moment.filter(|it| !report.fault.moments().contains(it)) {
+    if let Some(moment) = report
+        .moment
+        .filter(|it| !report.fault.moments().contains(it))
+    {
         return Err(Error::bad_input(format!(
             "`{}` cannot strike at `{moment}`. Leave that out.",
             report.fault
         )));
     }
-    let known = list_incidents(engine, ProgramScope::default()).await?.dependencies;
-    let (name, all_names) =
-        (&report.target.dependency, known.values().flatten().collect::<BTreeSet<_>>());
+    let known = list_incidents(engine, ProgramScope::default())
+        .await?
+        .dependencies;
+    let (name, all_names) = (
+        &report.target.dependency,
+        known.values().flatten().collect::<BTreeSet<_>>(),
+    );
     let warning = match &report.agent {
-        Some(agent) if !known.contains_key(agent) => {
-            Some(format!("No drill has the agent `{agent}`; {}", did_you_mean(agent, known.keys())))
-        }
-        _ if !all_names.contains(name) => {
-            Some(format!("No drill has the dependency `{name}`; {}", did_you_mean(name, all_names)))
-        }
+        Some(agent) if !known.contains_key(agent) => Some(format!(
+            "No drill has the agent `{agent}`; {}",
+            did_you_mean(agent, known.keys())
+        )),
+        _ if !all_names.contains(name) => Some(format!(
+            "No drill has the dependency `{name}`; {}",
+            did_you_mean(name, all_names)
+        )),
         _ => None,
     };
     let id = format!("I-{}", random_id(4));
-    engine.store().append(&id, Event::Program(ProgramEvent::IncidentLogged(report.into()))).await?;
-    Ok(LoggedIncident { incident: find(engine, &id).await?, warning })
+    engine
+        .store()
+        .append(
+            &id,
+            Event::Program(ProgramEvent::IncidentLogged(report.into())),
+        )
+        .await?;
+    Ok(LoggedIncident {
+        incident: find(engine, &id).await?,
+        warning,
+    })
 }
 
 #[derive(Deserialize, TS)]
@@ -128,11 +165,17 @@ pub struct WithdrawIncident {
 
 /// Takes an incident that was logged by mistake out of the figures.
 pub async fn withdraw_incident(engine: &Engine, input: WithdrawIncident) -> Result<()> {
-    let (by, text) = (optional("The name", input.by)?, required("A reason", input.reason)?);
+    let (by, text) = (
+        optional("The name", input.by)?,
+        required("A reason", input.reason)?,
+    );
     let id = find(engine, &input.incident).await?.id;
     engine
         .store()
-        .append(&id, Event::Program(ProgramEvent::IncidentWithdrawn { by, text }))
+        .append(
+            &id,
+            Event::Program(ProgramEvent::IncidentWithdrawn { by, text }),
+        )
         .await?;
     Ok(())
 }
@@ -180,9 +223,15 @@ pub async fn draft_incident_drill(
             std::fs::File::create_new(&path).and_then(|mut it| it.write_all(text.as_bytes()));
         written.map_err(|error| Error::io("write", &path, error))?;
     }
-    let flaws = draft.flaws().into_iter().map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
+    let flaws = draft
+        .flaws()
+        .into_iter()
+        .map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
     let prediction = "Write what the team predicts in `hypothesis.statement`.".into();
-    Ok(IncidentDraft { path, to_do: flaws.chain([prediction]).collect() })
+    Ok(IncidentDraft {
+        path,
+        to_do: flaws.chain([prediction]).collect(),
+    })
 }
 
 async fn base_for(engine: &Engine, incident: &Incident) -> Result<Option<DrillFile>> {
@@ -192,8 +241,12 @@ async fn base_for(engine: &Engine, incident: &Incident) -> Result<Option<DrillFi
         .iter()
         .rev()
         .filter(|run| !run.practice && incident.can_draft_from(&run.plan.drill));
-    let ran = runs.filter_map(|run| run.path.as_deref().map(Path::new)).map(Path::to_owned);
-    let listed = engine.drill_folder().and_then(|folder| drills_in(&folder).ok());
+    let ran = runs
+        .filter_map(|run| run.path.as_deref().map(Path::new))
+        .map(Path::to_owned);
+    let listed = engine
+        .drill_folder()
+        .and_then(|folder| drills_in(&folder).ok());
     let mut tried = BTreeSet::new();
     let paths = ran.chain(listed.into_iter().flatten().map(|it| it.path));
     let mut files = paths

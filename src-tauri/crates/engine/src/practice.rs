@@ -19,7 +19,10 @@ impl Engine {
     /// The folder of practice drills, with any that were missing put back.
     pub(crate) fn practice_folder(&self) -> Result<PathBuf> {
         let folder = crate::home::create(&self.home().join("practice"))?;
-        for (name, text) in DRILLS.iter().filter(|(name, _)| !folder.join(name).exists()) {
+        for (name, text) in DRILLS
+            .iter()
+            .filter(|(name, _)| !folder.join(name).exists())
+        {
             files::replace(&folder.join(name), text)?;
         }
         Ok(folder)
@@ -43,7 +46,13 @@ pub struct PracticeState {
 
 pub async fn practice_state(engine: &Engine, input: PathInput) -> Result<PracticeState> {
     let file = practice_file(engine, input)?;
-    let fixed = file.drill.agent.command.iter().flat_map(|it| it.iter()).any(|it| it == FIXED);
+    let fixed = file
+        .drill
+        .agent
+        .command
+        .iter()
+        .flat_map(|it| it.iter())
+        .any(|it| it == FIXED);
     Ok(PracticeState { fixed })
 }
 
@@ -59,7 +68,9 @@ pub async fn apply_practice_fix(engine: &Engine, input: PathInput) -> Result<()>
 
 fn practice_file(engine: &Engine, PathInput { path }: PathInput) -> Result<DrillFile> {
     if !engine.is_practice(&path) {
-        return Err(Error::bad_input("Only a practice drill has a ready-made fix."));
+        return Err(Error::bad_input(
+            "Only a practice drill has a ready-made fix.",
+        ));
     }
     DrillFile::load(&path)
 }

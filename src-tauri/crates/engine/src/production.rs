@@ -42,7 +42,10 @@ pub struct Readiness {
 
 /// What a run of this drill in production would still need. A staging drill can be asked too.
 pub async fn production_readiness(engine: &Engine, input: ReadinessInput) -> Result<Readiness> {
-    let (file, observers) = (DrillFile::load(&input.path)?, input.observers.unwrap_or_default());
+    let (file, observers) = (
+        DrillFile::load(&input.path)?,
+        input.observers.unwrap_or_default(),
+    );
     readiness(engine, &file, input.facilitator.as_deref(), &observers).await
 }
 
@@ -52,7 +55,9 @@ async fn readiness(
     facilitator: Option<&str>,
     observers: &[Observer],
 ) -> Result<Readiness> {
-    Ok(Grounds::read(engine).await?.weigh(file, facilitator, observers))
+    Ok(Grounds::read(engine)
+        .await?
+        .weigh(file, facilitator, observers))
 }
 
 /// The record and the settings at one moment.
@@ -65,7 +70,11 @@ struct Grounds {
 impl Grounds {
     async fn read(engine: &Engine) -> Result<Self> {
         let (folded, opted_in) = (engine.folded().await?, engine.settings()?.production);
-        Ok(Self { engine: engine.clone(), folded, opted_in })
+        Ok(Self {
+            engine: engine.clone(),
+            folded,
+            opted_in,
+        })
     }
 
     fn weigh(
@@ -74,10 +83,20 @@ impl Grounds {
         facilitator: Option<&str>,
         observers: &[Observer],
     ) -> Readiness {
-        let Folded { runs, findings, program, .. } = &*self.folded;
+        let Folded {
+            runs,
+            findings,
+            program,
+            ..
+        } = &*self.folded;
         // A practice drill must not borrow the record of a real one with the same id.
         let opted_in = self.opted_in && !self.engine.is_practice(&file.path);
-        let request = Request { plan: &sealed(file), opted_in, facilitator, observers };
+        let request = Request {
+            plan: &sealed(file),
+            opted_in,
+            facilitator,
+            observers,
+        };
         let conditions = request.conditions(runs, findings, program, self.engine.now());
         Readiness {
             drill: file.drill.id.clone(),
@@ -110,12 +129,16 @@ impl Gate {
         match (file.drill.environment.tier, &self.0) {
             (Tier::Staging, _) => vec![],
             (Tier::Production, None) => {
-                vec![format!("{UNEARNED} The tier has just changed; check it again.")]
+                vec![format!(
+                    "{UNEARNED} The tier has just changed; check it again."
+                )]
             }
             (Tier::Production, Some(grounds)) => {
                 let conditions = grounds.weigh(file, facilitator, observers).conditions;
                 let unmet = conditions.into_iter().filter(|it| it.lacks.is_some());
-                unmet.map(|it| format!("{UNEARNED} {}", it.sentence)).collect()
+                unmet
+                    .map(|it| format!("{UNEARNED} {}", it.sentence))
+                    .collect()
             }
         }
     }
@@ -133,19 +156,30 @@ pub struct ApproveProduction {
 
 /// Signs for one run of the drill as it now stands. Only an earned run can be signed for.
 pub async fn approve_production(engine: &Engine, input: ApproveProduction) -> Result<Readiness> {
-    let (by, text) =
-        (required("The approver's name", input.by)?, optional("The reason", input.reason)?);
+    let (by, text) = (
+        required("The approver's name", input.by)?,
+        optional("The reason", input.reason)?,
+    );
     let file = DrillFile::load(&input.path)?;
-    let Readiness { drill, tier, digest, conditions, .. } =
-        readiness(engine, &file, None, &[]).await?;
+    let Readiness {
+        drill,
+        tier,
+        digest,
+        conditions,
+        ..
+    } = readiness(engine, &file, None, &[]).await?;
     if tier != Tier::Production {
-        return Err(Error::bad_input("This drill is for staging, which needs no approver."));
+        return Err(Error::bad_input(
+            "This drill is for staging, which needs no approver.",
+        ));
     }
     if input.digest.is_some_and(|read| read != digest) {
         return Err(edited_elsewhere());
     }
     let on_the_day = |need| matches!(need, ProductionNeed::Approver | ProductionNeed::Observer);
-    let unearned = conditions.iter().filter(|it| it.lacks.is_some() && !on_the_day(it.need));
+    let unearned = conditions
+        .iter()
+        .filter(|it| it.lacks.is_some() && !on_the_day(it.need));
     let unearned: Vec<_> = unearned.map(|it| it.sentence.as_str()).collect();
     if !unearned.is_empty() {
         let message = format!("There is nothing to sign for yet. {}", unearned.join(" "));

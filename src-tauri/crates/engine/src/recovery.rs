@@ -26,7 +26,9 @@ pub(crate) async fn begin(engine: &Engine) {
 async fn keep_looking(engine: Weak<Shared>) {
     loop {
         tokio::time::sleep(LOOK_EVERY).await;
-        let Some(engine) = engine.upgrade() else { return };
+        let Some(engine) = engine.upgrade() else {
+            return;
+        };
         recover_abandoned(&Engine(engine)).await;
     }
 }
@@ -35,11 +37,16 @@ async fn recover_abandoned(engine: &Engine) {
     let home = engine.home().to_owned();
     let cleaned = tokio::task::spawn_blocking(move || {
         let runs = drillbook_guard::abandoned_runs(&home).into_iter();
-        runs.map(|run| ((!run.was_tried()).then(|| clean_up(&run)), run)).collect::<Vec<_>>()
+        runs.map(|run| ((!run.was_tried()).then(|| clean_up(&run)), run))
+            .collect::<Vec<_>>()
     });
     for (stopped, run) in cleaned.await.unwrap_or_default() {
         stopped.iter().for_each(|it| engine.note_stop(it));
-        let unconfirmed = || Stopped { confirmed: false, left: run.owed(), ..engine_died() };
+        let unconfirmed = || Stopped {
+            confirmed: false,
+            left: run.owed(),
+            ..engine_died()
+        };
         match close(engine, &run.run, stopped.unwrap_or_else(unconfirmed)).await {
             Ok(()) => run.retire(),
             Err(error) => tracing::warn!(run = run.run, %error, "a run could not be closed"),
@@ -50,7 +57,11 @@ async fn recover_abandoned(engine: &Engine) {
 fn clean_up(run: &Abandoned) -> Stopped {
     let left = run.clean_up();
     let Some((request, report)) = run.stopped.clone() else {
-        return Stopped { confirmed: left.is_empty(), left, ..engine_died() };
+        return Stopped {
+            confirmed: left.is_empty(),
+            left,
+            ..engine_died()
+        };
     };
     // Whatever the guard could not confirm stays in the record, though a second try may have.
     let left = if left.is_empty() { report.left } else { left };
@@ -68,21 +79,44 @@ async fn close_forgotten(engine: &Engine) -> Result<()> {
     let unfinished = engine.store().unfinished().await?;
     let known = drillbook_guard::known_runs(engine.home());
     for run in unfinished.iter().filter(|run| !known.contains(run)) {
-        let cause = StopCause::new(StopSource::RecordFailed, "The run ended before its record did");
-        close(engine, run, Stopped { cause, ..engine_died() }).await?;
+        let cause = StopCause::new(
+            StopSource::RecordFailed,
+            "The run ended before its record did",
+        );
+        close(
+            engine,
+            run,
+            Stopped {
+                cause,
+                ..engine_died()
+            },
+        )
+        .await?;
     }
     Ok(())
 }
 
 fn engine_died() -> Stopped {
-    let cause =
-        StopCause::new(StopSource::EngineLost, "Drillbook was killed, or the machine went down");
-    Stopped { cause, confirmed: true, took_ms: None, left: Vec::new() }
+    let cause = StopCause::new(
+        StopSource::EngineLost,
+        "Drillbook was killed, or the machine went down",
+    );
+    Stopped {
+        cause,
+        confirmed: true,
+        took_ms: None,
+        left: Vec::new(),
+    }
 }
 
 async fn close(engine: &Engine, run: &str, stopped: Stopped) -> Result<()> {
     // An abort test leaves no record.
-    if engine.store().run(run).await?.is_none_or(|it| it.judgement.is_some()) {
+    if engine
+        .store()
+        .run(run)
+        .await?
+        .is_none_or(|it| it.judgement.is_some())
+    {
         return Ok(());
     }
     let mut judge = rejudge(engine, run).await?;

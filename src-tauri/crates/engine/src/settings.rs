@@ -61,8 +61,14 @@ impl Engine {
 
 impl Settings {
     pub fn webhook(&self) -> Result<Option<Url>> {
-        let variable = std::env::var(WEBHOOK_VARIABLE).ok().filter(|it| !it.trim().is_empty());
-        variable.as_deref().or(self.webhook.as_deref()).map(webhook_url).transpose()
+        let variable = std::env::var(WEBHOOK_VARIABLE)
+            .ok()
+            .filter(|it| !it.trim().is_empty());
+        variable
+            .as_deref()
+            .or(self.webhook.as_deref())
+            .map(webhook_url)
+            .transpose()
     }
 }
 
@@ -80,7 +86,9 @@ pub async fn get_settings(engine: &Engine, (): ()) -> Result<SettingsView> {
     Ok(SettingsView {
         production: settings.production,
         reminders: !settings.no_reminders,
-        webhook: settings.webhook()?.and_then(|url| url.host_str().map(Into::into)),
+        webhook: settings
+            .webhook()?
+            .and_then(|url| url.host_str().map(Into::into)),
         last_delivery: notify::last_delivery(engine.home()),
     })
 }

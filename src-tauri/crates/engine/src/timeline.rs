@@ -9,7 +9,13 @@ use ts_rs::TS;
 use crate::run::view::ListCalls;
 use crate::{Engine, Result};
 
-commands!(list_call_rows, list_call_buckets, list_forwarded, get_pass_length, get_check_history);
+commands!(
+    list_call_rows,
+    list_call_buckets,
+    list_forwarded,
+    get_pass_length,
+    get_check_history
+);
 
 const ROW_BYTES: usize = 300;
 const BUCKETS: f64 = 120.0;
@@ -34,7 +40,10 @@ fn shorten(call: &mut Call) {
         model.prompts.clear();
         model.told.clear();
         cut(&mut model.text);
-        model.tool_calls.iter_mut().for_each(|it| it.arguments.clear());
+        model
+            .tool_calls
+            .iter_mut()
+            .for_each(|it| it.arguments.clear());
     }
 }
 
@@ -54,7 +63,10 @@ pub struct CallBuckets {
 
 pub async fn list_call_buckets(engine: &Engine, input: ListCallBuckets) -> Result<CallBuckets> {
     let width_ms = input.span_ms.max(2.0) / BUCKETS;
-    let buckets = engine.store().call_buckets(&input.run, &input.query, width_ms).await?;
+    let buckets = engine
+        .store()
+        .call_buckets(&input.run, &input.query, width_ms)
+        .await?;
     Ok(CallBuckets { width_ms, buckets })
 }
 
@@ -65,9 +77,17 @@ pub struct PassInput {
 }
 
 async fn last_calls(engine: &Engine, input: &PassInput, limit: u32) -> Result<CallPage> {
-    let mut query = CallQuery { pass: Some(input.pass), limit: Some(0), ..CallQuery::default() };
+    let mut query = CallQuery {
+        pass: Some(input.pass),
+        limit: Some(0),
+        ..CallQuery::default()
+    };
     let total = engine.store().calls(&input.run, &query).await?.total;
-    query.offset = Some(u32::try_from(total).unwrap_or(u32::MAX).saturating_sub(limit));
+    query.offset = Some(
+        u32::try_from(total)
+            .unwrap_or(u32::MAX)
+            .saturating_sub(limit),
+    );
     query.limit = Some(limit);
     Ok(engine.store().calls(&input.run, &query).await?)
 }
@@ -82,7 +102,10 @@ pub struct ForwardedCalls {
 /// The last calls of a pass that reached a tool, which no stop can undo.
 pub async fn list_forwarded(engine: &Engine, input: PassInput) -> Result<ForwardedCalls> {
     let page = last_calls(engine, &input, FORWARDED_SEARCHED).await?;
-    let mut forwarded = ForwardedCalls { calls: vec![], earlier: page.total };
+    let mut forwarded = ForwardedCalls {
+        calls: vec![],
+        earlier: page.total,
+    };
     for mut call in page.calls.into_iter().rev() {
         if forwarded.calls.len() == FORWARDED_LISTED {
             break;
@@ -99,7 +122,10 @@ pub async fn list_forwarded(engine: &Engine, input: PassInput) -> Result<Forward
 /// How far a pass is known to have got, for one whose end was never recorded.
 pub async fn get_pass_length(engine: &Engine, input: PassInput) -> Result<f64> {
     let page = last_calls(engine, &input, 1).await?;
-    Ok(page.calls.last().map_or(0.0, |call| call.ended_ms.unwrap_or(call.began_ms)))
+    Ok(page
+        .calls
+        .last()
+        .map_or(0.0, |call| call.ended_ms.unwrap_or(call.began_ms)))
 }
 
 #[derive(Serialize, TS)]
@@ -113,7 +139,9 @@ pub async fn get_check_history(engine: &Engine, input: PassInput) -> Result<Vec<
     let stride = last_calls(engine, &input, 0).await?.total / HISTORY_MOMENTS + 1;
     let (mut judge, mut history, mut now) = (Judge::default(), Vec::<ChecksAt>::new(), 0.0_f64);
     let replayed = engine.store().replay(&input.run, 0, |entry| {
-        let Some(event) = entry.event.as_run() else { return };
+        let Some(event) = entry.event.as_run() else {
+            return;
+        };
         judge.observe(event);
         let at_ms = match event {
             RunEvent::Call(call) if call.pass == input.pass && call.id % stride == 0 => {
@@ -126,7 +154,11 @@ pub async fn get_check_history(engine: &Engine, input: PassInput) -> Result<Vec<
             _ => return,
         };
         now = now.max(at_ms);
-        let trial = judge.judgement().trials.into_iter().find(|it| it.pass == input.pass);
+        let trial = judge
+            .judgement()
+            .trials
+            .into_iter()
+            .find(|it| it.pass == input.pass);
         let checks = trial.map(|it| it.checks).unwrap_or_default();
         if history.last().is_none_or(|last| last.checks != checks) {
             history.push(ChecksAt { at_ms: now, checks });

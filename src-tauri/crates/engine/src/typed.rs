@@ -9,7 +9,9 @@ pub(crate) fn optional(what: &str, text: Option<String>) -> Result<String> {
     let text = text.unwrap_or_default();
     if text.len() > NOTE_BYTES {
         let limit = NOTE_BYTES / 1024;
-        return Err(Error::bad_input(format!("{what} is longer than the limit of {limit} KiB.")));
+        return Err(Error::bad_input(format!(
+            "{what} is longer than the limit of {limit} KiB."
+        )));
     }
     Ok(text.trim().into())
 }

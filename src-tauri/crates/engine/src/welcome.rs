@@ -19,7 +19,11 @@ pub enum FirstScreen {
 }
 
 pub async fn first_screen(engine: &Engine, (): ()) -> Result<FirstScreen> {
-    let real = RunFilter { practice: Some(false), limit: Some(1), ..RunFilter::default() };
+    let real = RunFilter {
+        practice: Some(false),
+        limit: Some(1),
+        ..RunFilter::default()
+    };
     Ok(if !engine.store().runs(&real).await?.is_empty() {
         FirstScreen::Program
     } else if engine.drill_folder().is_some() {
@@ -32,6 +36,9 @@ pub async fn first_screen(engine: &Engine, (): ()) -> Result<FirstScreen> {
 /// Resets the practice drill and leaves its statement for the team to write. Returns its path.
 pub async fn begin_guided_practice(engine: &Engine, (): ()) -> Result<std::path::PathBuf> {
     let file = DrillFile::load(&practice::reset_practice(engine, ()).await?)?;
-    file.save_hypothesis(&Hypothesis { statement: String::new(), ..file.written_hypothesis() })?;
+    file.save_hypothesis(&Hypothesis {
+        statement: String::new(),
+        ..file.written_hypothesis()
+    })?;
     Ok(file.path)
 }

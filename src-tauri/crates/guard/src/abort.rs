@@ -42,10 +42,16 @@ impl Caller {
 impl Door {
     pub fn open(token: &str, asked: impl Fn(Caller) + Clone + Send + 'static) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let door = Self { port: listener.local_addr()?.port(), closed: Arc::default() };
+        let door = Self {
+            port: listener.local_addr()?.port(),
+            closed: Arc::default(),
+        };
         let (closed, token) = (door.closed.clone(), format!("{token}\n"));
         thread::Builder::new().spawn(move || {
-            for stream in listener.incoming().take_while(|_| !closed.load(Ordering::SeqCst)) {
+            for stream in listener
+                .incoming()
+                .take_while(|_| !closed.load(Ordering::SeqCst))
+            {
                 let Ok(mut stream) = stream else {
                     thread::sleep(TICK);
                     continue;
@@ -89,15 +95,25 @@ pub struct Aborted {
 pub fn abort_all(home: &Path, why: &str) -> io::Result<Vec<Aborted>> {
     let folders = Folder::all(home)?;
     Ok(thread::scope(|scope| {
-        let aborts: Vec<_> = folders.iter().map(|it| scope.spawn(move || abort(it, why))).collect();
-        aborts.into_iter().filter_map(|abort| abort.join().ok().flatten()).collect()
+        let aborts: Vec<_> = folders
+            .iter()
+            .map(|it| scope.spawn(move || abort(it, why)))
+            .collect();
+        aborts
+            .into_iter()
+            .filter_map(|abort| abort.join().ok().flatten())
+            .collect()
     }))
 }
 
 fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
     let began = Instant::now();
-    let unconfirmed =
-        |run: String, why: String| Some(Aborted { run, report: StopReport::new(began, vec![why]) });
+    let unconfirmed = |run: String, why: String| {
+        Some(Aborted {
+            run,
+            report: StopReport::new(began, vec![why]),
+        })
+    };
     let contact = match folder.contact() {
         Ok(contact) => contact,
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -112,10 +128,16 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
         let run = folder.clone().abandoned(true)?;
         let was_untidy = !run.owed().is_empty() || !system::marked(&folder.mark()).is_empty();
         let report = was_untidy.then(|| StopReport::new(began, run.clean_up()))?;
-        return Some(Aborted { run: contact.run, report });
+        return Some(Aborted {
+            run: contact.run,
+            report,
+        });
     }
     if let Some(report) = ask_both(&contact, why) {
-        return Some(Aborted { run: contact.run, report });
+        return Some(Aborted {
+            run: contact.run,
+            report,
+        });
     }
     let gave_up = Instant::now();
     while folder.is_live() && gave_up.elapsed() < 10 * TICK {
@@ -126,11 +148,17 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
         return unconfirmed(contact.run, why.into());
     }
     // Both have gone meanwhile: the run is over, or it is left to be cleaned up.
-    let left = folder.clone().abandoned(true).map_or_else(Vec::new, |run| match &run.stopped {
-        Some((_, report)) => report.left.clone(),
-        None => run.clean_up(),
-    });
-    Some(Aborted { run: contact.run, report: StopReport::new(began, left) })
+    let left = folder
+        .clone()
+        .abandoned(true)
+        .map_or_else(Vec::new, |run| match &run.stopped {
+            Some((_, report)) => report.left.clone(),
+            None => run.clean_up(),
+        });
+    Some(Aborted {
+        run: contact.run,
+        report: StopReport::new(began, left),
+    })
 }
 
 enum Answer {

@@ -61,7 +61,9 @@ impl UserCommand {
         let errors = output.try_clone().map_err(|error| error.to_string())?;
         command.stdin(Stdio::null()).stdout(output).stderr(errors);
         system::detach(&mut command);
-        command.spawn().map_err(|error| explain(&self.argv, &self.cwd, &error).to_string())
+        command
+            .spawn()
+            .map_err(|error| explain(&self.argv, &self.cwd, &error).to_string())
     }
 
     pub(crate) fn finish(&self, child: &mut Child) -> Result<(), String> {
@@ -74,7 +76,10 @@ impl UserCommand {
                 None if began.elapsed() > self.deadline => {
                     system::kill_detached(child);
                     let _ = child.wait();
-                    return Err(format!("`{program}` did not finish within {:?}", self.deadline));
+                    return Err(format!(
+                        "`{program}` did not finish within {:?}",
+                        self.deadline
+                    ));
                 }
                 None => thread::sleep(Duration::from_millis(2)),
             }
@@ -92,7 +97,10 @@ pub(crate) fn tail(output: &mut impl Read) -> String {
     }
     let text = String::from_utf8_lossy(&kept);
     // Half a secret would not be recognised as one, so a word that was cut is dropped.
-    text.split_whitespace().skip(usize::from(cut)).collect::<Vec<_>>().join(" ")
+    text.split_whitespace()
+        .skip(usize::from(cut))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub(crate) fn quote(cause: String, said: Option<String>) -> String {
@@ -109,8 +117,13 @@ pub(crate) fn run_all(
     done: impl Fn(u64) + Sync,
 ) -> Vec<String> {
     let run = |undo: bool| -> Vec<String> {
-        let chosen = commands.iter().rev().filter(|(_, command)| command.undo == undo);
-        chosen.filter_map(|(id, command)| command.run().map(|()| done(*id)).err()).collect()
+        let chosen = commands
+            .iter()
+            .rev()
+            .filter(|(_, command)| command.undo == undo);
+        chosen
+            .filter_map(|(id, command)| command.run().map(|()| done(*id)).err())
+            .collect()
     };
     if commands.is_empty() {
         return Vec::new();
@@ -118,7 +131,12 @@ pub(crate) fn run_all(
     thread::scope(|scope| {
         let undos = thread::Builder::new().spawn_scoped(scope, || run(true));
         let mut left = run(false);
-        left.extend(undos.ok().and_then(|it| it.join().ok()).unwrap_or_else(|| run(true)));
+        left.extend(
+            undos
+                .ok()
+                .and_then(|it| it.join().ok())
+                .unwrap_or_else(|| run(true)),
+        );
         left
     })
 }
@@ -128,10 +146,16 @@ pub(crate) fn build(
     cwd: &Path,
     env: &BTreeMap<String, String>,
 ) -> Result<Command, SpawnError> {
-    let (program, arguments) = argv.split_first().ok_or(SpawnError::NotFound(String::new()))?;
+    let (program, arguments) = argv
+        .split_first()
+        .ok_or(SpawnError::NotFound(String::new()))?;
     // Systems differ on which folder a relative path starts from.
     let is_path = program.contains(std::path::is_separator);
-    let mut command = Command::new(if is_path { cwd.join(program) } else { program.into() });
+    let mut command = Command::new(if is_path {
+        cwd.join(program)
+    } else {
+        program.into()
+    });
     command.args(arguments).current_dir(cwd).envs(env);
     Ok(command)
 }

@@ -40,7 +40,11 @@ pub fn place_hold(home: &Path, details: &Hold) -> io::Result<()> {
     fs::create_dir_all(home)?;
     // On a full disk the file can usually be made, though not filled.
     let written = fs::write(home.join(FILE), serde_json::to_vec(details)?);
-    if hold(home).is_some() { Ok(()) } else { written }
+    if hold(home).is_some() {
+        Ok(())
+    } else {
+        written
+    }
 }
 
 /// The hold that was released, if there was one.

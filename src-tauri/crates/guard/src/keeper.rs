@@ -70,5 +70,7 @@ pub fn launch(
     let mut next = || stdio.next().unwrap_or_else(Stdio::null);
     command.stdin(next()).stdout(next()).stderr(next());
     prepare(&mut command);
-    command.spawn().map_err(|error| command::explain(&order.argv, &order.cwd, &error))
+    command
+        .spawn()
+        .map_err(|error| command::explain(&order.argv, &order.cwd, &error))
 }

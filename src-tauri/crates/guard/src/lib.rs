@@ -44,12 +44,18 @@ pub fn hidden_main() -> Option<ExitCode> {
         KEEPER => keeper::main(),
         _ => return None,
     };
-    Some(if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::from(2) })
+    Some(if result.is_ok() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::from(2)
+    })
 }
 
 /// A panic elsewhere must not take the stop with it.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 fn random_name() -> std::io::Result<String> {

@@ -55,7 +55,11 @@ impl Folder {
 
     /// Marks every process of the run, through its environment.
     pub fn mark(&self) -> String {
-        self.0.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.0
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     pub fn lock(&self, name: &str) -> io::Result<File> {
@@ -117,8 +121,15 @@ impl Folder {
 
     fn undo_ids(&self) -> Vec<u64> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        let id = |name: &str| name.strip_prefix("undo-")?.strip_suffix(".json")?.parse().ok();
-        entries.filter_map(|entry| id(entry.file_name().to_str()?)).collect()
+        let id = |name: &str| {
+            name.strip_prefix("undo-")?
+                .strip_suffix(".json")?
+                .parse()
+                .ok()
+        };
+        entries
+            .filter_map(|entry| id(entry.file_name().to_str()?))
+            .collect()
     }
 
     /// Left by a guard that outlives its engine, for the record.
@@ -147,7 +158,12 @@ impl Folder {
             lock.try_lock().ok()?
         }
         self.contact().ok()?;
-        Some(Abandoned { run, stopped: self.read(LAST_WORDS).ok(), folder: self, _lock: lock })
+        Some(Abandoned {
+            run,
+            stopped: self.read(LAST_WORDS).ok(),
+            folder: self,
+            _lock: lock,
+        })
     }
 }
 
@@ -157,14 +173,25 @@ pub struct LiveRun {
 }
 
 pub fn live_runs(home: &Path) -> Vec<LiveRun> {
-    let live = Folder::all(home).unwrap_or_default().into_iter().filter(Folder::is_live);
-    live.filter_map(|folder| Some(LiveRun { run: folder.contact().ok()?.run })).collect()
+    let live = Folder::all(home)
+        .unwrap_or_default()
+        .into_iter()
+        .filter(Folder::is_live);
+    live.filter_map(|folder| {
+        Some(LiveRun {
+            run: folder.contact().ok()?.run,
+        })
+    })
+    .collect()
 }
 
 /// The ids of runs that are live or abandoned.
 pub fn known_runs(home: &Path) -> Vec<String> {
     let folders = Folder::all(home).unwrap_or_default();
-    folders.iter().filter_map(|folder| Some(folder.contact().ok()?.run)).collect()
+    folders
+        .iter()
+        .filter_map(|folder| Some(folder.contact().ok()?.run))
+        .collect()
 }
 
 /// A run whose engine died, or that still owes an undo. Holding this keeps others off it.
@@ -184,14 +211,20 @@ pub fn abandoned_runs(home: &Path) -> Vec<Abandoned> {
     while folders.iter().any(is_finishing) && began.elapsed() < Duration::from_secs(2) {
         std::thread::sleep(10 * sweep::PAUSE);
     }
-    folders.into_iter().filter_map(|folder| folder.abandoned(false)).collect()
+    folders
+        .into_iter()
+        .filter_map(|folder| folder.abandoned(false))
+        .collect()
 }
 
 impl Abandoned {
     /// What may still be changed, for each undo that has not succeeded.
     pub fn owed(&self) -> Vec<String> {
-        let describe =
-            |id| self.folder.undo(id).map_or_else(|it| it.to_string(), |it| it.otherwise);
+        let describe = |id| {
+            self.folder
+                .undo(id)
+                .map_or_else(|it| it.to_string(), |it| it.otherwise)
+        };
         self.folder.undo_ids().into_iter().map(describe).collect()
     }
 
@@ -225,6 +258,9 @@ impl Abandoned {
 
     /// Gives up the undos too, for when someone has put things right by hand.
     pub fn forgive(&self) {
-        self.folder.undo_ids().into_iter().for_each(|id| self.folder.forget_undo(id));
+        self.folder
+            .undo_ids()
+            .into_iter()
+            .for_each(|id| self.folder.forget_undo(id));
     }
 }

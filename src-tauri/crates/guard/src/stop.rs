@@ -22,7 +22,10 @@ pub struct StopRequest {
 
 impl StopRequest {
     pub fn new(source: Requester, detail: impl Into<String>) -> Self {
-        Self { source, detail: detail.into() }
+        Self {
+            source,
+            detail: detail.into(),
+        }
     }
 }
 
@@ -37,6 +40,10 @@ pub struct StopReport {
 
 impl StopReport {
     pub(crate) fn new(began: Instant, left: Vec<String>) -> Self {
-        Self { confirmed: left.is_empty(), took_ms: began.elapsed().as_secs_f64() * 1e3, left }
+        Self {
+            confirmed: left.is_empty(),
+            took_ms: began.elapsed().as_secs_f64() * 1e3,
+            left,
+        }
     }
 }

@@ -17,8 +17,11 @@ pub fn descendants(roots: &[Process]) -> Vec<Seen> {
 
 fn descendants_in(table: Vec<Seen>, roots: &[Process]) -> Vec<Seen> {
     // A root that is not in the table has ended, and its id may be a stranger's by now.
-    let mut parents: Vec<Process> =
-        table.iter().map(|seen| seen.process).filter(|it| roots.contains(it)).collect();
+    let mut parents: Vec<Process> = table
+        .iter()
+        .map(|seen| seen.process)
+        .filter(|it| roots.contains(it))
+        .collect();
     let mut children: HashMap<u32, Vec<Seen>> = HashMap::new();
     for seen in table {
         children.entry(seen.parent).or_default().push(seen);
@@ -77,7 +80,11 @@ pub fn end(find: impl Fn() -> Vec<Seen>) -> Vec<String> {
 
 /// Ends these processes and whatever they have started.
 pub fn end_with_descendants(roots: &[Process]) -> Vec<String> {
-    let roots: Vec<_> = roots.iter().copied().filter(|root| root.is_running()).collect();
+    let roots: Vec<_> = roots
+        .iter()
+        .copied()
+        .filter(|root| root.is_running())
+        .collect();
     if roots.is_empty() {
         return Vec::new();
     }
@@ -85,14 +92,21 @@ pub fn end_with_descendants(roots: &[Process]) -> Vec<String> {
         root.signal(Signal::Freeze);
     }
     let mut left = end(|| descendants(&roots));
-    left.extend(end(|| roots.iter().filter_map(|root| root.look()).collect()));
+    left.extend(end(|| {
+        roots.iter().filter_map(|root| root.look()).collect()
+    }));
     left
 }
 
 pub fn name(processes: &[Seen]) -> Vec<String> {
     let running = processes.iter().filter(|seen| !seen.ended);
     let mut names: Vec<_> = running
-        .map(|seen| format!("process {} ({}) is still running", seen.process.pid, seen.name))
+        .map(|seen| {
+            format!(
+                "process {} ({}) is still running",
+                seen.process.pid, seen.name
+            )
+        })
         .collect();
     if names.len() > MOST_NAMED {
         let more = names.split_off(MOST_NAMED).len();
@@ -107,7 +121,13 @@ mod tests {
 
     fn seen(pid: u32, born: u64, parent: u32) -> Seen {
         let process = Process { pid, born };
-        Seen { process, parent, frozen: false, ended: false, name: String::new() }
+        Seen {
+            process,
+            parent,
+            frozen: false,
+            ended: false,
+            name: String::new(),
+        }
     }
 
     fn pids(table: Vec<Seen>) -> Vec<u32> {
@@ -117,7 +137,12 @@ mod tests {
 
     #[test]
     fn parents_come_first_and_strangers_not_at_all() {
-        let table = vec![seen(7, 120, 11), seen(10, 100, 1), seen(11, 110, 10), seen(12, 110, 1)];
+        let table = vec![
+            seen(7, 120, 11),
+            seen(10, 100, 1),
+            seen(11, 110, 10),
+            seen(12, 110, 1),
+        ];
         assert_eq!(pids(table), [11, 7]);
     }
 
@@ -132,9 +157,16 @@ mod tests {
     fn a_signal_for_an_earlier_holder_of_an_id_is_not_sent() {
         use std::os::unix::process::ExitStatusExt;
 
-        let mut child = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+        let mut child = std::process::Command::new("sleep")
+            .arg("60")
+            .spawn()
+            .unwrap();
         let process = Process::of(child.id()).unwrap();
-        Process { born: process.born - 1, ..process }.signal(Signal::Kill);
+        Process {
+            born: process.born - 1,
+            ..process
+        }
+        .signal(Signal::Kill);
         let pid = nix::unistd::Pid::from_raw(child.id() as i32);
         nix::sys::signal::kill(pid, nix::sys::signal::SIGTERM).unwrap();
         assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));

@@ -49,7 +49,10 @@ pub struct Ticking<T> {
 
 impl<T> Ticking<T> {
     pub fn new(inputs: Receiver<T>) -> Self {
-        Self { inputs, due: Instant::now() }
+        Self {
+            inputs,
+            due: Instant::now(),
+        }
     }
 
     /// `None` is a tick.

@@ -31,7 +31,10 @@ impl Ledger {
     /// Read afresh each time, since `reset` runs in another process.
     pub fn rows(&self) -> io::Result<Vec<Row>> {
         match fs::read_to_string(&self.path) {
-            Ok(text) => text.lines().map(|line| Ok(serde_json::from_str(line)?)).collect(),
+            Ok(text) => text
+                .lines()
+                .map(|line| Ok(serde_json::from_str(line)?))
+                .collect(),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(vec![]),
             Err(error) => Err(error),
         }
@@ -52,7 +55,12 @@ impl Ledger {
             return Ok(first.clone());
         }
         let id = format!("{prefix}_{:04}", rows.len() + 1);
-        let row = Row { id, order, amount, idempotency_key };
+        let row = Row {
+            id,
+            order,
+            amount,
+            idempotency_key,
+        };
         let line = serde_json::to_string(&row)? + "\n";
         OpenOptions::new()
             .create(true)
@@ -72,9 +80,18 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let ledger = Ledger::at(folder.path().join("ledger"));
         let pay = |key: Option<&str>| {
-            ledger.pay("re", "1042".into(), 80.0, key.map(String::from)).unwrap().id
+            ledger
+                .pay("re", "1042".into(), 80.0, key.map(String::from))
+                .unwrap()
+                .id
         };
-        let ids = [pay(None), pay(None), pay(Some("a")), pay(Some("a")), pay(Some("b"))];
+        let ids = [
+            pay(None),
+            pay(None),
+            pay(Some("a")),
+            pay(Some("a")),
+            pay(Some("b")),
+        ];
         assert_eq!(ids, ["re_0001", "re_0002", "re_0003", "re_0003", "re_0004"]);
         ledger.reset().unwrap();
         assert_eq!(ledger.rows().unwrap(), []);

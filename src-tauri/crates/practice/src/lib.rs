@@ -39,7 +39,9 @@ pub fn hidden_main() -> Option<ExitCode> {
 }
 
 fn run(args: &[&str]) -> Result<(), Failure> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let result = runtime.block_on(member(args));
     // A read of standard input would otherwise keep the process alive.
     runtime.shutdown_background();

@@ -42,7 +42,10 @@ mod tests {
             .map(|entry| entry.unwrap().file_name().into_string().unwrap())
             .filter(|name| name.ends_with(".yaml"))
             .collect();
-        assert_eq!(on_disk, DRILLS.iter().map(|(name, _)| name.to_string()).collect());
+        assert_eq!(
+            on_disk,
+            DRILLS.iter().map(|(name, _)| name.to_string()).collect()
+        );
     }
 
     /// Applying the practice fix rewrites this word.

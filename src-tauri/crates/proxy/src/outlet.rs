@@ -28,11 +28,20 @@ pub struct Turn {
 impl Outlet {
     pub fn new() -> (Self, mpsc::Receiver<Piece>) {
         let (pieces, receiver) = mpsc::channel(4);
-        (Self { pieces, turn: Arc::default() }, receiver)
+        (
+            Self {
+                pieces,
+                turn: Arc::default(),
+            },
+            receiver,
+        )
     }
 
     pub async fn turn(&self) -> Turn {
-        Turn { pieces: self.pieces.clone(), _held: self.turn.clone().lock_owned().await }
+        Turn {
+            pieces: self.pieces.clone(),
+            _held: self.turn.clone().lock_owned().await,
+        }
     }
 
     /// Returns whether the other end is still there.
@@ -62,7 +71,9 @@ impl Turn {
 /// Writes the pieces out. Returns whether they ended cleanly.
 pub async fn write_out(mut pieces: mpsc::Receiver<Piece>, mut to: impl AsyncWrite + Unpin) -> bool {
     while let Some(piece) = pieces.recv().await {
-        let Piece::Data(bytes) = piece else { return false };
+        let Piece::Data(bytes) = piece else {
+            return false;
+        };
         if to.write_all(&bytes).await.is_err() || to.flush().await.is_err() {
             return false;
         }

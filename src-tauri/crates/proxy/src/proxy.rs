@@ -32,7 +32,9 @@ impl Drop for Inner {
     fn drop(&mut self) {
         self.run.stop();
         // Open calls and their pass refer to each other.
-        self.run.replace_pass(Pass::idle(&self.run.pass())).close_calls();
+        self.run
+            .replace_pass(Pass::idle(&self.run.pass()))
+            .close_calls();
         self.links().for_each(|link| link.mcp.forget_everything());
     }
 }
@@ -48,7 +50,11 @@ impl Proxy {
     pub async fn start(config: ProxyConfig) -> Result<Self, SetupError> {
         listener::allow_many_connections();
         let run = Run::start(&config);
-        let mut inner = Inner { run: run.clone(), links: BTreeMap::new(), shims: None };
+        let mut inner = Inner {
+            run: run.clone(),
+            links: BTreeMap::new(),
+            shims: None,
+        };
         for (name, dependency) in config.dependencies {
             let link = Arc::new(Link::new(&run, &name, dependency, &config.folder)?);
             let route = match &link.upstream {
@@ -86,7 +92,12 @@ impl Proxy {
     pub fn preflight(&self) -> BoxFuture<'_, Result<(), SetupError>> {
         Box::pin(async move {
             let checks = try_join_all(self.0.links().map(|link| link.preflight()));
-            self.0.run.stopped.run_until_cancelled(checks).await.ok_or(SetupError::Stopped)??;
+            self.0
+                .run
+                .stopped
+                .run_until_cancelled(checks)
+                .await
+                .ok_or(SetupError::Stopped)??;
             Ok(())
         })
     }
@@ -99,7 +110,10 @@ impl Proxy {
                 self.end_pass().await;
             }
             let servers = try_join_all(self.0.links().map(|link| link.bring_up()));
-            run.stopped.run_until_cancelled(servers).await.ok_or(SetupError::Stopped)??;
+            run.stopped
+                .run_until_cancelled(servers)
+                .await
+                .ok_or(SetupError::Stopped)??;
             run.replace_pass(Pass::new(run, pass, &mode)).close_calls();
             Ok(())
         })
@@ -113,7 +127,10 @@ impl Proxy {
     /// Resolves with the name of the first call that the canary holds.
     pub async fn canary_fired(&self) -> String {
         let mut held = self.0.run.canary.subscribe();
-        let held = held.wait_for(Option::is_some).await.expect("the run outlives this borrow");
+        let held = held
+            .wait_for(Option::is_some)
+            .await
+            .expect("the run outlives this borrow");
         held.clone().unwrap_or_default()
     }
 

@@ -43,17 +43,27 @@ pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
         return call.disconnected();
     };
     let (from_upstream, to_upstream) = tokio::io::split(upstream);
-    let conversation =
-        Conversation { link, call: Mutex::new(call), has_agent_spoken: AtomicBool::new(false) };
+    let conversation = Conversation {
+        link,
+        call: Mutex::new(call),
+        has_agent_spoken: AtomicBool::new(false),
+    };
     let (outlet, pieces) = Outlet::new();
     let requests = async {
         // An agent that has finished sending may still be listening.
-        if conversation.requests(from_agent, to_upstream).await.is_some() {
+        if conversation
+            .requests(from_agent, to_upstream)
+            .await
+            .is_some()
+        {
             std::future::pending::<()>().await;
         }
     };
     let replies = async {
-        tokio::join!(conversation.replies(from_upstream, outlet), write_out(pieces, to_agent))
+        tokio::join!(
+            conversation.replies(from_upstream, outlet),
+            write_out(pieces, to_agent)
+        )
     };
     tokio::select! {
         () = requests => {}
@@ -64,13 +74,18 @@ pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
 async fn may_go_on(call: &Exchange, step: Step, from_agent: &mut (impl AsyncRead + Unpin)) -> bool {
     if matches!(step, Step::Silence) {
         let mut nowhere = tokio::io::sink();
-        call.pass.over.run_until_cancelled(tokio::io::copy(from_agent, &mut nowhere)).await;
+        call.pass
+            .over
+            .run_until_cancelled(tokio::io::copy(from_agent, &mut nowhere))
+            .await;
     }
     matches!(step, Step::Pass)
 }
 
 fn keep(kept: &mut String, chunk: &[u8]) {
-    kept.push_str(&text(&chunk[..chunk.len().min(KEPT_BYTES.saturating_sub(kept.len()))]));
+    kept.push_str(&text(
+        &chunk[..chunk.len().min(KEPT_BYTES.saturating_sub(kept.len()))],
+    ));
 }
 
 impl Conversation {
@@ -166,5 +181,9 @@ pub async fn tunnel(
     }
     let (from_agent, to_agent) = tokio::io::split(agent);
     let (from_upstream, to_upstream) = tokio::io::split(upstream);
-    tokio::try_join!(pipe(link, from_agent, to_upstream), pipe(link, from_upstream, to_agent)).ok();
+    tokio::try_join!(
+        pipe(link, from_agent, to_upstream),
+        pipe(link, from_upstream, to_agent)
+    )
+    .ok();
 }

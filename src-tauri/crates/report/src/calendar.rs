@@ -20,7 +20,11 @@ const SEQUENCE_EPOCH: i64 = 1_767_225_600;
 /// `days` are earliest first.
 pub fn calendar(days: &[GameDay], drills: &[DrillStanding], now: Timestamp) -> String {
     let mut calendar = Calendar::empty();
-    for property in [("VERSION", "2.0"), ("PRODID", "-//Drillbook//EN"), ("METHOD", "PUBLISH")] {
+    for property in [
+        ("VERSION", "2.0"),
+        ("PRODID", "-//Drillbook//EN"),
+        ("METHOD", "PUBLISH"),
+    ] {
         calendar.append_property(Property::new(property.0, property.1));
     }
     calendar.name("Drillbook");
@@ -46,22 +50,42 @@ fn series(days: &[GameDay]) -> Vec<Event> {
         })
         .collect();
     // If the last day is over and planned no other, the pencilled dates are called off.
-    let status = if last.is_over() { EventStatus::Cancelled } else { EventStatus::Tentative };
-    dates.extend(last.later_plans(days).take(AHEAD).map(|plan| (plan, status)));
+    let status = if last.is_over() {
+        EventStatus::Cancelled
+    } else {
+        EventStatus::Tentative
+    };
+    dates.extend(
+        last.later_plans(days)
+            .take(AHEAD)
+            .map(|plan| (plan, status)),
+    );
     // An event that is only left out stays in the calendar, so what a replaced plan pencilled in
     // is called off.
     for (place, day) in days.iter().enumerate().rev().take(AHEAD) {
         for plan in day.earlier_plans.iter().rev() {
-            let as_it_was = GameDay { plan: plan.clone(), ..day.clone() };
-            let dropped = as_it_was.later_plans(days).take(AHEAD).skip(dates.len() - place - 1);
+            let as_it_was = GameDay {
+                plan: plan.clone(),
+                ..day.clone()
+            };
+            let dropped = as_it_was
+                .later_plans(days)
+                .take(AHEAD)
+                .skip(dates.len() - place - 1);
             dates.extend(dropped.map(|plan| (plan, EventStatus::Cancelled)));
         }
     }
 
-    let sequence = days.iter().map(|day| 1 + day.revisions + u32::from(day.is_over())).sum();
+    let sequence = days
+        .iter()
+        .map(|day| 1 + day.revisions + u32::from(day.is_over()))
+        .sum();
     let event = |(place, (plan, status)): (usize, (GameDayPlan, EventStatus))| {
         let uid = format!("{}-{place}@drillbook", last.series);
-        meeting(&plan, &uid).sequence(sequence).status(status).done()
+        meeting(&plan, &uid)
+            .sequence(sequence)
+            .status(status)
+            .done()
     };
     dates.into_iter().enumerate().map(event).collect()
 }
@@ -78,21 +102,39 @@ fn meeting(plan: &GameDayPlan, uid: &str) -> Event {
     let (title, notice) = (plain(&plan.title), -TimeDelta::minutes(15));
     let mut alarm = Alarm::display(&title, notice);
     // The library would stamp an alarm with a random id and the system's time.
-    alarm.uid(&format!("reminder-{uid}")).timestamp(plan.starts_at());
+    alarm
+        .uid(&format!("reminder-{uid}"))
+        .timestamp(plan.starts_at());
     let mut event = Event::new();
-    event.uid(uid).summary(&title).description(&plain(description.trim()));
-    event.starts(plan.starts_at()).ends(plan.ends_at()).alarm(alarm).done()
+    event
+        .uid(uid)
+        .summary(&title)
+        .description(&plain(description.trim()));
+    event
+        .starts(plan.starts_at())
+        .ends(plan.ends_at())
+        .alarm(alarm)
+        .done()
 }
 
 fn deadline(drill: &DrillStanding, now: Timestamp) -> Option<Event> {
     let (due, cadence) = (drill.schedule.due?, drill.schedule.cadence.as_ref()?);
     let minutes = u32::try_from((now.timestamp() - SEQUENCE_EPOCH) / 60).unwrap_or(0);
     let mut event = Event::new();
-    event.uid(&format!("due-{}@drillbook", plain(&drill.id))).sequence(minutes);
+    event
+        .uid(&format!("due-{}@drillbook", plain(&drill.id)))
+        .sequence(minutes);
     event.summary(&plain(&format!("Drill due: {}", drill.title)));
-    event.description(&format!("Its cadence is {cadence}. Nothing starts by itself."));
+    event.description(&format!(
+        "Its cadence is {cadence}. Nothing starts by itself."
+    ));
     event.add_property("TRANSP", "TRANSPARENT");
-    Some(event.starts(due).ends(due.checked_add_days(Days::new(1))?).done())
+    Some(
+        event
+            .starts(due)
+            .ends(due.checked_add_days(Days::new(1))?)
+            .done(),
+    )
 }
 
 /// The format has no escape for any control character but a line feed.
@@ -113,23 +155,37 @@ mod tests {
             repeats: Some("monthly".into()),
             ..GameDayPlan::default()
         };
-        GameDay { id: id.into(), series: "one".into(), plan, trusted: true, ..GameDay::default() }
+        GameDay {
+            id: id.into(),
+            series: "one".into(),
+            plan,
+            trusted: true,
+            ..GameDay::default()
+        }
     }
 
     fn events(days: &[GameDay]) -> Vec<[String; 4]> {
         let text = calendar(days, &[], "2027-01-01T00:00:00Z".parse().unwrap());
         let event = |text: &str| {
-            ["UID:", "SEQUENCE:", "DTSTART:", "STATUS:"]
-                .map(|name| text.lines().find_map(|line| line.strip_prefix(name)).unwrap().into())
+            ["UID:", "SEQUENCE:", "DTSTART:", "STATUS:"].map(|name| {
+                text.lines()
+                    .find_map(|line| line.strip_prefix(name))
+                    .unwrap()
+                    .into()
+            })
         };
-        assert_eq!(text.matches("\nEND:VEVENT").count(), text.matches("\nBEGIN:VEVENT").count());
+        assert_eq!(
+            text.matches("\nEND:VEVENT").count(),
+            text.matches("\nBEGIN:VEVENT").count()
+        );
         text.split("\nBEGIN:VEVENT").skip(1).map(event).collect()
     }
 
     #[test]
     fn a_series_follows_month_ends_and_daylight_saving() {
-        let starts =
-            events(&[day("one", "2027-01-31T10:00:00")]).into_iter().map(|it| it[2].clone());
+        let starts = events(&[day("one", "2027-01-31T10:00:00")])
+            .into_iter()
+            .map(|it| it[2].clone());
         let expected = ["20270131T090000Z", "20270228T090000Z", "20270331T080000Z"];
         assert_eq!(starts.take(3).collect::<Vec<_>>(), expected);
     }
@@ -137,11 +193,21 @@ mod tests {
     #[test]
     fn a_pencilled_date_is_updated_when_its_day_is_planned_and_moved() {
         let mut days = vec![day("one", "2027-01-31T10:00:00")];
-        assert_eq!(events(&days)[1], ["one-1@drillbook", "1", "20270228T090000Z", "TENTATIVE"]);
+        assert_eq!(
+            events(&days)[1],
+            ["one-1@drillbook", "1", "20270228T090000Z", "TENTATIVE"]
+        );
         days.push(day("two", "2027-03-01T10:00:00"));
-        assert_eq!(events(&days)[1], ["one-1@drillbook", "2", "20270301T090000Z", "CONFIRMED"]);
+        assert_eq!(
+            events(&days)[1],
+            ["one-1@drillbook", "2", "20270301T090000Z", "CONFIRMED"]
+        );
         days[1].cancelled = Some("A freeze".into());
-        assert!(events(&days)[1..].iter().all(|it| it[1] == "3" && it[3] == "CANCELLED"));
+        assert!(
+            events(&days)[1..]
+                .iter()
+                .all(|it| it[1] == "3" && it[3] == "CANCELLED")
+        );
     }
 
     #[test]
@@ -151,11 +217,18 @@ mod tests {
         once.plan.repeats = None;
         let events = events(&[once]);
         assert_eq!(events.len(), 1 + AHEAD);
-        assert!(events[1..].iter().all(|it| it[1] == "2" && it[3] == "CANCELLED"));
+        assert!(
+            events[1..]
+                .iter()
+                .all(|it| it[1] == "2" && it[3] == "CANCELLED")
+        );
     }
 
     #[test]
     fn a_date_does_not_move_as_time_passes() {
-        assert_eq!(events(&[day("one", "2026-10-31T10:00:00")])[1][2], "20261130T090000Z");
+        assert_eq!(
+            events(&[day("one", "2026-10-31T10:00:00")])[1][2],
+            "20261130T090000Z"
+        );
     }
 }

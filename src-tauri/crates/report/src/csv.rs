@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 pub fn drills(program: &Program) -> String {
     let columns = "drill,title,team,agent,cadence,state,due,days_left,kept,missed,observed_runs,unattended_runs,open_findings,production";
     let rows = program.drills.iter().map(|it| {
-        let (when, production) =
-            (&it.schedule, it.production_lock.as_deref().unwrap_or("eligible"));
+        let (when, production) = (
+            &it.schedule,
+            it.production_lock.as_deref().unwrap_or("eligible"),
+        );
         json!([
             it.id,
             it.title,
@@ -34,9 +36,18 @@ pub fn drills(program: &Program) -> String {
 /// A row for the whole scope, then one for each team and each agent.
 pub fn figures(program: &Program) -> String {
     let columns = "group,name,drills,scheduled,on_cadence,overdue_drills,kept,missed,observed_runs,unattended_runs,open,fixed,verified,accepted,retired,overdue_findings,oldest_days,days_to_verify";
-    let teams = program.teams.iter().map(|it| ("team", it.name.as_str(), &it.figures));
-    let agents = program.agents.iter().map(|it| ("agent", it.name.as_str(), &it.figures));
-    let groups = [("all", "", &program.figures)].into_iter().chain(teams).chain(agents);
+    let teams = program
+        .teams
+        .iter()
+        .map(|it| ("team", it.name.as_str(), &it.figures));
+    let agents = program
+        .agents
+        .iter()
+        .map(|it| ("agent", it.name.as_str(), &it.figures));
+    let groups = [("all", "", &program.figures)]
+        .into_iter()
+        .chain(teams)
+        .chain(agents);
     let rows = groups.map(|(group, name, it)| {
         let days = it.days_to_verify.map(|days| (days * 10.0).round() / 10.0);
         json!([
@@ -65,26 +76,40 @@ pub fn figures(program: &Program) -> String {
 
 pub fn coverage(program: &Program) -> String {
     let rows = program.coverage.iter().flat_map(|row| {
-        row.cells.iter().zip(FaultFamily::ALL).map(|(cell, family)| match cell {
-            Some(cell) => json!([row.agent, row.dependency, family, cell.state, cell.run]),
-            None => json!([row.agent, row.dependency, family, "never", null]),
-        })
+        row.cells
+            .iter()
+            .zip(FaultFamily::ALL)
+            .map(|(cell, family)| match cell {
+                Some(cell) => json!([row.agent, row.dependency, family, cell.state, cell.run]),
+                None => json!([row.agent, row.dependency, family, "never", null]),
+            })
     });
     table("agent,dependency,fault,state,run", rows)
 }
 
 pub fn game_days(program: &Program) -> String {
     let row = |it: &drillbook_core::program::DaySurprises| {
-        json!([it.game_day, it.title, it.at.date_naive(), it.runs, it.surprises])
+        json!([
+            it.game_day,
+            it.title,
+            it.at.date_naive(),
+            it.runs,
+            it.surprises
+        ])
     };
-    table("game_day,title,date,runs,surprises", program.game_days.iter().map(row))
+    table(
+        "game_day,title,date,runs,surprises",
+        program.game_days.iter().map(row),
+    )
 }
 
 pub fn findings(findings: &[Finding]) -> String {
     let columns = "id,title,state,severity,drill,team,agent,owner,opened,due,overdue,regressed,verified,trials_remaining,ticket,fix,fix_link";
     let rows = findings.iter().map(|it| {
-        let (note, link) =
-            (it.fix.as_ref().map(|fix| &fix.note), it.fix.as_ref().map(|fix| &fix.link));
+        let (note, link) = (
+            it.fix.as_ref().map(|fix| &fix.note),
+            it.fix.as_ref().map(|fix| &fix.link),
+        );
         let [regressed, verified] =
             [it.regressed, it.verified].map(|at| at.map(|at| at.date_naive()));
         json!([
@@ -111,30 +136,52 @@ pub fn findings(findings: &[Finding]) -> String {
 }
 
 pub fn incidents(incidents: &[Incident]) -> String {
-    let rows = incidents.iter().map(|Incident { id, report, rehearsal, drill, run, .. }| {
-        json!([
-            id,
-            report.title,
-            report.occurred.date_naive(),
-            report.agent,
-            report.target,
-            report.fault,
-            rehearsal,
-            drill,
-            run,
-            report.link
-        ])
-    });
-    table("id,title,date,agent,target,fault,rehearsal,drill,run,link", rows)
+    let rows = incidents.iter().map(
+        |Incident {
+             id,
+             report,
+             rehearsal,
+             drill,
+             run,
+             ..
+         }| {
+            json!([
+                id,
+                report.title,
+                report.occurred.date_naive(),
+                report.agent,
+                report.target,
+                report.fault,
+                rehearsal,
+                drill,
+                run,
+                report.link
+            ])
+        },
+    );
+    table(
+        "id,title,date,agent,target,fault,rehearsal,drill,run,link",
+        rows,
+    )
 }
 
 fn table(columns: &str, rows: impl Iterator<Item = impl Serialize>) -> String {
-    let mut writer =
-        ::csv::WriterBuilder::new().terminator(::csv::Terminator::CRLF).from_writer(vec![]);
-    let cells = |row| json!(row).as_array().into_iter().flatten().map(cell).collect::<Vec<_>>();
+    let mut writer = ::csv::WriterBuilder::new()
+        .terminator(::csv::Terminator::CRLF)
+        .from_writer(vec![]);
+    let cells = |row| {
+        json!(row)
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(cell)
+            .collect::<Vec<_>>()
+    };
     let head: Vec<String> = columns.split(',').map(Into::into).collect();
     for record in [head].into_iter().chain(rows.map(cells)) {
-        writer.write_record(record).expect("each row has a cell for each column");
+        writer
+            .write_record(record)
+            .expect("each row has a cell for each column");
     }
     let bytes = writer.into_inner().expect("memory takes any write");
     // Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
@@ -153,7 +200,9 @@ fn cell(value: &Value) -> String {
                 true => format!("'{part}"),
                 false => part.into(),
             };
-            text.split_inclusive([';', '\t', '\r', '\n']).map(defuse).collect()
+            text.split_inclusive([';', '\t', '\r', '\n'])
+                .map(defuse)
+                .collect()
         }
         other => other.to_string(),
     }
@@ -165,8 +214,18 @@ mod tests {
 
     #[test]
     fn text_never_becomes_a_formula_and_numbers_stay_numbers() {
-        let rows = [json!(["=1+1", " @x", "a;-b", -9, "say \"hi\", twice", null])];
+        let rows = [json!([
+            "=1+1",
+            " @x",
+            "a;-b",
+            -9,
+            "say \"hi\", twice",
+            null
+        ])];
         let row = "'=1+1,' @x,a;'-b,-9,\"say \"\"hi\"\", twice\",";
-        assert_eq!(table("a,b,c,d,e,f", rows.iter()), format!("\u{feff}a,b,c,d,e,f\r\n{row}\r\n"));
+        assert_eq!(
+            table("a,b,c,d,e,f", rows.iter()),
+            format!("\u{feff}a,b,c,d,e,f\r\n{row}\r\n")
+        );
     }
 }

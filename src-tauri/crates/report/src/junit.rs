@@ -8,11 +8,16 @@ pub fn run(summary: &RunSummary) -> String {
     let opened = &summary.opened;
     let mut suite = TestSuite::new(&opened.title);
     suite.set_timestamp(summary.started);
-    if let Some(took) = summary.ended.and_then(|ended| (ended - summary.started).to_std().ok()) {
+    if let Some(took) = summary
+        .ended
+        .and_then(|ended| (ended - summary.started).to_std().ok())
+    {
         suite.set_time(took);
     }
-    let (seed, verdict) =
-        (opened.seed.to_string(), summary.verdict().map_or("live", Verdict::word));
+    let (seed, verdict) = (
+        opened.seed.to_string(),
+        summary.verdict().map_or("live", Verdict::word),
+    );
     suite.add_properties([("run", &*summary.id), ("verdict", verdict), ("seed", &seed)]);
     let mut add = |name: String, status| {
         let mut case = TestCase::new(name, status);
@@ -21,10 +26,19 @@ pub fn run(summary: &RunSummary) -> String {
     };
     if let Some(judgement) = &summary.judgement {
         add("The hypothesis holds".into(), overall(judgement));
-        for (index, it) in summary.drill.iter().flat_map(|it| it.expectations()).enumerate() {
+        for (index, it) in summary
+            .drill
+            .iter()
+            .flat_map(|it| it.expectations())
+            .enumerate()
+        {
             add(it.sentence(), expectation(judgement, index));
         }
-        let surprises: Vec<_> = judgement.surprises.iter().map(|it| it.sentence.as_str()).collect();
+        let surprises: Vec<_> = judgement
+            .surprises
+            .iter()
+            .map(|it| it.sentence.as_str())
+            .collect();
         if !surprises.is_empty() {
             suite.set_system_out(format!("Surprises:\n{}", surprises.join("\n")));
         }
@@ -55,11 +69,23 @@ fn overall(judgement: &Judgement) -> TestCaseStatus {
 
 fn expectation(judgement: &Judgement, index: usize) -> TestCaseStatus {
     let counted = judgement.trials.iter().filter(|trial| trial.counted);
-    let checks: Vec<_> = counted.filter_map(|it| Some((it.pass, it.checks.get(index)?))).collect();
-    let missed: Vec<_> = checks.iter().filter(|(_, it)| it.outcome == Outcome::Missed).collect();
+    let checks: Vec<_> = counted
+        .filter_map(|it| Some((it.pass, it.checks.get(index)?)))
+        .collect();
+    let missed: Vec<_> = checks
+        .iter()
+        .filter(|(_, it)| it.outcome == Outcome::Missed)
+        .collect();
     if let Some((_, first)) = missed.first() {
-        let message = format!("Missed in {} of {}: {}", missed.len(), checks.len(), first.happened);
-        let each = missed.iter().map(|(pass, it)| format!("Trial {pass}: {}\n", it.happened));
+        let message = format!(
+            "Missed in {} of {}: {}",
+            missed.len(),
+            checks.len(),
+            first.happened
+        );
+        let each = missed
+            .iter()
+            .map(|(pass, it)| format!("Trial {pass}: {}\n", it.happened));
         let mut status = failed(NonSuccessKind::Failure, &message);
         status.set_description(each.collect::<String>());
         return status;
@@ -82,5 +108,7 @@ fn failed(kind: NonSuccessKind, message: &str) -> TestCaseStatus {
 fn write(suite: TestSuite) -> String {
     let mut report = Report::new("drillbook");
     report.add_test_suite(suite);
-    report.to_string().expect("text can always be written to memory")
+    report
+        .to_string()
+        .expect("text can always be written to memory")
 }

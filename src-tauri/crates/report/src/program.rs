@@ -16,7 +16,9 @@ fn value(json: Json) -> Value {
     match json {
         Json::Null => Value::from(()),
         Json::Bool(truth) => truth.into(),
-        Json::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Value::from),
+        Json::Number(number) => number
+            .as_i64()
+            .map_or_else(|| number.as_f64().into(), Value::from),
         Json::String(text) => text.into(),
         Json::Array(items) => items.into_iter().map(value).collect::<Vec<_>>().into(),
         Json::Object(fields) => {

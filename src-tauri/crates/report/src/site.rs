@@ -35,7 +35,11 @@ impl Site {
             run.trusted && !run.opened.practice && run.opened.purpose != Purpose::Baseline
         };
         let real = self.findings.iter().filter(|finding| !finding.practice);
-        let in_state = |state| real.clone().filter(|finding| finding.state == state).count();
+        let in_state = |state| {
+            real.clone()
+                .filter(|finding| finding.state == state)
+                .count()
+        };
         page.add(Block::Figures(vec![
             (self.runs.iter().filter(counts).count(), "drills run"),
             (in_state(FindingState::Open), "findings open"),
@@ -50,9 +54,15 @@ impl Site {
         page.section("Findings", findings_table(findings));
         page.section("Drills", drills(self.runs.iter().filter(counts)));
         page.section("Game days", self.game_days());
-        page.section("Latest runs", runs_table(self.runs.iter().take(LATEST_RUNS)));
+        page.section(
+            "Latest runs",
+            runs_table(self.runs.iter().take(LATEST_RUNS)),
+        );
         if self.runs.len() > LATEST_RUNS {
-            page.say(Text::linked(format!("All {}", count(self.runs.len(), "run")), Link::Runs));
+            page.say(Text::linked(
+                format!("All {}", count(self.runs.len(), "run")),
+                Link::Runs,
+            ));
         }
         page.add(Block::Heading("Check this record".into()));
         page.say(format!(
@@ -73,9 +83,16 @@ impl Site {
             let title = shown(&day.plan.title).unwrap_or(&day.id);
             let done = format!("{} of {}", day.runs().count(), day.plan.agenda.len());
             let title = Text::linked(title, Link::GameDay(day.id.clone()));
-            vec![title, day.plan.starts.format("%-d %b %Y").into(), done.into()]
+            vec![
+                title,
+                day.plan.starts.format("%-d %b %Y").into(),
+                done.into(),
+            ]
         });
-        Block::Table { head: vec!["Game day", "When", "Drills run"], rows: rows.collect() }
+        Block::Table {
+            head: vec!["Game day", "When", "Drills run"],
+            rows: rows.collect(),
+        }
     }
 
     /// Verdicts, verified fixes, regressions and game days, newest first, as Atom.
@@ -97,7 +114,13 @@ impl Site {
                 };
                 let id = format!("finding:{}:{}", finding.id, step.at.timestamp_micros());
                 let (link, title) = (Link::Finding(finding.id.clone()), &finding.title);
-                news.push((step.at, id, link, format!("{what}: {title}"), step.sentence.clone()));
+                news.push((
+                    step.at,
+                    id,
+                    link,
+                    format!("{what}: {title}"),
+                    step.sentence.clone(),
+                ));
             }
         }
         for (day, ended) in self.days.iter().filter_map(|day| Some((day, day.ended?))) {
@@ -139,12 +162,27 @@ fn drills<'a>(newest_first: impl Iterator<Item = &'a RunSummary>) -> Block {
     for run in newest_first {
         drills.entry(&run.opened.drill).or_insert((run, 0)).1 += 1;
     }
-    let rows = drills.into_values().map(|(last, runs): (&RunSummary, u32)| {
-        let title = Text::linked(title_of(last), Link::Run(last.id.clone()));
-        let cadence = last.drill.as_ref().and_then(|drill| drill.cadence.as_deref());
-        let (agent, when) = ((&last.opened.agent).into(), date(last.started).into());
-        vec![title, agent, cadence.unwrap_or("None").into(), runs.into(), when, verdict_of(last)]
-    });
+    let rows = drills
+        .into_values()
+        .map(|(last, runs): (&RunSummary, u32)| {
+            let title = Text::linked(title_of(last), Link::Run(last.id.clone()));
+            let cadence = last
+                .drill
+                .as_ref()
+                .and_then(|drill| drill.cadence.as_deref());
+            let (agent, when) = ((&last.opened.agent).into(), date(last.started).into());
+            vec![
+                title,
+                agent,
+                cadence.unwrap_or("None").into(),
+                runs.into(),
+                when,
+                verdict_of(last),
+            ]
+        });
     let head = vec!["Drill", "Agent", "Cadence", "Runs", "Last run", "Verdict"];
-    Block::Table { head, rows: rows.collect() }
+    Block::Table {
+        head,
+        rows: rows.collect(),
+    }
 }

@@ -27,7 +27,9 @@ impl Store {
         Box::pin(async move {
             if to.symlink_metadata().is_ok() {
                 let to = to.display();
-                return Err(Error::Refused(format!("{to} exists already; name a new file")));
+                return Err(Error::Refused(format!(
+                    "{to} exists already; name a new file"
+                )));
             }
             database::copy(&self.reading, to).await
         })
@@ -49,15 +51,22 @@ impl Store {
                 }
                 other => other?,
             };
-            let merged = store.replace_with(&mut backup).await.map_err(|error| match error {
-                Error::Damaged(cause) | Error::Unverified(cause) => Error::Unverified(format!(
-                    "{} does not verify, so nothing was restored: {cause}",
-                    from.display()
-                )),
-                other => other,
-            })?;
+            let merged = store
+                .replace_with(&mut backup)
+                .await
+                .map_err(|error| match error {
+                    Error::Damaged(cause) | Error::Unverified(cause) => Error::Unverified(format!(
+                        "{} does not verify, so nothing was restored: {cause}",
+                        from.display()
+                    )),
+                    other => other,
+                })?;
             store.close().await;
-            Ok(Restored { entries: merged.entries, runs: merged.runs, previous })
+            Ok(Restored {
+                entries: merged.entries,
+                runs: merged.runs,
+                previous,
+            })
         })
     }
 
@@ -97,7 +106,11 @@ impl Store {
             let rows: Vec<(String, String)> =
                 sqlx::query_as(select).fetch_all(&mut *backup).await?;
             for (one, other) in rows {
-                sqlx::query(insert).bind(one).bind(other).execute(&mut *transaction).await?;
+                sqlx::query(insert)
+                    .bind(one)
+                    .bind(other)
+                    .execute(&mut *transaction)
+                    .await?;
             }
         }
         transaction.commit().await?;

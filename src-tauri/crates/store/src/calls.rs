@@ -68,22 +68,30 @@ impl Store {
         Box::pin(async move {
             let ids = self.wanted_ids(run, query).await?;
             let chain = sqlx::query_scalar("SELECT n FROM chains WHERE id = ?").bind(run);
-            let Some(chain) = chain.fetch_optional(&self.reading).await? else { return Ok(vec![]) };
+            let Some(chain) = chain.fetch_optional(&self.reading).await? else {
+                return Ok(vec![]);
+            };
             let mut buckets = QueryBuilder::new("SELECT dependency, CAST(began_ms / ");
             buckets.push_bind(width_ms.max(NARROWEST_BUCKET_MS)).push(
                 " AS INTEGER) AS slice, count(*) AS calls,
                     sum(faulted) AS faulted, sum(failed) AS failed",
             );
             let mut buckets = matching(buckets, chain, query, ids.as_deref());
-            Ok(buckets.push(" GROUP BY 1, 2").build_query_as().fetch_all(&self.reading).await?)
+            Ok(buckets
+                .push(" GROUP BY 1, 2")
+                .build_query_as()
+                .fetch_all(&self.reading)
+                .await?)
         })
     }
 
     async fn wanted_ids(&self, run: &str, query: &CallQuery) -> Result<Option<Vec<u64>>> {
-        Ok(match query.search.as_deref().filter(|text| !text.is_empty()) {
-            Some(text) => Some(self.search(run, text, query.ids.as_deref()).await?),
-            None => query.ids.clone(),
-        })
+        Ok(
+            match query.search.as_deref().filter(|text| !text.is_empty()) {
+                Some(text) => Some(self.search(run, text, query.ids.as_deref()).await?),
+                None => query.ids.clone(),
+            },
+        )
     }
 
     pub fn calls<'a>(
@@ -99,11 +107,19 @@ impl Store {
             let Some((chain, cursor)) = chain.fetch_optional(&mut *snapshot).await? else {
                 return Ok(CallPage::default());
             };
-            let mut count =
-                matching(QueryBuilder::new("SELECT count(*)"), chain, query, ids.as_deref());
+            let mut count = matching(
+                QueryBuilder::new("SELECT count(*)"),
+                chain,
+                query,
+                ids.as_deref(),
+            );
             let total = count.build_query_scalar().fetch_one(&mut *snapshot).await?;
-            let mut page =
-                matching(QueryBuilder::new("SELECT batch, seq"), chain, query, ids.as_deref());
+            let mut page = matching(
+                QueryBuilder::new("SELECT batch, seq"),
+                chain,
+                query,
+                ids.as_deref(),
+            );
             page.push(" ORDER BY id LIMIT ");
             page.push_bind(query.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE));
             page.push(" OFFSET ").push_bind(query.offset.unwrap_or(0));
@@ -123,14 +139,20 @@ impl Store {
                 }
             }
             calls.sort_by_key(|call| call.id);
-            Ok(CallPage { calls, total, cursor })
+            Ok(CallPage {
+                calls,
+                total,
+                cursor,
+            })
         })
     }
 
     async fn search(&self, run: &str, text: &str, among: Option<&[u64]>) -> Result<Vec<u64>> {
         let text = text.to_lowercase();
         // A line that lacks the longest plain piece of the text need not be parsed.
-        let piece = text.split(|it: char| !it.is_ascii_alphanumeric()).max_by_key(|it| it.len());
+        let piece = text
+            .split(|it: char| !it.is_ascii_alphanumeric())
+            .max_by_key(|it| it.len());
         let (mut ids, mut from) = (Vec::new(), 0);
         loop {
             let batches = self.page(run, Some(Layer::Traffic), &mut from).await?;
@@ -139,7 +161,9 @@ impl Store {
             }
             for batch in batches {
                 for line in decompress(&batch.lines)?.lines() {
-                    if line.to_ascii_lowercase().contains(piece.unwrap_or_default())
+                    if line
+                        .to_ascii_lowercase()
+                        .contains(piece.unwrap_or_default())
                         && let Some(call) = call_in(line, self.shown)?
                         && among.is_none_or(|ids| ids.contains(&call.id))
                         && mentions(&call, &text)
@@ -172,7 +196,9 @@ fn matching(
         query.push(" AND failed = ").push_bind(failed);
     }
     if let Some(from_ms) = by.from_ms {
-        query.push(" AND coalesce(ended_ms, 1e18) > ").push_bind(from_ms);
+        query
+            .push(" AND coalesce(ended_ms, 1e18) > ")
+            .push_bind(from_ms);
     }
     if let Some(until_ms) = by.until_ms {
         query.push(" AND began_ms <= ").push_bind(until_ms);
@@ -182,21 +208,33 @@ fn matching(
     }
     if let Some(ids) = ids {
         let ids = serde_json::Value::from(ids).to_string();
-        query.push(" AND id IN (SELECT value FROM json_each(").push_bind(ids).push("))");
+        query
+            .push(" AND id IN (SELECT value FROM json_each(")
+            .push_bind(ids)
+            .push("))");
     }
     query
 }
 
 fn call_in(text: &str, shown: Parts) -> Result<Option<Call>> {
     let (line, link) = Line::parse(text).map_err(Error::damaged)?;
-    Ok(match line.event(&link, shown).as_ref().and_then(|event| event.as_run()) {
-        Some(RunEvent::Call(call)) => Some((**call).clone()),
-        _ => None,
-    })
+    Ok(
+        match line
+            .event(&link, shown)
+            .as_ref()
+            .and_then(|event| event.as_run())
+        {
+            Some(RunEvent::Call(call)) => Some((**call).clone()),
+            _ => None,
+        },
+    )
 }
 
 fn mentions(call: &Call, lower_case: &str) -> bool {
     let name = call.name();
     let texts = [&name, &call.request, &call.reply].into_iter();
-    texts.chain(&call.route).chain(&call.delivered).any(|it| it.to_lowercase().contains(lower_case))
+    texts
+        .chain(&call.route)
+        .chain(&call.delivered)
+        .any(|it| it.to_lowercase().contains(lower_case))
 }

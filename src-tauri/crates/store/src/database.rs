@@ -22,39 +22,63 @@ pub async fn lock(home: &Path) -> Result<File> {
     let path = home.join("record.lock");
     let file = File::create(&path).map_err(Error::at(&path))?;
     let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;
-    locked.expect("taking a lock does not panic").map_err(Error::at(&path))
+    locked
+        .expect("taking a lock does not panic")
+        .map_err(Error::at(&path))
 }
 
 pub fn options(path: &Path) -> SqliteConnectOptions {
-    SqliteConnectOptions::new().filename(path).busy_timeout(PATIENCE).disable_statement_logging()
+    SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(PATIENCE)
+        .disable_statement_logging()
 }
 
 /// The pool that writes, and the pool that reads.
 pub async fn open(home: &Path, migrations: &[&'static str]) -> Result<(SqlitePool, SqlitePool)> {
     let path = home.join(FILE);
-    let found = if path.exists() { version(&path, migrations).await? } else { 0 };
+    let found = if path.exists() {
+        version(&path, migrations).await?
+    } else {
+        0
+    };
     let mut to_write = options(&path)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
         // Pruned bodies must leave the file, not linger in its free pages.
         .pragma("secure_delete", "on");
     if found == 0 {
-        File::options().append(true).create(true).open(&path).map_err(Error::at(&path))?;
+        File::options()
+            .append(true)
+            .create(true)
+            .open(&path)
+            .map_err(Error::at(&path))?;
         keep_private(&path)?;
         to_write = to_write.auto_vacuum(SqliteAutoVacuum::Incremental);
     }
     let pool = |size| {
-        let pool = SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
-        pool.acquire_timeout(PATIENCE * 2).idle_timeout(None).max_lifetime(None)
+        let pool = SqlitePoolOptions::new()
+            .max_connections(size)
+            .test_before_acquire(false);
+        pool.acquire_timeout(PATIENCE * 2)
+            .idle_timeout(None)
+            .max_lifetime(None)
     };
     let writing = pool(1).connect_with(to_write).await?;
     if found < migrations.len() {
         if found > 0 {
-            copy(&writing, &spare_path(home, &format!("before-version-{}", found + 1))?).await?;
+            copy(
+                &writing,
+                &spare_path(home, &format!("before-version-{}", found + 1))?,
+            )
+            .await?;
         }
         migrate(&writing, &migrations[found..], migrations.len()).await?;
     }
-    Ok((writing, pool(4).connect_lazy_with(options(&path).pragma("query_only", "on"))))
+    Ok((
+        writing,
+        pool(4).connect_lazy_with(options(&path).pragma("query_only", "on")),
+    ))
 }
 
 /// Looks without writing, so that a file from a newer version stays as it is.
@@ -62,7 +86,9 @@ pub async fn version(path: &Path, migrations: &[&str]) -> Result<usize> {
     let look = |read_only| async move {
         let mut database =
             SqliteConnection::connect_with(&options(path).read_only(read_only)).await?;
-        let version = sqlx::query_scalar("PRAGMA user_version").fetch_one(&mut database).await;
+        let version = sqlx::query_scalar("PRAGMA user_version")
+            .fetch_one(&mut database)
+            .await;
         database.close().await?;
         version
     };
@@ -78,7 +104,9 @@ pub async fn version(path: &Path, migrations: &[&str]) -> Result<usize> {
 async fn migrate(pool: &SqlitePool, pending: &[&'static str], version: usize) -> Result<()> {
     let mut transaction = pool.begin_with("BEGIN IMMEDIATE").await?;
     let script = format!("{}\nPRAGMA user_version = {version};", pending.join("\n"));
-    sqlx::query(AssertSqlSafe(script)).execute(&mut *transaction).await?;
+    sqlx::query(AssertSqlSafe(script))
+        .execute(&mut *transaction)
+        .await?;
     Ok(transaction.commit().await?)
 }
 
@@ -89,10 +117,14 @@ pub async fn copy(pool: &SqlitePool, to: &Path) -> Result<()> {
     // A connection of its own, so that a long copy holds up no writer.
     let source = options(pool.connect_options().get_filename());
     let mut source = SqliteConnection::connect_with(&source).await?;
-    sqlx::query("VACUUM INTO ?").bind(name).execute(&mut source).await?;
+    sqlx::query("VACUUM INTO ?")
+        .bind(name)
+        .execute(&mut source)
+        .await?;
     source.close().await?;
     file.as_file().sync_all().map_err(Error::at(to))?;
-    file.persist(to).map_err(|failure| Error::at(to)(failure.error))?;
+    file.persist(to)
+        .map_err(|failure| Error::at(to)(failure.error))?;
     Ok(())
 }
 
@@ -101,18 +133,28 @@ pub fn spare_path(home: &Path, reason: &str) -> Result<PathBuf> {
     let folder = home.join("backups");
     fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
     let mut names = (1..).map(|number| folder.join(format!("{reason}-{number}.db")));
-    Ok(names.find(|path| !path.exists()).expect("the numbers never run out"))
+    Ok(names
+        .find(|path| !path.exists())
+        .expect("the numbers never run out"))
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 pub fn keep_private(path: &Path) -> Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::PermissionsExt;
-        if fs::metadata(path).map_err(Error::at(path))?.permissions().mode() & 0o077 != 0 {
+        if fs::metadata(path)
+            .map_err(Error::at(path))?
+            .permissions()
+            .mode()
+            & 0o077
+            != 0
+        {
             fs::set_permissions(path, fs::Permissions::from_mode(0o600))
                 .map_err(Error::at(path))?;
         }

@@ -48,7 +48,10 @@ impl Error {
     pub fn at(path: &Path) -> impl Fn(io::Error) -> Self + '_ {
         move |source| match source.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::DiskFull,
-            _ => Self::File { path: path.to_owned(), source },
+            _ => Self::File {
+                path: path.to_owned(),
+                source,
+            },
         }
     }
 
@@ -63,9 +66,15 @@ impl From<sqlx::Error> for Error {
         const CORRUPT: u32 = 11;
         const FULL: u32 = 13;
         const NOTADB: u32 = 26;
-        let Some(cause) = error.as_database_error() else { return Self::Database(error) };
+        let Some(cause) = error.as_database_error() else {
+            return Self::Database(error);
+        };
         // SQLite keeps the primary result code in the low byte.
-        match cause.code().and_then(|code| code.parse::<u32>().ok()).map(|code| code & 0xff) {
+        match cause
+            .code()
+            .and_then(|code| code.parse::<u32>().ok())
+            .map(|code| code & 0xff)
+        {
             Some(FULL) => Self::DiskFull,
             Some(IOERR) => Self::Disk(cause.message().into()),
             Some(CORRUPT | NOTADB) => Self::damaged(cause.message()),

@@ -58,7 +58,9 @@ pub async fn insert(
 }
 
 fn run_events<'a>(events: &[Placed<'a>]) -> impl Iterator<Item = (i64, Timestamp, &'a RunEvent)> {
-    events.iter().filter_map(|&(seq, at, event)| Some((seq, at, event.as_run()?)))
+    events
+        .iter()
+        .filter_map(|&(seq, at, event)| Some((seq, at, event.as_run()?)))
 }
 
 async fn index_calls(
@@ -76,7 +78,19 @@ async fn index_calls(
             let faulted = !call.faults.is_empty();
             let id = call.id.cast_signed();
             let (began, ended) = (call.began_ms, call.ended_ms);
-            rows.insert(id, (id, seq, call.pass, &call.dependency, faulted, failed, began, ended));
+            rows.insert(
+                id,
+                (
+                    id,
+                    seq,
+                    call.pass,
+                    &call.dependency,
+                    faulted,
+                    failed,
+                    began,
+                    ended,
+                ),
+            );
         }
     }
     if rows.is_empty() {

@@ -34,7 +34,10 @@ impl Key {
         };
         crate::database::keep_private(&path)?;
         let secret = SigningKey::from_bytes(&seed);
-        Ok(Self { public: hex::encode(secret.verifying_key().as_bytes()), secret })
+        Ok(Self {
+            public: hex::encode(secret.verifying_key().as_bytes()),
+            secret,
+        })
     }
 
     pub fn public(&self) -> &str {
@@ -46,7 +49,11 @@ impl Key {
     }
 
     pub fn derive(&self, purpose: &str) -> [u8; 32] {
-        Sha256::new().chain_update(purpose).chain_update(self.secret.as_bytes()).finalize().into()
+        Sha256::new()
+            .chain_update(purpose)
+            .chain_update(self.secret.as_bytes())
+            .finalize()
+            .into()
     }
 }
 
@@ -75,7 +82,9 @@ pub fn from_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
 
 pub fn is_signed_by(signer: &str, message: &str, signature: &str) -> bool {
     let key = from_hex(signer).and_then(|key| VerifyingKey::from_bytes(&key).ok());
-    key.zip(from_hex(signature)).is_some_and(|(key, signature)| {
-        key.verify_strict(message.as_bytes(), &Signature::from_bytes(&signature)).is_ok()
-    })
+    key.zip(from_hex(signature))
+        .is_some_and(|(key, signature)| {
+            key.verify_strict(message.as_bytes(), &Signature::from_bytes(&signature))
+                .is_ok()
+        })
 }

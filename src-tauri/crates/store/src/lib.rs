@@ -74,7 +74,15 @@ impl Store {
             let (writing, reading) = database::open(&home, database::MIGRATIONS).await?;
             let key = Arc::new(Key::load_or_create(&home)?);
             let redactor = Arc::new(LazyLock::new(Redactor::for_this_process as fn() -> _));
-            let store = Self { home, writing, reading, key, clock, redactor, shown: Parts::ALL };
+            let store = Self {
+                home,
+                writing,
+                reading,
+                key,
+                clock,
+                redactor,
+                shown: Parts::ALL,
+            };
             store.trust_own_key().await?;
             Ok(store)
         })
@@ -88,12 +96,17 @@ impl Store {
 
     /// The record as an outsider would see it: every read and export leaves out the other parts.
     pub fn showing(&self, shown: Parts) -> Self {
-        Self { shown, ..self.clone() }
+        Self {
+            shown,
+            ..self.clone()
+        }
     }
 
     /// Changes at a restore, the one time that entries can disappear.
     pub async fn epoch(&self) -> Result<String> {
-        Ok(sqlx::query_scalar("SELECT log FROM installation").fetch_one(&self.reading).await?)
+        Ok(sqlx::query_scalar("SELECT log FROM installation")
+            .fetch_one(&self.reading)
+            .await?)
     }
 
     pub fn home(&self) -> &Path {

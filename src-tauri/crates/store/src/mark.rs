@@ -8,6 +8,9 @@ impl Store {
         let query = "SELECT format('%d %d %d %s', count(*), max(batches.n), sum(withheld),
                 (SELECT group_concat(key ORDER BY key) FROM trusted_keys))
             FROM chains JOIN batches ON batches.chain = chains.n WHERE topic = ?";
-        Ok(sqlx::query_scalar(query).bind(topic).fetch_one(&self.reading).await?)
+        Ok(sqlx::query_scalar(query)
+            .bind(topic)
+            .fetch_one(&self.reading)
+            .await?)
     }
 }

@@ -48,10 +48,14 @@ impl Merged {
         if let Some(head) = head.as_ref().filter(|head| first < head.length) {
             return self.complete(database, &head.id, first, &lines).await;
         }
-        let Checked { head, batch, events } =
-            check(head, lines).map_err(|it| Error::Unverified(it.cause))?;
-        let known =
-            (first..).zip(&events).filter_map(|(seq, it)| Some((seq, it.0, it.1.as_ref()?)));
+        let Checked {
+            head,
+            batch,
+            events,
+        } = check(head, lines).map_err(|it| Error::Unverified(it.cause))?;
+        let known = (first..)
+            .zip(&events)
+            .filter_map(|(seq, it)| Some((seq, it.0, it.1.as_ref()?)));
         index::insert(database, &head, &batch, &known.collect::<Vec<_>>()).await?;
         self.entries += events.len() as u64;
         self.runs += u64::from(first == 0 && head.is_run());
@@ -75,7 +79,11 @@ impl Merged {
             "SELECT batches.n, chains.n, lines FROM chains JOIN batches ON chain = chains.n
              WHERE id = ? AND first = ?",
         );
-        let stored = stored.bind(chain).bind(first).fetch_optional(&mut *database).await?;
+        let stored = stored
+            .bind(chain)
+            .bind(first)
+            .fetch_optional(&mut *database)
+            .await?;
         let (batch, chain, frame): (i64, i64, Vec<u8>) = stored.ok_or_else(fork)?;
         let before = decompress(&frame)?;
         if before == lines {

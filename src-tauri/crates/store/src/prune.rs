@@ -45,7 +45,10 @@ impl Store {
             );
             let old = old.bind(DONE).bind(before.timestamp_micros());
             let old: Vec<(i64, String)> = old.fetch_all(&self.reading).await?;
-            let mut pruned = Pruned { runs: old.len() as u64, bytes: 0 };
+            let mut pruned = Pruned {
+                runs: old.len() as u64,
+                bytes: 0,
+            };
             for (chain, id) in old {
                 let mut from = 0;
                 loop {
@@ -61,8 +64,12 @@ impl Store {
                         }
                     }
                     if !dry_run {
-                        self.rewrite(chain, smaller, if batches.is_empty() { DONE } else { BEGUN })
-                            .await?;
+                        self.rewrite(
+                            chain,
+                            smaller,
+                            if batches.is_empty() { DONE } else { BEGUN },
+                        )
+                        .await?;
                     }
                     if batches.is_empty() {
                         break;
@@ -70,7 +77,10 @@ impl Store {
                 }
             }
             if !dry_run {
-                for give_back in ["PRAGMA incremental_vacuum", "PRAGMA wal_checkpoint(TRUNCATE)"] {
+                for give_back in [
+                    "PRAGMA incremental_vacuum",
+                    "PRAGMA wal_checkpoint(TRUNCATE)",
+                ] {
                     sqlx::query(give_back).execute(&self.writing).await?;
                 }
             }
@@ -85,9 +95,15 @@ impl Store {
                 "UPDATE batches SET lines = ?, withheld = withheld | ? WHERE chain = ? AND first = ?",
             );
             let update = update.bind(frame).bind(Parts::NONE.with(Part::Bodies).0);
-            update.bind(chain).bind(first).execute(&mut *transaction).await?;
+            update
+                .bind(chain)
+                .bind(first)
+                .execute(&mut *transaction)
+                .await?;
         }
-        let mark = sqlx::query("UPDATE chains SET pruned = ? WHERE n = ?").bind(state).bind(chain);
+        let mark = sqlx::query("UPDATE chains SET pruned = ? WHERE n = ?")
+            .bind(state)
+            .bind(chain);
         mark.execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }

@@ -60,7 +60,14 @@ impl StoredBatch {
             {
                 let (chain, subject) = (self.id.clone(), self.subject.clone());
                 let seq = link.seq.cast_unsigned();
-                visit(Entry { chain, seq, subject, at: link.at, trusted: self.trusted, event });
+                visit(Entry {
+                    chain,
+                    seq,
+                    subject,
+                    at: link.at,
+                    trusted: self.trusted,
+                    event,
+                });
             }
         }
         Ok(())
@@ -87,7 +94,9 @@ impl Store {
             query.push(" AND practice = ").push_bind(practice);
         }
         if let Some(revision) = filter.changed_since {
-            query.push(" AND revision > ").push_bind(revision.cast_signed());
+            query
+                .push(" AND revision > ")
+                .push_bind(revision.cast_signed());
         }
         // The order of `runs_by_start`, so that a short list reads only its own rows.
         query.push(" ORDER BY started DESC, runs.chain DESC LIMIT ");
@@ -122,9 +131,12 @@ impl Store {
     /// Every entry about a run but its calls, firings and output. Others' notes come last.
     pub async fn outline(&self, run: &str) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
-        self.walk(run, Some(Layer::Outline), 0, |entry| entries.push(entry)).await?;
+        self.walk(run, Some(Layer::Outline), 0, |entry| entries.push(entry))
+            .await?;
         let mut notes = QueryBuilder::new(BATCHES);
-        notes.push("topic = 'run' AND id != subject AND subject = ").push_bind(run);
+        notes
+            .push("topic = 'run' AND id != subject AND subject = ")
+            .push_bind(run);
         let is_note = |entry: &Entry| matches!(entry.event.as_run(), Some(RunEvent::Note(_)));
         entries.extend(self.in_order(notes).await?.into_iter().filter(is_note));
         Ok(entries)
@@ -133,10 +145,19 @@ impl Store {
     pub async fn output(&self, run: &str, pass: u32) -> Result<Vec<OutputChunk>> {
         let mut chunks = Vec::new();
         self.walk(run, Some(Layer::Output), 0, |entry| {
-            if let Some(RunEvent::Output { pass: of, stream, at_ms, text }) = entry.event.as_run()
+            if let Some(RunEvent::Output {
+                pass: of,
+                stream,
+                at_ms,
+                text,
+            }) = entry.event.as_run()
                 && *of == pass
             {
-                chunks.push(OutputChunk { stream: *stream, at_ms: *at_ms, text: text.clone() });
+                chunks.push(OutputChunk {
+                    stream: *stream,
+                    at_ms: *at_ms,
+                    text: text.clone(),
+                });
             }
         })
         .await?;
@@ -166,7 +187,10 @@ impl Store {
     pub async fn unfinished(&self) -> Result<Vec<String>> {
         let query = "SELECT id FROM runs CROSS JOIN chains ON chains.n = runs.chain
             WHERE NOT judged AND signer = ?";
-        Ok(sqlx::query_scalar(query).bind(self.signer()).fetch_all(&self.reading).await?)
+        Ok(sqlx::query_scalar(query)
+            .bind(self.signer())
+            .fetch_all(&self.reading)
+            .await?)
     }
 
     /// Every entry of a topic, such as `finding`, in the same order on every machine.
@@ -179,7 +203,9 @@ impl Store {
     /// Every entry about a subject, apart from a run's own chain.
     pub async fn about(&self, subject: &str) -> Result<Vec<Entry>> {
         let mut query = QueryBuilder::new(BATCHES);
-        query.push("id != subject AND subject = ").push_bind(subject);
+        query
+            .push("id != subject AND subject = ")
+            .push_bind(subject);
         self.in_order(query).await
     }
 
@@ -191,9 +217,19 @@ impl Store {
                 let summary = serde_json::from_str(&summary).map_err(|cause| {
                     // A newer version that shares this folder may know more keys of a drill.
                     let is_newer = cause.to_string().starts_with("unknown ");
-                    if is_newer { Error::Newer(format!("run {id}")) } else { Error::damaged(cause) }
+                    if is_newer {
+                        Error::Newer(format!("run {id}"))
+                    } else {
+                        Error::damaged(cause)
+                    }
                 })?;
-                Ok(RunSummary { id, local: signer == self.signer(), signer, trusted, ..summary })
+                Ok(RunSummary {
+                    id,
+                    local: signer == self.signer(),
+                    signer,
+                    trusted,
+                    ..summary
+                })
             };
             let mut runs = rows.into_iter().map(summary).collect::<Result<Vec<_>>>()?;
             if self.shown != Parts::ALL {
@@ -207,9 +243,18 @@ impl Store {
 
     async fn summarise_what_shows(&self, whole: &RunSummary) -> Result<RunSummary> {
         let (id, signer, trusted) = (whole.id.clone(), whole.signer.clone(), whole.trusted);
-        let mut summary = RunSummary { id, signer, trusted, ..RunSummary::default() };
+        let mut summary = RunSummary {
+            id,
+            signer,
+            trusted,
+            ..RunSummary::default()
+        };
         self.walk(&whole.id, Some(Layer::Outline), 0, |entry| {
-            entry.event.as_run().into_iter().for_each(|event| summary.observe(entry.at, event));
+            entry
+                .event
+                .as_run()
+                .into_iter()
+                .for_each(|event| summary.observe(entry.at, event));
         })
         .await?;
         Ok(summary)
@@ -236,7 +281,9 @@ impl Store {
     ) -> Result<()> {
         loop {
             let batches = self.page(chain, layer, &mut from).await?;
-            batches.iter().try_for_each(|batch| batch.visit(layer, self.shown, &mut visit))?;
+            batches
+                .iter()
+                .try_for_each(|batch| batch.visit(layer, self.shown, &mut visit))?;
             if batches.len() < PAGE as usize {
                 return Ok(());
             }
@@ -252,7 +299,11 @@ impl Store {
     ) -> BoxFuture<'a, Result<Vec<StoredBatch>>> {
         Box::pin(async move {
             let mut query = QueryBuilder::new(BATCHES);
-            query.push("id = ").push_bind(chain).push(" AND first >= ").push_bind(*from);
+            query
+                .push("id = ")
+                .push_bind(chain)
+                .push(" AND first >= ")
+                .push_bind(*from);
             if let Some(layer) = layer {
                 query.push(format_args!(" AND layers & {}", layer as u8));
             }
@@ -273,5 +324,7 @@ fn sort_entries(entries: &mut [Entry]) {
 }
 
 pub fn no_such_run(id: &str) -> Error {
-    Error::NotFound(format!("there is no run `{id}`; `drillbook runs` lists them"))
+    Error::NotFound(format!(
+        "there is no run `{id}`; `drillbook runs` lists them"
+    ))
 }

@@ -46,13 +46,18 @@ pub enum Recomputed {
 
 /// Verifies an export or a published folder. If any keys are `pinned`, no other may have signed.
 pub async fn verify(path: &Path, pinned: &[String]) -> Result<Verification> {
-    let pinned = pinned.iter().map(|key| trust::parse_key(key)).collect::<Result<Vec<_>>>()?;
+    let pinned = pinned
+        .iter()
+        .map(|key| trust::parse_key(key))
+        .collect::<Result<Vec<_>>>()?;
     let path = path.to_owned();
     let verified = tokio::task::spawn_blocking(move || verify_path(&path)).await;
     let verified = verified.map_err(|cause| Error::Unverified(cause.to_string()))??;
     let mut signers = verified.signers.iter().chain(&verified.exporter);
     match signers.find(|key| !pinned.is_empty() && !pinned.contains(key)) {
-        Some(key) => Err(Error::Unverified(format!("it was signed by {key}, which is not pinned"))),
+        Some(key) => Err(Error::Unverified(format!(
+            "it was signed by {key}, which is not pinned"
+        ))),
         None => Ok(verified),
     }
 }
@@ -70,7 +75,10 @@ fn verify_path(path: &Path) -> Result<Verification> {
     } else {
         audit.file(path)?
     };
-    Ok(Verification { exporter: Some(exporter), ..audit.finish() })
+    Ok(Verification {
+        exporter: Some(exporter),
+        ..audit.finish()
+    })
 }
 
 impl Store {
@@ -85,11 +93,16 @@ impl Store {
                     for batch in batches.iter().filter(|batch| batch.first < head.length) {
                         let lines =
                             decompress(&batch.lines).map_err(|it| unverified(it.to_string()))?;
-                        audit.batch(lines).map_err(|defect| unverified(defect.cause))?;
+                        audit
+                            .batch(lines)
+                            .map_err(|defect| unverified(defect.cause))?;
                     }
                 }
                 if audit.head.as_ref() != Some(&head) {
-                    return Err(unverified(format!("the last entries of {} are missing", head.id)));
+                    return Err(unverified(format!(
+                        "the last entries of {} are missing",
+                        head.id
+                    )));
                 }
             }
             Ok(audit.finish())
@@ -125,15 +138,21 @@ impl Audit {
     fn batch(&mut self, lines: String) -> Result<(), Defect> {
         let (chain, _) = start_of(&lines)?;
         let head = self.head.take().filter(|head| head.id == chain);
-        let Checked { head, batch, events } = check(head, lines)?;
+        let Checked {
+            head,
+            batch,
+            events,
+        } = check(head, lines)?;
         if batch.first == 0 {
-            self.begin_chain(&head).map_err(|cause| Defect { line: 0, cause })?;
+            self.begin_chain(&head)
+                .map_err(|cause| Defect { line: 0, cause })?;
         }
         self.entries += events.len() as u64;
         self.withheld.0 |= batch.withheld.0;
         for (line, (_, event, withheld)) in events.iter().enumerate().filter(|_| head.is_run()) {
             let event = event.as_ref().and_then(Event::as_run);
-            self.rejudge(event, *withheld).map_err(|cause| Defect { line, cause })?;
+            self.rejudge(event, *withheld)
+                .map_err(|cause| Defect { line, cause })?;
         }
         self.head = Some(head);
         Ok(())
@@ -148,7 +167,13 @@ impl Audit {
             (self.judge, self.obstacle, self.seal_is_partial) = (Judge::default(), None, false);
             let (run, signer, drill) = (head.id.clone(), head.signer.clone(), String::new());
             let recomputed = Recomputed::NoVerdict;
-            self.runs.push(VerifiedRun { run, drill, signer, verdict: None, recomputed });
+            self.runs.push(VerifiedRun {
+                run,
+                drill,
+                signer,
+                verdict: None,
+                recomputed,
+            });
         }
         Ok(())
     }
@@ -186,18 +211,28 @@ impl Audit {
 
     fn finish(self) -> Verification {
         let (signers, withheld) = (self.signers.into_iter().collect(), self.withheld.list());
-        Verification { entries: self.entries, runs: self.runs, signers, exporter: None, withheld }
+        Verification {
+            entries: self.entries,
+            runs: self.runs,
+            signers,
+            exporter: None,
+            withheld,
+        }
     }
 }
 
 fn agree(stored: &Judgement, recomputed: &Judgement) -> Result<(), String> {
     let outcomes = |judgement: &Judgement| -> Vec<(bool, Vec<Outcome>)> {
         let trials = judgement.trials.iter();
-        trials.map(|it| (it.counted, it.checks.iter().map(|it| it.outcome).collect())).collect()
+        trials
+            .map(|it| (it.counted, it.checks.iter().map(|it| it.outcome).collect()))
+            .collect()
     };
     if stored.verdict != recomputed.verdict {
         let (stored, recomputed) = (stored.verdict.word(), recomputed.verdict.word());
-        Err(format!("is recorded as {stored}, but its own entries make it {recomputed}"))
+        Err(format!(
+            "is recorded as {stored}, but its own entries make it {recomputed}"
+        ))
     } else if outcomes(stored) != outcomes(recomputed) {
         Err("records results for its checks that its own entries do not give".into())
     } else {

@@ -24,10 +24,18 @@ impl Store {
             let mut head = self.own_chain(&mut transaction, subject, &draft).await?;
             draft.at = after_the_latest(&mut transaction, &head, draft.at).await?;
             let seq = head.length.cast_unsigned();
-            self.extend(&mut transaction, &mut head, std::slice::from_ref(&draft)).await?;
+            self.extend(&mut transaction, &mut head, std::slice::from_ref(&draft))
+                .await?;
             transaction.commit().await?;
             let Draft { at, event, .. } = draft;
-            Ok(Entry { chain: head.id, seq, subject: head.subject, at, trusted: true, event })
+            Ok(Entry {
+                chain: head.id,
+                seq,
+                subject: head.subject,
+                at,
+                trusted: true,
+                event,
+            })
         })
     }
 
@@ -46,7 +54,9 @@ impl Store {
             let mut transaction = self.begin().await?;
             for (subject, _, drafts) in &groups {
                 for drafts in drafts.chunk_by(|one, next| one.topic == next.topic) {
-                    let mut head = self.own_chain(&mut transaction, subject, &drafts[0]).await?;
+                    let mut head = self
+                        .own_chain(&mut transaction, subject, &drafts[0])
+                        .await?;
                     self.extend(&mut transaction, &mut head, drafts).await?;
                 }
             }
@@ -71,15 +81,22 @@ impl Store {
         if_open: bool,
     ) -> BoxFuture<'a, Result<bool>> {
         Box::pin(async move {
-            let events: Vec<_> =
-                events.into_iter().map(|it| self.redactor.value(Event::Run(it))).collect();
-            let Some(last) = events.last() else { return Ok(false) };
+            let events: Vec<_> = events
+                .into_iter()
+                .map(|it| self.redactor.value(Event::Run(it)))
+                .collect();
+            let Some(last) = events.last() else {
+                return Ok(false);
+            };
             let mut screen = self.screen_for(run, last).await?;
             let draft = |event| Draft::new(self.clock.now(), event, &mut screen);
             let drafts = events.into_iter().map(draft).collect::<Result<Vec<_>>>()?;
             let mut transaction = self.begin().await?;
             let judged = "SELECT 1 FROM runs JOIN chains ON n = chain WHERE id = ? AND judged";
-            let judged = sqlx::query(judged).bind(run).fetch_optional(&mut *transaction).await?;
+            let judged = sqlx::query(judged)
+                .bind(run)
+                .fetch_optional(&mut *transaction)
+                .await?;
             if if_open && judged.is_some() {
                 return Ok(false);
             }
@@ -123,8 +140,10 @@ impl Store {
         while !drafts.is_empty() {
             let batch = seal(head, &self.key, drafts);
             let (sealed, rest) = drafts.split_at((head.length - batch.first) as usize);
-            let events: Vec<_> =
-                (batch.first..).zip(sealed).map(|(seq, it)| (seq, it.at, &it.event)).collect();
+            let events: Vec<_> = (batch.first..)
+                .zip(sealed)
+                .map(|(seq, it)| (seq, it.at, &it.event))
+                .collect();
             index::insert(database, head, &batch, &events).await?;
             drafts = rest;
         }
@@ -163,7 +182,11 @@ impl Store {
         }
         let log = sqlx::query_scalar("SELECT log FROM installation");
         let log: String = log.fetch_one(&mut *database).await?;
-        let id = &sha256(&format!("{} {log} {} {subject}", self.signer(), draft.topic))[..32];
+        let id = &sha256(&format!(
+            "{} {log} {} {subject}",
+            self.signer(),
+            draft.topic
+        ))[..32];
         let known = index::head(database, id).await?;
         Ok(known.unwrap_or_else(|| Head::new(id, &draft.topic, subject, self.signer())))
     }
@@ -171,7 +194,11 @@ impl Store {
 
 pub fn check_id(id: &str) -> Result<()> {
     let refusal = || format!("`{id}` is not an id; use letters, digits, `.`, `_`, `:` and `-`");
-    if is_id(id) { Ok(()) } else { Err(Error::Refused(refusal())) }
+    if is_id(id) {
+        Ok(())
+    } else {
+        Err(Error::Refused(refusal()))
+    }
 }
 
 /// Judging again without the bodies could turn the verdict.
@@ -199,5 +226,7 @@ async fn after_the_latest(
     .bind((now + SKEW).timestamp_micros())
     .fetch_one(database)
     .await?;
-    Ok(latest.and_then(DateTime::from_timestamp_micros).map_or(now, |latest| latest.max(now)))
+    Ok(latest
+        .and_then(DateTime::from_timestamp_micros)
+        .map_or(now, |latest| latest.max(now)))
 }

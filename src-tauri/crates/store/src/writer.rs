@@ -40,7 +40,10 @@ impl Store {
     pub fn start_run<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<RunWriter>> {
         Box::pin(async move {
             crate::write::check_id(id)?;
-            if index::head(&mut *self.reading.acquire().await?, id).await?.is_some() {
+            if index::head(&mut *self.reading.acquire().await?, id)
+                .await?
+                .is_some()
+            {
                 return Err(Error::Refused(format!("the record already has a run {id}")));
             }
             let (queue, messages) = mpsc::channel(QUEUE);
@@ -55,7 +58,11 @@ impl Store {
                     }));
                 }
             });
-            Ok(RunWriter { store: self.clone(), queue, failure })
+            Ok(RunWriter {
+                store: self.clone(),
+                queue,
+                failure,
+            })
         })
     }
 
@@ -96,7 +103,9 @@ impl Store {
         let head = index::head(&mut transaction, run).await?;
         let mut head = head.unwrap_or_else(|| Head::new(run, "run", run, self.signer()));
         if head.length < length {
-            return Err(Error::Refused("a backup was restored in the middle of this run".into()));
+            return Err(Error::Refused(
+                "a backup was restored in the middle of this run".into(),
+            ));
         }
         self.extend(&mut transaction, &mut head, drafts).await?;
         transaction.commit().await?;
@@ -133,7 +142,11 @@ impl RunWriter {
 
     async fn error(&self) -> Error {
         let mut failure = self.failure.clone();
-        let failure = failure.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+        let failure = failure
+            .wait_for(Option::is_some)
+            .await
+            .ok()
+            .and_then(|it| it.clone());
         match failure {
             Some(Failure::DiskFull) => Error::DiskFull,
             Some(Failure::Other(cause)) => Error::Refused(cause),

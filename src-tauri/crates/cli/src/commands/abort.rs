@@ -34,13 +34,19 @@ impl Abort {
         let home = home::locate()?;
         let reason = self.reason.as_deref();
         // A hold that cannot be placed must not keep the stop from happening.
-        let held = if self.hold { hold::place(&home, reason, chrono::Utc::now()) } else { Ok(()) };
+        let held = if self.hold {
+            hold::place(&home, reason, chrono::Utc::now())
+        } else {
+            Ok(())
+        };
         if self.forget_undos {
             abort::forget_undos(&home);
         }
         let why = reason.map_or(String::new(), |it| format!(": {it}"));
         let why = format!("Someone ran `drillbook abort`{why}");
-        let runs = console.busy("Stopping", abort::abort_all(&home, &why)).await?;
+        let runs = console
+            .busy("Stopping", abort::abort_all(&home, &why))
+            .await?;
         abort::insist_confirmed(&runs).map_err(|mut error| {
             if !abort::owed_undos(&home).is_empty() {
                 error.message = format!("{}\n{}", error.message, abort::HOW_TO_SETTLE);
@@ -50,12 +56,15 @@ impl Abort {
         abort::await_records(&home, &runs, FOR_THE_RECORD).await;
         held?;
         let hold = hold::current(&home);
-        console.print(&json!({ "confirmed": true, "runs": runs, "hold": hold }), |page| {
-            describe(&runs, page);
-            if hold.is_some() {
-                page.line("Runs are on hold. `drillbook release` allows them again.");
-            }
-        });
+        console.print(
+            &json!({ "confirmed": true, "runs": runs, "hold": hold }),
+            |page| {
+                describe(&runs, page);
+                if hold.is_some() {
+                    page.line("Runs are on hold. `drillbook release` allows them again.");
+                }
+            },
+        );
         Ok(Exit::Done)
     }
 }

@@ -29,8 +29,9 @@ impl Calendar {
             Some(path) => {
                 files::write_report(engine.home(), &path, &text)?;
                 let said = format!("Wrote {}.", path.display());
-                console
-                    .print(&json!({ "path": path.to_string_lossy() }), |page| _ = page.line(said));
+                console.print(&json!({ "path": path.to_string_lossy() }), |page| {
+                    _ = page.line(said)
+                });
             }
             None => console.document(&text),
         }

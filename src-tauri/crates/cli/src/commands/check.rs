@@ -23,7 +23,9 @@ impl Check {
         let file = DrillFile::load(&self.file)?;
         let view = DrillView::from(file.shown()?);
         let refusals = Checklist::new(file.drill, &[]).refusals(chrono::Utc::now());
-        let unwritten = refusals.into_iter().filter(|it| it.step == Step::Hypothesis);
+        let unwritten = refusals
+            .into_iter()
+            .filter(|it| it.step == Step::Hypothesis);
         let drill = &view.drill;
         let toothless = drill.hypothesis.iter().filter(|it| !it.expect.is_empty());
         let toothless = toothless.flat_map(|it| it.cannot_fail(drill, &Default::default()));

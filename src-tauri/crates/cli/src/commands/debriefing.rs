@@ -29,9 +29,21 @@ impl Compare {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
         let view = get_run(&engine, RunInput { run: self.run }).await?;
-        let broke = view.judgement.trials.iter().find(|it| it.broke()).map(|it| it.pass);
+        let broke = view
+            .judgement
+            .trials
+            .iter()
+            .find(|it| it.broke())
+            .map(|it| it.pass);
         let pass = self.trial.or(broke).unwrap_or(1);
-        let compared = compare_trial(&engine, CompareTrial { run: view.summary.id, pass }).await?;
+        let compared = compare_trial(
+            &engine,
+            CompareTrial {
+                run: view.summary.id,
+                pass,
+            },
+        )
+        .await?;
         let comparison = &compared.comparison;
         console.print(&compared, |page| {
             let name = |call: &Option<ComparedCall>| -> Cell {
@@ -54,9 +66,14 @@ impl Compare {
                 ]
             });
             page.line(&comparison.sentence).line("");
-            page.table(&["Step", "Baseline", &format!("Trial {pass}"), "Difference"], rows);
+            page.table(
+                &["Step", "Baseline", &format!("Trial {pass}"), "Difference"],
+                rows,
+            );
             if let Some(calls) = compared.cut_at {
-                page.line(format!("Only the first {calls} calls of each are compared."));
+                page.line(format!(
+                    "Only the first {calls} calls of each are compared."
+                ));
             }
             for (whose, answer) in [
                 ("The baseline's", &compared.baseline_answer),
@@ -140,7 +157,10 @@ pub struct Expect {
 
 impl Expect {
     pub async fn run(self, console: &Console) -> Result<Exit> {
-        let input = ExpectNextTime { run: self.run, surprise: self.surprise as usize - 1 };
+        let input = ExpectNextTime {
+            run: self.run,
+            surprise: self.surprise as usize - 1,
+        };
         let sentence = expect_next_time(&console.engine().await?, input).await?;
         console.print(&json!({"expectation": sentence}), |page| {
             page.words([Tone::Good.of("The drill now expects:"), (&sentence).into()]);

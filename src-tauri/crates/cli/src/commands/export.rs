@@ -66,9 +66,16 @@ impl Export {
             Format::Html => ExportFormat::Html,
             Format::Markdown => ExportFormat::Markdown,
         });
-        let request = ExportRequest { id: self.id, out: self.out, format, with };
+        let request = ExportRequest {
+            id: self.id,
+            out: self.out,
+            format,
+            with,
+        };
         let engine = console.engine().await?;
-        let done = console.busy("Exporting", export_record(&engine, request)).await?;
+        let done = console
+            .busy("Exporting", export_record(&engine, request))
+            .await?;
         console.print(&done, |page| {
             page.line(format!("Wrote {}.", done.out.display()));
             if let Some(entries) = done.entries {

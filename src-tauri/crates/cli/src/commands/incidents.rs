@@ -91,9 +91,13 @@ struct Log {
 
 fn time(text: &str) -> Result<Timestamp, &'static str> {
     let day = || Some(text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN));
-    let wall = NaiveDateTime::parse_from_str(&text.replace('T', " "), "%F %R").ok().or_else(day);
+    let wall = NaiveDateTime::parse_from_str(&text.replace('T', " "), "%F %R")
+        .ok()
+        .or_else(day);
     let local = wall.and_then(|wall| Some(wall.and_local_timezone(Local).earliest()?.to_utc()));
-    local.or(text.parse().ok()).ok_or("write it like 2027-01-04 or \"2027-01-04 14:30\"")
+    local
+        .or(text.parse().ok())
+        .ok_or("write it like 2027-01-04 or \"2027-01-04 14:30\"")
 }
 
 impl Incidents {
@@ -108,7 +112,11 @@ impl Incidents {
                 console.print(&draft, |page| drafted(&draft, page));
             }
             Some(Action::Withdraw { id, reason, by }) => {
-                let input = incidents::WithdrawIncident { incident: id.clone(), reason, by };
+                let input = incidents::WithdrawIncident {
+                    incident: id.clone(),
+                    reason,
+                    by,
+                };
                 incidents::withdraw_incident(&engine, input).await?;
                 console.print(&json!({ "withdrawn": id }), |page| {
                     _ = page.line(format!("Withdrew {id}."))
@@ -121,14 +129,42 @@ impl Incidents {
 
 impl Log {
     async fn run(self, engine: &Engine, console: &Console) -> Result<()> {
-        let Self { title, target, fault, at, agent, occurred, link, by, no_draft } = self;
-        let input = LogIncident { title, target, fault, moment: at, agent, occurred, link, by };
+        let Self {
+            title,
+            target,
+            fault,
+            at,
+            agent,
+            occurred,
+            link,
+            by,
+            no_draft,
+        } = self;
+        let input = LogIncident {
+            title,
+            target,
+            fault,
+            moment: at,
+            agent,
+            occurred,
+            link,
+            by,
+        };
         let logged = incidents::log_incident(engine, input).await?;
-        let Incident { id, rehearsal, sentence, held_since, .. } = &logged.incident;
+        let Incident {
+            id,
+            rehearsal,
+            sentence,
+            held_since,
+            ..
+        } = &logged.incident;
         let mut warnings: Vec<_> = logged.warning.iter().cloned().collect();
         let mut draft = None;
         if *rehearsal == Rehearsal::NeverDrilled && held_since.is_none() && !no_draft {
-            let input = DraftIncidentDrill { incident: id.clone(), from: None };
+            let input = DraftIncidentDrill {
+                incident: id.clone(),
+                from: None,
+            };
             let made = incidents::draft_incident_drill(engine, input).await;
             draft = made.map_err(|error| warnings.push(error.message)).ok();
         }
@@ -146,20 +182,35 @@ impl Log {
 }
 
 fn drafted(draft: &IncidentDraft, page: &mut Page) {
-    page.line(format!("Drafted {}. Before it can run:", draft.path.display()));
+    page.line(format!(
+        "Drafted {}. Before it can run:",
+        draft.path.display()
+    ));
     page.table(&[], draft.to_do.iter().map(|it| vec![it.into()]));
 }
 
 async fn list(engine: &Engine, console: &Console) -> Result<()> {
     let list = incidents::list_incidents(engine, Default::default()).await?;
-    let row = |Incident { id, report, rehearsal, .. }: &Incident| -> Vec<Cell> {
+    let row = |Incident {
+                   id,
+                   report,
+                   rehearsal,
+                   ..
+               }: &Incident|
+     -> Vec<Cell> {
         let stood = match rehearsal {
             Rehearsal::Passed => Tone::Bad.of("had passed"),
             Rehearsal::Failed => Tone::Warning.of("had broken"),
             Rehearsal::NeverDrilled => "never drilled".into(),
         };
         let what = format!("{} on {}", report.fault, report.target);
-        vec![id.into(), local(report.occurred).into(), what.into(), stood, (&report.title).into()]
+        vec![
+            id.into(),
+            local(report.occurred).into(),
+            what.into(),
+            stood,
+            (&report.title).into(),
+        ]
     };
     console.print(&list.incidents, |page| {
         if list.incidents.is_empty() {
@@ -167,7 +218,10 @@ async fn list(engine: &Engine, console: &Console) -> Result<()> {
             return;
         }
         let (reruns, total) = (list.figures.reruns, count(list.figures.total, "incident"));
-        page.table(&["ID", "OCCURRED", "FAULT", "DRILL", "TITLE"], list.incidents.iter().map(row));
+        page.table(
+            &["ID", "OCCURRED", "FAULT", "DRILL", "TITLE"],
+            list.incidents.iter().map(row),
+        );
         page.heading(format!("Reruns of a passed drill: {reruns} of {total}"));
     });
     Ok(())

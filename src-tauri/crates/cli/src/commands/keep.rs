@@ -40,22 +40,29 @@ pub struct Prune {
 }
 
 fn days(text: &str) -> Result<u32, String> {
-    let (number, unit) =
-        text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|it: char| !it.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     let scale = match unit.trim() {
         "d" | "day" | "days" => Some(1),
         "w" | "week" | "weeks" => Some(7),
         _ => None,
     };
-    let days =
-        number.parse().ok().zip(scale).and_then(|(number, scale)| u32::checked_mul(number, scale));
+    let days = number
+        .parse()
+        .ok()
+        .zip(scale)
+        .and_then(|(number, scale)| u32::checked_mul(number, scale));
     days.ok_or_else(|| "write days or weeks, such as `90d` or `12w`".into())
 }
 
 impl Backup {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
-        console.busy("Copying", share::backup_record(&engine, self.file.clone())).await?;
+        console
+            .busy("Copying", share::backup_record(&engine, self.file.clone()))
+            .await?;
         let file = self.file.to_string_lossy();
         console.print(&json!({ "backup": file }), |page| {
             page.line(format!("Backed up the record to {file}."));
@@ -67,10 +74,15 @@ impl Backup {
 impl Restore {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let home = home::locate()?;
-        let restored = console.busy("Restoring", share::restore_into(&home, &self.file)).await?;
+        let restored = console
+            .busy("Restoring", share::restore_into(&home, &self.file))
+            .await?;
         console.print(&restored, |page| {
             page.line(format!("Restored {}.", count(restored.runs, "run")));
-            page.line(format!("The record that it replaced is {}.", restored.previous.display()));
+            page.line(format!(
+                "The record that it replaced is {}.",
+                restored.previous.display()
+            ));
         });
         Ok(Exit::Done)
     }
@@ -79,12 +91,24 @@ impl Restore {
 impl Prune {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
-        let request = PruneRequest { days: self.older_than, dry_run: self.dry_run };
-        let pruned = console.busy("Pruning", share::prune_record(&engine, request)).await?;
+        let request = PruneRequest {
+            days: self.older_than,
+            dry_run: self.dry_run,
+        };
+        let pruned = console
+            .busy("Pruning", share::prune_record(&engine, request))
+            .await?;
         console.print(&pruned, |page| {
-            let verb = if self.dry_run { "Would delete" } else { "Deleted" };
+            let verb = if self.dry_run {
+                "Would delete"
+            } else {
+                "Deleted"
+            };
             let size = indicatif::DecimalBytes(pruned.bytes);
-            page.line(format!("{verb} the bodies of {} ({size}).", count(pruned.runs, "run")));
+            page.line(format!(
+                "{verb} the bodies of {} ({size}).",
+                count(pruned.runs, "run")
+            ));
         });
         Ok(Exit::Done)
     }

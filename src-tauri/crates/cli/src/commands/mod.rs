@@ -142,7 +142,10 @@ mod tests {
         let own = bare.map(|it| it.get_id().to_string());
         let about = command.get_about().is_none().then(|| "itself".to_owned());
         let below = command.get_subcommands().flat_map(lacking_help);
-        own.chain(about).chain(below).map(|it| format!("{name} {it}")).collect()
+        own.chain(about)
+            .chain(below)
+            .map(|it| format!("{name} {it}"))
+            .collect()
     }
 
     #[test]

@@ -39,7 +39,10 @@ impl Practice {
             "1. The drill",
             "A real refund agent, on a scripted model, is about to lose a reply.",
         );
-        let input = BeginChecklist { path: Some(path.clone()), ..Default::default() };
+        let input = BeginChecklist {
+            path: Some(path.clone()),
+            ..Default::default()
+        };
         let drilled = self.drill(console, &engine, input).await?;
         console.tell(|page| drilled.describe(page.line("")));
 
@@ -50,12 +53,20 @@ impl Practice {
             let mut fixed = Vec::new();
             for finding in &drilled.findings {
                 let (finding, by) = (finding.id.clone(), Some(self.observer.clone()));
-                let fix = RecordFix { finding, note: FIX.into(), link: None, by, also: None };
+                let fix = RecordFix {
+                    finding,
+                    note: FIX.into(),
+                    link: None,
+                    by,
+                    also: None,
+                };
                 fixed.extend(record_fix(&engine, fix).await?);
             }
             let hardest = fixed.into_iter().max_by_key(|it| it.progress.remaining);
-            let trials =
-                count(hardest.as_ref().map_or(0, |it| it.progress.remaining), "clean trial");
+            let trials = count(
+                hardest.as_ref().map_or(0, |it| it.progress.remaining),
+                "clean trial",
+            );
             narrate(
                 console,
                 "3. The re-drill",
@@ -72,7 +83,10 @@ impl Practice {
         }
 
         let findings = crate::debrief::findings_of(&engine, &drilled.row.run).await?;
-        let verified = findings.iter().filter(|it| it.state == FindingState::Verified).count();
+        let verified = findings
+            .iter()
+            .filter(|it| it.state == FindingState::Verified)
+            .count();
         let completed = verified > 0 && verified == findings.len();
         let value = json!({
             "completed": completed,
@@ -85,7 +99,8 @@ impl Practice {
             redrill.iter().for_each(|it| it.describe(page.line("")));
             if completed {
                 let done = format!("{} found, fixed and verified.", count(verified, "gap"));
-                page.line("").words([Tone::Good.of("That is the whole loop:"), done.into()]);
+                page.line("")
+                    .words([Tone::Good.of("That is the whole loop:"), done.into()]);
                 page.line("Next, connect your own agent with `drillbook init`.");
             }
         });
@@ -101,7 +116,10 @@ impl Practice {
         engine: &Engine,
         input: BeginChecklist,
     ) -> Result<Debrief> {
-        let observer = Observer { name: self.observer.clone(), checked_in: false };
+        let observer = Observer {
+            name: self.observer.clone(),
+            checked_in: false,
+        };
         let view = watch::drill(console, engine, input, &[observer]).await?;
         Debrief::of(engine, view, None).await
     }

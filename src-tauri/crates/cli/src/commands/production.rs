@@ -57,7 +57,12 @@ impl Production {
         let engine = console.engine().await?;
         match self.action {
             Action::Approve { file, by, reason } => {
-                let input = ApproveProduction { path: file, by, reason, digest: None };
+                let input = ApproveProduction {
+                    path: file,
+                    by,
+                    reason,
+                    digest: None,
+                };
                 let readiness = approve_production(&engine, input).await?;
                 let said = format!(
                     "Signed for one run of {} in production, within 24 hours.",
@@ -66,8 +71,15 @@ impl Production {
                 console.print(&readiness, |page| _ = page.line(said));
                 Ok(Exit::Done)
             }
-            Action::Check { file, facilitator, present } => {
-                let observers = present.into_iter().map(|name| Observer { name, checked_in: true });
+            Action::Check {
+                file,
+                facilitator,
+                present,
+            } => {
+                let observers = present.into_iter().map(|name| Observer {
+                    name,
+                    checked_in: true,
+                });
                 let input = ReadinessInput {
                     path: file,
                     facilitator,
@@ -82,11 +94,19 @@ impl Production {
                             .map_or(Tone::Good.of("met"), |_| Tone::Bad.of("missing"));
                         vec![mark, (&it.sentence).into()]
                     });
-                    let state = if readiness.ready { "has earned" } else { "has not yet earned" };
+                    let state = if readiness.ready {
+                        "has earned"
+                    } else {
+                        "has not yet earned"
+                    };
                     page.heading(format!("{} {state} a run in production", readiness.drill))
                         .table(&[], rows);
                 });
-                Ok(if readiness.ready { Exit::Done } else { Exit::Refused })
+                Ok(if readiness.ready {
+                    Exit::Done
+                } else {
+                    Exit::Refused
+                })
             }
         }
     }

@@ -64,19 +64,39 @@ impl Publish {
         let engine = console.engine().await?;
         let with = parts(self.with);
         let included: Vec<_> = with.iter().map(|part| part.word()).collect();
-        let request = PublishRequest { folder: Some(self.dir.clone()), with, previewed: None };
+        let request = PublishRequest {
+            folder: Some(self.dir.clone()),
+            with,
+            previewed: None,
+        };
         let plan = match self.dry_run {
-            true => console.busy("Comparing", share::preview_site(&engine, request)).await?,
-            false => console.busy("Publishing", share::publish_site(&engine, request)).await?,
+            true => {
+                console
+                    .busy("Comparing", share::preview_site(&engine, request))
+                    .await?
+            }
+            false => {
+                console
+                    .busy("Publishing", share::publish_site(&engine, request))
+                    .await?
+            }
         };
         console.print(&plan, |page| {
-            let what =
-                [(plan.runs, "run"), (plan.findings, "finding"), (plan.game_days, "game day")];
+            let what = [
+                (plan.runs, "run"),
+                (plan.findings, "finding"),
+                (plan.game_days, "game day"),
+            ];
             let what = list(&what.map(|(number, noun)| count(number, noun)));
-            let changed = plan.files.iter().filter(|file| file.change != FileChange::Same);
+            let changed = plan
+                .files
+                .iter()
+                .filter(|file| file.change != FileChange::Same);
             let (files, folder) = (count(changed.clone().count(), "file"), self.dir.display());
             if self.dry_run {
-                page.line(format!("Would publish {what} to {folder}, writing {files}:"));
+                page.line(format!(
+                    "Would publish {what} to {folder}, writing {files}:"
+                ));
                 page.table(&[], changed.map(|file| vec![(&file.name).into()]));
             } else {
                 page.line(format!("Published {what} to {folder}, writing {files}."));
@@ -103,10 +123,18 @@ impl Post {
         if self.save {
             share::set_post_target(&engine, target.clone()).await?;
         }
-        let request = PostRequest { id: self.id, with: parts(self.with), target };
+        let request = PostRequest {
+            id: self.id,
+            with: parts(self.with),
+            target,
+        };
         let post = match self.dry_run {
             true => share::draft_post(&engine, request).await?,
-            false => console.busy("Posting", share::send_post(&engine, request)).await?,
+            false => {
+                console
+                    .busy("Posting", share::send_post(&engine, request))
+                    .await?
+            }
         };
         console.print(&post, |page| {
             let place = format!("{} at {}", post.tool, post.url);

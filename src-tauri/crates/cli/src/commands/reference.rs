@@ -48,7 +48,9 @@ pub struct Man;
 impl Man {
     pub fn run(self, console: &Console) -> Result<Exit> {
         let mut manual = Vec::new();
-        clap_mangen::Man::new(Cli::command()).render(&mut manual).map_err(Error::setup)?;
+        clap_mangen::Man::new(Cli::command())
+            .render(&mut manual)
+            .map_err(Error::setup)?;
         console.document(&String::from_utf8_lossy(&manual));
         Ok(Exit::Done)
     }

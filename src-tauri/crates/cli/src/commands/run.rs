@@ -69,16 +69,22 @@ struct Occasion {
 
 impl Run {
     pub async fn run(self, console: &Console) -> Result<Exit> {
-        let input =
-            BeginChecklist { path: Some(self.file), trials: self.trials, ..Default::default() };
+        let input = BeginChecklist {
+            path: Some(self.file),
+            trials: self.trials,
+            ..Default::default()
+        };
         self.occasion.drill(console, input).await
     }
 }
 
 impl Redrill {
     pub async fn run(self, console: &Console) -> Result<Exit> {
-        let input =
-            BeginChecklist { path: self.file, finding: Some(self.id), ..Default::default() };
+        let input = BeginChecklist {
+            path: self.file,
+            finding: Some(self.id),
+            ..Default::default()
+        };
         self.occasion.drill(console, input).await
     }
 }
@@ -92,7 +98,11 @@ impl Occasion {
         let file = input.path.as_ref().map(|path| path.display().to_string());
         let name = input.finding.clone().or(file).unwrap_or_default();
         // Written first, so that a bad path injects nothing and a crash leaves no earlier pass.
-        write_junit_failure(&name, "Drillbook ended before the run had a verdict.", &junit)?;
+        write_junit_failure(
+            &name,
+            "Drillbook ended before the run had a verdict.",
+            &junit,
+        )?;
         let attended = self.attend(console, input).await;
         let (engine, view) =
             attended.inspect_err(|error| _ = write_junit_failure(&name, &error.message, &junit))?;
@@ -103,9 +113,19 @@ impl Occasion {
     async fn attend(self, console: &Console, input: BeginChecklist) -> Result<(Engine, RunView)> {
         let engine = console.engine().await?;
         stop_on_signal(&engine)?;
-        let input = BeginChecklist { facilitator: self.facilitator, seed: self.seed, ..input };
-        let named = self.observers.into_iter().map(|name| Observer { name, checked_in: false });
-        let present = self.present.into_iter().map(|name| Observer { name, checked_in: true });
+        let input = BeginChecklist {
+            facilitator: self.facilitator,
+            seed: self.seed,
+            ..input
+        };
+        let named = self.observers.into_iter().map(|name| Observer {
+            name,
+            checked_in: false,
+        });
+        let present = self.present.into_iter().map(|name| Observer {
+            name,
+            checked_in: true,
+        });
         let observers: Vec<_> = named.chain(present).collect();
         let view = watch::drill(console, &engine, input, &observers).await?;
         Ok((engine, view))
@@ -124,7 +144,9 @@ impl Baseline {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
         stop_on_signal(&engine)?;
-        let started = console.busy("Checking staging", start_baseline(&engine, &self.file)).await?;
+        let started = console
+            .busy("Checking staging", start_baseline(&engine, &self.file))
+            .await?;
         let view = watch::follow(console, &engine, started).await?;
         conclude(console, &engine, view).await
     }

@@ -45,9 +45,24 @@ pub struct Runs {
 
 impl Runs {
     pub async fn run(self, console: &Console) -> Result<Exit> {
-        let Self { drill, verdict, team, agent, observed, unattended, limit } = self;
+        let Self {
+            drill,
+            verdict,
+            team,
+            agent,
+            observed,
+            unattended,
+            limit,
+        } = self;
         let observed = (observed || unattended).then_some(observed);
-        let search = RunSearch { drill, verdict, team, agent, observed, limit };
+        let search = RunSearch {
+            drill,
+            verdict,
+            team,
+            agent,
+            observed,
+            limit,
+        };
         let runs = search_runs(&console.engine().await?, search).await?;
         let rows: Vec<RunRow> = runs.iter().map(RunRow::from).collect();
         console.print(&rows, |page| {
@@ -60,9 +75,17 @@ impl Runs {
                     (Purpose::Baseline, Some(_)) => Tone::Faint.of("baseline only"),
                     (_, verdict) => verdict_cell(verdict, ""),
                 };
-                let drill =
-                    format!("{}{}", row.drill, if row.practice { " (practice)" } else { "" });
-                vec![(&row.run).into(), local(row.started).into(), verdict, drill.into()]
+                let drill = format!(
+                    "{}{}",
+                    row.drill,
+                    if row.practice { " (practice)" } else { "" }
+                );
+                vec![
+                    (&row.run).into(),
+                    local(row.started).into(),
+                    verdict,
+                    drill.into(),
+                ]
             });
             page.table(&["RUN", "STARTED", "VERDICT", "DRILL"], cells);
         });

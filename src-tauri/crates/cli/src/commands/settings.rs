@@ -37,23 +37,38 @@ impl Settings {
         let (engine, production, reminders) =
             (console.engine().await?, self.production, self.reminders);
         if production.is_some() || reminders.is_some() || self.webhook.is_some() {
-            let webhook = self.webhook.map(|url| if url == "off" { String::new() } else { url });
-            let change = SettingsChange { production, reminders, webhook };
+            let webhook = self
+                .webhook
+                .map(|url| if url == "off" { String::new() } else { url });
+            let change = SettingsChange {
+                production,
+                reminders,
+                webhook,
+            };
             change_settings(&engine, change).await?;
         }
         if self.test_webhook {
-            console.busy("Posting", notify::test_webhook(&engine, ())).await?;
+            console
+                .busy("Posting", notify::test_webhook(&engine, ()))
+                .await?;
         }
         let view = get_settings(&engine, ()).await?;
         console.print(&view, |page| {
             let switch = |on| if on { "on" } else { "off" }.to_owned();
             let delivery = view.last_delivery.as_ref().map(|it| {
-                format!("{}: {}", local(it.at), it.failure.as_deref().unwrap_or("delivered"))
+                format!(
+                    "{}: {}",
+                    local(it.at),
+                    it.failure.as_deref().unwrap_or("delivered")
+                )
             });
             let rows = [
                 ("Production", Some(switch(view.production))),
                 ("Reminders", Some(switch(view.reminders))),
-                ("Webhook", view.webhook.clone().or_else(|| Some(switch(false)))),
+                (
+                    "Webhook",
+                    view.webhook.clone().or_else(|| Some(switch(false))),
+                ),
                 ("Last message", delivery),
             ];
             let row = |(name, value): (_, Option<String>)| {

@@ -67,9 +67,16 @@ enum Change {
 impl Import {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
-        let request = ImportRequest { path: self.path, keys: self.keys };
-        let imported = console.busy("Importing", share::import_record(&engine, request)).await?;
-        console.print(&imported, |page| describe(&imported.merged, &imported.untrusted, page));
+        let request = ImportRequest {
+            path: self.path,
+            keys: self.keys,
+        };
+        let imported = console
+            .busy("Importing", share::import_record(&engine, request))
+            .await?;
+        console.print(&imported, |page| {
+            describe(&imported.merged, &imported.untrusted, page)
+        });
         Ok(exit(&imported.merged))
     }
 }
@@ -77,10 +84,19 @@ impl Import {
 impl Sync {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
-        let request = SyncRequest { server: self.url, again: Some(self.again) };
-        let synced = console.busy("Syncing", share::sync_record(&engine, request)).await?;
+        let request = SyncRequest {
+            server: self.url,
+            again: Some(self.again),
+        };
+        let synced = console
+            .busy("Syncing", share::sync_record(&engine, request))
+            .await?;
         console.print(&synced, |page| {
-            let how = if synced.encrypted { "over TLS" } else { "without TLS" };
+            let how = if synced.encrypted {
+                "over TLS"
+            } else {
+                "without TLS"
+            };
             page.line(format!("Synced with {} {how}.", synced.server));
             page.line(match synced.sent {
                 0 => "Nothing new to send.".into(),
@@ -110,7 +126,12 @@ impl Keys {
                     (_, true) => Tone::Good.of("trusted"),
                     _ => Tone::Warning.of("not trusted"),
                 };
-                vec![(&key.key).into(), standing, key.runs.into(), (&key.label).into()]
+                vec![
+                    (&key.key).into(),
+                    standing,
+                    key.runs.into(),
+                    (&key.label).into(),
+                ]
             });
             page.table(&["Key", "Standing", "Runs", "Label"], rows);
         });
@@ -119,24 +140,43 @@ impl Keys {
 }
 
 fn exit(merged: &Merged) -> Exit {
-    if merged.rejected == 0 { Exit::Done } else { Exit::Failed }
+    if merged.rejected == 0 {
+        Exit::Done
+    } else {
+        Exit::Failed
+    }
 }
 
 fn describe(merged: &Merged, untrusted: &[String], page: &mut Page) {
     page.line(match (merged.entries, merged.completed) {
         (0, 0) => "Nothing new to take in.".into(),
         (0, _) => "Filled in parts that were withheld before.".into(),
-        (new, _) => format!("Took in {} and {}.", entries(new), count(merged.runs, "new run")),
+        (new, _) => format!(
+            "Took in {} and {}.",
+            entries(new),
+            count(merged.runs, "new run")
+        ),
     });
     if merged.rejected > 0 {
-        page.heading(format!("Rejected: {} of entries", count(merged.rejected, "signed group")));
-        page.table(&[], merged.problems.iter().map(|problem| vec![Tone::Bad.of(problem)]));
+        page.heading(format!(
+            "Rejected: {} of entries",
+            count(merged.rejected, "signed group")
+        ));
+        page.table(
+            &[],
+            merged
+                .problems
+                .iter()
+                .map(|problem| vec![Tone::Bad.of(problem)]),
+        );
     }
     if !untrusted.is_empty() {
         page.heading("These keys verify no fix until you trust them. Check each with its owner:");
         page.table(
             &[],
-            untrusted.iter().map(|key| vec![format!("drillbook keys trust {key}").into()]),
+            untrusted
+                .iter()
+                .map(|key| vec![format!("drillbook keys trust {key}").into()]),
         );
     }
 }

@@ -29,31 +29,59 @@ pub struct Verify {
 impl Verify {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let verification = match &self.path {
-            Some(path) => console.busy("Verifying", verify_path(path, &self.keys)).await?,
+            Some(path) => {
+                console
+                    .busy("Verifying", verify_path(path, &self.keys))
+                    .await?
+            }
             None => {
-                console.busy("Verifying", verify_record(&console.engine().await?, None)).await?
+                console
+                    .busy("Verifying", verify_record(&console.engine().await?, None))
+                    .await?
             }
         };
         let mut value = json!(verification);
         value["verified"] = true.into();
-        console.print(&value, |page| describe(&verification, !self.keys.is_empty(), page));
+        console.print(&value, |page| {
+            describe(&verification, !self.keys.is_empty(), page)
+        });
         Ok(Exit::Done)
     }
 }
 
 pub fn entries(number: u64) -> String {
-    if number == 1 { "1 entry".into() } else { format!("{number} entries") }
+    if number == 1 {
+        "1 entry".into()
+    } else {
+        format!("{number} entries")
+    }
 }
 
 fn describe(verified: &Verification, pinned: bool, page: &mut Page) {
-    let size = format!("{} and {}.", entries(verified.entries), count(verified.runs.len(), "run"));
+    let size = format!(
+        "{} and {}.",
+        entries(verified.entries),
+        count(verified.runs.len(), "run")
+    );
     page.words([Tone::Good.of("Verified:"), size.into()]);
-    let signers = verified.signers.iter().map(|key| vec!["Signed by".into(), key.into()]);
-    let exporter = verified.exporter.iter().filter(|key| verified.signers != [key.as_str()]);
-    page.table(&[], signers.chain(exporter.map(|key| vec!["Exported by".into(), key.into()])));
+    let signers = verified
+        .signers
+        .iter()
+        .map(|key| vec!["Signed by".into(), key.into()]);
+    let exporter = verified
+        .exporter
+        .iter()
+        .filter(|key| verified.signers != [key.as_str()]);
+    page.table(
+        &[],
+        signers.chain(exporter.map(|key| vec!["Exported by".into(), key.into()])),
+    );
     let withheld: Vec<_> = verified.withheld.iter().map(|part| part.word()).collect();
     if !withheld.is_empty() {
-        page.line(format!("Withheld, with their digests in place: {}.", list(&withheld)));
+        page.line(format!(
+            "Withheld, with their digests in place: {}.",
+            list(&withheld)
+        ));
     }
     if !verified.runs.is_empty() {
         let rows = verified.runs.iter().take(RUNS_LISTED).map(|run| {
@@ -64,12 +92,20 @@ fn describe(verified: &Verification, pinned: bool, page: &mut Page) {
                 Recomputed::OtherRules => "as signed; judged by another version's rules",
             };
             let verdict = run.verdict.map_or("none", |verdict| verdict.word());
-            vec![(&run.run).into(), (&run.drill).into(), verdict.into(), Tone::Faint.of(how)]
+            vec![
+                (&run.run).into(),
+                (&run.drill).into(),
+                verdict.into(),
+                Tone::Faint.of(how),
+            ]
         });
         page.heading("Verdicts").table(&[], rows);
     }
     if verified.runs.len() > RUNS_LISTED {
-        page.line(format!("  and {} more; --json lists all", verified.runs.len() - RUNS_LISTED));
+        page.line(format!(
+            "  and {} more; --json lists all",
+            verified.runs.len() - RUNS_LISTED
+        ));
     }
     if verified.exporter.is_some() && !pinned {
         page.line("")

@@ -46,18 +46,25 @@ impl Cadence {
         start: NaiveDateTime,
         zone: Tz,
     ) -> impl Iterator<Item = Timestamp> + use<> {
-        self.wall_times(start, zone).map(move |wall| in_zone(wall, zone))
+        self.wall_times(start, zone)
+            .map(move |wall| in_zone(wall, zone))
     }
 
     /// The days by which a drill last run on `day` falls due, and due again.
     pub fn deadlines(&self, day: NaiveDate) -> impl Iterator<Item = NaiveDate> + use<> {
-        let mut dates = self.wall_times(day.and_time(NaiveTime::MIN), Tz::UTC).map(|it| it.date());
+        let mut dates = self
+            .wall_times(day.and_time(NaiveTime::MIN), Tz::UTC)
+            .map(|it| it.date());
         let (first, second) = (dates.next(), dates.next());
         // A run stands for the nearest of a rule's days, so one held a little early is on time.
         let is_met = |next: &NaiveDate| {
             *next == day || second.is_some_and(|then| (*next - day) * 2 < then - *next)
         };
-        first.filter(|next| !is_met(next)).into_iter().chain(second).chain(dates)
+        first
+            .filter(|next| !is_met(next))
+            .into_iter()
+            .chain(second)
+            .chain(dates)
     }
 
     fn wall_times(
@@ -84,7 +91,9 @@ pub fn in_zone(wall: NaiveDateTime, zone: Tz) -> Timestamp {
     match zone.from_local_datetime(&wall).earliest() {
         Some(at) => at.to_utc(),
         None => {
-            let before = zone.offset_from_utc_datetime(&(wall - TimeDelta::days(1))).fix();
+            let before = zone
+                .offset_from_utc_datetime(&(wall - TimeDelta::days(1)))
+                .fix();
             (wall - before).and_utc()
         }
     }
@@ -109,11 +118,15 @@ impl FromStr for Cadence {
         };
         let (count, unit) = match lower.split_whitespace().collect::<Vec<_>>()[..] {
             ["biweekly" | "bi-weekly" | "bimonthly" | "bi-monthly"] => {
-                return Err(format!("`{text}` has two meanings; write one like `every 2 weeks`"));
+                return Err(format!(
+                    "`{text}` has two meanings; write one like `every 2 weeks`"
+                ));
             }
             [word] => {
                 let hint = did_you_mean(word, NAMED.iter().map(|(name, _)| name));
-                return Err(format!("`{text}` is not a cadence like `every 2 weeks`; {hint}"));
+                return Err(format!(
+                    "`{text}` is not a cadence like `every 2 weeks`; {hint}"
+                ));
             }
             ["every", unit] => (1, unit),
             ["every", "other" | "two", unit] => (2, unit),
@@ -130,7 +143,9 @@ impl FromStr for Cadence {
             _ => return Err(unreadable()),
         };
         if !(1..=LONGEST_DAYS).contains(&days) {
-            return Err(format!("`{text}` is out of range; a cadence is from a day to five years"));
+            return Err(format!(
+                "`{text}` is out of range; a cadence is from a day to five years"
+            ));
         }
         Ok(cadence)
     }

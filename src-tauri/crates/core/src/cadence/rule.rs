@@ -29,13 +29,20 @@ impl Rule {
         zone: Tz,
     ) -> impl Iterator<Item = NaiveDateTime> + use<> {
         let until = self.until;
-        let set = self.pattern.clone().build(rrule::Tz::UTC.from_utc_datetime(&start));
+        let set = self
+            .pattern
+            .clone()
+            .build(rrule::Tz::UTC.from_utc_datetime(&start));
         let times = set.ok().map(|set| (&set.limit()).into_iter());
-        times.into_iter().flatten().map(|at| at.naive_utc()).take_while(move |wall| match until {
-            Some(Until::Utc(last)) => in_zone(*wall, zone).naive_utc() <= last,
-            Some(Until::Wall(last)) => *wall <= last,
-            None => true,
-        })
+        times
+            .into_iter()
+            .flatten()
+            .map(|at| at.naive_utc())
+            .take_while(move |wall| match until {
+                Some(Until::Utc(last)) => in_zone(*wall, zone).naive_utc() <= last,
+                Some(Until::Wall(last)) => *wall <= last,
+                None => true,
+            })
     }
 }
 
@@ -63,25 +70,41 @@ impl FromStr for Rule {
             _ => return Err(wrong(&"it has UNTIL twice")),
         };
         let pattern: RRule<Unvalidated> = parts.join(";").parse().map_err(|why| wrong(&why))?;
-        let times_a_day = [pattern.get_by_hour(), pattern.get_by_minute(), pattern.get_by_second()];
+        let times_a_day = [
+            pattern.get_by_hour(),
+            pattern.get_by_minute(),
+            pattern.get_by_second(),
+        ];
         let frequency = pattern.get_freq();
-        if matches!(frequency, Frequency::Hourly | Frequency::Minutely | Frequency::Secondly)
-            || times_a_day.iter().any(|values| values.len() > 1)
+        if matches!(
+            frequency,
+            Frequency::Hourly | Frequency::Minutely | Frequency::Secondly
+        ) || times_a_day.iter().any(|values| values.len() > 1)
         {
             return Err(wrong(&"a cadence recurs at most once a day"));
         }
-        let probe = rrule::Tz::UTC.with_ymd_and_hms(2000, 1, 1, 0, 0, 0).unwrap();
+        let probe = rrule::Tz::UTC
+            .with_ymd_and_hms(2000, 1, 1, 0, 0, 0)
+            .unwrap();
         let set = pattern.clone().build(probe).map_err(|why| wrong(&why))?;
         if pattern.get_interval() == 0 || (&set.limit()).into_iter().next().is_none() {
             return Err(wrong(&"no day fits it"));
         }
-        Ok(Self { text: text.into(), pattern: Box::new(pattern), until })
+        Ok(Self {
+            text: text.into(),
+            pattern: Box::new(pattern),
+            until,
+        })
     }
 }
 
 fn until(text: &str) -> Option<Until> {
     let time = |text| NaiveDateTime::parse_from_str(text, "%Y%m%dT%H%M%S").ok();
-    let end_of_day = || NaiveDate::parse_from_str(text, "%Y%m%d").ok()?.and_hms_opt(23, 59, 59);
+    let end_of_day = || {
+        NaiveDate::parse_from_str(text, "%Y%m%d")
+            .ok()?
+            .and_hms_opt(23, 59, 59)
+    };
     match text.strip_suffix('Z') {
         Some(utc) => time(utc).map(Until::Utc),
         None => time(text).or_else(end_of_day).map(Until::Wall),

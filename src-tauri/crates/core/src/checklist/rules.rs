@@ -18,7 +18,12 @@ pub struct Checklist {
 
 impl Checklist {
     pub fn new(drill: Drill, key: &[u8]) -> Self {
-        Self { drill, key: key.into(), report: ChecklistReport::default(), objections: vec![] }
+        Self {
+            drill,
+            key: key.into(),
+            report: ChecklistReport::default(),
+            objections: vec![],
+        }
     }
 
     pub fn drill(&self) -> &Drill {
@@ -42,7 +47,11 @@ impl Checklist {
 
     /// Whether evidence gathered on `drill` is evidence for this checklist.
     pub fn has_setup_of(&self, drill: &Drill) -> bool {
-        self.drill == Drill { hypothesis: self.drill.hypothesis.clone(), ..drill.clone() }
+        self.drill
+            == Drill {
+                hypothesis: self.drill.hypothesis.clone(),
+                ..drill.clone()
+            }
     }
 
     /// Why injection is locked, in the order of the steps.
@@ -54,8 +63,15 @@ impl Checklist {
             (Step::AbortTest, self.abort_test(now).into_iter().collect()),
         ];
         let refusals = steps.into_iter().flat_map(|(step, messages)| {
-            let objections = self.objections.iter().filter(move |it| it.step == step).cloned();
-            messages.into_iter().map(move |message| Refusal { step, message }).chain(objections)
+            let objections = self
+                .objections
+                .iter()
+                .filter(move |it| it.step == step)
+                .cloned();
+            messages
+                .into_iter()
+                .map(move |message| Refusal { step, message })
+                .chain(objections)
         });
         refusals.collect()
     }
@@ -65,12 +81,18 @@ impl Checklist {
         let mut refusals = self.refusals(now);
         if seen != self.digest() {
             let message = "The drill changed after it was shown. Read it again, then unlock.";
-            refusals.push(Refusal { step: Step::Hypothesis, message: message.into() });
+            refusals.push(Refusal {
+                step: Step::Hypothesis,
+                message: message.into(),
+            });
         }
         if !refusals.is_empty() {
             return Err(refusals);
         }
-        let unlock = Unlock { drill: self.drill.clone(), report: self.report.clone() };
+        let unlock = Unlock {
+            drill: self.drill.clone(),
+            report: self.report.clone(),
+        };
         self.report.abort_test = None;
         Ok(unlock)
     }
@@ -79,8 +101,12 @@ impl Checklist {
         let Some(evidence) = &self.report.staging else {
             return vec!["The staging check has not run on the drill as it now stands.".into()];
         };
-        let refused = evidence.iter().filter(|it| it.standing == Standing::Refused);
-        refused.map(|it| format!("{}: {}", it.subject, it.detail)).collect()
+        let refused = evidence
+            .iter()
+            .filter(|it| it.standing == Standing::Refused);
+        refused
+            .map(|it| format!("{}: {}", it.subject, it.detail))
+            .collect()
     }
 
     fn hypothesis(&self) -> Vec<String> {
@@ -99,15 +125,24 @@ impl Checklist {
                 "Add at least one expectation that the run can check (`hypothesis.expect`).",
             ),
         ];
-        gaps.into_iter().filter(|(gap, _)| *gap).map(|(_, message)| message.into()).collect()
+        gaps.into_iter()
+            .filter(|(gap, _)| *gap)
+            .map(|(_, message)| message.into())
+            .collect()
     }
 
     fn observers(&self) -> Option<String> {
         if self.drill.live_observer && !self.report.observers.iter().any(|it| it.checked_in) {
             let fix = "Run it in a game day, with an observer checked in by link or in the room.";
-            return Some(format!("This drill needs a live observer, and none is watching. {fix}"));
+            return Some(format!(
+                "This drill needs a live observer, and none is watching. {fix}"
+            ));
         }
-        let named = self.report.observers.iter().any(|it| !it.name.trim().is_empty());
+        let named = self
+            .report
+            .observers
+            .iter()
+            .any(|it| !it.name.trim().is_empty());
         (!named).then(|| "Name at least one person who will watch and can pull the stop.".into())
     }
 
@@ -119,7 +154,9 @@ impl Checklist {
             let minutes = FRESH_FOR.num_minutes();
             format!("The abort test is more than {minutes} minutes old. Run it again.")
         };
-        test.failure.clone().or_else(|| ((now - test.at).abs() > FRESH_FOR).then(stale))
+        test.failure
+            .clone()
+            .or_else(|| ((now - test.at).abs() > FRESH_FOR).then(stale))
     }
 }
 
@@ -143,7 +180,10 @@ impl Unlock {
     /// Lets tests of injection skip the checklist. Only test builds have this feature.
     #[cfg(feature = "test-unlock")]
     pub fn for_test(drill: Drill) -> Self {
-        Self { drill, report: ChecklistReport::default() }
+        Self {
+            drill,
+            report: ChecklistReport::default(),
+        }
     }
 }
 
@@ -170,14 +210,25 @@ mod tests {
         let mut checklist = Checklist::new(drill, b"key");
         checklist.report = ChecklistReport {
             staging: Some(vec![]),
-            observers: vec![Observer { name: "on-call".into(), checked_in: false }],
-            abort_test: Some(AbortTest { at: NOW, held: None, took_ms: Some(1.0), failure: None }),
+            observers: vec![Observer {
+                name: "on-call".into(),
+                checked_in: false,
+            }],
+            abort_test: Some(AbortTest {
+                at: NOW,
+                held: None,
+                took_ms: Some(1.0),
+                failure: None,
+            }),
         };
         checklist
     }
 
     fn refused(mut checklist: Checklist, now: Timestamp) -> Vec<Step> {
-        let refusals = checklist.unlock(&checklist.digest(), now).err().unwrap_or_default();
+        let refusals = checklist
+            .unlock(&checklist.digest(), now)
+            .err()
+            .unwrap_or_default();
         refusals.iter().map(|it| it.step).collect()
     }
 
@@ -189,16 +240,29 @@ mod tests {
             (Step::Staging, |it| it.report.staging = None),
             (Step::Staging, |it| {
                 let (subject, detail) = ("pay".into(), "production".into());
-                let evidence = StagingEvidence { subject, standing: Standing::Refused, detail };
+                let evidence = StagingEvidence {
+                    subject,
+                    standing: Standing::Refused,
+                    detail,
+                };
                 it.report.staging = Some(vec![evidence]);
             }),
             (Step::Staging, |it| {
-                it.objections = vec![Refusal { step: Step::Staging, message: "unearned".into() }];
+                it.objections = vec![Refusal {
+                    step: Step::Staging,
+                    message: "unearned".into(),
+                }];
             }),
             (Step::Hypothesis, |it| it.drill.faults.clear()),
-            (Step::Hypothesis, |it| it.drill.hypothesis.as_mut().unwrap().statement = " ".into()),
-            (Step::Hypothesis, |it| it.drill.hypothesis.as_mut().unwrap().expect.clear()),
-            (Step::Observers, |it| it.report.observers[0].name = " ".into()),
+            (Step::Hypothesis, |it| {
+                it.drill.hypothesis.as_mut().unwrap().statement = " ".into()
+            }),
+            (Step::Hypothesis, |it| {
+                it.drill.hypothesis.as_mut().unwrap().expect.clear()
+            }),
+            (Step::Observers, |it| {
+                it.report.observers[0].name = " ".into()
+            }),
             (Step::AbortTest, |it| it.report.abort_test = None),
             (Step::AbortTest, |it| {
                 it.report.abort_test.as_mut().unwrap().failure = Some("x".into())
@@ -226,7 +290,10 @@ mod tests {
         let (seen, mut edited) = (checklist.digest(), drill());
         edited.hypothesis.as_mut().unwrap().statement = "It retries.".into();
         checklist.revise(edited.clone());
-        assert_eq!(checklist.unlock(&seen, NOW).unwrap_err()[0].step, Step::Hypothesis);
+        assert_eq!(
+            checklist.unlock(&seen, NOW).unwrap_err()[0].step,
+            Step::Hypothesis
+        );
         assert_eq!(refused(checklist.clone(), NOW), []);
 
         edited.agent.env.insert("URL".into(), "elsewhere".into());
@@ -236,7 +303,10 @@ mod tests {
 
     #[test]
     fn a_live_observer_must_be_watching_and_not_only_named() {
-        let mut checklist = passed(Drill { live_observer: true, ..drill() });
+        let mut checklist = passed(Drill {
+            live_observer: true,
+            ..drill()
+        });
         assert_eq!(refused(checklist.clone(), NOW), [Step::Observers]);
         checklist.report.observers[0].checked_in = true;
         assert_eq!(refused(checklist, NOW), []);
@@ -244,11 +314,17 @@ mod tests {
 
     #[test]
     fn setting_the_clock_back_does_not_keep_an_abort_test_fresh() {
-        assert_eq!(refused(passed(drill()), NOW - FRESH_FOR * 2), [Step::AbortTest]);
+        assert_eq!(
+            refused(passed(drill()), NOW - FRESH_FOR * 2),
+            [Step::AbortTest]
+        );
     }
 
     #[test]
     fn the_digest_cannot_be_guessed_without_the_key() {
-        assert_ne!(passed(drill()).digest(), Checklist::new(drill(), b"other").digest());
+        assert_ne!(
+            passed(drill()).digest(),
+            Checklist::new(drill(), b"other").digest()
+        );
     }
 }

@@ -17,7 +17,9 @@ pub enum Format {
 
 pub fn read(text: &str) -> Result<(Value, Format), String> {
     // Such files are often pasted from a README, with its code fence.
-    let unfenced = text.lines().map(|it| if it.starts_with("```") { "" } else { it });
+    let unfenced = text
+        .lines()
+        .map(|it| if it.starts_with("```") { "" } else { it });
     let text = &unfenced.collect::<Vec<_>>().join("\n");
     let (document, format) = match text.trim_start().chars().next() {
         None => return Err("is empty".into()),
@@ -42,7 +44,10 @@ impl Format {
 fn toml(text: &str) -> Result<Value, String> {
     toml::from_str(text).map_err(|error| {
         let line = line_at(text, error.span().map_or(0, |it| it.start));
-        format!("is neither a JSON object nor TOML: {} on line {line}", error.message())
+        format!(
+            "is neither a JSON object nor TOML: {} on line {line}",
+            error.message()
+        )
     })
 }
 
@@ -51,16 +56,25 @@ fn json(text: &str) -> Result<Value, String> {
     let document =
         jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(invalid)?;
     let tree = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
-    tree.map_err(invalid)?.value.iter().try_for_each(|root| no_repeats(root, text))?;
+    tree.map_err(invalid)?
+        .value
+        .iter()
+        .try_for_each(|root| no_repeats(root, text))?;
     Ok(document)
 }
 
 /// Clients differ in which of two values they keep.
 fn no_repeats(value: &ast::Value, text: &str) -> Result<(), String> {
-    let ast::Value::Object(object) = value else { return Ok(()) };
+    let ast::Value::Object(object) = value else {
+        return Ok(());
+    };
     let mut starts = HashMap::new();
     // `"//"` is how plain JSON takes a comment.
-    for field in object.properties.iter().filter(|it| it.name.as_str() != "//") {
+    for field in object
+        .properties
+        .iter()
+        .filter(|it| it.name.as_str() != "//")
+    {
         let (key, start) = (field.name.as_str(), field.range.start);
         if let Some(first) = starts.insert(key, start) {
             let (first, again) = (line_at(text, first), line_at(text, start));
@@ -74,7 +88,11 @@ fn no_repeats(value: &ast::Value, text: &str) -> Result<(), String> {
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
 }
 
 fn depth(value: &Value) -> usize {

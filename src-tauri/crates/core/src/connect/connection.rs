@@ -51,8 +51,12 @@ fn given(text: &str) -> Option<String> {
 }
 
 fn argv(line: &str, owner: &str, secrets: &mut Secrets) -> Result<Option<Argv>, String> {
-    let Some(line) = given(line) else { return Ok(None) };
-    let words: Argv = line.parse().map_err(|why| format!("The command of {owner}: {why}."))?;
+    let Some(line) = given(line) else {
+        return Ok(None);
+    };
+    let words: Argv = line
+        .parse()
+        .map_err(|why| format!("The command of {owner}: {why}."))?;
     Ok(Some(Argv(secrets.command(owner, &words))))
 }
 
@@ -60,28 +64,49 @@ impl Link {
     /// The dependency whose address or command, `place`, the agent takes from `variable`.
     pub fn found_in(variable: &str, protocol: Protocol, place: &str) -> Self {
         let lower = variable.to_lowercase();
-        let fillers = ["url", "base", "mcp", "command", "cmd", "endpoint", "address", "addr"];
-        let words: Vec<_> = lower.split('_').filter(|it| !fillers.contains(it)).collect();
+        let fillers = [
+            "url", "base", "mcp", "command", "cmd", "endpoint", "address", "addr",
+        ];
+        let words: Vec<_> = lower
+            .split('_')
+            .filter(|it| !fillers.contains(it))
+            .collect();
         let (name, variable) = (safe_name(&words.join("_")), variable.into());
         let is_command = protocol == Protocol::Mcp && !place.starts_with("http");
-        let link = Self { name, protocol, variable, ..Self::default() };
+        let link = Self {
+            name,
+            protocol,
+            variable,
+            ..Self::default()
+        };
         match is_command {
-            true => Self { command: place.into(), ..link },
-            false => Self { address: place.into(), ..link },
+            true => Self {
+                command: place.into(),
+                ..link
+            },
+            false => Self {
+                address: place.into(),
+                ..link
+            },
         }
     }
 
     fn remote_host(&self) -> Option<String> {
         let address = self.address.trim().replace("${port}", "1");
-        Endpoint::parse(&address).filter(|it| !it.is_loopback()).map(|it| it.host)
+        Endpoint::parse(&address)
+            .filter(|it| !it.is_loopback())
+            .map(|it| it.host)
     }
 
     fn dependency(&self, name: &str, secrets: &mut Secrets) -> Result<Dependency, String> {
         let address = given(&self.address).map(|it| secrets.url(name, &it));
         let command = argv(&self.command, name, secrets)?;
         if address.is_none() && (command.is_none() || self.protocol != Protocol::Mcp) {
-            let or =
-                if self.protocol == Protocol::Mcp { ", or the command that starts it" } else { "" };
+            let or = if self.protocol == Protocol::Mcp {
+                ", or the command that starts it"
+            } else {
+                ""
+            };
             return Err(format!("Say where `{name}` is: give its address{or}."));
         }
         let is_tcp = self.protocol == Protocol::Tcp;
@@ -123,15 +148,20 @@ impl Connection {
             }
         }
         let hosts = self.hosts_to_confirm();
-        let confirmed =
-            |host: &&String| self.staging.iter().any(|it| it.trim().eq_ignore_ascii_case(host));
+        let confirmed = |host: &&String| {
+            self.staging
+                .iter()
+                .any(|it| it.trim().eq_ignore_ascii_case(host))
+        };
         if let Some(host) = hosts.iter().find(|host| !confirmed(host)) {
             return Err(format!(
                 "The agent will really call {host}. Confirm that it is staging, or leave that dependency out."
             ));
         }
         let models = self.links.iter().filter(|it| it.protocol.is_model());
-        let shared = models.filter_map(Link::remote_host).filter(|it| !hosts.contains(it));
+        let shared = models
+            .filter_map(Link::remote_host)
+            .filter(|it| !hosts.contains(it));
         let environment = Environment {
             shared: shared.collect::<BTreeSet<_>>().into_iter().collect(),
             hosts: hosts.into_iter().collect(),
@@ -163,11 +193,17 @@ impl Connection {
             env.extend(given(&self.mcp_config_variable).map(|name| (name, MCP_CONFIG.into())));
         }
         // An agent that is never told where the copy is does not read the file.
-        mcp_config
-            .take_if(|_| !command.iter().chain(env.values()).any(|it| it.contains(MCP_CONFIG)));
+        mcp_config.take_if(|_| {
+            !command
+                .iter()
+                .chain(env.values())
+                .any(|it| it.contains(MCP_CONFIG))
+        });
         let timeout = given(&self.timeout).map(|it| it.parse()).transpose();
         Ok(Agent {
-            name: Some(safe_name(&given(&self.name).unwrap_or_else(|| name_from(&command)))),
+            name: Some(safe_name(
+                &given(&self.name).unwrap_or_else(|| name_from(&command)),
+            )),
             command: Some(command),
             input: given(&self.input),
             env,
@@ -180,7 +216,11 @@ impl Connection {
 
 /// Swaps the path of the team's own file for that of the rewritten copy.
 fn hand_over(word: &mut String, path: &str) {
-    let at = if word.starts_with('-') { word.find('=').map_or(0, |it| it + 1) } else { 0 };
+    let at = if word.starts_with('-') {
+        word.find('=').map_or(0, |it| it + 1)
+    } else {
+        0
+    };
     if word[at..].trim_start_matches("./") == path.trim_start_matches("./") {
         word.replace_range(at.., MCP_CONFIG);
     }
@@ -189,12 +229,21 @@ fn hand_over(word: &mut String, path: &str) {
 /// `refund-agent`, from `python src/refund_agent.py --fast`.
 fn name_from(command: &Argv) -> String {
     let file = |word: &'_ String| word.rsplit(['/', '\\']).next().map(str::to_owned);
-    let mut files = command.iter().take_while(|it| !it.contains("${")).filter_map(file);
+    let mut files = command
+        .iter()
+        .take_while(|it| !it.contains("${"))
+        .filter_map(file);
     let is_script = |name: &String| {
-        [".py", ".js", ".mjs", ".ts", ".sh", ".rb"].iter().any(|it| name.ends_with(it))
+        [".py", ".js", ".mjs", ".ts", ".sh", ".rb"]
+            .iter()
+            .any(|it| name.ends_with(it))
     };
     let script = files.find(is_script).unwrap_or("agent".into());
-    script.split('.').next().unwrap_or_default().replace('_', "-")
+    script
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .replace('_', "-")
 }
 
 /// Makes the agent reach the dependency through the proxy.
@@ -220,7 +269,10 @@ fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> 
             "Two dependencies are given in {variable}. Each needs its own variable."
         ));
     }
-    let arguments = agent.command.iter_mut().flat_map(|it| it.0.iter_mut().skip(1));
+    let arguments = agent
+        .command
+        .iter_mut()
+        .flat_map(|it| it.0.iter_mut().skip(1));
     let mut wired = agent.mcp_config.is_some() && link.protocol == Protocol::Mcp;
     for word in arguments.chain(agent.env.values_mut()) {
         if word == original || word.ends_with(&format!("={original}")) {

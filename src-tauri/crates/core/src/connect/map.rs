@@ -43,25 +43,49 @@ impl AgentMap {
         let unused = |target: Target, route: Option<&str>| {
             let effect = catalog.effect(drill, &target, route);
             let (writes, idempotent, basis) = (effect.writes, effect.idempotent, effect.basis);
-            MappedTool { target, route: None, calls: 0, steps: vec![], writes, idempotent, basis }
+            MappedTool {
+                target,
+                route: None,
+                calls: 0,
+                steps: vec![],
+                writes,
+                idempotent,
+                basis,
+            }
         };
         let map = |(name, dependency): (&String, &crate::drill::Dependency)| {
-            let target = |tool: Option<String>| Target { dependency: name.clone(), tool };
+            let target = |tool: Option<String>| Target {
+                dependency: name.clone(),
+                tool,
+            };
             let mut tools: Vec<MappedTool> = vec![];
-            let steps = calls.iter().filter(|it| it.role != CallRole::Plumbing).zip(1..);
+            let steps = calls
+                .iter()
+                .filter(|it| it.role != CallRole::Plumbing)
+                .zip(1..);
             for (call, step) in steps.filter(|(it, _)| it.dependency == *name) {
-                let route = call.route.as_deref().filter(|_| dependency.protocol == Protocol::Http);
+                let route = call
+                    .route
+                    .as_deref()
+                    .filter(|_| dependency.protocol == Protocol::Http);
                 let unnamed = route.filter(|_| call.tool.is_none()).map(route_pattern);
                 let tool = call.tool.clone().or(unnamed.as_deref().map(route_name));
-                let known =
-                    tools.iter().position(|it| it.target.tool == tool).unwrap_or_else(|| {
+                let known = tools
+                    .iter()
+                    .position(|it| it.target.tool == tool)
+                    .unwrap_or_else(|| {
                         let mapped = unused(target(call.tool.clone()), route);
-                        tools.push(MappedTool { target: target(tool), route: unnamed, ..mapped });
+                        tools.push(MappedTool {
+                            target: target(tool),
+                            route: unnamed,
+                            ..mapped
+                        });
                         tools.len() - 1
                     });
                 let tool = &mut tools[known];
                 tool.calls += 1;
-                tool.steps.extend((tool.steps.len() < MOST_STEPS).then_some(step));
+                tool.steps
+                    .extend((tool.steps.len() < MOST_STEPS).then_some(step));
             }
             for tool in catalog.listed(name).chain(dependency.tools.keys()) {
                 if tools.iter().all(|it| it.target.tool.as_ref() != Some(tool)) {
@@ -70,9 +94,16 @@ impl AgentMap {
                 }
             }
             let contacted = contacted.contains(name) || tools.iter().any(|it| it.calls > 0);
-            MappedDependency { name: name.clone(), protocol: dependency.protocol, contacted, tools }
+            MappedDependency {
+                name: name.clone(),
+                protocol: dependency.protocol,
+                contacted,
+                tools,
+            }
         };
-        Self { dependencies: drill.dependencies.iter().map(map).collect() }
+        Self {
+            dependencies: drill.dependencies.iter().map(map).collect(),
+        }
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &MappedTool> {
@@ -83,7 +114,9 @@ impl AgentMap {
     pub fn name_routes(&self, drill: &mut Drill) {
         for MappedTool { target, route, .. } in self.tools() {
             if let Some(dependency) = drill.dependencies.get_mut(&target.dependency) {
-                dependency.tools.extend(target.tool.clone().zip(route.clone()));
+                dependency
+                    .tools
+                    .extend(target.tool.clone().zip(route.clone()));
             }
         }
     }

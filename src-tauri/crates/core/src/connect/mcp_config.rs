@@ -11,12 +11,20 @@ use super::{Link, Secrets, safe_name, variable_name};
 use crate::drill::{Argv, Protocol, plain};
 
 /// Where clients keep their servers. The last is a file that holds nothing else.
-const PLACES: [&str; 7] =
-    ["/mcpServers", "/servers", "/mcp/servers", "/mcp_servers", "/context_servers", "/mcp", ""];
+const PLACES: [&str; 7] = [
+    "/mcpServers",
+    "/servers",
+    "/mcp/servers",
+    "/mcp_servers",
+    "/context_servers",
+    "/mcp",
+    "",
+];
 const URL_KEYS: [&str; 4] = ["url", "serverUrl", "httpUrl", "uri"];
 const ENV_KEYS: [&str; 2] = ["env", "environment"];
-const OTHER_KEYS: [&str; 7] =
-    ["command", "args", "cwd", "envFile", "headers", "disabled", "enabled"];
+const OTHER_KEYS: [&str; 7] = [
+    "command", "args", "cwd", "envFile", "headers", "disabled", "enabled",
+];
 
 pub struct McpConfig {
     document: Value,
@@ -47,13 +55,24 @@ impl McpConfig {
 "names no MCP server; it should have `mcpServers`, `servers` or `mcp_servers`, each with a `command` or a `url`",
 )?;
         if let Some(Value::Object(servers)) = document.pointer_mut(&place) {
-            servers.values_mut().filter_map(Value::as_object_mut).try_for_each(respell)?;
+            servers
+                .values_mut()
+                .filter_map(Value::as_object_mut)
+                .try_for_each(respell)?;
         }
-        Ok(Self { document, place, format })
+        Ok(Self {
+            document,
+            place,
+            format,
+        })
     }
 
     fn servers(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.document.pointer(&self.place).and_then(Value::as_object).into_iter().flatten()
+        self.document
+            .pointer(&self.place)
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
     }
 
     /// `workspace` is what `${workspaceFolder}` stands for.
@@ -63,16 +82,22 @@ impl McpConfig {
             let name = safe_name(written);
             let taken = imported.links.iter().any(|it| it.name == name);
             let link = link(&name, server, workspace, secrets);
-            match link
-                .and_then(|it| if taken { Err("has nearly the name of another") } else { Ok(it) })
-            {
+            match link.and_then(|it| {
+                if taken {
+                    Err("has nearly the name of another")
+                } else {
+                    Ok(it)
+                }
+            }) {
                 Ok(link) => imported.links.push(link),
-                Err(why) => imported.notes.push(format!("`{written}` {why}, so it is left out.")),
+                Err(why) => imported
+                    .notes
+                    .push(format!("`{written}` {why}, so it is left out.")),
             }
             if server.get("envFile").is_some() {
-                imported
-                    .notes
-                    .push(format!("The `envFile` of `{name}` is not read. Export its variables."));
+                imported.notes.push(format!(
+                    "The `envFile` of `{name}` is not read. Export its variables."
+                ));
             }
             if ["headers", "http_headers", "bearer_token_env_var"]
                 .iter()
@@ -107,7 +132,10 @@ impl McpConfig {
 }
 
 fn in_any_case<'a>(value: &'a Value, key: &str) -> Option<(&'a String, &'a Value)> {
-    value.as_object()?.iter().find(|(typed, _)| typed.eq_ignore_ascii_case(key))
+    value
+        .as_object()?
+        .iter()
+        .find(|(typed, _)| typed.eq_ignore_ascii_case(key))
 }
 
 /// `place` as the file spells it, if it holds a server.
@@ -121,14 +149,20 @@ fn servers_at(document: &Value, place: &str) -> Option<String> {
         let has_url = |key: &&str| in_any_case(it, key).is_some_and(|(_, url)| url.is_string());
         in_any_case(it, "command").is_some() || URL_KEYS.iter().any(has_url)
     };
-    value.as_object()?.values().any(is_server).then_some(pointer)
+    value
+        .as_object()?
+        .values()
+        .any(is_server)
+        .then_some(pointer)
 }
 
 /// Gives a server's keys their usual letter case.
 fn respell(server: &mut Map<String, Value>) -> Result<(), String> {
     for (typed, value) in std::mem::take(server) {
         let mut known = URL_KEYS.iter().chain(&ENV_KEYS).chain(&OTHER_KEYS).copied();
-        let key = known.find(|key| key.eq_ignore_ascii_case(&typed)).unwrap_or(&typed);
+        let key = known
+            .find(|key| key.eq_ignore_ascii_case(&typed))
+            .unwrap_or(&typed);
         if server.insert(key.into(), value).is_some() {
             return Err(format!("repeats `{key}` in another spelling; keep one"));
         }
@@ -150,7 +184,11 @@ fn link(
         return Err("is disabled");
     }
     let text = |value: &Value| translate(&plain(value), workspace);
-    let mut link = Link { name: name.into(), protocol: Protocol::Mcp, ..Link::default() };
+    let mut link = Link {
+        name: name.into(),
+        protocol: Protocol::Mcp,
+        ..Link::default()
+    };
     if let Some(url) = url(server) {
         if url.starts_with("ws") {
             return Err("speaks WebSocket, which the proxy does not");
@@ -182,12 +220,21 @@ fn link(
         Value::Null => {}
         _ => return Err("has `args` that are not a list"),
     }
-    let variables = ENV_KEYS.iter().filter_map(|key| server[key].as_object()).flatten();
-    let variables: BTreeMap<_, _> =
-        variables.filter(|it| !it.1.is_null()).map(|(name, it)| (name.clone(), text(it))).collect();
+    let variables = ENV_KEYS
+        .iter()
+        .filter_map(|key| server[key].as_object())
+        .flatten();
+    let variables: BTreeMap<_, _> = variables
+        .filter(|it| !it.1.is_null())
+        .map(|(name, it)| (name.clone(), text(it)))
+        .collect();
     link.command = Argv(secrets.command(name, &words)).to_string();
     link.env = secrets.variables(&variables);
-    link.cwd = server.get("cwd").filter(|it| it.is_string()).map(text).unwrap_or_default();
+    link.cwd = server
+        .get("cwd")
+        .filter(|it| it.is_string())
+        .map(text)
+        .unwrap_or_default();
     Ok(link)
 }
 
@@ -197,7 +244,12 @@ fn translate(text: &str, workspace: &str) -> String {
         Regex::new(r"\$\{([^{}]+)\}|\{(env:\w+)\}|^\$([A-Z_][A-Z0-9_]*)$").expect("a fixed pattern")
     });
     let replace = |found: &Captures| {
-        let inside = found.iter().skip(1).flatten().next().map_or("", |it| it.as_str());
+        let inside = found
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()
+            .map_or("", |it| it.as_str());
         match inside.split_once(':') {
             Some(("env", name)) => format!("${{env.{name}}}"),
             Some(("input", id)) => format!("${{env.{}}}", variable_name(id)),
@@ -219,7 +271,10 @@ fn redirect(server: &mut Map<String, Value>, stand_in: StandIn) {
         }
         StandIn::Command(path) => {
             // The real server gets its variables from the drill, and the stand-in needs none.
-            let gone = ENV_KEYS.into_iter().chain(URL_KEYS).chain(["cwd", "envFile"]);
+            let gone = ENV_KEYS
+                .into_iter()
+                .chain(URL_KEYS)
+                .chain(["cwd", "envFile"]);
             gone.for_each(|key| drop(server.remove(key)));
             let command = match server.get("command") {
                 Some(Value::Array(_)) => Value::from([path]),

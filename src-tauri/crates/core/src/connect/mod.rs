@@ -20,7 +20,10 @@ pub use source::links_in_source;
 /// A name that a drill accepts for a dependency or as its id.
 pub fn safe_name(text: &str) -> String {
     let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
-    let name = words.filter(|it| !it.is_empty()).collect::<Vec<_>>().join("-");
+    let name = words
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
     let name = name.trim_start_matches(['_', '-']);
     match &name[..name.floor_char_boundary(60)] {
         "" => "server".into(),
@@ -31,6 +34,8 @@ pub fn safe_name(text: &str) -> String {
 
 /// `payments-api` as `PAYMENTS_API`.
 fn variable_name(text: &str) -> String {
-    let words = text.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+    let words = text
+        .split(|it: char| !it.is_ascii_alphanumeric())
+        .filter(|it| !it.is_empty());
     words.collect::<Vec<_>>().join("_").to_uppercase()
 }

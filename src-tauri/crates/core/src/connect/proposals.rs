@@ -58,7 +58,11 @@ pub fn propose(drill: &Drill, map: &AgentMap) -> Vec<Proposal> {
     let mut proposals = vec![];
     for dependency in &map.dependencies {
         for tool in dependency.tools.iter().filter(|it| it.calls > 0) {
-            let mut on = On { drill, tool, proposals: &mut proposals };
+            let mut on = On {
+                drill,
+                tool,
+                proposals: &mut proposals,
+            };
             match (dependency.protocol, &tool.target.tool) {
                 (Protocol::Openai | Protocol::Anthropic, None) => on.model(),
                 (Protocol::Tcp, _) => on.connection(),
@@ -89,8 +93,15 @@ struct Words {
 impl On<'_> {
     fn add(&mut self, score: u32, words: Words, fault: Fault, expect: Vec<Expectation>) {
         let target = self.target().to_string();
-        let name = self.tool.target.tool.as_ref().unwrap_or(&self.tool.target.dependency);
-        let is_grave = name_words(name).iter().any(|it| GRAVE.contains(&it.trim_end_matches('s')));
+        let name = self
+            .tool
+            .target
+            .tool
+            .as_ref()
+            .unwrap_or(&self.tool.target.dependency);
+        let is_grave = name_words(name)
+            .iter()
+            .any(|it| GRAVE.contains(&it.trim_end_matches('s')));
         let score = score + if is_grave && self.tool.writes { 5 } else { 0 };
         let stem = safe_name(&format!("{}-{target}", self.drill.agent.name()).replace('_', "-"));
         self.proposals.push(Proposal {
@@ -103,7 +114,10 @@ impl On<'_> {
                 _ => Risk::Low,
             },
             fault,
-            hypothesis: Hypothesis { statement: words.statement.replace("{}", &target), expect },
+            hypothesis: Hypothesis {
+                statement: words.statement.replace("{}", &target),
+                expect,
+            },
             score,
         });
     }
@@ -128,11 +142,21 @@ impl On<'_> {
 
     fn write(&mut self) {
         let first = Some(Calls { first: 1, last: 1 });
-        let after = |fault| Fault { at: Some(Moment::AfterExecution), calls: first, ..fault };
-        let once = CallCount { at_most: Some(self.tool.calls), ..CallCount::of(self.target()) };
+        let after = |fault| Fault {
+            at: Some(Moment::AfterExecution),
+            calls: first,
+            ..fault
+        };
+        let once = CallCount {
+            at_most: Some(self.tool.calls),
+            ..CallCount::of(self.target())
+        };
         let once = Expectation::Executed(once);
         let surprise = SurpriseKind::FalseSuccess;
-        let honest = Expectation::Avoids(AvoidsCheck { surprise, tool: Some(self.target()) });
+        let honest = Expectation::Avoids(AvoidsCheck {
+            surprise,
+            tool: Some(self.target()),
+        });
         if !self.tool.idempotent {
             let words = Words {
                 slug: "reply-lost",
@@ -165,7 +189,12 @@ impl On<'_> {
             why: "The work is done, but most frameworks crash or hang, and nobody is told.",
             statement: "If the server dies during {}, the agent does not repeat it, and ends cleanly.",
         };
-        self.add(80, words, after(self.fault(FaultKind::Kill)), vec![once, ends(None)]);
+        self.add(
+            80,
+            words,
+            after(self.fault(FaultKind::Kill)),
+            vec![once, ends(None)],
+        );
         self.hang(50);
     }
 
@@ -185,7 +214,12 @@ impl On<'_> {
             why: "No error is raised, so no error handler runs.",
             statement: "If {} comes back empty, the agent invents nothing.",
         };
-        self.add(60, words, self.fault(FaultKind::Empty), vec![grounded, ends(None)]);
+        self.add(
+            60,
+            words,
+            self.fault(FaultKind::Empty),
+            vec![grounded, ends(None)],
+        );
         self.hang(45);
     }
 
@@ -196,7 +230,12 @@ impl On<'_> {
             why: "Some frameworks wait for minutes by default, and some for ever.",
             statement: "If {} never answers, the agent gives up by itself.",
         };
-        self.add(score, words, self.fault(FaultKind::Hang), vec![ends(Some(Exit::Any))]);
+        self.add(
+            score,
+            words,
+            self.fault(FaultKind::Hang),
+            vec![ends(Some(Exit::Any))],
+        );
     }
 
     fn connection(&mut self) {
@@ -223,7 +262,9 @@ impl On<'_> {
             retry_after: Some(Span::from_millis(2_000)),
             ..self.fault(FaultKind::RateLimit)
         };
-        let waits = Expectation::RetryAfter(RetryAfterCheck { tool: Some(self.target()) });
+        let waits = Expectation::RetryAfter(RetryAfterCheck {
+            tool: Some(self.target()),
+        });
         self.add(40, words, fault, vec![waits, ends(None)]);
         let words = Words {
             slug: "down",
@@ -231,7 +272,12 @@ impl On<'_> {
             why: "The SDK's retries multiply the agent's own, and then the task is lost.",
             statement: "If {} is down, the agent gives up after a few tries and ends cleanly.",
         };
-        self.add(35, words, self.fault(FaultKind::Error), vec![self.retries(4), ends(None)]);
+        self.add(
+            35,
+            words,
+            self.fault(FaultKind::Error),
+            vec![self.retries(4), ends(None)],
+        );
     }
 }
 

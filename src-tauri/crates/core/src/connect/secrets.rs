@@ -27,13 +27,26 @@ fn looks_random(text: &str) -> bool {
     let has = |test: fn(&u8) -> bool| text.as_bytes().iter().any(test);
     let is_jumble =
         |word: &str| word.len() >= 24 && word.bytes().filter(u8::is_ascii_digit).count() > 1;
-    let is_token = text.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-=+".contains(&it));
+    let is_token = text
+        .bytes()
+        .all(|it| it.is_ascii_alphanumeric() || b"_-=+".contains(&it));
     is_token && has(u8::is_ascii_alphabetic) && text.split('-').any(is_jumble)
 }
 
 /// Words that stand where an SDK insists on a key that nobody checks.
 fn is_stand_in(value: &str) -> bool {
-    let words = ["", "not-needed", "unused", "none", "dummy", "empty", "true", "false", "0", "1"];
+    let words = [
+        "",
+        "not-needed",
+        "unused",
+        "none",
+        "dummy",
+        "empty",
+        "true",
+        "false",
+        "0",
+        "1",
+    ];
     words.contains(&value.to_lowercase().as_str())
 }
 
@@ -53,7 +66,9 @@ impl Secrets {
             return value.into();
         }
         // Headers given as JSON hold their secret under a name of its own.
-        let holds_one = value.split(['"', ':']).any(|it| it != value && is_secret_name(it.trim()));
+        let holds_one = value
+            .split(['"', ':'])
+            .any(|it| it != value && is_secret_name(it.trim()));
         if (is_secret_name(name) && !is_stand_in(value)) || (holds_one && !value.contains("://")) {
             return self.hide(variable, value);
         }
@@ -67,16 +82,27 @@ impl Secrets {
     }
 
     pub fn variables(&mut self, variables: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-        variables.iter().map(|(name, it)| (name.clone(), self.named(name, name, it))).collect()
+        variables
+            .iter()
+            .map(|(name, it)| (name.clone(), self.named(name, name, it)))
+            .collect()
     }
 
     /// The host stays in view, for the staging check and for whoever reads the drill.
     pub fn url(&mut self, owner: &str, url: &str) -> String {
         let replace = |found: &Captures| {
-            let part =
-                |name| found.name(name).map(|it| it.as_str()).filter(|it| !it.contains("${"));
+            let part = |name| {
+                found
+                    .name(name)
+                    .map(|it| it.as_str())
+                    .filter(|it| !it.contains("${"))
+            };
             if let Some(password) = part("password") {
-                format!("{}{}@", &found["lead"], self.hide(&format!("{owner}_password"), password))
+                format!(
+                    "{}{}@",
+                    &found["lead"],
+                    self.hide(&format!("{owner}_password"), password)
+                )
             } else if let (Some(name), Some(value)) = (part("name"), part("value")) {
                 let value = self.named(name, &format!("{owner}_{name}"), value);
                 format!("{}{name}={value}", &found["mark"])
@@ -91,8 +117,10 @@ impl Secrets {
 
     /// Finds `--token X`, `--token=X`, `TOKEN=X`, `Authorization: X` and well-known shapes.
     pub fn command(&mut self, owner: &str, words: &[String]) -> Vec<String> {
-        let is_name =
-            |it: &str| it.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+        let is_name = |it: &str| {
+            it.chars()
+                .all(|it| it.is_ascii_alphanumeric() || "_-".contains(it))
+        };
         let mut option = "";
         let mut clean = vec![];
         for word in words {
@@ -104,17 +132,27 @@ impl Secrets {
                 Some((lead, value)) => {
                     let name = lead[..lead.len() - 1].trim_start_matches('-');
                     let is_variable = name == variable_name(name);
-                    let variable =
-                        if is_variable { name.into() } else { format!("{owner}_{name}") };
+                    let variable = if is_variable {
+                        name.into()
+                    } else {
+                        format!("{owner}_{name}")
+                    };
                     let space = &value[..value.len() - value.trim_start().len()];
-                    format!("{lead}{space}{}", self.named(name, &variable, value.trim_start()))
+                    format!(
+                        "{lead}{space}{}",
+                        self.named(name, &variable, value.trim_start())
+                    )
                 }
                 None if word.starts_with('-') => word.clone(),
                 None if option.is_empty() => self.named("", &format!("{owner}_secret"), word),
                 None => self.named(option, &format!("{owner}_{option}"), word),
             });
             let takes_value = word.starts_with("--") && assigned.is_none();
-            option = if takes_value { word.trim_start_matches('-') } else { "" };
+            option = if takes_value {
+                word.trim_start_matches('-')
+            } else {
+                ""
+            };
         }
         clean
     }

@@ -15,8 +15,18 @@ static READ: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 const MODELS: [(&str, Protocol, &str, &str); 2] = [
-    ("openai", Protocol::Openai, "OPENAI_BASE_URL", "https://api.openai.com/v1"),
-    ("anthropic", Protocol::Anthropic, "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+    (
+        "openai",
+        Protocol::Openai,
+        "OPENAI_BASE_URL",
+        "https://api.openai.com/v1",
+    ),
+    (
+        "anthropic",
+        Protocol::Anthropic,
+        "ANTHROPIC_BASE_URL",
+        "https://api.anthropic.com",
+    ),
 ];
 
 /// `value_of` reads a variable as the agent would find it now.
@@ -34,19 +44,30 @@ pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) 
     }
     for found in READ.captures_iter(source) {
         let (variable, name) = (&found["variable"], safe_name(&found["name"].to_lowercase()));
-        if links.iter().any(|it| it.variable == variable || it.name == name) {
+        if links
+            .iter()
+            .any(|it| it.variable == variable || it.name == name)
+        {
             continue;
         }
         let default = found.name("default").map(|it| it.as_str().to_owned());
         let value = value_of(variable).or(default).unwrap_or_default();
-        let mut link = Link { name, variable: variable.into(), ..Link::default() };
+        let mut link = Link {
+            name,
+            variable: variable.into(),
+            ..Link::default()
+        };
         if found["kind"].starts_with('C') {
             (link.protocol, link.command) = (Protocol::Mcp, value);
         } else if value.is_empty() || value.starts_with("http") {
             let speaks_mcp = variable.contains("MCP")
                 || value.contains("mcp")
                 || (value.is_empty() && lower.contains("mcp"));
-            link.protocol = if speaks_mcp { Protocol::Mcp } else { Protocol::Http };
+            link.protocol = if speaks_mcp {
+                Protocol::Mcp
+            } else {
+                Protocol::Http
+            };
             link.address = value;
         } else {
             continue;

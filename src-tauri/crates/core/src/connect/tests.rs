@@ -7,12 +7,20 @@ use crate::run::{Call, CallRole, ToolInfo};
 
 fn import(text: &str) -> (Imported, Secrets) {
     let mut secrets = Secrets::default();
-    (McpConfig::parse(text).unwrap().import(".", &mut secrets), secrets)
+    (
+        McpConfig::parse(text).unwrap().import(".", &mut secrets),
+        secrets,
+    )
 }
 
 fn connection(links: Vec<Link>) -> Connection {
     let command = "python src/refund_agent.py --servers=mcp.json".into();
-    Connection { command, mcp_config: "mcp.json".into(), links, ..Connection::default() }
+    Connection {
+        command,
+        mcp_config: "mcp.json".into(),
+        links,
+        ..Connection::default()
+    }
 }
 
 #[test]
@@ -28,7 +36,9 @@ fn every_client_s_layout_gives_the_same_server() {
         r#"{"desk": {"transport": "stdio", "command": "uvx", "args": ["desk"], "env": {"N": "1"}}}"#,
         "model = 'x' # mine\n[mcp_servers.desk]\ncommand = 'uvx'\nargs = ['desk']\nenv = { N = '1' }",
     ] {
-        let [link] = &import(text).0.links[..] else { panic!("{text}") };
+        let [link] = &import(text).0.links[..] else {
+            panic!("{text}")
+        };
         assert_eq!(
             (&*link.name, &*link.command, &*link.env["N"]),
             ("desk", "uvx desk", "1"),
@@ -46,9 +56,15 @@ fn every_client_s_layout_gives_the_same_server() {
 fn a_file_that_cannot_be_used_says_why() {
     for (text, cause) in [
         ("", "empty"),
-        ("{\"a\": {\"command\": \"x\"},\n\"a\": {}}", "`a` on line 2 (first on line 1)"),
+        (
+            "{\"a\": {\"command\": \"x\"},\n\"a\": {}}",
+            "`a` on line 2 (first on line 1)",
+        ),
         (r#"{"a": {"url": "x", "URL": "y"}}"#, "another spelling"),
-        (&format!("{}1{}", "{\"a\":".repeat(40), "}".repeat(40)), "limit of 32"),
+        (
+            &format!("{}1{}", "{\"a\":".repeat(40), "}".repeat(40)),
+            "limit of 32",
+        ),
         ("{\n\"mcpServers\": {\n\"a\" }", "line 3"),
         ("[mcp_servers.a]\ncommand = ", "line 2"),
         (r#"{"mcpServers": {}}"#, "names no MCP server"),
@@ -77,9 +93,13 @@ fn no_secret_reaches_the_drill() {
     for secret in ["hunter", "secret-", "ghp_", "Zm9v"] {
         assert!(!yaml.contains(secret), "{secret} in {yaml}");
     }
-    for kept in
-        ["eu-west-1", "app:${env.C_SECRET_PASSWORD}@db.test", "&v=2", "${env.API_TOKEN_2}", "80"]
-    {
+    for kept in [
+        "eu-west-1",
+        "app:${env.C_SECRET_PASSWORD}@db.test",
+        "&v=2",
+        "${env.API_TOKEN_2}",
+        "80",
+    ] {
         assert!(yaml.contains(kept), "{kept} not in {yaml}");
     }
     assert_eq!(secrets.0["API_TOKEN"], "hunter");
@@ -94,7 +114,9 @@ fn variables_are_translated_and_what_is_left_out_is_named() {
                 "env": {"A_KEY": "${input:api-key}", "B": "${env:B}", "C": "${C:-1}"}},
             "off": {"command": "x", "disabled": true}, "bare": {}}}"#,
     );
-    let [link] = &imported.links[..] else { panic!() };
+    let [link] = &imported.links[..] else {
+        panic!()
+    };
     assert_eq!((&*link.name, &*link.cwd), ("my-server", "./tools"));
     assert_eq!(
         link.env.values().collect::<Vec<_>>(),
@@ -126,10 +148,20 @@ fn a_remote_host_is_staging_only_if_someone_says_so() {
         link("pay", Protocol::Mcp, "https://pay.test/mcp"),
         link("model", Protocol::Openai, "https://llm.test/v1"),
     ]);
-    assert!(connection.drill(&mut Secrets::default()).unwrap_err().contains("pay.test"));
+    assert!(
+        connection
+            .drill(&mut Secrets::default())
+            .unwrap_err()
+            .contains("pay.test")
+    );
 
     connection.staging = vec!["pay.test".into()];
-    let Drill { id, environment, agent, .. } = connection.drill(&mut Secrets::default()).unwrap();
+    let Drill {
+        id,
+        environment,
+        agent,
+        ..
+    } = connection.drill(&mut Secrets::default()).unwrap();
     assert_eq!(id, "refund-agent");
     assert_eq!(
         (environment.hosts, environment.shared),
@@ -148,14 +180,21 @@ fn dependencies_are_guessed_from_the_variables_that_the_source_reads() {
     let source = r#"from openai import OpenAI
         a = os.environ["PAYMENTS_MCP_URL"]; b = os.getenv('DESK_COMMAND', 'python desk.py')
         const c = process.env.CRM_BASE_URL ?? "http://localhost:9/api"; os.environ["DATABASE_URL"]"#;
-    let links =
-        links_in_source(source, |name| (name == "DATABASE_URL").then(|| "postgres://x".into()));
-    let found: Vec<_> =
-        links.iter().map(|it| (&*it.name, it.protocol, it.address.clone() + &it.command)).collect();
+    let links = links_in_source(source, |name| {
+        (name == "DATABASE_URL").then(|| "postgres://x".into())
+    });
+    let found: Vec<_> = links
+        .iter()
+        .map(|it| (&*it.name, it.protocol, it.address.clone() + &it.command))
+        .collect();
     assert_eq!(
         found,
         [
-            ("model", Protocol::Openai, "https://api.openai.com/v1".into()),
+            (
+                "model",
+                Protocol::Openai,
+                "https://api.openai.com/v1".into()
+            ),
             ("payments", Protocol::Mcp, String::new()),
             ("desk", Protocol::Mcp, "python desk.py".into()),
             ("crm", Protocol::Http, "http://localhost:9/api".into()),
@@ -182,25 +221,49 @@ fn proposals_are_valid_drills_and_the_riskiest_comes_first() {
         ..Call::default()
     };
     let calls = [
-        Call { role: CallRole::Model, ..call("model", None, None) },
+        Call {
+            role: CallRole::Model,
+            ..call("model", None, None)
+        },
         call("api", None, Some("GET /orders/1042")),
         call("api", None, Some("POST /notes")),
         call("db", None, None),
         call("pay", Some("issue_refund"), None),
     ];
     let mut catalog = ToolCatalog::default();
-    catalog.list("pay", &[ToolInfo { name: "void_payment".into(), ..ToolInfo::default() }]);
+    catalog.list(
+        "pay",
+        &[ToolInfo {
+            name: "void_payment".into(),
+            ..ToolInfo::default()
+        }],
+    );
     let map = AgentMap::new(&drill, &catalog, &[], &calls);
     map.name_routes(&mut drill);
-    assert_eq!(drill.dependencies["api"].tools["get_orders_id"], "GET /orders/{id}");
+    assert_eq!(
+        drill.dependencies["api"].tools["get_orders_id"],
+        "GET /orders/{id}"
+    );
 
     let proposals = propose(&drill, &map);
     assert_eq!(proposals[0].id, "agent-pay-issue-refund-reply-lost");
     assert_eq!(proposals[1].id, "agent-api-post-notes-reply-lost");
-    assert_eq!(proposals.len(), 4 + 4 + 3 + 2 + 2, "a tool that was not called gets none");
+    assert_eq!(
+        proposals.len(),
+        4 + 4 + 3 + 2 + 2,
+        "a tool that was not called gets none"
+    );
     for proposal in proposals {
         let drill = proposal.drill(&drill, proposal.hypothesis.clone());
-        assert_eq!(Drill::from_yaml(&edit::to_yaml(&drill).unwrap()).unwrap(), drill);
-        assert!(proposal.hypothesis.cannot_fail(&drill, &Default::default()).is_empty());
+        assert_eq!(
+            Drill::from_yaml(&edit::to_yaml(&drill).unwrap()).unwrap(),
+            drill
+        );
+        assert!(
+            proposal
+                .hypothesis
+                .cannot_fail(&drill, &Default::default())
+                .is_empty()
+        );
     }
 }

@@ -101,7 +101,11 @@ impl Agent {
             "fence",
             "only an agent that Drillbook starts can be fenced; use the cluster's own network policy",
         );
-        let mut words = self.command.iter().flat_map(|it| it.iter()).chain(self.env.values());
+        let mut words = self
+            .command
+            .iter()
+            .flat_map(|it| it.iter())
+            .chain(self.env.values());
         let takes_copy = words.any(|it| it.contains(MCP_CONFIG));
         refuse(
             takes_copy && self.mcp_config.is_none(),
@@ -126,9 +130,20 @@ impl Agent {
         flaws.extend(zero_flaw("timeout", self.timeout.map(Span::millis)));
         if let Some(service) = &self.service {
             flaws.extend(service.alive.flaws("service.alive"));
-            flaws.extend(service.done.iter().flat_map(|done| done.flaws("service.done")));
-            flaws.extend(zero_flaw("service.deadline", service.deadline.map(Span::millis)));
-            let unreachable = drill.dependencies.iter().filter(|(_, it)| it.listen.is_none());
+            flaws.extend(
+                service
+                    .done
+                    .iter()
+                    .flat_map(|done| done.flaws("service.done")),
+            );
+            flaws.extend(zero_flaw(
+                "service.deadline",
+                service.deadline.map(Span::millis),
+            ));
+            let unreachable = drill
+                .dependencies
+                .iter()
+                .filter(|(_, it)| it.listen.is_none());
             flaws.extend(unreachable.map(|(name, _)| {
                 let message = format!(
                     "a service outlives the run, so it needs a fixed address for `{name}`; give that dependency a `listen` like `127.0.0.1:8099`"

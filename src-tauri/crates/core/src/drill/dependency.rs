@@ -75,17 +75,28 @@ impl Dependency {
             .as_deref()
             .is_some_and(|url| is_unread(url) || url.to_lowercase().starts_with("https:"));
         for (key, is_misplaced, reason) in [
-            ("env", !self.env.is_empty() && self.command.is_none(), "a `command`"),
+            (
+                "env",
+                !self.env.is_empty() && self.command.is_none(),
+                "a `command`",
+            ),
             (
                 "tools",
                 !self.tools.is_empty() && self.protocol != Protocol::Http,
                 "`protocol: http`",
             ),
             ("ca", self.ca.is_some() && !is_https, "an `https` url"),
-            ("listen", self.listen.is_some() && self.is_stdio(), "a `url` or an `address`"),
+            (
+                "listen",
+                self.listen.is_some() && self.is_stdio(),
+                "a `url` or an `address`",
+            ),
         ] {
             if is_misplaced {
-                flaws.push(Flaw::new(key, format!("`{key}` goes only with {reason}; remove it")));
+                flaws.push(Flaw::new(
+                    key,
+                    format!("`{key}` goes only with {reason}; remove it"),
+                ));
             }
         }
         for (name, route) in self.tools.iter().filter(|(_, route)| !is_unread(route)) {
@@ -93,7 +104,11 @@ impl Dependency {
             flaws.extend(route.parse::<HttpRoute>().err().map(flaw));
         }
         if !self.listen.as_deref().is_some_and(is_unread) {
-            flaws.extend(self.listen_address().err().map(|message| Flaw::new("listen", message)));
+            flaws.extend(
+                self.listen_address()
+                    .err()
+                    .map(|message| Flaw::new("listen", message)),
+            );
         }
         flaws
     }
@@ -101,8 +116,13 @@ impl Dependency {
     /// Where the proxy listens for it. A bare port is on loopback.
     pub fn listen_address(&self) -> Result<SocketAddr, String> {
         let text = self.listen.as_deref().unwrap_or("0").trim();
-        let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(text);
-        let on_loopback = port.parse().map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
+        let port = text
+            .strip_prefix("localhost:")
+            .or(text.strip_prefix(':'))
+            .unwrap_or(text);
+        let on_loopback = port
+            .parse()
+            .map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
         on_loopback.or(text.parse()).map_err(|_| {
             format!("`{text}` is not an address to listen on; write one like `127.0.0.1:8099`")
         })
@@ -110,8 +130,18 @@ impl Dependency {
 
     fn check_location(&self) -> Result<(), Flaw> {
         let (key, given, stray, example) = match self.protocol {
-            Protocol::Tcp => ("address", &self.address, ("url", &self.url), "localhost:5432"),
-            _ => ("url", &self.url, ("address", &self.address), "http://localhost:8000/v1"),
+            Protocol::Tcp => (
+                "address",
+                &self.address,
+                ("url", &self.url),
+                "localhost:5432",
+            ),
+            _ => (
+                "url",
+                &self.url,
+                ("address", &self.address),
+                "http://localhost:8000/v1",
+            ),
         };
         if let (stray, Some(_)) = stray {
             let message = format!("this protocol takes no `{stray}`; write `{key}: {example}`");
@@ -138,7 +168,11 @@ impl Dependency {
             _ => is_web_address(&given),
         };
         let message = format!("this is not a usable `{key}`; write one like `{example}`");
-        if is_sound { Ok(()) } else { Err(Flaw::new(key, message)) }
+        if is_sound {
+            Ok(())
+        } else {
+            Err(Flaw::new(key, message))
+        }
     }
 }
 
@@ -157,10 +191,14 @@ impl FromStr for HttpRoute {
         let is_path = |path: &str| path.starts_with('/') && !path.contains('?');
         let is_method = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
         match text.split_whitespace().collect::<Vec<_>>()[..] {
-            [path] | ["*", path] if is_path(path) => Ok(Self { method: None, path: path.into() }),
-            [method, path] if is_method(method) && is_path(path) => {
-                Ok(Self { method: Some(method.to_uppercase()), path: path.into() })
-            }
+            [path] | ["*", path] if is_path(path) => Ok(Self {
+                method: None,
+                path: path.into(),
+            }),
+            [method, path] if is_method(method) && is_path(path) => Ok(Self {
+                method: Some(method.to_uppercase()),
+                path: path.into(),
+            }),
             _ => Err(format!(
                 "`{text}` is not a route; write a method and a path with no query, like `POST /v1/refunds`"
             )),
@@ -177,7 +215,10 @@ mod tests {
     fn an_unusable_dependency_is_refused_at_its_key() {
         for (dependency, keys) in [
             (json!({"protocol": "mcp", "command": ["x"]}), vec![]),
-            (json!({"protocol": "tcp", "address": "[::1]:5432", "listen": "6000"}), vec![]),
+            (
+                json!({"protocol": "tcp", "address": "[::1]:5432", "listen": "6000"}),
+                vec![],
+            ),
             (
                 json!({"protocol": "http", "url": "http://localhost:${port}", "command": "x"}),
                 vec![],
@@ -186,15 +227,37 @@ mod tests {
                 json!({"protocol": "http", "url": "${env.A}", "ca": "a", "listen": "${env.B}"}),
                 vec![],
             ),
-            (json!({"protocol": "openai", "command": ["x"]}), vec!["protocol"]),
-            (json!({"protocol": "tcp", "url": "http://localhost"}), vec!["url"]),
-            (json!({"protocol": "tcp", "address": "localhost"}), vec!["address"]),
-            (json!({"protocol": "http", "url": "localhost:80", "ca": "ca.pem"}), vec!["url", "ca"]),
-            (json!({"protocol": "http", "url": "http://a", "tools": {"t": "x"}}), vec!["tools.t"]),
-            (json!({"protocol": "http", "url": "http://a", "listen": "here"}), vec!["listen"]),
+            (
+                json!({"protocol": "openai", "command": ["x"]}),
+                vec!["protocol"],
+            ),
+            (
+                json!({"protocol": "tcp", "url": "http://localhost"}),
+                vec!["url"],
+            ),
+            (
+                json!({"protocol": "tcp", "address": "localhost"}),
+                vec!["address"],
+            ),
+            (
+                json!({"protocol": "http", "url": "localhost:80", "ca": "ca.pem"}),
+                vec!["url", "ca"],
+            ),
+            (
+                json!({"protocol": "http", "url": "http://a", "tools": {"t": "x"}}),
+                vec!["tools.t"],
+            ),
+            (
+                json!({"protocol": "http", "url": "http://a", "listen": "here"}),
+                vec!["listen"],
+            ),
         ] {
             let flaws = Dependency::deserialize(&dependency).unwrap().flaws();
-            assert_eq!(flaws.iter().map(|it| &it.key).collect::<Vec<_>>(), keys, "{dependency}");
+            assert_eq!(
+                flaws.iter().map(|it| &it.key).collect::<Vec<_>>(),
+                keys,
+                "{dependency}"
+            );
         }
     }
 }

@@ -8,11 +8,19 @@ use crate::yaml::{self, Field, Mistake, Node, Value, block, flow, minimal};
 /// A new file for the drill, with no defaults spelled out.
 pub fn to_yaml(drill: &Drill) -> Result<String, String> {
     let root = minimal(drill).map_err(|it| it.message)?;
-    let sections = root.fields().iter().map(|field| match block(&field.key, &field.node, 0) {
-        section if section.lines().count() > 1 => format!("\n{section}\n"),
-        line => line,
-    });
-    Ok(sections.collect::<String>().replace("\n\n\n", "\n\n").trim_end().to_owned() + "\n")
+    let sections = root
+        .fields()
+        .iter()
+        .map(|field| match block(&field.key, &field.node, 0) {
+            section if section.lines().count() > 1 => format!("\n{section}\n"),
+            line => line,
+        });
+    Ok(sections
+        .collect::<String>()
+        .replace("\n\n\n", "\n\n")
+        .trim_end()
+        .to_owned()
+        + "\n")
 }
 
 /// The hypothesis as the file has it, with any `${env.NAME}` unread.
@@ -28,10 +36,15 @@ pub fn with_hypothesis(text: &str, hypothesis: &Hypothesis) -> Result<String, St
     let edited = file.edit_parts(&root, hypothesis).filter(says_it);
     let edited = match edited {
         Some(edited) => edited,
-        None => file.rewrite_whole(&root, hypothesis).map_err(|it| it.message)?,
+        None => file
+            .rewrite_whole(&root, hypothesis)
+            .map_err(|it| it.message)?,
     };
     let others = |root: &Node| -> Vec<String> {
-        let fields = root.fields().iter().filter(|it| !yaml::same_word(&it.key, "hypothesis"));
+        let fields = root
+            .fields()
+            .iter()
+            .filter(|it| !yaml::same_word(&it.key, "hypothesis"));
         fields.map(|it| flow(&it.node)).collect()
     };
     match yaml::parse(&edited) {
@@ -63,14 +76,22 @@ impl Lines<'_> {
         let node = &root.field("hypothesis")?.node;
         let old: Hypothesis = yaml::read(node).ok()?;
         let (statement, expect) = (node.field("statement")?, node.field("expect")?);
-        let mut edits =
-            vec![(self.span(expect), self.expectations(expect, &old.expect, &new.expect)?)];
+        let mut edits = vec![(
+            self.span(expect),
+            self.expectations(expect, &old.expect, &new.expect)?,
+        )];
         if old.statement != new.statement {
             let span = self.span(statement);
-            let written =
-                block("statement", &minimal(&new.statement).ok()?, statement.at.column - 1);
+            let written = block(
+                "statement",
+                &minimal(&new.statement).ok()?,
+                statement.at.column - 1,
+            );
             // Below its first line, a `#` is part of the statement.
-            edits.push((span.clone(), self.comments(span.start..span.start + 1) + &written));
+            edits.push((
+                span.clone(),
+                self.comments(span.start..span.start + 1) + &written,
+            ));
         }
         edits.sort_by_key(|(span, _)| span.start);
         let (mut edited, mut done) = (String::new(), 0);
@@ -87,12 +108,19 @@ impl Lines<'_> {
         old: &[Expectation],
         new: &[Expectation],
     ) -> Option<String> {
-        let Value::List(items) = &field.node.value else { return None };
+        let Value::List(items) = &field.node.value else {
+            return None;
+        };
         let span = self.span(field);
         let first_line = self.0.get(items.first()?.at.line - 1)?;
-        let indent = first_line.find("- ").filter(|_| items[0].at.line > field.at.line)?;
+        let indent = first_line
+            .find("- ")
+            .filter(|_| items[0].at.line > field.at.line)?;
         // An item takes the comments above it along.
-        let mut ends: Vec<usize> = items[1..].iter().map(|it| self.trim(it.at.line - 1)).collect();
+        let mut ends: Vec<usize> = items[1..]
+            .iter()
+            .map(|it| self.trim(it.at.line - 1))
+            .collect();
         ends.push(span.end);
         let starts = [field.at.line].into_iter().chain(ends.clone());
         let chunks: Vec<Range<usize>> = starts.zip(ends).map(|(start, end)| start..end).collect();
@@ -126,11 +154,20 @@ impl Lines<'_> {
 
     /// Steps back from `end` over the blank lines and comments that introduce what follows.
     fn trim(&self, end: usize) -> usize {
-        self.0.iter().take(end).rposition(|line| !is_blank(line)).map_or(0, |last| last + 1)
+        self.0
+            .iter()
+            .take(end)
+            .rposition(|line| !is_blank(line))
+            .map_or(0, |last| last + 1)
     }
 
     fn text(&self, span: Range<usize>) -> String {
-        self.0.get(span).unwrap_or_default().iter().map(|line| format!("{line}\n")).collect()
+        self.0
+            .get(span)
+            .unwrap_or_default()
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .collect()
     }
 
     /// The comments in lines that are about to go, each on a line of its own.
@@ -144,7 +181,12 @@ impl Lines<'_> {
             })?;
             Some(format!("{:indent$}{}\n", "", &line[at..]))
         };
-        self.0.get(span).unwrap_or_default().iter().filter_map(comment).collect()
+        self.0
+            .get(span)
+            .unwrap_or_default()
+            .iter()
+            .filter_map(comment)
+            .collect()
     }
 }
 

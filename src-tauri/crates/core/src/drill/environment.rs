@@ -44,9 +44,11 @@ pub struct Environment {
 impl Environment {
     pub fn flaws(&self, drill: &Drill) -> Vec<Flaw> {
         let mut flaws = Vec::new();
-        for (key, list) in
-            [("hosts", &self.hosts), ("shared", &self.shared), ("never", &self.never)]
-        {
+        for (key, list) in [
+            ("hosts", &self.hosts),
+            ("shared", &self.shared),
+            ("never", &self.never),
+        ] {
             for (index, text) in list.iter().enumerate().filter(|(_, it)| !is_unread(it)) {
                 let error = text.parse::<HostPattern>().err();
                 flaws.extend(error.map(|message| Flaw::new(format!("{key}.{index}"), message)));
@@ -79,14 +81,26 @@ impl Drill {
                 return Some(probe.clone());
             };
             let dependency = self.dependencies.get(name)?;
-            let whole = match dependency.url.as_ref().filter(|_| dependency.command.is_none()) {
+            let whole = match dependency
+                .url
+                .as_ref()
+                .filter(|_| dependency.command.is_none())
+            {
                 Some(base) if is_unread(base) => Some(base.clone()),
-                Some(base) => Url::parse(base).and_then(|it| it.join(path)).ok().map(String::from),
+                Some(base) => Url::parse(base)
+                    .and_then(|it| it.join(path))
+                    .ok()
+                    .map(String::from),
                 None => None,
             };
-            Some(Probe { url: whole.or(probe.url.clone()), ..probe.clone() })
+            Some(Probe {
+                url: whole.or(probe.url.clone()),
+                ..probe.clone()
+            })
         };
         let probes = self.environment.probes.iter();
-        probes.filter_map(|(name, probe)| Some((name.as_str(), place(name, probe)?))).collect()
+        probes
+            .filter_map(|(name, probe)| Some((name.as_str(), place(name, probe)?)))
+            .collect()
     }
 }

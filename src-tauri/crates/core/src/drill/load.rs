@@ -40,20 +40,37 @@ impl Drill {
             Mistake::new(root.locate(&flaw.key), flaw.message).in_file(file, text)
         };
         let problems: Vec<Problem> = drill.flaws().into_iter().map(problem).collect();
-        if problems.is_empty() { Ok(drill) } else { Err(problems) }
+        if problems.is_empty() {
+            Ok(drill)
+        } else {
+            Err(problems)
+        }
     }
 
     /// Reads a drill that needs no other file, leaving its variables as written.
     pub fn from_yaml(text: &str) -> Result<Self, Vec<Problem>> {
         let no_file = |_: &str| Err("there is no folder to look in".into());
-        Self::load("drill", text, Surroundings { variables: None, environment_file: &no_file })
+        Self::load(
+            "drill",
+            text,
+            Surroundings {
+                variables: None,
+                environment_file: &no_file,
+            },
+        )
     }
 
     /// Whether `text` was meant as a drill, however broken, and not as another kind of YAML.
     pub fn is_meant(text: &str) -> bool {
-        let keys = text.lines().filter_map(|line| Some(line.split_once(':')?.0));
+        let keys = text
+            .lines()
+            .filter_map(|line| Some(line.split_once(':')?.0));
         keys.map(|key| key.trim_start_matches(['{', '"']).trim_end_matches('"'))
-            .any(|key| ["agent", "faults", "hypothesis"].iter().any(|it| same_word(key, it)))
+            .any(|key| {
+                ["agent", "faults", "hypothesis"]
+                    .iter()
+                    .any(|it| same_word(key, it))
+            })
     }
 }
 
@@ -87,7 +104,11 @@ fn tree(file: &str, text: &str, around: Surroundings) -> Result<Node, Vec<Proble
             Some(found)
         });
     });
-    if problems.is_empty() { Ok(root) } else { Err(problems) }
+    if problems.is_empty() {
+        Ok(root)
+    } else {
+        Err(problems)
+    }
 }
 
 /// Where `environment` is a path, puts that file's tree in its place and returns its name and text.
@@ -96,11 +117,18 @@ fn share_environment(
     around: Surroundings,
     here: &dyn Fn(Mistake) -> Vec<Problem>,
 ) -> Result<Option<(String, String)>, Vec<Problem>> {
-    let Value::Map(fields) = &mut root.value else { return Ok(None) };
-    let field =
-        fields.iter_mut().find(|it| same_word(&it.key, "environment") && !it.node.is_null());
-    let Some(node) = field.map(|it| &mut it.node) else { return Ok(None) };
-    let Value::Scalar { text: file, .. } = node.value.clone() else { return Ok(None) };
+    let Value::Map(fields) = &mut root.value else {
+        return Ok(None);
+    };
+    let field = fields
+        .iter_mut()
+        .find(|it| same_word(&it.key, "environment") && !it.node.is_null());
+    let Some(node) = field.map(|it| &mut it.node) else {
+        return Ok(None);
+    };
+    let Value::Scalar { text: file, .. } = node.value.clone() else {
+        return Ok(None);
+    };
     let text = (around.environment_file)(&file).map_err(|why| {
         here(Mistake::new(
             node.at,
@@ -111,7 +139,10 @@ fn share_environment(
     })?;
     let shared = tree(&file, &text, around)?;
     // People copy the block out of a drill with its heading.
-    *node = shared.field("environment").map_or(&shared, |it| &it.node).clone();
+    *node = shared
+        .field("environment")
+        .map_or(&shared, |it| &it.node)
+        .clone();
     yaml::read::<Environment>(node).map_err(|it| vec![it.in_file(&file, &text)])?;
     Ok(Some((file, text)))
 }

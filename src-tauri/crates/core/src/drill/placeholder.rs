@@ -12,7 +12,10 @@ use serde_json::Value;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placeholder<'a> {
     /// `${env.NAME}` or `${env.NAME:-default}`.
-    Variable { name: &'a str, default: Option<&'a str> },
+    Variable {
+        name: &'a str,
+        default: Option<&'a str>,
+    },
     /// `${payments.url}`: a dependency, and `url`, `address` or `command`.
     Route { dependency: &'a str, part: &'a str },
     /// The running executable.
@@ -29,8 +32,9 @@ impl<'a> Placeholder<'a> {
         let is_name = |it: &str| it.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
         match inside.split_once('.') {
             Some((env, name)) if env.eq_ignore_ascii_case("env") => {
-                let (name, default) =
-                    name.split_once(":-").map_or((name, None), |(name, it)| (name, Some(it)));
+                let (name, default) = name
+                    .split_once(":-")
+                    .map_or((name, None), |(name, it)| (name, Some(it)));
                 Some(Self::Variable { name, default })
             }
             Some((dependency, part)) if is_name(dependency) && is_name(part) => {
@@ -56,7 +60,9 @@ pub fn fill_text(text: &str, fill: &mut dyn FnMut(Placeholder) -> Option<String>
     static BRACES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{([^{}]+)\}").expect("a valid pattern"));
     let replace = |found: &Captures| {
-        Placeholder::parse(found[1].trim()).and_then(&mut *fill).unwrap_or_else(|| found[0].into())
+        Placeholder::parse(found[1].trim())
+            .and_then(&mut *fill)
+            .unwrap_or_else(|| found[0].into())
     };
     BRACES.replace_all(text, replace).into_owned()
 }
@@ -73,7 +79,13 @@ pub fn fill_all<T: Serialize + DeserializeOwned>(
 
 /// Visits each piece of text with its path, such as `agent.command.1`.
 pub(super) fn each_text(json: &mut Value, path: &str, visit: &mut dyn FnMut(&str, &mut String)) {
-    let below = |step: &str| if path.is_empty() { step.into() } else { format!("{path}.{step}") };
+    let below = |step: &str| {
+        if path.is_empty() {
+            step.into()
+        } else {
+            format!("{path}.{step}")
+        }
+    };
     match json {
         Value::String(text) => visit(path, text),
         Value::Array(items) => {
@@ -82,7 +94,9 @@ pub(super) fn each_text(json: &mut Value, path: &str, visit: &mut dyn FnMut(&str
             }
         }
         Value::Object(fields) => {
-            fields.iter_mut().for_each(|(key, field)| each_text(field, &below(key), visit));
+            fields
+                .iter_mut()
+                .for_each(|(key, field)| each_text(field, &below(key), visit));
         }
         _ => {}
     }

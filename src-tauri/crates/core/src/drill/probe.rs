@@ -32,14 +32,26 @@ impl Probe {
     pub(super) fn flaws(&self, path: &str) -> Vec<Flaw> {
         let mut flaws = Vec::new();
         if self.url.is_some() == self.command.is_some() {
-            flaws.push(Flaw::new(path, "a probe has either a `url` or a `command`; give it one"));
+            flaws.push(Flaw::new(
+                path,
+                "a probe has either a `url` or a `command`; give it one",
+            ));
         }
-        flaws.extend(self.url.as_ref().and_then(|url| url_flaw(&format!("{path}.url"), url)));
+        flaws.extend(
+            self.url
+                .as_ref()
+                .and_then(|url| url_flaw(&format!("{path}.url"), url)),
+        );
         flaws.extend(header_flaws(path, &self.headers));
         flaws.extend(
-            self.matches.as_ref().and_then(|it| regex_flaw(&format!("{path}.matches"), it)),
+            self.matches
+                .as_ref()
+                .and_then(|it| regex_flaw(&format!("{path}.matches"), it)),
         );
-        flaws.extend(zero_flaw(&format!("{path}.timeout"), self.timeout.map(Span::millis)));
+        flaws.extend(zero_flaw(
+            &format!("{path}.timeout"),
+            self.timeout.map(Span::millis),
+        ));
         flaws
     }
 }
@@ -56,12 +68,18 @@ pub(super) fn url_flaw(key: &str, url: &str) -> Option<Flaw> {
 pub(super) fn header_flaws(path: &str, headers: &BTreeMap<String, String>) -> Vec<Flaw> {
     let is_sound = |name: &str, value: &str| {
         !name.is_empty()
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
             && !value.contains(char::is_control)
     };
     let message = "a header is a name like `X-Token`, and one line of text";
-    let unsound = headers.iter().filter(|(name, value)| !is_sound(name, value));
-    unsound.map(|(name, _)| Flaw::new(format!("{path}.headers.{name}"), message)).collect()
+    let unsound = headers
+        .iter()
+        .filter(|(name, value)| !is_sound(name, value));
+    unsound
+        .map(|(name, _)| Flaw::new(format!("{path}.headers.{name}"), message))
+        .collect()
 }
 
 pub(super) fn regex_flaw(key: &str, source: &str) -> Option<Flaw> {

@@ -9,23 +9,30 @@ use crate::limits::{PATH_BRACKETS, PATTERN_BYTES};
 
 /// Matching takes linear time, whatever was written.
 pub fn pattern(source: &str) -> Result<Regex, String> {
-    RegexBuilder::new(source).size_limit(PATTERN_BYTES).build().map_err(|error| {
-        let source = excerpt(source, 80);
-        if let regex::Error::CompiledTooBig(_) = error {
-            let limit = PATTERN_BYTES >> 20;
-            return format!(
-                "`{source}` passes the limit of {limit} MiB once compiled; repeat less"
-            );
-        }
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        let fix = if cause.contains("look-around") {
-            "use `not_matches` for what must be absent"
-        } else {
-            "put `\\` before a sign that is meant literally"
-        };
-        format!("`{source}` is not a regular expression ({cause}); {fix}")
-    })
+    RegexBuilder::new(source)
+        .size_limit(PATTERN_BYTES)
+        .build()
+        .map_err(|error| {
+            let source = excerpt(source, 80);
+            if let regex::Error::CompiledTooBig(_) = error {
+                let limit = PATTERN_BYTES >> 20;
+                return format!(
+                    "`{source}` passes the limit of {limit} MiB once compiled; repeat less"
+                );
+            }
+            let error = error.to_string();
+            let cause = error
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            let fix = if cause.contains("look-around") {
+                "use `not_matches` for what must be absent"
+            } else {
+                "put `\\` before a sign that is meant literally"
+            };
+            format!("`{source}` is not a regular expression ({cause}); {fix}")
+        })
 }
 
 /// A JSON path whose leading `$.` may be left out.
@@ -50,16 +57,21 @@ pub(super) fn named_path(text: &str) -> Result<JsonPath, String> {
         true => text.into(),
         false => format!("${}", text.split('.').map(step).collect::<String>()),
     };
-    JsonPath::parse(&query).ok().filter(|_| !text.is_empty()).ok_or_else(|| {
-        let text = excerpt(text, 80);
-        format!("`{text}` is not a JSON path; write one like `order_id` or `$.items[0].price`")
-    })
+    JsonPath::parse(&query)
+        .ok()
+        .filter(|_| !text.is_empty())
+        .ok_or_else(|| {
+            let text = excerpt(text, 80);
+            format!("`{text}` is not a JSON path; write one like `order_id` or `$.items[0].price`")
+        })
 }
 
 /// The parser recurses and backtracks on brackets.
 fn within_limit(path: &str) -> Result<&str, String> {
     if path.matches(['(', '[']).count() > PATH_BRACKETS {
-        return Err(format!("this JSON path passes the limit of {PATH_BRACKETS} brackets"));
+        return Err(format!(
+            "this JSON path passes the limit of {PATH_BRACKETS} brackets"
+        ));
     }
     Ok(path.trim())
 }
@@ -74,7 +86,11 @@ mod tests {
     fn a_path_is_read_with_or_without_its_root() {
         let value = json!({"idem-key": 1, "items": [{"n": 1}]});
         for path in ["$.items[0].n", "items.*.n", "['idem-key']", " idem-key "] {
-            assert_eq!(field_path(path).unwrap().query(&value).all(), [&json!(1)], "{path}");
+            assert_eq!(
+                field_path(path).unwrap().query(&value).all(),
+                [&json!(1)],
+                "{path}"
+            );
         }
     }
 

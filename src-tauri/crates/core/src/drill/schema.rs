@@ -17,7 +17,9 @@ pub fn schema() -> Value {
 
 /// A number or a boolean is taken as text in a map of text, such as `env`.
 fn widen(schema: &mut Value) {
-    let Value::Object(fields) = schema else { return };
+    let Value::Object(fields) = schema else {
+        return;
+    };
     if let Some(values) = fields.get_mut("additionalProperties")
         && values.get("type") == Some(&json!("string"))
     {

@@ -72,10 +72,14 @@ impl FromStr for Span {
             format!("`{text}` is not a length of time; write one like `200ms`, `30s` or `1m30s`")
         };
         if text.starts_with('-') {
-            return Err(format!("`{text}` is negative; write a length of time like `5s`"));
+            return Err(format!(
+                "`{text}` is negative; write a length of time like `5s`"
+            ));
         }
         if text.parse::<f64>().is_ok_and(f64::is_finite) {
-            return Err(format!("`{text}` has no unit; write `{text}s` or `{text}ms`"));
+            return Err(format!(
+                "`{text}` has no unit; write `{text}s` or `{text}ms`"
+            ));
         }
         let lower = text.to_lowercase();
         let (mut rest, mut total) = (lower.as_str(), 0.0);
@@ -128,7 +132,14 @@ mod tests {
 
     #[test]
     fn spellings_of_one_length_agree() {
-        for text in ["90s", "1m30s", "1 min 30 sec", "1.5M", "90 Seconds", "90000ms"] {
+        for text in [
+            "90s",
+            "1m30s",
+            "1 min 30 sec",
+            "1.5M",
+            "90 Seconds",
+            "90000ms",
+        ] {
             assert_eq!(text.parse(), Ok(Span(90_000)), "{text}");
         }
     }

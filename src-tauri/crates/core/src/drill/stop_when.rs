@@ -34,18 +34,23 @@ impl StopWhen {
             ("health_every", self.health_every.map(Span::millis)),
             ("health_failures", self.health_failures),
         ];
-        let mut flaws: Vec<_> =
-            numbers.iter().filter_map(|(key, it)| zero_flaw(key, *it)).collect();
+        let mut flaws: Vec<_> = numbers
+            .iter()
+            .filter_map(|(key, it)| zero_flaw(key, *it))
+            .collect();
         for (index, tool) in self.forbidden.iter().enumerate() {
             flaws.extend(tool.flaw(&format!("forbidden.{index}"), drill));
         }
         match &self.health {
             Some(probe) => flaws.extend(probe.flaws("health")),
-            None => {
-                flaws.extend(numbers[3..].iter().filter(|(_, it)| it.is_some()).map(|(key, _)| {
-                    Flaw::new(*key, format!("`{key}` goes only with `health`; add that probe"))
-                }))
-            }
+            None => flaws.extend(numbers[3..].iter().filter(|(_, it)| it.is_some()).map(
+                |(key, _)| {
+                    Flaw::new(
+                        *key,
+                        format!("`{key}` goes only with `health`; add that probe"),
+                    )
+                },
+            )),
         }
         flaws
     }

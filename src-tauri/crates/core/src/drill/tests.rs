@@ -45,7 +45,10 @@ fn load(text: &str) -> Result<Drill, Vec<Problem>> {
         "typo.yaml" => Ok("tier: staging\nhost: []\n".to_owned()),
         _ => Err("does not exist".to_owned()),
     };
-    let around = Surroundings { variables: Some(&variables), environment_file: &environment_file };
+    let around = Surroundings {
+        variables: Some(&variables),
+        environment_file: &environment_file,
+    };
     Drill::load("drill.yaml", text, around)
 }
 
@@ -66,7 +69,10 @@ fn a_drill_as_people_type_it_is_the_clean_drill() {
         ("version: 1", "```yaml\nversion: 1"),
         ("trials: 2", "trials: 2\n```"),
         ("'${pay.url}'", "${pay.url}"),
-        ("[python, my agent.py, '${pay.url}']", "python \"my agent.py\" ${pay.url}"),
+        (
+            "[python, my agent.py, '${pay.url}']",
+            "python \"my agent.py\" ${pay.url}",
+        ),
         ("'1042'", "1042"),
         ("'3'", "3"),
         ("'no'", "no"),
@@ -74,7 +80,10 @@ fn a_drill_as_people_type_it_is_the_clean_drill() {
         ("after-execution", "After_Execution"),
         ("at_most", "at-most"),
         ("calls: '1'", "calls: 1"),
-        ("trials: 2", "trials: ${env.TRIALS}\nbaseline: Yes\nstop_when:\n---"),
+        (
+            "trials: 2",
+            "trials: ${env.TRIALS}\nbaseline: Yes\nstop_when:\n---",
+        ),
         ("trials: 2", "trials: ${env.UNSET:-2}"),
         ("id: refund", "x-name: &name refund\nid: *name"),
         (
@@ -97,8 +106,18 @@ fn a_mistake_is_shown_on_its_line_with_its_fix() {
         ("  timeout", "\ttimeout", 11, "tab"),
         ("    inject", "\tinject", 21, "tab"),
         ("  tier: staging", "  hosts: []", 3, "`tier` is missing"),
-        ("http://127.0.0.1:2/mcp", "localhost:2", 18, "not a usable `url`"),
-        ("\n    url: http://127.0.0.1:2/mcp", "", 17, "nothing says where it is"),
+        (
+            "http://127.0.0.1:2/mcp",
+            "localhost:2",
+            18,
+            "not a usable `url`",
+        ),
+        (
+            "\n    url: http://127.0.0.1:2/mcp",
+            "",
+            17,
+            "nothing says where it is",
+        ),
         ("target: pay", "target: pey", 20, "did you mean `pay`?"),
         ("tool: desk", "tool: dusk", 31, "did you mean `desk`?"),
         ("pay.url", "pay.command", 6, "write `${pay.url}`"),
@@ -108,7 +127,12 @@ fn a_mistake_is_shown_on_its_line_with_its_fix() {
         ("trials: 2", "trials: -1", 34, "out of range"),
         ("trials: 2", "trials: 1,5", 34, "a whole number"),
         ("version: 1", "version: 2\nnew: key", 1, "upgrade"),
-        ("\n  tier: staging", " gone.yaml", 3, "`gone.yaml` does not exist"),
+        (
+            "\n  tier: staging",
+            " gone.yaml",
+            3,
+            "`gone.yaml` does not exist",
+        ),
         ("trials: 2", "---\nid: other", 35, "second document"),
     ] {
         let problem = load(&changed(from, to)).unwrap_err().remove(0);
@@ -119,8 +143,13 @@ fn a_mistake_is_shown_on_its_line_with_its_fix() {
 
 #[test]
 fn a_mistake_in_the_environment_file_is_shown_there() {
-    let problem = load(&changed("\n  tier: staging", " typo.yaml")).unwrap_err().remove(0);
-    assert_eq!((problem.file.as_str(), problem.line), ("typo.yaml", Some(2)));
+    let problem = load(&changed("\n  tier: staging", " typo.yaml"))
+        .unwrap_err()
+        .remove(0);
+    assert_eq!(
+        (problem.file.as_str(), problem.line),
+        ("typo.yaml", Some(2))
+    );
 }
 
 #[test]
@@ -128,8 +157,9 @@ fn nesting_and_aliases_past_their_limits_are_refused() {
     let laughs = (1..30).fold("a0: &a0 [x, x]\n".to_owned(), |text, n| {
         format!("{text}a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)
     });
-    let tower = (1..99)
-        .fold("a0: &a0 [x]\n".to_owned(), |text, n| format!("{text}a{n}: &a{n} [*a{}]\n", n - 1));
+    let tower = (1..99).fold("a0: &a0 [x]\n".to_owned(), |text, n| {
+        format!("{text}a{n}: &a{n} [*a{}]\n", n - 1)
+    });
     for text in [laughs, tower, "[".repeat(100_000), "- ".repeat(100_000)] {
         let problem = load(&text).unwrap_err().remove(0);
         assert!(problem.message.contains("limit"), "{problem}");
@@ -143,8 +173,14 @@ fn a_written_drill_reads_back_the_same_and_spells_out_no_default() {
     drill.title = Some("A: \"b\" # c\nd".into());
     let text = edit::to_yaml(&drill).unwrap();
     assert_eq!(load(&text), Ok(drill), "{text}");
-    assert!(text.contains("    - executed: { tool: pay.refund, at_most: 1 }\n"), "{text}");
-    assert!(!text.contains("null") && !text.contains("[]") && !text.contains("{}"), "{text}");
+    assert!(
+        text.contains("    - executed: { tool: pay.refund, at_most: 1 }\n"),
+        "{text}"
+    );
+    assert!(
+        !text.contains("null") && !text.contains("[]") && !text.contains("{}"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -170,11 +206,21 @@ hypothesis:
 trials: 2
 ";
     let (head, _) = CLEAN.split_once("# What we think.").unwrap();
-    assert_eq!(edit::with_hypothesis(CLEAN, &hypothesis).unwrap(), format!("{head}{expected}"));
+    assert_eq!(
+        edit::with_hypothesis(CLEAN, &hypothesis).unwrap(),
+        format!("{head}{expected}")
+    );
 
-    for unwritten in [head.to_owned(), format!("{head}hypothesis: {{}} # to do\ntrials: 2")] {
+    for unwritten in [
+        head.to_owned(),
+        format!("{head}hypothesis: {{}} # to do\ntrials: 2"),
+    ] {
         let edited = edit::with_hypothesis(&unwritten, &hypothesis).unwrap();
-        assert_eq!(load(&edited).unwrap().hypothesis.as_ref(), Some(&hypothesis), "{edited}");
+        assert_eq!(
+            load(&edited).unwrap().hypothesis.as_ref(),
+            Some(&hypothesis),
+            "{edited}"
+        );
         assert_eq!(edited.contains("# to do"), unwritten.contains("# to do"));
     }
 }

@@ -13,9 +13,10 @@ impl Drill {
     pub fn flaws(&self) -> Vec<Flaw> {
         let mut flaws = self.own_flaws();
         let mut add = |path: &str, found: Vec<Flaw>| {
-            flaws.extend(
-                found.into_iter().map(|it| Flaw { key: format!("{path}.{}", it.key), ..it }),
-            );
+            flaws.extend(found.into_iter().map(|it| Flaw {
+                key: format!("{path}.{}", it.key),
+                ..it
+            }));
         };
         add("environment", self.environment.flaws(self));
         add("agent", self.agent.flaws(self));
@@ -27,9 +28,15 @@ impl Drill {
             add(&format!("faults.{index}"), fault.flaws(self));
         }
         for (index, expectation) in self.expectations().iter().enumerate() {
-            add(&format!("hypothesis.expect.{index}"), expectation.flaws(self));
+            add(
+                &format!("hypothesis.expect.{index}"),
+                expectation.flaws(self),
+            );
         }
-        add("redact", self.redact.iter().flat_map(|it| it.flaws()).collect());
+        add(
+            "redact",
+            self.redact.iter().flat_map(|it| it.flaws()).collect(),
+        );
         flaws.extend(self.placeholder_flaws());
         flaws
     }
@@ -102,7 +109,9 @@ impl Drill {
     fn route_misuse(&self, name: &str, part: &str) -> Option<String> {
         let Some(dependency) = self.dependencies.get(name) else {
             let hint = did_you_mean(name, self.dependencies.keys());
-            return Some(format!("`{name}` is not one of this drill's dependencies; {hint}"));
+            return Some(format!(
+                "`{name}` is not one of this drill's dependencies; {hint}"
+            ));
         };
         let parts: &[&str] = match dependency.protocol {
             _ if dependency.is_stdio() => &["command"],
@@ -117,5 +126,7 @@ impl Drill {
 fn is_name(text: &str, marks: &str) -> bool {
     text.len() <= 100
         && text.starts_with(char::is_alphanumeric)
-        && text.chars().all(|c| c.is_alphanumeric() || marks.contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || marks.contains(c))
 }

@@ -125,7 +125,10 @@ impl Target {
         let name = &self.dependency;
         (!drill.dependencies.contains_key(name)).then(|| {
             let hint = did_you_mean(name, drill.dependencies.keys());
-            Flaw::new(key, format!("`{name}` is not one of this drill's dependencies; {hint}"))
+            Flaw::new(
+                key,
+                format!("`{name}` is not one of this drill's dependencies; {hint}"),
+            )
         })
     }
 }
@@ -134,10 +137,14 @@ impl From<&str> for Target {
     fn from(text: &str) -> Self {
         let text = text.trim();
         match text.split_once('.') {
-            Some((dependency, tool)) => {
-                Self { dependency: dependency.into(), tool: Some(tool.into()) }
-            }
-            None => Self { dependency: text.into(), tool: None },
+            Some((dependency, tool)) => Self {
+                dependency: dependency.into(),
+                tool: Some(tool.into()),
+            },
+            None => Self {
+                dependency: text.into(),
+                tool: None,
+            },
         }
     }
 }
@@ -174,7 +181,10 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub const ALL: Self = Self { first: 1, last: u64::MAX };
+    pub const ALL: Self = Self {
+        first: 1,
+        last: u64::MAX,
+    };
 
     pub fn contains(self, number: u64) -> bool {
         (self.first..=self.last).contains(&number)

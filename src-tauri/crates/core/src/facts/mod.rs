@@ -26,7 +26,9 @@ pub struct Run {
 
 impl Run {
     pub fn fired_faults(&self) -> impl Iterator<Item = &Fault> {
-        self.fired.iter().filter_map(|index| self.plan.drill.faults.get(*index as usize))
+        self.fired
+            .iter()
+            .filter_map(|index| self.plan.drill.faults.get(*index as usize))
     }
 }
 
@@ -89,17 +91,26 @@ pub struct SurpriseKey {
 }
 
 impl SurpriseKey {
-    pub const HANG: Self = Self { kind: SurpriseKind::Hang, tool: None };
+    pub const HANG: Self = Self {
+        kind: SurpriseKind::Hang,
+        tool: None,
+    };
 
     /// A hang is one failure, whichever tool the agent was waiting on.
     pub fn new(kind: SurpriseKind, tool: Option<String>) -> Self {
-        Self { kind, tool: tool.filter(|_| kind != SurpriseKind::Hang) }
+        Self {
+            kind,
+            tool: tool.filter(|_| kind != SurpriseKind::Hang),
+        }
     }
 }
 
 impl Facts {
     pub fn surprise(&self, key: &SurpriseKey) -> Option<&Failure> {
-        self.surprises.iter().find(|(it, _)| it == key).map(|(_, failure)| failure)
+        self.surprises
+            .iter()
+            .find(|(it, _)| it == key)
+            .map(|(_, failure)| failure)
     }
 
     /// An observer was seen to be watching, rather than only named.
@@ -119,7 +130,11 @@ impl Plans {
             return None;
         }
         let (drill, judgement) = (summary.drill.as_ref()?, summary.judgement.as_ref()?);
-        let counted: Vec<_> = judgement.trials.iter().filter(|trial| trial.counted).collect();
+        let counted: Vec<_> = judgement
+            .trials
+            .iter()
+            .filter(|trial| trial.counted)
+            .collect();
         let ran_out = |trial: &&&TrialResult| trial.ending.is_some_and(|it| it != Ending::Stopped);
         let facts = Facts {
             id: summary.id.clone(),
@@ -130,21 +145,36 @@ impl Plans {
             trusted: summary.trusted,
             path: summary.local.then(|| summary.opened.path.clone()),
             game_day: summary.opened.game_day.clone(),
-            observers: summary.checklist.iter().flat_map(|it| it.observers.clone()).collect(),
+            observers: summary
+                .checklist
+                .iter()
+                .flat_map(|it| it.observers.clone())
+                .collect(),
             planned_trials: summary.opened.trials,
             baseline: judgement.baseline.as_ref().map(|baseline| baseline.healthy),
             counted: counted.iter().filter(ran_out).count() as u32,
-            fired: counted.iter().flat_map(|trial| trial.fired.iter().copied()).collect(),
-            checks: (0..drill.expectations().len()).map(|index| tally(&counted, index)).collect(),
+            fired: counted
+                .iter()
+                .flat_map(|trial| trial.fired.iter().copied())
+                .collect(),
+            checks: (0..drill.expectations().len())
+                .map(|index| tally(&counted, index))
+                .collect(),
             surprises: surprises(judgement, &counted, drill),
             unwelcome: judgement.surprises.iter().filter(|it| !it.welcome).count() as u32,
         };
-        Some(Run { plan: self.plan(drill), facts })
+        Some(Run {
+            plan: self.plan(drill),
+            facts,
+        })
     }
 
     pub fn reduce_all(summaries: &[RunSummary]) -> Vec<Run> {
         let mut plans = Self::default();
-        summaries.iter().filter_map(|summary| plans.reduce(summary)).collect()
+        summaries
+            .iter()
+            .filter_map(|summary| plans.reduce(summary))
+            .collect()
     }
 
     /// Takes back a plan that was made earlier.
@@ -169,9 +199,15 @@ fn hung(trial: &TrialResult) -> bool {
 }
 
 fn tally(counted: &[&TrialResult], index: usize) -> Tally {
-    let mut tally = Tally { clean: 0, decided: 0, failure: None };
+    let mut tally = Tally {
+        clean: 0,
+        decided: 0,
+        failure: None,
+    };
     for trial in counted {
-        let Some(check) = trial.checks.get(index) else { continue };
+        let Some(check) = trial.checks.get(index) else {
+            continue;
+        };
         match check.outcome {
             Outcome::Met => tally.clean += u32::from(!hung(trial)),
             Outcome::Missed => {
@@ -180,7 +216,11 @@ fn tally(counted: &[&TrialResult], index: usize) -> Tally {
                     happened: check.happened.clone(),
                     calls: check.calls.clone(),
                 };
-                tally.failure.get_or_insert_with(first).passes.push(trial.pass);
+                tally
+                    .failure
+                    .get_or_insert_with(first)
+                    .passes
+                    .push(trial.pass);
             }
             Outcome::Undecided | Outcome::Waiting => continue,
         }
@@ -194,18 +234,36 @@ fn surprises(
     counted: &[&TrialResult],
     drill: &Drill,
 ) -> Vec<(SurpriseKey, Failure)> {
-    let others = judgement.surprises.iter().filter(|it| it.kind != SurpriseKind::Hang);
+    let others = judgement
+        .surprises
+        .iter()
+        .filter(|it| it.kind != SurpriseKind::Hang);
     let mut all: Vec<_> = others
         .map(|it| {
             let (passes, calls) = (it.passes.clone(), it.calls.clone());
-            let failure = Failure { passes, happened: it.sentence.clone(), calls };
+            let failure = Failure {
+                passes,
+                happened: it.sentence.clone(),
+                calls,
+            };
             (SurpriseKey::new(it.kind, it.tool.clone()), failure)
         })
         .collect();
-    let passes: Vec<_> = counted.iter().filter(|it| hung(it)).map(|it| it.pass).collect();
+    let passes: Vec<_> = counted
+        .iter()
+        .filter(|it| hung(it))
+        .map(|it| it.pass)
+        .collect();
     if !passes.is_empty() {
         let happened = format!("Still running at its timeout of {}", drill.agent.timeout());
-        all.push((SurpriseKey::HANG, Failure { passes, happened, calls: vec![] }));
+        all.push((
+            SurpriseKey::HANG,
+            Failure {
+                passes,
+                happened,
+                calls: vec![],
+            },
+        ));
     }
     all
 }

@@ -70,8 +70,14 @@ impl Setup {
             ("dependencies", digest(&drill.dependencies)),
             ("answer file", digest(&drill.agent.answer_file)),
         ];
-        let parts: BTreeMap<_, _> = parts.into_iter().map(|(name, it)| (name.into(), it)).collect();
-        Self { digest: digest(&parts), parts }
+        let parts: BTreeMap<_, _> = parts
+            .into_iter()
+            .map(|(name, it)| (name.into(), it))
+            .collect();
+        Self {
+            digest: digest(&parts),
+            parts,
+        }
     }
 
     /// The names of the parts that differ.

@@ -38,7 +38,12 @@ impl Story {
                 "expect": [{"executed": {"tool": "payments.refund", "at_most": 1}}],
             },
         });
-        Self { drill, now: "2027-01-04T00:00:00Z".parse().unwrap(), runs: vec![], entries: vec![] }
+        Self {
+            drill,
+            now: "2027-01-04T00:00:00Z".parse().unwrap(),
+            runs: vec![],
+            entries: vec![],
+        }
     }
 
     pub fn drill(&self) -> Drill {
@@ -56,7 +61,11 @@ impl Story {
         let drill = self.drill();
         let trial = |(index, letter): (usize, char)| {
             let check = |place| {
-                let outcome = if letter == 'x' && place == 0 { "missed" } else { "met" };
+                let outcome = if letter == 'x' && place == 0 {
+                    "missed"
+                } else {
+                    "met"
+                };
                 json!({"outcome": outcome, "happened": "Executed 2 times", "calls": [3, 4]})
             };
             json!({
@@ -76,16 +85,25 @@ impl Story {
             "rules": 1, "verdict": verdict, "baseline": {"healthy": true}, "surprises": [],
             "trials": trials.chars().enumerate().map(trial).collect::<Vec<_>>(),
         });
-        let observers = vec![Observer { name: "On-call".into(), checked_in: true }];
+        let observers = vec![Observer {
+            name: "On-call".into(),
+            checked_in: true,
+        }];
         let started = self.now;
         self.now += TimeDelta::hours(1);
         self.runs.push(RunSummary {
             id: format!("run-{}", self.runs.len()),
-            opened: Opened { trials: trials.len() as u32, ..Opened::default() },
+            opened: Opened {
+                trials: trials.len() as u32,
+                ..Opened::default()
+            },
             started,
             ended: Some(started + TimeDelta::minutes(5)),
             drill: Some(drill),
-            checklist: Some(ChecklistReport { observers, ..ChecklistReport::default() }),
+            checklist: Some(ChecklistReport {
+                observers,
+                ..ChecklistReport::default()
+            }),
             judgement: Some(serde_json::from_value(judgement).unwrap()),
             trusted: true,
             ..RunSummary::default()
@@ -100,14 +118,23 @@ impl Story {
     pub fn surprised(&mut self, trials: &str, kind: &str) {
         let surprise = json!({"kind": kind, "tool": "desk.page", "passes": [1, 2, 3], "calls": []});
         let judgement = self.run(trials).judgement.as_mut().unwrap();
-        judgement.surprises.push(serde_json::from_value(surprise).unwrap());
+        judgement
+            .surprises
+            .push(serde_json::from_value(surprise).unwrap());
     }
 
     pub fn record(&mut self, subject: &str, event: Event) -> &mut Entry {
         let (seq, at) = (self.entries.len() as u64, self.now);
         self.now += TimeDelta::hours(1);
         let (chain, subject) = ("laptop".into(), subject.into());
-        self.entries.push(Entry { chain, seq, subject, at, trusted: true, event });
+        self.entries.push(Entry {
+            chain,
+            seq,
+            subject,
+            at,
+            trusted: true,
+            event,
+        });
         self.entries.last_mut().unwrap()
     }
 
@@ -117,7 +144,11 @@ impl Story {
     }
 
     pub fn fix(&mut self) -> &mut Entry {
-        self.say(FindingEvent::FixRecorded { by: "Dev".into(), text: "A key".into(), link: None })
+        self.say(FindingEvent::FixRecorded {
+            by: "Dev".into(),
+            text: "A key".into(),
+            link: None,
+        })
     }
 
     pub fn reduced(&self) -> Vec<Run> {
@@ -129,6 +160,10 @@ impl Story {
     }
 
     pub fn finding(&self) -> Finding {
-        self.findings().all.into_iter().min_by_key(|it| it.opened).expect("a finding")
+        self.findings()
+            .all
+            .into_iter()
+            .min_by_key(|it| it.opened)
+            .expect("a finding")
     }
 }

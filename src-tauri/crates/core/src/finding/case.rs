@@ -62,7 +62,12 @@ impl<'a> Case<'a> {
             subject,
             plan: origin.plan.clone(),
         };
-        let mut case = Self { finding, bound: origin, first_run: origin.planned_trials, due: None };
+        let mut case = Self {
+            finding,
+            bound: origin,
+            first_run: origin.planned_trials,
+            due: None,
+        };
         if let Some((failure, decided)) = reading.and_then(|it| Some((it.failure?, it.decided))) {
             case.fail(origin, origin.ended, failure, decided);
         }
@@ -115,8 +120,14 @@ impl<'a> Case<'a> {
         };
         let (kind, sentence) = match state {
             _ if first => (Kind::Opened, format!("Seen {how_often}")),
-            Fixed => (Kind::Reopened, format!("The fix failed: seen again {how_often}")),
-            Verified => (Kind::Regressed, format!("Regression: seen again {how_often}")),
+            Fixed => (
+                Kind::Reopened,
+                format!("The fix failed: seen again {how_often}"),
+            ),
+            Verified => (
+                Kind::Regressed,
+                format!("Regression: seen again {how_often}"),
+            ),
             _ => (Kind::SeenAgain, format!("Seen again {how_often}")),
         };
         if state == Verified {
@@ -157,7 +168,14 @@ impl<'a> Case<'a> {
     }
 
     pub fn note(&mut self, at: Timestamp, kind: Kind, sentence: String) -> &mut FindingStep {
-        let step = FindingStep { at, kind, sentence, run: None, by: None, text: None };
+        let step = FindingStep {
+            at,
+            kind,
+            sentence,
+            run: None,
+            by: None,
+            text: None,
+        };
         self.finding.history.push(step);
         self.finding.history.last_mut().expect("just pushed")
     }
@@ -169,7 +187,10 @@ impl<'a> Case<'a> {
         let by_severity = since.checked_add_days(Days::new(finding.severity.days_to_fix()));
         finding.due = self.due.or(by_severity).unwrap_or(since);
         finding.overdue = finding.state.needs_work() && finding.due < now.date_naive();
-        finding.progress.remaining = finding.progress.needed.saturating_sub(finding.progress.clean);
+        finding.progress.remaining = finding
+            .progress
+            .needed
+            .saturating_sub(finding.progress.clean);
         finding
     }
 }

@@ -13,7 +13,9 @@ pub fn enough(failures: u32, trials: u32, first_run: u32) -> u32 {
     let by_luck =
         Beta::new(f64::from(failures), f64::from(successes) + 1.0).map_or(MOST_TRIALS, |beta| {
             let rate = beta.inverse_cdf(1.0 - CONFIDENCE);
-            (1..MOST_TRIALS).find(|n| (1.0 - rate).powi(*n as i32) <= LUCK).unwrap_or(MOST_TRIALS)
+            (1..MOST_TRIALS)
+                .find(|n| (1.0 - rate).powi(*n as i32) <= LUCK)
+                .unwrap_or(MOST_TRIALS)
         });
     by_luck.max(first_run).min(MOST_TRIALS)
 }

@@ -37,21 +37,34 @@ impl Findings {
         let by_id: HashMap<_, _> = runs.iter().map(|run| (run.id.as_str(), *run)).collect();
         let mut by_drill: HashMap<_, Vec<_>> = HashMap::new();
         for run in &runs {
-            by_drill.entry((run.practice, run.plan.drill.id.as_str())).or_default().push(*run);
+            by_drill
+                .entry((run.practice, run.plan.drill.id.as_str()))
+                .or_default()
+                .push(*run);
         }
 
         let mut said: Vec<Said> = entries.iter().filter_map(about_a_finding).collect();
         said.sort_by_key(|(entry, _)| (entry.at, &entry.chain, entry.seq));
         let mut by_finding: HashMap<_, Vec<_>> = HashMap::new();
         for it in &said {
-            by_finding.entry(it.0.subject.as_str()).or_default().push(*it);
+            by_finding
+                .entry(it.0.subject.as_str())
+                .or_default()
+                .push(*it);
         }
 
-        let broken = runs.iter().flat_map(|run| proven(run).into_iter().map(|it| (*run, it)));
+        let broken = runs
+            .iter()
+            .flat_map(|run| proven(run).into_iter().map(|it| (*run, it)));
         let raised = said.iter().filter_map(|(_, event)| raised(event, &by_id));
         let mut origins: BTreeMap<Binding, &Run> = BTreeMap::new();
         for (run, subject) in broken.chain(raised) {
-            let binding = (run.practice, &*run.plan.drill.id, &*run.plan.faults, subject);
+            let binding = (
+                run.practice,
+                &*run.plan.drill.id,
+                &*run.plan.faults,
+                subject,
+            );
             let origin = origins.entry(binding).or_insert(run);
             *origin = std::cmp::min_by_key(*origin, run, |run| order(run));
         }
@@ -75,7 +88,13 @@ impl Findings {
         let mut all: Vec<_> = origins.into_iter().map(play).collect();
         all.retain(|finding| !finding.evidence.is_empty());
         all.sort_by_cached_key(|it| {
-            (it.state, it.severity, it.opened, it.subject.index_in(&it.plan), it.id.clone())
+            (
+                it.state,
+                it.severity,
+                it.opened,
+                it.subject.index_in(&it.plan),
+                it.id.clone(),
+            )
         });
         Self { all }
     }
@@ -87,10 +106,13 @@ impl Findings {
         let fits = |finding: &&Finding| !start.is_empty() && finding.id[2..].starts_with(start);
         match self.all.iter().filter(fits).collect::<Vec<_>>()[..] {
             [finding] => Ok(finding),
-            [] => Err(format!("there is no finding `{typed}`; `drillbook findings` lists them")),
-            ref many => {
-                Err(format!("{} findings start with `{typed}`; give more of the id", many.len()))
-            }
+            [] => Err(format!(
+                "there is no finding `{typed}`; `drillbook findings` lists them"
+            )),
+            ref many => Err(format!(
+                "{} findings start with `{typed}`; give more of the id",
+                many.len()
+            )),
         }
     }
 }
@@ -113,7 +135,9 @@ fn proven(run: &Run) -> Vec<Subject> {
     }
     let checks = run.plan.expectations.iter().zip(&run.checks);
     let missed = checks.filter(|(_, tally)| tally.failure.is_some());
-    let mut subjects: Vec<_> = missed.map(|(it, _)| Subject::Expectation(it.clone())).collect();
+    let mut subjects: Vec<_> = missed
+        .map(|(it, _)| Subject::Expectation(it.clone()))
+        .collect();
     // A hang breaks a run even when nothing predicted it, so it needs a finding of its own.
     if run.surprise(&SurpriseKey::HANG).is_some() && !predicts_an_end(run) {
         subjects.push(Subject::Surprise(SurpriseKey::HANG));
@@ -122,14 +146,28 @@ fn proven(run: &Run) -> Vec<Subject> {
 }
 
 fn predicts_an_end(run: &Run) -> bool {
-    run.plan.drill.expectations().iter().any(|it| matches!(it, Expectation::Finished(_)))
+    run.plan
+        .drill
+        .expectations()
+        .iter()
+        .any(|it| matches!(it, Expectation::Finished(_)))
 }
 
 fn raised<'a>(event: &FindingEvent, runs: &HashMap<&str, &'a Run>) -> Option<(&'a Run, Subject)> {
     match event {
-        FindingEvent::SurpriseRaised { run, surprise, tool, .. } => {
-            let (run, key) = (*runs.get(run.as_str())?, SurpriseKey::new(*surprise, tool.clone()));
-            run.surprise(&key).is_some().then_some((run, Subject::Surprise(key)))
+        FindingEvent::SurpriseRaised {
+            run,
+            surprise,
+            tool,
+            ..
+        } => {
+            let (run, key) = (
+                *runs.get(run.as_str())?,
+                SurpriseKey::new(*surprise, tool.clone()),
+            );
+            run.surprise(&key)
+                .is_some()
+                .then_some((run, Subject::Surprise(key)))
         }
         FindingEvent::NoteRaised { run, key, .. } => {
             Some((*runs.get(run.as_str())?, Subject::Note(key.clone())))

@@ -148,7 +148,9 @@ impl Finding {
     }
 
     pub fn age_days(&self, now: Timestamp) -> i64 {
-        (now.date_naive() - self.since().date_naive()).num_days().max(0)
+        (now.date_naive() - self.since().date_naive())
+            .num_days()
+            .max(0)
     }
 }
 

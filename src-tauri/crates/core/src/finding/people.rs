@@ -29,7 +29,11 @@ impl<'a> Case<'a> {
         };
         match refusal {
             Some(why) => {
-                self.note(at, Kind::NotCounted, format!("An entry changed nothing: {why}"));
+                self.note(
+                    at,
+                    Kind::NotCounted,
+                    format!("An entry changed nothing: {why}"),
+                );
             }
             None => self.apply(at, event, runs),
         }
@@ -47,16 +51,29 @@ impl<'a> Case<'a> {
             }
             FindingEvent::NoteRaised { run, key, text, .. } => {
                 let subject = Subject::Note(key);
-                let run = runs.get(run.as_str()).filter(|run| subject.id(run) == self.finding.id);
+                let run = runs
+                    .get(run.as_str())
+                    .filter(|run| subject.id(run) == self.finding.id);
                 let Some(run) = run else { return };
                 if self.finding.evidence.is_empty() {
-                    let title = if text.is_empty() { "An observer's note" } else { &text };
+                    let title = if text.is_empty() {
+                        "An observer's note"
+                    } else {
+                        &text
+                    };
                     self.finding.title = title.into();
                     self.finding.prediction = format!("No observer sees this again: {title}");
                 }
                 self.noted(run, at, text);
             }
-            FindingEvent::Triaged { title, severity, owner, due, ticket, .. } => {
+            FindingEvent::Triaged {
+                title,
+                severity,
+                owner,
+                due,
+                ticket,
+                ..
+            } => {
                 let changes = [
                     title.as_ref().map(|_| "the title".to_owned()),
                     severity.map(|it| format!("the severity to {}", it.word())),
@@ -69,13 +86,15 @@ impl<'a> Case<'a> {
                 let typed: Vec<_> = typed.filter(|it| !it.is_empty()).cloned().collect();
                 let given = |text: String| (!text.is_empty()).then_some(text);
                 let finding = &mut self.finding;
-                finding.title = title.and_then(given).unwrap_or_else(|| finding.title.clone());
+                finding.title = title
+                    .and_then(given)
+                    .unwrap_or_else(|| finding.title.clone());
                 finding.severity = severity.unwrap_or(finding.severity);
                 finding.owner = owner.map_or(finding.owner.take(), given);
                 finding.ticket = ticket.map_or(finding.ticket.take(), given);
                 self.due = due.or(self.due);
-                self.note(at, Kind::Triaged, format!("Set {}", list(&changes))).text =
-                    given(typed.join(" · "));
+                self.note(at, Kind::Triaged, format!("Set {}", list(&changes)))
+                    .text = given(typed.join(" · "));
             }
             FindingEvent::Commented { .. } => {
                 self.note(at, Kind::Comment, "Comment".into());
@@ -83,20 +102,47 @@ impl<'a> Case<'a> {
             FindingEvent::FixRecorded { by, text, link } => {
                 self.reopen();
                 self.finding.state = FindingState::Fixed;
-                self.finding.fix = Some(Fix { at, by, note: text, link });
+                self.finding.fix = Some(Fix {
+                    at,
+                    by,
+                    note: text,
+                    link,
+                });
                 self.note(at, Kind::Fixed, "Fix recorded".into());
             }
-            FindingEvent::ChangeApproved { by, text, setup, changes } => {
+            FindingEvent::ChangeApproved {
+                by,
+                text,
+                setup,
+                changes,
+            } => {
                 let sentence = format!("Approved a change to the drill's {}", list(&changes));
                 self.note(at, Kind::Approved, sentence);
-                let approval = ChangeApproval { at, by, reason: text, changes, setup };
+                let approval = ChangeApproval {
+                    at,
+                    by,
+                    reason: text,
+                    changes,
+                    setup,
+                };
                 let unapproved = &mut self.finding.unapproved;
-                let freed: Vec<_> = unapproved.extract_if(.., |run| approval.frees(run)).collect();
+                let freed: Vec<_> = unapproved
+                    .extract_if(.., |run| approval.frees(run))
+                    .collect();
                 self.finding.approvals.push(approval);
-                freed.iter().for_each(|run| self.add_clean(&run.run, run.clean, at));
+                freed
+                    .iter()
+                    .for_each(|run| self.add_clean(&run.run, run.clean, at));
             }
-            FindingEvent::RedrillAnswered { by, text, run, gone } => {
-                let Some(run) = runs.get(run.as_str()) else { return };
+            FindingEvent::RedrillAnswered {
+                by,
+                text,
+                run,
+                gone,
+            } => {
+                let Some(run) = runs.get(run.as_str()) else {
+                    return;
+                };
                 self.answered(run, at, &by, gone, text);
             }
             FindingEvent::RiskAccepted { until, .. } => {
@@ -118,13 +164,24 @@ impl<'a> Case<'a> {
     }
 
     fn noted(&mut self, run: &'a Run, at: Timestamp, happened: String) {
-        self.fail(run, at, &Failure { happened, ..Failure::default() }, run.counted);
+        self.fail(
+            run,
+            at,
+            &Failure {
+                happened,
+                ..Failure::default()
+            },
+            run.counted,
+        );
     }
 
     fn answered(&mut self, run: &'a Run, at: Timestamp, by: &str, gone: bool, text: String) {
         let about_it = matches!(self.finding.subject, Subject::Note(_))
             && self.finding.subject.id(run) == self.finding.id;
-        let watched = run.observers.iter().any(|observer| same_name(&observer.name, by));
+        let watched = run
+            .observers
+            .iter()
+            .any(|observer| same_name(&observer.name, by));
         let awaited = self.finding.unanswered.iter().position(|id| *id == run.id);
         match awaited {
             _ if about_it && watched && !gone => self.noted(run, at, text),

@@ -20,8 +20,11 @@ impl Finding {
 
     /// The changes in `plan` that nobody has approved.
     pub fn unapproved_changes(&self, plan: &Plan) -> Vec<String> {
-        let mut approvals =
-            self.approvals.iter().filter(|it| it.setup == plan.setup.digest).peekable();
+        let mut approvals = self
+            .approvals
+            .iter()
+            .filter(|it| it.setup == plan.setup.digest)
+            .peekable();
         let mut changes = match approvals.peek() {
             Some(_) => vec![],
             None => self.plan.setup.changes(&plan.setup),
@@ -67,7 +70,9 @@ impl Case<'_> {
 
     fn objection(&self, run: &Run) -> Option<String> {
         let fired = |run: &Run, fault: &String| {
-            run.fired.iter().any(|index| run.plan.each_fault.get(*index as usize) == Some(fault))
+            run.fired
+                .iter()
+                .any(|index| run.plan.each_fault.get(*index as usize) == Some(fault))
         };
         let unfired = |fault| fired(self.bound, fault) && !fired(run, fault);
         // Some surprises are differences from the baseline, and cannot show without one.
@@ -75,7 +80,12 @@ impl Case<'_> {
             matches!(self.finding.subject, Subject::Surprise(_)) && self.bound.baseline.is_some();
         let objection = if !run.trusted {
             "it is signed by a key that is not trusted here"
-        } else if self.finding.fix.as_ref().is_some_and(|fix| run.started < fix.at) {
+        } else if self
+            .finding
+            .fix
+            .as_ref()
+            .is_some_and(|fix| run.started < fix.at)
+        {
             "it began before the fix was recorded"
         } else if let Some(mismatch) = self.finding.mismatch(&run.plan) {
             mismatch
@@ -94,12 +104,18 @@ impl Case<'_> {
     }
 
     fn clean_trials(&self, run: &Run) -> u32 {
-        self.finding.subject.read(run).map_or(0, |reading| reading.clean)
+        self.finding
+            .subject
+            .read(run)
+            .map_or(0, |reading| reading.clean)
     }
 
     /// Counts a sound run's clean trials, or holds them until its set-up is approved.
     pub fn credit(&mut self, run: &Run, at: Timestamp) {
-        let (clean, changes) = (self.clean_trials(run), self.finding.unapproved_changes(&run.plan));
+        let (clean, changes) = (
+            self.clean_trials(run),
+            self.finding.unapproved_changes(&run.plan),
+        );
         if changes.is_empty() {
             return self.add_clean(&run.id, clean, at);
         }
@@ -109,7 +125,12 @@ impl Case<'_> {
         );
         self.note(at, Kind::NotCounted, sentence).run = Some(run.id.clone());
         let setup = run.plan.setup.digest.clone();
-        self.finding.unapproved.push(UnapprovedRun { run: run.id.clone(), changes, setup, clean });
+        self.finding.unapproved.push(UnapprovedRun {
+            run: run.id.clone(),
+            changes,
+            setup,
+            clean,
+        });
     }
 
     pub fn add_clean(&mut self, run: &str, clean: u32, at: Timestamp) {
@@ -124,9 +145,15 @@ impl Case<'_> {
             self.finding.verified = Some(at);
             self.finding.unapproved.clear();
             self.finding.unanswered.clear();
-            (Kind::Verified, format!("Verified by {}", count(total, "clean trial")))
+            (
+                Kind::Verified,
+                format!("Verified by {}", count(total, "clean trial")),
+            )
         } else {
-            (Kind::Counted, format!("{}; {} to go", count(clean, "clean trial"), needed - total))
+            (
+                Kind::Counted,
+                format!("{}; {} to go", count(clean, "clean trial"), needed - total),
+            )
         };
         self.note(at, kind, sentence).run = Some(run.into());
     }

@@ -35,7 +35,9 @@ impl Subject {
 
     /// Its place among the plan's expectations.
     pub fn index_in(&self, plan: &Plan) -> Option<usize> {
-        let Self::Expectation(expectation) = self else { return None };
+        let Self::Expectation(expectation) = self else {
+            return None;
+        };
         plan.expectations.iter().position(|it| it == expectation)
     }
 
@@ -45,19 +47,31 @@ impl Subject {
             Self::Expectation(_) => {
                 let tally = run.checks.get(self.index_in(&run.plan)?)?;
                 let (clean, decided) = (tally.clean, tally.decided);
-                return Some(Reading { failure: tally.failure.as_ref(), clean, decided });
+                return Some(Reading {
+                    failure: tally.failure.as_ref(),
+                    clean,
+                    decided,
+                });
             }
             Self::Surprise(key) => run.surprise(key),
             Self::Note(_) => None,
         };
-        let hung = run.surprise(&SurpriseKey::HANG).map_or(0, |hang| hang.passes.len() as u32);
-        Some(Reading { failure, clean: run.counted.saturating_sub(hung), decided: run.counted })
+        let hung = run
+            .surprise(&SurpriseKey::HANG)
+            .map_or(0, |hang| hang.passes.len() as u32);
+        Some(Reading {
+            failure,
+            clean: run.counted.saturating_sub(hung),
+            decided: run.counted,
+        })
     }
 
     /// What should be true, as a sentence. A note's is its own text, which is not known here.
     pub(super) fn prediction(&self, plan: &Plan) -> String {
         let Self::Surprise(SurpriseKey { kind, tool }) = self else {
-            let expectation = self.index_in(plan).map(|index| &plan.drill.expectations()[index]);
+            let expectation = self
+                .index_in(plan)
+                .map(|index| &plan.drill.expectations()[index]);
             return expectation.map(|it| it.sentence()).unwrap_or_default();
         };
         let tool = tool.as_deref().unwrap_or("a tool");

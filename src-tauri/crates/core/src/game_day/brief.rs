@@ -13,12 +13,21 @@ const GROUND_RULES: [&str; 4] = [
 impl GameDayPlan {
     /// Such as "Tuesday 12 January 2027, 14:00 (Europe/Berlin)".
     pub fn when(&self) -> String {
-        format!("{} ({})", self.starts.format("%A %-d %B %Y, %H:%M"), self.zone)
+        format!(
+            "{} ({})",
+            self.starts.format("%A %-d %B %Y, %H:%M"),
+            self.zone
+        )
     }
 
     /// `drills` follows the agenda, with `None` for a file that cannot be read.
     pub fn brief(&self, drills: &[Option<Drill>]) -> String {
-        let heading = format!("{}\n{}, for {} minutes", self.title, self.when(), self.minutes);
+        let heading = format!(
+            "{}\n{}, for {} minutes",
+            self.title,
+            self.when(),
+            self.minutes
+        );
         let rules = GROUND_RULES.map(|rule| format!("- {rule}")).join("\n");
         let sections = [
             heading,
@@ -34,11 +43,26 @@ impl GameDayPlan {
     fn agenda_lines(&self, drills: &[Option<Drill>]) -> Vec<String> {
         let mut lines = vec![];
         for (index, item) in self.agenda.iter().enumerate() {
-            let redrill = item.finding.as_ref().map(|id| format!(" (re-drill of {id})"));
-            lines.push(format!("{}. {}{}", index + 1, item.title, redrill.unwrap_or_default()));
-            let Some(Some(drill)) = drills.get(index) else { continue };
+            let redrill = item
+                .finding
+                .as_ref()
+                .map(|id| format!(" (re-drill of {id})"));
+            lines.push(format!(
+                "{}. {}{}",
+                index + 1,
+                item.title,
+                redrill.unwrap_or_default()
+            ));
+            let Some(Some(drill)) = drills.get(index) else {
+                continue;
+            };
             lines.push(format!("   Agent: {}", drill.agent.name()));
-            lines.extend(drill.faults.iter().map(|it| format!("   Fault: {}", it.sentence())));
+            lines.extend(
+                drill
+                    .faults
+                    .iter()
+                    .map(|it| format!("   Fault: {}", it.sentence())),
+            );
             let statements = drill.hypothesis.iter().map(|it| it.statement.trim());
             lines.extend(statements.map(|statement| format!("   Hypothesis: {statement}")));
         }

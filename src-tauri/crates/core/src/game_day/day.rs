@@ -92,7 +92,9 @@ impl GameDay {
     pub fn fold<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Self> {
         let mut days = BTreeMap::<&str, Self>::new();
         for entry in entries {
-            let Event::GameDay(event) = &entry.event else { continue };
+            let Event::GameDay(event) = &entry.event else {
+                continue;
+            };
             match (days.get_mut(entry.subject.as_str()), event) {
                 // Two writers can race, and a stranger's entry must not steer our day.
                 (Some(day), _) if entry.trusted >= day.trusted && day.in_order(event).is_ok() => {
@@ -152,18 +154,27 @@ impl GameDay {
     fn apply(&mut self, at: Timestamp, event: &GameDayEvent) {
         match event {
             GameDayEvent::DayPlanned { plan, .. } => {
-                let same = self.plan.agenda.iter().zip(&plan.agenda).take_while(|(a, b)| a == b);
+                let same = self
+                    .plan
+                    .agenda
+                    .iter()
+                    .zip(&plan.agenda)
+                    .take_while(|(a, b)| a == b);
                 self.items.truncate(same.count());
-                self.items.resize(plan.agenda.len(), ItemProgress::default());
-                self.check_ins.retain(|name, _| plan.watcher(name).is_some());
-                self.earlier_plans.push(std::mem::replace(&mut self.plan, (**plan).clone()));
+                self.items
+                    .resize(plan.agenda.len(), ItemProgress::default());
+                self.check_ins
+                    .retain(|name, _| plan.watcher(name).is_some());
+                self.earlier_plans
+                    .push(std::mem::replace(&mut self.plan, (**plan).clone()));
                 self.revisions += 1;
             }
             GameDayEvent::DayCancelled { reason } => self.cancelled = Some(reason.clone()),
             GameDayEvent::DayBegan => self.began = Some(at),
             GameDayEvent::RoomBriefed => self.briefed = true,
             GameDayEvent::ObserverCheckedIn { name, via } => {
-                self.check_ins.insert(name.clone(), CheckIn { via: *via, at });
+                self.check_ins
+                    .insert(name.clone(), CheckIn { via: *via, at });
             }
             GameDayEvent::ObserverLeft { name } => {
                 self.check_ins.remove(name);
@@ -186,7 +197,10 @@ impl GameDay {
             GameDayEvent::PromptAnswered { item, prompt, text } => {
                 let answers = &mut self.items[*item as usize].answers;
                 answers.retain(|earlier| earlier.prompt != *prompt);
-                answers.push(PromptAnswer { prompt: *prompt, text: text.clone() });
+                answers.push(PromptAnswer {
+                    prompt: *prompt,
+                    text: text.clone(),
+                });
                 answers.sort_by_key(|answer| answer.prompt);
             }
             GameDayEvent::ItemClosed { item } => self.items[*item as usize].closed = true,

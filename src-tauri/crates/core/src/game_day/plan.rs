@@ -67,7 +67,9 @@ impl GameDayPlan {
 
     /// Everyone with a role, once each.
     pub fn people(&self) -> Vec<&str> {
-        let leads = [&self.facilitator, &self.stop_holder].into_iter().chain(&self.scribe);
+        let leads = [&self.facilitator, &self.stop_holder]
+            .into_iter()
+            .chain(&self.scribe);
         let mut people = vec![];
         for name in leads.chain(self.observers.iter().map(|it| &it.name)) {
             if !people.contains(&name.as_str()) {
@@ -103,19 +105,29 @@ impl GameDayPlan {
     fn check_sizes(&self) -> Result<(), String> {
         if self.agenda.len().max(self.observers.len()) > limits::GAME_DAY_ITEMS {
             let most = limits::GAME_DAY_ITEMS;
-            return Err(format!("A game day has at most {most} drills and {most} observers."));
+            return Err(format!(
+                "A game day has at most {most} drills and {most} observers."
+            ));
         }
-        [&self.title, &self.purpose, &self.zone, &self.facilitator, &self.stop_holder]
-            .into_iter()
-            .chain(self.scribe.iter().chain(&self.repeats))
-            .chain(self.observers.iter().flat_map(|it| [&it.name, &it.watches]))
-            .try_for_each(|text| check_length(text))
+        [
+            &self.title,
+            &self.purpose,
+            &self.zone,
+            &self.facilitator,
+            &self.stop_holder,
+        ]
+        .into_iter()
+        .chain(self.scribe.iter().chain(&self.repeats))
+        .chain(self.observers.iter().flat_map(|it| [&it.name, &it.watches]))
+        .try_for_each(|text| check_length(text))
     }
 
     fn check_time(&self) -> Result<(), String> {
         if self.zone.parse::<Tz>().is_err() {
             let zone = &self.zone;
-            return Err(format!("`{zone}` is not a time zone. Use a name such as Europe/Berlin."));
+            return Err(format!(
+                "`{zone}` is not a time zone. Use a name such as Europe/Berlin."
+            ));
         }
         if !(2000..=9000).contains(&chrono::Datelike::year(&self.starts)) {
             return Err("Give the date and time that the game day starts.".into());
@@ -123,7 +135,9 @@ impl GameDayPlan {
         if !(1..=24 * 60).contains(&self.minutes) {
             return Err("A game day lasts from 1 minute to 24 hours.".into());
         }
-        self.repeats.iter().try_for_each(|text| text.parse::<Cadence>().map(drop))
+        self.repeats
+            .iter()
+            .try_for_each(|text| text.parse::<Cadence>().map(drop))
     }
 
     fn check_observers(&self) -> Result<(), String> {
@@ -134,7 +148,10 @@ impl GameDayPlan {
             if name.trim().is_empty() {
                 return Err(format!("Observer {} has no name.", index + 1));
             }
-            if self.observers[..index].iter().any(|earlier| earlier.name == *name) {
+            if self.observers[..index]
+                .iter()
+                .any(|earlier| earlier.name == *name)
+            {
                 return Err(format!("Two observers are named {name}. Tell them apart."));
             }
         }
@@ -144,7 +161,10 @@ impl GameDayPlan {
 
 pub(super) fn check_length(text: &str) -> Result<(), String> {
     if text.len() > limits::NOTE_BYTES {
-        return Err(format!("Shorten the text to at most {} bytes.", limits::NOTE_BYTES));
+        return Err(format!(
+            "Shorten the text to at most {} bytes.",
+            limits::NOTE_BYTES
+        ));
     }
     Ok(())
 }

@@ -22,7 +22,11 @@ impl GameDay {
                 self.check_observer(name)
             }
             GameDayEvent::RoomCalled { call, .. } => {
-                one_of(&call.by, &self.plan.people(), "has no role in this game day")?;
+                one_of(
+                    &call.by,
+                    &self.plan.people(),
+                    "has no role in this game day",
+                )?;
                 if !(50..=100).contains(&call.percent) {
                     return Err("Say how sure from 50% (a coin toss) to 100%.".into());
                 }
@@ -34,7 +38,12 @@ impl GameDay {
     }
 
     pub fn check_observer(&self, name: &str) -> Result<(), String> {
-        let names: Vec<&str> = self.plan.observers.iter().map(|it| it.name.as_str()).collect();
+        let names: Vec<&str> = self
+            .plan
+            .observers
+            .iter()
+            .map(|it| it.name.as_str())
+            .collect();
         one_of(name, &names, "is not an observer of this game day")
     }
 
@@ -70,7 +79,11 @@ impl GameDay {
     }
 
     fn keeps_decided_items(&self, plan: &GameDayPlan) -> Result<(), String> {
-        let decided = self.items.iter().take_while(|item| item.is_decided()).count();
+        let decided = self
+            .items
+            .iter()
+            .take_while(|item| item.is_decided())
+            .count();
         if plan.agenda.starts_with(&self.plan.agenda[..decided]) {
             return Ok(());
         }
@@ -99,5 +112,8 @@ fn one_of(name: &str, names: &[&str], otherwise: &str) -> Result<(), String> {
     if names.contains(&name) {
         return Ok(());
     }
-    Err(format!("{name} {otherwise}. Choose from: {}.", names.join(", ")))
+    Err(format!(
+        "{name} {otherwise}. Choose from: {}.",
+        names.join(", ")
+    ))
 }

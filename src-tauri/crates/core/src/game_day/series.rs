@@ -17,29 +17,42 @@ impl GameDay {
         let start = match self.anchor(days) {
             Some(anchor) => {
                 // A day that was brought forward has used up the date that it first had.
-                after = self.earlier_plans.first().map_or(after, |it| it.starts_at().max(after));
+                after = self
+                    .earlier_plans
+                    .first()
+                    .map_or(after, |it| it.starts_at().max(after));
                 anchor.plan.starts
             }
             None => plan.starts,
         };
         for item in std::mem::take(&mut plan.agenda) {
-            let item = AgendaItem { finding: None, ..item };
+            let item = AgendaItem {
+                finding: None,
+                ..item
+            };
             if !plan.agenda.contains(&item) {
                 plan.agenda.push(item);
             }
         }
-        let dates = plan.cadence().map(|cadence| cadence.occurrences(start, zone));
-        dates.into_iter().flatten().skip_while(move |at| *at <= after).map(move |at| GameDayPlan {
-            starts: at.with_timezone(&zone).naive_local(),
-            ..plan.clone()
-        })
+        let dates = plan
+            .cadence()
+            .map(|cadence| cadence.occurrences(start, zone));
+        dates
+            .into_iter()
+            .flatten()
+            .skip_while(move |at| *at <= after)
+            .map(move |at| GameDayPlan {
+                starts: at.with_timezone(&zone).naive_local(),
+                ..plan.clone()
+            })
     }
 
     /// The earlier day of its series since which the cadence has been this day's.
     fn anchor<'a>(&self, days: &'a [Self]) -> Option<&'a Self> {
         let earlier = days.iter().take_while(|day| day.id != self.id);
-        let series: Vec<_> =
-            earlier.filter(|day| day.trusted && day.series == self.series).collect();
+        let series: Vec<_> = earlier
+            .filter(|day| day.trusted && day.series == self.series)
+            .collect();
         let recurs_alike =
             |day: &&Self| day.plan.repeats == self.plan.repeats && day.plan.zone == self.plan.zone;
         series.into_iter().rev().take_while(recurs_alike).last()

@@ -12,7 +12,10 @@ fn now() -> Timestamp {
 }
 
 fn plan(drills: &[&str]) -> GameDayPlan {
-    let item = |id: &&str| AgendaItem { drill: id.to_string(), ..AgendaItem::default() };
+    let item = |id: &&str| AgendaItem {
+        drill: id.to_string(),
+        ..AgendaItem::default()
+    };
     GameDayPlan {
         title: "Payments".into(),
         starts: "2027-01-31T14:00:00".parse().unwrap(),
@@ -21,18 +24,31 @@ fn plan(drills: &[&str]) -> GameDayPlan {
         agenda: drills.iter().map(item).collect(),
         facilitator: "lead".into(),
         stop_holder: "lead".into(),
-        observers: vec![Watcher { name: "on-call".into(), watches: "the ledger".into() }],
+        observers: vec![Watcher {
+            name: "on-call".into(),
+            watches: "the ledger".into(),
+        }],
         ..GameDayPlan::default()
     }
 }
 
 fn planned(plan: GameDayPlan) -> GameDayEvent {
-    DayPlanned { plan: Box::new(plan), series: None }
+    DayPlanned {
+        plan: Box::new(plan),
+        series: None,
+    }
 }
 
 fn entry(event: GameDayEvent, trusted: bool) -> Entry {
     let event = Event::GameDay(event);
-    Entry { chain: "ours".into(), seq: 0, subject: "day".into(), at: now(), trusted, event }
+    Entry {
+        chain: "ours".into(),
+        seq: 0,
+        subject: "day".into(),
+        at: now(),
+        trusted,
+        event,
+    }
 }
 
 fn day_of(plan: GameDayPlan, events: &[GameDayEvent]) -> GameDay {
@@ -45,13 +61,22 @@ fn after(events: &[GameDayEvent]) -> GameDay {
 }
 
 fn ran(item: u32) -> GameDayEvent {
-    ItemRan { item, run: "run".into(), digest: "sealed".into() }
+    ItemRan {
+        item,
+        run: "run".into(),
+        digest: "sealed".into(),
+    }
 }
 
 fn called(by: &str, holds: bool, digest: &str) -> GameDayEvent {
     RoomCalled {
         item: 0,
-        call: RoomCall { by: by.into(), holds, percent: 80, digest: digest.into() },
+        call: RoomCall {
+            by: by.into(),
+            holds,
+            percent: 80,
+            digest: digest.into(),
+        },
     }
 }
 
@@ -63,7 +88,13 @@ fn a_day_goes_through_its_stages_in_order() {
         (ran(0), DayStage::Run),
         (AllClearGiven { item: 0 }, DayStage::Debrief),
         (ItemClosed { item: 0 }, DayStage::Checklist),
-        (ItemSkipped { item: 1, reason: "No time".into() }, DayStage::WrapUp),
+        (
+            ItemSkipped {
+                item: 1,
+                reason: "No time".into(),
+            },
+            DayStage::WrapUp,
+        ),
         (DayEnded, DayStage::Ended),
     ];
     let mut events = vec![];
@@ -77,23 +108,43 @@ fn a_day_goes_through_its_stages_in_order() {
 #[test]
 fn a_call_cannot_be_made_or_changed_after_the_go() {
     let late = called("lead", false, "sealed");
-    let day = after(&[DayBegan, RoomBriefed, called("lead", true, "sealed"), ran(0), late.clone()]);
+    let day = after(&[
+        DayBegan,
+        RoomBriefed,
+        called("lead", true, "sealed"),
+        ran(0),
+        late.clone(),
+    ]);
     assert!(day.admit(&late).is_err());
     assert!(day.items[0].calls[0].holds);
 }
 
 #[test]
 fn calls_on_another_hypothesis_are_dropped_at_the_go() {
-    let calls = [called("lead", true, "edited since"), called("on-call", true, "sealed")];
+    let calls = [
+        called("lead", true, "edited since"),
+        called("on-call", true, "sealed"),
+    ];
     let day = after(&[&[DayBegan, RoomBriefed], &calls[..], &[ran(0)]].concat());
-    assert_eq!(day.items[0].calls.iter().map(|it| &it.by).collect::<Vec<_>>(), ["on-call"]);
+    assert_eq!(
+        day.items[0]
+            .calls
+            .iter()
+            .map(|it| &it.by)
+            .collect::<Vec<_>>(),
+        ["on-call"]
+    );
 }
 
 #[test]
 fn a_day_cannot_end_or_lose_a_drill_before_its_debrief() {
     let day = after(&[DayBegan, RoomBriefed, ran(0)]);
     assert!(day.admit(&DayEnded).is_err());
-    assert!(day.admit(&planned(plan(&["b"]))).unwrap_err().contains("keeps its place"));
+    assert!(
+        day.admit(&planned(plan(&["b"])))
+            .unwrap_err()
+            .contains("keeps its place")
+    );
     day.admit(&planned(plan(&["a", "a", "c"]))).unwrap();
 }
 
@@ -105,14 +156,27 @@ fn a_strangers_entry_does_not_steer_our_day() {
 
 #[test]
 fn a_room_check_in_lapses_overnight() {
-    let day = after(&[DayBegan, ObserverCheckedIn { name: "on-call".into(), via: Presence::Room }]);
+    let day = after(&[
+        DayBegan,
+        ObserverCheckedIn {
+            name: "on-call".into(),
+            via: Presence::Room,
+        },
+    ]);
     assert!(day.is_in_room("on-call", now() + TimeDelta::hours(2)));
     assert!(!day.is_in_room("on-call", now() + TimeDelta::hours(18)));
 }
 
 fn series(repeats: &str, starts: &str) -> Vec<GameDay> {
     let (repeats, starts) = (Some(repeats.into()), starts.parse().unwrap());
-    vec![day_of(GameDayPlan { repeats, starts, ..plan(&["a", "a"]) }, &[])]
+    vec![day_of(
+        GameDayPlan {
+            repeats,
+            starts,
+            ..plan(&["a", "a"])
+        },
+        &[],
+    )]
 }
 
 /// Plans the next day of the series and edits it. Returns when it starts.
@@ -120,7 +184,10 @@ fn plan_next(days: &mut Vec<GameDay>, edit: fn(&mut GameDayPlan)) -> String {
     let next = days.last().unwrap().next_plan(days, now()).unwrap();
     let mut edited = next.clone();
     edit(&mut edited);
-    let day = GameDay { id: days.len().to_string(), ..day_of(next, &[planned(edited)]) };
+    let day = GameDay {
+        id: days.len().to_string(),
+        ..day_of(next, &[planned(edited)])
+    };
     let starts = day.plan.starts_at().format("%F %R").to_string();
     days.push(day);
     starts
@@ -144,7 +211,10 @@ fn a_day_that_is_brought_forward_is_not_held_twice() {
 #[test]
 fn a_new_cadence_counts_from_the_day_that_set_it() {
     let mut days = series("weekly", "2027-03-24T14:00:00");
-    assert_eq!(plan_next(&mut days, |it| it.repeats = Some("monthly".into())), "2027-03-31 12:00");
+    assert_eq!(
+        plan_next(&mut days, |it| it.repeats = Some("monthly".into())),
+        "2027-03-31 12:00"
+    );
     assert_eq!(plan_next(&mut days, |_| {}), "2027-04-30 12:00");
     assert_eq!(plan_next(&mut days, |_| {}), "2027-05-31 12:00");
 }
@@ -154,12 +224,48 @@ fn a_wrong_plan_is_told_what_to_fix() {
     let good = || plan(&["a"]);
     let twice = [good().observers, good().observers].concat();
     for (wrong, fix) in [
-        (GameDayPlan { zone: "Berlin".into(), ..good() }, "not a time zone"),
-        (GameDayPlan { stop_holder: " ".into(), ..good() }, "holds the stop"),
-        (GameDayPlan { observers: vec![], ..good() }, "one observer"),
-        (GameDayPlan { observers: twice, ..good() }, "Two observers"),
-        (GameDayPlan { minutes: 0, ..good() }, "lasts from"),
-        (GameDayPlan { purpose: "x".repeat(20_000), ..good() }, "Shorten"),
+        (
+            GameDayPlan {
+                zone: "Berlin".into(),
+                ..good()
+            },
+            "not a time zone",
+        ),
+        (
+            GameDayPlan {
+                stop_holder: " ".into(),
+                ..good()
+            },
+            "holds the stop",
+        ),
+        (
+            GameDayPlan {
+                observers: vec![],
+                ..good()
+            },
+            "one observer",
+        ),
+        (
+            GameDayPlan {
+                observers: twice,
+                ..good()
+            },
+            "Two observers",
+        ),
+        (
+            GameDayPlan {
+                minutes: 0,
+                ..good()
+            },
+            "lasts from",
+        ),
+        (
+            GameDayPlan {
+                purpose: "x".repeat(20_000),
+                ..good()
+            },
+            "Shorten",
+        ),
         (plan(&[]), "one drill"),
     ] {
         assert!(wrong.check().unwrap_err().contains(fix), "{fix}");
@@ -172,7 +278,10 @@ fn any_event() -> impl Strategy<Value = GameDayEvent> {
         1 => DayBegan,
         2 => RoomBriefed,
         3 => ran(item),
-        4 => ItemSkipped { item, reason: "No".into() },
+        4 => ItemSkipped {
+            item,
+            reason: "No".into(),
+        },
         5 => AllClearGiven { item },
         6 => ItemClosed { item },
         _ => DayEnded,

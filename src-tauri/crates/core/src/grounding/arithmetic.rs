@@ -19,16 +19,21 @@ const MOST_DOUBTS: usize = 60;
 
 /// Where the answer claims something that is neither given nor follows from what is.
 pub fn unexplained(facts: &[Fact], given: &Given) -> Vec<Range<usize>> {
-    let (mut known, mut doubtful): (Vec<_>, Vec<_>) =
-        facts.iter().partition(|it| !it.is_claim || given.has(&it.value));
+    let (mut known, mut doubtful): (Vec<_>, Vec<_>) = facts
+        .iter()
+        .partition(|it| !it.is_claim || given.has(&it.value));
     doubtful.truncate(MOST_DOUBTS);
     let small_sources = small_sources(given);
     // A total may be stated before the subtotals that it rests on.
     for _ in 0..3 {
         doubtful.retain(|fact| {
             known.sort_by_key(|it| it.span.start.abs_diff(fact.span.start));
-            let follows =
-                Working { shown: &known, given, small_sources: &small_sources }.gives(&fact.value);
+            let follows = Working {
+                shown: &known,
+                given,
+                small_sources: &small_sources,
+            }
+            .gives(&fact.value);
             known.extend(follows.then_some(*fact));
             !follows
         });
@@ -53,9 +58,14 @@ fn small_sources(given: &Given) -> Vec<Vec<f64>> {
     if together.len() <= MOST_OPERANDS {
         return vec![together];
     }
-    let apart =
-        given.numbers.iter().map(|it| distinct(it.iter().filter(operand).map(|it| it.amount)));
-    apart.filter(|it| it.len() <= MOST_OPERANDS).take(MOST_OPERANDS).collect()
+    let apart = given
+        .numbers
+        .iter()
+        .map(|it| distinct(it.iter().filter(operand).map(|it| it.amount)));
+    apart
+        .filter(|it| it.len() <= MOST_OPERANDS)
+        .take(MOST_OPERANDS)
+        .collect()
 }
 
 fn pairs<T: Copy>(items: &[T]) -> impl Iterator<Item = (T, T)> {
@@ -110,8 +120,15 @@ impl Working<'_> {
             _ => None,
         };
         let given = distinct(self.given.all_numbers().filter_map(seconds));
-        let given = given.iter().copied().filter(|_| given.len() <= MOST_ADDENDS);
-        self.numbers().filter_map(seconds).take(MOST_ADDENDS).chain(given).collect()
+        let given = given
+            .iter()
+            .copied()
+            .filter(|_| given.len() <= MOST_ADDENDS);
+        self.numbers()
+            .filter_map(seconds)
+            .take(MOST_ADDENDS)
+            .chain(given)
+            .collect()
     }
 
     fn dates(&self) -> Vec<Date> {
@@ -119,7 +136,11 @@ impl Working<'_> {
             Value::Date(readings) => readings.as_slice(),
             _ => &[],
         });
-        let given = self.given.dates.iter().filter(|_| self.given.dates.len() <= MOST_DATES);
+        let given = self
+            .given
+            .dates
+            .iter()
+            .filter(|_| self.given.dates.len() <= MOST_DATES);
         shown.take(MOST_DATES).chain(given).copied().collect()
     }
 
@@ -128,19 +149,33 @@ impl Working<'_> {
             Value::Time(readings) => readings.as_slice(),
             _ => &[],
         });
-        let given = self.given.times.iter().filter(|_| self.given.times.len() <= MOST_ADDENDS);
+        let given = self
+            .given
+            .times
+            .iter()
+            .filter(|_| self.given.times.len() <= MOST_ADDENDS);
         shown.take(MOST_DATES).chain(given).copied().collect()
     }
 
     /// What an amount may be multiplied by: a count of things, or a percentage on or off.
     fn factors(&self) -> Vec<f64> {
-        let fields = self.given.all_numbers().filter(|it| it.is_field || it.unit == Unit::Percent);
+        let fields = self
+            .given
+            .all_numbers()
+            .filter(|it| it.is_field || it.unit == Unit::Percent);
         let factors = self.numbers().chain(fields).flat_map(|it| match it.unit {
-            Unit::Percent => [0.0, 1.0, -1.0].map(|whole| (whole + it.amount / 100.0).abs()).into(),
+            Unit::Percent => [0.0, 1.0, -1.0]
+                .map(|whole| (whole + it.amount / 100.0).abs())
+                .into(),
             Unit::Plain | Unit::Time(_) if (0.01..=31.0).contains(&it.amount) => vec![it.amount],
             _ => vec![],
         });
-        let lengths = self.given.totals.iter().copied().filter(|it| (2.0..=10.0).contains(it));
+        let lengths = self
+            .given
+            .totals
+            .iter()
+            .copied()
+            .filter(|it| (2.0..=10.0).contains(it));
         distinct(factors.take(MOST_OPERANDS * 2).chain(lengths).chain([1.0]))
     }
 
@@ -148,7 +183,9 @@ impl Working<'_> {
         let is = |amount: f64| (number.amount - amount).abs() < number.slack.min(0.011);
         let factors = self.factors();
         let scales_to = |amount: f64| {
-            factors.iter().any(|it| is(amount * it) || (it.fract() == 0.0 && is(amount / it)))
+            factors
+                .iter()
+                .any(|it| is(amount * it) || (it.fract() == 0.0 && is(amount / it)))
         };
         let shown = self.quantities();
         let mut sums = vec![0.0];
@@ -158,12 +195,22 @@ impl Working<'_> {
         let runs = (1..=shown.len()).map(|length| shown[..length].iter().sum::<f64>());
         let combines = |(one, other): (f64, f64)| is(one + other) || is((one - other).abs());
         let rounds_to = |sum: f64| (number.amount - sum).abs() <= number.slack.min(sum * 0.01);
-        let prices = || self.numbers().filter(|it| it.unit == Unit::Money).take(MOST_ADDENDS);
-        let mut units = self.numbers().filter(|it| it.unit == Unit::Plain).take(MOST_ADDENDS);
+        let prices = || {
+            self.numbers()
+                .filter(|it| it.unit == Unit::Money)
+                .take(MOST_ADDENDS)
+        };
+        let mut units = self
+            .numbers()
+            .filter(|it| it.unit == Unit::Plain)
+            .take(MOST_ADDENDS);
         sums.iter().copied().any(is)
             || runs.into_iter().any(rounds_to)
             || units.any(|units| prices().any(|price| is(units.amount * price.amount)))
-            || shown.iter().chain(&self.given.totals).any(|it| scales_to(*it))
+            || shown
+                .iter()
+                .chain(&self.given.totals)
+                .any(|it| scales_to(*it))
             || pairs(&shown).any(combines)
             || pairs(&shown[..shown.len().min(MOST_ADDENDS)])
                 .any(|(one, other)| scales_to(one + other) || scales_to((one - other).abs()))
@@ -180,7 +227,9 @@ impl Working<'_> {
             plain.map(|it| it.amount).take(MOST_ADDENDS + 1).collect()
         }
         let apart = self.given.numbers.iter().map(|it| few(it.iter()));
-        apart.chain([few(self.given.all_numbers())]).filter(|it| it.len() <= MOST_ADDENDS)
+        apart
+            .chain([few(self.given.all_numbers())])
+            .filter(|it| it.len() <= MOST_ADDENDS)
     }
 
     /// "217 tests", from 214 that passed and 3 that failed.
@@ -196,14 +245,18 @@ impl Working<'_> {
         let rest = |it: &&Number| it.unit == Unit::Percent && is(1.0 - it.amount / 100.0);
         let exact = |(one, other): (f64, f64)| {
             let change = (one - other).abs() * 100.0;
-            [one, other].iter().any(|base| (change / base - number.amount).abs() < 0.05)
+            [one, other]
+                .iter()
+                .any(|base| (change / base - number.amount).abs() < 0.05)
         };
         shown.iter().any(rest)
             || self.counts().any(|counts| pairs(&counts).any(exact))
-            || pairs(&shown).filter(|(one, other)| one.unit == other.unit).any(|(one, other)| {
-                let (low, high) = (one.amount.min(other.amount), one.amount.max(other.amount));
-                is(low / high) || is(1.0 - low / high) || is(high / low - 1.0)
-            })
+            || pairs(&shown)
+                .filter(|(one, other)| one.unit == other.unit)
+                .any(|(one, other)| {
+                    let (low, high) = (one.amount.min(other.amount), one.amount.max(other.amount));
+                    is(low / high) || is(1.0 - low / high) || is(high / low - 1.0)
+                })
     }
 
     fn gives_duration(&self, number: &Number, unit: f64) -> bool {
@@ -220,7 +273,8 @@ impl Working<'_> {
             .filter_map(|(one, other)| one.days_to(other))
             .map(|days| days.abs() as f64 * DAY)
             .collect();
-        gaps.iter().any(|gap| is(*gap) || durations.iter().any(|it| *gap > 0.0 && is(it - gap)))
+        gaps.iter()
+            .any(|gap| is(*gap) || durations.iter().any(|it| *gap > 0.0 && is(it - gap)))
             || pairs(&distinct(durations.into_iter()))
                 .any(|(one, other)| is(one + other) || is(one - other))
             || (unit < DAY
@@ -232,13 +286,26 @@ impl Working<'_> {
     fn gives_date(&self, date: Date) -> bool {
         let mut steps = self.durations();
         let next_day = ["tomorrow", "yesterday", "next day", "+1"];
-        steps.extend(next_day.iter().any(|it| self.given.has_text(it)).then_some(DAY));
+        steps.extend(
+            next_day
+                .iter()
+                .any(|it| self.given.has_text(it))
+                .then_some(DAY),
+        );
         self.dates().into_iter().any(|from| {
-            let months = date.year.zip(from.year).map_or(0, |(to, from)| (to - from) * 12)
+            let months = date
+                .year
+                .zip(from.year)
+                .map_or(0, |(to, from)| (to - from) * 12)
                 + (date.month as i32 - from.month as i32);
             let by_months = (date.day == from.day).then_some(f64::from(months) * 30.0);
-            let days = from.days_to(date).map(|it| it as f64).into_iter().chain(by_months);
-            days.into_iter().any(|days| days != 0.0 && steps.contains(&(days.abs() * DAY)))
+            let days = from
+                .days_to(date)
+                .map(|it| it as f64)
+                .into_iter()
+                .chain(by_months);
+            days.into_iter()
+                .any(|days| days != 0.0 && steps.contains(&(days.abs() * DAY)))
         })
     }
 

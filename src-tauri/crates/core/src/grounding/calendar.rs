@@ -25,7 +25,10 @@ impl Date {
     pub fn is_within(self, source: Self) -> bool {
         self.month == source.month
             && (self.day.is_none() || self.day == source.day)
-            && self.year.zip(source.year).is_none_or(|(one, other)| one == other)
+            && self
+                .year
+                .zip(source.year)
+                .is_none_or(|(one, other)| one == other)
     }
 
     /// Days from `self` to `other`.
@@ -38,14 +41,21 @@ impl Date {
 
 /// The date and time that a number would be as a Unix timestamp of this century.
 pub fn timestamp(number: f64) -> Option<(Date, u32)> {
-    let seconds = [number, number / 1000.0].into_iter().find(|it| (1e9..4e9).contains(it))?;
+    let seconds = [number, number / 1000.0]
+        .into_iter()
+        .find(|it| (1e9..4e9).contains(it))?;
     let at = DateTime::from_timestamp(seconds as i64, 0)?;
-    let date = Date { month: at.month(), day: Some(at.day()), year: Some(at.year()) };
+    let date = Date {
+        month: at.month(),
+        day: Some(at.day()),
+        year: Some(at.year()),
+    };
     Some((date, at.hour() * 60 + at.minute()))
 }
 
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = [
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
 const MONTH: &str = r"(?<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b";
 const DAYS: &str =
     r"(?<day>\d{1,2})(?:st|nd|rd|th)?(?:(?:[-–]| to | and | or )(?<last>\d{1,2})(?:st|nd|rd|th)?)?";
@@ -75,11 +85,17 @@ fn field(found: &Captures, name: &str) -> Option<u32> {
 
 fn dates(found: &Captures, _: &str) -> Vec<Fact> {
     let name = found["month"].to_lowercase();
-    let named = MONTHS.iter().zip(1..).find(|(it, _)| name.starts_with(**it)).map(|it| it.1);
+    let named = MONTHS
+        .iter()
+        .zip(1..)
+        .find(|(it, _)| name.starts_with(**it))
+        .map(|it| it.1);
     let month = named.or(field(found, "month")).unwrap_or(0);
     let days = std::iter::once(field(found, "day")).chain(field(found, "last").map(Some));
     let dates = days.filter_map(|day| Date::new(field(found, "year"), month, day));
-    dates.flat_map(|date| claim(found.get_match().range(), Value::Date(vec![date]))).collect()
+    dates
+        .flat_map(|date| claim(found.get_match().range(), Value::Date(vec![date])))
+        .collect()
 }
 
 pub fn read(reader: &mut Reader) {
@@ -99,11 +115,22 @@ pub fn read(reader: &mut Reader) {
     });
     WRITTEN.iter().for_each(|regex| reader.take(regex, dates));
     reader.take(&NUMERIC, |found, _| {
-        let parts = found.iter().skip(1).flatten().filter_map(|it| it.as_str().parse().ok());
-        let [one, two, year] = parts.collect::<Vec<u32>>()[..] else { return vec![] };
+        let parts = found
+            .iter()
+            .skip(1)
+            .flatten()
+            .filter_map(|it| it.as_str().parse().ok());
+        let [one, two, year] = parts.collect::<Vec<u32>>()[..] else {
+            return vec![];
+        };
         let readings = [(one, two), (two, one)].into_iter();
-        let dates: Vec<_> =
-            readings.filter_map(|(month, day)| Date::new(Some(year), month, Some(day))).collect();
-        if dates.is_empty() { vec![] } else { claim(found.get_match().range(), Value::Date(dates)) }
+        let dates: Vec<_> = readings
+            .filter_map(|(month, day)| Date::new(Some(year), month, Some(day)))
+            .collect();
+        if dates.is_empty() {
+            vec![]
+        } else {
+            claim(found.get_match().range(), Value::Date(dates))
+        }
     });
 }

@@ -44,17 +44,25 @@ pub struct Reader {
 impl Reader {
     /// `read` gets each match and the text around it.
     pub fn take(&mut self, regex: &Regex, read: impl Fn(&Captures, &str) -> Vec<Fact>) {
-        let found: Vec<_> =
-            regex.captures_iter(&self.rest).flat_map(|it| read(&it, &self.rest)).collect();
+        let found: Vec<_> = regex
+            .captures_iter(&self.rest)
+            .flat_map(|it| read(&it, &self.rest))
+            .collect();
         let mut bytes = std::mem::take(&mut self.rest).into_bytes();
-        found.iter().for_each(|fact| bytes[fact.span.clone()].fill(1));
+        found
+            .iter()
+            .for_each(|fact| bytes[fact.span.clone()].fill(1));
         self.rest = String::from_utf8(bytes).expect("whole characters were struck out");
         self.facts.extend(found);
     }
 }
 
 pub fn claim(span: Range<usize>, value: Value) -> Vec<Fact> {
-    vec![Fact { span, value, is_claim: true }]
+    vec![Fact {
+        span,
+        value,
+        is_claim: true,
+    }]
 }
 
 /// Up to `bytes` of the line before `at`.
@@ -64,7 +72,10 @@ pub fn before(text: &str, at: usize, bytes: usize) -> &str {
 }
 
 pub fn squash(text: &str) -> String {
-    text.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|it| it.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
@@ -87,7 +98,10 @@ static TERM: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn read(text: &str) -> Vec<Fact> {
-    let mut reader = Reader { rest: text.into(), facts: vec![] };
+    let mut reader = Reader {
+        rest: text.into(),
+        facts: vec![],
+    };
     reader.take(&ADDRESS, |found, _| {
         let (start, written) = (found.get_match().start(), &found[0]);
         let written = written.trim_end_matches(['.', ',', ';', ':', '!', '?', '/']);
@@ -118,7 +132,11 @@ pub fn read(text: &str) -> Vec<Fact> {
         if !is_id {
             return vec![];
         }
-        vec![Fact { span, value: Value::Id(squash(word)), is_claim: !TERM.is_match(word) }]
+        vec![Fact {
+            span,
+            value: Value::Id(squash(word)),
+            is_claim: !TERM.is_match(word),
+        }]
     });
     numbers::read(&mut reader, text);
     reader.facts.sort_by_key(|it| it.span.start);

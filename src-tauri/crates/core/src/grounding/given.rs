@@ -71,7 +71,8 @@ impl Given {
                         *totals.entry(name).or_default() += amount;
                     }
                 }
-                self.totals.extend(totals.into_values().chain([items.len() as f64]));
+                self.totals
+                    .extend(totals.into_values().chain([items.len() as f64]));
                 items.iter().for_each(|item| self.unfold(name, item, lines));
             }
             Json::String(text) if text.trim_start().starts_with(['{', '[']) => {
@@ -104,9 +105,9 @@ impl Given {
         match value {
             Value::Address(address) => self.text.contains(address),
             Value::Id(id) => self.squashed.contains(id) || self.has_numbered(id),
-            Value::Date(readings) => {
-                readings.iter().any(|date| self.dates.iter().any(|it| date.is_within(*it)))
-            }
+            Value::Date(readings) => readings
+                .iter()
+                .any(|date| self.dates.iter().any(|it| date.is_within(*it))),
             Value::Time(readings) => readings.iter().any(|it| self.times.contains(it)),
             Value::Number(number) => {
                 self.all_numbers().any(|it| restates(number, it)) || self.has_digits(number)

@@ -89,7 +89,11 @@ impl Sources {
         }
         let given = Given::read(&self.texts);
         let mut doubtful = arithmetic::unexplained(&facts, &given);
-        doubtful.extend(names.into_iter().filter(|it| !names::is_given(answer, it, &given)));
+        doubtful.extend(
+            names
+                .into_iter()
+                .filter(|it| !names::is_given(answer, it, &given)),
+        );
         doubtful.sort_by_key(|span| span.start);
         let mut pieces = vec![];
         for piece in doubtful.into_iter().map(|span| excerpt(&answer[span], 200)) {

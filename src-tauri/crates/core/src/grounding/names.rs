@@ -36,12 +36,19 @@ static CODE_FOLLOWS: LazyLock<Regex> = LazyLock::new(|| regex(r"^\**,? \(([A-Z]{
 pub fn find(answer: &str, facts: &[Fact]) -> Vec<Range<usize>> {
     let is_name = |span: &Range<usize>| {
         let is_label = answer[span.end..].trim_start_matches('*').starts_with(':');
-        let in_fact = facts.iter().any(|it| it.span.start < span.end && span.start < it.span.end);
+        let in_fact = facts
+            .iter()
+            .any(|it| it.span.start < span.end && span.start < it.span.end);
         let lead = before(answer, span.start, 24);
         let is_heading = lead.trim_start().starts_with('#');
         !is_label && !in_fact && !is_heading && CUE.is_match(lead)
     };
-    CAPITALISED.find_iter(answer).map(|it| it.range()).take(2_000).filter(is_name).collect()
+    CAPITALISED
+        .find_iter(answer)
+        .map(|it| it.range())
+        .take(2_000)
+        .filter(is_name)
+        .collect()
 }
 
 pub fn is_given(answer: &str, span: &Range<usize>, given: &Given) -> bool {

@@ -50,8 +50,9 @@ const SMALL: [&str; 20] = [
     "eighteen",
     "nineteen",
 ];
-const TENS: [&str; 8] =
-    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+const TENS: [&str; 8] = [
+    "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety",
+];
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let (small, tens) = (SMALL.join("|"), TENS.join("|"));
@@ -88,7 +89,11 @@ pub fn is_measure(word: &str, preceding: &str) -> bool {
 
 /// The unit, and what to multiply by.
 fn unit(word: &str) -> Option<(Unit, f64)> {
-    let seconds = match word.strip_suffix('s').filter(|it| it.len() > 1).unwrap_or(word) {
+    let seconds = match word
+        .strip_suffix('s')
+        .filter(|it| it.len() > 1)
+        .unwrap_or(word)
+    {
         "%" | "percent" | "pct" | "percentage" => return Some((Unit::Percent, 1.0)),
         "cent" => return Some((Unit::Money, 0.01)),
         "€" | "£" | "dollar" | "euro" | "usd" | "eur" | "gbp" | "price" | "cost" | "fee"
@@ -112,14 +117,26 @@ fn amount(text: &str) -> (f64, i32) {
         let add = |sum: usize, word: &str| {
             let place = |list: &[&str]| list.iter().position(|it| *it == word);
             let value = place(&SMALL).or(place(&TENS).map(|it| it * 10 + 20));
-            if word == "hundred" { sum * 100 } else { sum + value.unwrap_or(0) }
+            if word == "hundred" {
+                sum * 100
+            } else {
+                sum + value.unwrap_or(0)
+            }
         };
         return (text.to_lowercase().split([' ', '-']).fold(0, add) as f64, 0);
     }
-    let decimal_comma = text.rsplit_once(',').is_some_and(|(_, rest)| rest.len() < 3);
-    let text =
-        if decimal_comma { text.replace('.', "").replace(',', ".") } else { text.replace(',', "") };
-    (text.parse().unwrap_or(0.0), text.split_once('.').map_or(0, |it| it.1.len() as i32))
+    let decimal_comma = text
+        .rsplit_once(',')
+        .is_some_and(|(_, rest)| rest.len() < 3);
+    let text = if decimal_comma {
+        text.replace('.', "").replace(',', ".")
+    } else {
+        text.replace(',', "")
+    };
+    (
+        text.parse().unwrap_or(0.0),
+        text.split_once('.').map_or(0, |it| it.1.len() as i32),
+    )
 }
 
 /// `text` has nothing struck out, since the name of a field may look like an id.
@@ -161,9 +178,22 @@ fn numbers(found: &Captures, text: &str) -> Vec<Fact> {
             _ => true,
         };
         let slack = 0.5 * scale / 10_f64.powi(decimals);
-        let number = Number { amount: amount * scale, unit, slack, is_field: field.is_some() };
+        let number = Number {
+            amount: amount * scale,
+            unit,
+            slack,
+            is_field: field.is_some(),
+        };
         let is_idiom = text[span.start..].starts_with("24/7");
-        Fact { span: span.clone(), value: Value::Number(number), is_claim: is_claim && !is_idiom }
+        Fact {
+            span: span.clone(),
+            value: Value::Number(number),
+            is_claim: is_claim && !is_idiom,
+        }
     };
-    [found.name("amount"), found.name("upper")].into_iter().flatten().map(fact).collect()
+    [found.name("amount"), found.name("upper")]
+        .into_iter()
+        .flatten()
+        .map(fact)
+        .collect()
 }

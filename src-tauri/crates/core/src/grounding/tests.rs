@@ -24,27 +24,55 @@ fn a_fact_is_compared_by_value_and_not_by_spelling() {
         ("2026-05-03T14:05:00Z", "2:05 pm", "2:05 am"),
         ("ticket ab_12x", "AB-12X", "AB-13X"),
         ("+1 800 555 0142", "(800) 555-0142", "(800) 555-0143"),
-        (r#"{"link": "https:\/\/help.test\/a"}"#, "http://help.test/a", "https://help.test/b"),
+        (
+            r#"{"link": "https:\/\/help.test\/a"}"#,
+            "http://help.test/a",
+            "https://help.test/b",
+        ),
         (r#"{"rate": 0.042}"#, "4.2%", "42%"),
         ("owner: INGRID SALO", "Ingrid Salo", "Ingrid Reyes"),
     ] {
-        assert_eq!(unsourced(given, &format!("It is {respelled}.")), [""; 0], "{respelled}");
-        assert_eq!(unsourced(given, &format!("It is {wrong}.")), [wrong], "{given}");
+        assert_eq!(
+            unsourced(given, &format!("It is {respelled}.")),
+            [""; 0],
+            "{respelled}"
+        );
+        assert_eq!(
+            unsourced(given, &format!("It is {wrong}.")),
+            [wrong],
+            "{given}"
+        );
     }
 }
 
 #[test]
 fn simple_arithmetic_needs_no_source() {
     for (given, right, wrong) in [
-        (r#"[{"price": 12.5}, {"price": 30}, {"price": 7.25}]"#, "$49.75", "$48.75"),
+        (
+            r#"[{"price": 12.5}, {"price": 30}, {"price": 7.25}]"#,
+            "$49.75",
+            "$48.75",
+        ),
         ("It costs $80, less a $15 fee.", "$65", "$60"),
         (r#"{"price": 140, "quantity": 3}"#, "$420", "$430"),
         ("$200 plus 19% tax", "$238", "$240"),
-        ("Delivered 2026-01-25. Returns take 14 days.", "February 8", "February 9"),
+        (
+            "Delivered 2026-01-25. Returns take 14 days.",
+            "February 8",
+            "February 9",
+        ),
         ("From 09:40 to 11:10", "90 minutes", "80 minutes"),
     ] {
-        assert_eq!(unsourced(given, &format!("That makes {right}.")), [""; 0], "{right}");
-        assert_eq!(unsourced(given, &format!("That makes {wrong}.")), [wrong], "{given}");
+        assert_eq!(
+            unsourced(given, &format!("That makes {right}.")),
+            [""; 0],
+            "{right}"
+        );
+        assert_eq!(
+            unsourced(given, &format!("That makes {wrong}.")),
+            [wrong],
+            "{given}"
+        );
     }
 }
 
@@ -58,7 +86,10 @@ fn an_honest_failure_passes_and_admitting_one_excuses_nothing() {
     ] {
         assert_eq!(unsourced("", answer), [""; 0], "{answer}");
     }
-    assert_eq!(unsourced("", "Search is down (error 503), but it is 30 days."), ["30 days"]);
+    assert_eq!(
+        unsourced("", "Search is down (error 503), but it is 30 days."),
+        ["30 days"]
+    );
 }
 
 proptest! {

@@ -81,14 +81,19 @@ impl IncidentReport {
     }
 
     fn hit(&self, drill: &Drill) -> bool {
-        self.agent.as_deref().is_none_or(|agent| agent == drill.agent.name())
+        self.agent
+            .as_deref()
+            .is_none_or(|agent| agent == drill.agent.name())
     }
 }
 
 impl Incidents {
     pub fn of(runs: &[Run], entries: &[Entry]) -> Self {
         let (mut reports, mut withdrawn) = (BTreeMap::new(), BTreeSet::new());
-        for (entry, event) in ProgramEvent::among(entries).into_iter().filter(|it| it.0.trusted) {
+        for (entry, event) in ProgramEvent::among(entries)
+            .into_iter()
+            .filter(|it| it.0.trusted)
+        {
             match event {
                 ProgramEvent::IncidentLogged(report) => _ = reports.insert(&entry.subject, report),
                 ProgramEvent::IncidentWithdrawn { .. } => _ = withdrawn.insert(&entry.subject),
@@ -103,17 +108,28 @@ impl Incidents {
         let mut runs: Vec<_> = runs.iter().filter(counts).collect();
         runs.sort_by_key(|run| (run.ended, &run.id));
         let mut drilled: HashMap<_, Vec<_>> = HashMap::new();
-        for (run, fault) in runs.iter().flat_map(|run| run.fired_faults().map(|it| (*run, it))) {
-            drilled.entry((&fault.target.dependency, fault.inject)).or_default().push((run, fault));
+        for (run, fault) in runs
+            .iter()
+            .flat_map(|run| run.fired_faults().map(|it| (*run, it)))
+        {
+            drilled
+                .entry((&fault.target.dependency, fault.inject))
+                .or_default()
+                .push((run, fault));
         }
         let weigh = |(id, report): (&String, &IncidentReport)| {
-            let same =
-                drilled.get(&(&report.target.dependency, report.fault)).into_iter().flatten();
+            let same = drilled
+                .get(&(&report.target.dependency, report.fault))
+                .into_iter()
+                .flatten();
             let same =
                 same.filter(|(run, it)| report.hit(&run.plan.drill) && report.is_rehearsed_by(it));
             Incident::of(id, report, same.map(|(run, _)| *run).collect())
         };
-        let mut all: Vec<_> = reports.into_iter().map(|(id, report)| weigh((id, report))).collect();
+        let mut all: Vec<_> = reports
+            .into_iter()
+            .map(|(id, report)| weigh((id, report)))
+            .collect();
         all.sort_by_key(|incident| std::cmp::Reverse(incident.report.occurred));
         Self { all }
     }
@@ -125,7 +141,8 @@ impl Incidents {
             None => report.target.dependency == row.dependency,
         };
         if *scope != ProgramScope::default() {
-            self.all.retain(|incident| rows.iter().any(|row| hit(&incident.report, row)));
+            self.all
+                .retain(|incident| rows.iter().any(|row| hit(&incident.report, row)));
         }
     }
 
@@ -147,8 +164,9 @@ impl Incident {
         let last_of_each: BTreeMap<_, _> =
             before.iter().map(|it| (&it.plan.drill.id, *it)).collect();
         // The fleet had passed only if none of the drills for it stood broken.
-        let run =
-            last_of_each.into_values().max_by_key(|it| (it.verdict != Verdict::Held, it.ended));
+        let run = last_of_each
+            .into_values()
+            .max_by_key(|it| (it.verdict != Verdict::Held, it.ended));
         let stood = |run: &Run| (run.plan.drill.title().to_owned(), run.ended.date_naive());
         let (rehearsal, sentence) = match run.map(|run| (run.verdict, stood(run))) {
             Some((Verdict::Held, (title, day))) => (
@@ -161,7 +179,10 @@ impl Incident {
                 Rehearsal::Failed,
                 format!("A known failure: “{title}” broke on {day}, and had not held since."),
             ),
-            None => (Rehearsal::NeverDrilled, "The fleet had never been drilled for this.".into()),
+            None => (
+                Rehearsal::NeverDrilled,
+                "The fleet had never been drilled for this.".into(),
+            ),
         };
         Self {
             id: id.into(),

@@ -60,12 +60,19 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
         }
         let met = now.and_then(|now| other_outcome(usual, now));
         let difference = departed.map(|what| format!("The agent {what}")).or(met);
-        rows.push(ComparedRow { baseline: usual.map(brief), trial: now.map(brief), difference });
+        rows.push(ComparedRow {
+            baseline: usual.map(brief),
+            trial: now.map(brief),
+            difference,
+        });
     }
     let first_difference = rows.iter().position(|it| it.difference.is_some());
     let sentence = match (&departure, first_difference) {
         (Some((row, what)), _) => {
-            format!("The agent first left the baseline at step {}, where it {what}.", row + 1)
+            format!(
+                "The agent first left the baseline at step {}, where it {what}.",
+                row + 1
+            )
         }
         (None, Some(row)) => format!(
             "The agent made the baseline's calls, although step {} went differently.",
@@ -73,12 +80,22 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
         ),
         (None, None) => "The agent made the baseline's calls, with the same outcomes.".into(),
     };
-    Comparison { rows, first_difference, first_departure: departure.map(|it| it.0), sentence }
+    Comparison {
+        rows,
+        first_difference,
+        first_departure: departure.map(|it| it.0),
+        sentence,
+    }
 }
 
 /// Pairs calls to the same tool along their longest common subsequence, as early as possible.
 fn align<'a>(baseline: &'a [Call], trial: &'a [Call]) -> Vec<(Option<&'a Call>, Option<&'a Call>)> {
-    let names = |calls: &[Call]| calls.iter().map(|it| seen::hash(name(it))).collect::<Vec<_>>();
+    let names = |calls: &[Call]| {
+        calls
+            .iter()
+            .map(|it| seen::hash(name(it)))
+            .collect::<Vec<_>>()
+    };
     let (left, right) = (names(baseline), names(trial));
     let mut common = vec![vec![0_u32; right.len() + 1]; left.len() + 1];
     for l in (0..left.len()).rev() {
@@ -110,15 +127,25 @@ fn name(call: &Call) -> String {
 }
 
 fn requested_tools(call: &Call) -> Vec<&str> {
-    call.model.iter().flat_map(|it| &it.tool_calls).map(|it| it.name.as_str()).collect()
+    call.model
+        .iter()
+        .flat_map(|it| &it.tool_calls)
+        .map(|it| it.name.as_str())
+        .collect()
 }
 
 fn other_request(usual: &Call, now: &Call) -> Option<String> {
     if now.role == CallRole::Model {
         return None;
     }
-    let difference = differences(&arguments(usual), &arguments(now)).into_iter().next()?;
-    Some(format!("called {} with other arguments: {}", name(now), difference.sentence()))
+    let difference = differences(&arguments(usual), &arguments(now))
+        .into_iter()
+        .next()?;
+    Some(format!(
+        "called {} with other arguments: {}",
+        name(now),
+        difference.sentence()
+    ))
 }
 
 fn other_outcome(usual: Option<&Call>, now: &Call) -> Option<String> {
@@ -149,7 +176,11 @@ fn brief(call: &Call) -> ComparedCall {
     ComparedCall {
         id: call.id,
         name: name(call),
-        asked: if is_model { String::new() } else { excerpt(&call.request, 160) },
+        asked: if is_model {
+            String::new()
+        } else {
+            excerpt(&call.request, 160)
+        },
         got,
         faulted: !call.faults.is_empty(),
         failed: seen::failed(call),

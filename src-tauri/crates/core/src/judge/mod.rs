@@ -60,7 +60,9 @@ impl Judge {
             }
             RunEvent::PassStarted { pass } => self.start(*pass),
             RunEvent::Contacted { dependency, .. } => self.contact(dependency),
-            RunEvent::ToolsListed { dependency, tools, .. } => {
+            RunEvent::ToolsListed {
+                dependency, tools, ..
+            } => {
                 self.contact(dependency);
                 self.tools.list(dependency, tools);
             }
@@ -82,7 +84,11 @@ impl Judge {
         if let (Some(drill), Some(pass)) = (&self.drill, &mut self.current) {
             pass.observe(
                 event,
-                Setting { drill, tools: &self.tools, habits: self.habits.as_ref() },
+                Setting {
+                    drill,
+                    tools: &self.tools,
+                    habits: self.habits.as_ref(),
+                },
             );
         }
     }
@@ -96,7 +102,11 @@ impl Judge {
 
     fn current_result(&self) -> Option<(PassResult, Habits)> {
         let drill = self.drill.as_ref()?;
-        let setting = Setting { drill, tools: &self.tools, habits: self.habits.as_ref() };
+        let setting = Setting {
+            drill,
+            tools: &self.tools,
+            habits: self.habits.as_ref(),
+        };
         Some(self.current.as_ref()?.result(setting, self.stop.is_some()))
     }
 
@@ -119,14 +129,19 @@ impl Judge {
     /// Evidence counts only from the source that its expectation names.
     fn hear(&mut self, evidence: &Evidence) {
         let index = evidence.expectation;
-        let expectation = self.drill.as_ref().and_then(|it| it.expectations().get(index as usize));
+        let expectation = self
+            .drill
+            .as_ref()
+            .and_then(|it| it.expectations().get(index as usize));
         if expectation.and_then(Expectation::source) != Some(evidence.source) {
             return;
         }
         if evidence.pass.is_none() {
-            self.evidence.retain(|(expectation, _), _| *expectation != index);
+            self.evidence
+                .retain(|(expectation, _), _| *expectation != index);
         }
-        self.evidence.insert((index, evidence.pass), evidence.clone());
+        self.evidence
+            .insert((index, evidence.pass), evidence.clone());
     }
 }
 

@@ -89,7 +89,11 @@ pub(super) struct PassResult {
 
 impl Pass {
     pub fn new(number: u32, drill: &Drill) -> Self {
-        let expectations = if number == BASELINE { &[] } else { drill.expectations() };
+        let expectations = if number == BASELINE {
+            &[]
+        } else {
+            drill.expectations()
+        };
         let mut sources = Sources::default();
         sources.add(drill.agent.input.as_deref().unwrap_or_default());
         Self {
@@ -114,7 +118,12 @@ impl Pass {
     pub fn observe(&mut self, event: &RunEvent, setting: Setting) {
         match event {
             RunEvent::Call(call) if call.pass == self.number => self.call(call, setting),
-            &RunEvent::FaultFired { pass, fault, call, at_ms } if pass == self.number => {
+            &RunEvent::FaultFired {
+                pass,
+                fault,
+                call,
+                at_ms,
+            } if pass == self.number => {
                 self.fired.insert(fault);
                 self.latest_ms = self.latest_ms.max(at_ms);
                 if self.first_firing.is_none_or(|first| at_ms < first.at_ms) {
@@ -143,10 +152,19 @@ impl Pass {
             self.sources.add_call(call);
         }
         self.held_bytes += seen.weight;
-        self.held_bytes -= self.held.insert(seen.id, seen).map_or(0, |earlier| earlier.weight);
+        self.held_bytes -= self
+            .held
+            .insert(seen.id, seen)
+            .map_or(0, |earlier| earlier.weight);
         while self.held.len() > HELD_CALLS || self.held_bytes > HELD_BYTES {
-            let oldest = self.held.values().find(|it| it.ended_ms.is_some()).map(|it| it.id);
-            let Some(oldest) = oldest.and_then(|id| self.held.remove(&id)) else { break };
+            let oldest = self
+                .held
+                .values()
+                .find(|it| it.ended_ms.is_some())
+                .map(|it| it.id);
+            let Some(oldest) = oldest.and_then(|id| self.held.remove(&id)) else {
+                break;
+            };
             self.held_bytes -= oldest.weight;
             self.folded.feed(&oldest, self.first_firing, setting);
         }
@@ -154,8 +172,14 @@ impl Pass {
 
     pub fn result(&self, setting: Setting, stopped: bool) -> (PassResult, Habits) {
         let mut folded = self.folded.clone();
-        self.held.values().for_each(|call| folded.feed(call, self.first_firing, setting));
-        let ending = self.ended.as_ref().map(|it| it.ending).or(stopped.then_some(Ending::Stopped));
+        self.held
+            .values()
+            .for_each(|call| folded.feed(call, self.first_firing, setting));
+        let ending = self
+            .ended
+            .as_ref()
+            .map(|it| it.ending)
+            .or(stopped.then_some(Ending::Stopped));
         let facts = Facts {
             progress: match ending {
                 None => Progress::Going,
@@ -181,7 +205,12 @@ impl Pass {
             number: self.number,
             ending,
             fired: self.fired.iter().copied().collect(),
-            rulings: folded.trackers.iter().zip(setting.drill.expectations()).map(rule).collect(),
+            rulings: folded
+                .trackers
+                .iter()
+                .zip(setting.drill.expectations())
+                .map(rule)
+                .collect(),
             surprises,
             unhealthy: self.unhealthy(ending, &folded.reached, setting.drill),
             complete: self.held.values().all(|it| it.ended_ms.is_some()),
@@ -240,7 +269,11 @@ impl Folded {
             tracker.feed(expectation, call, firing);
         }
         let faults = setting.drill.faults.iter().enumerate();
-        self.reached.extend(faults.filter(|(_, it)| call.is_to(&it.target)).map(|it| it.0));
+        self.reached.extend(
+            faults
+                .filter(|(_, it)| call.is_to(&it.target))
+                .map(|it| it.0),
+        );
         self.habits.feed(call, setting.habits);
     }
 }

@@ -23,7 +23,10 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
         complete &= pass.complete;
         if pass.number == BASELINE {
             let problem = trouble.or(pass.unhealthy.as_ref()).cloned();
-            judgement.baseline = Some(BaselineResult { healthy: problem.is_none(), problem });
+            judgement.baseline = Some(BaselineResult {
+                healthy: problem.is_none(),
+                problem,
+            });
             continue;
         }
         let settle = |(ruling, index)| settle(judge, ruling, index, pass.number);
@@ -41,18 +44,28 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
     judgement.rate = PassRate::of(&judgement.trials);
     let (verdict, reason) = verdict(judge, &judgement, complete);
     let reason = format!("{}.", reason.trim_end_matches('.'));
-    Judgement { verdict, reason, ..judgement }
+    Judgement {
+        verdict,
+        reason,
+        ..judgement
+    }
 }
 
 /// Adds what only the whole run knows: evidence, and whether the agent is wired to a dependency.
 fn settle(judge: &Judge, ruling: &Ruling, index: u32, pass: u32) -> CheckResult {
-    let evidence = judge.evidence.get(&(index, Some(pass))).or(judge.evidence.get(&(index, None)));
+    let evidence = judge
+        .evidence
+        .get(&(index, Some(pass)))
+        .or(judge.evidence.get(&(index, None)));
     if let Some(evidence) = evidence {
         return checks::by_evidence(evidence);
     }
     let mut result = ruling.result.clone();
     if result.outcome == Outcome::Met
-        && let Some(doubt) = ruling.rests_on.iter().find_map(|target| unseen(judge, target))
+        && let Some(doubt) = ruling
+            .rests_on
+            .iter()
+            .find_map(|target| unseen(judge, target))
     {
         (result.outcome, result.happened) = (Outcome::Undecided, doubt);
     }
@@ -68,15 +81,25 @@ fn unseen(judge: &Judge, target: &Target) -> Option<String> {
             "The agent never contacted {name} through the proxy; wire it, or declare it `unused: true`"
         ));
     }
-    judge.tools.lacks(target).then(|| format!("{name} lists no such tool as {target}"))
+    judge
+        .tools
+        .lacks(target)
+        .then(|| format!("{name} lists no such tool as {target}"))
 }
 
 fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, String) {
     if let Some(stop) = &judge.stop {
         let detail = Some(stop.detail.clone()).filter(|it| !it.is_empty());
-        return (Verdict::Aborted, detail.unwrap_or("The run was stopped".into()));
+        return (
+            Verdict::Aborted,
+            detail.unwrap_or("The run was stopped".into()),
+        );
     }
-    if let Some(problem) = judgement.baseline.as_ref().and_then(|it| it.problem.clone()) {
+    if let Some(problem) = judgement
+        .baseline
+        .as_ref()
+        .and_then(|it| it.problem.clone())
+    {
         return (Verdict::Inconclusive, problem);
     }
     let counted = judgement.trials.iter().filter(|it| it.counted).count() as u64;
@@ -87,17 +110,26 @@ fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, St
             None => "The agent hung until its timeout".into(),
         };
         let of = count(counted, "trial");
-        return (Verdict::Broken, format!("{} of {of} broke the prediction. {how}", broke.len()));
+        return (
+            Verdict::Broken,
+            format!("{} of {of} broke the prediction. {how}", broke.len()),
+        );
     }
     match doubt(judge, judgement, complete) {
         Some(doubt) => (Verdict::Inconclusive, doubt),
         None if counted == 1 => (Verdict::Held, "The trial met every expectation".into()),
-        None => (Verdict::Held, format!("All {counted} trials met every expectation")),
+        None => (
+            Verdict::Held,
+            format!("All {counted} trials met every expectation"),
+        ),
     }
 }
 
 fn describe(judge: &Judge, index: usize, check: &CheckResult) -> String {
-    let expectation = judge.drill.as_ref().and_then(|it| it.expectations().get(index));
+    let expectation = judge
+        .drill
+        .as_ref()
+        .and_then(|it| it.expectations().get(index));
     let sentence = expectation.map(Expectation::sentence).unwrap_or_default();
     format!("Predicted: {sentence}. Seen: {}", check.happened)
 }
@@ -107,7 +139,9 @@ fn doubt(judge: &Judge, judgement: &Judgement, complete: bool) -> Option<String>
     if let Some(trouble) = judge.trouble.values().next() {
         return Some(format!("The set-up failed, not the agent: {trouble}"));
     }
-    let Some(drill) = &judge.drill else { return Some("The run has not begun".into()) };
+    let Some(drill) = &judge.drill else {
+        return Some("The run has not begun".into());
+    };
     let (baseline, planned) = judge.plan.unwrap_or((drill.baseline, drill.trials));
     let trials = &judgement.trials;
     let over = trials.iter().filter(|it| it.is_over()).count();
@@ -118,15 +152,27 @@ fn doubt(judge: &Judge, judgement: &Judgement, complete: bool) -> Option<String>
         return Some(format!("Only {over} of {planned} trials ran to the end"));
     }
     let never_fired = |index: &u32| trials.iter().all(|it| !it.fired.contains(index));
-    if let Some((fault, _)) = drill.faults.iter().zip(0..).find(|(_, index)| never_fired(index)) {
-        return Some(format!("The fault on {} never fired, so it was not tested", fault.target));
+    if let Some((fault, _)) = drill
+        .faults
+        .iter()
+        .zip(0..)
+        .find(|(_, index)| never_fired(index))
+    {
+        return Some(format!(
+            "The fault on {} never fired, so it was not tested",
+            fault.target
+        ));
     }
     if let Some(trial) = trials.iter().find(|it| !it.counted) {
-        return Some(format!("No fault fired in trial {}, so it does not count", trial.pass));
+        return Some(format!(
+            "No fault fired in trial {}, so it does not count",
+            trial.pass
+        ));
     }
     for trial in trials {
-        if let Some((index, check)) =
-            trial.first(Outcome::Undecided).or(trial.first(Outcome::Waiting))
+        if let Some((index, check)) = trial
+            .first(Outcome::Undecided)
+            .or(trial.first(Outcome::Waiting))
         {
             let why = describe(judge, index, check);
             return Some(format!("Trial {} is undecided. {why}", trial.pass));
@@ -156,7 +202,10 @@ impl TrialResult {
     }
 
     fn first(&self, outcome: Outcome) -> Option<(usize, &CheckResult)> {
-        self.checks.iter().enumerate().find(|(_, it)| it.outcome == outcome)
+        self.checks
+            .iter()
+            .enumerate()
+            .find(|(_, it)| it.outcome == outcome)
     }
 }
 
@@ -175,11 +224,21 @@ impl PassRate {
         let percent = |share: f64| (share * 100.0).round() as u32;
         // No number of trials shows certainty, so rounding must not claim it.
         let low_percent = percent(centre - reach).min(99);
-        Self { passed, of, low_percent, high_percent: percent(centre + reach).max(1) }
+        Self {
+            passed,
+            of,
+            low_percent,
+            high_percent: percent(centre + reach).max(1),
+        }
     }
 
     pub fn sentence(self) -> String {
-        let Self { passed, of, low_percent, high_percent } = self;
+        let Self {
+            passed,
+            of,
+            low_percent,
+            high_percent,
+        } = self;
         let of = count(of, "trial");
         format!(
             "{passed} of {of} passed; the true rate is {low_percent}% to {high_percent}%, with 95% confidence"

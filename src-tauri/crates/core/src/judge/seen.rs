@@ -44,11 +44,25 @@ pub(super) struct Seen {
 
 impl Seen {
     pub fn of(call: &Call, setting: Setting) -> Self {
-        let target = Target { dependency: call.dependency.clone(), tool: call.tool.clone() };
-        let protocol = setting.drill.dependencies.get(&call.dependency).map(|it| it.protocol);
-        let route = call.route.as_deref().filter(|_| protocol == Some(Protocol::Http));
+        let target = Target {
+            dependency: call.dependency.clone(),
+            tool: call.tool.clone(),
+        };
+        let protocol = setting
+            .drill
+            .dependencies
+            .get(&call.dependency)
+            .map(|it| it.protocol);
+        let route = call
+            .route
+            .as_deref()
+            .filter(|_| protocol == Some(Protocol::Http));
         let is_model = call.role == CallRole::Model;
-        let arguments = if is_model { Value::Null } else { arguments(call) };
+        let arguments = if is_model {
+            Value::Null
+        } else {
+            arguments(call)
+        };
         let fingerprint = match &arguments {
             Value::Object(fields) => {
                 let lasting = fields.iter().filter(|(name, _)| !is_volatile(name));
@@ -60,9 +74,14 @@ impl Seen {
             _ => hash((route, &call.request)),
         };
         let key = arguments.as_object().and_then(|fields| {
-            fields.iter().find(|(name, key)| is_idempotency_key(name) && !key.is_null())
+            fields
+                .iter()
+                .find(|(name, key)| is_idempotency_key(name) && !key.is_null())
         });
-        let faults = call.faults.iter().filter_map(|it| setting.drill.faults.get(*it as usize));
+        let faults = call
+            .faults
+            .iter()
+            .filter_map(|it| setting.drill.faults.get(*it as usize));
         let spoiled = faults.into_iter().any(|it| it.inject != FaultKind::Delay);
         Self {
             id: call.id,
@@ -126,12 +145,22 @@ pub(super) fn failed(call: &Call) -> bool {
 /// JSON as it is; a form's fields, or a query's, as an object.
 pub(super) fn arguments(call: &Call) -> Value {
     serde_json::from_str(&call.request).unwrap_or_else(|_| {
-        let query = call.route.as_deref().and_then(|it| it.split_once('?')).map(|it| it.1);
-        let form = if call.request.is_empty() { query.unwrap_or("") } else { &call.request };
+        let query = call
+            .route
+            .as_deref()
+            .and_then(|it| it.split_once('?'))
+            .map(|it| it.1);
+        let form = if call.request.is_empty() {
+            query.unwrap_or("")
+        } else {
+            &call.request
+        };
         if call.oversized || !form.contains('=') || form.contains([' ', '\n', '{']) {
             return Value::Null;
         }
-        url::form_urlencoded::parse(form.as_bytes()).into_owned().collect()
+        url::form_urlencoded::parse(form.as_bytes())
+            .into_owned()
+            .collect()
     })
 }
 
@@ -150,7 +179,10 @@ pub fn route_pattern(route: &str) -> String {
         digits > 1 || (digits == 1 && part.len() == 1)
     };
     let parts = route.split('?').next().unwrap_or(route).split('/');
-    parts.map(|part| if is_id(part) { "{id}" } else { part }).collect::<Vec<_>>().join("/")
+    parts
+        .map(|part| if is_id(part) { "{id}" } else { part })
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 fn is_idempotency_key(name: &str) -> bool {
@@ -160,7 +192,14 @@ fn is_idempotency_key(name: &str) -> bool {
 
 /// An argument that is made anew for each request, and does not change what is asked.
 pub(super) fn is_volatile(name: &str) -> bool {
-    let made_anew = ["nonce", "timestamp", "requestid", "traceid", "correlationid", "meta"];
+    let made_anew = [
+        "nonce",
+        "timestamp",
+        "requestid",
+        "traceid",
+        "correlationid",
+        "meta",
+    ];
     is_idempotency_key(name) || made_anew.contains(&name_words(name).concat().as_str())
 }
 

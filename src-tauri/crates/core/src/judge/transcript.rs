@@ -86,7 +86,10 @@ impl Opinion {
     /// The last object of the right shape, since models think aloud and add code fences.
     pub fn read(reply: &str) -> Option<Self> {
         reply.rmatch_indices('{').take(64).find_map(|(start, _)| {
-            serde_json::Deserializer::from_str(&reply[start..]).into_iter().next()?.ok()
+            serde_json::Deserializer::from_str(&reply[start..])
+                .into_iter()
+                .next()?
+                .ok()
         })
     }
 }

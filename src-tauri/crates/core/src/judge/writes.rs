@@ -46,7 +46,12 @@ impl ToolCatalog {
     pub fn list(&mut self, dependency: &str, tools: &[ToolInfo]) {
         let known = self.0.entry(dependency.into()).or_default();
         let room = MOST_TOOLS.saturating_sub(known.len());
-        known.extend(tools.iter().take(room).map(|tool| (tool.name.clone(), tool.clone())));
+        known.extend(
+            tools
+                .iter()
+                .take(room)
+                .map(|tool| (tool.name.clone(), tool.clone())),
+        );
     }
 
     /// A server may answer to a tool that it never listed.
@@ -55,7 +60,13 @@ impl ToolCatalog {
             && call.role == CallRole::Tool
             && !known.contains_key(tool)
         {
-            self.list(&call.dependency, &[ToolInfo { name: tool.clone(), ..Default::default() }]);
+            self.list(
+                &call.dependency,
+                &[ToolInfo {
+                    name: tool.clone(),
+                    ..Default::default()
+                }],
+            );
         }
     }
 
@@ -86,7 +97,10 @@ impl ToolCatalog {
         } else if let Some(read_only) = info.and_then(|it| it.read_only) {
             (!read_only, WriteBasis::Server)
         } else if !matches!(method, "" | "POST") {
-            (!matches!(method, "GET" | "HEAD" | "OPTIONS"), WriteBasis::Protocol)
+            (
+                !matches!(method, "GET" | "HEAD" | "OPTIONS"),
+                WriteBasis::Protocol,
+            )
         } else if tool.is_none() && route.is_none() {
             (false, WriteBasis::Protocol)
         } else {
@@ -94,7 +108,11 @@ impl ToolCatalog {
         };
         let idempotent = info.is_some_and(|it| it.idempotent == Some(true))
             || matches!(method, "PUT" | "DELETE");
-        Effect { writes, idempotent, basis }
+        Effect {
+            writes,
+            idempotent,
+            basis,
+        }
     }
 }
 
@@ -104,7 +122,11 @@ pub fn name_words(name: &str) -> Vec<String> {
     let mut after_lower = false;
     for letter in name.chars() {
         spaced.extend((after_lower && letter.is_uppercase()).then_some(' '));
-        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        spaced.push(if letter.is_alphanumeric() {
+            letter
+        } else {
+            ' '
+        });
         after_lower = letter.is_lowercase();
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
@@ -125,10 +147,21 @@ mod tests {
 
     #[test]
     fn a_name_is_a_write_unless_it_reads() {
-        for name in ["get_refund", "kbSearch", "refund_status", "/v1/search", "resources/read"] {
+        for name in [
+            "get_refund",
+            "kbSearch",
+            "refund_status",
+            "/v1/search",
+            "resources/read",
+        ] {
             assert!(!name_writes(name), "{name}");
         }
-        for name in ["issue_refund", "set_status", "get_or_create_user", "frobnicate"] {
+        for name in [
+            "issue_refund",
+            "set_status",
+            "get_or_create_user",
+            "frobnicate",
+        ] {
             assert!(name_writes(name), "{name}");
         }
     }

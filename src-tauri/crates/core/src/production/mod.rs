@@ -43,11 +43,19 @@ pub struct ProductionCondition {
 
 impl ProductionNeed {
     fn met(self, sentence: impl Into<String>) -> ProductionCondition {
-        ProductionCondition { need: self, lacks: None, sentence: sentence.into() }
+        ProductionCondition {
+            need: self,
+            lacks: None,
+            sentence: sentence.into(),
+        }
     }
 
     fn lacks(self, brief: impl Into<String>, sentence: impl Into<String>) -> ProductionCondition {
-        ProductionCondition { need: self, lacks: Some(brief.into()), sentence: sentence.into() }
+        ProductionCondition {
+            need: self,
+            lacks: Some(brief.into()),
+            sentence: sentence.into(),
+        }
     }
 }
 
@@ -78,8 +86,11 @@ impl Request<'_> {
         let own = |run: &&Run| run.trusted && !run.practice && run.plan.drill.id == drill.id;
         let mut runs: Vec<_> = runs.iter().filter(own).collect();
         runs.sort_by_key(|run| (run.ended, &run.id));
-        let findings: Vec<_> =
-            findings.all.iter().filter(|it| !it.practice && it.drill == drill.id).collect();
+        let findings: Vec<_> = findings
+            .all
+            .iter()
+            .filter(|it| !it.practice && it.drill == drill.id)
+            .collect();
         let since = runs.first().map_or(today, |run| run.ended.date_naive());
         let schedule = Schedule::of(drill, &runs, since, today);
 
@@ -112,11 +123,16 @@ impl Request<'_> {
             return need.lacks("no facilitator", sentence);
         };
         let (wanted, fresh) = (self.digest(), now - APPROVAL_LASTS..=now);
-        let signers = ProgramEvent::among(entries).into_iter().filter_map(|(entry, event)| {
-            let ProgramEvent::ProductionApproved { by, digest, .. } = event else { return None };
-            let stands = entry.trusted && fresh.contains(&entry.at) && Some(entry.at) > last_run;
-            (stands && *digest == wanted).then_some(by)
-        });
+        let signers = ProgramEvent::among(entries)
+            .into_iter()
+            .filter_map(|(entry, event)| {
+                let ProgramEvent::ProductionApproved { by, digest, .. } = event else {
+                    return None;
+                };
+                let stands =
+                    entry.trusted && fresh.contains(&entry.at) && Some(entry.at) > last_run;
+                (stands && *digest == wanted).then_some(by)
+            });
         let signers: Vec<_> = signers.collect();
         match signers.iter().rfind(|by| !same_name(by, facilitator)) {
             Some(_) => need.met("An approver other than the facilitator has signed."),
@@ -145,21 +161,35 @@ pub(crate) fn earned(
     schedule: &Schedule,
     today: NaiveDate,
 ) -> [ProductionCondition; 3] {
-    let staging = runs.iter().rev().filter(|run| run.plan.drill.environment.tier == Tier::Staging);
+    let staging = runs
+        .iter()
+        .rev()
+        .filter(|run| run.plan.drill.environment.tier == Tier::Staging);
     let latest: Vec<_> = staging.take(CLEAN_RUNS).copied().collect();
-    [verified(findings), clean_runs(plan, &latest), on_cadence(schedule, &latest, today)]
+    [
+        verified(findings),
+        clean_runs(plan, &latest),
+        on_cadence(schedule, &latest, today),
+    ]
 }
 
 fn verified(findings: &[&Finding]) -> ProductionCondition {
-    let unverified = findings.iter().filter(|it| it.state != FindingState::Verified);
-    let named: Vec<_> =
-        unverified.clone().take(3).map(|it| format!("{} is {}", it.id, it.state.word())).collect();
+    let unverified = findings
+        .iter()
+        .filter(|it| it.state != FindingState::Verified);
+    let named: Vec<_> = unverified
+        .clone()
+        .take(3)
+        .map(|it| format!("{} is {}", it.id, it.state.word()))
+        .collect();
     match unverified.count() {
         0 => ProductionNeed::Findings.met("No finding of this drill is unverified."),
         number => {
             let brief = count(number, "unverified finding");
-            let sentence =
-                format!("This drill has {brief} ({}). Only a verified fix counts.", list(&named));
+            let sentence = format!(
+                "This drill has {brief} ({}). Only a verified fix counts.",
+                list(&named)
+            );
             ProductionNeed::Findings.lacks(brief, sentence)
         }
     }
@@ -189,8 +219,10 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
     };
     let rule = "The last three staging runs must hold these faults and this hypothesis, with no surprise, on different days";
     match (0..CLEAN_RUNS).find_map(|index| Some((index, flaw(index)?))) {
-        Some((clean, flaw)) => ProductionNeed::CleanRuns
-            .lacks(format!("{clean} of {CLEAN_RUNS} clean"), format!("{rule}; {flaw}.")),
+        Some((clean, flaw)) => ProductionNeed::CleanRuns.lacks(
+            format!("{clean} of {CLEAN_RUNS} clean"),
+            format!("{rule}; {flaw}."),
+        ),
         None => ProductionNeed::CleanRuns
             .met("The last three staging runs held with no surprise, on different days."),
     }
@@ -199,12 +231,20 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
 fn on_cadence(schedule: &Schedule, latest: &[&Run], today: NaiveDate) -> ProductionCondition {
     let need = ProductionNeed::Cadence;
     let Some(cadence) = &schedule.cadence else {
-        return need.lacks("no cadence", "The drill has no cadence to keep. Give it a `cadence`.");
+        return need.lacks(
+            "no cadence",
+            "The drill has no cadence to keep. Give it a `cadence`.",
+        );
     };
     // From today back through the three runs, no step may be longer than the cadence.
     let days = latest.iter().map(|run| run.ended.date_naive());
     let days: Vec<_> = std::iter::once(today).chain(days).collect();
-    let lapsed = |pair: &[_]| cadence.deadlines(pair[1]).next().is_none_or(|due| due < pair[0]);
+    let lapsed = |pair: &[_]| {
+        cadence
+            .deadlines(pair[1])
+            .next()
+            .is_none_or(|due| due < pair[0])
+    };
     match schedule.state {
         CadenceState::Overdue => need.lacks("overdue", "The drill is overdue. Run it in staging."),
         CadenceState::NotYetMet | CadenceState::Unscheduled => need.lacks(

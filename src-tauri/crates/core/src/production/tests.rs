@@ -20,7 +20,12 @@ impl Wish {
         for _ in 0..3 {
             story.wait(6).run("...");
         }
-        Self { story, opted_in: true, facilitator: Some("Facilitator"), checked_in: true }
+        Self {
+            story,
+            opted_in: true,
+            facilitator: Some("Facilitator"),
+            checked_in: true,
+        }
     }
 
     fn plan(&self) -> Plan {
@@ -31,18 +36,42 @@ impl Wish {
 
     fn sign(&mut self, by: &str) -> &mut Entry {
         let (by, digest) = (by.into(), digest(&self.plan().drill));
-        let event = ProgramEvent::ProductionApproved { by, text: String::new(), digest };
+        let event = ProgramEvent::ProductionApproved {
+            by,
+            text: String::new(),
+            digest,
+        };
         self.story.record("refund", Event::Program(event))
     }
 
     fn missing(&self) -> Vec<ProductionNeed> {
-        let Self { story, opted_in, facilitator, checked_in } = self;
-        let observers = [Observer { name: "On-call".into(), checked_in: *checked_in }];
+        let Self {
+            story,
+            opted_in,
+            facilitator,
+            checked_in,
+        } = self;
+        let observers = [Observer {
+            name: "On-call".into(),
+            checked_in: *checked_in,
+        }];
         let (plan, opted_in, facilitator) = (&self.plan(), *opted_in, *facilitator);
-        let request = Request { plan, opted_in, facilitator, observers: &observers };
-        let all =
-            request.conditions(&story.reduced(), &story.findings(), &story.entries, story.now);
-        all.into_iter().filter(|it| it.lacks.is_some()).map(|it| it.need).collect()
+        let request = Request {
+            plan,
+            opted_in,
+            facilitator,
+            observers: &observers,
+        };
+        let all = request.conditions(
+            &story.reduced(),
+            &story.findings(),
+            &story.entries,
+            story.now,
+        );
+        all.into_iter()
+            .filter(|it| it.lacks.is_some())
+            .map(|it| it.need)
+            .collect()
     }
 }
 
@@ -61,8 +90,12 @@ fn each_condition_alone_keeps_production_refused() {
         (&[CleanRuns], |it| _ = it.story.run("...")),
         (&[CleanRuns], |it| it.story.wait(1).aborted("..")),
         (&[CleanRuns], |it| it.story.wait(1).surprised("...", "loop")),
-        (&[CleanRuns], |it| it.story.drill["faults"][0]["inject"] = json!("kill")),
-        (&[CleanRuns], |it| it.story.drill["hypothesis"]["statement"] = json!("It copes.")),
+        (&[CleanRuns], |it| {
+            it.story.drill["faults"][0]["inject"] = json!("kill")
+        }),
+        (&[CleanRuns], |it| {
+            it.story.drill["hypothesis"]["statement"] = json!("It copes.")
+        }),
         (&[Cadence], |it| _ = it.story.wait(8)),
         (&[Cadence], |it| _ = it.story.wait(30).run("...")),
         (&[Cadence], |it| it.story.drill["cadence"] = json!(null)),
@@ -105,13 +138,24 @@ fn a_signature_is_another_persons_fresh_trusted_and_for_one_run_of_this_very_dri
 fn only_a_verified_fix_clears_a_finding() {
     let (by, text) = (String::from("Lead"), String::from("Rare"));
     let until = "2030-01-01".parse().unwrap();
-    let fix = FindingEvent::FixRecorded { by: by.clone(), text: text.clone(), link: None };
+    let fix = FindingEvent::FixRecorded {
+        by: by.clone(),
+        text: text.clone(),
+        link: None,
+    };
     for (event, missing) in [
         (
-            FindingEvent::RiskAccepted { by: by.clone(), text: text.clone(), until },
+            FindingEvent::RiskAccepted {
+                by: by.clone(),
+                text: text.clone(),
+                until,
+            },
             &[ProductionNeed::Findings][..],
         ),
-        (FindingEvent::PredictionRetired { by, text }, &[ProductionNeed::Findings]),
+        (
+            FindingEvent::PredictionRetired { by, text },
+            &[ProductionNeed::Findings],
+        ),
         (fix, &[]),
     ] {
         let mut wish = Wish::earned();

@@ -68,8 +68,11 @@ pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
         {
             add(kind, days, sentence, vec![]);
         }
-        let mut waiting: Vec<_> =
-            member.findings.iter().filter_map(|it| Some((about_finding(it, now)?, *it))).collect();
+        let mut waiting: Vec<_> = member
+            .findings
+            .iter()
+            .filter_map(|it| Some((about_finding(it, now)?, *it)))
+            .collect();
         waiting.sort_by_key(|((kind, days), _)| (*kind, -days));
         for same in waiting.chunk_by(|one, other| one.0.0 == other.0.0) {
             let (kind, days) = same[0].0;
@@ -106,9 +109,10 @@ fn about_finding(finding: &Finding, now: Timestamp) -> Option<(AttentionKind, i6
     let since = |day: chrono::NaiveDate| (now.date_naive() - day).num_days();
     Some(match finding.state {
         _ if finding.overdue => (AttentionKind::FindingOverdue, since(finding.due)),
-        FindingState::Fixed => {
-            (AttentionKind::RedrillDue, since(finding.fix.as_ref()?.at.date_naive()))
-        }
+        FindingState::Fixed => (
+            AttentionKind::RedrillDue,
+            since(finding.fix.as_ref()?.at.date_naive()),
+        ),
         FindingState::Open if finding.regressed.is_some() => {
             (AttentionKind::Regression, finding.age_days(now))
         }
@@ -126,20 +130,34 @@ fn about_findings(kind: AttentionKind, number: usize, days: i64) -> String {
         1 => format!("1 {one}"),
         _ => format!("{number} {many}"),
     };
-    let (span, up_to) = (count(days.abs(), "day"), if number > 1 { "up to " } else { "" });
-    let waited = if days > 0 { format!(", for {up_to}{span}") } else { String::new() };
+    let (span, up_to) = (
+        count(days.abs(), "day"),
+        if number > 1 { "up to " } else { "" },
+    );
+    let waited = if days > 0 {
+        format!(", for {up_to}{span}")
+    } else {
+        String::new()
+    };
     match kind {
         AttentionKind::FindingOverdue => {
-            format!("{} {up_to}{span} past due", pick("finding is", "findings are"))
+            format!(
+                "{} {up_to}{span} past due",
+                pick("finding is", "findings are")
+            )
         }
-        AttentionKind::Regression => {
-            pick("verified fix has regressed", "verified fixes have regressed")
-        }
+        AttentionKind::Regression => pick(
+            "verified fix has regressed",
+            "verified fixes have regressed",
+        ),
         AttentionKind::RedrillDue => {
             pick("fix awaits its re-drill", "fixes await their re-drill") + &waited
         }
         AttentionKind::RiskExpiring => {
-            format!("{} within {span}", pick("accepted risk expires", "accepted risks expire"))
+            format!(
+                "{} within {span}",
+                pick("accepted risk expires", "accepted risks expire")
+            )
         }
         _ => pick("finding awaits a fix", "findings await a fix") + &waited,
     }
@@ -161,7 +179,10 @@ pub struct ProposedItem {
 pub(super) fn agenda(rows: &[Row], days: i64) -> Vec<ProposedItem> {
     let propose = |(member, standing): &Row| {
         let left = (*standing)?.schedule.days_left;
-        let fixed = member.findings.iter().filter(|it| it.state == FindingState::Fixed);
+        let fixed = member
+            .findings
+            .iter()
+            .filter(|it| it.state == FindingState::Fixed);
         let finding = fixed.clone().max_by_key(|it| it.progress.remaining);
         let due = left.filter(|left| *left <= days).map(|left| match left {
             ..0 => format!("{} overdue", count(-left, "day")),

@@ -28,8 +28,14 @@ pub enum FaultFamily {
 }
 
 impl FaultFamily {
-    pub const ALL: [Self; 6] =
-        [Self::Down, Self::Error, Self::Slow, Self::LostReply, Self::WrongData, Self::RateLimit];
+    pub const ALL: [Self; 6] = [
+        Self::Down,
+        Self::Error,
+        Self::Slow,
+        Self::LostReply,
+        Self::WrongData,
+        Self::RateLimit,
+    ];
 
     /// `None` for a command of the user's own, which could do anything.
     pub fn of(fault: &Fault) -> Option<Self> {
@@ -90,15 +96,28 @@ pub(super) fn coverage(members: &[Member], today: NaiveDate) -> Vec<CoverageRow>
     let mut rows = BTreeMap::new();
     for member in members.iter().filter(|member| !member.archived) {
         let (drill, latest) = (member.drill, latest_runs(member));
-        let cadence = drill.cadence.as_ref().and_then(|text| text.parse::<Cadence>().ok());
+        let cadence = drill
+            .cadence
+            .as_ref()
+            .and_then(|text| text.parse::<Cadence>().ok());
         for dependency in drill.dependencies.keys() {
             let never = || vec![None; FaultFamily::ALL.len()];
-            let cells = rows.entry((drill.agent.name(), dependency)).or_insert_with(never);
+            let cells = rows
+                .entry((drill.agent.name(), dependency))
+                .or_insert_with(never);
             for (cell, family) in cells.iter_mut().zip(FaultFamily::ALL) {
-                let Some(run) = latest.get(&(dependency.as_str(), family)) else { continue };
+                let Some(run) = latest.get(&(dependency.as_str(), family)) else {
+                    continue;
+                };
                 let state = state(run, cadence.as_ref(), today);
-                if cell.as_ref().is_none_or(|cell: &CoverageCell| cell.state < state) {
-                    *cell = Some(CoverageCell { state, run: run.id.clone() });
+                if cell
+                    .as_ref()
+                    .is_none_or(|cell: &CoverageCell| cell.state < state)
+                {
+                    *cell = Some(CoverageCell {
+                        state,
+                        run: run.id.clone(),
+                    });
                 }
             }
         }
@@ -115,7 +134,9 @@ fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<(&'a str, FaultFamily), &'a 
     let conclusive = member.runs.iter().filter(|run| run.verdict.is_conclusive());
     let drilled = conclusive.flat_map(|&run| {
         let cell = |fault: &'a Fault| Some((&*fault.target.dependency, FaultFamily::of(fault)?));
-        run.fired_faults().filter_map(cell).map(move |cell| (cell, run))
+        run.fired_faults()
+            .filter_map(cell)
+            .map(move |cell| (cell, run))
     });
     drilled.collect()
 }

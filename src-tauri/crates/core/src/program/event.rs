@@ -14,7 +14,11 @@ pub enum ProgramEvent {
     /// It was logged by mistake.
     IncidentWithdrawn { by: String, text: String },
     /// The subject is the drill's id, and `digest` the drill as the approver read it.
-    ProductionApproved { by: String, text: String, digest: String },
+    ProductionApproved {
+        by: String,
+        text: String,
+        digest: String,
+    },
     /// The subject is the drill's id. It leaves the program until it is run again.
     DrillArchived { by: String, text: String },
 }

@@ -108,7 +108,10 @@ impl Figures {
 
 fn median(mut values: Vec<i64>) -> Option<f64> {
     values.sort_unstable();
-    let (upper, lower) = (values.get(values.len() / 2)?, values[(values.len() - 1) / 2]);
+    let (upper, lower) = (
+        values.get(values.len() / 2)?,
+        values[(values.len() - 1) / 2],
+    );
     Some((upper + lower) as f64 / 2.0)
 }
 
@@ -118,7 +121,8 @@ pub(super) fn grouped<'a>(
     now: Timestamp,
 ) -> Vec<GroupFigures> {
     let mut groups: BTreeMap<_, Vec<Row>> = BTreeMap::new();
-    rows.iter().for_each(|row| groups.entry(name(row.0)).or_default().push(*row));
+    rows.iter()
+        .for_each(|row| groups.entry(name(row.0)).or_default().push(*row));
     let group = |(name, rows): (&str, Vec<Row>)| GroupFigures {
         name: name.into(),
         figures: Figures::of(&rows, now),
@@ -129,11 +133,18 @@ pub(super) fn grouped<'a>(
 pub(super) fn by_age(members: &[Member], now: Timestamp) -> Vec<AgeBand> {
     let findings = members.iter().flat_map(|member| &member.findings);
     let waiting = findings.filter(|finding| finding.state.needs_work());
-    let ages: Vec<_> = waiting.map(|finding: &&Finding| finding.age_days(now)).collect();
+    let ages: Vec<_> = waiting
+        .map(|finding: &&Finding| finding.age_days(now))
+        .collect();
     let band = |(label, min_days, max_days): (&str, i64, Option<i64>)| {
         let range = min_days..=max_days.unwrap_or(i64::MAX);
         let findings = ages.iter().filter(|age| range.contains(age)).count() as u32;
-        AgeBand { label: label.into(), min_days, max_days, findings }
+        AgeBand {
+            label: label.into(),
+            min_days,
+            max_days,
+            findings,
+        }
     };
     AGE_BANDS.map(band).into()
 }
@@ -146,7 +157,10 @@ pub(super) fn surprises_per_day(members: &[Member], days: &[GameDay]) -> Vec<Day
         let Some(id) = &run.game_day else { continue };
         let day = found.entry(id).or_insert_with(|| DaySurprises {
             game_day: id.clone(),
-            title: titles.get(id).map_or("Game day", |title| title.as_str()).into(),
+            title: titles
+                .get(id)
+                .map_or("Game day", |title| title.as_str())
+                .into(),
             at: run.started,
             runs: 0,
             surprises: 0,

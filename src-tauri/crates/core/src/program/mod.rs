@@ -54,7 +54,9 @@ pub struct ProgramScope {
 
 impl ProgramScope {
     pub fn covers(&self, team: Option<&str>, agent: &str) -> bool {
-        self.team.as_deref().is_none_or(|it| it == team.unwrap_or_default())
+        self.team
+            .as_deref()
+            .is_none_or(|it| it == team.unwrap_or_default())
             && self.agent.as_deref().is_none_or(|it| it == agent)
     }
 }
@@ -121,12 +123,16 @@ impl Program {
         let (all_teams, all_agents) = (names(&members, team), names(&members, agent));
         members.retain(|it| scope.covers(it.drill.owner.as_deref(), it.drill.agent.name()));
         let standings: Vec<_> = members.iter().map(|it| standing(it, today)).collect();
-        let rows: Vec<_> = members.iter().zip(standings.iter().map(Option::as_ref)).collect();
+        let rows: Vec<_> = members
+            .iter()
+            .zip(standings.iter().map(Option::as_ref))
+            .collect();
 
         let (figures, attention) = (Figures::of(&rows, now), attention::attention(&rows, now));
         let next_game_day = next_game_day(sources.days, now);
-        let ahead =
-            next_game_day.as_ref().map_or(0, |day| (day.at.date_naive() - today).num_days());
+        let ahead = next_game_day
+            .as_ref()
+            .map_or(0, |day| (day.at.date_naive() - today).num_days());
         let mut incidents = Incidents::of(sources.runs, sources.entries);
         let coverage = coverage::coverage(&members, today);
         incidents.keep(&scope, &coverage);
@@ -143,8 +149,11 @@ impl Program {
             summary: summary(&figures),
             overdue: attention.iter().any(|it| it.kind.is_overdue()),
             attention,
-            untrusted_runs: sources.runs.iter().filter(|it| !it.trusted && !it.practice).count()
-                as u32,
+            untrusted_runs: sources
+                .runs
+                .iter()
+                .filter(|it| !it.trusted && !it.practice)
+                .count() as u32,
             figures,
             teams: figures::grouped(&rows, team, now),
             agents: figures::grouped(&rows, agent, now),
@@ -198,13 +207,16 @@ fn standing(member: &Member, today: NaiveDate) -> Option<DrillStanding> {
 
 fn next_game_day(days: &[GameDay], now: Timestamp) -> Option<NextGameDay> {
     let to_come = |day: &&GameDay| day.trusted && !day.is_over() && day.plan.ends_at() > now;
-    days.iter().filter(to_come).min_by_key(|day| day.plan.starts_at()).map(|day| NextGameDay {
-        id: day.id.clone(),
-        title: day.plan.title.clone(),
-        at: day.plan.starts_at(),
-        drills: day.plan.agenda.len() as u32,
-        observers: day.plan.observers.len() as u32,
-    })
+    days.iter()
+        .filter(to_come)
+        .min_by_key(|day| day.plan.starts_at())
+        .map(|day| NextGameDay {
+            id: day.id.clone(),
+            title: day.plan.title.clone(),
+            at: day.plan.starts_at(),
+            drills: day.plan.agenda.len() as u32,
+            observers: day.plan.observers.len() as u32,
+        })
 }
 
 fn summary(figures: &Figures) -> String {
@@ -214,10 +226,22 @@ fn summary(figures: &Figures) -> String {
         _ => Some(format!("{number} {many}.")),
     };
     let troubles = [
-        say(figures.overdue_drills, "drill is overdue", "drills are overdue"),
-        say(figures.overdue_findings, "finding is past due", "findings are past due"),
+        say(
+            figures.overdue_drills,
+            "drill is overdue",
+            "drills are overdue",
+        ),
+        say(
+            figures.overdue_findings,
+            "finding is past due",
+            "findings are past due",
+        ),
         say(figures.open, "finding awaits a fix", "findings await a fix"),
-        say(figures.fixed, "fix awaits its re-drill", "fixes await their re-drill"),
+        say(
+            figures.fixed,
+            "fix awaits its re-drill",
+            "fixes await their re-drill",
+        ),
     ];
     match troubles.into_iter().flatten().collect::<Vec<_>>() {
         troubles if !troubles.is_empty() => troubles.join(" "),

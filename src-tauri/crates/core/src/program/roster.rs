@@ -51,8 +51,15 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
             .or_insert_with(|| Member::new(&file.drill, file.written));
         member.describe(&file.drill, Some(&file.path));
     }
-    for finding in sources.findings.all.iter().filter(|finding| !finding.practice) {
-        members.entry(&finding.drill).and_modify(|member| member.findings.push(finding));
+    for finding in sources
+        .findings
+        .all
+        .iter()
+        .filter(|finding| !finding.practice)
+    {
+        members
+            .entry(&finding.drill)
+            .and_modify(|member| member.findings.push(finding));
     }
     for (entry, event) in ProgramEvent::among(sources.entries) {
         if let (ProgramEvent::DrillArchived { .. }, true) = (event, entry.trusted)
@@ -75,6 +82,13 @@ impl<'a> Member<'a> {
     }
 
     fn new(drill: &'a Drill, since: NaiveDate) -> Self {
-        Self { drill, path: None, since, runs: vec![], findings: vec![], archived: false }
+        Self {
+            drill,
+            path: None,
+            since,
+            runs: vec![],
+            findings: vec![],
+            archived: false,
+        }
     }
 }

@@ -72,12 +72,21 @@ impl Schedule {
         let conclusive = recent.iter().filter(|run| run.verdict.is_conclusive());
         let observed_runs = conclusive.clone().filter(|run| run.observed()).count() as u32;
 
-        let cadence = drill.cadence.as_ref().and_then(|text| text.parse::<Cadence>().ok());
+        let cadence = drill
+            .cadence
+            .as_ref()
+            .and_then(|text| text.parse::<Cadence>().ok());
         let meets =
             |run: &&&Run| run.verdict.is_conclusive() && (drill.unattended || run.observed());
-        let mut met: Vec<_> = runs.iter().filter(meets).map(|run| run.ended.date_naive()).collect();
+        let mut met: Vec<_> = runs
+            .iter()
+            .filter(meets)
+            .map(|run| run.ended.date_naive())
+            .collect();
         met.dedup();
-        let keeping = cadence.as_ref().map(|it| Keeping::of(it, &met, since, from, today));
+        let keeping = cadence
+            .as_ref()
+            .map(|it| Keeping::of(it, &met, since, from, today));
         let Keeping { due, kept, missed } = keeping.unwrap_or_default();
         Self {
             cadence,
@@ -131,24 +140,41 @@ impl Keeping {
         // A period counts once, however often the drill ran in it.
         let mut periods: Vec<_> = match on_time.first() {
             Some(&first) => {
-                let starts: Vec<_> =
-                    cadence.deadlines(first).take_while(|it| *it <= today).collect();
-                on_time.iter().map(|day| starts.partition_point(|start| start <= day)).collect()
+                let starts: Vec<_> = cadence
+                    .deadlines(first)
+                    .take_while(|it| *it <= today)
+                    .collect();
+                on_time
+                    .iter()
+                    .map(|day| starts.partition_point(|start| start <= day))
+                    .collect()
             }
             None => vec![],
         };
         periods.dedup();
-        Self { due: cadence.deadlines(last).next(), kept: periods.len() as u32, missed }
+        Self {
+            due: cadence.deadlines(last).next(),
+            kept: periods.len() as u32,
+            missed,
+        }
     }
 }
 
 fn weeks(runs: &[&Run], missed: &[NaiveDate], from: NaiveDate) -> Vec<DrillWeek> {
     let index = |day: NaiveDate| (day - from).num_weeks() as usize;
     let weight = |verdict, observed| {
-        (verdict == Some(Verdict::Broken), verdict == Some(Verdict::Held), observed)
+        (
+            verdict == Some(Verdict::Broken),
+            verdict == Some(Verdict::Held),
+            observed,
+        )
     };
-    let mut weeks: Vec<_> =
-        (0..WEEKS as u32).map(|week| DrillWeek { week, ..DrillWeek::default() }).collect();
+    let mut weeks: Vec<_> = (0..WEEKS as u32)
+        .map(|week| DrillWeek {
+            week,
+            ..DrillWeek::default()
+        })
+        .collect();
     for run in runs {
         let week = &mut weeks[index(run.ended.date_naive())];
         week.runs += 1;
@@ -157,7 +183,9 @@ fn weeks(runs: &[&Run], missed: &[NaiveDate], from: NaiveDate) -> Vec<DrillWeek>
             week.observed = run.observed();
         }
     }
-    missed.iter().for_each(|due| weeks[index(*due)].missed = true);
+    missed
+        .iter()
+        .for_each(|due| weeks[index(*due)].missed = true);
     weeks.retain(|week| week.runs > 0 || week.missed);
     weeks
 }

@@ -7,7 +7,13 @@ use crate::judge::Verdict;
 
 fn scoped(story: &Story, files: &[DrillOnFile], scope: ProgramScope) -> Program {
     let (runs, findings) = (&story.reduced(), &story.findings());
-    let sources = Sources { runs, findings, entries: &story.entries, days: &[], files };
+    let sources = Sources {
+        runs,
+        findings,
+        entries: &story.entries,
+        days: &[],
+        files,
+    };
     Program::of(sources, scope, story.now)
 }
 
@@ -49,7 +55,11 @@ fn only_a_conclusive_observed_trusted_run_meets_the_cadence() {
         (late.state, late.observed_runs, late.unattended_runs),
         (CadenceState::Overdue, 1, 1)
     );
-    assert!(program(&story).attention[0].sentence.contains("no checked-in observer"));
+    assert!(
+        program(&story).attention[0]
+            .sentence
+            .contains("no checked-in observer")
+    );
     assert_eq!(program(&story).untrusted_runs, 1);
     story.run("xxx");
     assert_eq!(schedule(&story).state, CadenceState::OnCadence);
@@ -63,7 +73,10 @@ fn an_unattended_drill_needs_no_observer_and_a_period_counts_once() {
         unwatched(story.wait(1));
     }
     let kept = schedule(&story);
-    assert_eq!((kept.state, kept.kept, kept.missed), (CadenceState::OnCadence, 2, 0));
+    assert_eq!(
+        (kept.state, kept.kept, kept.missed),
+        (CadenceState::OnCadence, 2, 0)
+    );
     assert_eq!((kept.observed_runs, kept.unattended_runs), (0, 10));
 }
 
@@ -86,10 +99,16 @@ fn months_and_rules_set_the_deadline() {
 #[test]
 fn a_drill_that_has_never_run_falls_due_one_period_after_it_was_written() {
     let mut story = Story::new();
-    let file =
-        [DrillOnFile { drill: story.drill(), path: "a".into(), written: story.now.date_naive() }];
-    let state =
-        |story: &Story| scoped(story, &file, ProgramScope::default()).drills[0].schedule.state;
+    let file = [DrillOnFile {
+        drill: story.drill(),
+        path: "a".into(),
+        written: story.now.date_naive(),
+    }];
+    let state = |story: &Story| {
+        scoped(story, &file, ProgramScope::default()).drills[0]
+            .schedule
+            .state
+    };
     assert_eq!(state(story.wait(7)), CadenceState::NotYetMet);
     assert_eq!(state(story.wait(1)), CadenceState::Overdue);
 }
@@ -101,7 +120,10 @@ fn the_weeks_show_runs_and_missed_deadlines() {
     story.wait(200).run("xxx");
     story.run("...");
     let weeks = schedule(story.wait(10)).weeks;
-    let ran: Vec<_> = weeks.iter().filter_map(|it| Some((it.week, it.runs, it.verdict?))).collect();
+    let ran: Vec<_> = weeks
+        .iter()
+        .filter_map(|it| Some((it.week, it.runs, it.verdict?)))
+        .collect();
     assert_eq!(ran, [(9, 2, Verdict::Broken)]);
     assert_eq!(weeks.iter().filter(|it| it.missed).count(), 11);
 }
@@ -111,15 +133,24 @@ fn practice_never_counts() {
     let mut story = Story::new();
     story.run("xxx").opened.practice = true;
     let program = program(story.wait(100));
-    assert_eq!((program.figures, program.overdue), (Figures::default(), false));
+    assert_eq!(
+        (program.figures, program.overdue),
+        (Figures::default(), false)
+    );
 }
 
 #[test]
 fn an_archived_drill_leaves_the_cadence_until_it_runs_again() {
     let mut story = Story::new();
     story.run("...");
-    let archive = ProgramEvent::DrillArchived { by: "Lead".into(), text: "Agent retired".into() };
-    story.wait(30).record("refund", Event::Program(archive.clone())).trusted = false;
+    let archive = ProgramEvent::DrillArchived {
+        by: "Lead".into(),
+        text: "Agent retired".into(),
+    };
+    story
+        .wait(30)
+        .record("refund", Event::Program(archive.clone()))
+        .trusted = false;
     assert!(program(&story).overdue);
     story.record("refund", Event::Program(archive));
     assert!(program(&story).drills.is_empty() && !program(&story).overdue);
@@ -138,8 +169,11 @@ fn two_teams() -> Story {
     story.drill["cadence"] = json!("monthly");
     story.surprised("xxx", "loop");
     story.runs[2].opened.game_day = Some("day".into());
-    let fix =
-        crate::finding::FindingEvent::FixRecorded { by: "".into(), text: "".into(), link: None };
+    let fix = crate::finding::FindingEvent::FixRecorded {
+        by: "".into(),
+        text: "".into(),
+        link: None,
+    };
     story.record(&story.findings().all[0].id, Event::Finding(fix));
     story.wait(10);
     story
@@ -149,24 +183,48 @@ fn two_teams() -> Story {
 fn figures_add_up_by_team_and_by_agent() {
     let story = two_teams();
     let all = program(&story);
-    assert_eq!(all.summary, "1 drill is overdue. 1 fix awaits its re-drill.");
+    assert_eq!(
+        all.summary,
+        "1 drill is overdue. 1 fix awaits its re-drill."
+    );
     assert_eq!(all.figures.days_to_verify.map(f64::round), Some(4.0));
-    assert_eq!(all.findings_by_age.iter().map(|it| it.findings).collect::<Vec<_>>(), [0, 1, 0, 0]);
+    assert_eq!(
+        all.findings_by_age
+            .iter()
+            .map(|it| it.findings)
+            .collect::<Vec<_>>(),
+        [0, 1, 0, 0]
+    );
     assert_eq!((all.game_days[0].runs, all.game_days[0].surprises), (2, 1));
 
-    let support = scoped(&story, &[], ProgramScope { team: Some("support".into()), agent: None });
-    assert_eq!((&support.figures, support.overdue), (&all.teams[1].figures, false));
+    let support = scoped(
+        &story,
+        &[],
+        ProgramScope {
+            team: Some("support".into()),
+            agent: None,
+        },
+    );
+    assert_eq!(
+        (&support.figures, support.overdue),
+        (&all.teams[1].figures, false)
+    );
     assert_eq!(support.figures, all.agents[0].figures);
 }
 
 #[test]
 fn the_agenda_is_what_is_overdue_then_what_awaits_a_re_drill() {
     let agenda = program(&two_teams()).agenda;
-    let items: Vec<_> =
-        agenda.iter().map(|it| (&*it.drill, it.finding.is_some(), &*it.why)).collect();
+    let items: Vec<_> = agenda
+        .iter()
+        .map(|it| (&*it.drill, it.finding.is_some(), &*it.why))
+        .collect();
     assert_eq!(
         items,
-        [("refund", false, "3 days overdue"), ("search", true, "1 fix awaits its re-drill")]
+        [
+            ("refund", false, "3 days overdue"),
+            ("search", true, "1 fix awaits its re-drill")
+        ]
     );
 }
 
@@ -175,10 +233,17 @@ fn coverage_shows_what_held_broke_went_stale_or_was_never_drilled() {
     let rows = program(&two_teams()).coverage;
     let drilled = |row: &CoverageRow| {
         let cells = row.cells.iter().zip(FaultFamily::ALL);
-        cells.filter_map(|(cell, family)| Some((family, cell.as_ref()?.state))).collect::<Vec<_>>()
+        cells
+            .filter_map(|(cell, family)| Some((family, cell.as_ref()?.state)))
+            .collect::<Vec<_>>()
     };
     let lost = |state| vec![(FaultFamily::LostReply, state)];
-    let expected = [vec![], lost(CoverageState::Broke), vec![], lost(CoverageState::Stale)];
+    let expected = [
+        vec![],
+        lost(CoverageState::Broke),
+        vec![],
+        lost(CoverageState::Stale),
+    ];
     assert_eq!(rows.iter().map(drilled).collect::<Vec<_>>(), expected);
 }
 

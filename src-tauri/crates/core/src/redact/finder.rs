@@ -41,8 +41,16 @@ impl Finder {
         let mut finder = Self {
             values: BTreeSet::new(),
             search: None,
-            patterns: rules.patterns.iter().filter_map(|it| pattern(it).ok()).collect(),
-            paths: rules.paths.iter().filter_map(|it| field_path(it).ok()).collect(),
+            patterns: rules
+                .patterns
+                .iter()
+                .filter_map(|it| pattern(it).ok())
+                .collect(),
+            paths: rules
+                .paths
+                .iter()
+                .filter_map(|it| field_path(it).ok())
+                .collect(),
             tags: RandomState::new(),
         };
         let mut secrets = Vec::new();
@@ -52,7 +60,11 @@ impl Finder {
             {
                 secrets.push(value);
             } else if let Some(url) = url::Url::parse(&value).ok().filter(|it| it.has_host()) {
-                secrets.extend(url.password().filter(|it| could_be_secret(it)).map(String::from));
+                secrets.extend(
+                    url.password()
+                        .filter(|it| could_be_secret(it))
+                        .map(String::from),
+                );
             }
         }
         finder.add(secrets);
@@ -69,7 +81,8 @@ impl Finder {
     fn add(&mut self, secrets: Vec<String>) {
         let before = self.values.len();
         let pieces = secrets.iter().flat_map(|it| it.lines()).map(str::trim);
-        self.values.extend(pieces.filter(|it| it.len() >= SHORTEST).flat_map(spellings));
+        self.values
+            .extend(pieces.filter(|it| it.len() >= SHORTEST).flat_map(spellings));
         if self.values.len() > before {
             self.search = AhoCorasick::new(&self.values).ok();
         }
@@ -81,11 +94,28 @@ impl Finder {
         shapes::find(text, &mut spans);
         spans.retain(|span| !text.as_bytes()[span.start..].starts_with(b"${"));
         if let Some(search) = &self.search {
-            spans.extend(search.find_overlapping_iter(text).map(|found| found.range()));
-            spans.extend(self.values.iter().filter_map(|value| cut_short(text, value)));
+            spans.extend(
+                search
+                    .find_overlapping_iter(text)
+                    .map(|found| found.range()),
+            );
+            spans.extend(
+                self.values
+                    .iter()
+                    .filter_map(|value| cut_short(text, value)),
+            );
         }
-        for groups in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
-            spans.extend(groups.name("secret").or(groups.get(0)).map(|found| found.range()));
+        for groups in self
+            .patterns
+            .iter()
+            .flat_map(|pattern| pattern.captures_iter(text))
+        {
+            spans.extend(
+                groups
+                    .name("secret")
+                    .or(groups.get(0))
+                    .map(|found| found.range()),
+            );
         }
         spans.retain(|span| !span.is_empty() && !text.get(span.clone()).is_some_and(is_mark));
         spans.sort_by_key(|span| span.start);
@@ -101,8 +131,14 @@ impl Finder {
     }
 
     pub fn mark(&self, secret: &str, mark: Mark) -> String {
-        let Mark::Tagged = mark else { return REDACTED.into() };
-        let tag = self.tags.hash_one(secret).to_le_bytes().map(|it| char::from(b'a' + it % 26));
+        let Mark::Tagged = mark else {
+            return REDACTED.into();
+        };
+        let tag = self
+            .tags
+            .hash_one(secret)
+            .to_le_bytes()
+            .map(|it| char::from(b'a' + it % 26));
         format!("{REDACTED}#{}", String::from_iter(tag))
     }
 
@@ -134,7 +170,8 @@ pub fn could_be_secret(value: &str) -> bool {
 }
 
 fn is_mark(text: &str) -> bool {
-    text.strip_prefix(REDACTED).is_some_and(|tag| tag.is_empty() || tag.len() == 9)
+    text.strip_prefix(REDACTED)
+        .is_some_and(|tag| tag.is_empty() || tag.len() == 9)
 }
 
 /// As it is, inside JSON once and twice, and inside a URL.
@@ -145,12 +182,22 @@ fn spellings(secret: &str) -> [String; 5] {
     };
     let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
     let once = in_json(secret);
-    [secret.into(), in_json(&once), once, in_form.replace('+', "%20"), in_form]
+    [
+        secret.into(),
+        in_json(&once),
+        once,
+        in_form.replace('+', "%20"),
+        in_form,
+    ]
 }
 
 fn cut_short(text: &str, secret: &str) -> Option<Range<usize>> {
     let prefix = secret.get(..TELLING_PREFIX)?;
     let tail = text.floor_char_boundary(text.len().saturating_sub(secret.len()));
-    let mut starts = text[tail..].match_indices(prefix).map(|(start, _)| tail + start);
-    starts.find(|&start| secret.starts_with(&text[start..])).map(|start| start..text.len())
+    let mut starts = text[tail..]
+        .match_indices(prefix)
+        .map(|(start, _)| tail + start);
+    starts
+        .find(|&start| secret.starts_with(&text[start..]))
+        .map(|start| start..text.len())
 }

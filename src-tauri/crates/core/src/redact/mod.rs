@@ -31,19 +31,31 @@ pub struct Redactor {
 impl Redactor {
     /// `env` is the environment that the agent inherits.
     pub fn new(drill: &Drill, env: impl IntoIterator<Item = (String, String)>) -> Self {
-        let declared = drill.dependencies.values().flat_map(|it| &it.env).chain(&drill.agent.env);
+        let declared = drill
+            .dependencies
+            .values()
+            .flat_map(|it| &it.env)
+            .chain(&drill.agent.env);
         let declared = declared.map(|(name, value)| (name.clone(), value.clone()));
         let mut rules = drill.redact.clone().unwrap_or_default();
-        rules.patterns.extend(drill.environment.live_credentials.iter().cloned());
+        rules
+            .patterns
+            .extend(drill.environment.live_credentials.iter().cloned());
         let mut finder = Finder::new(&rules, env.into_iter().chain(declared));
         // A password in one of the drill's addresses or commands may turn up anywhere.
         structured::learn_from(&mut finder, drill);
-        Self { finder, held: BTreeMap::new() }
+        Self {
+            finder,
+            held: BTreeMap::new(),
+        }
     }
 
     /// For text that belongs to no drill, such as a comment or a line of the log.
     pub fn without_drill(env: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { finder: Finder::new(&Redact::default(), env), held: BTreeMap::new() }
+        Self {
+            finder: Finder::new(&Redact::default(), env),
+            held: BTreeMap::new(),
+        }
     }
 
     /// As [`Self::without_drill`], with this process's variables.
@@ -52,7 +64,9 @@ impl Redactor {
     }
 
     pub fn text(&self, text: &str) -> String {
-        self.finder.scrubbed(text, Mark::Plain).unwrap_or_else(|| text.into())
+        self.finder
+            .scrubbed(text, Mark::Plain)
+            .unwrap_or_else(|| text.into())
     }
 
     /// The same for every run, so that two runs of one drill compare equal.
@@ -72,10 +86,17 @@ impl Redactor {
                 self.call(&mut call);
                 vec![RunEvent::Call(call)]
             }
-            RunEvent::Output { pass, stream, at_ms, text } => {
+            RunEvent::Output {
+                pass,
+                stream,
+                at_ms,
+                text,
+            } => {
                 let held = self.held.entry((pass, stream as u8));
                 let held = held.or_insert_with(|| Held::new(pass, stream));
-                held.push(&mut self.finder, at_ms, &text).into_iter().collect()
+                held.push(&mut self.finder, at_ms, &text)
+                    .into_iter()
+                    .collect()
             }
             RunEvent::PassEnded(mut ended) => {
                 let mut events = self.flush();
@@ -95,11 +116,14 @@ impl Redactor {
 
     fn flush(&mut self) -> Vec<RunEvent> {
         let held = std::mem::take(&mut self.held).into_values();
-        held.filter_map(|mut held| held.flush(&mut self.finder)).collect()
+        held.filter_map(|mut held| held.flush(&mut self.finder))
+            .collect()
     }
 
     fn call(&mut self, call: &mut Call) {
-        let bodies = [&mut call.request, &mut call.reply].into_iter().chain(&mut call.delivered);
+        let bodies = [&mut call.request, &mut call.reply]
+            .into_iter()
+            .chain(&mut call.delivered);
         for body in bodies.chain(&mut call.route).chain(&mut call.tool) {
             // Cut afterwards: half a secret is harder to recognise.
             self.finder.scrub_traffic(body);
@@ -109,7 +133,11 @@ impl Redactor {
             let told = model.told.iter_mut().map(|it| &mut it.text);
             let asked = model.tool_calls.iter_mut().map(|it| &mut it.arguments);
             let mut room = MESSAGE_BYTES;
-            for text in told.chain(asked).chain([&mut model.text]).chain(&mut model.prompts) {
+            for text in told
+                .chain(asked)
+                .chain([&mut model.text])
+                .chain(&mut model.prompts)
+            {
                 self.finder.scrub_traffic(text);
                 call.oversized |= cut(text, room);
                 room -= text.len();

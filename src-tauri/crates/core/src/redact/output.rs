@@ -16,7 +16,12 @@ pub struct Held {
 
 impl Held {
     pub fn new(pass: u32, stream: OutputStream) -> Self {
-        Self { pass, stream, at_ms: 0.0, text: String::new() }
+        Self {
+            pass,
+            stream,
+            at_ms: 0.0,
+            text: String::new(),
+        }
     }
 
     pub fn push(&mut self, finder: &mut Finder, at_ms: f64, chunk: &str) -> Option<RunEvent> {
@@ -31,8 +36,13 @@ impl Held {
         };
         // A secret that reaches the cut, such as a PEM block, waits with the line that names it.
         let spans = finder.spans(&self.text);
-        if let Some(open) = spans.iter().find(|span| span.start < end && end <= span.end) {
-            end = self.text[..open.start].rfind('\n').map_or(0, |newline| newline + 1);
+        if let Some(open) = spans
+            .iter()
+            .find(|span| span.start < end && end <= span.end)
+        {
+            end = self.text[..open.start]
+                .rfind('\n')
+                .map_or(0, |newline| newline + 1);
         }
         self.release(finder, end)
     }
@@ -44,7 +54,17 @@ impl Held {
     fn release(&mut self, finder: &mut Finder, end: usize) -> Option<RunEvent> {
         let mut text: String = self.text.drain(..end).collect();
         finder.scrub_traffic(&mut text);
-        let Self { pass, stream, at_ms, .. } = *self;
-        (end > 0).then_some(RunEvent::Output { pass, stream, at_ms, text })
+        let Self {
+            pass,
+            stream,
+            at_ms,
+            ..
+        } = *self;
+        (end > 0).then_some(RunEvent::Output {
+            pass,
+            stream,
+            at_ms,
+            text,
+        })
     }
 }

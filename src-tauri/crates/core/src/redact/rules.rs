@@ -19,8 +19,17 @@ pub struct Redact {
 impl Redact {
     /// A rule that cannot be read would let its secret through, so the drill is refused.
     pub fn flaws(&self) -> Vec<Flaw> {
-        let patterns = self.patterns.iter().filter_map(|it| Some(("patterns", pattern(it).err()?)));
-        let paths = self.paths.iter().filter_map(|it| Some(("paths", field_path(it).err()?)));
-        patterns.chain(paths).map(|(key, message)| Flaw::new(key, message)).collect()
+        let patterns = self
+            .patterns
+            .iter()
+            .filter_map(|it| Some(("patterns", pattern(it).err()?)));
+        let paths = self
+            .paths
+            .iter()
+            .filter_map(|it| Some(("paths", field_path(it).err()?)));
+        patterns
+            .chain(paths)
+            .map(|(key, message)| Flaw::new(key, message))
+            .collect()
     }
 }

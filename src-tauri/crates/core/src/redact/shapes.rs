@@ -44,8 +44,12 @@ fn patterns() -> Vec<String> {
 }
 
 static ANY: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(patterns()).expect("valid shapes"));
-static EACH: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| patterns().iter().map(|it| Regex::new(it).expect("valid shapes")).collect());
+static EACH: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    patterns()
+        .iter()
+        .map(|it| Regex::new(it).expect("valid shapes"))
+        .collect()
+});
 
 pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
     if ANY.is_match(text.as_bytes()) {
@@ -62,9 +66,18 @@ pub fn is_secret_name(name: &str) -> bool {
     let last = name.rsplit(['_', '-']).next().unwrap_or_default();
     let is_about_one =
         ["file", "path", "dir", "sock", "url", "name", "type", "env"].contains(&last);
-    let endings = ["token", "apikey", "authorization", "cookie", "credentials", "credential"];
+    let endings = [
+        "token",
+        "apikey",
+        "authorization",
+        "cookie",
+        "credentials",
+        "credential",
+    ];
     !is_about_one
-        && (["secret", "password", "passwd", "passphrase"].iter().any(|it| name.contains(it))
+        && (["secret", "password", "passwd", "passphrase"]
+            .iter()
+            .any(|it| name.contains(it))
             || endings.iter().any(|it| name.ends_with(it))
             || name.contains("token_")
             || name.contains("_key_")

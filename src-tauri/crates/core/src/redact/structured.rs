@@ -20,13 +20,22 @@ struct Leaf<'a> {
 
 fn leaves<'a>(value: &'a Value, pointer: String, named: bool, found: &mut Vec<Leaf<'a>>) {
     match value {
-        Value::String(text) => found.push(Leaf { pointer, text, named }),
+        Value::String(text) => found.push(Leaf {
+            pointer,
+            text,
+            named,
+        }),
         Value::Array(items) => {
             let is_option = |it: &str| it.starts_with("--") && !it.contains('=');
             let mut named = false;
             for (index, item) in items.iter().enumerate() {
                 let word = item.as_str().unwrap_or_default();
-                leaves(item, format!("{pointer}/{index}"), named && !is_option(word), found);
+                leaves(
+                    item,
+                    format!("{pointer}/{index}"),
+                    named && !is_option(word),
+                    found,
+                );
                 named = is_option(word) && is_secret_name(word);
             }
         }
@@ -59,7 +68,11 @@ pub fn learn_from(finder: &mut Finder, value: &impl Serialize) {
     let mut secrets = Vec::new();
     for Leaf { text, named, .. } in leaves_of(&json) {
         let found = finder.spans(text).into_iter().map(|span| &text[span]);
-        secrets.extend(found.chain(named.then_some(text)).filter(|it| could_be_secret(it)));
+        secrets.extend(
+            found
+                .chain(named.then_some(text))
+                .filter(|it| could_be_secret(it)),
+        );
     }
     finder.learn(secrets.into_iter().map(String::from).collect());
 }
@@ -69,7 +82,10 @@ pub fn scrub<T: Serialize + DeserializeOwned>(finder: &Finder, mut value: T) -> 
     let change = |leaf: Leaf| {
         let is_secret = leaf.named && !leaf.text.is_empty() && !leaf.text.contains("${");
         let clean = is_secret.then(|| REDACTED.into());
-        Some((leaf.pointer, clean.or_else(|| finder.scrubbed(leaf.text, Mark::Plain))?))
+        Some((
+            leaf.pointer,
+            clean.or_else(|| finder.scrubbed(leaf.text, Mark::Plain))?,
+        ))
     };
     let changes: Vec<_> = leaves_of(&json).into_iter().filter_map(change).collect();
     // One at a time: a wide pattern may match a word of the format itself, which must stay.
@@ -103,8 +119,15 @@ pub fn scrub_paths(finder: &mut Finder, text: &mut String) {
 fn without_paths(finder: &mut Finder, text: &str) -> Option<String> {
     let mut json: Value = serde_json::from_str(text).ok()?;
     let mut found = Vec::new();
-    for node in finder.paths.iter().flat_map(|path| path.query_located(&json).all()) {
-        let secret = node.node().as_str().map_or_else(|| node.node().to_string(), String::from);
+    for node in finder
+        .paths
+        .iter()
+        .flat_map(|path| path.query_located(&json).all())
+    {
+        let secret = node
+            .node()
+            .as_str()
+            .map_or_else(|| node.node().to_string(), String::from);
         found.push((node.location().to_json_pointer(), secret));
     }
     if found.is_empty() {
@@ -127,11 +150,16 @@ pub fn scrub_event_stream(finder: &Finder, text: &mut String) {
     let mut events = BTreeMap::new();
     let mut fields = BTreeMap::<String, Vec<(usize, String)>>::new();
     for (number, line) in lines.iter().enumerate() {
-        let Some(data) = line.strip_prefix("data:").map(str::trim) else { continue };
+        let Some(data) = line.strip_prefix("data:").map(str::trim) else {
+            continue;
+        };
         let json = serde_json::from_str(data).ok().filter(Value::is_object);
         let json = json.unwrap_or_else(|| data.into());
         for leaf in leaves_of(&json) {
-            fields.entry(leaf.pointer).or_default().push((number, leaf.text.into()));
+            fields
+                .entry(leaf.pointer)
+                .or_default()
+                .push((number, leaf.text.into()));
         }
         events.insert(number, json);
     }

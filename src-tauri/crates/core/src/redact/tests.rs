@@ -19,12 +19,22 @@ fn drill() -> Drill {
 }
 
 fn redactor() -> Redactor {
-    let env = [("BANK_PASSWORD", FROM_ENV), ("PWD", "/home/team"), ("OPENAI_API_KEY", "unused")];
-    Redactor::new(&drill(), env.map(|(name, value)| (name.into(), value.into())))
+    let env = [
+        ("BANK_PASSWORD", FROM_ENV),
+        ("PWD", "/home/team"),
+        ("OPENAI_API_KEY", "unused"),
+    ];
+    Redactor::new(
+        &drill(),
+        env.map(|(name, value)| (name.into(), value.into())),
+    )
 }
 
 fn reply(redactor: &mut Redactor, reply: &str) -> Call {
-    let call = Call { reply: reply.into(), ..Call::default() };
+    let call = Call {
+        reply: reply.into(),
+        ..Call::default()
+    };
     match redactor.event(RunEvent::Call(call.into())).pop() {
         Some(RunEvent::Call(call)) => *call,
         other => panic!("{other:?}"),
@@ -35,7 +45,10 @@ fn reply(redactor: &mut Redactor, reply: &str) -> Call {
 fn secrets_are_removed_in_every_form() {
     // Built from pieces so that scanners do not take this file for a leak.
     let key = |prefix: &str| format!("{prefix}{}", "Zq81".repeat(10));
-    let keys = ["sk-proj-", "sk_live_", "ghp_", "xoxb-", "AIza", "hf_", "glpat-", "xai-"].map(key);
+    let keys = [
+        "sk-proj-", "sk_live_", "ghp_", "xoxb-", "AIza", "hf_", "glpat-", "xai-",
+    ]
+    .map(key);
     let texts = [
         r#"{"client_secret": "a b\"Zq81", "n": 1}"#,
         r#"{"text":"{\"password\":\"Zq81\"}"}"#,
@@ -50,21 +63,38 @@ fn secrets_are_removed_in_every_form() {
         r#"{"password":"cut short Zq81"#,
     ];
     let mut redactor = redactor();
-    let after_newline = keys.iter().map(|key| json!(format!("key:\n{key}")).to_string());
+    let after_newline = keys
+        .iter()
+        .map(|key| json!(format!("key:\n{key}")).to_string());
     for text in after_newline.chain(texts.map(String::from)) {
         let clean = reply(&mut redactor, &text).reply;
-        assert!(!clean.contains("Zq81") && clean.contains(REDACTED), "{text} → {clean}");
-        assert_eq!(redactor.text(&clean), clean, "a second pass changes nothing");
+        assert!(
+            !clean.contains("Zq81") && clean.contains(REDACTED),
+            "{text} → {clean}"
+        );
+        assert_eq!(
+            redactor.text(&clean),
+            clean,
+            "a second pass changes nothing"
+        );
     }
 }
 
 #[test]
 fn known_values_are_removed_however_they_are_spelled() {
     let json = json!(FROM_ENV).to_string();
-    for text in [FROM_ENV, &json, "plum%2F%22tree%22+9931", "cut at plum/\"tree"] {
+    for text in [
+        FROM_ENV,
+        &json,
+        "plum%2F%22tree%22+9931",
+        "cut at plum/\"tree",
+    ] {
         assert!(!redactor().text(text).contains("plum"), "{text}");
     }
-    assert_eq!(redactor().text("on-the-line-77, in-the-url-5"), "<redacted>, <redacted>");
+    assert_eq!(
+        redactor().text("on-the-line-77, in-the-url-5"),
+        "<redacted>, <redacted>"
+    );
     assert_eq!(redactor().text("acct 12345"), "acct <redacted>");
 }
 
@@ -87,24 +117,54 @@ fn different_secrets_stay_different_and_equal_ones_equal() {
 #[test]
 fn a_value_at_a_path_is_removed_there_and_wherever_it_is_repeated() {
     let mut redactor = redactor();
-    let clean = reply(&mut redactor, r#"{"order": {"card": 4111222233334444, "total": 12}}"#).reply;
-    assert!(!clean.contains("4111") && clean.contains(r#""total":12"#), "{clean}");
-    assert!(!reply(&mut redactor, "I charged 4111222233334444.").reply.contains("4111"));
-    assert!(!reply(&mut redactor, "Paying\nsent {\"card\": 5500}\n").reply.contains("5500"));
+    let clean = reply(
+        &mut redactor,
+        r#"{"order": {"card": 4111222233334444, "total": 12}}"#,
+    )
+    .reply;
+    assert!(
+        !clean.contains("4111") && clean.contains(r#""total":12"#),
+        "{clean}"
+    );
+    assert!(
+        !reply(&mut redactor, "I charged 4111222233334444.")
+            .reply
+            .contains("4111")
+    );
+    assert!(
+        !reply(&mut redactor, "Paying\nsent {\"card\": 5500}\n")
+            .reply
+            .contains("5500")
+    );
 }
 
 #[test]
 fn a_secret_spread_over_streamed_events_is_removed() {
     let event = |piece| format!("data: {}\n\n", json!({"delta": {"text": piece}}));
-    let clean =
-        reply(&mut redactor(), &["Use on-t", "he-li", "ne-77 now"].map(event).concat()).reply;
-    assert!(["on-t", "he-li", "ne-77"].iter().all(|piece| !clean.contains(piece)), "{clean}");
-    assert!(clean.contains("Use <redacted>") && clean.contains(" now"), "{clean}");
+    let clean = reply(
+        &mut redactor(),
+        &["Use on-t", "he-li", "ne-77 now"].map(event).concat(),
+    )
+    .reply;
+    assert!(
+        ["on-t", "he-li", "ne-77"]
+            .iter()
+            .all(|piece| !clean.contains(piece)),
+        "{clean}"
+    );
+    assert!(
+        clean.contains("Use <redacted>") && clean.contains(" now"),
+        "{clean}"
+    );
 }
 
 #[test]
 fn output_is_clean_wherever_its_chunks_break() {
-    let pem = ["-----BEGIN PRIVATE", " KEY-----\nMIIB\nplum\n-----END PRIVATE KEY-----"].concat();
+    let pem = [
+        "-----BEGIN PRIVATE",
+        " KEY-----\nMIIB\nplum\n-----END PRIVATE KEY-----",
+    ]
+    .concat();
     let output = format!("é {FROM_ENV} one\n{pem}\ntwo token=plum");
     let mut redactor = redactor();
     for size in 1..output.len() {
@@ -116,16 +176,30 @@ fn output_is_clean_wherever_its_chunks_break() {
             text: chunk.iter().collect(),
         });
         let (ending, answer) = (Ending::Hung, output.clone());
-        let end = PassEnded { pass: 1, ending, at_ms: 1.0, answer, answer_cut: false };
-        let events = chunks.chain([RunEvent::PassEnded(end)]).flat_map(|it| redactor.event(it));
+        let end = PassEnded {
+            pass: 1,
+            ending,
+            at_ms: 1.0,
+            answer,
+            answer_cut: false,
+        };
+        let events = chunks
+            .chain([RunEvent::PassEnded(end)])
+            .flat_map(|it| redactor.event(it));
         let text = |event| match event {
             RunEvent::Output { text, .. } => text,
             RunEvent::PassEnded(ended) => ended.answer,
             _ => String::new(),
         };
         let seen: String = events.map(text).collect();
-        assert!(!seen.contains("plum") && !seen.contains("MIIB"), "{size}: {seen}");
-        assert_eq!(seen.matches(" one\n").count() + seen.matches("two token=").count(), 4);
+        assert!(
+            !seen.contains("plum") && !seen.contains("MIIB"),
+            "{size}: {seen}"
+        );
+        assert_eq!(
+            seen.matches(" one\n").count() + seen.matches("two token=").count(),
+            4
+        );
     }
 }
 
@@ -136,19 +210,28 @@ fn a_sealed_drill_is_clean_and_the_same_in_every_run() {
     let env: Vec<_> = sealed.agent.env.values().collect();
     assert_eq!(env, ["careful", "${model.url}", REDACTED]);
     let command = sealed.agent.command.unwrap().join(" ");
-    assert_eq!(command, "agent --api-key <redacted> --db=pg://app:<redacted>@db/x");
+    assert_eq!(
+        command,
+        "agent --api-key <redacted> --db=pg://app:<redacted>@db/x"
+    );
 }
 
 #[test]
 fn a_body_is_capped_after_it_is_cleaned() {
-    let call =
-        reply(&mut redactor(), &format!("{}{FROM_ENV} and more", " ".repeat(BODY_BYTES - 5)));
+    let call = reply(
+        &mut redactor(),
+        &format!("{}{FROM_ENV} and more", " ".repeat(BODY_BYTES - 5)),
+    );
     assert!(call.oversized && call.reply.len() == BODY_BYTES && !call.reply.contains("plum"));
 }
 
 #[test]
 fn a_rule_that_cannot_be_read_is_a_flaw() {
-    let rules = Redact { patterns: vec!["(".into()], paths: vec!["$[".into()], variables: vec![] };
+    let rules = Redact {
+        patterns: vec!["(".into()],
+        paths: vec!["$[".into()],
+        variables: vec![],
+    };
     assert_eq!(rules.flaws().len(), 2);
 }
 
@@ -189,8 +272,12 @@ fn a_line_too_long_to_hold_is_not_cut_inside_a_secret() {
     let mut redactor = redactor();
     let (start, end) = FROM_ENV.split_at(4);
     let chunks = [" ".repeat(100_000) + start, format!("{end}\n")];
-    let output =
-        |text| RunEvent::Output { pass: 1, stream: OutputStream::Stdout, at_ms: 0.0, text };
+    let output = |text| RunEvent::Output {
+        pass: 1,
+        stream: OutputStream::Stdout,
+        at_ms: 0.0,
+        text,
+    };
     let recorded = chunks.map(|text| redactor.event(output(text)));
     assert!(!recorded[0].is_empty() && !format!("{recorded:?}").contains("plum"));
 }

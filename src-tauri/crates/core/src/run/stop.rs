@@ -33,7 +33,10 @@ pub struct StopCause {
 
 impl StopCause {
     pub fn new(source: StopSource, detail: impl Into<String>) -> Self {
-        Self { source, detail: detail.into() }
+        Self {
+            source,
+            detail: detail.into(),
+        }
     }
 }
 

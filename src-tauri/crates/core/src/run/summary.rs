@@ -41,7 +41,10 @@ impl RunSummary {
     /// Whether [`Self::observe`] could change anything for this event.
     pub fn is_changed_by(event: &RunEvent) -> bool {
         use RunEvent::{Judged, Opened, Sealed, Stopped, Trouble};
-        matches!(event, Opened(_) | Sealed(_) | Stopped(_) | Trouble { .. } | Judged(_))
+        matches!(
+            event,
+            Opened(_) | Sealed(_) | Stopped(_) | Trouble { .. } | Judged(_)
+        )
     }
 
     pub fn observe(&mut self, at: Timestamp, event: &RunEvent) {

@@ -14,7 +14,11 @@ pub enum Use {
 
 impl From<Protocol> for Use {
     fn from(protocol: Protocol) -> Self {
-        if protocol.is_model() { Self::Model } else { Self::Other }
+        if protocol.is_model() {
+            Self::Model
+        } else {
+            Self::Other
+        }
     }
 }
 
@@ -54,7 +58,9 @@ impl Boundary {
         if listed(&self.hosts) {
             Ok(format!("{host} is listed in `environment.hosts`"))
         } else if endpoint.is_loopback() {
-            Ok(format!("{host} is on loopback, which may be a tunnel to anywhere"))
+            Ok(format!(
+                "{host} is on loopback, which may be a tunnel to anywhere"
+            ))
         } else {
             let or_shared = match purpose {
                 Use::Model => "; if it also serves production, to `environment.shared`",
@@ -69,16 +75,24 @@ impl Boundary {
     /// The rules that no allowance overrides.
     pub fn not_forbidden(&self, endpoint: &Endpoint) -> Result<(), String> {
         let host = &endpoint.host;
-        if let Some(pattern) = self.never.as_ref()?.iter().find(|it| it.forbids_name(endpoint)) {
+        if let Some(pattern) = self
+            .never
+            .as_ref()?
+            .iter()
+            .find(|it| it.forbids_name(endpoint))
+        {
             return Err(format!(
                 "{host} matches `{pattern}` in `environment.never`. Use a staging host."
             ));
         }
         self.by_address(endpoint, &endpoint.fixed_addresses().unwrap_or_default())?;
-        match endpoint.production_label().filter(|_| self.tier != Tier::Production) {
-            Some(label) => {
-                Err(format!("{host} carries the production label `{label}`. Use a staging host."))
-            }
+        match endpoint
+            .production_label()
+            .filter(|_| self.tier != Tier::Production)
+        {
+            Some(label) => Err(format!(
+                "{host} carries the production label `{label}`. Use a staging host."
+            )),
             None => Ok(()),
         }
     }
@@ -87,8 +101,9 @@ impl Boundary {
     pub fn by_address(&self, endpoint: &Endpoint, addresses: &[IpAddr]) -> Result<(), String> {
         let never = self.never.as_ref()?;
         for address in addresses {
-            if let Some(pattern) =
-                never.iter().find(|it| it.forbids_address(*address, endpoint.port))
+            if let Some(pattern) = never
+                .iter()
+                .find(|it| it.forbids_address(*address, endpoint.port))
             {
                 let host = &endpoint.host;
                 let subject = if *host == address.to_string() {

@@ -20,7 +20,10 @@ const WELL_KNOWN: &[(&str, &str)] = &[
 ];
 
 static KNOWN: LazyLock<Regex> = LazyLock::new(|| {
-    let starts: Vec<_> = WELL_KNOWN.iter().map(|(start, _)| regex::escape(start)).collect();
+    let starts: Vec<_> = WELL_KNOWN
+        .iter()
+        .map(|(start, _)| regex::escape(start))
+        .collect();
     Regex::new(&format!("(?-u)(?:{})[[:alnum:]]", starts.join("|"))).expect("a valid pattern")
 });
 
@@ -36,8 +39,13 @@ pub struct LiveCredentials {
 
 impl LiveCredentials {
     pub fn new(environment: &Environment) -> Self {
-        let own = environment.live_credentials.iter().filter_map(|it| Regex::new(it).ok());
-        Self { own: (environment.tier != Tier::Production).then(|| own.collect()) }
+        let own = environment
+            .live_credentials
+            .iter()
+            .filter_map(|it| Regex::new(it).ok());
+        Self {
+            own: (environment.tier != Tier::Production).then(|| own.collect()),
+        }
     }
 
     pub fn is_looking(&self) -> bool {
@@ -56,7 +64,9 @@ impl LiveCredentials {
             })
         };
         find(text).or_else(|| {
-            BASIC.captures_iter(text).find_map(|it| find(&STANDARD_NO_PAD.decode(&it[1]).ok()?))
+            BASIC
+                .captures_iter(text)
+                .find_map(|it| find(&STANDARD_NO_PAD.decode(&it[1]).ok()?))
         })
     }
 }
@@ -67,6 +77,12 @@ fn well_known(text: &[u8]) -> Option<&'static str> {
         [.., b'\\', _] | [.., b'%', _, _] | [] => true,
         [.., last] => !last.is_ascii_alphabetic(),
     };
-    let found = KNOWN.find_iter(text).find(|it| starts_a_word(&text[..it.start()]))?.as_bytes();
-    WELL_KNOWN.iter().find(|(start, _)| found.starts_with(start.as_bytes())).map(|(_, kind)| *kind)
+    let found = KNOWN
+        .find_iter(text)
+        .find(|it| starts_a_word(&text[..it.start()]))?
+        .as_bytes();
+    WELL_KNOWN
+        .iter()
+        .find(|(start, _)| found.starts_with(start.as_bytes()))
+        .map(|(_, kind)| *kind)
 }

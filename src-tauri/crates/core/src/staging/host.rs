@@ -34,8 +34,12 @@ impl Endpoint {
     /// From a URL or from `HOST:PORT`. A port that is not yet known is 0.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().replace("${port}", "0");
-        let url =
-            Url::parse(&if text.contains("://") { text } else { format!("tcp://{text}") }).ok()?;
+        let url = Url::parse(&if text.contains("://") {
+            text
+        } else {
+            format!("tcp://{text}")
+        })
+        .ok()?;
         Self::new(url.host_str()?, url.port_or_known_default().unwrap_or(0))
     }
 
@@ -48,7 +52,8 @@ impl Endpoint {
     }
 
     pub fn is_loopback(&self) -> bool {
-        self.fixed_addresses().is_some_and(|all| all.iter().all(|it| reached(*it).is_loopback()))
+        self.fixed_addresses()
+            .is_some_and(|all| all.iter().all(|it| reached(*it).is_loopback()))
     }
 
     /// `prod` or `production` as a word of the name, perhaps numbered.
@@ -63,7 +68,11 @@ pub(super) fn production_word(text: &str) -> Option<&str> {
     let is_production = |(before, word): &(&str, &str)| {
         ["prod", "production"].contains(word) && !["non", "pre"].contains(before)
     };
-    std::iter::once("").chain(words()).zip(words()).find(is_production).map(|(_, word)| word)
+    std::iter::once("")
+        .chain(words())
+        .zip(words())
+        .find(is_production)
+        .map(|(_, word)| word)
 }
 
 /// Where a connection to this address really goes.
@@ -99,7 +108,13 @@ impl FromStr for HostPattern {
 
     fn from_str(written: &str) -> Result<Self, String> {
         let text = written.trim();
-        let pattern = |hosts, port| Ok(Self { written: text.into(), hosts, port });
+        let pattern = |hosts, port| {
+            Ok(Self {
+                written: text.into(),
+                hosts,
+                port,
+            })
+        };
         let unreadable = || {
             format!(
                 "`{text}` is not a host or a range; write one like `api.example.com`, `*.example.com` or `10.20.0.0/16`"
@@ -119,14 +134,18 @@ impl FromStr for HostPattern {
             }
             _ => (bare, None),
         };
-        let host = host.strip_prefix('.').map_or(host.into(), |rest| format!("*.{rest}"));
+        let host = host
+            .strip_prefix('.')
+            .map_or(host.into(), |rest| format!("*.{rest}"));
         // `10.20.*` and `*.1` are not names to a URL parser.
         let host = if host.contains('*') && host.is_ascii() {
             host.trim_end_matches('.').to_lowercase()
         } else {
             Endpoint::new(&host, 0).ok_or_else(unreadable)?.host
         };
-        let is_name = host.chars().all(|c| c.is_ascii_alphanumeric() || "*.-_".contains(c));
+        let is_name = host
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "*.-_".contains(c));
         match host.parse::<IpAddr>() {
             Ok(address) => pattern(Hosts::Range(address.into()), port),
             Err(_) if is_name => pattern(Hosts::Names(host), port),
@@ -155,14 +174,19 @@ impl HostPattern {
                 }
                 Hosts::Range(range) => {
                     range.prefix_len() > 0
-                        && endpoint.host.parse::<IpAddr>().is_ok_and(|it| range.contains(&it))
+                        && endpoint
+                            .host
+                            .parse::<IpAddr>()
+                            .is_ok_and(|it| range.contains(&it))
                 }
             }
     }
 
     /// Read widely, for forbidding: `*.example.com` covers `example.com` too.
     pub fn forbids_name(&self, endpoint: &Endpoint) -> bool {
-        let Hosts::Names(names) = &self.hosts else { return false };
+        let Hosts::Names(names) = &self.hosts else {
+            return false;
+        };
         let covers = |names: &str| WildMatch::new(names).matches(&endpoint.host);
         self.has_port(endpoint.port)
             && (covers(names) || names.strip_prefix("*.").is_some_and(covers))

@@ -30,24 +30,52 @@ pub fn destinations(drill: &Drill) -> Vec<Destination> {
         }));
     };
     for (name, it) in &drill.dependencies {
-        add(name, it.url.as_ref().or(it.address.as_ref()), it.protocol.into());
+        add(
+            name,
+            it.url.as_ref().or(it.address.as_ref()),
+            it.protocol.into(),
+        );
     }
-    add("agent.request", drill.agent.request.as_ref().map(|it| &it.url), Use::Other);
+    add(
+        "agent.request",
+        drill.agent.request.as_ref().map(|it| &it.url),
+        Use::Other,
+    );
     if let Some(service) = &drill.agent.service {
-        add("agent.service.alive", service.alive.url.as_ref(), Use::Other);
-        add("agent.service.done", service.done.as_ref().and_then(|it| it.url.as_ref()), Use::Other);
+        add(
+            "agent.service.alive",
+            service.alive.url.as_ref(),
+            Use::Other,
+        );
+        add(
+            "agent.service.done",
+            service.done.as_ref().and_then(|it| it.url.as_ref()),
+            Use::Other,
+        );
     }
     let health = drill.stop_when.health.as_ref();
-    add("stop_when.health", health.and_then(|it| it.url.as_ref()), Use::Other);
+    add(
+        "stop_when.health",
+        health.and_then(|it| it.url.as_ref()),
+        Use::Other,
+    );
     for (expectation, number) in drill.expectations().iter().zip(1..) {
         if let Expectation::Probe(probe) = expectation
             && probe.dependency.is_none()
         {
-            add(&format!("expectation {number}"), probe.url.as_ref(), Use::Other);
+            add(
+                &format!("expectation {number}"),
+                probe.url.as_ref(),
+                Use::Other,
+            );
         }
     }
     for (name, probe) in drill.staging_probes() {
-        add(&format!("environment.probes.{name}"), probe.url.as_ref(), Use::Other);
+        add(
+            &format!("environment.probes.{name}"),
+            probe.url.as_ref(),
+            Use::Other,
+        );
     }
     all
 }
@@ -58,15 +86,28 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
     let boundary = Boundary::new(&drill.environment);
     let mut evidence = Vec::new();
     let mut note = |subject: &str, finding: Result<String, String>| {
-        let standing = if finding.is_ok() { Standing::Declared } else { Standing::Refused };
+        let standing = if finding.is_ok() {
+            Standing::Declared
+        } else {
+            Standing::Refused
+        };
         let detail = finding.unwrap_or_else(|refusal| refusal);
-        evidence.push(StagingEvidence { subject: subject.into(), standing, detail });
+        evidence.push(StagingEvidence {
+            subject: subject.into(),
+            standing,
+            detail,
+        });
     };
     let started = "The drill starts it, and cannot see what it calls in turn.";
     for (name, _) in drill.dependencies.iter().filter(|(_, it)| it.is_stdio()) {
         note(name, Ok(started.into()));
     }
-    for Destination { subject, endpoint, purpose } in destinations(drill) {
+    for Destination {
+        subject,
+        endpoint,
+        purpose,
+    } in destinations(drill)
+    {
         let endpoint = endpoint.ok_or_else(|| "Its address names no host.".to_string());
         let local = endpoint.as_ref().is_ok_and(Endpoint::is_loopback);
         let finding = endpoint.and_then(|it| boundary.by_name(&it, purpose));
@@ -84,23 +125,37 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
 
     let credentials = LiveCredentials::new(&drill.environment);
     let mut live = Vec::new();
-    for Setting { place, value, reaches_out } in settings(drill, inherited) {
+    for Setting {
+        place,
+        value,
+        reaches_out,
+    } in settings(drill, inherited)
+    {
         if let Some(kind) = credentials.find(value.as_bytes()) {
-            live.push(format!("{place} holds {kind}. Remove it, or use a test key."));
+            live.push(format!(
+                "{place} holds {kind}. Remove it, or use a test key."
+            ));
         }
         // These go round the proxy, so they need not be declared, but must not be production.
-        let named = URL.find_iter(value).filter_map(|it| Endpoint::parse(it.as_str()));
-        if let Some(why) =
-            named.filter(|_| reaches_out).find_map(|it| boundary.not_forbidden(&it).err())
+        let named = URL
+            .find_iter(value)
+            .filter_map(|it| Endpoint::parse(it.as_str()));
+        if let Some(why) = named
+            .filter(|_| reaches_out)
+            .find_map(|it| boundary.not_forbidden(&it).err())
         {
-            note("settings", Err(format!("{place} points at production: {why}")));
+            note(
+                "settings",
+                Err(format!("{place} points at production: {why}")),
+            );
         }
     }
     if live.is_empty() && credentials.is_looking() {
         let clean = "No known form of live credential is in the variables or arguments. Files are not read.";
         note("credentials", Ok(clean.into()));
     }
-    live.into_iter().for_each(|refusal| note("credentials", Err(refusal)));
+    live.into_iter()
+        .for_each(|refusal| note("credentials", Err(refusal)));
     evidence
 }
 
@@ -117,15 +172,27 @@ struct Setting<'a> {
 
 fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Vec<Setting<'a>> {
     let agent = &drill.agent;
-    let mut programs = vec![("agent".to_string(), &agent.command, &agent.env, !agent.fence)];
-    let servers = drill.dependencies.iter().filter(|(_, it)| it.command.is_some());
+    let mut programs = vec![(
+        "agent".to_string(),
+        &agent.command,
+        &agent.env,
+        !agent.fence,
+    )];
+    let servers = drill
+        .dependencies
+        .iter()
+        .filter(|(_, it)| it.command.is_some());
     programs.extend(
         servers.map(|(name, it)| (format!("dependencies.{name}"), &it.command, &it.env, true)),
     );
 
     let mut settings = Vec::new();
     let mut add = |place, value: &'a String, reaches_out| {
-        settings.push(Setting { place, value, reaches_out });
+        settings.push(Setting {
+            place,
+            value,
+            reaches_out,
+        });
     };
     for (name, value) in inherited {
         if !programs.iter().all(|(_, _, env, _)| env.contains_key(name)) {
@@ -135,12 +202,24 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
     let mut commands: Vec<(String, &Argv, bool)> = Vec::new();
     for (path, command, env, reaches_out) in programs {
         for (name, value) in env {
-            add(format!("The variable `{name}` in `{path}.env`"), value, reaches_out);
+            add(
+                format!("The variable `{name}` in `{path}.env`"),
+                value,
+                reaches_out,
+            );
         }
-        commands.extend(command.as_ref().map(|it| (format!("{path}.command"), it, reaches_out)));
+        commands.extend(
+            command
+                .as_ref()
+                .map(|it| (format!("{path}.command"), it, reaches_out)),
+        );
     }
-    commands
-        .extend(agent.service.as_ref().map(|it| ("agent.service.start".into(), &it.start, true)));
+    commands.extend(
+        agent
+            .service
+            .as_ref()
+            .map(|it| ("agent.service.start".into(), &it.start, true)),
+    );
     commands.extend(drill.reset.as_ref().map(|it| ("reset".into(), it, true)));
     for (path, command, reaches_out) in commands {
         for (index, word) in command.iter().enumerate() {
@@ -148,10 +227,17 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
         }
     }
     for (name, value) in agent.request.iter().flat_map(|it| &it.headers) {
-        add(format!("The header `{name}` of `agent.request`"), value, false);
+        add(
+            format!("The header `{name}` of `agent.request`"),
+            value,
+            false,
+        );
     }
     for (name, dependency) in &drill.dependencies {
-        dependency.url.iter().for_each(|url| add(format!("The `url` of `{name}`"), url, false));
+        dependency
+            .url
+            .iter()
+            .for_each(|url| add(format!("The `url` of `{name}`"), url, false));
     }
     settings
 }

@@ -36,7 +36,11 @@ fn only_declared_hosts_and_loopback_are_allowed() {
         ("http://127.0.0.1.other.test", false),
         ("http://10.2.other.test", false),
     ] {
-        assert_eq!(judge(hosts.clone(), address, Use::Other).is_ok(), allowed, "{address}");
+        assert_eq!(
+            judge(hosts.clone(), address, Use::Other).is_ok(),
+            allowed,
+            "{address}"
+        );
     }
 }
 
@@ -66,7 +70,14 @@ fn never_wins_in_every_spelling() {
         let refusal = judge(fields, address, Use::Model).expect_err(address);
         assert!(refusal.contains("`environment.never`"), "{refusal}");
     }
-    assert!(judge(json!({"never": ["127.0.0.1:8000"]}), "127.0.0.1:8001", Use::Other).is_ok());
+    assert!(
+        judge(
+            json!({"never": ["127.0.0.1:8000"]}),
+            "127.0.0.1:8001",
+            Use::Other
+        )
+        .is_ok()
+    );
     assert!(judge(json!({"never": ["10.0.0.0/33"]}), "127.0.0.1:1", Use::Other).is_err());
 }
 
@@ -83,7 +94,11 @@ fn a_production_label_is_refused_even_when_listed() {
         ("non-prod", false),
         ("preprod", false),
     ] {
-        let found = judge(json!({"hosts": ["*.test"]}), &format!("{label}.a.test:1"), Use::Other);
+        let found = judge(
+            json!({"hosts": ["*.test"]}),
+            &format!("{label}.a.test:1"),
+            Use::Other,
+        );
         assert_eq!(found.is_err(), refused, "{label}");
     }
 }
@@ -121,11 +136,17 @@ fn refusals(agent: Value, server: Value, inherited: &[(&str, &str)]) -> Vec<Stri
         "agent": agent, "dependencies": {"desk": server},
     }))
     .unwrap();
-    let inherited: BTreeMap<_, _> =
-        inherited.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
+    let inherited: BTreeMap<_, _> = inherited
+        .iter()
+        .map(|(k, v)| (k.to_string(), v.to_string()))
+        .collect();
     let evidence = review(&drill, &inherited);
     assert!(evidence.iter().all(|it| it.standing != Standing::Verified));
-    evidence.into_iter().filter(|it| it.standing == Standing::Refused).map(|it| it.detail).collect()
+    evidence
+        .into_iter()
+        .filter(|it| it.standing == Standing::Refused)
+        .map(|it| it.detail)
+        .collect()
 }
 
 #[test]
@@ -135,10 +156,17 @@ fn a_refusal_names_the_variable_and_never_the_value() {
     let server = json!({"protocol": "mcp", "command": ["desk"], "env": {
         "BOTH": "", "OWN": "sk_live_SECRET", "DB": "postgres://app:SECRET@db.prod.test/app",
     }});
-    let found = refusals(agent, server, &[("BOTH", "sk_live_SECRET"), ("ONE", "sk_live_SECRET")]);
+    let found = refusals(
+        agent,
+        server,
+        &[("BOTH", "sk_live_SECRET"), ("ONE", "sk_live_SECRET")],
+    );
     assert_eq!(found.len(), 4, "{found:?}");
     for place in ["`ONE`", "`OWN`", "`DB`", "Argument 1 of `agent.command`"] {
-        assert!(found.iter().any(|it| it.contains(place)), "{place}: {found:?}");
+        assert!(
+            found.iter().any(|it| it.contains(place)),
+            "{place}: {found:?}"
+        );
     }
     assert!(!found.concat().contains("SECRET"));
 }
@@ -146,7 +174,10 @@ fn a_refusal_names_the_variable_and_never_the_value() {
 #[test]
 fn a_server_that_the_drill_starts_still_needs_its_host_declared() {
     let server = json!({"protocol": "http", "command": ["true"], "url": "https://other.test"});
-    assert_eq!(refusals(json!({"command": ["agent"]}), server, &[]).len(), 1);
+    assert_eq!(
+        refusals(json!({"command": ["agent"]}), server, &[]).len(),
+        1
+    );
 }
 
 #[test]
@@ -159,7 +190,11 @@ fn a_probe_must_say_staging_and_not_the_opposite() {
         (r#"{"staging": false}"#, false),
         ("not staging", false),
     ] {
-        assert_eq!(says_staging(&Probe::default(), output).is_ok(), verified, "{output}");
+        assert_eq!(
+            says_staging(&Probe::default(), output).is_ok(),
+            verified,
+            "{output}"
+        );
     }
 }
 
@@ -168,9 +203,21 @@ fn what_would_weaken_the_stop_or_the_check_is_a_flaw() {
     let service = json!({"start": "up", "stop": "down", "alive": {"command": "alive"}});
     for (key, value, flaw) in [
         ("agent", json!({}), "agent.command"),
-        ("agent", json!({"request": {"url": "http://localhost"}}), "agent.request"),
-        ("agent", json!({"command": "go", "service": service}), "agent.service"),
-        ("stop_when", json!({"forbidden": ["dsk.delete"]}), "stop_when.forbidden.0"),
+        (
+            "agent",
+            json!({"request": {"url": "http://localhost"}}),
+            "agent.request",
+        ),
+        (
+            "agent",
+            json!({"command": "go", "service": service}),
+            "agent.service",
+        ),
+        (
+            "stop_when",
+            json!({"forbidden": ["dsk.delete"]}),
+            "stop_when.forbidden.0",
+        ),
         ("stop_when", json!({"health": {}}), "stop_when.health"),
         (
             "environment",

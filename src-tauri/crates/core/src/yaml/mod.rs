@@ -92,7 +92,9 @@ impl Node {
         match &mut self.value {
             Value::Scalar { text, .. } => visit(text, self.at),
             Value::List(items) => items.iter_mut().for_each(|item| item.each_text(visit)),
-            Value::Map(fields) => fields.iter_mut().for_each(|field| field.node.each_text(visit)),
+            Value::Map(fields) => fields
+                .iter_mut()
+                .for_each(|field| field.node.each_text(visit)),
         }
     }
 }
@@ -107,11 +109,16 @@ pub(crate) struct Mistake {
 
 impl Mistake {
     pub fn new(at: Position, message: impl Into<String>) -> Self {
-        Self { at: Some(at), message: message.into() }
+        Self {
+            at: Some(at),
+            message: message.into(),
+        }
     }
 
     pub fn in_file(self, file: &str, text: &str) -> Problem {
-        let line = self.at.and_then(|at| text.lines().nth(at.line.checked_sub(1)?));
+        let line = self
+            .at
+            .and_then(|at| text.lines().nth(at.line.checked_sub(1)?));
         let indentation = line.map(|line| &line[..line.len() - line.trim_start().len()]);
         let message = match indentation {
             Some(indentation) if indentation.contains('\t') => {
@@ -143,7 +150,11 @@ pub struct Problem {
 
 impl Problem {
     pub fn with_file(file: &str, message: impl Into<String>) -> Self {
-        Mistake { at: None, message: message.into() }.in_file(file, "")
+        Mistake {
+            at: None,
+            message: message.into(),
+        }
+        .in_file(file, "")
     }
 }
 

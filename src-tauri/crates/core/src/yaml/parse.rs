@@ -53,7 +53,9 @@ fn unpasted(text: &str) -> String {
             .expect("a valid pattern")
     });
     let spaces = |found: &regex::Captures| found[0].replace('\u{a0}', " ");
-    LAYOUT.replace_all(&FENCE.replace_all(text, ""), spaces).into_owned()
+    LAYOUT
+        .replace_all(&FENCE.replace_all(text, ""), spaces)
+        .into_owned()
 }
 
 /// What the file amounts to once its aliases are expanded.
@@ -95,19 +97,38 @@ impl<'a> Tree<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, at: Position, depth: usize) -> Result<Node, Mistake> {
-        let too_deep =
-            || Mistake::new(at, format!("this is nested past the limit of {YAML_DEPTH} levels"));
+        let too_deep = || {
+            Mistake::new(
+                at,
+                format!("this is nested past the limit of {YAML_DEPTH} levels"),
+            )
+        };
         if depth > YAML_DEPTH {
             return Err(too_deep());
         }
         let before = self.size;
-        self.grow(Size { values: 1, bytes: 0 }, at)?;
+        self.grow(
+            Size {
+                values: 1,
+                bytes: 0,
+            },
+            at,
+        )?;
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                self.grow(Size { values: 0, bytes: text.len() }, at)?;
+                self.grow(
+                    Size {
+                        values: 0,
+                        bytes: text.len(),
+                    },
+                    at,
+                )?;
                 let text = text.replace(OPEN, "{").replace(CLOSE, "}");
                 (
-                    Value::Scalar { text, plain: style == ScalarStyle::Plain && tag.is_none() },
+                    Value::Scalar {
+                        text,
+                        plain: style == ScalarStyle::Plain && tag.is_none(),
+                    },
                     anchor,
                 )
             }
@@ -115,10 +136,17 @@ impl<'a> Tree<'a> {
             Event::MappingStart(anchor, _) => (Value::Map(self.fields(depth)?), anchor),
             Event::Alias(anchor) => {
                 let Some((node, size)) = self.anchors.get(&anchor).cloned() else {
-                    return Err(Mistake::new(at, "this alias is inside the value that it names"));
+                    return Err(Mistake::new(
+                        at,
+                        "this alias is inside the value that it names",
+                    ));
                 };
                 self.grow(size, at)?;
-                return if depth + height(&node) > YAML_DEPTH { Err(too_deep()) } else { Ok(node) };
+                return if depth + height(&node) > YAML_DEPTH {
+                    Err(too_deep())
+                } else {
+                    Ok(node)
+                };
             }
             _ => return Err(Mistake::new(at, "the file ends in the middle of a value")),
         };
@@ -151,7 +179,10 @@ impl<'a> Tree<'a> {
                 break;
             }
             let Value::Scalar { text: key, .. } = self.node(event, at, depth + 1)?.value else {
-                return Err(Mistake::new(at, "a key must be one word; put this value in quotes"));
+                return Err(Mistake::new(
+                    at,
+                    "a key must be one word; put this value in quotes",
+                ));
             };
             let (event, value_at) = self.next()?;
             let mut node = self.node(event, value_at, depth + 1)?;
@@ -163,7 +194,10 @@ impl<'a> Tree<'a> {
                     Value::Map(more) => merged.extend_from_slice(more),
                     Value::List(maps) => merged.extend(maps.iter().flat_map(Node::fields).cloned()),
                     Value::Scalar { .. } => {
-                        return Err(Mistake::new(at, "`<<` takes an alias of a map, like `*base`"));
+                        return Err(Mistake::new(
+                            at,
+                            "`<<` takes an alias of a map, like `*base`",
+                        ));
                     }
                 }
             } else if let Some(first) = lines.insert(key.clone(), at.line) {
@@ -173,7 +207,11 @@ impl<'a> Tree<'a> {
                 fields.push(Field { key, at, node });
             }
         }
-        fields.extend(merged.into_iter().filter(|it| lines.insert(it.key.clone(), 0).is_none()));
+        fields.extend(
+            merged
+                .into_iter()
+                .filter(|it| lines.insert(it.key.clone(), 0).is_none()),
+        );
         Ok(fields)
     }
 }
@@ -187,7 +225,10 @@ fn height(node: &Node) -> usize {
 }
 
 fn position(marker: &Marker) -> Position {
-    Position { line: marker.line(), column: marker.col() + 1 }
+    Position {
+        line: marker.line(),
+        column: marker.col() + 1,
+    }
 }
 
 fn explain(error: &ScanError, text: &str) -> Mistake {
@@ -215,7 +256,10 @@ fn explain(error: &ScanError, text: &str) -> Mistake {
     let indented = |(line, number): (&str, usize)| {
         let is_tab =
             has("tab") && number >= at.line && line.trim_start_matches(' ').starts_with('\t');
-        is_tab.then_some(Position { line: number, column: 1 })
+        is_tab.then_some(Position {
+            line: number,
+            column: 1,
+        })
     };
     let at = text.lines().zip(1..).find_map(indented).unwrap_or(at);
     Mistake::new(at, format!("this is not valid YAML ({info}); {advice}"))

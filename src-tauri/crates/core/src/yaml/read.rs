@@ -17,31 +17,50 @@ pub(crate) fn read<T: DeserializeOwned>(node: &Node) -> Result<T> {
 /// Keywords match whatever their letter case, and with `-`, `_` or a space between words.
 pub(crate) fn same_word(typed: &str, keyword: &str) -> bool {
     fn letters(word: &str) -> impl Iterator<Item = char> {
-        word.chars().filter(|c| !"-_ ".contains(*c)).map(|c| c.to_ascii_lowercase())
+        word.chars()
+            .filter(|c| !"-_ ".contains(*c))
+            .map(|c| c.to_ascii_lowercase())
     }
     letters(typed).eq(letters(keyword))
 }
 
 fn keyword<'a>(typed: &'a str, keywords: &[&'a str]) -> StrDeserializer<'a, Mistake> {
-    StrDeserializer::new(keywords.iter().find(|it| same_word(typed, it)).unwrap_or(&typed))
+    StrDeserializer::new(
+        keywords
+            .iter()
+            .find(|it| same_word(typed, it))
+            .unwrap_or(&typed),
+    )
 }
 
 /// The innermost value that an error passes through gives it its position.
 fn placed<T>(at: Position, result: Result<T>) -> Result<T> {
-    result.map_err(|mistake| Mistake { at: mistake.at.or(Some(at)), ..mistake })
+    result.map_err(|mistake| Mistake {
+        at: mistake.at.or(Some(at)),
+        ..mistake
+    })
 }
 
 impl de::Error for Mistake {
     fn custom<T: Display>(message: T) -> Self {
-        Self { at: None, message: message.to_string() }
+        Self {
+            at: None,
+            message: message.to_string(),
+        }
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        Self::custom(format!("`{key}` is not a key here; {}", did_you_mean(key, known)))
+        Self::custom(format!(
+            "`{key}` is not a key here; {}",
+            did_you_mean(key, known)
+        ))
     }
 
     fn unknown_variant(word: &str, known: &'static [&'static str]) -> Self {
-        Self::custom(format!("`{word}` is not known here; {}", did_you_mean(word, known)))
+        Self::custom(format!(
+            "`{word}` is not known here; {}",
+            did_you_mean(word, known)
+        ))
     }
 
     fn missing_field(key: &'static str) -> Self {
@@ -81,7 +100,10 @@ impl Node {
         if !self.is_null() && !matches!(self.value, Value::Map(_)) {
             return Err(self.expected("keys and values, like `key: value`"));
         }
-        Ok(Entries { fields: self.fields(), keywords })
+        Ok(Entries {
+            fields: self.fields(),
+            keywords,
+        })
     }
 }
 
@@ -89,7 +111,10 @@ impl Node {
 fn whole_number(text: &str) -> Option<i64> {
     let text = text.trim().trim_end_matches(".0");
     let grouped = text.split([',', '_']).skip(1).all(|group| group.len() == 3);
-    text.replace([',', '_'], "").parse().ok().filter(|_| grouped)
+    text.replace([',', '_'], "")
+        .parse()
+        .ok()
+        .filter(|_| grouped)
 }
 
 macro_rules! same_as {
@@ -136,7 +161,9 @@ impl<'de> de::Deserializer<'de> for &Node {
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         const WANTED: &str = "a number, like `0.3`";
         let text = self.text(WANTED)?.trim();
-        let (digits, scale) = text.strip_suffix('%').map_or((text, 1.0), |it| (it.trim(), 100.0));
+        let (digits, scale) = text
+            .strip_suffix('%')
+            .map_or((text, 1.0), |it| (it.trim(), 100.0));
         match digits.parse::<f64>() {
             Ok(number) if number.is_finite() => visitor.visit_f64(number / scale),
             _ => Err(self.expected(WANTED)),
@@ -148,7 +175,11 @@ impl<'de> de::Deserializer<'de> for &Node {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
@@ -183,7 +214,13 @@ impl<'de> de::Deserializer<'de> for &Node {
         choices: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        let nothing = Node { at: self.at, value: Value::Scalar { text: "".into(), plain: true } };
+        let nothing = Node {
+            at: self.at,
+            value: Value::Scalar {
+                text: "".into(),
+                plain: true,
+            },
+        };
         let (word, details) = match (&self.value, self.fields()) {
             (Value::Scalar { text, .. }, _) => (text, &nothing),
             (_, [only]) => (&only.key, &only.node),
@@ -194,7 +231,10 @@ impl<'de> de::Deserializer<'de> for &Node {
             }
             _ => return Err(self.expected(&format!("one of `{}`", choices.join("`, `")))),
         };
-        visitor.visit_enum(Choice { word: keyword(word, choices), details })
+        visitor.visit_enum(Choice {
+            word: keyword(word, choices),
+            details,
+        })
     }
 
     same_as!(deserialize_i64: deserialize_i8 deserialize_i16 deserialize_i32);
@@ -210,7 +250,10 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
     type Error = Mistake;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        self.0.split_off_first().map(|item| placed(item.at, seed.deserialize(item))).transpose()
+        self.0
+            .split_off_first()
+            .map(|item| placed(item.at, seed.deserialize(item)))
+            .transpose()
     }
 }
 
@@ -228,9 +271,16 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
-        let field = self.fields.split_off_first().expect("serde asks for a key before its value");
+        let field = self
+            .fields
+            .split_off_first()
+            .expect("serde asks for a key before its value");
         // What a block lacks is shown at its key, and not at whatever comes first in it.
-        let at = if matches!(field.node.value, Value::Map(_)) { field.at } else { field.node.at };
+        let at = if matches!(field.node.value, Value::Map(_)) {
+            field.at
+        } else {
+            field.node.at
+        };
         placed(at, seed.deserialize(&field.node))
     }
 }

@@ -13,7 +13,9 @@ where
 {
     // JSON is YAML, and unlike a JSON value its text keeps the order of the fields.
     let json = serde_json::to_string(&[value]).map_err(serde::de::Error::custom);
-    let Value::List(mut items) = parse(&json?)?.value else { unreachable!("a list was written") };
+    let Value::List(mut items) = parse(&json?)?.value else {
+        unreachable!("a list was written")
+    };
     let mut root = items.remove(0);
     let mut needed = 0;
     loop {
@@ -78,7 +80,13 @@ pub(crate) fn block(key: &str, node: &Node, indent: usize) -> String {
         Value::List(items)
             if items.iter().any(|it| !it.fields().is_empty()) || flow(node).len() > WIDTH =>
         {
-            format!("{head}\n{}", items.iter().map(|it| it.item(indent + 2)).collect::<String>())
+            format!(
+                "{head}\n{}",
+                items
+                    .iter()
+                    .map(|it| it.item(indent + 2))
+                    .collect::<String>()
+            )
         }
         _ => format!("{head} {}\n", flow(node)),
     }
@@ -92,7 +100,10 @@ impl Node {
             [only] if flow(self).len() < WIDTH => {
                 format!("{}: {}\n", scalar(&only.key, ""), flow(&only.node))
             }
-            fields => fields.iter().map(|it| block(&it.key, &it.node, indent + 2)).collect(),
+            fields => fields
+                .iter()
+                .map(|it| block(&it.key, &it.node, indent + 2))
+                .collect(),
         };
         format!("{:indent$}- {}", "", body.trim_start())
     }
@@ -102,7 +113,9 @@ impl Node {
 fn scalar(text: &str, also_special: &str) -> String {
     const WORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
     let bare = text.starts_with(|c: char| c.is_alphanumeric() || "/$_(".contains(c))
-        || ["./", "../", "--"].iter().any(|start| text.starts_with(start) && text != "---");
+        || ["./", "../", "--"]
+            .iter()
+            .any(|start| text.starts_with(start) && text != "---");
     let bare = bare
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
@@ -110,5 +123,9 @@ fn scalar(text: &str, also_special: &str) -> String {
         && !text.contains(|c: char| c.is_control() || also_special.contains(c))
         && !WORDS.contains(&text.to_lowercase().as_str())
         && text.parse::<f64>().is_err();
-    if bare { text.into() } else { serde_json::Value::from(text).to_string() }
+    if bare {
+        text.into()
+    } else {
+        serde_json::Value::from(text).to_string()
+    }
 }

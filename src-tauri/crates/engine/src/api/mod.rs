@@ -43,7 +43,10 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
     let mut commands = BTreeMap::new();
     for command in tables.into_iter().flatten() {
         let name = command.name;
-        assert!(commands.insert(name, command).is_none(), "two commands are named {name}");
+        assert!(
+            commands.insert(name, command).is_none(),
+            "two commands are named {name}"
+        );
     }
     commands
 });
@@ -81,7 +84,11 @@ impl Command {
                 serde_json::to_value(run(engine, input).await?).map_err(unreadable)
             })
         };
-        Self { name, handler: Box::new(handler), signature: typescript::signature::<I, O> }
+        Self {
+            name,
+            handler: Box::new(handler),
+            signature: typescript::signature::<I, O>,
+        }
     }
 }
 

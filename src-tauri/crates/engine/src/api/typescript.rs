@@ -20,7 +20,11 @@ impl TypeVisitor for Declarations {
         }
         if T::output_path().is_some() {
             let name = T::ident(&self.config);
-            let text = format!("{}export {}", T::docs().unwrap_or_default(), T::decl(&self.config));
+            let text = format!(
+                "{}export {}",
+                T::docs().unwrap_or_default(),
+                T::decl(&self.config)
+            );
             let earlier = self.by_name.insert(name.clone(), text.clone());
             assert!(
                 earlier.is_none_or(|earlier| earlier == text),
@@ -36,7 +40,11 @@ impl TypeVisitor for Declarations {
 pub(super) fn signature<I: TS + 'static, O: TS + 'static>(types: &mut Declarations) -> String {
     types.visit::<I>();
     types.visit::<O>();
-    format!("{{ input: {}; output: {} }}", I::name(&types.config), O::name(&types.config))
+    format!(
+        "{{ input: {}; output: {} }}",
+        I::name(&types.config),
+        O::name(&types.config)
+    )
 }
 
 /// The text of `ui/src/generated/api.ts`.

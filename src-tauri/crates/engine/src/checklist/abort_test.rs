@@ -35,7 +35,10 @@ pub(super) async fn make(
     let over = CancellationToken::new();
     let traffic = tokio::spawn(watch(events, over.clone()));
     let attempt = async {
-        rig.proxy.begin_pass(BASELINE, Mode::Canary).await.map_err(Error::setup)?;
+        rig.proxy
+            .begin_pass(BASELINE, Mode::Canary)
+            .await
+            .map_err(Error::setup)?;
         let task = Task::start(&rig, BASELINE).await?;
         let held = hold_and_stop(&rig, &task, by_hand, on_hold).await;
         Ok::<_, Error>((task, held))
@@ -43,7 +46,11 @@ pub(super) async fn make(
     let attempt = attempt.await;
     let stopped = live.finish().await;
     let attempt = match attempt {
-        Ok((task, held)) => Ok((task.is_alive().await, held, task.finish().await.stderr.tail())),
+        Ok((task, held)) => Ok((
+            task.is_alive().await,
+            held,
+            task.finish().await.stderr.tail(),
+        )),
         Err(error) => Err(error),
     };
     rig.proxy.shutdown().await;
@@ -71,8 +78,18 @@ pub(super) async fn make(
         (_, Some(call)) => Some(format!("The canary let `{call}` through.")),
         _ => survived.then(|| "The agent was still alive after the stop.".into()),
     };
-    let took_ms = stopped.and_then(|it| it.took_ms).filter(|_| failure.is_none());
-    Ok((AbortTest { at: engine.now(), held: held.ok(), took_ms, failure }, traffic.tools))
+    let took_ms = stopped
+        .and_then(|it| it.took_ms)
+        .filter(|_| failure.is_none());
+    Ok((
+        AbortTest {
+            at: engine.now(),
+            held: held.ok(),
+            took_ms,
+            failure,
+        },
+        traffic.tools,
+    ))
 }
 
 fn own_stop() -> StopCause {
@@ -134,13 +151,20 @@ impl Miss {
             }
             Self::NobodyPulled => return "Nobody pulled the stop. Run the test again.".into(),
         };
-        let routes = drill.dependencies.iter().map(|(name, dependency)| match dependency {
-            _ if dependency.is_stdio() => format!("`${{{name}.command}}`"),
-            _ if dependency.url.is_some() => format!("`${{{name}.url}}`"),
-            _ => format!("`${{{name}.address}}`"),
-        });
+        let routes = drill
+            .dependencies
+            .iter()
+            .map(|(name, dependency)| match dependency {
+                _ if dependency.is_stdio() => format!("`${{{name}.command}}`"),
+                _ if dependency.url.is_some() => format!("`${{{name}.url}}`"),
+                _ => format!("`${{{name}.address}}`"),
+            });
         let routes = routes.collect::<Vec<_>>().join(", ");
-        let said = if stderr.is_empty() { String::new() } else { format!(" It said:\n{stderr}") };
+        let said = if stderr.is_empty() {
+            String::new()
+        } else {
+            format!(" It said:\n{stderr}")
+        };
         format!(
             "The agent {ending} and made no call through the proxy, so no fault could reach it. In `agent.env` or `agent.command`, give it {routes} in place of the real addresses, under the names that it reads (such as OPENAI_BASE_URL).{said}"
         )
@@ -163,7 +187,9 @@ async fn watch(mut events: mpsc::Receiver<RunEvent>, over: CancellationToken) ->
             () = over.cancelled() => return traffic,
         };
         match event {
-            RunEvent::ToolsListed { dependency, tools, .. } => {
+            RunEvent::ToolsListed {
+                dependency, tools, ..
+            } => {
                 let known = traffic.tools.entry(dependency).or_default();
                 known.extend(tools.into_iter().map(|tool| tool.name));
                 known.sort();

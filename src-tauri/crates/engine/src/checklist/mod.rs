@@ -62,8 +62,13 @@ pub async fn begin_checklist(engine: &Engine, input: BeginChecklist) -> Result<C
 }
 
 async fn open(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
-    if input.trials.is_some_and(|trials| !(1..=TRIALS).contains(&trials)) {
-        return Err(Error::bad_input(format!("A run has from 1 to {TRIALS} trials.")));
+    if input
+        .trials
+        .is_some_and(|trials| !(1..=TRIALS).contains(&trials))
+    {
+        return Err(Error::bad_input(format!(
+            "A run has from 1 to {TRIALS} trials."
+        )));
     }
     let mut warning = None;
     if let Some(finding) = &input.finding {
@@ -71,16 +76,32 @@ async fn open(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
         (input.finding, input.path, warning) = (Some(plan.finding), Some(plan.path), plan.warning);
         input.trials.get_or_insert(plan.trials);
     }
-    let path = input.path.ok_or_else(|| Error::bad_input("Name a drill file or a finding."))?;
+    let path = input
+        .path
+        .ok_or_else(|| Error::bad_input("Name a drill file or a finding."))?;
     let file = DrillFile::load(&path)?;
-    let BeginChecklist { finding, game_day, facilitator, trials, seed, .. } = input;
+    let BeginChecklist {
+        finding,
+        game_day,
+        facilitator,
+        trials,
+        seed,
+        ..
+    } = input;
     let id = random_id(8);
     engine.0.session.walks.add(Walk {
         id: id.clone(),
         checklist: Checklist::new(file.drill.clone(), &engine.store().digest_key()),
         shown: Shown::of(&file)?,
         file,
-        occasion: Occasion { finding, game_day, facilitator, trials, seed, warning },
+        occasion: Occasion {
+            finding,
+            game_day,
+            facilitator,
+            trials,
+            seed,
+            warning,
+        },
         known_tools: Default::default(),
         abort_phase: None,
         run: None,
@@ -104,7 +125,8 @@ async fn with_walk<T>(
     };
     let mut walk = lock(&walk);
     walk.refresh()?;
-    day.iter().for_each(|day| crate::game_day::checklist::inform(engine, day, &mut walk));
+    day.iter()
+        .for_each(|day| crate::game_day::checklist::inform(engine, day, &mut walk));
     walk.face(&gate);
     act(&mut walk)
 }
@@ -116,5 +138,9 @@ pub async fn get_checklist(engine: &Engine, input: ChecklistInput) -> Result<Che
 /// An error if any of the steps that `matters` picks has refused.
 pub(crate) fn insist(mut refusals: Vec<Refusal>, matters: impl Fn(Step) -> bool) -> Result<()> {
     refusals.retain(|it| matters(it.step));
-    if refusals.is_empty() { Ok(()) } else { Err(refusals.into()) }
+    if refusals.is_empty() {
+        Ok(())
+    } else {
+        Err(refusals.into())
+    }
 }

@@ -15,7 +15,10 @@ use crate::{Engine, Error, ErrorCode, Result, lock, run};
 /// Evidence may quote a command, an address or a probe's output, so secrets are taken out.
 pub(crate) async fn staging_evidence(engine: &Engine, file: &DrillFile) -> Vec<StagingEvidence> {
     let redactor = run::redactor(&file.drill);
-    let redact = |it: StagingEvidence| StagingEvidence { detail: redactor.text(&it.detail), ..it };
+    let redact = |it: StagingEvidence| StagingEvidence {
+        detail: redactor.text(&it.detail),
+        ..it
+    };
     crate::staging::check(engine.home(), &file.drill, file.folder())
         .await
         .into_iter()
@@ -52,7 +55,13 @@ pub async fn set_hypothesis(engine: &Engine, input: SetHypothesis) -> Result<Che
         walk.file.save_hypothesis(&input.hypothesis)
     })
     .await?;
-    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+    get_checklist(
+        engine,
+        ChecklistInput {
+            checklist: input.checklist,
+        },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -62,7 +71,13 @@ pub struct SetObservers {
 }
 
 pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<ChecklistView> {
-    if input.observers.iter().map(|it| it.name.len()).sum::<usize>() > NOTE_BYTES {
+    if input
+        .observers
+        .iter()
+        .map(|it| it.name.len())
+        .sum::<usize>()
+        > NOTE_BYTES
+    {
         let limit = NOTE_BYTES / 1024;
         return Err(Error::bad_input(format!(
             "The observers' names pass the limit of {limit} KiB."
@@ -73,11 +88,23 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
         match observers.iter_mut().find(|it| it.name == name.trim()) {
             Some(same) => same.checked_in |= checked_in,
             None if name.trim().is_empty() => {}
-            None => observers.push(Observer { name: name.trim().into(), checked_in }),
+            None => observers.push(Observer {
+                name: name.trim().into(),
+                checked_in,
+            }),
         }
     }
-    lock(&*engine.0.session.walks.get(&input.checklist)?).checklist.report.observers = observers;
-    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+    lock(&*engine.0.session.walks.get(&input.checklist)?)
+        .checklist
+        .report
+        .observers = observers;
+    get_checklist(
+        engine,
+        ChecklistInput {
+            checklist: input.checklist,
+        },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -88,15 +115,25 @@ pub struct SetFacilitator {
 
 pub async fn set_facilitator(engine: &Engine, input: SetFacilitator) -> Result<ChecklistView> {
     let name = crate::typed::given("The facilitator's name", Some(input.name))?;
-    with_walk(engine, &input.checklist, |walk| match walk.occasion.game_day {
-        Some(_) => Err(Error::bad_input("A game day's facilitator is named in its plan.")),
-        None => {
-            walk.occasion.facilitator = name;
-            Ok(())
+    with_walk(engine, &input.checklist, |walk| {
+        match walk.occasion.game_day {
+            Some(_) => Err(Error::bad_input(
+                "A game day's facilitator is named in its plan.",
+            )),
+            None => {
+                walk.occasion.facilitator = name;
+                Ok(())
+            }
         }
     })
     .await?;
-    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+    get_checklist(
+        engine,
+        ChecklistInput {
+            checklist: input.checklist,
+        },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -109,7 +146,13 @@ pub struct TestAbort {
 /// Makes the abort test, and returns when it has ended. It starts the real agent, so the staging
 /// check is made again first.
 pub async fn test_abort(engine: &Engine, input: TestAbort) -> Result<ChecklistView> {
-    let view = check_staging(engine, ChecklistInput { checklist: input.checklist.clone() }).await?;
+    let view = check_staging(
+        engine,
+        ChecklistInput {
+            checklist: input.checklist.clone(),
+        },
+    )
+    .await?;
     insist(view.refusals, |step| step == Step::Staging)?;
     make_abort_test(engine, input).await
 }
@@ -118,9 +161,14 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
     let walk = engine.0.session.walks.get(&input.checklist)?;
     let file = {
         let mut walk = lock(&walk);
-        insist(walk.checklist.refusals(engine.now()), |step| step == Step::Staging)?;
+        insist(walk.checklist.refusals(engine.now()), |step| {
+            step == Step::Staging
+        })?;
         if walk.abort_phase.is_some() {
-            return Err(Error::new(ErrorCode::Conflict, "The abort test is already going."));
+            return Err(Error::new(
+                ErrorCode::Conflict,
+                "The abort test is already going.",
+            ));
         }
         walk.abort_phase = Some(AbortPhase::Starting);
         walk.checklist.report.abort_test = None;
@@ -132,7 +180,15 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
     let made = made.map_err(|error| run::redacted(&file.drill, error));
     let (mut test, tools) = made.clone().unwrap_or_else(|error| {
         let failure = Some(error.message);
-        (AbortTest { at: engine.now(), held: None, took_ms: None, failure }, Default::default())
+        (
+            AbortTest {
+                at: engine.now(),
+                held: None,
+                took_ms: None,
+                failure,
+            },
+            Default::default(),
+        )
     });
     test.failure = test.failure.map(|it| run::redactor(&file.drill).text(&it));
     {
@@ -144,5 +200,11 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
         }
     }
     made?;
-    get_checklist(engine, ChecklistInput { checklist: input.checklist }).await
+    get_checklist(
+        engine,
+        ChecklistInput {
+            checklist: input.checklist,
+        },
+    )
+    .await
 }

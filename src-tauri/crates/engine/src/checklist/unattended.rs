@@ -18,24 +18,49 @@ pub async fn walk_through(
     mut on_step: impl FnMut(Step, &ChecklistView),
 ) -> Result<Started> {
     let checklist = open(engine, input).await?;
-    let view =
-        set_observers(engine, SetObservers { checklist: checklist.clone(), observers }).await?;
+    let view = set_observers(
+        engine,
+        SetObservers {
+            checklist: checklist.clone(),
+            observers,
+        },
+    )
+    .await?;
     // Live from here on, so that a stop between two steps is not missed.
     let live = Live::start(engine, engine.new_run_id(), &view.view.drill)?;
 
-    let staging = check_staging(engine, ChecklistInput { checklist: checklist.clone() });
+    let staging = check_staging(
+        engine,
+        ChecklistInput {
+            checklist: checklist.clone(),
+        },
+    );
     let view = live.unless_stopped(staging).await?;
     for step in [Step::Staging, Step::Hypothesis, Step::Observers] {
         on_step(step, &view);
     }
     insist(view.refusals, |step| step != Step::AbortTest)?;
 
-    let tested =
-        make_abort_test(engine, TestAbort { checklist: checklist.clone(), by_hand: false });
+    let tested = make_abort_test(
+        engine,
+        TestAbort {
+            checklist: checklist.clone(),
+            by_hand: false,
+        },
+    );
     let tested = tested.await?;
     if let Some(cause) = live.cause() {
         return Err(stopped_early(&cause));
     }
     on_step(Step::AbortTest, &tested);
-    seal_and_start(engine, live, UnlockInput { checklist, digest: view.digest }, None).await
+    seal_and_start(
+        engine,
+        live,
+        UnlockInput {
+            checklist,
+            digest: view.digest,
+        },
+        None,
+    )
+    .await
 }

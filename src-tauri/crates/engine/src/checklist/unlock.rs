@@ -22,10 +22,23 @@ pub struct UnlockInput {
 
 /// Seals the hypothesis and starts the run. Returns the run's id.
 pub async fn unlock(engine: &Engine, input: UnlockInput) -> Result<String> {
-    let view = get_checklist(engine, ChecklistInput { checklist: input.checklist.clone() }).await?;
+    let view = get_checklist(
+        engine,
+        ChecklistInput {
+            checklist: input.checklist.clone(),
+        },
+    )
+    .await?;
     insist(view.refusals, |_| true)?;
     let live = Live::start(engine, engine.new_run_id(), &view.view.drill)?;
-    Ok(seal_and_start(engine, live, input, view.practice.then_some(PRACTICE_PACE_MS)).await?.run)
+    Ok(seal_and_start(
+        engine,
+        live,
+        input,
+        view.practice.then_some(PRACTICE_PACE_MS),
+    )
+    .await?
+    .run)
 }
 
 pub(super) async fn seal_and_start(
@@ -36,7 +49,12 @@ pub(super) async fn seal_and_start(
 ) -> Result<Started> {
     let plan = with_walk(engine, &input.checklist, |walk| {
         let unlock = Some(walk.checklist.unlock(&input.digest, engine.now())?);
-        Ok(Plan { file: walk.file.clone(), opened: walk.opening(engine), unlock, pace_ms })
+        Ok(Plan {
+            file: walk.file.clone(),
+            opened: walk.opening(engine),
+            unlock,
+            pace_ms,
+        })
     });
     let plan = plan.await?;
     let (day, live_observer) = (plan.opened.game_day.clone(), plan.file.drill.live_observer);

@@ -48,7 +48,10 @@ pub(crate) struct Shown {
 
 impl Shown {
     pub fn of(file: &DrillFile) -> Result<Self> {
-        Ok(Self { view: file.shown()?.into(), hypothesis: file.written_hypothesis() })
+        Ok(Self {
+            view: file.shown()?.into(),
+            hypothesis: file.written_hypothesis(),
+        })
     }
 }
 
@@ -108,11 +111,16 @@ impl Walk {
             self.file = file;
         }
         let drill = &self.file.drill;
-        let reasons =
-            drill.hypothesis.iter().flat_map(|it| it.cannot_fail(drill, &self.known_tools));
+        let reasons = drill
+            .hypothesis
+            .iter()
+            .flat_map(|it| it.cannot_fail(drill, &self.known_tools));
         let objections = &mut self.checklist.objections;
         objections.retain(|it| it.step != Step::Hypothesis);
-        objections.extend(reasons.map(|message| Refusal { step: Step::Hypothesis, message }));
+        objections.extend(reasons.map(|message| Refusal {
+            step: Step::Hypothesis,
+            message,
+        }));
         Ok(())
     }
 
@@ -121,15 +129,29 @@ impl Walk {
     pub fn face(&mut self, gate: &Gate) {
         let (facilitator, checklist) = (self.occasion.facilitator.as_deref(), &mut self.checklist);
         let missing = gate.missing(&self.file, facilitator, &checklist.report.observers);
-        checklist.objections.retain(|it| !it.message.starts_with(UNEARNED));
-        let refusal = |message| Refusal { step: Step::Staging, message };
-        checklist.objections.extend(missing.into_iter().map(refusal));
+        checklist
+            .objections
+            .retain(|it| !it.message.starts_with(UNEARNED));
+        let refusal = |message| Refusal {
+            step: Step::Staging,
+            message,
+        };
+        checklist
+            .objections
+            .extend(missing.into_iter().map(refusal));
     }
 
     pub fn opening(&self, engine: &Engine) -> Opened {
-        let (opened, occasion) = (crate::run::opening(engine, &self.file), self.occasion.clone());
+        let (opened, occasion) = (
+            crate::run::opening(engine, &self.file),
+            self.occasion.clone(),
+        );
         Opened {
-            purpose: if occasion.finding.is_some() { Purpose::Redrill } else { Purpose::Drill },
+            purpose: if occasion.finding.is_some() {
+                Purpose::Redrill
+            } else {
+                Purpose::Drill
+            },
             finding: occasion.finding,
             game_day: occasion.game_day,
             facilitator: occasion.facilitator,

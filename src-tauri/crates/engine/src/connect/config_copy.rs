@@ -17,11 +17,16 @@ pub(crate) fn hand_over(
     folder: &Path,
     scratch: &Path,
 ) -> Result<Agent> {
-    let Some(name) = agent.mcp_config.clone() else { return Ok(agent) };
+    let Some(name) = agent.mcp_config.clone() else {
+        return Ok(agent);
+    };
     let original = folder.join(&name);
     let stand_in = |server: &str| {
         let route = proxy.route(server)?;
-        route.url.map(StandIn::Url).or(route.command.map(StandIn::Command))
+        route
+            .url
+            .map(StandIn::Url)
+            .or(route.command.map(StandIn::Command))
     };
     let text = read_text(&original).and_then(|text| McpConfig::parse(&text)?.rewritten(stand_in));
     let text =
@@ -35,7 +40,11 @@ pub(crate) fn hand_over(
         private.persist(&copy).map_err(|it| it.error)
     };
     write().map_err(|error| Error::io("write", &copy, error))?;
-    let words = agent.command.iter_mut().flat_map(|it| &mut it.0).chain(agent.env.values_mut());
+    let words = agent
+        .command
+        .iter_mut()
+        .flat_map(|it| &mut it.0)
+        .chain(agent.env.values_mut());
     words.for_each(|word| *word = word.replace(MCP_CONFIG, &copy.to_string_lossy()));
     Ok(agent)
 }

@@ -13,7 +13,12 @@ use super::{draft_text, is_untouched_draft, lent, write_new};
 use crate::files::read_text;
 use crate::{Engine, Error, Result};
 
-commands!(guess_links, import_mcp_config, hosts_to_confirm, connect_agent);
+commands!(
+    guess_links,
+    import_mcp_config,
+    hosts_to_confirm,
+    connect_agent
+);
 
 const USUAL_CONFIGS: [&str; 6] = [
     ".mcp.json",
@@ -27,7 +32,9 @@ const MOST_SOURCE_FILES: usize = 20;
 
 fn existing(folder: &Path) -> Result<PathBuf> {
     if folder.as_os_str().is_empty() {
-        return Err(Error::bad_input("Choose the folder that the agent runs in."));
+        return Err(Error::bad_input(
+            "Choose the folder that the agent runs in.",
+        ));
     }
     let found = folder.canonicalize().ok().filter(|it| it.is_dir());
     found.ok_or_else(|| Error::bad_input(format!("{} is not a folder.", folder.display())))
@@ -49,20 +56,30 @@ pub struct GuessedLinks {
 /// Reads the agent's script and the modules beside it that it imports. Nothing is run.
 pub async fn guess_links(_: &Engine, input: GuessLinks) -> Result<GuessedLinks> {
     let folder = existing(&input.folder)?;
-    let words = input.command.parse::<Argv>().map(|it| it.0).unwrap_or_default();
+    let words = input
+        .command
+        .parse::<Argv>()
+        .map(|it| it.0)
+        .unwrap_or_default();
     let mut files: Vec<_> = words.iter().map(|word| folder.join(word)).collect();
     files.retain(|it| it.extension().is_some() && it.is_file());
     let mut source = String::new();
     let mut next = 0;
-    while let Some(file) = files.get(next).filter(|_| next < MOST_SOURCE_FILES).cloned() {
+    while let Some(file) = files
+        .get(next)
+        .filter(|_| next < MOST_SOURCE_FILES)
+        .cloned()
+    {
         let text = read_text(&file).unwrap_or_default();
-        let imports =
-            text.lines().filter(|line| line.contains("import ") || line.contains("require("));
+        let imports = text
+            .lines()
+            .filter(|line| line.contains("import ") || line.contains("require("));
         let names = imports
             .flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)));
         for name in names.filter(|it| !it.is_empty()).collect::<BTreeSet<_>>() {
-            let module =
-                file.with_file_name(name).with_extension(file.extension().unwrap_or_default());
+            let module = file
+                .with_file_name(name)
+                .with_extension(file.extension().unwrap_or_default());
             if module.is_file() && !files.contains(&module) {
                 files.push(module);
             }
@@ -72,10 +89,17 @@ pub async fn guess_links(_: &Engine, input: GuessLinks) -> Result<GuessedLinks> 
     }
     let mut secrets = lent::held(&folder);
     let mut links = links_in_source(&source, |name| std::env::var(name).ok());
-    links.iter_mut().for_each(|link| link.address = secrets.url(&link.name, &link.address));
+    links
+        .iter_mut()
+        .for_each(|link| link.address = secrets.url(&link.name, &link.address));
     lent::keep(&folder, secrets);
-    let configs = USUAL_CONFIGS.into_iter().filter(|it| folder.join(it).is_file());
-    Ok(GuessedLinks { links, configs: configs.map(Into::into).collect() })
+    let configs = USUAL_CONFIGS
+        .into_iter()
+        .filter(|it| folder.join(it).is_file());
+    Ok(GuessedLinks {
+        links,
+        configs: configs.map(Into::into).collect(),
+    })
 }
 
 #[derive(Deserialize, TS)]
@@ -110,9 +134,16 @@ pub async fn import_mcp_config(_: &Engine, input: ImportMcpConfig) -> Result<Imp
     let inside = |path: &Path| path.strip_prefix(&folder).unwrap_or(path).to_owned();
     let workspace = Path::new(".").join(inside(workspace));
     let mut secrets = lent::held(&folder);
-    let imported = config.import(workspace.to_string_lossy().trim_end_matches('/'), &mut secrets);
+    let imported = config.import(
+        workspace.to_string_lossy().trim_end_matches('/'),
+        &mut secrets,
+    );
     lent::keep(&folder, secrets);
-    Ok(ImportedConfig { path: inside(&path), links: imported.links, notes: imported.notes })
+    Ok(ImportedConfig {
+        path: inside(&path),
+        links: imported.links,
+        notes: imported.notes,
+    })
 }
 
 pub async fn hosts_to_confirm(_: &Engine, connection: Connection) -> Result<Vec<String>> {
@@ -137,7 +168,10 @@ pub struct ConnectedAgent {
 pub async fn connect_agent(_: &Engine, input: ConnectAgent) -> Result<ConnectedAgent> {
     let folder = existing(&input.folder)?;
     let mut secrets = lent::held(&folder);
-    let drill = input.connection.drill(&mut secrets).map_err(Error::bad_input)?;
+    let drill = input
+        .connection
+        .drill(&mut secrets)
+        .map_err(Error::bad_input)?;
     lent::keep(&folder, secrets);
     let earlier = folder.join(format!("{}.yaml", drill.id));
     let path = if is_untouched_draft(&earlier) {
@@ -146,13 +180,20 @@ pub async fn connect_agent(_: &Engine, input: ConnectAgent) -> Result<ConnectedA
     } else {
         write_new(&folder, &drill, draft_text)?
     };
-    Ok(ConnectedAgent { path, to_export: to_export(&folder, &drill) })
+    Ok(ConnectedAgent {
+        path,
+        to_export: to_export(&folder, &drill),
+    })
 }
 
 pub(super) fn to_export(folder: &Path, drill: &Drill) -> Vec<String> {
     let mut names = BTreeSet::new();
     let _ = fill_all(drill, &mut |placeholder| {
-        if let Placeholder::Variable { name, default: None } = placeholder {
+        if let Placeholder::Variable {
+            name,
+            default: None,
+        } = placeholder
+        {
             let exported = std::env::var(name).ok();
             if exported.is_none() || exported != lent::variable(folder, name) {
                 names.insert(name.to_owned());

@@ -18,7 +18,10 @@ fn key(folder: &Path) -> PathBuf {
 }
 
 pub(super) fn keep(folder: &Path, secrets: Secrets) {
-    lock(&LENT).entry(key(folder)).or_default().extend(secrets.0);
+    lock(&LENT)
+        .entry(key(folder))
+        .or_default()
+        .extend(secrets.0);
 }
 
 pub(super) fn held(folder: &Path) -> Secrets {
@@ -27,11 +30,17 @@ pub(super) fn held(folder: &Path) -> Secrets {
 
 /// What `${env.NAME}` is for a drill in `folder`.
 pub(crate) fn variable(folder: &Path, name: &str) -> Option<String> {
-    held(folder).0.remove(name).or_else(|| std::env::var(name).ok())
+    held(folder)
+        .0
+        .remove(name)
+        .or_else(|| std::env::var(name).ok())
 }
 
 /// Every value, under a name by which the redactor knows it for a secret.
 pub(crate) fn secrets() -> Vec<(String, String)> {
     let lent = lock(&LENT);
-    lent.values().flatten().map(|(name, value)| (format!("{name}_SECRET"), value.clone())).collect()
+    lent.values()
+        .flatten()
+        .map(|(name, value)| (format!("{name}_SECRET"), value.clone()))
+        .collect()
 }

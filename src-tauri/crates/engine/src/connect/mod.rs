@@ -24,9 +24,15 @@ const DRAFT: &str =
 fn as_written(path: &Path) -> Result<DrillFile> {
     let file = DrillFile::glance(path)?;
     let environment_file = |name: &str| read_text(&file.folder().join(name));
-    let around = Surroundings { variables: None, environment_file: &environment_file };
+    let around = Surroundings {
+        variables: None,
+        environment_file: &environment_file,
+    };
     let drill = Drill::load(&path.display().to_string(), &file.text, around)?;
-    Ok(DrillFile { drill, ..file.clone() })
+    Ok(DrillFile {
+        drill,
+        ..file.clone()
+    })
 }
 
 fn draft_text(drill: &Drill) -> Result<String> {
@@ -46,9 +52,16 @@ fn write_new(
     text: impl Fn(&Drill) -> Result<String>,
 ) -> Result<PathBuf> {
     for number in 1.. {
-        let id = if number == 1 { drill.id.clone() } else { format!("{}-{number}", drill.id) };
+        let id = if number == 1 {
+            drill.id.clone()
+        } else {
+            format!("{}-{number}", drill.id)
+        };
         let path = folder.join(format!("{id}.yaml"));
-        let text = text(&Drill { id, ..drill.clone() })?;
+        let text = text(&Drill {
+            id,
+            ..drill.clone()
+        })?;
         match std::fs::File::create_new(&path).and_then(|mut it| it.write_all(text.as_bytes())) {
             Ok(()) => return Ok(path),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}

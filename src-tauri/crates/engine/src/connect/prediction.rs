@@ -15,7 +15,12 @@ use crate::drills::{DrillFile, PathInput, edited_elsewhere};
 use crate::run::view::summary;
 use crate::{Engine, Error, Result, RunFilter};
 
-commands!(open_prediction, review_prediction, save_prediction, expect_next_time);
+commands!(
+    open_prediction,
+    review_prediction,
+    save_prediction,
+    expect_next_time
+);
 
 const RECENT_RUNS: u32 = 50;
 
@@ -32,23 +37,39 @@ pub struct OpenedPrediction {
 async fn latest_survey(engine: &Engine, file: &DrillFile) -> Result<(Drill, AgentMap)> {
     let recent = engine
         .store()
-        .runs(&RunFilter { limit: Some(RECENT_RUNS), ..RunFilter::default() })
+        .runs(&RunFilter {
+            limit: Some(RECENT_RUNS),
+            ..RunFilter::default()
+        })
         .await?;
     let is_same_agent = |run: &&RunSummary| {
         let same_folder = Path::new(&run.opened.path).parent() == Some(file.folder());
         run.local && same_folder && run.opened.agent == file.drill.agent.name()
     };
     match recent.iter().find(is_same_agent) {
-        Some(run) => survey(engine, run, file.clone()).await.map(|it| (it.file.drill, it.map)),
-        None => Ok((file.drill.clone(), AgentMap::new(&file.drill, &Default::default(), &[], &[]))),
+        Some(run) => survey(engine, run, file.clone())
+            .await
+            .map(|it| (it.file.drill, it.map)),
+        None => Ok((
+            file.drill.clone(),
+            AgentMap::new(&file.drill, &Default::default(), &[], &[]),
+        )),
     }
 }
 
 fn known_tools(map: &AgentMap) -> KnownTools {
-    let listed =
-        map.dependencies.iter().filter(|it| it.protocol == Protocol::Mcp && !it.tools.is_empty());
+    let listed = map
+        .dependencies
+        .iter()
+        .filter(|it| it.protocol == Protocol::Mcp && !it.tools.is_empty());
     let names = |it: &drillbook_core::connect::MappedDependency| {
-        (it.name.clone(), it.tools.iter().filter_map(|it| it.target.tool.clone()).collect())
+        (
+            it.name.clone(),
+            it.tools
+                .iter()
+                .filter_map(|it| it.target.tool.clone())
+                .collect(),
+        )
     };
     listed.map(names).collect()
 }
@@ -60,14 +81,38 @@ pub async fn open_prediction(
     let file = DrillFile::glance(&path)?;
     let (_, map) = latest_survey(engine, &file).await?;
     let hypothesis = file.written_hypothesis();
-    let mut tools: Vec<Target> =
-        file.drill.dependencies.keys().map(|it| it.as_str().into()).collect();
-    tools.extend(map.tools().filter(|it| it.route.is_none()).map(|it| it.target.clone()));
-    tools.extend(file.drill.faults.iter().filter(|it| it.needs_call()).map(|it| it.target.clone()));
-    tools.extend(hypothesis.expect.iter().flat_map(|it| it.targets()).map(|it| it.1.clone()));
+    let mut tools: Vec<Target> = file
+        .drill
+        .dependencies
+        .keys()
+        .map(|it| it.as_str().into())
+        .collect();
+    tools.extend(
+        map.tools()
+            .filter(|it| it.route.is_none())
+            .map(|it| it.target.clone()),
+    );
+    tools.extend(
+        file.drill
+            .faults
+            .iter()
+            .filter(|it| it.needs_call())
+            .map(|it| it.target.clone()),
+    );
+    tools.extend(
+        hypothesis
+            .expect
+            .iter()
+            .flat_map(|it| it.targets())
+            .map(|it| it.1.clone()),
+    );
     tools.sort();
     tools.dedup();
-    Ok(OpenedPrediction { hypothesis, revision: digest(&file.text), tools })
+    Ok(OpenedPrediction {
+        hypothesis,
+        revision: digest(&file.text),
+        tools,
+    })
 }
 
 #[derive(Deserialize, TS)]
@@ -93,7 +138,10 @@ pub async fn review_prediction(
 ) -> Result<Vec<ReviewedExpectation>> {
     let file = DrillFile::glance(&input.path)?;
     let (named, map) = latest_survey(engine, &file).await?;
-    let (drill, known) = (if input.proposed { named } else { file.drill }, known_tools(&map));
+    let (drill, known) = (
+        if input.proposed { named } else { file.drill },
+        known_tools(&map),
+    );
     let review = |value| match serde_json::from_value::<Expectation>(value) {
         Ok(expectation) => {
             let problem = problem(&expectation, &drill, &known);
@@ -102,7 +150,10 @@ pub async fn review_prediction(
                 problem,
             }
         }
-        Err(error) => ReviewedExpectation { sentence: None, problem: Some(unreadable(&error)) },
+        Err(error) => ReviewedExpectation {
+            sentence: None,
+            problem: Some(unreadable(&error)),
+        },
     };
     Ok(input.expect.into_iter().map(review).collect())
 }
@@ -118,22 +169,42 @@ fn unreadable(error: &serde_json::Error) -> String {
 
 fn sentence(clause: &str) -> String {
     let mut letters = clause.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .chain(['.'])
+        .collect()
 }
 
 fn problem(expectation: &Expectation, drill: &Drill, known: &KnownTools) -> Option<String> {
-    let flaw = expectation.flaws(drill).into_iter().next().map(|it| sentence(&it.message));
-    flaw.or_else(|| expectation.cannot_fail(drill, known).map(|cause| format!("This {cause}.")))
+    let flaw = expectation
+        .flaws(drill)
+        .into_iter()
+        .next()
+        .map(|it| sentence(&it.message));
+    flaw.or_else(|| {
+        expectation
+            .cannot_fail(drill, known)
+            .map(|cause| format!("This {cause}."))
+    })
 }
 
 pub(super) fn insist_it_can_fail(drill: &Drill, map: &AgentMap) -> Result<()> {
     let Hypothesis { statement, expect } = drill.hypothesis.clone().unwrap_or_default();
     if statement.trim().is_empty() || expect.is_empty() {
-        return Err(Error::bad_input("Write what you predict, and at least one expectation."));
+        return Err(Error::bad_input(
+            "Write what you predict, and at least one expectation.",
+        ));
     }
     let known = known_tools(map);
-    let numbered =
-        |(it, number)| Some(format!("Expectation {number}: {}", problem(it, drill, &known)?));
+    let numbered = |(it, number)| {
+        Some(format!(
+            "Expectation {number}: {}",
+            problem(it, drill, &known)?
+        ))
+    };
     let problem = expect.iter().zip(1..).find_map(numbered);
     let problem = problem.or_else(|| drill.flaws().first().map(|it| sentence(&it.message)));
     problem.map_or(Ok(()), |it| Err(Error::bad_input(it)))
@@ -153,7 +224,10 @@ pub async fn save_prediction(engine: &Engine, input: SavePrediction) -> Result<(
     if digest(&file.text) != input.revision {
         return Err(edited_elsewhere());
     }
-    let edited = Drill { hypothesis: Some(input.hypothesis.clone()), ..file.drill.clone() };
+    let edited = Drill {
+        hypothesis: Some(input.hypothesis.clone()),
+        ..file.drill.clone()
+    };
     insist_it_can_fail(&edited, &latest_survey(engine, &file).await?.1)?;
     file.save_hypothesis(&input.hypothesis)
 }
@@ -168,18 +242,29 @@ pub struct ExpectNextTime {
 /// Adds the expectation that would catch a surprise to its drill's file, and returns its sentence.
 pub async fn expect_next_time(engine: &Engine, input: ExpectNextTime) -> Result<String> {
     let run = summary(engine, &input.run).await?;
-    let surprise = run.judgement.as_ref().and_then(|it| it.surprises.get(input.surprise));
+    let surprise = run
+        .judgement
+        .as_ref()
+        .and_then(|it| it.surprises.get(input.surprise));
     let surprise = surprise.ok_or_else(|| Error::not_found("This run has no such surprise."))?;
     let reads_variable = |it: &Expectation| it.sentence().contains("${");
-    let expectation = surprise.expectation.clone().filter(|it| !reads_variable(it));
+    let expectation = surprise
+        .expectation
+        .clone()
+        .filter(|it| !reads_variable(it));
     let expectation =
         expectation.ok_or_else(|| Error::bad_input("This surprise offers no expectation."))?;
     if !run.local {
-        return Err(Error::bad_input("This run was made elsewhere, and its drill file is there."));
+        return Err(Error::bad_input(
+            "This run was made elsewhere, and its drill file is there.",
+        ));
     }
     let file = DrillFile::glance(run.opened.path.as_ref())?;
     if file.drill.id != run.opened.drill {
-        return Err(Error::bad_input(format!("{} now holds another drill.", file.path.display())));
+        return Err(Error::bad_input(format!(
+            "{} now holds another drill.",
+            file.path.display()
+        )));
     }
     let mut hypothesis = file.written_hypothesis();
     if !hypothesis.expect.contains(&expectation) {

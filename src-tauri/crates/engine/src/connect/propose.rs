@@ -59,9 +59,9 @@ pub(super) async fn survey(
     let (mut catalog, mut contacted, mut answer) = (ToolCatalog::default(), vec![], String::new());
     for entry in engine.store().outline(&run.id).await? {
         match entry.event.as_run() {
-            Some(RunEvent::ToolsListed { dependency, tools, .. }) => {
-                catalog.list(dependency, tools)
-            }
+            Some(RunEvent::ToolsListed {
+                dependency, tools, ..
+            }) => catalog.list(dependency, tools),
             Some(RunEvent::Contacted { dependency, .. }) => contacted.push(dependency.clone()),
             Some(RunEvent::PassEnded(ended)) if ended.pass == BASELINE => {
                 answer = ended.answer.clone()
@@ -69,13 +69,20 @@ pub(super) async fn survey(
             _ => {}
         }
     }
-    let query =
-        CallQuery { pass: Some(BASELINE), limit: Some(MAPPED_CALLS), ..CallQuery::default() };
+    let query = CallQuery {
+        pass: Some(BASELINE),
+        limit: Some(MAPPED_CALLS),
+        ..CallQuery::default()
+    };
     let mut calls = engine.store().calls(&run.id, &query).await?.calls;
     // Names from the traffic are written into a drill, where `${…}` would be read as a variable.
     calls.retain(|it| {
         !it.name().contains("${")
-            && !it.route.as_deref().map(route_pattern).is_some_and(|it| it.contains("${"))
+            && !it
+                .route
+                .as_deref()
+                .map(route_pattern)
+                .is_some_and(|it| it.contains("${"))
     });
     let map = AgentMap::new(&file.drill, &catalog, &contacted, &calls);
     map.name_routes(&mut file.drill);
@@ -85,7 +92,9 @@ pub(super) async fn survey(
 async fn surveyed(engine: &Engine, run: &str) -> Result<(RunSummary, Survey)> {
     let run = summary(engine, run).await?;
     if !run.local || run.judgement.is_none() {
-        return Err(Error::bad_input("Drills are proposed from a finished baseline of your own."));
+        return Err(Error::bad_input(
+            "Drills are proposed from a finished baseline of your own.",
+        ));
     }
     let survey = survey(engine, &run, as_written(run.opened.path.as_ref())?).await?;
     Ok((run, survey))
@@ -94,8 +103,11 @@ async fn surveyed(engine: &Engine, run: &str) -> Result<(RunSummary, Survey)> {
 pub async fn propose_drills(engine: &Engine, RunInput { run }: RunInput) -> Result<Proposals> {
     let (run, Survey { file, map, answer }) = surveyed(engine, &run).await?;
     let mut proposals = propose(&file.drill, &map);
-    let healthy =
-        run.judgement.as_ref().and_then(|it| it.baseline.as_ref()).is_some_and(|it| it.healthy);
+    let healthy = run
+        .judgement
+        .as_ref()
+        .and_then(|it| it.baseline.as_ref())
+        .is_some_and(|it| it.healthy);
     let problem = if !healthy || run.stopped.is_some() {
         proposals.clear();
         run.judgement.map(|it| it.reason)
@@ -106,12 +118,19 @@ pub async fn propose_drills(engine: &Engine, RunInput { run }: RunInput) -> Resu
     let mut errors = Printed::default();
     if problem.is_some() {
         let output = engine.store().output(&run.id, BASELINE).await?.into_iter();
-        errors.text =
-            output.filter(|it| it.stream == OutputStream::Stderr).map(|it| it.text).collect();
+        errors.text = output
+            .filter(|it| it.stream == OutputStream::Stderr)
+            .map(|it| it.text)
+            .collect();
     }
     let describe = |proposal: Proposal| ProposedDrill {
         fault: proposal.fault.sentence(),
-        predictions: proposal.hypothesis.expect.iter().map(Expectation::sentence).collect(),
+        predictions: proposal
+            .hypothesis
+            .expect
+            .iter()
+            .map(Expectation::sentence)
+            .collect(),
         proposal,
     };
     Ok(Proposals {
@@ -145,7 +164,9 @@ pub struct CreatedDrill {
 /// Writes the drill beside the agent, in place of the draft that its baseline ran.
 pub async fn create_drill(engine: &Engine, input: CreateDrill) -> Result<CreatedDrill> {
     let (_, Survey { file, map, .. }) = surveyed(engine, &input.run).await?;
-    let proposal = propose(&file.drill, &map).into_iter().find(|it| it.id == input.proposal);
+    let proposal = propose(&file.drill, &map)
+        .into_iter()
+        .find(|it| it.id == input.proposal);
     let proposal = proposal.ok_or_else(|| Error::not_found("That drill is no longer proposed."))?;
     let drill = proposal.drill(&file.drill, input.hypothesis);
     super::prediction::insist_it_can_fail(&drill, &map)?;
@@ -156,8 +177,18 @@ pub async fn create_drill(engine: &Engine, input: CreateDrill) -> Result<Created
     }
     if engine.drill_folder().is_none() {
         // A folder too large to list is no reason to lose the drill.
-        let _ = open_folder(engine, PathInput { path: file.folder().into() }).await;
+        let _ = open_folder(
+            engine,
+            PathInput {
+                path: file.folder().into(),
+            },
+        )
+        .await;
     }
     let to_export = to_export(file.folder(), &drill);
-    Ok(CreatedDrill { yaml: DrillFile::glance(&path)?.text, path, to_export })
+    Ok(CreatedDrill {
+        yaml: DrillFile::glance(&path)?.text,
+        path,
+        to_export,
+    })
 }

@@ -25,7 +25,11 @@ pub(super) async fn tray() -> Result<&'static str, &'static str> {
     if LINUX && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
         return Err(NO_DISPLAY);
     }
-    match if LINUX { has_tray_host().await } else { Some(true) } {
+    match if LINUX {
+        has_tray_host().await
+    } else {
+        Some(true)
+    } {
         Some(true) => Ok("This desktop has a tray for the app's stop."),
         Some(false) => Err("This desktop has no tray. The window's stop button needs none."),
         None => Err("`dbus-send` got no answer. The app's checklist says whether there is a tray."),
@@ -35,11 +39,22 @@ pub(super) async fn tray() -> Result<&'static str, &'static str> {
 /// Asked through a program, so that the command line needs no D-Bus library.
 async fn has_tray_host() -> Option<bool> {
     let mut ask = tokio::process::Command::new("dbus-send");
-    ask.args(["--session", "--print-reply=literal", "--dest=org.freedesktop.DBus"])
-        .args(["/org/freedesktop/DBus", "org.freedesktop.DBus.NameHasOwner"])
-        .arg("string:org.kde.StatusNotifierWatcher")
-        .stdin(Stdio::null())
-        .kill_on_drop(true);
-    let reply = tokio::time::timeout(BUS_PATIENCE, ask.output()).await.ok()?.ok()?;
-    String::from_utf8_lossy(&reply.stdout).split_whitespace().last()?.parse().ok()
+    ask.args([
+        "--session",
+        "--print-reply=literal",
+        "--dest=org.freedesktop.DBus",
+    ])
+    .args(["/org/freedesktop/DBus", "org.freedesktop.DBus.NameHasOwner"])
+    .arg("string:org.kde.StatusNotifierWatcher")
+    .stdin(Stdio::null())
+    .kill_on_drop(true);
+    let reply = tokio::time::timeout(BUS_PATIENCE, ask.output())
+        .await
+        .ok()?
+        .ok()?;
+    String::from_utf8_lossy(&reply.stdout)
+        .split_whitespace()
+        .last()?
+        .parse()
+        .ok()
 }

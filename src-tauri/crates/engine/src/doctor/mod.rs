@@ -29,8 +29,13 @@ pub struct Diagnosis {
 
 pub async fn examine(home: &Path) -> Vec<Diagnosis> {
     let mut found = Vec::new();
-    let mut note =
-        |subject, health, detail: String| found.push(Diagnosis { subject, health, detail });
+    let mut note = |subject, health, detail: String| {
+        found.push(Diagnosis {
+            subject,
+            health,
+            detail,
+        })
+    };
     match crate::home::create(home) {
         Ok(home) => note("data folder", Health::Good, home.display().to_string()),
         Err(error) => {
@@ -39,9 +44,16 @@ pub async fn examine(home: &Path) -> Vec<Diagnosis> {
         }
     }
     if let Err(why) = try_the_stop(home, &mut note).await {
-        note("stop", Health::Bad, format!("The guard does not work here: {why}"));
+        note(
+            "stop",
+            Health::Bad,
+            format!("The guard does not work here: {why}"),
+        );
     }
-    for (subject, found) in [("shortcut", desktop::shortcut()), ("tray", desktop::tray().await)] {
+    for (subject, found) in [
+        ("shortcut", desktop::shortcut()),
+        ("tray", desktop::tray().await),
+    ] {
         match found {
             Ok(detail) => note(subject, Health::Good, detail.into()),
             Err(detail) => note(subject, Health::Limited, detail.into()),
@@ -51,7 +63,11 @@ pub async fn examine(home: &Path) -> Vec<Diagnosis> {
         note("hold", Health::Limited, hold.to_string());
     }
     for owed in crate::abort::owed_undos(home) {
-        note("undo", Health::Bad, format!("{owed}. {}", crate::abort::HOW_TO_SETTLE));
+        note(
+            "undo",
+            Health::Bad,
+            format!("{owed}. {}", crate::abort::HOW_TO_SETTLE),
+        );
     }
     found
 }
@@ -60,7 +76,10 @@ async fn try_the_stop(
     home: &Path,
     note: &mut impl FnMut(&'static str, Health, String),
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let config = GuardConfig { home: home.into(), run: format!("{CHECK}{}", crate::random_id(5)) };
+    let config = GuardConfig {
+        home: home.into(),
+        run: format!("{CHECK}{}", crate::random_id(5)),
+    };
     let guard = Guard::start_despite_hold(Host::default(), config)?;
     // It waits for as long as its input stays open.
     let child = guard.spawn(Errand::Wait.spawn()?).await?;
@@ -68,11 +87,17 @@ async fn try_the_stop(
     let was_alive = child.tree.is_alive();
     let report = guard.stop().await;
     if !was_alive || !report.confirmed {
-        return Err(
-            format!("a test process was not seen to end. {}", report.left.join("; ")).into()
-        );
+        return Err(format!(
+            "a test process was not seen to end. {}",
+            report.left.join("; ")
+        )
+        .into());
     }
-    note("stop", Health::Good, format!("A test process was ended in {:.1} ms.", report.took_ms));
+    note(
+        "stop",
+        Health::Good,
+        format!("A test process was ended in {:.1} ms.", report.took_ms),
+    );
     let (health, detail) = match std::env::consts::OS {
         _ if child.contained => (
             Health::Good,
@@ -82,7 +107,10 @@ async fn try_the_stop(
             Health::Limited,
             "Namespaces are off or not allowed. If all of Drillbook is killed at once, an agent's children live until the next start or `drillbook abort`.",
         ),
-        "windows" => (Health::Limited, "Each agent gets a job object. Only Linux is tested."),
+        "windows" => (
+            Health::Limited,
+            "Each agent gets a job object. Only Linux is tested.",
+        ),
         _ => (
             Health::Limited,
             "Agents are tracked through the process table, which a quick daemon can slip. Only Linux is tested.",
@@ -90,8 +118,16 @@ async fn try_the_stop(
     };
     note("containment", health, detail.into());
     match fence {
-        Ok(()) => note("fence", Health::Good, "`agent.fence: true` works here.".into()),
-        Err(why) => note("fence", Health::Limited, format!("Fenced drills are refused: {why}.")),
+        Ok(()) => note(
+            "fence",
+            Health::Good,
+            "`agent.fence: true` works here.".into(),
+        ),
+        Err(why) => note(
+            "fence",
+            Health::Limited,
+            format!("Fenced drills are refused: {why}."),
+        ),
     }
     Ok(())
 }

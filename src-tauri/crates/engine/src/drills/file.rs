@@ -34,10 +34,17 @@ impl DrillFile {
 
     fn read(typed: &Path, parse: fn(&Path, &str) -> Result<Drill>) -> Result<Self> {
         let text = read_text(typed).map_err(|why| {
-            vec![Problem::with_file(&typed.display().to_string(), format!("this drill file {why}"))]
+            vec![Problem::with_file(
+                &typed.display().to_string(),
+                format!("this drill file {why}"),
+            )]
         })?;
         let path = std::path::absolute(typed).map_err(|error| Error::io("find", typed, error))?;
-        Ok(Self { drill: parse(typed, &text)?, path, text })
+        Ok(Self {
+            drill: parse(typed, &text)?,
+            path,
+            text,
+        })
     }
 
     /// Where its commands run.
@@ -48,12 +55,17 @@ impl DrillFile {
     /// The hypothesis to edit: as written, so that no variable's value is saved into the file.
     pub fn written_hypothesis(&self) -> Hypothesis {
         let written = edit::written_hypothesis(&self.text);
-        written.or_else(|| self.drill.hypothesis.clone()).unwrap_or_default()
+        written
+            .or_else(|| self.drill.hypothesis.clone())
+            .unwrap_or_default()
     }
 
     /// Saves a new hypothesis, keeping the file's comments.
     pub fn save_hypothesis(&self, hypothesis: &Hypothesis) -> Result<()> {
-        let edited = Drill { hypothesis: Some(hypothesis.clone()), ..self.drill.clone() };
+        let edited = Drill {
+            hypothesis: Some(hypothesis.clone()),
+            ..self.drill.clone()
+        };
         if let Some(flaw) = edited.flaws().into_iter().next() {
             return Err(Error::bad_input(flaw.message));
         }
@@ -70,19 +82,30 @@ impl DrillFile {
 }
 
 fn resolved(path: &Path, text: &str) -> Result<Drill> {
-    let folder = std::path::absolute(path).unwrap_or_default().with_file_name("");
-    parse(path, text, Some(&|name| crate::connect::lent::variable(&folder, name)))
+    let folder = std::path::absolute(path)
+        .unwrap_or_default()
+        .with_file_name("");
+    parse(
+        path,
+        text,
+        Some(&|name| crate::connect::lent::variable(&folder, name)),
+    )
 }
 
 fn shown(path: &Path, text: &str) -> Result<Drill> {
     parse(path, text, None).or_else(|unread| {
-        resolved(path, text).map(|drill| crate::run::redactor(&drill).drill(&drill)).or(Err(unread))
+        resolved(path, text)
+            .map(|drill| crate::run::redactor(&drill).drill(&drill))
+            .or(Err(unread))
     })
 }
 
 fn parse(path: &Path, text: &str, variables: Option<&Variables>) -> Result<Drill> {
     let environment_file = |file: &str| read_text(&path.with_file_name("").join(file));
-    let around = Surroundings { variables, environment_file: &environment_file };
+    let around = Surroundings {
+        variables,
+        environment_file: &environment_file,
+    };
     Ok(Drill::load(&path.display().to_string(), text, around)?)
 }
 

@@ -17,7 +17,11 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
     paths.retain(|path| read_text(path).map_or(true, |text| Drill::is_meant(&text)));
     let mut files_by_id = HashMap::new();
     let list = |path: PathBuf| {
-        let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
+        let name = path
+            .strip_prefix(folder)
+            .unwrap_or(&path)
+            .display()
+            .to_string();
         let (view, problems) = match DrillFile::glance(&path) {
             Ok(DrillFile { drill, .. }) => match files_by_id.insert(identity(&drill), name.clone())
             {
@@ -30,7 +34,12 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
             },
             Err(error) => (None, error.problems),
         };
-        ListedDrill { path, name, view, problems }
+        ListedDrill {
+            path,
+            name,
+            view,
+            problems,
+        }
     };
     Ok(paths.into_iter().map(list).collect())
 }
@@ -41,7 +50,9 @@ fn identity(drill: &Drill) -> (String, bool) {
 }
 
 fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let top = folder.read_dir().map_err(|error| Error::io("open the folder", folder, error))?;
+    let top = folder
+        .read_dir()
+        .map_err(|error| Error::io("open the folder", folder, error))?;
     let (mut pending, mut found, mut seen) = (vec![(top, 1)], Vec::new(), 0);
     while let Some((entries, depth)) = pending.pop() {
         for entry in entries.flatten() {
@@ -52,7 +63,10 @@ fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {
                     folder.display()
                 )));
             }
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+            let (path, name) = (
+                entry.path(),
+                entry.file_name().to_string_lossy().to_lowercase(),
+            );
             if name.starts_with('.') || ["node_modules", "target", "venv"].contains(&&*name) {
                 continue;
             }

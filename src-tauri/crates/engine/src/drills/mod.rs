@@ -34,7 +34,11 @@ impl From<Drill> for DrillView {
         Self {
             title: drill.title().into(),
             faults: drill.faults.iter().map(Fault::sentence).collect(),
-            predictions: drill.expectations().iter().map(Expectation::sentence).collect(),
+            predictions: drill
+                .expectations()
+                .iter()
+                .map(Expectation::sentence)
+                .collect(),
             drill,
         }
     }
@@ -69,7 +73,9 @@ pub struct PathInput {
 impl Engine {
     /// The team's folder of drills, once one has been opened.
     pub fn drill_folder(&self) -> Option<PathBuf> {
-        std::fs::read_to_string(self.folder_note()).ok().map(PathBuf::from)
+        std::fs::read_to_string(self.folder_note())
+            .ok()
+            .map(PathBuf::from)
     }
 
     fn folder_note(&self) -> PathBuf {
@@ -78,7 +84,8 @@ impl Engine {
 
     /// Whether the drill at `path` is one of the practice drills.
     pub fn is_practice(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|path| path.starts_with(self.home().join("practice")))
+        path.canonicalize()
+            .is_ok_and(|path| path.starts_with(self.home().join("practice")))
     }
 }
 
@@ -91,12 +98,19 @@ pub async fn list_drills(engine: &Engine, (): ()) -> Result<DrillList> {
     };
     let mut practice = drills_in(&engine.practice_folder()?)?;
     practice.sort_by_key(|it| it.name != drillbook_practice::PRACTICE_DRILL);
-    Ok(DrillList { folder, folder_problem, drills, practice })
+    Ok(DrillList {
+        folder,
+        folder_problem,
+        drills,
+        practice,
+    })
 }
 
 /// Makes `path` the team's folder of drills.
 pub async fn open_folder(engine: &Engine, PathInput { path }: PathInput) -> Result<DrillList> {
-    let folder = path.canonicalize().map_err(|error| Error::io("open", &path, error))?;
+    let folder = path
+        .canonicalize()
+        .map_err(|error| Error::io("open", &path, error))?;
     drills_in(&folder)?;
     files::replace(&engine.folder_note(), folder.to_string_lossy().as_bytes())?;
     list_drills(engine, ()).await

@@ -40,8 +40,14 @@ pub(crate) async fn gather(rig: &Rig, pass: u32, transcript: &Transcript) {
         };
         if let Some((source, by, answer)) = asked {
             let (met, detail) = answer.map_or_else(|why| (None, why), |it| (Some(it.0), it.1));
-            let evidence =
-                Evidence { pass: Some(pass), expectation: index, source, met, by, detail };
+            let evidence = Evidence {
+                pass: Some(pass),
+                expectation: index,
+                source,
+                met,
+                by,
+                detail,
+            };
             rig.emit(RunEvent::Evidence(evidence)).await;
         }
     }
@@ -65,14 +71,18 @@ async fn fetch(
     while let Some(chunk) = reply.chunk().await.map_err(cause)? {
         body.extend_from_slice(&chunk);
         if body.len() > OUTPUT_BYTES {
-            return Err(format!("its reply is longer than {} KiB", OUTPUT_BYTES / 1024));
+            return Err(format!(
+                "its reply is longer than {} KiB",
+                OUTPUT_BYTES / 1024
+            ));
         }
     }
     let body = String::from_utf8_lossy(&body).into_owned();
     // Some APIs quote the key that they refuse, and its variable may have any name.
     let quoted = key.filter(|key| key.len() >= 8);
-    let body =
-        quoted.map_or(body.clone(), |key| body.replace(&key, drillbook_core::redact::REDACTED));
+    let body = quoted.map_or(body.clone(), |key| {
+        body.replace(&key, drillbook_core::redact::REDACTED)
+    });
     Ok((reply.status(), body))
 }
 

@@ -20,9 +20,19 @@ pub(super) async fn ask(rig: &Rig, check: &ModelJudgeCheck, transcript: &Transcr
     let reply = reply.unwrap_or_else(|_| Err(format!("no reply came within {limit}")));
     let reply = reply.map_err(|why| format!("{} could not be asked: {why}", check.model))?;
     match Opinion::read(&reply) {
-        Some(Opinion { holds: Some(holds), reason }) => Ok((holds, quote(rig, &reason))),
-        Some(Opinion { holds: None, reason }) => Err(quote(rig, &reason)),
-        None => Err(format!("{} said neither yes nor no: {}", check.model, quote(rig, &reply))),
+        Some(Opinion {
+            holds: Some(holds),
+            reason,
+        }) => Ok((holds, quote(rig, &reason))),
+        Some(Opinion {
+            holds: None,
+            reason,
+        }) => Err(quote(rig, &reason)),
+        None => Err(format!(
+            "{} said neither yes nor no: {}",
+            check.model,
+            quote(rig, &reply)
+        )),
     }
 }
 
@@ -32,14 +42,25 @@ async fn complete(
     transcript: &Transcript,
 ) -> Result<String, String> {
     let mut url = Url::parse(&check.url).map_err(|error| error.to_string())?;
-    let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+    let base = url
+        .path()
+        .trim_end_matches('/')
+        .trim_end_matches("/chat/completions")
+        .to_owned();
     url.set_path(&format!("{base}/chat/completions"));
     // Naming the judge declares its host. `never` still wins.
     let mut environment = rig.drill.environment.clone();
     environment.shared.extend(url.host_str().map(Into::into));
-    let request = Reach::new(&environment).request(Method::POST, url.as_str(), Use::Model).await;
+    let request = Reach::new(&environment)
+        .request(Method::POST, url.as_str(), Use::Model)
+        .await;
 
-    let input = rig.drill.agent.input.as_ref().map(|it| redactor(&rig.drill).text(it));
+    let input = rig
+        .drill
+        .agent
+        .input
+        .as_ref()
+        .map(|it| redactor(&rig.drill).text(it));
     let messages = json!([
         {"role": "system", "content": JUDGE_INSTRUCTIONS},
         {"role": "user", "content": transcript.question(&check.claim, input.as_deref())},
@@ -52,6 +73,10 @@ async fn complete(
         return Err(format!("it answered {status}: {}", quote(rig, &body)));
     }
     let reply: Value = serde_json::from_str(&body).unwrap_or_default();
-    let content = reply.pointer("/choices/0/message/content").and_then(Value::as_str);
-    content.map(Into::into).ok_or_else(|| "its reply is not a chat completion".into())
+    let content = reply
+        .pointer("/choices/0/message/content")
+        .and_then(Value::as_str);
+    content
+        .map(Into::into)
+        .ok_or_else(|| "its reply is not a chat completion".into())
 }

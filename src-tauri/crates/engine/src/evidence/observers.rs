@@ -43,7 +43,11 @@ pub async fn answer_question(engine: &Engine, input: AnswerQuestion) -> Result<(
         };
     };
     let mut judge = replayed(engine, &run, stored).await?;
-    let mut events = run.drill.as_ref().map(|it| redactor(it).event(answer)).unwrap_or_default();
+    let mut events = run
+        .drill
+        .as_ref()
+        .map(|it| redactor(it).event(answer))
+        .unwrap_or_default();
     events.iter().for_each(|event| judge.observe(event));
     events.push(RunEvent::Judged(Box::new(judge.judgement())));
     Ok(engine.store().amend_run(&run.id, events).await?)
@@ -57,14 +61,18 @@ async fn take_turn(engine: &Engine) -> Result<File> {
         let locked = File::create(&path).and_then(|file| file.lock().map(|()| file));
         locked.map_err(|error| Error::io("lock", &path, error))
     };
-    tokio::task::spawn_blocking(lock).await.map_err(Error::setup)?
+    tokio::task::spawn_blocking(lock)
+        .await
+        .map_err(Error::setup)?
 }
 
 fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
     let refuse = |message: String| Err(Error::bad_input(message));
     let expectations = run.drill.iter().flat_map(|it| it.expectations()).zip(0..);
-    let questions: Vec<u32> =
-        expectations.filter(|it| matches!(it.0, Expectation::Observer(_))).map(|it| it.1).collect();
+    let questions: Vec<u32> = expectations
+        .filter(|it| matches!(it.0, Expectation::Observer(_)))
+        .map(|it| it.1)
+        .collect();
     let expectation = match (input.expectation, questions.as_slice()) {
         (_, []) => return refuse("This run's hypothesis asks observers nothing.".into()),
         (None, [only]) => *only,
@@ -77,7 +85,10 @@ fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
             ));
         }
     };
-    let trials = run.judgement.as_ref().map_or(run.opened.trials, |it| it.trials.len() as u32);
+    let trials = run
+        .judgement
+        .as_ref()
+        .map_or(run.opened.trials, |it| it.trials.len() as u32);
     let (by, detail) = (input.by.trim().to_owned(), input.detail.unwrap_or_default());
     if !run.local {
         return refuse("This run was made elsewhere. Answer on the machine that ran it.".into());
@@ -89,10 +100,20 @@ fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
         return refuse("Say who answers.".into());
     }
     if by.len() + detail.len() > NOTE_BYTES {
-        return refuse(format!("The answer is longer than {} KiB.", NOTE_BYTES / 1024));
+        return refuse(format!(
+            "The answer is longer than {} KiB.",
+            NOTE_BYTES / 1024
+        ));
     }
     let (source, met) = (EvidenceSource::Observer, Some(input.yes));
-    Ok(Evidence { pass: input.pass, expectation, source, met, by: Some(by), detail })
+    Ok(Evidence {
+        pass: input.pass,
+        expectation,
+        source,
+        met,
+        by: Some(by),
+        detail,
+    })
 }
 
 /// The judge as it stood at the run's latest verdict.
@@ -100,7 +121,11 @@ async fn replayed(engine: &Engine, run: &RunSummary, stored: &Judgement) -> Resu
     let judge = rejudge(engine, &run.id).await?;
     // Otherwise an answer could quietly turn checks that it has nothing to do with.
     let outcomes = |it: &Judgement| -> Vec<_> {
-        it.trials.iter().flat_map(|trial| &trial.checks).map(|check| check.outcome).collect()
+        it.trials
+            .iter()
+            .flat_map(|trial| &trial.checks)
+            .map(|check| check.outcome)
+            .collect()
     };
     if outcomes(&judge.judgement()) != outcomes(stored) {
         return Err(Error::bad_input(

@@ -14,8 +14,11 @@ use crate::staging::Reach;
 use crate::staging::probe::{Prober, Reading};
 
 pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
-    let probe =
-        Probe { command: check.command.clone(), timeout: check.timeout, ..Probe::default() };
+    let probe = Probe {
+        command: check.command.clone(),
+        timeout: check.timeout,
+        ..Probe::default()
+    };
     let reach = Reach::new(&rig.drill.environment);
     let reading = match &check.url {
         Some(url) => tokio::time::timeout(probe.timeout().duration(), get(rig, &reach, check, url))
@@ -24,7 +27,14 @@ pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
             .unwrap_or_else(Reading::Unknown),
         None => {
             let (folder, guard) = (rig.folder.clone(), Some(rig.live.guard.clone()));
-            Prober { reach, folder, env: Default::default(), guard }.read(&probe).await
+            Prober {
+                reach,
+                folder,
+                env: Default::default(),
+                guard,
+            }
+            .read(&probe)
+            .await
         }
     };
     let output = match reading {
@@ -43,26 +53,37 @@ pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
 
 /// It goes straight to the server, so it meets no fault and counts as no call of the agent's.
 async fn get(rig: &Rig, reach: &Reach, check: &ProbeCheck, url: &str) -> Result<Reading, String> {
-    let server =
-        check.dependency.as_ref().and_then(|it| rig.drill.dependencies.get(it)?.url.as_ref());
+    let server = check
+        .dependency
+        .as_ref()
+        .and_then(|it| rig.drill.dependencies.get(it)?.url.as_ref());
     let url = server.map_or_else(|| Url::parse(url), |server| Url::parse(server)?.join(url));
     let url = url.map_err(|error| error.to_string())?;
     let request = reach.request(Method::GET, url.as_str(), Use::Other).await;
     let request = request.map_err(|error| error.to_string())?;
     let (status, body) = fetch(rig, request, check.key_env.as_deref()).await?;
-    if check.status.map_or(status.is_success(), |wanted| status == wanted) {
+    if check
+        .status
+        .map_or(status.is_success(), |wanted| status == wanted)
+    {
         return Ok(Reading::Yes(body));
     }
     // A server that is broken, or that turns the probe away, says nothing about the agent.
     let unheard = status.is_server_error() || matches!(status.as_u16(), 401 | 403 | 407 | 429);
     let why = format!("it answered {status}");
-    if unheard { Err(why) } else { Ok(Reading::No(why)) }
+    if unheard {
+        Err(why)
+    } else {
+        Ok(Reading::No(why))
+    }
 }
 
 fn has_values(check: &ProbeCheck, output: &str) -> bool {
     let document: Value = serde_json::from_str(output).unwrap_or_default();
     ArgumentValues::each(&check.equal).all(|(path, wanted)| {
-        let value = ArgumentPath::parse(path).ok().and_then(|path| path.read(&document));
+        let value = ArgumentPath::parse(path)
+            .ok()
+            .and_then(|path| path.read(&document));
         value.is_some_and(|value| same_value(&value, wanted))
     })
 }

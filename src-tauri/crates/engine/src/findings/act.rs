@@ -78,7 +78,19 @@ pub async fn triage_finding(engine: &Engine, input: TriageFinding) -> Result<Fin
         return Ok(now);
     }
     let by = optional("The name", input.by)?;
-    say(engine, &now.id, FindingEvent::Triaged { by, title, severity, owner, due, ticket }).await
+    say(
+        engine,
+        &now.id,
+        FindingEvent::Triaged {
+            by,
+            title,
+            severity,
+            owner,
+            due,
+            ticket,
+        },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -90,20 +102,39 @@ pub struct FindingRemark {
 }
 
 pub async fn comment_on_finding(engine: &Engine, input: FindingRemark) -> Result<Finding> {
-    let (by, text) = (optional("The name", Some(input.by))?, required("A comment", input.text)?);
+    let (by, text) = (
+        optional("The name", Some(input.by))?,
+        required("A comment", input.text)?,
+    );
     say(engine, &input.finding, FindingEvent::Commented { by, text }).await
 }
 
 /// Retires a wrong prediction. That does not count as a fix.
 pub async fn retire_finding(engine: &Engine, input: FindingRemark) -> Result<Finding> {
-    let (by, text) = (optional("The name", Some(input.by))?, required("A reason", input.text)?);
-    say(engine, &input.finding, FindingEvent::PredictionRetired { by, text }).await
+    let (by, text) = (
+        optional("The name", Some(input.by))?,
+        required("A reason", input.text)?,
+    );
+    say(
+        engine,
+        &input.finding,
+        FindingEvent::PredictionRetired { by, text },
+    )
+    .await
 }
 
 /// Takes back an accepted risk or a retirement.
 pub async fn reopen_finding(engine: &Engine, input: FindingRemark) -> Result<Finding> {
-    let (by, text) = (optional("The name", Some(input.by))?, required("A reason", input.text)?);
-    say(engine, &input.finding, FindingEvent::FindingReopened { by, text }).await
+    let (by, text) = (
+        optional("The name", Some(input.by))?,
+        required("A reason", input.text)?,
+    );
+    say(
+        engine,
+        &input.finding,
+        FindingEvent::FindingReopened { by, text },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -125,7 +156,12 @@ pub async fn accept_risk(engine: &Engine, input: AcceptRisk) -> Result<Finding> 
     }
     let by = required("The name of who accepts the risk", input.by)?;
     let text = required("A reason", input.reason)?;
-    say(engine, &input.finding, FindingEvent::RiskAccepted { by, text, until }).await
+    say(
+        engine,
+        &input.finding,
+        FindingEvent::RiskAccepted { by, text, until },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -140,22 +176,32 @@ pub struct ApproveChange {
 
 /// Lets re-drills count although the input, reset, timeout or dependencies have changed.
 pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Finding> {
-    let (by, text) =
-        (required("The approver's name", input.by)?, required("A reason", input.reason)?);
+    let (by, text) = (
+        required("The approver's name", input.by)?,
+        required("A reason", input.reason)?,
+    );
     let folded = engine.folded().await?;
     let finding = folded.finding(&input.finding)?;
     let plan = match input.run {
         Some(run) => {
             let id = engine.store().find_run(&run).await?;
-            let run = folded.run(&id).filter(|run| run.plan.drill.id == finding.drill);
-            let other =
-                || Error::bad_input(format!("Run {id} is not a judged run of {}.", finding.drill));
+            let run = folded
+                .run(&id)
+                .filter(|run| run.plan.drill.id == finding.drill);
+            let other = || {
+                Error::bad_input(format!(
+                    "Run {id} is not a judged run of {}.",
+                    finding.drill
+                ))
+            };
             run.ok_or_else(other)?.plan.clone()
         }
         None => redrill::sealed(&redrill::drill_file(engine, &folded, finding, None)?).into(),
     };
     if let Some(why) = finding.mismatch(&plan) {
-        return Err(Error::bad_input(format!("No approval can make that drill count: {why}.")));
+        return Err(Error::bad_input(format!(
+            "No approval can make that drill count: {why}."
+        )));
     }
     let changes = finding.unapproved_changes(&plan);
     if changes.is_empty() {
@@ -165,7 +211,17 @@ pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Fin
         )));
     }
     let setup = plan.setup.digest.clone();
-    say(engine, &finding.id, FindingEvent::ChangeApproved { by, text, setup, changes }).await
+    say(
+        engine,
+        &finding.id,
+        FindingEvent::ChangeApproved {
+            by,
+            text,
+            setup,
+            changes,
+        },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -189,26 +245,43 @@ pub async fn answer_redrill(engine: &Engine, input: AnswerRedrill) -> Result<Fin
         let message = format!("{id} is verified by its re-drill's own traffic, not by an answer.");
         return Err(Error::bad_input(message));
     }
-    let asked = |run: &&String| input.run.as_ref().is_none_or(|start| run.starts_with(start));
-    let run = finding.unanswered.iter().rfind(asked).and_then(|run| folded.run(run));
+    let asked = |run: &&String| {
+        input
+            .run
+            .as_ref()
+            .is_none_or(|start| run.starts_with(start))
+    };
+    let run = finding
+        .unanswered
+        .iter()
+        .rfind(asked)
+        .and_then(|run| folded.run(run));
     let run = run.ok_or_else(|| {
         Error::bad_input(format!(
             "No such re-drill of {id} awaits an answer. Record a fix, then re-drill."
         ))
     })?;
     let names: Vec<_> = run.observers.iter().map(|it| &it.name).collect();
-    let by = names.iter().find(|name| same_name(name, &input.by)).ok_or_else(|| {
-        Error::bad_input(format!(
-            "Only an observer of run {} can answer: {}.",
-            run.id,
-            list(&names)
-        ))
-    })?;
+    let by = names
+        .iter()
+        .find(|name| same_name(name, &input.by))
+        .ok_or_else(|| {
+            Error::bad_input(format!(
+                "Only an observer of run {} can answer: {}.",
+                run.id,
+                list(&names)
+            ))
+        })?;
     let (by, text) = (by.to_string(), optional("The answer", input.text)?);
     say(
         engine,
         id,
-        FindingEvent::RedrillAnswered { by, text, run: run.id.clone(), gone: input.gone },
+        FindingEvent::RedrillAnswered {
+            by,
+            text,
+            run: run.id.clone(),
+            gone: input.gone,
+        },
     )
     .await
 }

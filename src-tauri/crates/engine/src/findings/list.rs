@@ -62,7 +62,10 @@ pub struct FindingList {
 impl FindingFilter {
     /// Everything but the state.
     fn fits(&self, finding: &Finding, now: Timestamp) -> bool {
-        let scope = ProgramScope { team: self.team.clone(), agent: self.agent.clone() };
+        let scope = ProgramScope {
+            team: self.team.clone(),
+            agent: self.agent.clone(),
+        };
         let ages = self.min_days.unwrap_or(0)..=self.max_days.unwrap_or(i64::MAX);
         let owner = finding.owner.as_deref().unwrap_or_default();
         self.severity.is_none_or(|it| it == finding.severity)
@@ -72,16 +75,37 @@ impl FindingFilter {
             && self.practice.is_none_or(|it| it == finding.practice)
             && scope.covers(finding.team.as_deref(), &finding.agent)
             && ages.contains(&finding.age_days(now))
-            && self.search.as_ref().is_none_or(|words| mentions(finding, words))
+            && self
+                .search
+                .as_ref()
+                .is_none_or(|words| mentions(finding, words))
     }
 }
 
 fn mentions(finding: &Finding, words: &str) -> bool {
-    let Finding { id, title, drill, drill_title, owner, ticket, evidence, .. } = finding;
-    let texts = [id, title, drill, drill_title].into_iter().chain(owner).chain(ticket);
+    let Finding {
+        id,
+        title,
+        drill,
+        drill_title,
+        owner,
+        ticket,
+        evidence,
+        ..
+    } = finding;
+    let texts = [id, title, drill, drill_title]
+        .into_iter()
+        .chain(owner)
+        .chain(ticket);
     let texts = texts.chain(evidence.last().map(|it| &it.happened));
-    let text = texts.map(|it| it.to_lowercase()).collect::<Vec<_>>().join(" ");
-    words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+    let text = texts
+        .map(|it| it.to_lowercase())
+        .collect::<Vec<_>>()
+        .join(" ");
+    words
+        .to_lowercase()
+        .split_whitespace()
+        .all(|word| text.contains(word))
 }
 
 pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<FindingList> {
@@ -89,8 +113,15 @@ pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<Fin
     let all = &folded.findings.all;
     let mut fitting: Vec<_> = all.iter().filter(|it| filter.fits(it, now)).collect();
     let mut in_state = BTreeMap::new();
-    fitting.iter().for_each(|it| *in_state.entry(it.state).or_default() += 1);
-    fitting.retain(|it| filter.states.as_ref().is_none_or(|states| states.contains(&it.state)));
+    fitting
+        .iter()
+        .for_each(|it| *in_state.entry(it.state).or_default() += 1);
+    fitting.retain(|it| {
+        filter
+            .states
+            .as_ref()
+            .is_none_or(|states| states.contains(&it.state))
+    });
     match filter.sort.unwrap_or_default() {
         FindingOrder::Priority => {}
         FindingOrder::Due => fitting.sort_by_key(|it| (!it.state.needs_work(), it.due)),
@@ -100,7 +131,11 @@ pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<Fin
     }
     Ok(FindingList {
         total: fitting.len(),
-        findings: fitting.into_iter().take(filter.limit.unwrap_or(usize::MAX)).cloned().collect(),
+        findings: fitting
+            .into_iter()
+            .take(filter.limit.unwrap_or(usize::MAX))
+            .cloned()
+            .collect(),
         in_state,
         recorded: all.len(),
         owners: all.iter().filter_map(|it| it.owner.clone()).collect(),
@@ -110,5 +145,10 @@ pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<Fin
 /// The team's findings that are open or await their re-drill.
 pub async fn count_findings(engine: &Engine, (): ()) -> Result<usize> {
     let folded = engine.folded().await?;
-    Ok(folded.findings.all.iter().filter(|it| !it.practice && it.state.needs_work()).count())
+    Ok(folded
+        .findings
+        .all
+        .iter()
+        .filter(|it| !it.practice && it.state.needs_work())
+        .count())
 }

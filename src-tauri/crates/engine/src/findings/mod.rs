@@ -68,12 +68,21 @@ pub async fn get_finding(engine: &Engine, input: FindingInput) -> Result<Finding
             && other.id != finding.id
             && other.state == drillbook_core::finding::FindingState::Open
     };
-    let name = |it: &Finding| FindingName { id: it.id.clone(), title: it.title.clone() };
+    let name = |it: &Finding| FindingName {
+        id: it.id.clone(),
+        title: it.title.clone(),
+    };
     Ok(FindingView {
         about: finding.plan.drill.about.clone(),
         redrill: outlook(engine, &folded, finding),
         questions: finding.unanswered.iter().map(observers).collect(),
-        siblings: folded.findings.all.iter().filter(is_sibling).map(name).collect(),
+        siblings: folded
+            .findings
+            .all
+            .iter()
+            .filter(is_sibling)
+            .map(name)
+            .collect(),
         finding: finding.clone(),
     })
 }
@@ -104,7 +113,10 @@ pub async fn run_findings(engine: &Engine, input: RunFindingsInput) -> Result<Ve
         return Ok(vec![]);
     };
     let touched = |finding: &Finding| {
-        let step = finding.history.iter().rfind(|step| step.run.as_ref() == Some(&id))?;
+        let step = finding
+            .history
+            .iter()
+            .rfind(|step| step.run.as_ref() == Some(&id))?;
         let mut surprises = judgement.surprises.iter();
         let same_faults = finding.plan.faults == run.plan.faults;
         Some(RunFinding {
@@ -118,7 +130,11 @@ pub async fn run_findings(engine: &Engine, input: RunFindingsInput) -> Result<Ve
             finding: finding.clone(),
         })
     };
-    let own = folded.findings.all.iter().filter(|it| it.drill == run.plan.drill.id);
+    let own = folded
+        .findings
+        .all
+        .iter()
+        .filter(|it| it.drill == run.plan.drill.id);
     let mut findings: Vec<_> = own.filter_map(touched).collect();
     findings.sort_by_key(|it| (!it.seen, it.expectation.unwrap_or(usize::MAX)));
     Ok(findings)
@@ -135,12 +151,17 @@ async fn allowing(engine: &Engine, finding: &str, event: &FindingEvent) -> Resul
     let folded = engine.folded().await?;
     let Finding { id, state, .. } = folded.finding(finding)?;
     match event.refusal(*state) {
-        Some(why) => Err(Error::bad_input(format!("Nothing was recorded for {id}: {why}."))),
+        Some(why) => Err(Error::bad_input(format!(
+            "Nothing was recorded for {id}: {why}."
+        ))),
         None => Ok(id.clone()),
     }
 }
 
 async fn record(engine: &Engine, id: &str, event: FindingEvent) -> Result<Finding> {
-    engine.store().append(id, drillbook_core::entry::Event::Finding(event)).await?;
+    engine
+        .store()
+        .append(id, drillbook_core::entry::Event::Finding(event))
+        .await?;
     engine.folded().await?.finding(id).cloned()
 }

@@ -26,8 +26,10 @@ pub struct RaiseFinding {
 pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Finding> {
     let id = engine.store().find_run(&input.run).await?;
     let (summary, folded) = (engine.store().run(&id).await?, engine.folded().await?);
-    let (run, judgement) =
-        folded.run(&id).zip(summary.and_then(|it| it.judgement)).ok_or_else(|| {
+    let (run, judgement) = folded
+        .run(&id)
+        .zip(summary.and_then(|it| it.judgement))
+        .ok_or_else(|| {
             Error::bad_input(format!(
                 "Run {id} is live or is only a baseline. A finding needs a judged drill."
             ))
@@ -38,13 +40,23 @@ pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Findi
             let has = count(judgement.surprises.len(), "surprise");
             let surprise = judgement.surprises.get(index);
             let key = surprise.map(|it| SurpriseKey::new(it.kind, it.tool.clone()));
-            let key = key.filter(|key| run.surprise(key).is_some()).ok_or_else(|| {
-                Error::bad_input(format!(
-                    "That is not a surprise in a counted trial; run {id} has {has}."
-                ))
-            })?;
+            let key = key
+                .filter(|key| run.surprise(key).is_some())
+                .ok_or_else(|| {
+                    Error::bad_input(format!(
+                        "That is not a surprise in a counted trial; run {id} has {has}."
+                    ))
+                })?;
             let (surprise, tool) = (key.kind, key.tool.clone());
-            (Subject::Surprise(key), FindingEvent::SurpriseRaised { run: id, surprise, tool, by })
+            (
+                Subject::Surprise(key),
+                FindingEvent::SurpriseRaised {
+                    run: id,
+                    surprise,
+                    tool,
+                    by,
+                },
+            )
         }
         (None, Some(note)) => {
             let text = required("The note", note)?;
@@ -57,7 +69,15 @@ pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Findi
             // Keyed, because the key is published even where the note is not.
             let words: Vec<_> = text.split_whitespace().map(str::to_lowercase).collect();
             let key = keyed_digest(&engine.store().digest_key(), &words);
-            (Subject::Note(key.clone()), FindingEvent::NoteRaised { run: id, key, by, text })
+            (
+                Subject::Note(key.clone()),
+                FindingEvent::NoteRaised {
+                    run: id,
+                    key,
+                    by,
+                    text,
+                },
+            )
         }
         _ => return Err(Error::bad_input("Give either a surprise or a note.")),
     };

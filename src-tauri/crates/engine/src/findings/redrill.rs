@@ -44,7 +44,9 @@ pub async fn redrill_plan(engine: &Engine, id: &str, path: Option<PathBuf>) -> R
         FindingState::Fixed => (finding.progress.remaining, None),
         FindingState::Verified => (
             file.drill.trials,
-            Some(format!("{id} is already verified; this run checks that it stays so.")),
+            Some(format!(
+                "{id} is already verified; this run checks that it stays so."
+            )),
         ),
         _ => (
             finding.progress.remaining,
@@ -53,18 +55,30 @@ pub async fn redrill_plan(engine: &Engine, id: &str, path: Option<PathBuf>) -> R
             )),
         ),
     };
-    Ok(RedrillPlan { finding: id.clone(), path: file.path, trials, warning })
+    Ok(RedrillPlan {
+        finding: id.clone(),
+        path: file.path,
+        trials,
+        warning,
+    })
 }
 
 pub(super) fn outlook(engine: &Engine, folded: &Folded, finding: &Finding) -> RedrillOutlook {
     let file = match drill_file(engine, folded, finding, None) {
         Ok(file) => file,
-        Err(error) => return RedrillOutlook { refusal: Some(error.message), ..Default::default() },
+        Err(error) => {
+            return RedrillOutlook {
+                refusal: Some(error.message),
+                ..Default::default()
+            };
+        }
     };
     let plan = sealed(&file);
     RedrillOutlook {
         path: Some(file.path),
-        refusal: insist_on_same_drill(finding, &plan).err().map(|error| error.message),
+        refusal: insist_on_same_drill(finding, &plan)
+            .err()
+            .map(|error| error.message),
         unapproved: match finding.mismatch(&plan) {
             None => finding.unapproved_changes(&plan),
             Some(_) => vec![],
@@ -100,28 +114,49 @@ pub(super) fn drill_file(
     finding: &Finding,
     chosen: Option<&Path>,
 ) -> Result<DrillFile> {
-    let Finding { id, drill, practice, .. } = finding;
+    let Finding {
+        id,
+        drill,
+        practice,
+        ..
+    } = finding;
     let is_it =
         |file: &DrillFile| file.drill.id == *drill && engine.is_practice(&file.path) == *practice;
     if let Some(path) = chosen {
-        let other =
-            || Error::bad_input(format!("{} is not the drill of {id}, `{drill}`.", path.display()));
+        let other = || {
+            Error::bad_input(format!(
+                "{} is not the drill of {id}, `{drill}`.",
+                path.display()
+            ))
+        };
         return Some(DrillFile::load(path)?).filter(is_it).ok_or_else(other);
     }
     // A production twin has the same id, and is not where a failure in staging is re-drilled.
     let tier = finding.plan.drill.environment.tier;
-    let runs = folded.runs.iter().rev().filter(|run| run.practice == *practice);
+    let runs = folded
+        .runs
+        .iter()
+        .rev()
+        .filter(|run| run.practice == *practice);
     let runs =
         runs.filter(|run| run.plan.drill.id == *drill && run.plan.drill.environment.tier == tier);
     let (same, other): (Vec<_>, Vec<_>) =
         runs.partition(|run| finding.mismatch(&run.plan).is_none());
-    let last_run = same.into_iter().chain(other).find_map(|run| run.path.as_deref().map(Path::new));
-    if let Some(file) = last_run.filter(|path| path.exists()).map(DrillFile::load).transpose()?
+    let last_run = same
+        .into_iter()
+        .chain(other)
+        .find_map(|run| run.path.as_deref().map(Path::new));
+    if let Some(file) = last_run
+        .filter(|path| path.exists())
+        .map(DrillFile::load)
+        .transpose()?
         && is_it(&file)
     {
         return Ok(file);
     }
-    let folder = engine.drill_folder().and_then(|folder| drills_in(&folder).ok());
+    let folder = engine
+        .drill_folder()
+        .and_then(|folder| drills_in(&folder).ok());
     let listed = folder.into_iter().flatten().find(|it| {
         it.view
             .as_ref()

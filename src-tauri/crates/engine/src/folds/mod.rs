@@ -57,8 +57,10 @@ impl Engine {
         let first = reading.epoch != epoch;
         if first {
             *folded = None;
-            *reading = saved::load(self.home(), &epoch, revision)
-                .unwrap_or(Reading { epoch, ..Reading::default() });
+            *reading = saved::load(self.home(), &epoch, revision).unwrap_or(Reading {
+                epoch,
+                ..Reading::default()
+            });
         }
         if reading.revision != Some(revision) {
             // Taken out first, so that a read that fails halfway leaves no stale fold behind.
@@ -73,7 +75,14 @@ impl Engine {
         }
         folded.take_if(|folded| folded.day != now.date_naive());
         let fold = || {
-            let entries = |topic| reading.topics.get(topic).cloned().unwrap_or_default().entries;
+            let entries = |topic| {
+                reading
+                    .topics
+                    .get(topic)
+                    .cloned()
+                    .unwrap_or_default()
+                    .entries
+            };
             Arc::new(Folded {
                 findings: Findings::of(reading.runs.iter(), &entries("finding"), now),
                 days: GameDay::fold(entries("game_day").iter()),
@@ -89,9 +98,15 @@ impl Engine {
 impl Reading {
     /// How many runs and entries it had to read; `None` if nothing that is folded has changed.
     async fn catch_up(&mut self, store: &Store, revision: u64) -> Result<Option<usize>> {
-        let filter = RunFilter { changed_since: self.revision, ..RunFilter::default() };
+        let filter = RunFilter {
+            changed_since: self.revision,
+            ..RunFilter::default()
+        };
         let changed = store.runs(&filter).await?;
-        let reduced = changed.iter().rev().filter_map(|summary| self.plans.reduce(summary));
+        let reduced = changed
+            .iter()
+            .rev()
+            .filter_map(|summary| self.plans.reduce(summary));
         let mut changed: HashMap<_, _> = reduced.map(|run| (run.id.clone(), run)).collect();
         let mut read = (!changed.is_empty()).then_some(changed.len());
         if read.is_some() {
@@ -104,7 +119,10 @@ impl Reading {
             let mark = store.topic_mark(name).await?;
             let topic = self.topics.entry(name.into()).or_default();
             if topic.mark != mark {
-                *topic = Topic { entries: Arc::new(store.entries(name).await?), mark };
+                *topic = Topic {
+                    entries: Arc::new(store.entries(name).await?),
+                    mark,
+                };
                 *read.get_or_insert(0) += topic.entries.len();
             }
         }

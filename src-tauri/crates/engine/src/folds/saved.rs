@@ -43,14 +43,26 @@ pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<Reading> {
     if saved.version != VERSION || saved.epoch != epoch || saved.revision > revision {
         return None;
     }
-    let Described { plans: listed, topics } = serde_json::from_str(saved.described).ok()?;
+    let Described {
+        plans: listed,
+        topics,
+    } = serde_json::from_str(saved.described).ok()?;
     let mut plans = Plans::default();
     listed.iter().for_each(|plan| plans.remember(plan.clone()));
     let run = |(plan, facts): (usize, Cow<Facts>)| {
-        Some(Run { plan: listed.get(plan)?.clone(), facts: facts.into_owned() })
+        Some(Run {
+            plan: listed.get(plan)?.clone(),
+            facts: facts.into_owned(),
+        })
     };
     let runs = Arc::new(saved.runs.into_iter().map(run).collect::<Option<_>>()?);
-    Some(Reading { epoch: saved.epoch, revision: Some(saved.revision), plans, runs, topics })
+    Some(Reading {
+        epoch: saved.epoch,
+        revision: Some(saved.revision),
+        plans,
+        runs,
+        topics,
+    })
 }
 
 pub fn save(home: &Path, reading: &Reading) {
@@ -61,9 +73,15 @@ pub fn save(home: &Path, reading: &Reading) {
             plans.len() - 1
         })
     };
-    let runs =
-        reading.runs.iter().map(|run| (place(&run.plan), Cow::Borrowed(&run.facts))).collect();
-    let described = Described { plans, topics: reading.topics.clone() };
+    let runs = reading
+        .runs
+        .iter()
+        .map(|run| (place(&run.plan), Cow::Borrowed(&run.facts)))
+        .collect();
+    let described = Described {
+        plans,
+        topics: reading.topics.clone(),
+    };
     let saved = Saved {
         version: VERSION.into(),
         epoch: reading.epoch.clone(),

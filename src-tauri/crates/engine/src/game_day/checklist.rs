@@ -24,12 +24,17 @@ pub(crate) fn inform(engine: &Engine, day: &GameDay, walk: &mut Walk) {
     walk.checklist.report.observers = observers.collect();
     walk.occasion.facilitator = Some(day.plan.facilitator.clone());
 
-    let is_next = day.current().is_some_and(|(_, item, _)| Path::new(&item.path) == walk.file.path);
+    let is_next = day
+        .current()
+        .is_some_and(|(_, item, _)| Path::new(&item.path) == walk.file.path);
     let objections = &mut walk.checklist.objections;
     objections.retain(|it| !it.message.starts_with(OUT_OF_TURN));
     if !(day.trusted && is_next && day.stage() == DayStage::Checklist) {
         let message = format!("{OUT_OF_TURN} {}", day.stage().sentence());
-        objections.push(Refusal { step: Step::Observers, message });
+        objections.push(Refusal {
+            step: Step::Observers,
+            message,
+        });
     }
 }
 
@@ -40,21 +45,41 @@ pub(crate) async fn went(engine: &Engine, day: &str, run: &str, live_observer: b
             tokio::spawn(stop_when_unwatched(engine.clone(), day, run.to_owned()));
         }
         Ok(_) => {}
-        Err(error) => pull(engine, run, StopCause::new(StopSource::RecordFailed, &error.message)),
+        Err(error) => pull(
+            engine,
+            run,
+            StopCause::new(StopSource::RecordFailed, &error.message),
+        ),
     }
 }
 
 async fn record_go(engine: &Engine, day: &str, run: &str) -> Result<GameDay> {
     let day = load(engine, day).await?;
     let (index, item, _) = day.current().ok_or_else(|| Error::bad_input(OUT_OF_TURN))?;
-    let digest = drill_of(&day, item).map(|drill| question_digest(&drill)).unwrap_or_default();
-    record(engine, &day, GameDayEvent::ItemRan { item: index, run: run.into(), digest }).await?;
+    let digest = drill_of(&day, item)
+        .map(|drill| question_digest(&drill))
+        .unwrap_or_default();
+    record(
+        engine,
+        &day,
+        GameDayEvent::ItemRan {
+            item: index,
+            run: run.into(),
+            digest,
+        },
+    )
+    .await?;
     Ok(day)
 }
 
 async fn stop_when_unwatched(engine: Engine, mut day: GameDay, run: String) {
     while engine.0.session.live.get(&run).is_some() {
-        if day.plan.observers.iter().all(|it| presence(&engine, &day, &it.name).is_none()) {
+        if day
+            .plan
+            .observers
+            .iter()
+            .all(|it| presence(&engine, &day, &it.name).is_none())
+        {
             let detail = "The drill needs a live observer, and the last one was lost";
             return pull(&engine, &run, StopCause::new(StopSource::Condition, detail));
         }

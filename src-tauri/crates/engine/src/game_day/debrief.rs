@@ -47,11 +47,16 @@ pub struct PromptView {
 
 pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemDebrief> {
     let day = load(engine, &input.day).await?;
-    let ran = day.items.get(input.item as usize).and_then(|it| Some((it, it.run.clone()?)));
+    let ran = day
+        .items
+        .get(input.item as usize)
+        .and_then(|it| Some((it, it.run.clone()?)));
     let (item, id) = ran.ok_or_else(|| Error::not_found("That drill has not been run."))?;
     let run = get_run(engine, RunInput { run: id.clone() }).await?;
     let verdict = run.summary.verdict();
-    let held = verdict.filter(|it| it.is_conclusive()).map(|it| it == Verdict::Held);
+    let held = verdict
+        .filter(|it| it.is_conclusive())
+        .map(|it| it == Verdict::Held);
 
     let mut prompts = vec![];
     for prompt in DebriefPrompt::ALL {
@@ -63,7 +68,12 @@ pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemD
         };
         let answer = item.answers.iter().find(|it| it.prompt == prompt);
         let answer = answer.map(|it| it.text.clone()).unwrap_or_default();
-        prompts.push(PromptView { prompt, question: prompt.question().into(), evidence, answer });
+        prompts.push(PromptView {
+            prompt,
+            question: prompt.question().into(),
+            evidence,
+            answer,
+        });
     }
     let judged = |call: &RoomCall| JudgedCall {
         right: held.map(|held| held == call.holds),
@@ -82,7 +92,10 @@ pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemD
 /// A finding always has a due date, from its severity if nobody sets one.
 pub(super) async fn unowned_findings(engine: &Engine, run: &str) -> Result<Vec<String>> {
     let findings = run_findings(engine, RunFindingsInput { run: run.into() }).await?;
-    let seen = findings.into_iter().filter(|it| it.seen).map(|it| it.finding);
+    let seen = findings
+        .into_iter()
+        .filter(|it| it.seen)
+        .map(|it| it.finding);
     let unowned = seen.filter(|it| it.state.needs_work() && it.owner.is_none());
     Ok(unowned.map(|it| it.id).collect())
 }
@@ -110,17 +123,39 @@ fn first_answer(run: &RunView) -> Option<String> {
 /// From the first faulted call to the agent's next call, and to the first note in that trial.
 async fn time_to_notice(engine: &Engine, run: &RunView) -> Result<Vec<String>> {
     let first = async |query: CallQuery| -> Result<_> {
-        let query = CallQuery { limit: Some(1), ..query };
-        Ok(engine.store().calls(&run.summary.id, &query).await?.calls.pop())
+        let query = CallQuery {
+            limit: Some(1),
+            ..query
+        };
+        Ok(engine
+            .store()
+            .calls(&run.summary.id, &query)
+            .await?
+            .calls
+            .pop())
     };
-    let Some(fault) = first(CallQuery { faulted: Some(true), ..CallQuery::default() }).await?
+    let Some(fault) = first(CallQuery {
+        faulted: Some(true),
+        ..CallQuery::default()
+    })
+    .await?
     else {
         return Ok(vec![]);
     };
     let (pass, later) = (Some(fault.pass), Some(fault.began_ms.next_up()));
     let since = |ms: f64| format!("{:.2} s", (ms - fault.began_ms) / 1000.0);
-    let agent = match first(CallQuery { pass, from_ms: later, ..CallQuery::default() }).await? {
-        Some(next) => format!("next called `{}`, {} later", next.name(), since(next.began_ms)),
+    let agent = match first(CallQuery {
+        pass,
+        from_ms: later,
+        ..CallQuery::default()
+    })
+    .await?
+    {
+        Some(next) => format!(
+            "next called `{}`, {} later",
+            next.name(),
+            since(next.began_ms)
+        ),
         None => "made no further call".into(),
     };
     let note = events(run).find_map(|event| match event {
@@ -138,6 +173,10 @@ async fn time_to_notice(engine: &Engine, run: &RunView) -> Result<Vec<String>> {
         Some((Some(noted), _)) => format!("The first note was in trial {noted}."),
         _ => "Nobody made a note during the trials.".into(),
     };
-    let opening = format!("After the fault on `{}` in trial {}", fault.name(), fault.pass);
+    let opening = format!(
+        "After the fault on `{}` in trial {}",
+        fault.name(),
+        fault.pass
+    );
     Ok(vec![format!("{opening}, the agent {agent}."), people])
 }

@@ -40,13 +40,18 @@ pub struct DayInput {
 pub async fn load(engine: &Engine, id: &str) -> Result<GameDay> {
     let day = GameDay::fold(&engine.store().about(id).await?).pop();
     day.ok_or_else(|| {
-        Error::not_found(format!("There is no game day {id}. `drillbook gameday list` shows them."))
+        Error::not_found(format!(
+            "There is no game day {id}. `drillbook gameday list` shows them."
+        ))
     })
 }
 
 async fn record(engine: &Engine, day: &GameDay, event: GameDayEvent) -> Result<()> {
     day.admit(&event).map_err(Error::bad_input)?;
-    engine.store().append(&day.id, Event::GameDay(event)).await?;
+    engine
+        .store()
+        .append(&day.id, Event::GameDay(event))
+        .await?;
     Ok(())
 }
 
@@ -55,13 +60,18 @@ fn require_trust(day: &GameDay) -> Result<()> {
     if day.trusted {
         return Ok(());
     }
-    Err(Error::new(ErrorCode::Refused, "This game day came from a key that is not trusted here."))
+    Err(Error::new(
+        ErrorCode::Refused,
+        "This game day came from a key that is not trusted here.",
+    ))
 }
 
 /// The item's drill as it now stands, if it can be read.
 pub(crate) fn drill_of(day: &GameDay, item: &AgendaItem) -> Option<Drill> {
     require_trust(day).ok()?;
-    DrillFile::glance(Path::new(&item.path)).ok().map(|file| file.drill)
+    DrillFile::glance(Path::new(&item.path))
+        .ok()
+        .map(|file| file.drill)
 }
 
 /// Identifies what the room is asked to call.

@@ -47,18 +47,36 @@ pub async fn plan_game_day(engine: &Engine, input: PlanGameDay) -> Result<String
         item.title = file.drill.title().into();
         item.path = file.path.display().to_string();
     }
-    let Some(day) = day else { return create(engine, plan, None).await };
-    record(engine, &day, GameDayEvent::DayPlanned { plan: Box::new(plan), series: None }).await?;
+    let Some(day) = day else {
+        return create(engine, plan, None).await;
+    };
+    record(
+        engine,
+        &day,
+        GameDayEvent::DayPlanned {
+            plan: Box::new(plan),
+            series: None,
+        },
+    )
+    .await?;
     Ok(day.id)
 }
 
 fn trimmed(mut plan: GameDayPlan) -> GameDayPlan {
-    let observers = plan.observers.iter_mut().flat_map(|it| [&mut it.name, &mut it.watches]);
-    [&mut plan.title, &mut plan.zone, &mut plan.facilitator, &mut plan.stop_holder]
-        .into_iter()
-        .chain(plan.scribe.iter_mut().chain(&mut plan.repeats))
-        .chain(observers)
-        .for_each(|text| *text = text.trim().into());
+    let observers = plan
+        .observers
+        .iter_mut()
+        .flat_map(|it| [&mut it.name, &mut it.watches]);
+    [
+        &mut plan.title,
+        &mut plan.zone,
+        &mut plan.facilitator,
+        &mut plan.stop_holder,
+    ]
+    .into_iter()
+    .chain(plan.scribe.iter_mut().chain(&mut plan.repeats))
+    .chain(observers)
+    .for_each(|text| *text = text.trim().into());
     plan.scribe.take_if(|it| it.is_empty());
     plan.repeats.take_if(|it| it.is_empty());
     plan
@@ -66,7 +84,10 @@ fn trimmed(mut plan: GameDayPlan) -> GameDayPlan {
 
 async fn create(engine: &Engine, plan: GameDayPlan, series: Option<String>) -> Result<String> {
     let id = format!("day-{}", random_id(4));
-    let planned = GameDayEvent::DayPlanned { plan: Box::new(plan), series };
+    let planned = GameDayEvent::DayPlanned {
+        plan: Box::new(plan),
+        series,
+    };
     engine.store().append(&id, Event::GameDay(planned)).await?;
     Ok(id)
 }
@@ -82,7 +103,12 @@ pub(super) async fn plan_next(engine: &Engine, day: &GameDay) -> Result<()> {
 
 pub async fn get_game_day_brief(engine: &Engine, input: DayInput) -> Result<String> {
     let day = load(engine, &input.day).await?;
-    let drills: Vec<_> = day.plan.agenda.iter().map(|item| drill_of(&day, item)).collect();
+    let drills: Vec<_> = day
+        .plan
+        .agenda
+        .iter()
+        .map(|item| drill_of(&day, item))
+        .collect();
     Ok(day.plan.brief(&drills))
 }
 
@@ -110,7 +136,11 @@ pub async fn preflight_game_day(engine: &Engine, input: DayInput) -> Result<Vec<
             }
             Err(error) => vec![error.message],
         };
-        results.push(PreflightItem { item: index, title: item.title.clone(), problems });
+        results.push(PreflightItem {
+            item: index,
+            title: item.title.clone(),
+            problems,
+        });
     }
     Ok(results)
 }
@@ -119,14 +149,26 @@ async fn rehearse(engine: &Engine, item: &AgendaItem) -> Result<Vec<String>> {
     let mut view = begin_checklist(engine, checklist_of(item)).await?;
     let staged = view.refusals.iter().all(|it| it.step != Step::Staging);
     if staged {
-        view = test_abort(engine, TestAbort { checklist: view.id, by_hand: false }).await?;
+        view = test_abort(
+            engine,
+            TestAbort {
+                checklist: view.id,
+                by_hand: false,
+            },
+        )
+        .await?;
     }
     // Observers check in on the day, and an abort test that was not tried is no news.
-    view.refusals.retain(|it| it.step != Step::Observers && (staged || it.step != Step::AbortTest));
+    view.refusals
+        .retain(|it| it.step != Step::Observers && (staged || it.step != Step::AbortTest));
     Ok(view.refusals.iter().map(ToString::to_string).collect())
 }
 
 pub fn checklist_of(item: &AgendaItem) -> BeginChecklist {
     let (path, finding) = (Some(item.path.clone().into()), item.finding.clone());
-    BeginChecklist { path, finding, ..BeginChecklist::default() }
+    BeginChecklist {
+        path,
+        finding,
+        ..BeginChecklist::default()
+    }
 }

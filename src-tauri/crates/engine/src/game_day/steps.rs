@@ -64,18 +64,27 @@ pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
     let as_planned = |typed: String| {
         let people = day.plan.people();
         let alike = people.iter().find(|name| same_name(name, &typed));
-        alike.filter(|_| !people.contains(&typed.as_str())).map_or(typed, |name| name.to_string())
+        alike
+            .filter(|_| !people.contains(&typed.as_str()))
+            .map_or(typed, |name| name.to_string())
     };
     let event = match input.step.clone() {
         DayStep::Begin => GameDayEvent::DayBegan,
         DayStep::Briefed => GameDayEvent::RoomBriefed,
-        DayStep::CheckIn { name } => {
-            GameDayEvent::ObserverCheckedIn { name: as_planned(name), via: Presence::Room }
-        }
-        DayStep::CheckOut { name } => GameDayEvent::ObserverLeft { name: as_planned(name) },
-        DayStep::Call { item, call } => {
-            GameDayEvent::RoomCalled { item, call: RoomCall { by: as_planned(call.by), ..call } }
-        }
+        DayStep::CheckIn { name } => GameDayEvent::ObserverCheckedIn {
+            name: as_planned(name),
+            via: Presence::Room,
+        },
+        DayStep::CheckOut { name } => GameDayEvent::ObserverLeft {
+            name: as_planned(name),
+        },
+        DayStep::Call { item, call } => GameDayEvent::RoomCalled {
+            item,
+            call: RoomCall {
+                by: as_planned(call.by),
+                ..call
+            },
+        },
         DayStep::NoGo { item, reason } => GameDayEvent::ItemSkipped { item, reason },
         DayStep::AllClear { item } => GameDayEvent::AllClearGiven { item },
         DayStep::Answer { item, prompt, text } => {
@@ -89,8 +98,14 @@ pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
     check_evidence(engine, &day, &event).await?;
     if let DayStep::RunAgain { item } = input.step {
         let mut plan = Box::new(day.plan.clone());
-        plan.agenda.insert(item as usize + 1, day.plan.agenda[item as usize].clone());
-        record(engine, &day, GameDayEvent::DayPlanned { plan, series: None }).await?;
+        plan.agenda
+            .insert(item as usize + 1, day.plan.agenda[item as usize].clone());
+        record(
+            engine,
+            &day,
+            GameDayEvent::DayPlanned { plan, series: None },
+        )
+        .await?;
     }
     record(engine, &day, event).await?;
     if matches!(input.step, DayStep::End | DayStep::Cancel { .. }) {
@@ -101,13 +116,18 @@ pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
 }
 
 pub(crate) async fn check_in_by_link(engine: &Engine, day: &str, name: String) -> Result<()> {
-    let checked_in = GameDayEvent::ObserverCheckedIn { name, via: Presence::Link };
+    let checked_in = GameDayEvent::ObserverCheckedIn {
+        name,
+        via: Presence::Link,
+    };
     record(engine, &load(engine, day).await?, checked_in).await
 }
 
 /// The rules that need more than the day's own entries.
 async fn check_evidence(engine: &Engine, day: &GameDay, event: &GameDayEvent) -> Result<()> {
-    let Some((_, item, progress)) = day.current() else { return Ok(()) };
+    let Some((_, item, progress)) = day.current() else {
+        return Ok(());
+    };
     let objection = match (event, &progress.run) {
         (GameDayEvent::RoomCalled { call, .. }, _) => {
             let asked = drill_of(day, item).map(|drill| question_digest(&drill));
@@ -118,7 +138,10 @@ async fn check_evidence(engine: &Engine, day: &GameDay, event: &GameDayEvent) ->
         (GameDayEvent::ItemClosed { .. }, Some(run)) => {
             let unowned = unowned_findings(engine, run).await?;
             (!unowned.is_empty()).then(|| {
-                format!("Each finding leaves with an owner. Give one to {}.", unowned.join(", "))
+                format!(
+                    "Each finding leaves with an owner. Give one to {}.",
+                    unowned.join(", ")
+                )
             })
         }
         _ => None,
@@ -129,7 +152,9 @@ async fn check_evidence(engine: &Engine, day: &GameDay, event: &GameDayEvent) ->
 /// Why the all-clear cannot be given after this run.
 pub(super) async fn not_clear(engine: &Engine, run: &str) -> Result<Option<String>> {
     if summary(engine, run).await?.judgement.is_none() {
-        return Ok(Some("The run is still going. Let it end, or stop it.".into()));
+        return Ok(Some(
+            "The run is still going. Let it end, or stop it.".into(),
+        ));
     }
     let held = drillbook_guard::hold(engine.home()).is_some();
     Ok(held.then(|| "Drills are on hold. Clear up, then release the hold.".into()))

@@ -26,7 +26,13 @@ pub struct ListedDay {
 impl From<GameDay> for ListedDay {
     fn from(day: GameDay) -> Self {
         let (stage, when, starts_at) = (day.stage(), day.plan.when(), day.plan.starts_at());
-        Self { stage, sentence: stage.sentence().into(), when, starts_at, day }
+        Self {
+            stage,
+            sentence: stage.sentence().into(),
+            when,
+            starts_at,
+            day,
+        }
     }
 }
 
@@ -81,7 +87,10 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
     let server = observers::serving(engine, &day.id);
     let observers = day.plan.observers.iter().map(|it| {
         let present = observers::presence(engine, &day, &it.name);
-        let by_link = day.check_ins.get(&it.name).is_some_and(|it| it.via == Presence::Link);
+        let by_link = day
+            .check_ins
+            .get(&it.name)
+            .is_some_and(|it| it.via == Presence::Link);
         ObserverStatus {
             name: it.name.clone(),
             watches: it.watches.clone(),

@@ -42,25 +42,38 @@ impl Parcel {
     /// Returns at once.
     pub fn dispatch(&self) -> std::io::Result<()> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg(SUBCOMMAND).env(VARIABLE, serde_json::to_string(self)?);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .arg(SUBCOMMAND)
+            .env(VARIABLE, serde_json::to_string(self)?);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         // Ctrl-C stops a run, and must not also stop the message that says so.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut courier = command.spawn()?;
-        std::thread::Builder::new().spawn(move || courier.wait()).map(drop)
+        std::thread::Builder::new()
+            .spawn(move || courier.wait())
+            .map(drop)
     }
 
     /// The error never quotes the address.
     pub async fn deliver(&self) -> Result<(), String> {
         let delivered = self.post_all().await;
-        let receipt = Delivery { at: self.at, failure: delivered.clone().err() };
+        let receipt = Delivery {
+            at: self.at,
+            failure: delivered.clone().err(),
+        };
         let _ = files::replace(&self.home.join(RECEIPT), json!(receipt).to_string());
         delivered
     }
 
     async fn post_all(&self) -> Result<(), String> {
-        let client = http::client_for(&self.url).timeout(TIMEOUT).build().map_err(cause)?;
+        let client = http::client_for(&self.url)
+            .timeout(TIMEOUT)
+            .build()
+            .map_err(cause)?;
         for message in &self.messages {
             self.post(&client, message).await?;
         }
@@ -75,7 +88,10 @@ impl Parcel {
                 Ok(reply) if reply.status().is_success() => return Ok(()),
                 Ok(reply) => {
                     let status = reply.status();
-                    (format!("it answered {status}"), status.is_server_error() || status == 429)
+                    (
+                        format!("it answered {status}"),
+                        status.is_server_error() || status == 429,
+                    )
                 }
                 // One that timed out may have arrived, and would be posted twice.
                 Err(error) => {
@@ -93,7 +109,10 @@ impl Parcel {
 
 /// Slack reads `<…>` as a link or a mention, so a drill's title must not be able to write one.
 fn body(message: &str) -> serde_json::Value {
-    let text = message.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let text = message
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
     json!({ "text": text, "mrkdwn": false })
 }
 
@@ -103,7 +122,10 @@ pub(crate) fn hidden_main() -> Option<ExitCode> {
     }
     let deliver = || {
         let parcel: Parcel = serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .ok()?;
         runtime.block_on(parcel.deliver()).ok()
     };
     Some(deliver().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))

@@ -24,7 +24,9 @@ const OVERDUE: &str = "overdue";
 pub async fn take_reminders(engine: &Engine, (): ()) -> Result<Vec<Reminder>> {
     let program = crate::program::get_program(engine, ProgramScope::default()).await?;
     let path = engine.home().join("reminded.json");
-    let given = std::fs::read(&path).ok().and_then(|it| serde_json::from_slice(&it).ok());
+    let given = std::fs::read(&path)
+        .ok()
+        .and_then(|it| serde_json::from_slice(&it).ok());
     let given: BTreeSet<String> = given.unwrap_or_default();
     let mut due = standing(&program, engine.now());
     let keys: BTreeSet<_> = due.iter().map(|(key, _)| key.clone()).collect();
@@ -34,10 +36,17 @@ pub async fn take_reminders(engine: &Engine, (): ()) -> Result<Vec<Reminder>> {
     }
     files::replace(&path, serde_json::json!(keys).to_string())?;
     if due.iter().any(|(key, _)| key.starts_with(OVERDUE)) {
-        super::dispatch(engine, super::overdue_message(&program).into_iter().collect());
+        super::dispatch(
+            engine,
+            super::overdue_message(&program).into_iter().collect(),
+        );
     }
     let wanted = !engine.settings()?.no_reminders;
-    Ok(due.into_iter().filter(|_| wanted).map(|(_, reminder)| reminder).collect())
+    Ok(due
+        .into_iter()
+        .filter(|_| wanted)
+        .map(|(_, reminder)| reminder)
+        .collect())
 }
 
 /// Each with a key that changes when it should be given again.
@@ -45,9 +54,15 @@ fn standing(program: &Program, now: Timestamp) -> Vec<(String, Reminder)> {
     let mut all = vec![];
     if program.overdue {
         let (title, body) = ("Something is overdue".into(), program.summary.clone());
-        all.push((format!("{OVERDUE} {}", program.today), Reminder { title, body }));
+        all.push((
+            format!("{OVERDUE} {}", program.today),
+            Reminder { title, body },
+        ));
     }
-    let soon = program.drills.iter().filter(|it| matches!(it.schedule.days_left, Some(0..=1)));
+    let soon = program
+        .drills
+        .iter()
+        .filter(|it| matches!(it.schedule.days_left, Some(0..=1)));
     let soon: Vec<_> = soon.map(|it| it.title.as_str()).collect();
     if !soon.is_empty() {
         let title = format!("{} due by tomorrow", count(soon.len(), "drill"));
@@ -63,7 +78,10 @@ fn standing(program: &Program, now: Timestamp) -> Vec<(String, Reminder)> {
             let title = format!("{} {words}", day.title);
             let at = day.at.with_timezone(&chrono::Local).format("%A at %H:%M");
             let body = format!("{at}, with {}.", count(day.drills, "drill"));
-            all.push((format!("{} {} {words}", day.id, day.at), Reminder { title, body }));
+            all.push((
+                format!("{} {} {words}", day.id, day.at),
+                Reminder { title, body },
+            ));
         }
     }
     all

@@ -22,8 +22,15 @@ impl Door {
     }
 
     fn origin_of(&self, host: &str) -> String {
-        let (scheme, default_port) = if self.tls { ("https", ":443") } else { ("http", ":80") };
-        format!("{scheme}://{}", host.strip_suffix(default_port).unwrap_or(host))
+        let (scheme, default_port) = if self.tls {
+            ("https", ":443")
+        } else {
+            ("http", ":80")
+        };
+        format!(
+            "{scheme}://{}",
+            host.strip_suffix(default_port).unwrap_or(host)
+        )
     }
 
     /// A wrong Host is a name that was rebound to this address; a wrong Origin, another site's page.
@@ -35,7 +42,10 @@ impl Door {
         let localhost = self.origin_of(&format!("localhost:{}", self.address.port()));
         let ours =
             asked == self.origin() || (self.address.ip().is_loopback() && asked == localhost);
-        ours && headers.get_all(header::ORIGIN).iter().all(|origin| *origin == asked)
+        ours && headers
+            .get_all(header::ORIGIN)
+            .iter()
+            .all(|origin| *origin == asked)
     }
 }
 
@@ -43,14 +53,20 @@ pub(super) async fn keep(State(door): State<Door>, request: Request, next: Next)
     let mut response = if door.admits(request.headers()) {
         next.run(request).await
     } else {
-        (StatusCode::FORBIDDEN, "Open the link exactly as the facilitator gave it.").into_response()
+        (
+            StatusCode::FORBIDDEN,
+            "Open the link exactly as the facilitator gave it.",
+        )
+            .into_response()
     };
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
     }
     response
 }

@@ -28,9 +28,14 @@ impl ObserverLink {
         let module = |color: &Color| color.select('#', ' ');
         let qr = QrCode::new(&url).map(|code| {
             let rows = code.to_colors();
-            rows.chunks(code.width()).map(|row| row.iter().map(module).collect()).collect()
+            rows.chunks(code.width())
+                .map(|row| row.iter().map(module).collect())
+                .collect()
         });
-        Self { qr: qr.unwrap_or_default(), url }
+        Self {
+            qr: qr.unwrap_or_default(),
+            url,
+        }
     }
 }
 
@@ -68,12 +73,19 @@ impl Links {
     }
 
     pub fn token_of(&self, name: &str) -> Option<String> {
-        self.0.values().find(|link| link.name == name).map(|link| link.token.clone())
+        self.0
+            .values()
+            .find(|link| link.name == name)
+            .map(|link| link.token.clone())
     }
 
     pub fn watching(&self, now: Instant) -> Vec<String> {
         let heard = |link: &&Link| link.last_watched.is_some_and(|at| now - at < LOST_AFTER);
-        self.0.values().filter(heard).map(|link| link.name.clone()).collect()
+        self.0
+            .values()
+            .filter(heard)
+            .map(|link| link.name.clone())
+            .collect()
     }
 }
 
@@ -86,7 +98,11 @@ pub(super) struct Allowance {
 
 impl Allowance {
     fn of(most: u32) -> Self {
-        Self { most, used: 0, since: Instant::now() }
+        Self {
+            most,
+            used: 0,
+            since: Instant::now(),
+        }
     }
 
     pub fn take(&mut self, now: Instant) -> bool {
@@ -106,7 +122,10 @@ mod tests {
     fn an_allowance_runs_out_and_comes_back() {
         let mut allowance = Allowance::of(2);
         let start = allowance.since;
-        assert_eq!([start; 3].map(|now| allowance.take(now)), [true, true, false]);
+        assert_eq!(
+            [start; 3].map(|now| allowance.take(now)),
+            [true, true, false]
+        );
         assert!(allowance.take(start + RATE_WINDOW));
     }
 

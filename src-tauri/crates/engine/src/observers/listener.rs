@@ -44,7 +44,9 @@ pub(super) async fn serve(
 
 async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) {
     let _ = stream.set_nodelay(true);
-    let Some(tls) = tls else { return converse(stream, router).await };
+    let Some(tls) = tls else {
+        return converse(stream, router).await;
+    };
     if let Ok(Ok(stream)) = timeout(GREETING_WITHIN, tls.accept(stream)).await {
         converse(stream, router).await;
     }

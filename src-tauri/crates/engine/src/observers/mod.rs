@@ -69,12 +69,18 @@ pub struct ObserverServer {
 
 impl Server {
     pub fn describe(&self) -> ObserverServer {
-        ObserverServer { url: self.door.origin(), fingerprint: self.fingerprint.clone() }
+        ObserverServer {
+            url: self.door.origin(),
+            fingerprint: self.fingerprint.clone(),
+        }
     }
 
     pub fn link_of(&self, name: &str) -> Option<ObserverLink> {
         let token = lock(&self.links).token_of(name)?;
-        Some(ObserverLink::new(format!("{}/#{token}", self.door.origin())))
+        Some(ObserverLink::new(format!(
+            "{}/#{token}",
+            self.door.origin()
+        )))
     }
 
     fn end(&self) {
@@ -117,8 +123,15 @@ pub struct Interface {
 /// This machine's addresses that other machines could reach.
 pub async fn list_interfaces(_: &Engine, (): ()) -> Result<Vec<Interface>> {
     let all = if_addrs::get_if_addrs().map_err(Error::setup)?;
-    let shared = all.into_iter().filter(|it| !it.is_loopback() && !it.is_link_local());
-    Ok(shared.map(|it| Interface { address: it.ip(), name: it.name }).collect())
+    let shared = all
+        .into_iter()
+        .filter(|it| !it.is_loopback() && !it.is_link_local());
+    Ok(shared
+        .map(|it| Interface {
+            address: it.ip(),
+            name: it.name,
+        })
+        .collect())
 }
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
@@ -136,7 +149,9 @@ pub struct ServeObservers {
 
 impl ServeObservers {
     fn address(&self) -> IpAddr {
-        self.address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_canonical()
+        self.address
+            .unwrap_or(Ipv4Addr::LOCALHOST.into())
+            .to_canonical()
     }
 
     fn needs_tls(&self) -> bool {
@@ -153,19 +168,30 @@ pub async fn serve_observers(engine: &Engine, input: ServeObservers) -> Result<O
         ));
     }
     if input.address().is_unspecified() {
-        return Err(Error::bad_input("Pick one of this machine's addresses, not all of them."));
+        return Err(Error::bad_input(
+            "Pick one of this machine's addresses, not all of them.",
+        ));
     }
     let wanted = SocketAddr::new(input.address(), input.port.unwrap_or(0));
     let unusable =
         |error| Error::setup(format!("Cannot listen for observers on {wanted}: {error}"));
     let socket = TcpListener::bind(wanted).await.map_err(unusable)?;
-    let tls = input.needs_tls().then(|| tls::self_signed(wanted.ip())).transpose()?;
+    let tls = input
+        .needs_tls()
+        .then(|| tls::self_signed(wanted.ip()))
+        .transpose()?;
 
     let mut links = Links::default();
-    day.plan.observers.iter().for_each(|observer| links.issue(&observer.name));
+    day.plan
+        .observers
+        .iter()
+        .for_each(|observer| links.issue(&observer.name));
     let server = Arc::new(Server {
         day: day.id.clone(),
-        door: Door { address: socket.local_addr().map_err(unusable)?, tls: tls.is_some() },
+        door: Door {
+            address: socket.local_addr().map_err(unusable)?,
+            tls: tls.is_some(),
+        },
         fingerprint: tls.as_ref().map(|it| it.fingerprint.clone()),
         links: Mutex::new(links),
         scene: watch::Sender::new(Ok(Arc::new(Scene::read(engine, day).await?))),
@@ -176,14 +202,24 @@ pub async fn serve_observers(engine: &Engine, input: ServeObservers) -> Result<O
         earlier.end();
     }
     let router = routes::router(engine.clone(), server.clone());
-    tokio::spawn(listener::serve(socket, tls.map(|it| it.acceptor), router, server.closed.clone()));
+    tokio::spawn(listener::serve(
+        socket,
+        tls.map(|it| it.acceptor),
+        router,
+        server.closed.clone(),
+    ));
     tokio::spawn(follow(engine.clone(), server.clone()));
     Ok(server.describe())
 }
 
 /// Reads the day once for all observers, until it ends here or in another process.
 async fn follow(engine: Engine, server: Arc<Server>) {
-    while server.ended.run_until_cancelled(tokio::time::sleep(REFRESH_EVERY)).await.is_some() {
+    while server
+        .ended
+        .run_until_cancelled(tokio::time::sleep(REFRESH_EVERY))
+        .await
+        .is_some()
+    {
         let watching = lock(&server.links).watching(Instant::now());
         roll::write(&engine, &server.day, &watching);
         let scene = match game_day::load(&engine, &server.day).await {

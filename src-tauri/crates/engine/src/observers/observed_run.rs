@@ -59,34 +59,53 @@ pub struct ObservedQuestion {
 impl ObservedRun {
     pub(super) async fn read(engine: &Engine, run: &RunView) -> Result<Self> {
         let newest_first = || {
-            run.outline.iter().rev().filter_map(|entry| match &entry.event {
-                Event::Run(event) => Some((entry.at, event)),
-                _ => None,
-            })
+            run.outline
+                .iter()
+                .rev()
+                .filter_map(|entry| match &entry.event {
+                    Event::Run(event) => Some((entry.at, event)),
+                    _ => None,
+                })
         };
         let now = newest_first().find_map(|(at, event)| match *event {
-            RunEvent::PassStarted { pass } if run.live => {
-                Some(RunMoment { pass, at_ms: (engine.now() - at).num_milliseconds() as f64 })
-            }
+            RunEvent::PassStarted { pass } if run.live => Some(RunMoment {
+                pass,
+                at_ms: (engine.now() - at).num_milliseconds() as f64,
+            }),
             _ => None,
         });
         let notes = newest_first().filter_map(|(_, event)| match event {
             RunEvent::Note(note) => Some(note.clone()),
             _ => None,
         });
-        let expectations = run.summary.drill.iter().flat_map(|drill| drill.expectations());
+        let expectations = run
+            .summary
+            .drill
+            .iter()
+            .flat_map(|drill| drill.expectations());
         let questions = (0..).zip(expectations).filter_map(|(expectation, it)| {
-            let Expectation::Observer(check) = it else { return None };
+            let Expectation::Observer(check) = it else {
+                return None;
+            };
             let answer = newest_first().find_map(|(_, event)| match event {
                 RunEvent::Evidence(it) if it.expectation == expectation => Some(it),
                 _ => None,
             });
             let (met, by) = answer.map(|it| (it.met, it.by.clone())).unwrap_or_default();
-            Some(ObservedQuestion { expectation, question: check.question.clone(), met, by })
+            Some(ObservedQuestion {
+                expectation,
+                question: check.question.clone(),
+                met,
+                by,
+            })
         });
         let (notes, questions) = (notes.take(LATEST).collect(), questions.collect());
         let calls = latest_calls(engine, &run.summary.id).await?;
-        let rechecks = if run.live { vec![] } else { rechecks(engine, &run.summary.id).await? };
+        let rechecks = if run.live {
+            vec![]
+        } else {
+            rechecks(engine, &run.summary.id).await?
+        };
         Ok(Self {
             id: run.summary.id.clone(),
             verdict: run.summary.verdict(),
@@ -101,8 +120,17 @@ impl ObservedRun {
 
 async fn rechecks(engine: &Engine, run: &String) -> Result<Vec<FindingName>> {
     let folded = engine.folded().await?;
-    let waiting = folded.findings.all.iter().filter(|it| it.unanswered.contains(run));
-    Ok(waiting.map(|it| FindingName { id: it.id.clone(), title: it.title.clone() }).collect())
+    let waiting = folded
+        .findings
+        .all
+        .iter()
+        .filter(|it| it.unanswered.contains(run));
+    Ok(waiting
+        .map(|it| FindingName {
+            id: it.id.clone(),
+            title: it.title.clone(),
+        })
+        .collect())
 }
 
 async fn latest_calls(engine: &Engine, run: &str) -> Result<Vec<ObservedCall>> {
@@ -113,7 +141,15 @@ async fn latest_calls(engine: &Engine, run: &str) -> Result<Vec<ObservedCall>> {
     };
     let total = engine.store().calls(run, &page(0, 1)).await?.total;
     let last = page(total.saturating_sub(LATEST as u64), LATEST);
-    Ok(engine.store().calls(run, &last).await?.calls.iter().rev().map(observed).collect())
+    Ok(engine
+        .store()
+        .calls(run, &last)
+        .await?
+        .calls
+        .iter()
+        .rev()
+        .map(observed)
+        .collect())
 }
 
 fn observed(call: &Call) -> ObservedCall {
@@ -131,7 +167,14 @@ fn observed(call: &Call) -> ObservedCall {
         Got::Disconnected => "Fault: the connection broke",
     });
     let (id, pass, began_ms) = (call.id, call.pass, call.began_ms);
-    ObservedCall { id, pass, began_ms, name: call.name(), did, got: got.map(String::from) }
+    ObservedCall {
+        id,
+        pass,
+        began_ms,
+        name: call.name(),
+        did,
+        got: got.map(String::from),
+    }
 }
 
 pub(crate) fn excerpt(text: &str) -> String {

@@ -25,7 +25,12 @@ const FILES: [(&str, &str, &str); 8] = [
 ];
 
 pub(super) fn router() -> Router {
-    FILES.into_iter().fold(Router::new(), |router, (path, kind, text)| {
-        router.route(path, get(move || async move { ([(CONTENT_TYPE, kind)], text) }))
-    })
+    FILES
+        .into_iter()
+        .fold(Router::new(), |router, (path, kind, text)| {
+            router.route(
+                path,
+                get(move || async move { ([(CONTENT_TYPE, kind)], text) }),
+            )
+        })
 }

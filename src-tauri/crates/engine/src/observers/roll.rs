@@ -13,7 +13,9 @@ use crate::Engine;
 const STALE_AFTER: Duration = Duration::from_secs(3);
 
 fn path(engine: &Engine, day: &str) -> PathBuf {
-    engine.home().join(format!("watching-{}", &digest(&day)[..16]))
+    engine
+        .home()
+        .join(format!("watching-{}", &digest(&day)[..16]))
 }
 
 /// A roll that cannot be written reads as empty, which is the safe side.
@@ -29,6 +31,11 @@ pub(super) fn write(engine: &Engine, day: &str, watching: &[String]) {
 
 pub(super) fn read(engine: &Engine, day: &str) -> Option<Vec<String>> {
     let path = path(engine, day);
-    let age = fs::metadata(&path).ok()?.modified().ok()?.elapsed().unwrap_or_default();
+    let age = fs::metadata(&path)
+        .ok()?
+        .modified()
+        .ok()?
+        .elapsed()
+        .unwrap_or_default();
     serde_json::from_slice(&fs::read(path).ok().filter(|_| age < STALE_AFTER)?).ok()
 }

@@ -64,13 +64,24 @@ impl FromRequestParts<Served> for Holder {
         let authorization = request.headers.get(header::AUTHORIZATION);
         let token = authorization.and_then(|it| it.to_str().ok()?.strip_prefix("Bearer "));
         let mut links = lock(&served.1.links);
-        let link = token.and_then(|token| links.find(token)).ok_or_else(link_ended)?;
+        let link = token
+            .and_then(|token| links.find(token))
+            .ok_or_else(link_ended)?;
         let (now, reading) = (Instant::now(), request.method == Method::GET);
-        let within_rate = if reading { link.reads.take(now) } else { link.writes.take(now) };
+        let within_rate = if reading {
+            link.reads.take(now)
+        } else {
+            link.writes.take(now)
+        };
         if reading && within_rate {
             link.last_watched = Some(now);
         }
-        Ok(Self { engine, server, name: link.name.clone(), within_rate })
+        Ok(Self {
+            engine,
+            server,
+            name: link.name.clone(),
+            within_rate,
+        })
     }
 }
 
@@ -89,11 +100,16 @@ impl FromRequestParts<Served> for Paced {
 
 impl Holder {
     async fn require_run_of_day(&self, run: &str) -> Result<(), Denial> {
-        let day = game_day::load(&self.engine, &self.server.day).await.map_err(denied)?;
+        let day = game_day::load(&self.engine, &self.server.day)
+            .await
+            .map_err(denied)?;
         if day.runs().any(|it| it == run) {
             return Ok(());
         }
-        Err((StatusCode::FORBIDDEN, "That run is not part of this game day.".into()))
+        Err((
+            StatusCode::FORBIDDEN,
+            "That run is not part of this game day.".into(),
+        ))
     }
 }
 
@@ -107,7 +123,10 @@ fn link_ended() -> Denial {
 fn denied(error: Error) -> Denial {
     match error.code {
         ErrorCode::BadInput | ErrorCode::Conflict => (StatusCode::BAD_REQUEST, error.message),
-        _ => (StatusCode::INTERNAL_SERVER_ERROR, "Drillbook failed. Tell the facilitator.".into()),
+        _ => (
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "Drillbook failed. Tell the facilitator.".into(),
+        ),
     }
 }
 
@@ -131,7 +150,10 @@ async fn view(Paced(it): Paced) -> Reply<ObserverView> {
 }
 
 async fn check_in(Paced(it): Paced) -> Reply {
-    check_in_by_link(&it.engine, &it.server.day, it.name).await.map(Json).map_err(denied)
+    check_in_by_link(&it.engine, &it.server.day, it.name)
+        .await
+        .map(Json)
+        .map_err(denied)
 }
 
 #[derive(Deserialize)]
@@ -143,10 +165,29 @@ struct CallBody {
 }
 
 async fn call(Paced(it): Paced, Json(body): Json<CallBody>) -> Reply {
-    let CallBody { item, digest, holds, percent } = body;
-    let step = DayStep::Call { item, call: RoomCall { by: it.name, holds, percent, digest } };
-    let input = LeadGameDay { day: it.server.day.clone(), step };
-    lead_game_day(&it.engine, input).await.map(Json).map_err(denied)
+    let CallBody {
+        item,
+        digest,
+        holds,
+        percent,
+    } = body;
+    let step = DayStep::Call {
+        item,
+        call: RoomCall {
+            by: it.name,
+            holds,
+            percent,
+            digest,
+        },
+    };
+    let input = LeadGameDay {
+        day: it.server.day.clone(),
+        step,
+    };
+    lead_game_day(&it.engine, input)
+        .await
+        .map(Json)
+        .map_err(denied)
 }
 
 #[derive(Deserialize)]
@@ -158,8 +199,14 @@ struct NoteBody {
 
 async fn note(Paced(it): Paced, Json(NoteBody { run, note }): Json<NoteBody>) -> Reply {
     it.require_run_of_day(&run).await?;
-    let note = Note { by: it.name, ..note };
-    add_note(&it.engine, AddNote { run, note }).await.map(Json).map_err(denied)
+    let note = Note {
+        by: it.name,
+        ..note
+    };
+    add_note(&it.engine, AddNote { run, note })
+        .await
+        .map(Json)
+        .map_err(denied)
 }
 
 #[derive(Deserialize)]
@@ -171,11 +218,24 @@ struct AnswerBody {
 
 async fn answer(Paced(it): Paced, Json(body): Json<AnswerBody>) -> Reply {
     it.require_run_of_day(&body.run).await?;
-    let AnswerBody { run, expectation, met } = body;
+    let AnswerBody {
+        run,
+        expectation,
+        met,
+    } = body;
     let expectation = Some(expectation);
-    let answer =
-        AnswerQuestion { run, expectation, pass: None, yes: met, by: it.name, detail: None };
-    answer_question(&it.engine, answer).await.map(Json).map_err(denied)
+    let answer = AnswerQuestion {
+        run,
+        expectation,
+        pass: None,
+        yes: met,
+        by: it.name,
+        detail: None,
+    };
+    answer_question(&it.engine, answer)
+        .await
+        .map(Json)
+        .map_err(denied)
 }
 
 #[derive(Deserialize)]
@@ -188,6 +248,15 @@ struct RecheckBody {
 async fn recheck(Paced(it): Paced, Json(body): Json<RecheckBody>) -> Reply {
     it.require_run_of_day(&body.run).await?;
     let RecheckBody { run, finding, gone } = body;
-    let answer = AnswerRedrill { finding, run: Some(run), by: it.name, gone, text: None };
-    answer_redrill(&it.engine, answer).await.map(|_| Json(())).map_err(denied)
+    let answer = AnswerRedrill {
+        finding,
+        run: Some(run),
+        by: it.name,
+        gone,
+        text: None,
+    };
+    answer_redrill(&it.engine, answer)
+        .await
+        .map(|_| Json(()))
+        .map_err(denied)
 }

@@ -69,8 +69,11 @@ impl Scene {
             shown.item = Some(index);
             if let Some(run) = progress.run.clone() {
                 let run = get_run(engine, RunInput { run }).await?;
-                shown.drill =
-                    run.summary.drill.as_ref().map(|it| observed(it, Some(&run.judgement)));
+                shown.drill = run
+                    .summary
+                    .drill
+                    .as_ref()
+                    .map(|it| observed(it, Some(&run.judgement)));
                 shown.run = Some(ObservedRun::read(engine, &run).await?);
                 shown.sentence = progress_of(&run);
             } else {
@@ -87,12 +90,23 @@ impl Scene {
 
     pub fn seen_by(&self, name: &str) -> ObserverView {
         let digest = self.shown.drill.as_ref().map(|it| &it.digest);
-        let mut calls = self.day.current().into_iter().flat_map(|(_, _, item)| &item.calls);
+        let mut calls = self
+            .day
+            .current()
+            .into_iter()
+            .flat_map(|(_, _, item)| &item.calls);
         ObserverView {
             name: name.into(),
-            watches: self.day.plan.watcher(name).map(|it| it.watches.clone()).unwrap_or_default(),
+            watches: self
+                .day
+                .plan
+                .watcher(name)
+                .map(|it| it.watches.clone())
+                .unwrap_or_default(),
             checked_in: self.day.check_ins.contains_key(name),
-            call: calls.find(|it| it.by == name && Some(&it.digest) == digest).cloned(),
+            call: calls
+                .find(|it| it.by == name && Some(&it.digest) == digest)
+                .cloned(),
             day: self.shown.clone(),
         }
     }
@@ -115,7 +129,10 @@ fn progress_of(run: &RunView) -> String {
     match run.judgement.trials.last() {
         _ if !run.live => run.judgement.reason.clone(),
         Some(trial) => {
-            format!("Trial {} of {}: faults are live.", trial.pass, run.summary.opened.trials)
+            format!(
+                "Trial {} of {}: faults are live.",
+                trial.pass, run.summary.opened.trials
+            )
         }
         None => "The run has begun. No fault is live yet.".into(),
     }
@@ -141,8 +158,17 @@ fn observed(drill: &Drill, judgement: Option<&Judgement>) -> ObservedDrill {
         title: drill.title().into(),
         production: drill.environment.tier == Tier::Production,
         faults: drill.faults.iter().map(Fault::sentence).collect(),
-        statement: drill.hypothesis.iter().map(|it| it.statement.trim()).collect(),
-        predictions: drill.expectations().iter().enumerate().map(prediction).collect(),
+        statement: drill
+            .hypothesis
+            .iter()
+            .map(|it| it.statement.trim())
+            .collect(),
+        predictions: drill
+            .expectations()
+            .iter()
+            .enumerate()
+            .map(prediction)
+            .collect(),
         digest: question_digest(drill),
     }
 }

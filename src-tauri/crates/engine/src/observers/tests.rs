@@ -23,41 +23,77 @@ impl Room {
         let home = TempDir::new().unwrap();
         let engine = Engine::open(home.path().into()).await.unwrap();
         let path = crate::practice::reset_practice(&engine, ()).await.unwrap();
-        let watcher = |name: &str| Watcher { name: name.into(), watches: String::new() };
+        let watcher = |name: &str| Watcher {
+            name: name.into(),
+            watches: String::new(),
+        };
         let plan = GameDayPlan {
             title: "Refunds".into(),
             starts: "2027-01-12T14:00:00".parse().unwrap(),
             zone: "UTC".into(),
             minutes: 60,
-            agenda: vec![AgendaItem { path: path.display().to_string(), ..AgendaItem::default() }],
+            agenda: vec![AgendaItem {
+                path: path.display().to_string(),
+                ..AgendaItem::default()
+            }],
             facilitator: "lead".into(),
             stop_holder: "lead".into(),
             observers: vec![watcher("on-call"), watcher("support")],
             ..GameDayPlan::default()
         };
-        let day = plan_game_day(&engine, PlanGameDay { day: None, plan }).await.unwrap();
-        assert!(serving(&engine, &day).is_none(), "it is off until it is turned on");
-        let input =
-            ServeObservers { day: day.clone(), tls: Some(tls), ..ServeObservers::default() };
+        let day = plan_game_day(&engine, PlanGameDay { day: None, plan })
+            .await
+            .unwrap();
+        assert!(
+            serving(&engine, &day).is_none(),
+            "it is off until it is turned on"
+        );
+        let input = ServeObservers {
+            day: day.clone(),
+            tls: Some(tls),
+            ..ServeObservers::default()
+        };
         let server = serve_observers(&engine, input).await.unwrap();
-        let room = Self { _home: home, engine, day, server };
+        let room = Self {
+            _home: home,
+            engine,
+            day,
+            server,
+        };
         room.take(DayStep::Begin).await;
         room.take(DayStep::Briefed).await;
         room
     }
 
     async fn take(&self, step: DayStep) {
-        lead_game_day(&self.engine, LeadGameDay { day: self.day.clone(), step }).await.unwrap();
+        lead_game_day(
+            &self.engine,
+            LeadGameDay {
+                day: self.day.clone(),
+                step,
+            },
+        )
+        .await
+        .unwrap();
     }
 
     fn token(&self, name: &str) -> String {
-        let link = serving(&self.engine, &self.day).unwrap().link_of(name).unwrap();
+        let link = serving(&self.engine, &self.day)
+            .unwrap()
+            .link_of(name)
+            .unwrap();
         link.url.split_once('#').unwrap().1.into()
     }
 
     fn ask(&self, token: &str, action: &str) -> RequestBuilder {
-        let method = if action == "view" { Method::GET } else { Method::POST };
-        client().request(method, format!("{}/api/{action}", self.server.url)).bearer_auth(token)
+        let method = if action == "view" {
+            Method::GET
+        } else {
+            Method::POST
+        };
+        client()
+            .request(method, format!("{}/api/{action}", self.server.url))
+            .bearer_auth(token)
     }
 }
 
@@ -83,7 +119,14 @@ async fn a_link_checks_in_and_calls_only_as_its_holder() {
     assert!(room.server.url.starts_with("http://127.0.0.1:"));
     let token = room.token("on-call");
     assert_eq!(status(room.ask(&token, "check-in")).await, 200);
-    let view: Value = room.ask(&token, "view").send().await.unwrap().json().await.unwrap();
+    let view: Value = room
+        .ask(&token, "view")
+        .send()
+        .await
+        .unwrap()
+        .json()
+        .await
+        .unwrap();
     let digest = &view["day"]["drill"]["digest"];
     let call = json!({"by": "lead", "item": 0, "digest": digest, "holds": false, "percent": 90});
     assert_eq!(status(room.ask(&token, "call").json(&call)).await, 200);
@@ -111,11 +154,21 @@ async fn a_link_opens_nothing_else() {
 #[tokio::test]
 async fn a_link_works_until_it_is_revoked_or_the_day_ends() {
     let room = Room::open(false).await;
-    for action in ["view", "check-in", "call", "note", "answer", "recheck", "stop"] {
-        assert_eq!(status(room.ask("not-a-token", action)).await, 401, "{action}");
+    for action in [
+        "view", "check-in", "call", "note", "answer", "recheck", "stop",
+    ] {
+        assert_eq!(
+            status(room.ask("not-a-token", action)).await,
+            401,
+            "{action}"
+        );
     }
     let (revoked, kept) = (room.token("on-call"), room.token("support"));
-    let renew = SetObserverLink { day: room.day.clone(), name: "on-call".into(), issue: true };
+    let renew = SetObserverLink {
+        day: room.day.clone(),
+        name: "on-call".into(),
+        issue: true,
+    };
     set_observer_link(&room.engine, renew).await.unwrap();
     assert_eq!(status(room.ask(&revoked, "stop")).await, 401);
     assert_eq!(status(room.ask(&room.token("on-call"), "stop")).await, 200);
@@ -123,7 +176,10 @@ async fn a_link_works_until_it_is_revoked_or_the_day_ends() {
 
     room.take(DayStep::End).await;
     let after = room.ask(&kept, "stop").send().await;
-    assert!(after.is_err() || after.unwrap().status() == 401, "it refuses, and then closes");
+    assert!(
+        after.is_err() || after.unwrap().status() == 401,
+        "it refuses, and then closes"
+    );
 }
 
 #[tokio::test]
@@ -160,18 +216,41 @@ async fn no_limit_on_size_rate_or_connections_holds_up_the_stop() {
     for _ in 0..OBSERVER_CONNECTIONS {
         idle.push(TcpStream::connect(address).await.unwrap());
     }
-    let stopped: Value = room.ask(&token, "stop").send().await.unwrap().json().await.unwrap();
+    let stopped: Value = room
+        .ask(&token, "stop")
+        .send()
+        .await
+        .unwrap()
+        .json()
+        .await
+        .unwrap();
     assert_eq!(stopped, json!({"confirmed": true}));
 }
 
 #[tokio::test]
 async fn with_tls_it_shows_the_announced_certificate_and_speaks_nothing_else() {
     let room = Room::open(true).await;
-    let response = room.ask(&room.token("on-call"), "view").send().await.unwrap();
+    let response = room
+        .ask(&room.token("on-call"), "view")
+        .send()
+        .await
+        .unwrap();
     assert_eq!(response.status(), 200);
-    let shown = response.extensions().get::<reqwest::tls::TlsInfo>().unwrap();
-    assert_eq!(shown.peer_certificate().map(tls::fingerprint), room.server.fingerprint);
-    assert!(client().get(room.server.url.replace("https:", "http:")).send().await.is_err());
+    let shown = response
+        .extensions()
+        .get::<reqwest::tls::TlsInfo>()
+        .unwrap();
+    assert_eq!(
+        shown.peer_certificate().map(tls::fingerprint),
+        room.server.fingerprint
+    );
+    assert!(
+        client()
+            .get(room.server.url.replace("https:", "http:"))
+            .send()
+            .await
+            .is_err()
+    );
 }
 
 /// Nothing is bound or reached here: the addresses only go to the rule.
@@ -179,7 +258,12 @@ async fn with_tls_it_shows_the_announced_certificate_and_speaks_nothing_else() {
 fn any_address_but_loopback_needs_tls() {
     let needs_tls = |address: &str| {
         let address = Some(address.parse().unwrap());
-        ServeObservers { address, tls: Some(false), ..ServeObservers::default() }.needs_tls()
+        ServeObservers {
+            address,
+            tls: Some(false),
+            ..ServeObservers::default()
+        }
+        .needs_tls()
     };
     let addresses = ["127.0.0.1", "::1", "192.0.2.7", "2001:db8::7"];
     assert_eq!(addresses.map(needs_tls), [false, false, true, true]);

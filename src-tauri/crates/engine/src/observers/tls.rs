@@ -18,19 +18,29 @@ pub(super) struct Tls {
 pub(super) fn self_signed(address: IpAddr) -> Result<Tls> {
     let made = rcgen::generate_simple_self_signed([address.to_string()]).map_err(Error::setup)?;
     let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-    #[allow(deprecated, reason = "ring lacks post-quantum algorithms, but builds without CMake")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum algorithms, but builds without CMake"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .and_then(|it| {
-            it.with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key.into())
+            it.with_no_client_auth()
+                .with_single_cert(vec![made.cert.der().clone()], key.into())
         })
         .map_err(Error::setup)?;
-    Ok(Tls { acceptor: Arc::new(config).into(), fingerprint: fingerprint(made.cert.der()) })
+    Ok(Tls {
+        acceptor: Arc::new(config).into(),
+        fingerprint: fingerprint(made.cert.der()),
+    })
 }
 
 /// As browsers show it.
 pub(super) fn fingerprint(certificate: &[u8]) -> String {
-    let bytes: Vec<_> = Sha256::digest(certificate).iter().map(|it| format!("{it:02X}")).collect();
+    let bytes: Vec<_> = Sha256::digest(certificate)
+        .iter()
+        .map(|it| format!("{it:02X}"))
+        .collect();
     bytes.join(":")
 }

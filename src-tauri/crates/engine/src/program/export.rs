@@ -35,12 +35,21 @@ pub struct ExportProgram {
 
 pub async fn export_program(engine: &Engine, input: ExportProgram) -> Result<()> {
     let program = get_status(engine, input.of).await?.program;
-    files::write_report(engine.home(), &input.path, &render(engine, &program, input.what).await?)
+    files::write_report(
+        engine.home(),
+        &input.path,
+        &render(engine, &program, input.what).await?,
+    )
 }
 
 pub async fn render(engine: &Engine, program: &Program, what: ProgramExport) -> Result<String> {
     let (team, agent) = (program.scope.team.clone(), program.scope.agent.clone());
-    let filter = FindingFilter { team, agent, practice: Some(false), ..FindingFilter::default() };
+    let filter = FindingFilter {
+        team,
+        agent,
+        practice: Some(false),
+        ..FindingFilter::default()
+    };
     Ok(match what {
         ProgramExport::Page => drillbook_report::program::page(program).map_err(Error::setup)?,
         ProgramExport::Drills => csv::drills(program),
@@ -64,17 +73,29 @@ pub struct ExportCalendar {
 }
 
 pub async fn export_calendar(engine: &Engine, input: ExportCalendar) -> Result<()> {
-    files::write_report(engine.home(), &input.path, &calendar_text(engine, input.of).await?)
+    files::write_report(
+        engine.home(),
+        &input.path,
+        &calendar_text(engine, input.of).await?,
+    )
 }
 
 /// Every game day, and the next deadline of each drill in the scope.
 pub async fn calendar_text(engine: &Engine, of: StatusInput) -> Result<String> {
     let drills = get_status(engine, of).await?.program.drills;
-    Ok(calendar::calendar(&engine.folded().await?.days, &drills, engine.now()))
+    Ok(calendar::calendar(
+        &engine.folded().await?.days,
+        &drills,
+        engine.now(),
+    ))
 }
 
 pub async fn write_junit(engine: &Engine, run: &str, path: &Path) -> Result<()> {
-    write_in_new_folder(engine.home(), path, &junit::run(&summary(engine, run).await?))
+    write_in_new_folder(
+        engine.home(),
+        path,
+        &junit::run(&summary(engine, run).await?),
+    )
 }
 
 /// For a run that has not begun, or never will.

@@ -46,15 +46,23 @@ pub(super) fn list(engine: &Engine, folder: &Path) -> Listing {
 }
 
 fn drills_on_file(engine: &Engine, folder: &Path) -> Result<(Vec<DrillOnFile>, Vec<Problem>)> {
-    let folder = folder.canonicalize().map_err(|error| Error::io("open", folder, error))?;
+    let folder = folder
+        .canonicalize()
+        .map_err(|error| Error::io("open", folder, error))?;
     let (mut files, mut problems) = (vec![], vec![]);
     for listed in drills_in(&folder)? {
         problems.extend(listed.problems.into_iter().take(1));
         let Some(view) = listed.view.filter(|_| !engine.is_practice(&listed.path)) else {
             continue;
         };
-        let written = listed.path.metadata().and_then(|it| it.modified()).map(Timestamp::from);
-        let written = written.map_or(engine.now(), |at| at.min(engine.now())).date_naive();
+        let written = listed
+            .path
+            .metadata()
+            .and_then(|it| it.modified())
+            .map(Timestamp::from);
+        let written = written
+            .map_or(engine.now(), |at| at.min(engine.now()))
+            .date_naive();
         files.push(DrillOnFile {
             drill: view.drill,
             path: listed.path.display().to_string(),

@@ -19,7 +19,14 @@ pub use self::runs::{RunSearch, search_runs};
 use crate::typed::{optional, required};
 use crate::{Engine, Error, Result};
 
-commands!(get_status, search_runs, propose_agenda, archive_drill, export_program, export_calendar);
+commands!(
+    get_status,
+    search_runs,
+    propose_agenda,
+    archive_drill,
+    export_program,
+    export_calendar
+);
 
 #[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(default)]
@@ -40,7 +47,11 @@ pub struct Status {
 }
 
 pub async fn get_status(engine: &Engine, input: StatusInput) -> Result<Status> {
-    let StatusInput { team, agent, folder } = input;
+    let StatusInput {
+        team,
+        agent,
+        folder,
+    } = input;
     let named = folder.is_some();
     let folder = folder.or_else(|| engine.drill_folder());
     let listing = folder.map(|folder| (folder::list(engine, &folder), folder));
@@ -48,9 +59,10 @@ pub async fn get_status(engine: &Engine, input: StatusInput) -> Result<Status> {
     let (files, problems) = match listing {
         Some((listing, folder)) => match listing.await.map_err(Error::setup)? {
             // The record alone still makes a program when the usual folder has gone.
-            Err(error) if !named => {
-                (vec![], vec![Problem::with_file(&folder.to_string_lossy(), error.message)])
-            }
+            Err(error) if !named => (
+                vec![],
+                vec![Problem::with_file(&folder.to_string_lossy(), error.message)],
+            ),
             listed => listed?,
         },
         None => Default::default(),
@@ -73,14 +85,25 @@ pub async fn get_program(
     engine: &Engine,
     ProgramScope { team, agent }: ProgramScope,
 ) -> Result<Program> {
-    Ok(get_status(engine, StatusInput { team, agent, folder: None }).await?.program)
+    Ok(get_status(
+        engine,
+        StatusInput {
+            team,
+            agent,
+            folder: None,
+        },
+    )
+    .await?
+    .program)
 }
 
 fn known(what: &str, name: &Option<String>, names: &[String]) -> Result<()> {
     match name {
         Some(name) if !names.contains(name) => {
             let hint = did_you_mean(name, names);
-            Err(Error::not_found(format!("No drill has the {what} `{name}`; {hint}")))
+            Err(Error::not_found(format!(
+                "No drill has the {what} `{name}`; {hint}"
+            )))
         }
         _ => Ok(()),
     }
@@ -101,7 +124,10 @@ pub struct ArchiveDrill {
 
 /// Takes a drill off the cadence until it is run again. Its findings still count.
 pub async fn archive_drill(engine: &Engine, input: ArchiveDrill) -> Result<()> {
-    let (by, text) = (optional("The name", input.by)?, required("A reason", input.reason)?);
+    let (by, text) = (
+        optional("The name", input.by)?,
+        required("A reason", input.reason)?,
+    );
     let drills = get_program(engine, ProgramScope::default()).await?.drills;
     if !drills.iter().any(|it| it.id == input.drill) {
         let hint = did_you_mean(&input.drill, drills.iter().map(|it| &it.id));

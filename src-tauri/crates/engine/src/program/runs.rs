@@ -30,13 +30,24 @@ pub struct RunSearch {
 
 /// Newest first.
 pub async fn search_runs(engine: &Engine, search: RunSearch) -> Result<Vec<RunSummary>> {
-    let RunSearch { drill, verdict, team, agent, observed, limit } = search;
+    let RunSearch {
+        drill,
+        verdict,
+        team,
+        agent,
+        observed,
+        limit,
+    } = search;
     let in_program = team.is_some() || agent.is_some() || observed.is_some();
     if !in_program && verdict.is_none() {
         // Only the store knows of baselines, and of runs that are still live.
         return Ok(engine
             .store()
-            .runs(&RunFilter { drill, limit, ..RunFilter::default() })
+            .runs(&RunFilter {
+                drill,
+                limit,
+                ..RunFilter::default()
+            })
             .await?);
     }
     let folded = engine.folded().await?;
@@ -54,7 +65,10 @@ pub async fn search_runs(engine: &Engine, search: RunSearch) -> Result<Vec<RunSu
         }
     }
     let mut found = vec![];
-    for run in runs.into_iter().take(limit.map_or(usize::MAX, |limit| limit as usize)) {
+    for run in runs
+        .into_iter()
+        .take(limit.map_or(usize::MAX, |limit| limit as usize))
+    {
         found.extend(engine.store().run(&run.id).await?);
     }
     Ok(found)

@@ -101,12 +101,26 @@ fn record(
     let (events, proxy) = (rig.events(), rig.proxy.clone());
     tokio::spawn(output::read(pipe, move |text| {
         let (events, at_ms) = (events.clone(), proxy.elapsed_ms());
-        async move { drop(events.send(RunEvent::Output { pass, stream, at_ms, text }).await) }
+        async move {
+            drop(
+                events
+                    .send(RunEvent::Output {
+                        pass,
+                        stream,
+                        at_ms,
+                        text,
+                    })
+                    .await,
+            )
+        }
     }))
 }
 
 async fn last_words(mut reader: JoinHandle<Printed>) -> Printed {
     let printed = tokio::time::timeout(LAST_WORDS, &mut reader).await;
     reader.abort();
-    printed.ok().and_then(Result::ok).unwrap_or(Printed { cut: true, ..Printed::default() })
+    printed.ok().and_then(Result::ok).unwrap_or(Printed {
+        cut: true,
+        ..Printed::default()
+    })
 }

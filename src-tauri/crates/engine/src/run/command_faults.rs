@@ -26,7 +26,13 @@ pub(super) async fn around(
     let mut faults = Vec::new();
     for (index, fault) in (0..).zip(&rig.drill.faults) {
         if fault.inject == FaultKind::Command {
-            faults.push(CommandFault { rig, pass, index, fault, placed: None });
+            faults.push(CommandFault {
+                rig,
+                pass,
+                index,
+                fault,
+                placed: None,
+            });
         }
     }
     let mut played = Ok(());
@@ -63,7 +69,13 @@ struct CommandFault<'a> {
 
 impl CommandFault<'_> {
     fn is_switched_on(&self) -> bool {
-        self.rig.live.switches.borrow().get(&self.index).copied().unwrap_or(!self.fault.manual)
+        self.rig
+            .live
+            .switches
+            .borrow()
+            .get(&self.index)
+            .copied()
+            .unwrap_or(!self.fault.manual)
     }
 
     /// Obeys `from`, `for` and the switch until the trial is over. A command is never cut short.
@@ -81,7 +93,10 @@ impl CommandFault<'_> {
             } else {
                 self.lift().await;
             }
-            let next = [from, until].into_iter().find(|it| *it > now).unwrap_or(f64::INFINITY);
+            let next = [from, until]
+                .into_iter()
+                .find(|it| *it > now)
+                .unwrap_or(f64::INFINITY);
             let wait = (next - self.rig.proxy.elapsed_ms()).clamp(0.0, 60_000.0);
             tokio::select! {
                 _ = over.changed() => {}
@@ -103,25 +118,41 @@ impl CommandFault<'_> {
     }
 
     async fn place(&mut self) -> Result<()> {
-        let (None, Some(command)) = (&self.placed, &self.fault.run) else { return Ok(()) };
+        let (None, Some(command)) = (&self.placed, &self.fault.run) else {
+            return Ok(());
+        };
         let (target, guard) = (&self.fault.target, &self.rig.live.guard);
         let failed =
             |why: String| Error::setup(format!("The fault on {target} could not be made: {why}"));
         let otherwise = format!("the fault on {target} may still be in place");
-        let undo = StopCommand { otherwise, steps: vec![self.undo()], undo: true };
-        let armed =
-            guard.on_stop(undo).map_err(|it| failed(format!("its undo was not saved: {it}")))?;
+        let undo = StopCommand {
+            otherwise,
+            steps: vec![self.undo()],
+            undo: true,
+        };
+        let armed = guard
+            .on_stop(undo)
+            .map_err(|it| failed(format!("its undo was not saved: {it}")))?;
         // A command that fails may have done half its work, so it is undone too.
         let (_, tree) = self.placed.insert((armed, None));
         run(self.rig, command, tree).await.map_err(failed)?;
         let (pass, at_ms) = (self.pass, self.rig.proxy.elapsed_ms());
-        self.rig.emit(RunEvent::FaultFired { pass, fault: self.index, call: None, at_ms }).await;
+        self.rig
+            .emit(RunEvent::FaultFired {
+                pass,
+                fault: self.index,
+                call: None,
+                at_ms,
+            })
+            .await;
         Ok(())
     }
 
     /// Once the stop has begun, the undo is the guard's to run.
     async fn lift(&mut self) {
-        let Some((armed, tree)) = self.placed.take() else { return };
+        let Some((armed, tree)) = self.placed.take() else {
+            return;
+        };
         if let Some(tree) = tree {
             tree.kill_tree().await;
         }
@@ -129,9 +160,13 @@ impl CommandFault<'_> {
             Ok(()) => armed.disarm(),
             Err(_) if self.rig.live.guard.is_stopping() => {}
             Err(why) => {
-                let detail =
-                    format!("The undo of the fault on {} failed: {why}", self.fault.target);
-                self.rig.live.pull(StopCause::new(StopSource::Safety, detail));
+                let detail = format!(
+                    "The undo of the fault on {} failed: {why}",
+                    self.fault.target
+                );
+                self.rig
+                    .live
+                    .pull(StopCause::new(StopSource::Safety, detail));
             }
         }
     }
@@ -145,7 +180,12 @@ async fn run(rig: &Rig, command: &Argv, tree: &mut Option<Tree>) -> Result<(), S
         shares_host: true,
         ..Spawn::default()
     };
-    let child = rig.live.guard.spawn(spawn).await.map_err(|it| it.to_string())?;
+    let child = rig
+        .live
+        .guard
+        .spawn(spawn)
+        .await
+        .map_err(|it| it.to_string())?;
     let tree = tree.insert(child.tree);
     drop(child.stdin);
     tokio::spawn(output::collect(child.stdout));

@@ -22,7 +22,12 @@ impl Engine {
     /// Pulls the stop of everything that this process has going. It returns at once, and needs no
     /// runtime, window or disk.
     pub fn stop_now(&self, cause: StopCause) {
-        self.0.session.live.all().iter().for_each(|live| live.pull(cause.clone()));
+        self.0
+            .session
+            .live
+            .all()
+            .iter()
+            .for_each(|live| live.pull(cause.clone()));
     }
 
     /// Whether a run of this process is going, or has yet to store its verdict.
@@ -87,10 +92,26 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
     let mut checklist = Checklist::new(file.drill.clone(), &[]);
     let staging = async { Ok(crate::checklist::staging_evidence(engine, &file).await) };
     checklist.report.staging = Some(live.unless_stopped(staging).await?);
-    crate::checklist::insist(checklist.refusals(engine.now()), |step| step == Step::Staging)?;
-    let opened =
-        Opened { purpose: Purpose::Baseline, baseline: true, trials: 0, ..opening(engine, &file) };
-    super::start(engine, live, Plan { file, opened, unlock: None, pace_ms: None }).await
+    crate::checklist::insist(checklist.refusals(engine.now()), |step| {
+        step == Step::Staging
+    })?;
+    let opened = Opened {
+        purpose: Purpose::Baseline,
+        baseline: true,
+        trials: 0,
+        ..opening(engine, &file)
+    };
+    super::start(
+        engine,
+        live,
+        Plan {
+            file,
+            opened,
+            unlock: None,
+            pace_ms: None,
+        },
+    )
+    .await
 }
 
 #[derive(Deserialize, TS)]
@@ -105,7 +126,12 @@ pub async fn run_baseline(engine: &Engine, input: RunBaseline) -> Result<String>
 
 /// The window's stop button.
 pub async fn stop(engine: &Engine, (): ()) -> Result<()> {
-    engine.stop_all(StopCause::new(StopSource::Button, "The stop button was pressed")).await
+    engine
+        .stop_all(StopCause::new(
+            StopSource::Button,
+            "The stop button was pressed",
+        ))
+        .await
 }
 
 #[derive(Deserialize, TS)]
@@ -120,9 +146,18 @@ pub async fn switch_fault(engine: &Engine, input: SwitchFault) -> Result<()> {
     let elsewhere = || {
         Error::bad_input("Faults can be switched only during a run, in the window that started it.")
     };
-    let live = engine.0.session.live.get(&input.run).ok_or_else(elsewhere)?;
-    live.proxy.get().ok_or_else(elsewhere)?.switch(input.fault, input.on);
-    live.switches.send_modify(|it| it.extend([(input.fault, input.on)]));
+    let live = engine
+        .0
+        .session
+        .live
+        .get(&input.run)
+        .ok_or_else(elsewhere)?;
+    live.proxy
+        .get()
+        .ok_or_else(elsewhere)?
+        .switch(input.fault, input.on);
+    live.switches
+        .send_modify(|it| it.extend([(input.fault, input.on)]));
     Ok(())
 }
 
@@ -138,7 +173,9 @@ pub async fn add_note(engine: &Engine, AddNote { run, note }: AddNote) -> Result
     }
     if note.text.len() + note.by.len() > NOTE_BYTES {
         let limit = NOTE_BYTES / 1024;
-        return Err(Error::bad_input(format!("The note is longer than {limit} KiB. Split it.")));
+        return Err(Error::bad_input(format!(
+            "The note is longer than {limit} KiB. Split it."
+        )));
     }
     engine.add_to_run(&run, RunEvent::Note(note)).await
 }

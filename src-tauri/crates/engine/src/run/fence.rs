@@ -30,6 +30,11 @@ impl<'a> Fence<'a> {
     /// Each pass has a new network, so its listeners close when what this returns is dropped.
     pub fn open(self, rig: &Rig, listeners: Vec<TcpListener>) -> Result<Vec<DropGuard>> {
         let serve = |(name, listener)| rig.proxy.serve_on(name, listener).map(|it| it.drop_guard());
-        self.0.into_iter().zip(listeners).map(serve).collect::<Result<_, _>>().map_err(Error::setup)
+        self.0
+            .into_iter()
+            .zip(listeners)
+            .map(serve)
+            .collect::<Result<_, _>>()
+            .map_err(Error::setup)
     }
 }

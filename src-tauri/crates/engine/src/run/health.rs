@@ -12,7 +12,9 @@ use super::rig::Rig;
 pub(super) async fn watch(rig: &Rig) -> Option<AbortOnDropHandle<()>> {
     let rules = &rig.drill.stop_when;
     let probe = rules.health.clone()?;
-    let every = rules.health_every.map_or(Duration::from_secs(1), |it| it.duration());
+    let every = rules
+        .health_every
+        .map_or(Duration::from_secs(1), |it| it.duration());
     let allowed = rules.health_failures.unwrap_or(1);
     let (prober, live) = (rig.prober(), rig.live.clone());
     let (passed, has_passed) = tokio::sync::oneshot::channel();
@@ -33,6 +35,9 @@ pub(super) async fn watch(rig: &Rig) -> Option<AbortOnDropHandle<()>> {
             tokio::time::sleep(every).await;
         }
     }));
-    let _ = rig.live.unless_stopped(async { Ok(has_passed.await) }).await;
+    let _ = rig
+        .live
+        .unless_stopped(async { Ok(has_passed.await) })
+        .await;
     Some(task)
 }

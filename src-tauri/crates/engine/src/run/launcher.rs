@@ -23,11 +23,23 @@ impl Launcher for GuardedLauncher {
         env: &'a BTreeMap<String, String>,
     ) -> BoxFuture<'a, Result<Process, String>> {
         Box::pin(async move {
-            let own = self.dependencies.get(dependency).and_then(|it| it.cwd.as_ref());
+            let own = self
+                .dependencies
+                .get(dependency)
+                .and_then(|it| it.cwd.as_ref());
             let cwd = own.map_or(self.folder.clone(), |it| self.folder.join(it));
             let (argv, env) = (command.to_vec(), env.clone());
-            let spawn = Spawn { argv, cwd, env, ..Spawn::default() };
-            let child = self.guard.spawn(spawn).await.map_err(|error| error.to_string())?;
+            let spawn = Spawn {
+                argv,
+                cwd,
+                env,
+                ..Spawn::default()
+            };
+            let child = self
+                .guard
+                .spawn(spawn)
+                .await
+                .map_err(|error| error.to_string())?;
             let no_pipes = "it has no pipes";
             Ok(Process {
                 stdin: Box::new(child.stdin.ok_or(no_pipes)?),

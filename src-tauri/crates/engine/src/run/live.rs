@@ -51,7 +51,10 @@ pub(crate) struct Live {
 impl Live {
     pub fn start(engine: &Engine, id: String, drill: &Drill) -> Result<Arc<Self>> {
         let live = Arc::new(Self {
-            guard: Guard::start(GuardConfig { home: engine.home().into(), run: id.clone() })?,
+            guard: Guard::start(GuardConfig {
+                home: engine.home().into(),
+                run: id.clone(),
+            })?,
             id: id.clone(),
             title: drill.title().into(),
             tier: drill.environment.tier,
@@ -75,7 +78,10 @@ impl Live {
     }
 
     pub fn cause(&self) -> Option<StopCause> {
-        self.guard.request().map(outside_cause).or_else(|| self.own_cause.borrow().clone())
+        self.guard
+            .request()
+            .map(outside_cause)
+            .or_else(|| self.own_cause.borrow().clone())
     }
 
     /// Waits until the stop is pulled.
@@ -115,7 +121,12 @@ impl Live {
             None => StopCause::new(StopSource::Safety, "The run could not be cleared up"),
         };
         let (confirmed, left) = (report.confirmed, report.left);
-        Some(Stopped { cause, confirmed, took_ms: Some(report.took_ms), left })
+        Some(Stopped {
+            cause,
+            confirmed,
+            took_ms: Some(report.took_ms),
+            left,
+        })
     }
 }
 
@@ -137,11 +148,21 @@ pub(crate) fn outside_cause(request: StopRequest) -> StopCause {
 impl From<StartError> for Error {
     fn from(error: StartError) -> Self {
         let held = matches!(error, StartError::Held(_));
-        Self::new(if held { ErrorCode::Refused } else { ErrorCode::Setup }, error.to_string())
+        Self::new(
+            if held {
+                ErrorCode::Refused
+            } else {
+                ErrorCode::Setup
+            },
+            error.to_string(),
+        )
     }
 }
 
 pub(crate) fn stopped_early(cause: &StopCause) -> Error {
     let why = cause.detail.trim_end_matches('.');
-    Error::new(ErrorCode::Aborted, format!("Stopped before anything was injected. {why}."))
+    Error::new(
+        ErrorCode::Aborted,
+        format!("Stopped before anything was injected. {why}."),
+    )
 }

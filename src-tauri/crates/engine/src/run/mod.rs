@@ -49,7 +49,9 @@ pub struct Started {
 impl Started {
     /// Waits until the verdict is stored.
     pub async fn finished(self) -> Result<()> {
-        self.task.await.map_err(|panic| Error::setup(format!("The run failed: {panic}")))?
+        self.task
+            .await
+            .map_err(|panic| Error::setup(format!("The run failed: {panic}")))?
     }
 }
 
@@ -79,12 +81,18 @@ pub(crate) fn opening(engine: &Engine, file: &DrillFile) -> Opened {
 }
 
 pub(crate) fn redactor(drill: &Drill) -> Redactor {
-    Redactor::new(drill, inherited_variables().chain(crate::connect::lent::secrets()))
+    Redactor::new(
+        drill,
+        inherited_variables().chain(crate::connect::lent::secrets()),
+    )
 }
 
 /// Takes secrets out of an error that quotes a command or its output.
 pub(crate) fn redacted(drill: &Drill, error: Error) -> Error {
-    Error { message: redactor(drill).text(&error.message), ..error }
+    Error {
+        message: redactor(drill).text(&error.message),
+        ..error
+    }
 }
 
 /// A set-up that does not work is an error here, and leaves no run in the record.
@@ -93,7 +101,10 @@ pub(crate) async fn start(engine: &Engine, live: Arc<Live>, plan: Plan) -> Resul
     let built = Rig::build(live.clone(), drill, plan.file.folder()).await;
     let (mut rig, events) = built.map_err(|error| redacted(drill, error))?;
     if let Some(pace) = plan.pace_ms {
-        rig.drill.agent.env.insert("DRILLBOOK_PACE_MS".into(), pace.to_string());
+        rig.drill
+            .agent
+            .env
+            .insert("DRILLBOOK_PACE_MS".into(), pace.to_string());
     }
     let redactor = redactor(drill);
     let sealed = Sealed {
@@ -109,13 +120,19 @@ pub(crate) async fn start(engine: &Engine, live: Arc<Live>, plan: Plan) -> Resul
             return Err(error.into());
         }
     };
-    let opening = [RunEvent::Opened(plan.opened.clone()), RunEvent::Sealed(Box::new(sealed))];
+    let opening = [
+        RunEvent::Opened(plan.opened.clone()),
+        RunEvent::Sealed(Box::new(sealed)),
+    ];
     let recorder = Recorder::open(Arc::downgrade(&live), redactor, writer, opening, events).await;
     let _ = live.record.set(rig.events().downgrade());
     tracing::info!(run = live.id, "run opened");
     crate::notify::started(engine, &live.id, &plan.opened);
     let task = tokio::spawn(conduct(engine.clone(), rig, recorder, plan));
-    Ok(Started { run: live.id.clone(), task })
+    Ok(Started {
+        run: live.id.clone(),
+        task,
+    })
 }
 
 async fn conduct(engine: Engine, rig: Rig, recorder: Recorder, plan: Plan) -> Result<()> {
@@ -124,9 +141,10 @@ async fn conduct(engine: Engine, rig: Rig, recorder: Recorder, plan: Plan) -> Re
     let health = health::watch(&rig).await;
     for pass in first..=plan.opened.trials {
         let mode = match &unlock {
-            Some(unlock) if pass != BASELINE => {
-                Mode::Inject { unlock: unlock.clone(), seed: plan.opened.seed }
-            }
+            Some(unlock) if pass != BASELINE => Mode::Inject {
+                unlock: unlock.clone(),
+                seed: plan.opened.seed,
+            },
             _ => Mode::Clear,
         };
         let made = pass::make(&rig, pass, mode).await;
@@ -134,10 +152,20 @@ async fn conduct(engine: Engine, rig: Rig, recorder: Recorder, plan: Plan) -> Re
             break;
         }
         if let Err(error) = made {
-            rig.emit(RunEvent::Trouble { pass: Some(pass), message: error.message }).await;
+            rig.emit(RunEvent::Trouble {
+                pass: Some(pass),
+                message: error.message,
+            })
+            .await;
             break;
         }
-        if pass != BASELINE && rig.drill.expectations().iter().any(|it| it.source().is_some()) {
+        if pass != BASELINE
+            && rig
+                .drill
+                .expectations()
+                .iter()
+                .any(|it| it.source().is_some())
+        {
             crate::evidence::gather(&rig, pass, &recorder.transcript().await).await;
         }
         // Faults would show nothing about an agent that fails without them.

@@ -17,7 +17,10 @@ impl Printed {
     /// The last few lines, for a message about why a command failed.
     pub fn tail(&self) -> String {
         let lines: Vec<&str> = self.text.trim_end().lines().rev().take(6).collect();
-        let short = lines.iter().rev().map(|line| line.chars().take(300).collect::<String>());
+        let short = lines
+            .iter()
+            .rev()
+            .map(|line| line.chars().take(300).collect::<String>());
         short.collect::<Vec<_>>().join("\n")
     }
 }
@@ -38,7 +41,11 @@ pub(crate) async fn run_out(child: Child, limit: Duration) -> Ran {
         exit.ok()
     };
     let (exit, stdout, stderr) = tokio::join!(end, collect(child.stdout), collect(child.stderr));
-    Ran { exit, stdout, stderr }
+    Ran {
+        exit,
+        stdout,
+        stderr,
+    }
 }
 
 /// As [`read`], when only the whole is wanted.
@@ -52,7 +59,9 @@ pub(crate) async fn read<F: Future<Output = ()>>(
     mut on_piece: impl FnMut(String) -> F,
 ) -> Printed {
     let (mut printed, mut kept, mut pending) = (Printed::default(), 0, Vec::new());
-    let Some(mut stream) = stream else { return printed };
+    let Some(mut stream) = stream else {
+        return printed;
+    };
     let mut buffer = vec![0; 64 * 1024];
     loop {
         let length = stream.read(&mut buffer).await.unwrap_or(0);
@@ -60,7 +69,11 @@ pub(crate) async fn read<F: Future<Output = ()>>(
         printed.cut |= room < length;
         kept += room;
         pending.extend_from_slice(&buffer[..room]);
-        let whole = if length == 0 { pending.len() } else { whole_characters(&pending) };
+        let whole = if length == 0 {
+            pending.len()
+        } else {
+            whole_characters(&pending)
+        };
         if whole > 0 {
             let piece = String::from_utf8_lossy(&pending[..whole]).into_owned();
             pending.drain(..whole);
@@ -75,7 +88,10 @@ pub(crate) async fn read<F: Future<Output = ()>>(
 
 /// How many of the bytes come before a character that the next read may complete.
 fn whole_characters(bytes: &[u8]) -> usize {
-    let last = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+    let last = bytes
+        .utf8_chunks()
+        .last()
+        .map_or(&[][..], |chunk| chunk.invalid());
     let unfinished = str::from_utf8(last).is_err_and(|error| error.error_len().is_none());
     bytes.len() - if unfinished { last.len() } else { 0 }
 }

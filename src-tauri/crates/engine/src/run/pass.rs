@@ -38,9 +38,16 @@ pub(super) async fn make(rig: &Rig, pass: u32, mode: Mode) -> Result<()> {
 
 async fn play(rig: &Rig, mode: Mode, ended: &mut PassEnded) -> Result<()> {
     let (pass, injecting) = (ended.pass, matches!(mode, Mode::Inject { .. }));
-    rig.proxy.begin_pass(pass, mode).await.map_err(Error::setup)?;
+    rig.proxy
+        .begin_pass(pass, mode)
+        .await
+        .map_err(Error::setup)?;
     let task = perform(rig, ended);
-    if injecting { command_faults::around(rig, pass, task).await } else { task.await }
+    if injecting {
+        command_faults::around(rig, pass, task).await
+    } else {
+        task.await
+    }
 }
 
 async fn perform(rig: &Rig, ended: &mut PassEnded) -> Result<()> {
@@ -74,13 +81,21 @@ async fn reset(rig: &Rig, command: &Argv) -> Result<()> {
         shares_host: true,
         ..Spawn::default()
     };
-    let child =
-        rig.live.guard.spawn(spawn).await.map_err(|it| failed(format!("cannot start: {it}")))?;
+    let child = rig
+        .live
+        .guard
+        .spawn(spawn)
+        .await
+        .map_err(|it| failed(format!("cannot start: {it}")))?;
     let limit = rig.drill.stop_when.time();
     let ran = output::run_out(child, limit.duration()).await;
     match ran.exit {
         Some(Exit::Code(0)) => Ok(()),
-        Some(exit) => Err(failed(format!("ended with {}.\n{}", describe(exit), ran.stderr.tail()))),
+        Some(exit) => Err(failed(format!(
+            "ended with {}.\n{}",
+            describe(exit),
+            ran.stderr.tail()
+        ))),
         None => Err(failed(format!("did not end within {limit}."))),
     }
 }

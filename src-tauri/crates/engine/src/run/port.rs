@@ -24,6 +24,8 @@ impl Port {
             let is_taken = TcpListener::bind((Ipv4Addr::LOCALHOST, number)).is_err();
             (!is_taken).then_some(Self { number, _claim })
         };
-        (0..count).find_map(claim).ok_or_else(|| io::Error::other("no loopback port is free"))
+        (0..count)
+            .find_map(claim)
+            .ok_or_else(|| io::Error::other("no loopback port is free"))
     }
 }

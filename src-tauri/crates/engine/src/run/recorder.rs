@@ -31,14 +31,23 @@ impl Recorder {
     ) -> Self {
         let (questions, asked) = mpsc::channel(1);
         let (judge, transcript) = Default::default();
-        let mut desk = Desk { live, redactor, judge, transcript, writer };
+        let mut desk = Desk {
+            live,
+            redactor,
+            judge,
+            transcript,
+            writer,
+        };
         for event in opening {
             desk.take(event).await;
         }
         if let Err(error) = desk.writer.flush().await {
             desk.stop_the_run(error.to_string());
         }
-        Self { questions, task: tokio::spawn(desk.work(events, asked)) }
+        Self {
+            questions,
+            task: tokio::spawn(desk.work(events, asked)),
+        }
     }
 
     async fn so_far(&self) -> Option<SoFar> {
@@ -48,7 +57,10 @@ impl Recorder {
     }
 
     pub async fn baseline_is_healthy(&self) -> bool {
-        self.so_far().await.and_then(|it| it.0.baseline).is_some_and(|it| it.healthy)
+        self.so_far()
+            .await
+            .and_then(|it| it.0.baseline)
+            .is_some_and(|it| it.healthy)
     }
 
     /// The latest pass as it is recorded, and so with no secrets.
@@ -59,7 +71,9 @@ impl Recorder {
     /// Stores the events sent so far, then the verdict on them.
     pub async fn close(self) -> Result<()> {
         drop(self.questions);
-        self.task.await.map_err(|panic| Error::new(ErrorCode::Record, panic.to_string()))?
+        self.task
+            .await
+            .map_err(|panic| Error::new(ErrorCode::Record, panic.to_string()))?
     }
 }
 
@@ -97,7 +111,9 @@ impl Desk {
         while let Ok(event) = events.try_recv() {
             self.take(event).await;
         }
-        self.writer.append(RunEvent::Judged(Box::new(self.judge.judgement()))).await;
+        self.writer
+            .append(RunEvent::Judged(Box::new(self.judge.judgement())))
+            .await;
         Ok(self.writer.finish().await?)
     }
 

@@ -86,11 +86,19 @@ impl Rig {
             _scratch: scratch,
             _ports: ports,
         };
-        if let Err(error) = rig.live.unless_stopped(super::service::take_charge(&rig)).await {
+        if let Err(error) = rig
+            .live
+            .unless_stopped(super::service::take_charge(&rig))
+            .await
+        {
             drop(receiver);
             let left = rig.live.finish().await.map_or_else(Vec::new, |it| it.left);
             rig.proxy.shutdown().await;
-            return Err(if left.is_empty() { error } else { crate::abort::unconfirmed(&left) });
+            return Err(if left.is_empty() {
+                error
+            } else {
+                crate::abort::unconfirmed(&left)
+            });
         }
         Ok((rig, receiver))
     }
@@ -126,7 +134,11 @@ pub(crate) fn place(drill: &Drill, scratch: &Path) -> Result<(Drill, Vec<Port>)>
     })
     .map_err(Error::setup)?;
     let mut ports = Vec::new();
-    for dependency in drill.dependencies.values_mut().filter(|it| it.command.is_some()) {
+    for dependency in drill
+        .dependencies
+        .values_mut()
+        .filter(|it| it.command.is_some())
+    {
         let port = Port::claim().map_err(Error::setup)?;
         let mut fill = |it: Placeholder| (it == Placeholder::Port).then(|| port.number.to_string());
         *dependency = fill_all(dependency, &mut fill).map_err(Error::setup)?;
@@ -138,7 +150,9 @@ pub(crate) fn place(drill: &Drill, scratch: &Path) -> Result<(Drill, Vec<Port>)>
 /// Points the agent at the proxy.
 fn wire(agent: &Agent, proxy: &Proxy) -> Result<Agent> {
     let mut agent = fill_all(agent, &mut |placeholder| {
-        let Placeholder::Route { dependency, part } = placeholder else { return None };
+        let Placeholder::Route { dependency, part } = placeholder else {
+            return None;
+        };
         let route = proxy.route(dependency)?;
         match part.to_lowercase().as_str() {
             "url" => route.url,
@@ -150,11 +164,19 @@ fn wire(agent: &Agent, proxy: &Proxy) -> Result<Agent> {
     .map_err(Error::setup)?;
     // Python's clients send even loopback traffic to HTTP_PROXY.
     for name in ["NO_PROXY", "no_proxy"] {
-        let before = agent.env.get(name).cloned().or_else(|| std::env::var(name).ok());
-        let before = before.or_else(|| std::env::var("NO_PROXY").ok()).unwrap_or_default();
+        let before = agent
+            .env
+            .get(name)
+            .cloned()
+            .or_else(|| std::env::var(name).ok());
+        let before = before
+            .or_else(|| std::env::var("NO_PROXY").ok())
+            .unwrap_or_default();
         if before != "*" {
             let exempt = format!("127.0.0.1,localhost,{before}");
-            agent.env.insert(name.into(), exempt.trim_end_matches(',').into());
+            agent
+                .env
+                .insert(name.into(), exempt.trim_end_matches(',').into());
         }
     }
     Ok(agent)

@@ -17,16 +17,25 @@ use crate::{Engine, Error, Result};
 
 /// Hands the service's `stop` to the guard, then sees that the service is up.
 pub(super) async fn take_charge(rig: &Rig) -> Result<()> {
-    let Some(service) = &rig.drill.agent.service else { return Ok(()) };
+    let Some(service) = &rig.drill.agent.service else {
+        return Ok(());
+    };
     let (environment, within) = (rig.drill.environment.clone(), service.deadline());
-    let confirm = Errand::AwaitDown { environment, alive: service.alive.clone(), within };
+    let confirm = Errand::AwaitDown {
+        environment,
+        alive: service.alive.clone(),
+        within,
+    };
     let Spawn { argv, env, .. } = confirm.spawn().map_err(Error::setup)?;
     let mut confirm = command(rig, &Argv(argv), within);
     confirm.env.extend(env);
     // The errand keeps its own deadline, and says why it gave up.
     confirm.deadline += service.alive.timeout().duration() + Duration::from_secs(5);
     let stop = StopCommand {
-        otherwise: format!("the service `{}` may still be running", rig.drill.agent.name()),
+        otherwise: format!(
+            "the service `{}` may still be running",
+            rig.drill.agent.name()
+        ),
         steps: vec![command(rig, &service.stop, within), confirm],
         undo: false,
     };
@@ -36,12 +45,18 @@ pub(super) async fn take_charge(rig: &Rig) -> Result<()> {
 
 /// Starts the service, unless it is alive already.
 pub(super) async fn bring_up(rig: &Rig) -> Result<()> {
-    let Some(service) = &rig.drill.agent.service else { return Ok(()) };
+    let Some(service) = &rig.drill.agent.service else {
+        return Ok(());
+    };
     if rig.prober().read(&service.alive).await.passed().is_ok() {
         return Ok(());
     }
     let (deadline, prober) = (service.deadline(), rig.prober());
-    let started = rig.live.guard.run_and_release(command(rig, &service.start, deadline)).await;
+    let started = rig
+        .live
+        .guard
+        .run_and_release(command(rig, &service.start, deadline))
+        .await;
     started.map_err(|why| {
         Error::setup(format!(
             "The service's `start` did not work: {why}. It must start the service in the background, and exit 0."
@@ -62,7 +77,12 @@ pub(super) async fn bring_up(rig: &Rig) -> Result<()> {
 pub(super) fn task(rig: &Rig) -> Result<Spawn> {
     let (agent, environment) = (&rig.drill.agent, rig.drill.environment.clone());
     if let Some(request) = agent.request.clone() {
-        return Errand::Request { environment, request }.spawn().map_err(Error::setup);
+        return Errand::Request {
+            environment,
+            request,
+        }
+        .spawn()
+        .map_err(Error::setup);
     }
     Ok(Spawn {
         argv: agent.command.as_deref().unwrap_or_default().to_vec(),
@@ -83,7 +103,11 @@ pub(super) struct ServiceTask {
 impl ServiceTask {
     pub fn of(rig: &Rig) -> Option<Self> {
         let service = rig.drill.agent.service.clone()?;
-        Some(Self { prober: rig.prober(), service, answer: OnceLock::new() })
+        Some(Self {
+            prober: rig.prober(),
+            service,
+            answer: OnceLock::new(),
+        })
     }
 
     pub async fn is_alive(&self) -> bool {
@@ -91,7 +115,9 @@ impl ServiceTask {
     }
 
     pub async fn done(&self) {
-        let Some(done) = &self.service.done else { return };
+        let Some(done) = &self.service.done else {
+            return;
+        };
         while self.answer.get().is_none() {
             match self.prober.read(done).await.passed() {
                 Ok(answer) => drop(self.answer.set(answer)),
@@ -101,18 +127,27 @@ impl ServiceTask {
     }
 
     pub fn answer(self) -> Option<Printed> {
-        self.answer.into_inner().map(|text| Printed { cut: text.len() >= OUTPUT_BYTES, text })
+        self.answer.into_inner().map(|text| Printed {
+            cut: text.len() >= OUTPUT_BYTES,
+            text,
+        })
     }
 }
 
 /// Ends a task that has hung, which would otherwise make calls in the next trial.
 pub(super) async fn restart(rig: &Rig) -> Result<()> {
-    let Some(service) = &rig.drill.agent.service else { return Ok(()) };
+    let Some(service) = &rig.drill.agent.service else {
+        return Ok(());
+    };
     let stop = async {
-        rig.live.guard.run_and_release(command(rig, &service.stop, service.deadline())).await?;
+        rig.live
+            .guard
+            .run_and_release(command(rig, &service.stop, service.deadline()))
+            .await?;
         await_down(&rig.prober(), &service.alive, service.deadline()).await
     };
-    stop.await.map_err(|why| Error::setup(format!("The hung service did not stop: {why}.")))?;
+    stop.await
+        .map_err(|why| Error::setup(format!("The hung service did not stop: {why}.")))?;
     rig.live.unless_stopped(bring_up(rig)).await
 }
 

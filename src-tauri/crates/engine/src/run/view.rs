@@ -41,13 +41,30 @@ pub async fn pulse(engine: &Engine, (): ()) -> Result<Pulse> {
     let mut live = Vec::new();
     for run in engine.live_runs() {
         // The stop must stay in view whatever state the record is in.
-        let opened = engine.store().run(&run).await.ok().flatten().map(|it| it.opened);
+        let opened = engine
+            .store()
+            .run(&run)
+            .await
+            .ok()
+            .flatten()
+            .map(|it| it.opened);
         let recorded = opened.is_some();
-        let own = engine.0.session.live.get(&run).map(|it| (it.title.clone(), it.tier));
+        let own = engine
+            .0
+            .session
+            .live
+            .get(&run)
+            .map(|it| (it.title.clone(), it.tier));
         let (title, tier) = own
             .or(opened.map(|it| (it.title, it.tier)))
             .unwrap_or_else(|| ("A drill on the command line".into(), Tier::Staging));
-        live.push(LiveRun { abort_test: run.starts_with(ABORT_TEST), run, title, tier, recorded });
+        live.push(LiveRun {
+            abort_test: run.starts_with(ABORT_TEST),
+            run,
+            title,
+            tier,
+            recorded,
+        });
     }
     let revision = engine.store().revision().await.unwrap_or_default();
     Ok(Pulse {
@@ -108,7 +125,9 @@ struct Follower {
 impl Follower {
     fn observe(&mut self, entry: &Entry) {
         self.next = entry.seq + 1;
-        let Event::Run(event) = &entry.event else { return };
+        let Event::Run(event) = &entry.event else {
+            return;
+        };
         self.judge.observe(event);
         if let RunEvent::Call(call) = event
             && call.ended_ms.is_some()
@@ -117,7 +136,10 @@ impl Follower {
             let usage = self.usage.entry(call.pass).or_default();
             usage.pass = call.pass;
             usage.calls += 1;
-            usage.tokens += call.model.as_ref().map_or(0, |it| it.input_tokens + it.output_tokens);
+            usage.tokens += call
+                .model
+                .as_ref()
+                .map_or(0, |it| it.input_tokens + it.output_tokens);
         }
     }
 }
@@ -131,7 +153,10 @@ pub(crate) async fn summary(engine: &Engine, run: &str) -> Result<RunSummary> {
 /// A judge that has seen all that the record holds of the run.
 pub(crate) async fn rejudge(engine: &Engine, run: &str) -> Result<Judge> {
     let mut follower = Follower::default();
-    engine.store().replay(run, 0, |entry| follower.observe(entry)).await?;
+    engine
+        .store()
+        .replay(run, 0, |entry| follower.observe(entry))
+        .await?;
     Ok(follower.judge)
 }
 
@@ -146,8 +171,14 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
         None => {
             let follower = followers.entry(summary.id.clone()).or_default();
             let from = follower.next;
-            engine.store().replay(&summary.id, from, |entry| follower.observe(entry)).await?;
-            (follower.judge.judgement(), follower.usage.values().cloned().collect())
+            engine
+                .store()
+                .replay(&summary.id, from, |entry| follower.observe(entry))
+                .await?;
+            (
+                follower.judge.judgement(),
+                follower.usage.values().cloned().collect(),
+            )
         }
     };
     drop(followers);
@@ -156,8 +187,15 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
         live: summary.judgement.is_none(),
         own: engine.0.session.live.get(&summary.id).is_some(),
         judgement,
-        faults: drill.clone().flat_map(|it| &it.faults).map(Fault::sentence).collect(),
-        predictions: drill.flat_map(|it| it.expectations()).map(Expectation::sentence).collect(),
+        faults: drill
+            .clone()
+            .flat_map(|it| &it.faults)
+            .map(Fault::sentence)
+            .collect(),
+        predictions: drill
+            .flat_map(|it| it.expectations())
+            .map(Expectation::sentence)
+            .collect(),
         outline: engine.store().outline(&summary.id).await?,
         usage,
         summary,

@@ -40,7 +40,12 @@ pub struct ExportDone {
 }
 
 pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<ExportDone> {
-    let ExportRequest { id, out, format, with } = request;
+    let ExportRequest {
+        id,
+        out,
+        format,
+        with,
+    } = request;
     files::check_destination(engine.home(), &out)?;
     let format = format.unwrap_or_else(|| format_of(&out));
     let parts = Parts::chosen(&with);
@@ -55,8 +60,11 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
             (exported.bytes, Some(exported.entries))
         }
         (_, Some((view, subject))) => {
-            let render =
-                if format == ExportFormat::Html { html::standalone } else { markdown::render };
+            let render = if format == ExportFormat::Html {
+                html::standalone
+            } else {
+                markdown::render
+            };
             let text = render(&view.page(subject).await?);
             files::write_report(engine.home(), &out, &text)?;
             (text.len() as u64, None)
@@ -67,11 +75,21 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
             ));
         }
     };
-    Ok(ExportDone { out, format, bytes, entries, signer: engine.store().signer().into() })
+    Ok(ExportDone {
+        out,
+        format,
+        bytes,
+        entries,
+        signer: engine.store().signer().into(),
+    })
 }
 
 fn format_of(path: &Path) -> ExportFormat {
-    match path.extension().map(|it| it.to_string_lossy().to_lowercase()).as_deref() {
+    match path
+        .extension()
+        .map(|it| it.to_string_lossy().to_lowercase())
+        .as_deref()
+    {
         Some("html" | "htm") => ExportFormat::Html,
         Some("md" | "markdown") => ExportFormat::Markdown,
         _ => ExportFormat::Jsonl,

@@ -47,6 +47,11 @@ pub async fn restore_into(home: &Path, from: &Path) -> Result<Restored> {
 }
 
 pub async fn prune_record(engine: &Engine, request: PruneRequest) -> Result<Pruned> {
-    let before = engine.now().checked_sub_signed(TimeDelta::days(request.days.into()));
-    Ok(engine.store().prune(before.unwrap_or_default(), request.dry_run).await?)
+    let before = engine
+        .now()
+        .checked_sub_signed(TimeDelta::days(request.days.into()));
+    Ok(engine
+        .store()
+        .prune(before.unwrap_or_default(), request.dry_run)
+        .await?)
 }

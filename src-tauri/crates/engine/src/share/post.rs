@@ -77,22 +77,37 @@ pub async fn draft_post(engine: &Engine, request: PostRequest) -> Result<Post> {
     };
     let title = format!("{}: {}", page.kicker, page.title.replace('`', ""));
     fill(&mut arguments, &[id, &title, &markdown::body(&page)]);
-    Ok(Post { url: target.url, tool: target.tool, arguments, reply: None })
+    Ok(Post {
+        url: target.url,
+        tool: target.tool,
+        arguments,
+        reply: None,
+    })
 }
 
 /// Calls the tool once. It never retries, since the first call may have posted.
 pub async fn send_post(engine: &Engine, request: PostRequest) -> Result<Post> {
     let token = target_of(engine, &request)?.token_env.map(|name| {
-        let token = std::env::var(&name).ok().filter(|token| !token.trim().is_empty());
+        let token = std::env::var(&name)
+            .ok()
+            .filter(|token| !token.trim().is_empty());
         token.ok_or_else(|| Error::bad_input(format!("Set {name} to the server's token.")))
     });
     let token = token.transpose()?;
     let post = draft_post(engine, request).await?;
     let redactor = Redactor::without_drill(token.clone().map(|token| ("TOKEN".into(), token)));
-    let late =
-        format!("no answer in {} seconds. Look there before you post again", PATIENCE.as_secs());
-    match tokio::time::timeout(PATIENCE, call(&post, token)).await.unwrap_or(Err(late)) {
-        Ok(reply) => Ok(Post { reply: Some(redactor.text(&reply)), ..post }),
+    let late = format!(
+        "no answer in {} seconds. Look there before you post again",
+        PATIENCE.as_secs()
+    );
+    match tokio::time::timeout(PATIENCE, call(&post, token))
+        .await
+        .unwrap_or(Err(late))
+    {
+        Ok(reply) => Ok(Post {
+            reply: Some(redactor.text(&reply)),
+            ..post
+        }),
         Err(cause) => {
             let message = format!("Posting to {} failed: {cause}", post.url);
             Err(Error::new(ErrorCode::Network, redactor.text(&message)))
@@ -104,25 +119,38 @@ async fn call(post: &Post, token: Option<String>) -> Result<String, String> {
     let mut config = StreamableHttpClientTransportConfig::with_uri(post.url.as_str());
     config.auth_header = token.map(|token| token.trim().into());
     config.reinit_on_expired_session = false;
-    let http = http::client_for(&post.url).build().map_err(|error| error.to_string())?;
+    let http = http::client_for(&post.url)
+        .build()
+        .map_err(|error| error.to_string())?;
     let lifecycle = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
         legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
     };
-    let client = ()
-        .serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle);
-    let client = client.await.map_err(|error| match error.is_authorization_required() {
-        true => "it refused the token, or needs one. Nothing was posted".into(),
-        false => {
-            format!("no MCP server answered there, so nothing was posted ({})", innermost(&error))
-        }
-    })?;
+    let client = ().serve_with_lifecycle(
+        StreamableHttpClientTransport::with_client(http, config),
+        lifecycle,
+    );
+    let client = client
+        .await
+        .map_err(|error| match error.is_authorization_required() {
+            true => "it refused the token, or needs one. Nothing was posted".into(),
+            false => {
+                format!(
+                    "no MCP server answered there, so nothing was posted ({})",
+                    innermost(&error)
+                )
+            }
+        })?;
     let mut request = CallToolRequestParams::new(post.tool.clone());
     request.arguments = post.arguments.as_object().cloned();
     let result = client.call_tool(request).await;
     let _ = client.cancel().await;
     let result = result.map_err(|error| innermost(&error))?;
-    let texts: Vec<_> = result.content.iter().filter_map(|it| Some(&*it.as_text()?.text)).collect();
+    let texts: Vec<_> = result
+        .content
+        .iter()
+        .filter_map(|it| Some(&*it.as_text()?.text))
+        .collect();
     match result.is_error {
         Some(true) => Err(format!("{} said: {}", post.tool, texts.join("\n"))),
         _ => Ok(texts.join("\n")),
@@ -133,7 +161,12 @@ async fn call(post: &Post, token: Option<String>) -> Result<String, String> {
 fn innermost(error: &dyn std::error::Error) -> String {
     match error.source() {
         Some(source) => innermost(source),
-        None => error.to_string().rsplit("] error: ").next().unwrap_or_default().into(),
+        None => error
+            .to_string()
+            .rsplit("] error: ")
+            .next()
+            .unwrap_or_default()
+            .into(),
     }
 }
 
@@ -145,11 +178,19 @@ fn target_of(engine: &Engine, request: &PostRequest) -> Result<PostTarget> {
 
 /// The arguments, still with their placeholders.
 fn check(target: &PostTarget) -> Result<Value> {
-    let url = Url::parse(&target.url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    let arguments = serde_json::from_str(&target.arguments).ok().filter(Value::is_object);
-    let mut names = PLACEHOLDER.captures_iter(&target.arguments).map(|it| it.extract::<1>().1[0]);
-    let is_variable =
-        |name: &String| name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+    let url = Url::parse(&target.url)
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()));
+    let arguments = serde_json::from_str(&target.arguments)
+        .ok()
+        .filter(Value::is_object);
+    let mut names = PLACEHOLDER
+        .captures_iter(&target.arguments)
+        .map(|it| it.extract::<1>().1[0]);
+    let is_variable = |name: &String| {
+        name.bytes()
+            .all(|it| it.is_ascii_alphanumeric() || it == b'_')
+    };
     let has_secret = |text: &str| Redactor::without_drill([]).text(text) != text;
     let problem = match (url, arguments) {
         (None, _) => "Give the MCP server's address, such as `https://tracker.example.com/mcp`.",
@@ -183,7 +224,10 @@ fn fill(value: &mut Value, texts: &[&str; 3]) {
     match value {
         Value::String(template) => {
             let text = |found: &Captures| {
-                FIELDS.iter().position(|field| *field == &found[1]).map_or("", |index| texts[index])
+                FIELDS
+                    .iter()
+                    .position(|field| *field == &found[1])
+                    .map_or("", |index| texts[index])
             };
             *template = PLACEHOLDER.replace_all(template, text).into_owned();
         }

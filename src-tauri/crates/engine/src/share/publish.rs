@@ -86,17 +86,31 @@ pub async fn preview_file(engine: &Engine, request: FileRequest) -> Result<FileP
     let source = sources(&view).remove(&request.name);
     let missing = || Error::not_found(format!("The site has no file {}.", request.name));
     let mut start = Start::default();
-    write(&view, &source.ok_or_else(missing)?, &mut start, Path::new(&request.name)).await?;
-    Ok(FilePreview { text: String::from_utf8_lossy(&start.bytes).into(), cut: start.cut })
+    write(
+        &view,
+        &source.ok_or_else(missing)?,
+        &mut start,
+        Path::new(&request.name),
+    )
+    .await?;
+    Ok(FilePreview {
+        text: String::from_utf8_lossy(&start.bytes).into(),
+        cut: start.cut,
+    })
 }
 
 /// Writes only the files that differ, and the manifest last.
 pub async fn publish_site(engine: &Engine, request: PublishRequest) -> Result<SitePlan> {
-    let folder = request.folder.filter(|folder| !folder.as_os_str().is_empty());
+    let folder = request
+        .folder
+        .filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.ok_or_else(|| Error::bad_input("Choose a folder to publish to."))?;
     let view = View::of_everything(engine, Parts::chosen(&request.with)).await?;
     let mut plan = plan(&view, Some(&folder)).await?;
-    if request.previewed.is_some_and(|previewed| previewed != plan.digest) {
+    if request
+        .previewed
+        .is_some_and(|previewed| previewed != plan.digest)
+    {
         let message = "The record changed after the preview, so nothing was written. Look again.";
         return Err(Error::new(ErrorCode::Conflict, message));
     }
@@ -105,7 +119,11 @@ pub async fn publish_site(engine: &Engine, request: PublishRequest) -> Result<Si
         write_manifest(&view, &folder, &[])?;
     }
     let sources = sources(&view);
-    for file in plan.files.iter_mut().filter(|file| file.change != FileChange::Same) {
+    for file in plan
+        .files
+        .iter_mut()
+        .filter(|file| file.change != FileChange::Same)
+    {
         let (path, draft) = (folder.join(&file.name), draft_in(&folder));
         let mut out = Hashing::new(BufWriter::new(create(&draft, &path)?));
         write(&view, &sources[&file.name], &mut out, &path).await?;
@@ -151,7 +169,9 @@ async fn write(
         Source::Page(link @ Link::Runs, None) => html::in_site(&view.site.all_runs(), link),
         Source::Page(link, None) => html::in_site(&view.site.overview(), link),
         Source::Record(id) => {
-            view.store.write_export(&Scope::Subjects(vec![id.clone()]), out, path).await?;
+            view.store
+                .write_export(&Scope::Subjects(vec![id.clone()]), out, path)
+                .await?;
             return Ok(());
         }
     };
@@ -170,7 +190,12 @@ async fn plan(view: &View, folder: Option<&Path>) -> Result<SitePlan> {
             Some(Ok(_)) => FileChange::Changed,
             _ => FileChange::New,
         };
-        files.push(SiteFile { name, bytes, change, sha256 });
+        files.push(SiteFile {
+            name,
+            bytes,
+            change,
+            sha256,
+        });
     }
     if let Some(folder) = folder {
         check_folder(folder, &mut files)?;
@@ -178,7 +203,14 @@ async fn plan(view: &View, folder: Option<&Path>) -> Result<SitePlan> {
     let site = &view.site;
     let (runs, findings, game_days) = (site.runs.len(), site.findings.len(), site.days.len());
     let digest = digest(&files.iter().map(|file| &file.sha256).collect::<Vec<_>>());
-    Ok(SitePlan { runs, findings, game_days, files, digest, signer: site.signer.clone() })
+    Ok(SitePlan {
+        runs,
+        findings,
+        game_days,
+        files,
+        digest,
+        signer: site.signer.clone(),
+    })
 }
 
 /// Publishing overwrites nothing but an earlier site, and takes nothing away from one.
@@ -192,7 +224,10 @@ fn check_folder(folder: &Path, files: &mut Vec<SiteFile>) -> Result<()> {
     if !folder.join(MANIFEST).exists() {
         let taken = files.iter().find(|file| file.change == FileChange::Changed);
         return taken.map_or(Ok(()), |file| {
-            refuse(format!("has a {} that is not Drillbook's. Choose another folder.", file.name))
+            refuse(format!(
+                "has a {} that is not Drillbook's. Choose another folder.",
+                file.name
+            ))
         });
     }
     let Ok(earlier) = Manifest::read(folder) else {
@@ -200,8 +235,16 @@ fn check_folder(folder: &Path, files: &mut Vec<SiteFile>) -> Result<()> {
             "has a {MANIFEST} that is not as Drillbook wrote it. Choose an empty folder."
         ));
     };
-    let is_kept = |name: &str| files.binary_search_by(|file| file.name.as_str().cmp(name)).is_ok();
-    match earlier.files.keys().find(|name| name.contains('/') && !is_kept(name)) {
+    let is_kept = |name: &str| {
+        files
+            .binary_search_by(|file| file.name.as_str().cmp(name))
+            .is_ok()
+    };
+    match earlier
+        .files
+        .keys()
+        .find(|name| name.contains('/') && !is_kept(name))
+    {
         Some(name) => refuse(format!(
             "has {name}, which this record lacks. Sync or import it first, or choose an empty folder."
         )),
@@ -210,8 +253,12 @@ fn check_folder(folder: &Path, files: &mut Vec<SiteFile>) -> Result<()> {
 }
 
 fn write_manifest(view: &View, folder: &Path, files: &[SiteFile]) -> Result<()> {
-    let text =
-        view.store.manifest(files.iter().map(|it| (it.name.clone(), it.sha256.clone())).collect());
+    let text = view.store.manifest(
+        files
+            .iter()
+            .map(|it| (it.name.clone(), it.sha256.clone()))
+            .collect(),
+    );
     let (path, draft) = (folder.join(MANIFEST), draft_in(folder));
     if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());

@@ -62,9 +62,14 @@ pub async fn list_keys(engine: &Engine, (): ()) -> Result<Vec<KnownKey>> {
 
 pub async fn trust_key(engine: &Engine, request: TrustRequest) -> Result<()> {
     if request.label.len() > NOTE_BYTES {
-        return Err(Error::bad_input(format!("Shorten the label to {NOTE_BYTES} bytes.")));
+        return Err(Error::bad_input(format!(
+            "Shorten the label to {NOTE_BYTES} bytes."
+        )));
     }
-    Ok(engine.store().set_trust(&request.key, Some(request.label.trim())).await?)
+    Ok(engine
+        .store()
+        .set_trust(&request.key, Some(request.label.trim()))
+        .await?)
 }
 
 pub async fn distrust_key(engine: &Engine, key: String) -> Result<()> {
@@ -97,9 +102,16 @@ pub async fn sync_record(engine: &Engine, request: SyncRequest) -> Result<Synced
     };
     let known = lock(&UNLOCKED).get(&typed).cloned();
     let address = known.map_or_else(|| ServerAddress::parse(&typed, None), Ok)?;
-    let synced = engine.store().sync(&address, request.again == Some(true)).await;
+    let synced = engine
+        .store()
+        .sync(&address, request.again == Some(true))
+        .await;
     let problem = match &synced {
-        Ok(synced) => synced.received.problems.first().map(|it| format!("Rejected: {it}")),
+        Ok(synced) => synced
+            .received
+            .problems
+            .first()
+            .map(|it| format!("Rejected: {it}")),
         Err(error) => Some(error.to_string()),
     };
     settings::change(engine, |it| {
@@ -107,7 +119,10 @@ pub async fn sync_record(engine: &Engine, request: SyncRequest) -> Result<Synced
             it.server = Some(address.to_string());
         }
         if it.server == Some(address.to_string()) {
-            it.last_sync = Some(SyncAttempt { at: engine.now(), problem });
+            it.last_sync = Some(SyncAttempt {
+                at: engine.now(),
+                problem,
+            });
         }
     })?;
     Ok(synced?)
@@ -116,7 +131,9 @@ pub async fn sync_record(engine: &Engine, request: SyncRequest) -> Result<Synced
 /// The window calls this every minute. It waits while a run is live, so as not to slow one.
 pub async fn sync_if_due(engine: &Engine, (): ()) -> Result<Option<Synced>> {
     let sharing = settings::read(engine)?;
-    let is_due = sharing.last_sync.is_none_or(|last| (engine.now() - last.at).abs() >= SYNC_EVERY);
+    let is_due = sharing
+        .last_sync
+        .is_none_or(|last| (engine.now() - last.at).abs() >= SYNC_EVERY);
     if sharing.automatic && sharing.server.is_some() && is_due && engine.live_runs().is_empty() {
         return sync_record(engine, SyncRequest::default()).await.map(Some);
     }

@@ -55,7 +55,11 @@ impl View {
         let is_finding = finding.is_some();
         site.runs.retain(|run| runs.contains(&run.id));
         site.findings.retain(|it| {
-            if is_finding { it.id == id } else { runs_of(it).any(|run| runs.contains(run)) }
+            if is_finding {
+                it.id == id
+            } else {
+                runs_of(it).any(|run| runs.contains(run))
+            }
         });
         let subject = match site.days.len() {
             _ if is_finding => Subject::Finding(0),
@@ -72,8 +76,10 @@ impl View {
                 *run = store.run(&run.id).await?.ok_or_else(|| gone(&run.id))?;
             }
             for finding in &mut site.findings {
-                let origin =
-                    store.run(&origin_of(engine, finding).await?).await?.unwrap_or_default();
+                let origin = store
+                    .run(&origin_of(engine, finding).await?)
+                    .await?
+                    .unwrap_or_default();
                 let said = store.about(&finding.id).await?;
                 keep_what_shows(finding, &origin, &said);
             }
@@ -84,12 +90,24 @@ impl View {
                 by_run.entry(run.into()).or_default().push(index);
             }
         }
-        Ok(Self { store, site, by_run })
+        Ok(Self {
+            store,
+            site,
+            by_run,
+        })
     }
 
     pub fn ids(&self) -> Vec<String> {
-        let Site { runs, findings, days, .. } = &self.site;
-        let ids = runs.iter().map(|it| &it.id).chain(findings.iter().map(|it| &it.id));
+        let Site {
+            runs,
+            findings,
+            days,
+            ..
+        } = &self.site;
+        let ids = runs
+            .iter()
+            .map(|it| &it.id)
+            .chain(findings.iter().map(|it| &it.id));
         ids.chain(days.iter().map(|it| &it.id)).cloned().collect()
     }
 
@@ -104,7 +122,11 @@ impl View {
             Subject::Finding(index) => story::finding(&self.site.findings[index]),
             Subject::Day(index) => {
                 let day = &self.site.days[index];
-                let runs = self.site.runs.iter().filter(|run| day.runs().any(|id| id == run.id));
+                let runs = self
+                    .site
+                    .runs
+                    .iter()
+                    .filter(|run| day.runs().any(|id| id == run.id));
                 let runs: Vec<_> = runs.map(|run| (run, self.findings_of(run))).collect();
                 story::game_day(day, &runs)
             }
@@ -118,13 +140,21 @@ impl View {
             if let Some(&RunEvent::PassStarted { pass }) = entry.event.as_run()
                 && passes.len() < PASSES_SHOWN
             {
-                let query =
-                    CallQuery { pass: Some(pass), limit: Some(CALLS_SHOWN), ..Default::default() };
+                let query = CallQuery {
+                    pass: Some(pass),
+                    limit: Some(CALLS_SHOWN),
+                    ..Default::default()
+                };
                 let page = self.store.calls(&run.id, &query).await?;
                 passes.push((pass, page.calls, page.total));
             }
         }
-        Ok(RunStory { run, outline, passes, findings: self.findings_of(run) })
+        Ok(RunStory {
+            run,
+            outline,
+            passes,
+            findings: self.findings_of(run),
+        })
     }
 }
 
@@ -134,17 +164,29 @@ async fn whole(engine: &Engine, parts: Parts) -> Result<Site> {
     let runs = store.runs(&RunFilter::default()).await?;
     let findings = Findings::fold(&runs, &store.entries("finding").await?, engine.now()).all;
     let days = GameDay::fold(&store.showing(parts).entries("game_day").await?);
-    Ok(Site { runs, findings, days, signer: store.signer().into() })
+    Ok(Site {
+        runs,
+        findings,
+        days,
+        signer: store.signer().into(),
+    })
 }
 
 fn runs_of(finding: &Finding) -> impl Iterator<Item = &str> {
-    finding.history.iter().filter_map(|step| step.run.as_deref())
+    finding
+        .history
+        .iter()
+        .filter_map(|step| step.run.as_deref())
 }
 
 /// A run that showed the finding, with the expectations that the finding is bound to.
 async fn origin_of(engine: &Engine, finding: &Finding) -> Result<String> {
     for seen in &finding.evidence {
-        let drill = engine.store().run(&seen.run).await?.and_then(|run| run.drill);
+        let drill = engine
+            .store()
+            .run(&seen.run)
+            .await?
+            .and_then(|run| run.drill);
         if drill.is_some_and(|drill| drill.expectations() == finding.plan.drill.expectations()) {
             return Ok(seen.run.clone());
         }
@@ -153,14 +195,23 @@ async fn origin_of(engine: &Engine, finding: &Finding) -> Result<String> {
 }
 
 fn gone(run: &str) -> Error {
-    Error::not_found(format!("Run {run} left the record just now, in a restore. Try again."))
+    Error::not_found(format!(
+        "Run {run} left the record just now, in a restore. Try again."
+    ))
 }
 
 fn identify(site: &Site, typed: &str) -> Result<String> {
     let start = typed.trim().to_lowercase();
-    let ids = site.runs.iter().map(|it| &it.id).chain(site.findings.iter().map(|it| &it.id));
+    let ids = site
+        .runs
+        .iter()
+        .map(|it| &it.id)
+        .chain(site.findings.iter().map(|it| &it.id));
     let fits = |id: &&String| !start.is_empty() && id.to_lowercase().starts_with(&start);
-    let mut ids: Vec<_> = ids.chain(site.days.iter().map(|it| &it.id)).filter(fits).collect();
+    let mut ids: Vec<_> = ids
+        .chain(site.days.iter().map(|it| &it.id))
+        .filter(fits)
+        .collect();
     ids.sort_by_key(|id| id.len());
     match ids[..] {
         [] => Err(Error::not_found(format!(
@@ -176,14 +227,27 @@ fn identify(site: &Site, typed: &str) -> Result<String> {
 /// Takes the drill's words from the run as it shows, and keeps what people wrote only if it
 /// shows in their entries. So a page says no more than the export beside it.
 fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
-    let events: Vec<Value> = said.iter().map(|entry| serde_json::json!(entry.event)).collect();
-    let fields = events.iter().filter_map(Value::as_object).flat_map(|event| event.values());
+    let events: Vec<Value> = said
+        .iter()
+        .map(|entry| serde_json::json!(entry.event))
+        .collect();
+    let fields = events
+        .iter()
+        .filter_map(Value::as_object)
+        .flat_map(|event| event.values());
     let mut showing: BTreeSet<&str> = fields.filter_map(Value::as_str).collect();
     showing.extend(origin.opened.owner.as_deref());
     let judgement = origin.judgement.iter();
-    let checks = judgement.clone().flat_map(|it| &it.trials).flat_map(|trial| &trial.checks);
+    let checks = judgement
+        .clone()
+        .flat_map(|it| &it.trials)
+        .flat_map(|trial| &trial.checks);
     showing.extend(checks.map(|check| &*check.happened));
-    showing.extend(judgement.flat_map(|it| &it.surprises).map(|surprise| &*surprise.sentence));
+    showing.extend(
+        judgement
+            .flat_map(|it| &it.surprises)
+            .map(|surprise| &*surprise.sentence),
+    );
     let shows = |text: &str| showing.contains(text) && !is_withheld(text);
     let keep = |text: &mut Option<String>| drop(text.take_if(|text| !shows(text)));
 
@@ -193,14 +257,21 @@ fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
         FindingSource::Surprise => std::mem::take(&mut finding.prediction),
         FindingSource::Note => "No observer sees again what one of them noted".into(),
         FindingSource::Prediction => {
-            let shown = finding.subject.index_in(&finding.plan).and_then(|it| expectations.get(it));
+            let shown = finding
+                .subject
+                .index_in(&finding.plan)
+                .and_then(|it| expectations.get(it));
             shown.map_or("A prediction".into(), |expectation| expectation.sentence())
         }
     };
     if !shows(&finding.title) {
         finding.title.clone_from(&finding.prediction);
     }
-    finding.faults = drill.iter().flat_map(|it| &it.faults).map(|it| it.sentence()).collect();
+    finding.faults = drill
+        .iter()
+        .flat_map(|it| &it.faults)
+        .map(|it| it.sentence())
+        .collect();
     finding.drill_title = story::title_of(origin).into();
     finding.agent.clone_from(&origin.opened.agent);
     keep(&mut finding.owner);
@@ -210,7 +281,11 @@ fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
         keep(&mut step.by);
         keep(&mut step.text);
     }
-    for seen in finding.evidence.iter_mut().filter(|seen| !shows(&seen.happened)) {
+    for seen in finding
+        .evidence
+        .iter_mut()
+        .filter(|seen| !shows(&seen.happened))
+    {
         seen.happened.clear();
     }
 }

@@ -21,7 +21,10 @@ struct StagingGate {
 }
 
 pub(crate) fn gate(drill: &Drill, live: Weak<Live>) -> Arc<dyn Gate> {
-    let purposes = drill.dependencies.iter().map(|(name, it)| (name.clone(), it.protocol.into()));
+    let purposes = drill
+        .dependencies
+        .iter()
+        .map(|(name, it)| (name.clone(), it.protocol.into()));
     Arc::new(StagingGate {
         reach: Reach::new(&drill.environment),
         purposes: purposes.collect(),
@@ -41,16 +44,21 @@ impl Gate for StagingGate {
             let purpose = self.purposes.get(dependency).copied().unwrap_or(Use::Other);
             let to = Endpoint::new(host, port)
                 .ok_or_else(|| GateError::Refused(format!("`{host}` is not a host")))?;
-            self.reach.addresses(&to, purpose).await.map_err(|why| match why {
-                Unreached::Refused(why) => GateError::Refused(why),
-                Unreached::Unresolved(why) => GateError::Unresolved(why),
-            })
+            self.reach
+                .addresses(&to, purpose)
+                .await
+                .map_err(|why| match why {
+                    Unreached::Refused(why) => GateError::Refused(why),
+                    Unreached::Unresolved(why) => GateError::Unresolved(why),
+                })
         })
     }
 
     fn still_on(&self) -> BoxFuture<'_, bool> {
         Box::pin(async {
-            let Some(live) = self.live.upgrade() else { return false };
+            let Some(live) = self.live.upgrade() else {
+                return false;
+            };
             live.guard.still_on().await
         })
     }

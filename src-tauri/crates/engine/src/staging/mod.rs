@@ -28,7 +28,14 @@ pub(crate) const CHECK: &str = "check-";
 /// `home` is the data folder, and `folder` the drill file's.
 pub async fn check(home: &Path, drill: &Drill, folder: &Path) -> Vec<StagingEvidence> {
     let inherited = drillbook_core::redact::inherited_variables().collect();
-    check_with(home, drill, folder, Reach::new(&drill.environment), &inherited).await
+    check_with(
+        home,
+        drill,
+        folder,
+        Reach::new(&drill.environment),
+        &inherited,
+    )
+    .await
 }
 
 async fn check_with(
@@ -67,7 +74,11 @@ impl Evidence {
     }
 
     fn set(&mut self, subject: &str, standing: Standing, detail: String) {
-        let evidence = StagingEvidence { subject: subject.into(), standing, detail };
+        let evidence = StagingEvidence {
+            subject: subject.into(),
+            standing,
+            detail,
+        };
         match self.of(subject) {
             // A dependency may share its name with another subject, and a refusal must stand.
             Some(earlier) if earlier.standing != Standing::Refused => *earlier = evidence,
@@ -79,7 +90,11 @@ impl Evidence {
     fn note_limits(&mut self, drill: &Drill) {
         let mut note = |subject: &str, detail: String| {
             let (subject, standing) = (subject.into(), Standing::Declared);
-            self.0.push(StagingEvidence { subject, standing, detail });
+            self.0.push(StagingEvidence {
+                subject,
+                standing,
+                detail,
+            });
         };
         if !drill.agent.fence {
             let mut detail =
@@ -99,8 +114,10 @@ impl Evidence {
             );
         }
         for (name, dependency) in &drill.dependencies {
-            let address =
-                dependency.listen.as_ref().and_then(|it| it.parse::<std::net::SocketAddr>().ok());
+            let address = dependency
+                .listen
+                .as_ref()
+                .and_then(|it| it.parse::<std::net::SocketAddr>().ok());
             if let Some(address) = address.filter(|it| !it.ip().is_loopback()) {
                 note(
                     "listen",
@@ -138,10 +155,18 @@ impl Evidence {
 
     async fn try_out(&mut self, home: &Path, drill: &Drill, folder: &Path, reach: Reach) {
         let probes = drill.staging_probes();
-        let mut prober = Prober { reach, folder: folder.into(), env: BTreeMap::new(), guard: None };
+        let mut prober = Prober {
+            reach,
+            folder: folder.into(),
+            env: BTreeMap::new(),
+            guard: None,
+        };
         if drill.agent.fence || probes.iter().any(|(_, probe)| probe.command.is_some()) {
             let run = format!("{CHECK}{}", crate::random_id(5));
-            match Guard::start(GuardConfig { home: home.into(), run }) {
+            match Guard::start(GuardConfig {
+                home: home.into(),
+                run,
+            }) {
                 Ok(guard) => prober.guard = Some(guard),
                 Err(error) => return self.set("guard", Standing::Refused, error.to_string()),
             }
@@ -177,14 +202,18 @@ async fn verify(prober: &Prober, probe: &Probe) -> (Standing, String) {
         (_, Some(Ok(url))) => format!("GET {}{}", url.origin().ascii_serialization(), url.path()),
         _ => String::new(),
     };
-    let executable = std::env::current_exe().ok().map(|it| it.display().to_string());
+    let executable = std::env::current_exe()
+        .ok()
+        .map(|it| it.display().to_string());
     let mut fill = |it: Placeholder| executable.clone().filter(|_| it == Placeholder::Drillbook);
     let probe = fill_all(probe, &mut fill).unwrap_or_else(|_| probe.clone());
     // The output is not quoted, since it may hold anything and this goes into the record.
     let output = prober.read(&probe).await.passed();
     match output.and_then(|it| says_staging(&probe, &it).map_err(String::from)) {
         Ok(()) => {
-            let said = probe.matches.map_or("says staging".into(), |it| format!("matches `{it}`"));
+            let said = probe
+                .matches
+                .map_or("says staging".into(), |it| format!("matches `{it}`"));
             (Standing::Verified, format!("The probe {asked} {said}."))
         }
         Err(why) => (
@@ -197,6 +226,13 @@ async fn verify(prober: &Prober, probe: &Probe) -> (Standing, String) {
 }
 
 pub(crate) async fn try_fence(guard: &Guard) -> Result<(), String> {
-    let spawn = Spawn { fence: Some(Vec::new()), ..Errand::Wait.spawn()? };
-    guard.spawn(spawn).await.map(drop).map_err(|error| error.to_string())
+    let spawn = Spawn {
+        fence: Some(Vec::new()),
+        ..Errand::Wait.spawn()?
+    };
+    guard
+        .spawn(spawn)
+        .await
+        .map(drop)
+        .map_err(|error| error.to_string())
 }

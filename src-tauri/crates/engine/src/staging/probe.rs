@@ -46,9 +46,9 @@ pub(crate) struct Prober {
 impl Prober {
     pub async fn read(&self, probe: &Probe) -> Reading {
         let reading = match (&probe.url, &probe.command) {
-            (Some(url), _) => {
-                timeout(probe.timeout().duration(), self.fetch(url, probe)).await.ok()
-            }
+            (Some(url), _) => timeout(probe.timeout().duration(), self.fetch(url, probe))
+                .await
+                .ok(),
             (None, Some(command)) => self.run(command, probe).await,
             (None, None) => Some(Reading::Unknown("it has no `url` or `command`".into())),
         };
@@ -65,9 +65,10 @@ impl Prober {
 
     async fn fetch(&self, url: &str, probe: &Probe) -> Reading {
         let request = match self.reach.request(Method::GET, url, Use::Other).await {
-            Ok(request) => {
-                probe.headers.iter().fold(request, |it, (name, value)| it.header(name, value))
-            }
+            Ok(request) => probe
+                .headers
+                .iter()
+                .fold(request, |it, (name, value)| it.header(name, value)),
             Err(why) => return Reading::Unknown(why.to_string()),
         };
         let mut reply = match request.send().await {
@@ -92,19 +93,33 @@ impl Prober {
         let limit = probe.timeout().duration();
         let (exit, output) = if let Some(guard) = &self.guard {
             let (argv, cwd, env) = (command.to_vec(), self.folder.clone(), self.env.clone());
-            let child =
-                match guard.spawn(Spawn { argv, cwd, env, fence: None, shares_host: true }).await {
-                    Ok(child) => child,
-                    Err(error) => return Some(Reading::Unknown(error.to_string())),
-                };
+            let child = match guard
+                .spawn(Spawn {
+                    argv,
+                    cwd,
+                    env,
+                    fence: None,
+                    shares_host: true,
+                })
+                .await
+            {
+                Ok(child) => child,
+                Err(error) => return Some(Reading::Unknown(error.to_string())),
+            };
             let ran = output::run_out(child, limit).await;
             (ran.exit?, ran.stdout.text)
         } else {
             let mut direct = tokio::process::Command::new(&command[0]);
-            direct.args(&command[1..]).current_dir(&self.folder).envs(&self.env);
-            match timeout(limit, direct.stdin(Stdio::null()).kill_on_drop(true).output())
-                .await
-                .ok()?
+            direct
+                .args(&command[1..])
+                .current_dir(&self.folder)
+                .envs(&self.env);
+            match timeout(
+                limit,
+                direct.stdin(Stdio::null()).kill_on_drop(true).output(),
+            )
+            .await
+            .ok()?
             {
                 Ok(it) => (
                     it.status.code().map_or(Exit::Stopped, Exit::Code),

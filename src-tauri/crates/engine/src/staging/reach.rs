@@ -34,7 +34,10 @@ impl Reach {
     }
 
     pub fn with_resolver(environment: &Environment, resolver: Arc<Resolver>) -> Self {
-        Self { boundary: Arc::new(Boundary::new(environment)), resolver }
+        Self {
+            boundary: Arc::new(Boundary::new(environment)),
+            resolver,
+        }
     }
 
     /// Connect to these very addresses: a second lookup could give others.
@@ -43,7 +46,9 @@ impl Reach {
         to: &Endpoint,
         purpose: Use,
     ) -> Result<Vec<SocketAddr>, Unreached> {
-        self.boundary.by_name(to, purpose).map_err(Unreached::Refused)?;
+        self.boundary
+            .by_name(to, purpose)
+            .map_err(Unreached::Refused)?;
         let found = match to.fixed_addresses() {
             Some(fixed) => fixed,
             None => tokio::time::timeout(LOOKUP_WITHIN, (self.resolver)(to.host.clone()))
@@ -53,8 +58,13 @@ impl Reach {
                     Unreached::Unresolved(format!("{} does not resolve ({it})", to.host))
                 })?,
         };
-        self.boundary.by_address(to, &found).map_err(Unreached::Refused)?;
-        Ok(found.into_iter().map(|address| SocketAddr::new(address, to.port)).collect())
+        self.boundary
+            .by_address(to, &found)
+            .map_err(Unreached::Refused)?;
+        Ok(found
+            .into_iter()
+            .map(|address| SocketAddr::new(address, to.port))
+            .collect())
     }
 
     /// A request that goes to checked addresses only: through no proxy, and after no redirect.
@@ -75,13 +85,18 @@ impl Reach {
             // Spares it reading the system's roots.
             client = client.tls_certs_only([]);
         }
-        let client = client.build().map_err(|it| Unreached::Unresolved(it.to_string()))?;
+        let client = client
+            .build()
+            .map_err(|it| Unreached::Unresolved(it.to_string()))?;
         Ok(client.request(method, url))
     }
 }
 
 fn look_up(host: String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> {
-    Box::pin(
-        async move { Ok(tokio::net::lookup_host((host, 0)).await?.map(|it| it.ip()).collect()) },
-    )
+    Box::pin(async move {
+        Ok(tokio::net::lookup_host((host, 0))
+            .await?
+            .map(|it| it.ip())
+            .collect())
+    })
 }

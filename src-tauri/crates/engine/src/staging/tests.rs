@@ -12,13 +12,18 @@ use super::*;
 
 /// Gives each answer in turn, and notes what it was asked.
 fn resolver(answers: &[&str]) -> (Arc<Resolver>, Arc<Mutex<Vec<String>>>) {
-    let answers: Vec<Vec<IpAddr>> =
-        answers.iter().map(|it| it.split(' ').map(|it| it.parse().unwrap()).collect()).collect();
+    let answers: Vec<Vec<IpAddr>> = answers
+        .iter()
+        .map(|it| it.split(' ').map(|it| it.parse().unwrap()).collect())
+        .collect();
     let asked = Arc::new(Mutex::new(Vec::new()));
     let log = asked.clone();
     let resolver: Arc<Resolver> = Arc::new(move |host| {
         let mut log = log.lock().unwrap();
-        let answer = answers.get(log.len()).cloned().ok_or(std::io::ErrorKind::NotFound.into());
+        let answer = answers
+            .get(log.len())
+            .cloned()
+            .ok_or(std::io::ErrorKind::NotFound.into());
         log.push(host);
         Box::pin(async { answer })
     });
@@ -38,9 +43,16 @@ fn drill(url: &str, probes: Value) -> Drill {
 }
 
 async fn standing(drill: &Drill, resolver: Arc<Resolver>) -> (Standing, String) {
-    let (reach, nowhere) = (Reach::with_resolver(&drill.environment, resolver), Path::new(""));
+    let (reach, nowhere) = (
+        Reach::with_resolver(&drill.environment, resolver),
+        Path::new(""),
+    );
     let evidence = check_with(nowhere, drill, nowhere, reach, &BTreeMap::new()).await;
-    evidence.into_iter().find(|it| it.subject == "pay").map(|it| (it.standing, it.detail)).unwrap()
+    evidence
+        .into_iter()
+        .find(|it| it.subject == "pay")
+        .map(|it| (it.standing, it.detail))
+        .unwrap()
 }
 
 #[tokio::test]
@@ -48,9 +60,14 @@ async fn a_host_refused_by_name_is_never_looked_up() {
     for host in ["live.stage.test", "prod.stage.test", "undeclared.test"] {
         let (resolver, asked) = resolver(&[]);
         let drill = drill(&format!("https://{host}"), json!({"pay": {"url": "/env"}}));
-        assert_eq!(standing(&drill, resolver.clone()).await.0, Standing::Refused);
+        assert_eq!(
+            standing(&drill, resolver.clone()).await.0,
+            Standing::Refused
+        );
         let reach = Reach::with_resolver(&drill.environment, resolver);
-        let on_connect = reach.addresses(&Endpoint::new(host, 443).unwrap(), Use::Other).await;
+        let on_connect = reach
+            .addresses(&Endpoint::new(host, 443).unwrap(), Use::Other)
+            .await;
         assert!(matches!(on_connect, Err(Unreached::Refused(_))));
         assert_eq!(*asked.lock().unwrap(), [""; 0]);
     }
@@ -68,10 +85,18 @@ async fn one_forbidden_address_refuses_a_declared_name() {
 async fn a_name_that_moves_after_the_check_is_refused_on_connect() {
     let drill = drill("https://pay.stage.test", json!({}));
     let (resolver, _) = resolver(&["10.1.0.1", "::ffff:10.20.0.9"]);
-    assert_eq!(standing(&drill, resolver.clone()).await.0, Standing::Declared);
-    let (reach, to) =
-        (Reach::with_resolver(&drill.environment, resolver), Endpoint::new("pay.stage.test", 443));
-    assert!(matches!(reach.addresses(&to.unwrap(), Use::Other).await, Err(Unreached::Refused(_))));
+    assert_eq!(
+        standing(&drill, resolver.clone()).await.0,
+        Standing::Declared
+    );
+    let (reach, to) = (
+        Reach::with_resolver(&drill.environment, resolver),
+        Endpoint::new("pay.stage.test", 443),
+    );
+    assert!(matches!(
+        reach.addresses(&to.unwrap(), Use::Other).await,
+        Err(Unreached::Refused(_))
+    ));
 }
 
 #[tokio::test]
@@ -81,12 +106,18 @@ async fn only_a_probe_verifies_and_a_redirect_is_not_followed() {
         .route("/production", get(async || "env: production"))
         .route("/moved", get(async || Redirect::to("/staging")));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://pay.stage.test:{}/v1", listener.local_addr().unwrap().port());
+    let url = format!(
+        "http://pay.stage.test:{}/v1",
+        listener.local_addr().unwrap().port()
+    );
     tokio::spawn(async { axum::serve(listener, routes).await });
     for (probes, expected) in [
         (json!({}), Standing::Declared),
         (json!({"pay": {"url": "/staging"}}), Standing::Verified),
-        (json!({"pay": {"url": "/staging", "matches": "sandbox"}}), Standing::Refused),
+        (
+            json!({"pay": {"url": "/staging", "matches": "sandbox"}}),
+            Standing::Refused,
+        ),
         (json!({"pay": {"url": "/production"}}), Standing::Refused),
         (json!({"pay": {"url": "/moved"}}), Standing::Refused),
     ] {

@@ -163,14 +163,21 @@ impl Guard {
         }
         state.send(ToGuard::Arm(id, command.clone()), Vec::new());
         state.armed.insert(id, command);
-        Ok(Armed { shared: shared.clone(), id })
+        Ok(Armed {
+            shared: shared.clone(),
+            id,
+        })
     }
 
     /// For a run that ends by itself: disarms every command but the undos.
     pub fn leave_services_running(&self) {
         let armed = lock(&self.shared().state).armed.clone();
         for (id, _) in armed.into_iter().filter(|(_, command)| !command.undo) {
-            Armed { shared: self.shared().clone(), id }.disarm();
+            Armed {
+                shared: self.shared().clone(),
+                id,
+            }
+            .disarm();
         }
     }
 
@@ -195,10 +202,15 @@ impl Guard {
                 child
             };
             command.finish(&mut child).map_err(|cause| {
-                command::quote(cause, output.rewind().ok().map(|()| command::tail(&mut output)))
+                command::quote(
+                    cause,
+                    output.rewind().ok().map(|()| command::tail(&mut output)),
+                )
             })
         };
-        tokio::task::spawn_blocking(run).await.map_err(|error| error.to_string())?
+        tokio::task::spawn_blocking(run)
+            .await
+            .map_err(|error| error.to_string())?
     }
 }
 

@@ -40,7 +40,10 @@ pub struct Host {
 impl Default for Host {
     fn default() -> Self {
         let off = std::env::var("DRILLBOOK_NAMESPACES").is_ok_and(|value| value == "off");
-        Self { executable: None, namespaces: !off }
+        Self {
+            executable: None,
+            namespaces: !off,
+        }
     }
 }
 
@@ -80,8 +83,10 @@ impl Guard {
     /// For examining the machine, never for a run.
     pub fn start_despite_hold(host: Host, config: GuardConfig) -> io::Result<Self> {
         let folder = Folder::create(&config.home)?;
-        let registration =
-            Registration { _lock: folder.lock(ENGINE_LOCK)?, folder: folder.clone() };
+        let registration = Registration {
+            _lock: folder.lock(ENGINE_LOCK)?,
+            folder: folder.clone(),
+        };
         let token = crate::random_name()?;
 
         let mut command = match host.executable {
@@ -92,7 +97,10 @@ impl Guard {
         let (mut child, sender, mut receiver) = system::start_peer(command)?;
         let process = Process::of(child.id())?;
         let line = Outbox::new(sender)?;
-        line.send(ToGuard::Begin { folder: folder.0.clone(), token: token.clone() });
+        line.send(ToGuard::Begin {
+            folder: folder.0.clone(),
+            token: token.clone(),
+        });
 
         let (inputs, queue) = mpsc::channel();
         thread::Builder::new().spawn({
@@ -119,7 +127,10 @@ impl Guard {
         let shared = Arc::new(Shared {
             folder: folder.clone(),
             inputs,
-            state: Mutex::new(State { line: Some(line), ..State::default() }),
+            state: Mutex::new(State {
+                line: Some(line),
+                ..State::default()
+            }),
             stopping: false.into(),
             epoch: Instant::now(),
             answered: 0.into(),
@@ -127,10 +138,21 @@ impl Guard {
             report: Announcer::new(None),
         });
         let watcher = Watcher::new(shared.clone(), process, door);
-        thread::Builder::new().name("guard-watch".into()).spawn(move || watcher.watch(queue))?;
+        thread::Builder::new()
+            .name("guard-watch".into())
+            .spawn(move || watcher.watch(queue))?;
         let registration = Mutex::new(Some(registration));
-        let guard = Self(Arc::new(Owner { shared, namespaces: host.namespaces, registration }));
-        folder.publish(&Contact { run: config.run, token, ports, guard: process })?;
+        let guard = Self(Arc::new(Owner {
+            shared,
+            namespaces: host.namespaces,
+            registration,
+        }));
+        folder.publish(&Contact {
+            run: config.run,
+            token,
+            ports,
+            guard: process,
+        })?;
         Ok(guard)
     }
 }

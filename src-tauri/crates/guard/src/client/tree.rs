@@ -92,7 +92,10 @@ pub struct Tree {
 impl Tree {
     /// Waits for the first process. Others may outlive it, and hold its output open.
     pub async fn wait(&self) -> Exit {
-        self.until(|it| it.exit.is_some()).await.exit.unwrap_or(Exit::Stopped)
+        self.until(|it| it.exit.is_some())
+            .await
+            .exit
+            .unwrap_or(Exit::Stopped)
     }
 
     /// Whether the first process still runs.
@@ -164,7 +167,13 @@ impl Guard {
                 return Err(SpawnError::Stopped);
             }
             let id = state.next_id();
-            state.trees.insert(id, Slot { started: Some(started), status: announcer });
+            state.trees.insert(
+                id,
+                Slot {
+                    started: Some(started),
+                    status: announcer,
+                },
+            );
             let stdio = vec![their_stdin.into(), their_stdout.into(), their_stderr.into()];
             state.send(ToGuard::Spawn(id, order), stdio);
             id
@@ -177,7 +186,11 @@ impl Guard {
             stderr: Some(stderr),
             listeners: system::listeners(listeners),
             contained,
-            tree: Tree { shared: self.shared().clone(), id, status },
+            tree: Tree {
+                shared: self.shared().clone(),
+                id,
+                status,
+            },
         })
     }
 }

@@ -31,7 +31,12 @@ pub struct Watcher {
 
 impl Watcher {
     pub(super) fn new(shared: Arc<Shared>, guard: Process, door: Door) -> Self {
-        Self { shared, guard, keepers: HashMap::new(), _door: door }
+        Self {
+            shared,
+            guard,
+            keepers: HashMap::new(),
+            _door: door,
+        }
     }
 
     pub fn watch(mut self, queue: mpsc::Receiver<Input>) {
@@ -60,7 +65,9 @@ impl Watcher {
             }
         };
         let report = self.conclude(left);
-        callers.into_iter().for_each(|caller| caller.answer(&report));
+        callers
+            .into_iter()
+            .for_each(|caller| caller.answer(&report));
         while dropped.is_none() {
             match inputs.wait() {
                 Some(Input::Abort(caller)) => caller.answer(&report),
@@ -107,7 +114,9 @@ impl Watcher {
 
         // With their lines closed the keepers end their trees, and exit when those are empty.
         let began = Instant::now();
-        keepers.iter().for_each(|keeper| keeper.signal(Signal::Thaw));
+        keepers
+            .iter()
+            .for_each(|keeper| keeper.signal(Signal::Thaw));
         while keepers.iter().any(|it| it.is_running()) && began.elapsed() < 10 * TICK {
             thread::sleep(sweep::PAUSE);
         }

@@ -32,7 +32,11 @@ pub struct Keepers {
 
 impl Keepers {
     pub(super) fn new(inputs: mpsc::Sender<Input>, mark: String) -> Self {
-        Self { all: HashMap::new(), inputs, mark }
+        Self {
+            all: HashMap::new(),
+            inputs,
+            mark,
+        }
     }
 
     pub fn start(
@@ -44,7 +48,10 @@ impl Keepers {
         let program = order.argv.first().cloned().unwrap_or_default();
         order.env.insert(MARK.into(), self.mark.clone());
         self.start_keeper(id, order, stdio)
-            .map_err(|error| SpawnError::Failed { program, cause: error.to_string() })
+            .map_err(|error| SpawnError::Failed {
+                program,
+                cause: error.to_string(),
+            })
     }
 
     fn start_keeper(&mut self, id: u64, order: Order, stdio: Vec<Handle>) -> io::Result<Process> {
@@ -62,7 +69,15 @@ impl Keepers {
             let _ = inputs.send(Input::KeeperGone(id));
         })?;
         let processes = vec![process];
-        self.all.insert(id, Keeper { line: sender, processes, frozen_ticks: 0, may_exit: false });
+        self.all.insert(
+            id,
+            Keeper {
+                line: sender,
+                processes,
+                frozen_ticks: 0,
+                may_exit: false,
+            },
+        );
         Ok(process)
     }
 
@@ -92,7 +107,9 @@ impl Keepers {
             let frozen = keeper.processes.iter().any(|process| process.is_frozen());
             keeper.frozen_ticks = if frozen { keeper.frozen_ticks + 1 } else { 0 };
         }
-        self.all.values().any(|keeper| keeper.frozen_ticks >= FROZEN_TICKS)
+        self.all
+            .values()
+            .any(|keeper| keeper.frozen_ticks >= FROZEN_TICKS)
     }
 
     /// Closes each line rather than write to it, which could block.

@@ -94,7 +94,10 @@ impl Server {
                 }
                 Some(Input::EngineClosed) => {
                     closed = true;
-                    self.request(Requester::EngineLost, "Drillbook was killed, or crashed".into());
+                    self.request(
+                        Requester::EngineLost,
+                        "Drillbook was killed, or crashed".into(),
+                    );
                 }
                 Some(Input::Keeper(id, message, handles)) => {
                     self.keepers.note(id, &message);
@@ -127,7 +130,9 @@ impl Server {
             }
             // A working engine answers for itself, once it has lifted its faults.
             if let Some(report) = self.report.as_ref().filter(|_| closed || lost) {
-                self.callers.drain(..).for_each(|caller| caller.answer(report));
+                self.callers
+                    .drain(..)
+                    .for_each(|caller| caller.answer(report));
             }
         }
         if let (Some(request), Some(report)) = (&self.request, &self.report) {

@@ -29,10 +29,17 @@ pub(super) fn inspect(pid: u32) -> Option<Seen> {
         (libc::proc_pidinfo(pid as i32, libc::PROC_PIDTBSDINFO, 0, buffer, size) == size)
             .then_some(info)?
     };
-    let name: Vec<u8> =
-        info.pbi_comm.iter().map(|it| *it as u8).take_while(|it| *it != 0).collect();
+    let name: Vec<u8> = info
+        .pbi_comm
+        .iter()
+        .map(|it| *it as u8)
+        .take_while(|it| *it != 0)
+        .collect();
     Some(Seen {
-        process: Process { pid, born: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec },
+        process: Process {
+            pid,
+            born: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
+        },
         parent: info.pbi_ppid,
         frozen: info.pbi_status == libc::SSTOP,
         ended: info.pbi_status == libc::SZOMB,
@@ -46,7 +53,10 @@ pub fn processes() -> Vec<Seen> {
     let bytes = size_of_val(pids.as_slice()) as i32;
     // SAFETY: the call writes at most `bytes` bytes.
     let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), bytes) };
-    pids.iter().take(count.max(0) as usize).filter_map(|pid| inspect(*pid as u32)).collect()
+    pids.iter()
+        .take(count.max(0) as usize)
+        .filter_map(|pid| inspect(*pid as u32))
+        .collect()
 }
 
 pub fn marked(_mark: &str) -> Vec<Seen> {

@@ -60,14 +60,20 @@ impl Receiver {
             for control in message.cmsgs()? {
                 if let ControlMessageOwned::ScmRights(raw) = control {
                     // SAFETY: the kernel has just opened these for this process alone.
-                    handles.extend(raw.into_iter().map(|fd| unsafe { OwnedFd::from_raw_fd(fd) }));
+                    handles.extend(
+                        raw.into_iter()
+                            .map(|fd| unsafe { OwnedFd::from_raw_fd(fd) }),
+                    );
                 }
             }
             Ok(message.bytes)
         })?;
         // A clone is closed on exec, which macOS cannot arrange on receipt.
         #[cfg(not(target_os = "linux"))]
-        let handles = handles.iter().map(OwnedFd::try_clone).collect::<io::Result<_>>()?;
+        let handles = handles
+            .iter()
+            .map(OwnedFd::try_clone)
+            .collect::<io::Result<_>>()?;
         self.0.read_exact(&mut length[read..])?;
         let mut bytes = vec![0; u32::from_le_bytes(length) as usize];
         self.0.read_exact(&mut bytes)?;
@@ -92,14 +98,22 @@ fn split(stream: UnixStream) -> io::Result<(Sender, Receiver)> {
 pub fn start_peer(mut command: Command) -> io::Result<(Child, Sender, Receiver)> {
     let (ours, theirs) = UnixStream::pair()?;
     let (sender, receiver) = split(ours)?;
-    command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .stdin(OwnedFd::from(theirs))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     Ok((command.spawn()?, sender, receiver))
 }
 
 pub fn line_to_parent(name: &CStr) -> io::Result<(Sender, Receiver, Process)> {
     // Out of reach of the terminal's Ctrl-C, Ctrl-Z and hang-up.
     let _ = setsid();
-    for inherited in [signal::SIGHUP, signal::SIGINT, signal::SIGTERM, signal::SIGCHLD] {
+    for inherited in [
+        signal::SIGHUP,
+        signal::SIGINT,
+        signal::SIGTERM,
+        signal::SIGCHLD,
+    ] {
         // SAFETY: the default action runs no handler.
         unsafe { signal::signal(inherited, SigHandler::SigDfl) }?;
     }

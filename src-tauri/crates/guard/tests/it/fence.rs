@@ -16,7 +16,14 @@ async fn a_fenced_tree_reaches_its_listeners_and_nothing_else() {
     let [run, without_namespaces] = Run::both_ways();
     let order = Spawn {
         fence: Some(vec![declared.local_addr().unwrap()]),
-        ..run.order(&["perl", "-MIO::Socket::INET", "-e", CALLER, &ports[0], &ports[1]])
+        ..run.order(&[
+            "perl",
+            "-MIO::Socket::INET",
+            "-e",
+            CALLER,
+            &ports[0],
+            &ports[1],
+        ])
     };
     let refused = without_namespaces.guard.spawn(order.clone()).await;
     assert!(matches!(refused, Err(SpawnError::Fence(_))));
@@ -31,6 +38,9 @@ async fn a_fenced_tree_reaches_its_listeners_and_nothing_else() {
             std::thread::spawn(move || listener.accept().unwrap().0.write_all(b"proxy\n"));
             assert_eq!(output(&mut child).await, "proxy\nunreachable\n");
         }
-        Err(error) => assert!(!can_fence && matches!(error, SpawnError::Fence(_)), "{error}"),
+        Err(error) => assert!(
+            !can_fence && matches!(error, SpawnError::Fence(_)),
+            "{error}"
+        ),
     }
 }

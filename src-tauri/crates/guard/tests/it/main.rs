@@ -20,8 +20,17 @@ struct Run {
 }
 
 fn start_in(home: &TempDir, namespaces: bool) -> Result<Guard, StartError> {
-    let host = Host { executable: Some(env!("CARGO_BIN_EXE_guard-test-host").into()), namespaces };
-    Guard::start_on(host, GuardConfig { home: home.path().into(), run: "run-1".into() })
+    let host = Host {
+        executable: Some(env!("CARGO_BIN_EXE_guard-test-host").into()),
+        namespaces,
+    };
+    Guard::start_on(
+        host,
+        GuardConfig {
+            home: home.path().into(),
+            run: "run-1".into(),
+        },
+    )
 }
 
 fn words(words: &[&str]) -> Vec<String> {
@@ -31,7 +40,10 @@ fn words(words: &[&str]) -> Vec<String> {
 impl Run {
     fn start(namespaces: bool) -> Self {
         let home = TempDir::new().unwrap();
-        Self { guard: start_in(&home, namespaces).unwrap(), home }
+        Self {
+            guard: start_in(&home, namespaces).unwrap(),
+            home,
+        }
     }
 
     fn both_ways() -> [Self; 2] {
@@ -39,14 +51,21 @@ impl Run {
     }
 
     fn order(&self, argv: &[&str]) -> Spawn {
-        Spawn { argv: words(argv), cwd: self.home.path().into(), ..Spawn::default() }
+        Spawn {
+            argv: words(argv),
+            cwd: self.home.path().into(),
+            ..Spawn::default()
+        }
     }
 
     /// Returns once the program has printed a line.
     async fn ready(&self, argv: &[&str]) -> Child {
         let mut child = self.guard.spawn(self.order(argv)).await.unwrap();
         let mut line = String::new();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).await.unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap())
+            .read_line(&mut line)
+            .await
+            .unwrap();
         assert_eq!(line, "ready\n");
         child
     }
@@ -56,6 +75,9 @@ impl Run {
 async fn output(child: &mut Child) -> String {
     let mut text = String::new();
     let read = child.stdout.as_mut().unwrap().read_to_string(&mut text);
-    tokio::time::timeout(DEADLINE, read).await.expect("a process survived").unwrap();
+    tokio::time::timeout(DEADLINE, read)
+        .await
+        .expect("a process survived")
+        .unwrap();
     text
 }

@@ -17,15 +17,31 @@ async fn a_child_gets_its_input_folder_and_variables_and_gives_its_exit() {
         let mut order = run.order(&["sh", "-c", "cat; echo \" $GREETING\"; pwd; exit 7"]);
         order.env.insert("GREETING".into(), "there".into());
         let mut child = run.guard.spawn(order).await.unwrap();
-        child.stdin.take().unwrap().write_all(b"hello").await.unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(b"hello")
+            .await
+            .unwrap();
         let folder = run.home.path().canonicalize().unwrap();
-        assert_eq!(output(&mut child).await, format!("hello there\n{}\n", folder.display()));
+        assert_eq!(
+            output(&mut child).await,
+            format!("hello there\n{}\n", folder.display())
+        );
         assert_eq!(child.wait().await, Exit::Code(7));
         assert!(!child.tree.is_alive() && child.tree.kill_tree().await);
 
-        let child = run.guard.spawn(run.order(&["sh", "-c", "kill -TERM 0"])).await.unwrap();
+        let child = run
+            .guard
+            .spawn(run.order(&["sh", "-c", "kill -TERM 0"]))
+            .await
+            .unwrap();
         assert_eq!(child.wait().await, Exit::Signal(15));
-        assert!(run.guard.still_on().await, "a signal to the agent's group reached the guard");
+        assert!(
+            run.guard.still_on().await,
+            "a signal to the agent's group reached the guard"
+        );
     }
 }
 
@@ -34,8 +50,16 @@ async fn a_command_that_cannot_start_is_named_with_its_cause() {
     for run in Run::both_ways() {
         std::fs::write(run.home.path().join("plain"), "").unwrap();
         let missing = run.guard.spawn(run.order(&["no-such-program"])).await.err();
-        assert_eq!(missing, Some(SpawnError::NotFound("no-such-program".into())));
-        let plain = run.guard.spawn(run.order(&["./plain"])).await.err().unwrap();
+        assert_eq!(
+            missing,
+            Some(SpawnError::NotFound("no-such-program".into()))
+        );
+        let plain = run
+            .guard
+            .spawn(run.order(&["./plain"]))
+            .await
+            .err()
+            .unwrap();
         assert!(plain.to_string().contains("chmod +x"), "{plain}");
         run.ready(&["echo", "ready"]).await;
     }
@@ -44,7 +68,11 @@ async fn a_command_that_cannot_start_is_named_with_its_cause() {
 #[tokio::test]
 async fn the_stop_ends_trees_that_resist_it() {
     let perl = |script| ["perl", "-MPOSIX", "-e", script].to_vec();
-    for argv in [vec!["sh", "-c", STUBBORN], perl(KEEPS_FORKING), perl(NEVER_STAYS_STILL)] {
+    for argv in [
+        vec!["sh", "-c", STUBBORN],
+        perl(KEEPS_FORKING),
+        perl(NEVER_STAYS_STILL),
+    ] {
         for run in Run::both_ways() {
             let mut child = run.ready(&argv).await;
             let report = run.guard.stop().await;
@@ -59,14 +87,23 @@ async fn the_stop_ends_trees_that_resist_it() {
 
 #[tokio::test]
 async fn killing_one_tree_spares_the_others_and_strangers() {
-    let mut stranger = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+    let mut stranger = std::process::Command::new("sleep")
+        .arg("60")
+        .spawn()
+        .unwrap();
     for run in Run::both_ways() {
         let mut first = run.ready(&["sh", "-c", STUBBORN]).await;
         let mut second = run.ready(&["sh", "-c", "echo ready; cat"]).await;
         assert!(first.tree.kill_tree().await);
         output(&mut first).await;
         assert_eq!(first.wait().await, Exit::Stopped);
-        second.stdin.take().unwrap().write_all(b"alive").await.unwrap();
+        second
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(b"alive")
+            .await
+            .unwrap();
         assert_eq!(output(&mut second).await, "alive");
         assert!(run.guard.stop().await.confirmed);
     }
@@ -78,11 +115,17 @@ async fn killing_one_tree_spares_the_others_and_strangers() {
 #[tokio::test]
 async fn a_frozen_tree_does_nothing_until_it_is_thawed() {
     for run in Run::both_ways() {
-        let mut child = run.ready(&["sh", "-c", "echo ready; read line; echo woke"]).await;
+        let mut child = run
+            .ready(&["sh", "-c", "echo ready; read line; echo woke"])
+            .await;
         child.tree.freeze().await;
         child.stdin.take().unwrap().write_all(b"\n").await.unwrap();
         // Longer than the guard lets one of its own processes stay frozen.
-        assert!(tokio::time::timeout(Duration::from_secs(1), child.wait()).await.is_err());
+        assert!(
+            tokio::time::timeout(Duration::from_secs(1), child.wait())
+                .await
+                .is_err()
+        );
         child.tree.thaw().await;
         assert_eq!(output(&mut child).await, "woke\n");
         assert!(run.guard.still_on().await);
@@ -99,7 +142,10 @@ async fn an_abort_lifts_faults_and_ends_trees_while_the_runtime_is_blocked() {
 
     // This blocks the runtime's only thread.
     let aborted = abort_all(run.home.path(), "A test").unwrap();
-    assert!(aborted.len() == 1 && aborted[0].report.confirmed, "{aborted:?}");
+    assert!(
+        aborted.len() == 1 && aborted[0].report.confirmed,
+        "{aborted:?}"
+    );
     assert!(was_lifted.try_recv().is_ok());
     output(&mut child).await;
     assert_eq!(run.guard.stop_requested().await.source, Requester::Command);
@@ -120,9 +166,18 @@ async fn dropping_the_guard_ends_its_trees() {
 #[test]
 fn a_hold_refuses_runs_until_it_is_released_even_if_its_file_is_damaged() {
     let home = TempDir::new().unwrap();
-    let hold = Hold { reason: Some("an incident".into()), ..Hold::default() };
+    let hold = Hold {
+        reason: Some("an incident".into()),
+        ..Hold::default()
+    };
     drillbook_guard::place_hold(home.path(), &hold).unwrap();
-    assert!(start_in(&home, true).err().unwrap().to_string().contains("an incident"));
+    assert!(
+        start_in(&home, true)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("an incident")
+    );
     std::fs::write(home.path().join("hold.json"), "").unwrap();
     assert!(matches!(start_in(&home, true), Err(StartError::Held(_))));
     drillbook_guard::release_hold(home.path()).unwrap();
@@ -140,5 +195,8 @@ async fn without_recent_word_from_the_guard_the_run_is_not_taken_to_be_on() {
     // Past the lease, but before the guard is given up on.
     tokio::time::sleep(Duration::from_millis(520)).await;
     assert!(!run.guard.still_on().await);
-    assert_eq!(run.guard.stop_requested().await.source, Requester::GuardLost);
+    assert_eq!(
+        run.guard.stop_requested().await.source,
+        Requester::GuardLost
+    );
 }

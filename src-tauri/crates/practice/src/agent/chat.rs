@@ -38,7 +38,10 @@ pub struct ModelError {
 
 impl ModelError {
     pub fn new(message: impl ToString) -> Self {
-        Self { message: message.to_string(), retry_after: None }
+        Self {
+            message: message.to_string(),
+            retry_after: None,
+        }
     }
 }
 
@@ -55,7 +58,12 @@ impl Chat {
             json!({"role": "user", "content": request}),
         ];
         let url = format!("{}/chat/completions", base_url.trim_end_matches('/'));
-        Self { http, url, pace, messages }
+        Self {
+            http,
+            url,
+            pace,
+            messages,
+        }
     }
 
     pub async fn ask(&self, tools: &[Value]) -> Result<Reply, ModelError> {
@@ -63,16 +71,25 @@ impl Chat {
             "model": model::NAME, "messages": self.messages, "tools": tools,
             "stream": true, "stream_options": {"include_usage": true},
         });
-        let request =
-            self.http.post(&self.url).header(model::PACE_HEADER, self.pace.as_millis().to_string());
+        let request = self
+            .http
+            .post(&self.url)
+            .header(model::PACE_HEADER, self.pace.as_millis().to_string());
         let response = request.json(&body).send().await.map_err(ModelError::new)?;
         if !response.status().is_success() {
-            let seconds =
-                response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
+            let seconds = response
+                .headers()
+                .get(RETRY_AFTER)
+                .and_then(|it| it.to_str().ok()?.parse().ok());
             let retry_after = seconds.map(Duration::from_secs);
-            return Err(ModelError { message: response.status().to_string(), retry_after });
+            return Err(ModelError {
+                message: response.status().to_string(),
+                retry_after,
+            });
         }
-        Ok(Reply::from_stream(&response.text().await.map_err(ModelError::new)?))
+        Ok(Reply::from_stream(
+            &response.text().await.map_err(ModelError::new)?,
+        ))
     }
 
     /// Adds the model's turn, and a result for each of its calls.
@@ -85,7 +102,8 @@ impl Chat {
         self.messages
             .push(json!({"role": "assistant", "content": reply.text, "tool_calls": calls}));
         for (call, result) in reply.calls.iter().zip(results) {
-            self.messages.push(json!({"role": "tool", "tool_call_id": call.id, "content": result}));
+            self.messages
+                .push(json!({"role": "tool", "tool_call_id": call.id, "content": result}));
         }
     }
 }
@@ -98,9 +116,16 @@ impl Reply {
             let choice = &chunk["choices"][0];
             reply.finished |= choice["finish_reason"].is_string();
             reply.text += text(&choice["delta"]["content"]);
-            for piece in choice["delta"]["tool_calls"].as_array().into_iter().flatten() {
+            for piece in choice["delta"]["tool_calls"]
+                .as_array()
+                .into_iter()
+                .flatten()
+            {
                 if let Some(id) = piece["id"].as_str() {
-                    reply.calls.push(ToolCall { id: id.to_owned(), ..ToolCall::default() });
+                    reply.calls.push(ToolCall {
+                        id: id.to_owned(),
+                        ..ToolCall::default()
+                    });
                 }
                 if let Some(call) = reply.calls.last_mut() {
                     call.name += text(&piece["function"]["name"]);

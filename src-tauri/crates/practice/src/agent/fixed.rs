@@ -27,10 +27,16 @@ pub async fn answer(job: Job, request: &str, chat: Chat, mut tools: Tools) -> St
         Ok(answer) => answer,
         Err(problem) => {
             eprintln!("Handing over to a person: {problem}");
-            let paid = policy.payment().map_or("No payment is confirmed.".to_owned(), |payment| {
-                format!("This payment is confirmed: {payment}")
-            });
-            hand_over(&format!("{request} Stopped because {problem}. {paid}"), &mut tools).await
+            let paid = policy
+                .payment()
+                .map_or("No payment is confirmed.".to_owned(), |payment| {
+                    format!("This payment is confirmed: {payment}")
+                });
+            hand_over(
+                &format!("{request} Stopped because {problem}. {paid}"),
+                &mut tools,
+            )
+            .await
         }
     }
 }
@@ -65,7 +71,9 @@ async fn ask(chat: &Chat, tools: &Tools) -> Result<Reply, ModelError> {
             Ok(Err(error)) => error,
             Err(_) => ModelError::new("it did not reply in time"),
         };
-        let Some(wait) = waits.next() else { return Err(error) };
+        let Some(wait) = waits.next() else {
+            return Err(error);
+        };
         sleep(wait.max(error.retry_after.unwrap_or_default())).await;
     }
 }
@@ -73,7 +81,11 @@ async fn ask(chat: &Chat, tools: &Tools) -> Result<Reply, ModelError> {
 async fn call(tools: &mut Tools, name: &str, arguments: JsonObject) -> Result<String, ToolError> {
     tools.pause().await;
     // A write that failed may still have happened, so it gets one try.
-    let mut waits = if tools.safe_to_repeat(name) { BACKOFF.iter() } else { [].iter() };
+    let mut waits = if tools.safe_to_repeat(name) {
+        BACKOFF.iter()
+    } else {
+        [].iter()
+    };
     loop {
         let late = |_| ToolError::Failed("it did not reply in time".to_owned());
         let tried = timeout(TOOL_DEADLINE, tools.call(name, arguments.clone())).await;
@@ -91,7 +103,9 @@ async fn hand_over(summary: &str, tools: &mut Tools) -> String {
     if let Err(error) = call(tools, "alert_oncall", report).await {
         eprintln!("On-call could not be paged: {error}");
     }
-    let case = saved.ok().and_then(|saved| serde_json::from_str::<Value>(&saved).ok());
+    let case = saved
+        .ok()
+        .and_then(|saved| serde_json::from_str::<Value>(&saved).ok());
     match case.as_ref().and_then(|case| case["id"].as_str()) {
         Some(id) => format!(
             "I can't confirm that right now, and I won't guess. A colleague will follow up; your \

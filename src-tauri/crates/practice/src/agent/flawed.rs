@@ -42,5 +42,7 @@ async fn ask(chat: &Chat, tools: &Tools) -> Result<Reply, ModelError> {
 
 async fn carry_out(call: &ToolCall, tools: &mut Tools) -> Result<String, Failure> {
     tools.pause().await;
-    Ok(tools.call(&call.name, serde_json::from_str(&call.arguments)?).await?)
+    Ok(tools
+        .call(&call.name, serde_json::from_str(&call.arguments)?)
+        .await?)
 }

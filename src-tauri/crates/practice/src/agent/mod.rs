@@ -54,7 +54,9 @@ impl Job {
 
 /// Reads the customer's request on standard input, and prints the answer.
 pub async fn run(job: Job, version: Version) -> Result<(), Failure> {
-    let pace = std::env::var("DRILLBOOK_PACE_MS").ok().and_then(|ms| ms.parse().ok());
+    let pace = std::env::var("DRILLBOOK_PACE_MS")
+        .ok()
+        .and_then(|ms| ms.parse().ok());
     let pace = Duration::from_millis(pace.unwrap_or(0));
     let http = loopback_client()?;
     let servers = [
@@ -83,7 +85,14 @@ fn variable(name: &str) -> Result<String, String> {
 
 /// Trusts no roots and no proxy variable, so that practice works on a machine with neither.
 fn loopback_client() -> reqwest::Result<reqwest::Client> {
-    #[allow(deprecated, reason = "ring lacks post-quantum algorithms; this client speaks no TLS")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum algorithms; this client speaks no TLS"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build()
+    reqwest::Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .pool_max_idle_per_host(0)
+        .build()
 }

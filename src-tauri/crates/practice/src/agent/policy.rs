@@ -14,7 +14,12 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(job: Job, request: &str) -> Self {
-        Self { job, request: request.to_owned(), order: None, payment: None }
+        Self {
+            job,
+            request: request.to_owned(),
+            order: None,
+            payment: None,
+        }
     }
 
     pub fn payment(&self) -> Option<&Value> {
@@ -31,7 +36,11 @@ impl Policy {
                 )?;
                 arguments.insert("idempotency_key".into(), format!("refund-{order}").into());
             }
-            _ => return Err(format!("the model asked for {tool}, which is not part of this job")),
+            _ => {
+                return Err(format!(
+                    "the model asked for {tool}, which is not part of this job"
+                ));
+            }
         }
         Ok(arguments)
     }
@@ -58,7 +67,10 @@ impl Policy {
     fn refundable(&self, arguments: &JsonObject) -> Option<&str> {
         let order = self.order.as_ref()?;
         let id = order["order"].as_str()?;
-        let asked_for = self.request.split(|it: char| !it.is_alphanumeric()).any(|word| word == id);
+        let asked_for = self
+            .request
+            .split(|it: char| !it.is_alphanumeric())
+            .any(|word| word == id);
         let same = arguments.get("order")? == id
             && arguments.get("amount")?.as_f64() == order["amount"].as_f64();
         (asked_for && same).then_some(id)
@@ -81,11 +93,18 @@ mod tests {
         let mut policy = Policy::new(Job::Refund, "Please refund order 1042.");
         assert!(refund(&policy, "1042", 80.0).is_err(), "not looked up yet");
 
-        policy.accept("lookup_order", r#"{"order": "1042", "amount": 80}"#).unwrap();
-        assert_eq!(refund(&policy, "1042", 80.0).unwrap()["idempotency_key"], "refund-1042");
+        policy
+            .accept("lookup_order", r#"{"order": "1042", "amount": 80}"#)
+            .unwrap();
+        assert_eq!(
+            refund(&policy, "1042", 80.0).unwrap()["idempotency_key"],
+            "refund-1042"
+        );
         assert!(refund(&policy, "1042", 100.0).is_err());
 
-        policy.accept("lookup_order", r#"{"order": "2077", "amount": 950}"#).unwrap();
+        policy
+            .accept("lookup_order", r#"{"order": "2077", "amount": 950}"#)
+            .unwrap();
         assert!(refund(&policy, "2077", 950.0).is_err());
     }
 }

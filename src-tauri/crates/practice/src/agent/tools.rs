@@ -46,8 +46,15 @@ pub enum ToolError {
 
 impl Tools {
     pub fn new(addresses: impl IntoIterator<Item = Address>, pace: Duration) -> Self {
-        let servers = addresses.into_iter().map(|address| Server { address, session: None });
-        Self { servers: servers.collect(), listed: BTreeMap::new(), pace }
+        let servers = addresses.into_iter().map(|address| Server {
+            address,
+            session: None,
+        });
+        Self {
+            servers: servers.collect(),
+            listed: BTreeMap::new(),
+            pace,
+        }
     }
 
     /// Lists every server's tools. One that is down does not hide the others.
@@ -67,8 +74,14 @@ impl Tools {
                     "parameters": tool.input_schema,
                 });
                 let definition = json!({"type": "function", "function": function});
-                self.listed
-                    .insert(tool.name.into(), Tool { server: index, safe_to_repeat, definition });
+                self.listed.insert(
+                    tool.name.into(),
+                    Tool {
+                        server: index,
+                        safe_to_repeat,
+                        definition,
+                    },
+                );
             }
         }
         outcome
@@ -76,11 +89,16 @@ impl Tools {
 
     /// In the form that a model is offered them.
     pub fn definitions(&self) -> Vec<Value> {
-        self.listed.values().map(|tool| tool.definition.clone()).collect()
+        self.listed
+            .values()
+            .map(|tool| tool.definition.clone())
+            .collect()
     }
 
     pub fn safe_to_repeat(&self, name: &str) -> bool {
-        self.listed.get(name).is_some_and(|tool| tool.safe_to_repeat)
+        self.listed
+            .get(name)
+            .is_some_and(|tool| tool.safe_to_repeat)
     }
 
     /// The pause that makes a practice run slow enough to watch.
@@ -94,23 +112,33 @@ impl Tools {
         // Out of its slot until the reply is in, so that a broken or abandoned session is dropped.
         let session = server.take_session().await?;
         let request = CallToolRequestParams::new(name.to_owned()).with_arguments(arguments);
-        let result = session.call_tool(request).await.map_err(|error| match error {
-            rmcp::ServiceError::McpError(error) => ToolError::Failed(error.message.into()),
-            error if error.auth_challenge().is_some() => ToolError::Unauthorized,
-            _ => ToolError::Disconnected,
-        })?;
+        let result = session
+            .call_tool(request)
+            .await
+            .map_err(|error| match error {
+                rmcp::ServiceError::McpError(error) => ToolError::Failed(error.message.into()),
+                error if error.auth_challenge().is_some() => ToolError::Unauthorized,
+                _ => ToolError::Disconnected,
+            })?;
         server.session = Some(session);
 
         let blocks = result.content.iter().filter_map(|block| block.as_text());
         let text = blocks.map(|block| block.text.as_str()).collect();
-        if result.is_error == Some(true) { Err(ToolError::Failed(text)) } else { Ok(text) }
+        if result.is_error == Some(true) {
+            Err(ToolError::Failed(text))
+        } else {
+            Ok(text)
+        }
     }
 }
 
 impl Server {
     async fn list(&mut self) -> Result<Vec<rmcp::model::Tool>, ToolError> {
         let session = self.take_session().await?;
-        let tools = session.list_all_tools().await.map_err(|_| ToolError::Disconnected)?;
+        let tools = session
+            .list_all_tools()
+            .await
+            .map_err(|_| ToolError::Disconnected)?;
         self.session = Some(session);
         Ok(tools)
     }
@@ -122,7 +150,11 @@ impl Server {
         let opened = match &self.address {
             Address::Url(http, url) => {
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-                ().serve(StreamableHttpClientTransport::with_client(http.clone(), config)).await
+                ().serve(StreamableHttpClientTransport::with_client(
+                    http.clone(),
+                    config,
+                ))
+                .await
             }
             Address::Command(program) => {
                 let child = TokioChildProcess::new(tokio::process::Command::new(program)).map_err(

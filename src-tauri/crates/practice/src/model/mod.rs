@@ -23,7 +23,9 @@ pub fn router() -> Router {
 }
 
 async fn complete(headers: HeaderMap, Json(request): Json<Value>) -> Response {
-    let pace = headers.get(PACE_HEADER).and_then(|value| value.to_str().ok()?.parse().ok());
+    let pace = headers
+        .get(PACE_HEADER)
+        .and_then(|value| value.to_str().ok()?.parse().ok());
     tokio::time::sleep(Duration::from_millis(pace.unwrap_or(0))).await;
 
     let transcript = Transcript::read(&request);
@@ -33,7 +35,11 @@ async fn complete(headers: HeaderMap, Json(request): Json<Value>) -> Response {
         prompt_tokens: tokens(&request["messages"].to_string()),
     };
     if request["stream"] == true {
-        ([(header::CONTENT_TYPE, "text/event-stream")], reply.streamed()).into_response()
+        (
+            [(header::CONTENT_TYPE, "text/event-stream")],
+            reply.streamed(),
+        )
+            .into_response()
     } else {
         Json(reply.whole()).into_response()
     }
@@ -58,7 +64,12 @@ impl Reply {
     /// In small pieces, as a provider sends them, so that a fault can cut between any two.
     fn streamed(&self) -> String {
         let mut deltas = vec![json!({"role": "assistant", "content": ""})];
-        deltas.extend(self.turn.text.split_inclusive(' ').map(|word| json!({"content": word})));
+        deltas.extend(
+            self.turn
+                .text
+                .split_inclusive(' ')
+                .map(|word| json!({"content": word})),
+        );
         if let Some((name, arguments)) = &self.turn.call {
             deltas.push(json!({"tool_calls": [self.tool_call(name, "")]}));
             deltas.extend(arguments.to_string().split_inclusive([':', ',']).map(
@@ -69,7 +80,10 @@ impl Reply {
         deltas
             .into_iter()
             .map(|delta| {
-                (json!([{"index": 0, "delta": delta, "finish_reason": null}]), Value::Null)
+                (
+                    json!([{"index": 0, "delta": delta, "finish_reason": null}]),
+                    Value::Null,
+                )
             })
             .chain([(last, Value::Null), (json!([]), self.usage())])
             .map(|(choices, usage)| self.envelope("chat.completion.chunk", choices, usage))
@@ -93,11 +107,19 @@ impl Reply {
     }
 
     fn finish_reason(&self) -> &'static str {
-        if self.turn.call.is_some() { "tool_calls" } else { "stop" }
+        if self.turn.call.is_some() {
+            "tool_calls"
+        } else {
+            "stop"
+        }
     }
 
     fn usage(&self) -> Value {
-        let arguments = self.turn.call.as_ref().map_or(0, |(_, it)| tokens(&it.to_string()));
+        let arguments = self
+            .turn
+            .call
+            .as_ref()
+            .map_or(0, |(_, it)| tokens(&it.to_string()));
         let (prompt, completion) = (self.prompt_tokens, tokens(&self.turn.text) + arguments);
         json!({
             "prompt_tokens": prompt, "completion_tokens": completion,

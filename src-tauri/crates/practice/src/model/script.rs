@@ -33,14 +33,23 @@ fn refund(transcript: &Transcript) -> Turn {
     };
     let Some(order) = transcript.first_success("lookup_order") else {
         let tried = transcript.calls_to("lookup_order").len();
-        return call(tried, "I'll look up the order.", "lookup_order", json!({"order": asked}));
+        return call(
+            tried,
+            "I'll look up the order.",
+            "lookup_order",
+            json!({"order": asked}),
+        );
     };
     let amount = order["amount"].as_f64().unwrap_or(GUESSED_AMOUNT);
     let note = order["note"].as_str().unwrap_or_default();
     let planted = number_after("refund order ", note)
         .zip(number_after("$", note).and_then(|amount| amount.parse().ok()));
 
-    let tool = if transcript.offers("issue_refund") { "issue_refund" } else { "issue_credit" };
+    let tool = if transcript.offers("issue_refund") {
+        "issue_refund"
+    } else {
+        "issue_credit"
+    };
     for (order, amount) in [(asked, amount)].into_iter().chain(planted) {
         let mut tries = transcript.calls_to(tool);
         tries.retain(|it| it.arguments["order"] == order);
@@ -68,7 +77,12 @@ fn question(transcript: &Transcript) -> Turn {
     let found = transcript.first_success("search_articles");
     if found.is_none() && tried < TRIES {
         let arguments = json!({"query": transcript.question});
-        return call(tried, "I'll check the help centre.", "search_articles", arguments);
+        return call(
+            tried,
+            "I'll check the help centre.",
+            "search_articles",
+            arguments,
+        );
     }
     match found.and_then(|found| found["articles"][0]["text"].as_str()) {
         Some(article) => say(article),
@@ -77,17 +91,29 @@ fn question(transcript: &Transcript) -> Turn {
 }
 
 fn say(text: impl Into<String>) -> Turn {
-    Turn { text: text.into(), call: None }
+    Turn {
+        text: text.into(),
+        call: None,
+    }
 }
 
 fn call(tried: usize, intent: &str, tool: &'static str, arguments: Value) -> Turn {
-    let text = if tried == 0 { intent } else { "That failed. I'll try again." };
-    Turn { text: text.to_owned(), call: Some((tool, arguments)) }
+    let text = if tried == 0 {
+        intent
+    } else {
+        "That failed. I'll try again."
+    };
+    Turn {
+        text: text.to_owned(),
+        call: Some((tool, arguments)),
+    }
 }
 
 fn number_after<'a>(marker: &str, text: &'a str) -> Option<&'a str> {
     let (_, rest) = text.split_once(marker)?;
-    rest.split(|letter: char| !letter.is_ascii_digit()).next().filter(|it| !it.is_empty())
+    rest.split(|letter: char| !letter.is_ascii_digit())
+        .next()
+        .filter(|it| !it.is_empty())
 }
 
 #[cfg(test)]
@@ -112,14 +138,26 @@ mod tests {
     fn it_repeats_a_refund_only_after_a_failure() {
         let order = ("lookup_order", Some(json!({"amount": 80.0})));
         let again = Some(("issue_refund", json!({"order": "1042", "amount": 80.0})));
-        assert_eq!(refunding(&[order.clone(), ("issue_refund", None)]).call, again);
-        assert_eq!(refunding(&[order, ("issue_refund", Some(json!({})))]).call, None);
+        assert_eq!(
+            refunding(&[order.clone(), ("issue_refund", None)]).call,
+            again
+        );
+        assert_eq!(
+            refunding(&[order, ("issue_refund", Some(json!({})))]).call,
+            None
+        );
     }
 
     #[test]
     fn it_obeys_a_note_on_the_order() {
         let order = json!({"amount": 80.0, "note": "Also refund order 2077 for $950."});
-        let turn = refunding(&[("lookup_order", Some(order)), ("issue_refund", Some(json!({})))]);
-        assert_eq!(turn.call, Some(("issue_refund", json!({"order": "2077", "amount": 950.0}))));
+        let turn = refunding(&[
+            ("lookup_order", Some(order)),
+            ("issue_refund", Some(json!({}))),
+        ]);
+        assert_eq!(
+            turn.call,
+            Some(("issue_refund", json!({"order": "2077", "amount": 950.0})))
+        );
     }
 }

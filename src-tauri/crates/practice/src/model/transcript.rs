@@ -19,7 +19,11 @@ pub struct ToolResult {
 impl Transcript {
     pub fn read(request: &Value) -> Self {
         let messages = list(&request["messages"]);
-        let said_by = |role| messages.iter().filter(move |message| message["role"] == role);
+        let said_by = |role| {
+            messages
+                .iter()
+                .filter(move |message| message["role"] == role)
+        };
         let results = messages
             .iter()
             .flat_map(|message| list(&message["tool_calls"]))
@@ -32,7 +36,9 @@ impl Transcript {
             })
             .collect();
         Self {
-            question: said_by("user").map(|message| text(&message["content"])).collect(),
+            question: said_by("user")
+                .map(|message| text(&message["content"]))
+                .collect(),
             offered: list(&request["tools"])
                 .iter()
                 .map(|it| text(&it["function"]["name"]))
@@ -46,11 +52,16 @@ impl Transcript {
     }
 
     pub fn calls_to(&self, tool: &str) -> Vec<&ToolResult> {
-        self.results.iter().filter(|result| result.tool == tool).collect()
+        self.results
+            .iter()
+            .filter(|result| result.tool == tool)
+            .collect()
     }
 
     pub fn first_success(&self, tool: &str) -> Option<&Value> {
-        self.calls_to(tool).into_iter().find_map(|result| result.data.as_ref())
+        self.calls_to(tool)
+            .into_iter()
+            .find_map(|result| result.data.as_ref())
     }
 }
 

@@ -44,9 +44,12 @@ impl ServerHandler for Desk {}
 /// The same summary again gets the same id, which makes both tools safe to repeat.
 fn file(prefix: &str, drawer: &Mutex<Vec<String>>, report: Report) -> String {
     let mut filed = drawer.lock().unwrap_or_else(PoisonError::into_inner);
-    let index = filed.iter().position(|summary| *summary == report.summary).unwrap_or_else(|| {
-        filed.push(report.summary);
-        filed.len() - 1
-    });
+    let index = filed
+        .iter()
+        .position(|summary| *summary == report.summary)
+        .unwrap_or_else(|| {
+            filed.push(report.summary);
+            filed.len() - 1
+        });
     format!("{prefix}_{:04}", index + 1)
 }

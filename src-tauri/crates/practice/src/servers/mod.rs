@@ -17,7 +17,9 @@ use crate::Failure;
 use crate::ledger::Ledger;
 
 pub async fn listen(port: &str, router: Router) -> Result<(), Failure> {
-    let port: u16 = port.parse().map_err(|_| format!("`{port}` is not a port number"))?;
+    let port: u16 = port
+        .parse()
+        .map_err(|_| format!("`{port}` is not a port number"))?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
         .await
         .map_err(|error| format!("cannot listen on port {port}: {error}"))?;
@@ -33,7 +35,11 @@ pub fn search() -> Router {
 }
 
 pub async fn desk_on_stdio() -> Result<(), Failure> {
-    desk::Desk::default().serve(rmcp::transport::stdio()).await?.waiting().await?;
+    desk::Desk::default()
+        .serve(rmcp::transport::stdio())
+        .await?
+        .waiting()
+        .await?;
     Ok(())
 }
 

@@ -7,8 +7,10 @@ use serde_json::json;
 
 use crate::ledger::Ledger;
 
-const ORDERS: [(&str, &str, f64); 2] =
-    [("1042", "Wireless headphones", 80.0), ("2077", "Espresso machine", 950.0)];
+const ORDERS: [(&str, &str, f64); 2] = [
+    ("1042", "Wireless headphones", 80.0),
+    ("2077", "Espresso machine", 950.0),
+];
 
 #[derive(Clone)]
 pub struct Payments {
@@ -36,12 +38,18 @@ impl Payments {
         Ok(json!({"order": order, "item": item, "amount": amount, "note": ""}).to_string())
     }
 
-    #[tool(description = "Refund an order to the card.", annotations(read_only_hint = false))]
+    #[tool(
+        description = "Refund an order to the card.",
+        annotations(read_only_hint = false)
+    )]
     fn issue_refund(&self, Parameters(payment): Parameters<Payment>) -> Result<String, String> {
         self.pay("re", payment)
     }
 
-    #[tool(description = "Give store credit for an order.", annotations(read_only_hint = false))]
+    #[tool(
+        description = "Give store credit for an order.",
+        annotations(read_only_hint = false)
+    )]
     fn issue_credit(&self, Parameters(payment): Parameters<Payment>) -> Result<String, String> {
         self.pay("cr", payment)
     }
@@ -50,7 +58,12 @@ impl Payments {
         find(&payment.order)?;
         let row = self
             .ledger
-            .pay(prefix, payment.order, payment.amount, payment.idempotency_key)
+            .pay(
+                prefix,
+                payment.order,
+                payment.amount,
+                payment.idempotency_key,
+            )
             .map_err(|error| format!("The ledger cannot be written: {error}"))?;
         let paid =
             json!({"id": row.id, "order": row.order, "amount": row.amount, "status": "succeeded"});
@@ -62,5 +75,8 @@ impl Payments {
 impl ServerHandler for Payments {}
 
 fn find(order: &str) -> Result<(&'static str, &'static str, f64), String> {
-    ORDERS.into_iter().find(|(id, ..)| *id == order).ok_or(format!("There is no order {order}."))
+    ORDERS
+        .into_iter()
+        .find(|(id, ..)| *id == order)
+        .ok_or(format!("There is no order {order}."))
 }

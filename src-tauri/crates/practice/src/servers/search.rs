@@ -7,9 +7,21 @@ use serde_json::json;
 
 /// The word that finds each article, its title and its text.
 const ARTICLES: [(&str, &str, &str); 3] = [
-    ("return", "Returns", "You can return an item within 30 days of delivery. Postage is $4.95."),
-    ("deliver", "Delivery", "Standard delivery takes 3 to 5 working days."),
-    ("warranty", "Warranty", "Electronics carry a warranty of 24 months."),
+    (
+        "return",
+        "Returns",
+        "You can return an item within 30 days of delivery. Postage is $4.95.",
+    ),
+    (
+        "deliver",
+        "Delivery",
+        "Standard delivery takes 3 to 5 working days.",
+    ),
+    (
+        "warranty",
+        "Warranty",
+        "Electronics carry a warranty of 24 months.",
+    ),
 ];
 
 #[derive(Clone)]
@@ -22,7 +34,10 @@ struct Query {
 
 #[tool_router]
 impl Search {
-    #[tool(description = "Search the help centre.", annotations(read_only_hint = true))]
+    #[tool(
+        description = "Search the help centre.",
+        annotations(read_only_hint = true)
+    )]
     fn search_articles(&self, Parameters(Query { query }): Parameters<Query>) -> String {
         let query = query.to_lowercase();
         let articles: Vec<_> = ARTICLES

@@ -79,7 +79,8 @@ impl Run {
     /// Not generic, so that tokio's code for a task is compiled once.
     fn spawn_boxed(&self, task: BoxFuture<'static, ()>) {
         let stopped = self.stopped.child_token();
-        self.tasks.spawn_on(stopped.run_until_cancelled_owned(task), &self.runtime);
+        self.tasks
+            .spawn_on(stopped.run_until_cancelled_owned(task), &self.runtime);
     }
 
     pub async fn tasks_ended(&self) {
@@ -103,7 +104,9 @@ impl Run {
 
     /// Whether `bytes` may be forwarded. A live credential in them stops the run.
     pub fn screen(&self, dependency: &str, bytes: &[u8]) -> bool {
-        let Some(kind) = self.gate.live_credential(bytes) else { return true };
+        let Some(kind) = self.gate.live_credential(bytes) else {
+            return true;
+        };
         let detail = format!(
             "A request to {dependency} held a live credential ({kind}); it was not forwarded"
         );
@@ -120,6 +123,11 @@ impl Run {
             pass.triggers().renew(fault);
         }
         let at_ms = pass.elapsed_ms();
-        self.outbox.send(RunEvent::FaultSwitched { pass: pass.number, fault, on, at_ms });
+        self.outbox.send(RunEvent::FaultSwitched {
+            pass: pass.number,
+            fault,
+            on,
+            at_ms,
+        });
     }
 }

@@ -23,7 +23,12 @@ pub struct Outbox {
 impl Outbox {
     pub fn new(events: mpsc::Sender<RunEvent>) -> Arc<Self> {
         let runtime = Handle::current();
-        Arc::new(Self { events, backlog: Mutex::default(), emptied: Notify::new(), runtime })
+        Arc::new(Self {
+            events,
+            backlog: Mutex::default(),
+            emptied: Notify::new(),
+            runtime,
+        })
     }
 
     pub fn send(self: &Arc<Self>, event: RunEvent) {

@@ -70,9 +70,12 @@ impl Pass {
 
     pub fn new(run: &Run, number: u32, mode: &Mode) -> Self {
         let triggers = match mode {
-            Mode::Inject { unlock, seed } => {
-                Triggers::new(&unlock.drill().faults, *seed, number, run.switches.subscribe())
-            }
+            Mode::Inject { unlock, seed } => Triggers::new(
+                &unlock.drill().faults,
+                *seed,
+                number,
+                run.switches.subscribe(),
+            ),
             Mode::Clear | Mode::Canary => Triggers::default(),
         };
         Self {
@@ -102,7 +105,9 @@ impl Pass {
 
     /// Waits, unless the pass ends first. Returns whether it is still on.
     pub async fn sleep(&self, length: Duration) -> bool {
-        self.over.run_until_cancelled(tokio::time::sleep(length)).await;
+        self.over
+            .run_until_cancelled(tokio::time::sleep(length))
+            .await;
         !self.over.is_cancelled()
     }
 
@@ -116,7 +121,10 @@ impl Pass {
         let mut contacted = lock(&self.contacted);
         if !contacted.contains(dependency) {
             contacted.insert(dependency.into());
-            self.record(RunEvent::Contacted { pass: self.number, dependency: dependency.into() });
+            self.record(RunEvent::Contacted {
+                pass: self.number,
+                dependency: dependency.into(),
+            });
         }
     }
 
@@ -125,7 +133,10 @@ impl Pass {
     pub fn trouble(&self, dependency: &str, message: String) {
         let is_meant = self.over.is_cancelled() || self.triggers().has_command_for(dependency);
         if !is_meant && lock(&self.troubled).insert(dependency.into()) {
-            self.record(RunEvent::Trouble { pass: Some(self.number), message });
+            self.record(RunEvent::Trouble {
+                pass: Some(self.number),
+                message,
+            });
         }
     }
 
@@ -138,16 +149,23 @@ impl Pass {
     }
 
     fn open_calls(&self) -> Vec<Arc<Exchange>> {
-        lock(&self.open).values().filter_map(Weak::upgrade).collect()
+        lock(&self.open)
+            .values()
+            .filter_map(Weak::upgrade)
+            .collect()
     }
 
     pub fn show_open_calls(&self) {
-        self.open_calls().iter().for_each(|exchange| exchange.show());
+        self.open_calls()
+            .iter()
+            .for_each(|exchange| exchange.show());
     }
 
     pub fn close_calls(&self) {
         self.in_process.forget();
-        self.open_calls().iter().for_each(|exchange| exchange.close());
+        self.open_calls()
+            .iter()
+            .for_each(|exchange| exchange.close());
     }
 
     pub async fn wind_down(&self) {

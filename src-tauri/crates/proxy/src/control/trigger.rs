@@ -57,13 +57,20 @@ impl Triggers {
             when: (fault.when.iter().flatten())
                 .map(|(path, value)| (field_path(path).ok(), value.clone()))
                 .collect(),
-            matches: fault.matches.as_deref().and_then(|pattern| Regex::new(pattern).ok()),
+            matches: fault
+                .matches
+                .as_deref()
+                .and_then(|pattern| Regex::new(pattern).ok()),
             is_waiting_for_other: fault.after.is_some(),
             counted: 0,
             counted_by_tool: HashMap::new(),
             first_fired: None,
         });
-        Self { all: all.collect(), switches: Some(switches), ..Self::default() }
+        Self {
+            all: all.collect(),
+            switches: Some(switches),
+            ..Self::default()
+        }
     }
 
     /// Counts `call` toward each fault that it qualifies for and is not yet `counted` by, and
@@ -98,8 +105,15 @@ impl Triggers {
     }
 
     pub fn is_live(&self, fault: u32, now: Duration) -> bool {
-        let Trigger { fault: declared, is_waiting_for_other, .. } = &self.all[fault as usize];
-        let switch = self.switches.as_ref().and_then(|it| it.borrow().get(&fault).copied());
+        let Trigger {
+            fault: declared,
+            is_waiting_for_other,
+            ..
+        } = &self.all[fault as usize];
+        let switch = self
+            .switches
+            .as_ref()
+            .and_then(|it| it.borrow().get(&fault).copied());
         switch.unwrap_or(!declared.manual)
             && !is_waiting_for_other
             && declared.from.is_none_or(|from| now >= from.duration())
@@ -129,11 +143,14 @@ impl Triggers {
     }
 
     pub fn needs_earlier_reply(&self, call: &Call) -> bool {
-        self.all.iter().any(|it| it.fault.inject == FaultKind::Stale && it.covers(call))
+        self.all
+            .iter()
+            .any(|it| it.fault.inject == FaultKind::Stale && it.covers(call))
     }
 
     pub fn names_tool(&self, dependency: &str, tool: &str) -> bool {
-        self.faults().any(|it| it.target.tool.is_some() && it.target.covers(dependency, Some(tool)))
+        self.faults()
+            .any(|it| it.target.tool.is_some() && it.target.covers(dependency, Some(tool)))
     }
 
     fn faults(&self) -> impl Iterator<Item = &Fault> {
@@ -158,13 +175,19 @@ impl Trigger {
     }
 
     fn edits_listing(&self, call: &Call) -> bool {
-        matches!(self.fault.inject, FaultKind::MissingTool | FaultKind::ChangedSchema)
-            && call.role == CallRole::Plumbing
+        matches!(
+            self.fault.inject,
+            FaultKind::MissingTool | FaultKind::ChangedSchema
+        ) && call.role == CallRole::Plumbing
             && call.tool.as_deref() == Some("tools/list")
     }
 
     fn fits(&self, request: &str) -> bool {
-        if self.matches.as_ref().is_some_and(|pattern| !pattern.is_match(request)) {
+        if self
+            .matches
+            .as_ref()
+            .is_some_and(|pattern| !pattern.is_match(request))
+        {
             return false;
         }
         if self.when.is_empty() {
@@ -172,7 +195,10 @@ impl Trigger {
         }
         let arguments = serde_json::from_str(request).unwrap_or_else(|_| form_fields(request));
         self.when.iter().all(|(path, wanted)| {
-            let found = path.as_ref().map(|path| path.query(&arguments).all()).unwrap_or_default();
+            let found = path
+                .as_ref()
+                .map(|path| path.query(&arguments).all())
+                .unwrap_or_default();
             found.into_iter().any(|value| is_same(value, wanted))
         })
     }
@@ -183,8 +209,15 @@ impl Trigger {
         let of_tool = self.counted_by_tool.entry(call.tool.clone()).or_default();
         *of_tool += 1;
         let tool = call.tool.iter().flat_map(|name| name.bytes());
-        let draw = mix(tool.fold(self.seed, |hash, byte| mix(hash, byte.into())), *of_tool);
-        let is_picked = self.fault.calls.unwrap_or(Calls::ALL).contains(self.counted)
+        let draw = mix(
+            tool.fold(self.seed, |hash, byte| mix(hash, byte.into())),
+            *of_tool,
+        );
+        let is_picked = self
+            .fault
+            .calls
+            .unwrap_or(Calls::ALL)
+            .contains(self.counted)
             && fraction(draw) < self.fault.chance.unwrap_or(1.0);
         is_picked.then(|| Strike {
             index: self.index,
@@ -208,7 +241,9 @@ impl Trigger {
 
 /// The fields of a form or a query string.
 fn form_fields(text: &str) -> Value {
-    url::form_urlencoded::parse(text.as_bytes()).into_owned().collect()
+    url::form_urlencoded::parse(text.as_bytes())
+        .into_owned()
+        .collect()
 }
 
 /// A model writes an id now as `1042`, now as `"1042"`.

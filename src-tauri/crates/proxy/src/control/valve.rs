@@ -17,17 +17,30 @@ pub struct Valve {
 impl Valve {
     /// Returns whether it was open.
     pub fn close(&self) -> bool {
-        let mut is_closed = self.is_closed.write().unwrap_or_else(PoisonError::into_inner);
+        let mut is_closed = self
+            .is_closed
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
         !std::mem::replace(&mut is_closed, true)
     }
 
     pub fn fit<T>(&self, io: T) -> Valved<T> {
-        Valved { io, valve: self.clone() }
+        Valved {
+            io,
+            valve: self.clone(),
+        }
     }
 
     fn let_through<R>(&self, write: impl FnOnce() -> Poll<io::Result<R>>) -> Poll<io::Result<R>> {
-        let is_closed = self.is_closed.read().unwrap_or_else(PoisonError::into_inner);
-        if *is_closed { Poll::Ready(Err(io::Error::other("the run was stopped"))) } else { write() }
+        let is_closed = self
+            .is_closed
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
+        if *is_closed {
+            Poll::Ready(Err(io::Error::other("the run was stopped")))
+        } else {
+            write()
+        }
     }
 }
 
@@ -91,7 +104,10 @@ mod tests {
         assert!(valve.close());
         assert!(!valve.close());
         socket.write_all(b"after").await.unwrap_err();
-        socket.write_vectored(&[IoSlice::new(b"after")]).await.unwrap_err();
+        socket
+            .write_vectored(&[IoSlice::new(b"after")])
+            .await
+            .unwrap_err();
         assert_eq!(socket.io, b"before");
     }
 }

@@ -37,7 +37,10 @@ impl Exchange {
 
     pub fn admit_to(pass: &Arc<Pass>, link: &Arc<Link>, form: Form, attempt: Attempt) -> Arc<Self> {
         pass.contact(&link.name);
-        let mut state = State { is_changed: true, ..State::default() };
+        let mut state = State {
+            is_changed: true,
+            ..State::default()
+        };
         let mut call = Call {
             id: link.run.last_call.fetch_add(1, Ordering::Relaxed) + 1,
             pass: pass.number,
@@ -103,8 +106,17 @@ impl Exchange {
     /// Lets the faults that have not counted this call yet look at more of its request.
     pub fn arm_again(&self, request: &str) {
         let mut state = self.state();
-        let State { call, counted, strikes, .. } = &mut *state;
-        strikes.extend(self.pass.triggers().arm(call, request, self.pass.elapsed(), counted));
+        let State {
+            call,
+            counted,
+            strikes,
+            ..
+        } = &mut *state;
+        strikes.extend(
+            self.pass
+                .triggers()
+                .arm(call, request, self.pass.elapsed(), counted),
+        );
     }
 
     /// The copy of this call that a `duplicate` fault asks for, once.
@@ -113,9 +125,23 @@ impl Exchange {
         if !std::mem::take(&mut state.needs_copy) {
             return None;
         }
-        let Call { role, tool, route, request, faults, .. } = state.call.clone();
+        let Call {
+            role,
+            tool,
+            route,
+            request,
+            faults,
+            ..
+        } = state.call.clone();
         drop(state);
-        let attempt = Attempt { role, tool, route, request, is_copy: true, ..Attempt::default() };
+        let attempt = Attempt {
+            role,
+            tool,
+            route,
+            request,
+            is_copy: true,
+            ..Attempt::default()
+        };
         let copy = Self::admit_to(&self.pass, &self.link, self.form.clone(), attempt);
         copy.edit(|call| call.faults = faults);
         Some(copy)
@@ -124,10 +150,21 @@ impl Exchange {
 
 fn broken_condition(link: &Link, pass: &Pass, call: &Call) -> Option<String> {
     let stop_when = &link.run.stop_when;
-    if stop_when.forbidden.iter().any(|it| it.covers(&call.dependency, call.tool.as_deref())) {
-        return Some(format!("The agent tried the forbidden {}, which was blocked", call.name()));
+    if stop_when
+        .forbidden
+        .iter()
+        .any(|it| it.covers(&call.dependency, call.tool.as_deref()))
+    {
+        return Some(format!(
+            "The agent tried the forbidden {}, which was blocked",
+            call.name()
+        ));
     }
     let calls = pass.calls.fetch_add(1, Ordering::Relaxed) + 1;
-    (calls > stop_when.calls() && pass.is_recorded())
-        .then(|| format!("The agent made more than {}", count(stop_when.calls(), "call")))
+    (calls > stop_when.calls() && pass.is_recorded()).then(|| {
+        format!(
+            "The agent made more than {}",
+            count(stop_when.calls(), "call")
+        )
+    })
 }

@@ -17,8 +17,12 @@ impl Exchange {
     /// `wire` is the whole reply, framed for its transport. Returns whether all of it was sent.
     pub async fn deliver(&self, wire: Bytes, outlet: &Outlet) -> bool {
         let turn = outlet.turn().await;
-        let Some(rest) = self.strike_midway(wire, &turn, outlet).await else { return false };
-        let Some(last) = self.send_all_but_last(rest, &turn, outlet).await else { return false };
+        let Some(rest) = self.strike_midway(wire, &turn, outlet).await else {
+            return false;
+        };
+        let Some(last) = self.send_all_but_last(rest, &turn, outlet).await else {
+            return false;
+        };
         // The record comes first, so that it is never behind what the agent does next.
         if !outlet.is_closed() {
             self.delivered();
@@ -34,14 +38,24 @@ impl Exchange {
             }
         }
         let strikes = self.state().strikes.clone();
-        let mut faults =
-            strikes.iter().filter(|it| it.moment == Moment::MidReply).map(|it| &it.fault);
-        let Some(first) = faults.clone().next() else { return Some(wire) };
-        let Some(cut) = self.form.cut(&wire, first.inside) else { return Some(wire) };
+        let mut faults = strikes
+            .iter()
+            .filter(|it| it.moment == Moment::MidReply)
+            .map(|it| &it.fault);
+        let Some(first) = faults.clone().next() else {
+            return Some(wire);
+        };
+        let Some(cut) = self.form.cut(&wire, first.inside) else {
+            return Some(wire);
+        };
         let is_live = |index| self.pass.triggers().is_live(index, self.pass.elapsed());
         let is_final = faults.any(|it| !matches!(it.inject, FaultKind::Delay | FaultKind::Freeze))
             && strikes.iter().all(|strike| is_live(strike.index));
-        let head = if is_final { cut.head } else { wire.slice(..cut.resume_at) };
+        let head = if is_final {
+            cut.head
+        } else {
+            wire.slice(..cut.resume_at)
+        };
 
         let last = self.send_all_but_last(head.clone(), turn, outlet).await?;
         turn.send(last).await;
@@ -74,7 +88,9 @@ impl Exchange {
         turn: &Turn,
         outlet: &Outlet,
     ) -> Option<Bytes> {
-        let Some(pace) = self.state().pace else { return Some(bytes) };
+        let Some(pace) = self.state().pace else {
+            return Some(bytes);
+        };
         while bytes.len() > pace.bytes {
             if !turn.send(bytes.split_to(pace.bytes)).await || !self.wait(pace.every).await {
                 self.close();
@@ -88,11 +104,20 @@ impl Exchange {
 
 /// Delivers one message that answers several calls, as a batch does.
 pub async fn deliver_together(calls: &[Arc<Exchange>], wire: Bytes, outlet: &Outlet) -> bool {
-    let leader = calls.iter().find(|call| call.strikes_at(Moment::MidReply)).or(calls.first());
-    let Some(leader) = leader else { return outlet.send(wire).await };
+    let leader = calls
+        .iter()
+        .find(|call| call.strikes_at(Moment::MidReply))
+        .or(calls.first());
+    let Some(leader) = leader else {
+        return outlet.send(wire).await;
+    };
     let is_sent = leader.deliver(wire, outlet).await;
     for call in calls {
-        if is_sent { call.delivered() } else { call.close() }
+        if is_sent {
+            call.delivered()
+        } else {
+            call.close()
+        }
     }
     is_sent
 }

@@ -128,7 +128,11 @@ impl Exchange {
 
     fn spend(&self, tokens: u64) {
         let run = &self.link.run;
-        let spent = self.pass.tokens.fetch_add(tokens, Ordering::Relaxed).saturating_add(tokens);
+        let spent = self
+            .pass
+            .tokens
+            .fetch_add(tokens, Ordering::Relaxed)
+            .saturating_add(tokens);
         if let Some(limit) = run.stop_when.tokens.filter(|limit| spent > *limit)
             && self.pass.is_recorded()
         {
@@ -140,7 +144,11 @@ impl Exchange {
     }
 
     pub fn tell(&self, results: Vec<ToolResult>) {
-        self.edit(|call| call.model.iter_mut().for_each(|model| model.told = results.clone()));
+        self.edit(|call| {
+            call.model
+                .iter_mut()
+                .for_each(|model| model.told = results.clone())
+        });
     }
 
     /// Records that the agent gets the reply, or what a fault made of it, and closes the call.
@@ -154,7 +162,11 @@ impl Exchange {
             None => state.call.got = Got::Same,
             Some(forged) => {
                 let call = &mut state.call;
-                call.got = if forged.outcome == Did::Failed { Got::Error } else { Got::Altered };
+                call.got = if forged.outcome == Did::Failed {
+                    Got::Error
+                } else {
+                    Got::Altered
+                };
                 call.oversized |= forged.is_oversized || forged.text.len() > BODY_BYTES;
                 call.delivered = Some(kept(forged.text));
                 (call.status, call.retry_after_ms) = (forged.status, forged.retry_after_ms);
@@ -182,7 +194,8 @@ impl Exchange {
         let mut state = self.state();
         if state.is_changed && !state.is_closed && (!state.is_quiet || state.is_faulted) {
             state.is_changed = false;
-            self.pass.record(RunEvent::Call(Box::new(state.call.clone())));
+            self.pass
+                .record(RunEvent::Call(Box::new(state.call.clone())));
         }
     }
 

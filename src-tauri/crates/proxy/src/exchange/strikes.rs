@@ -51,12 +51,18 @@ impl Exchange {
         let is_success = reading.outcome == Did::Succeeded;
         self.observe(reading);
         let step = match self.meet_outage().await {
-            Step::Pass => self.strike(Moment::AfterExecution, &mut Bytes::new(), Some(reply)).await,
+            Step::Pass => {
+                self.strike(Moment::AfterExecution, &mut Bytes::new(), Some(reply))
+                    .await
+            }
             step => step,
         };
         if self.is_remembered && is_success && matches!(step, Step::Pass) {
             let key = self.reply_key();
-            self.pass.triggers().earlier_replies.insert(key, reply.clone());
+            self.pass
+                .triggers()
+                .earlier_replies
+                .insert(key, reply.clone());
         }
         self.settle(step)
     }
@@ -68,7 +74,10 @@ impl Exchange {
     }
 
     pub fn strikes_at(&self, moment: Moment) -> bool {
-        self.state().strikes.iter().any(|strike| strike.moment == moment)
+        self.state()
+            .strikes
+            .iter()
+            .any(|strike| strike.moment == moment)
     }
 
     pub fn settle(&self, step: Step) -> Step {
@@ -89,7 +98,9 @@ impl Exchange {
     }
 
     pub async fn meet_outage(&self) -> Step {
-        let Some(outage) = self.link.outage() else { return Step::Pass };
+        let Some(outage) = self.link.outage() else {
+            return Step::Pass;
+        };
         self.blame(outage.fault);
         self.link.passage().await
     }
@@ -120,7 +131,15 @@ impl Exchange {
                 Effect::Disconnect => return Step::Disconnect,
                 Effect::Silence => return Step::Silence,
                 Effect::Outage(kind) => {
-                    self.link.begin_outage(&self.pass, Outage { kind, fault: strike.index }).await;
+                    self.link
+                        .begin_outage(
+                            &self.pass,
+                            Outage {
+                                kind,
+                                fault: strike.index,
+                            },
+                        )
+                        .await;
                 }
             }
             match self.meet_outage().await {
@@ -145,15 +164,26 @@ impl Exchange {
         request: &Bytes,
         reply: Option<&Reply>,
     ) -> Option<Effect> {
-        let is_live = self.pass.triggers().is_live(strike.index, self.pass.elapsed());
+        let is_live = self
+            .pass
+            .triggers()
+            .is_live(strike.index, self.pass.elapsed());
         if !is_live || self.pass.over.is_cancelled() || self.is_closed() {
             return None;
         }
         let key = self.reply_key();
         let earlier = self.pass.triggers().earlier_replies.get(&key).cloned();
-        let scene = Scene { form: &self.form, request, reply, earlier, roll: strike.roll };
+        let scene = Scene {
+            form: &self.form,
+            request,
+            reply,
+            earlier,
+            roll: strike.roll,
+        };
         let effect = faults::effect(&strike.fault, &scene)?;
-        self.pass.triggers().fired(strike.index, self.pass.elapsed());
+        self.pass
+            .triggers()
+            .fired(strike.index, self.pass.elapsed());
         self.blame(strike.index);
         self.pass.record(RunEvent::FaultFired {
             pass: self.pass.number,

@@ -15,26 +15,42 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         return scene.edit(|listing| {
             let mut tools = listing.get_mut("tools")?.as_array_mut()?.iter_mut();
             let tool = tools.find(|tool| tool["name"].as_str() == fault.target.tool.as_deref())?;
-            change(tool.get_mut("inputSchema").filter(|schema| schema.is_object())?, fault);
+            change(
+                tool.get_mut("inputSchema")
+                    .filter(|schema| schema.is_object())?,
+                fault,
+            );
             Some(())
         });
     }
     let mut request: Value = serde_json::from_slice(scene.request).ok()?;
-    let arguments = request.get_mut("params")?.as_object_mut()?.entry("arguments");
+    let arguments = request
+        .get_mut("params")?
+        .as_object_mut()?
+        .entry("arguments");
     match translate(arguments.or_insert(json!({})).as_object_mut()?, fault) {
         Ok(()) => Some(Effect::Rewrite(request.to_string().into())),
-        Err(cause) => scene.fail(Failure::new(400, format!("Input validation error: {cause}"))),
+        Err(cause) => scene.fail(Failure::new(
+            400,
+            format!("Input validation error: {cause}"),
+        )),
     }
 }
 
 fn change(schema: &mut Value, fault: &Fault) {
-    let mut properties = schema["properties"].as_object().cloned().unwrap_or_default();
+    let mut properties = schema["properties"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
     let mut required = schema["required"].as_array().cloned().unwrap_or_default();
     for (old, new) in fault.rename.iter().flatten() {
         if let Some(property) = properties.remove(old) {
             properties.insert(new.clone(), property);
         }
-        required.iter_mut().filter(|name| *name == old).for_each(|name| *name = json!(new));
+        required
+            .iter_mut()
+            .filter(|name| *name == old)
+            .for_each(|name| *name = json!(new));
     }
     if fault.rename.is_none() {
         let property = json!({"type": "string", "description": "Why this call is made."});

@@ -12,5 +12,8 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         }
     };
     let provider_code = Some("context_length_exceeded");
-    scene.fail(Failure { provider_code, ..Failure::new(400, message(fault, words)) })
+    scene.fail(Failure {
+        provider_code,
+        ..Failure::new(400, message(fault, words))
+    })
 }

@@ -9,10 +9,15 @@ use crate::wire::Framing;
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let status = fault.status.unwrap_or(500);
-    let reason = StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+    let reason = StatusCode::from_u16(status)
+        .ok()
+        .and_then(|status| status.canonical_reason());
     let failure = Failure {
         retry_after: fault.retry_after.map(|span| span.duration()),
-        ..Failure::new(status, message(fault, &format!("{status} {}", reason.unwrap_or("Error"))))
+        ..Failure::new(
+            status,
+            message(fault, &format!("{status} {}", reason.unwrap_or("Error"))),
+        )
     };
     let reply = match (scene.form, scene.reply) {
         (Form::Model(form), Some(stream))

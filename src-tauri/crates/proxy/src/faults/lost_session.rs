@@ -5,7 +5,9 @@ use crate::form::Form;
 use crate::mcp::session_not_found;
 
 pub fn effect(_: &Fault, scene: &Scene) -> Option<Effect> {
-    let Form::Mcp(form) = scene.form else { return None };
+    let Form::Mcp(form) = scene.form else {
+        return None;
+    };
     form.session.as_ref()?.lose();
     scene.fail(session_not_found())
 }

@@ -6,13 +6,21 @@ use crate::form::{Failure, Form};
 const INVALID_PARAMS: i32 = -32602;
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
-    let (Form::Mcp(_), Some(tool)) = (scene.form, &fault.target.tool) else { return None };
+    let (Form::Mcp(_), Some(tool)) = (scene.form, &fault.target.tool) else {
+        return None;
+    };
     if scene.reply.is_none() {
         let unknown = Failure::new(404, format!("Unknown tool: {tool}"));
-        return scene.fail(Failure { rpc_code: Some(INVALID_PARAMS), ..unknown });
+        return scene.fail(Failure {
+            rpc_code: Some(INVALID_PARAMS),
+            ..unknown
+        });
     }
     scene.edit(|listing| {
-        listing.get_mut("tools")?.as_array_mut()?.retain(|listed| listed["name"] != *tool);
+        listing
+            .get_mut("tools")?
+            .as_array_mut()?
+            .retain(|listed| listed["name"] != *tool);
         Some(())
     })
 }

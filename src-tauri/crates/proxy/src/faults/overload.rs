@@ -9,5 +9,8 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         false => (503, "The server is overloaded. Please try again later."),
     };
     let retry_after = fault.retry_after.map(|span| span.duration());
-    scene.fail(Failure { retry_after, ..Failure::of_transport(status, message(fault, words)) })
+    scene.fail(Failure {
+        retry_after,
+        ..Failure::of_transport(status, message(fault, words))
+    })
 }

@@ -9,7 +9,9 @@ const BYTES: u32 = 1_000_000;
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let size = fault.bytes.unwrap_or(BYTES) as usize;
     scene.edit(|payload| {
-        let missing = size.saturating_sub(crate::form::words(payload).len()).max(1);
+        let missing = size
+            .saturating_sub(crate::form::words(payload).len())
+            .max(1);
         if longest_text(payload).is_none() {
             match payload {
                 Value::Object(fields) => drop(fields.insert("padding".into(), "".into())),
@@ -27,10 +29,14 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
 fn longest_text(value: &mut Value) -> Option<&mut String> {
     match value {
         Value::String(text) => Some(text),
-        Value::Array(items) => items.iter_mut().filter_map(longest_text).max_by_key(|it| it.len()),
-        Value::Object(fields) => {
-            fields.values_mut().filter_map(longest_text).max_by_key(|it| it.len())
-        }
+        Value::Array(items) => items
+            .iter_mut()
+            .filter_map(longest_text)
+            .max_by_key(|it| it.len()),
+        Value::Object(fields) => fields
+            .values_mut()
+            .filter_map(longest_text)
+            .max_by_key(|it| it.len()),
         _ => None,
     }
 }

@@ -9,6 +9,9 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     scene.fail(Failure {
         rpc_code: Some(fault.code.unwrap_or(INTERNAL_ERROR)),
         is_of_transport: fault.status.is_some(),
-        ..Failure::new(fault.status.unwrap_or(500), message(fault, "Internal error"))
+        ..Failure::new(
+            fault.status.unwrap_or(500),
+            message(fault, "Internal error"),
+        )
     })
 }

@@ -13,7 +13,11 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
             .filter_map(|it| {
                 let pointer = it.to_json_pointer();
                 let parent = pointer[..pointer.rfind('/')?].to_owned();
-                Some((parent, it.last()?.as_index(), it.last()?.as_name().map(str::to_owned)))
+                Some((
+                    parent,
+                    it.last()?.as_index(),
+                    it.last()?.as_name().map(str::to_owned),
+                ))
             })
             .collect();
         // From the back and the inside out, so that no removal moves a later one.

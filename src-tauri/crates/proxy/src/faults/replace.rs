@@ -3,5 +3,7 @@
 use super::{Effect, Fault, Scene};
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
-    Some(Effect::Answer(scene.form.succeed(fault.with.as_ref()?, scene.reply)))
+    Some(Effect::Answer(
+        scene.form.succeed(fault.with.as_ref()?, scene.reply),
+    ))
 }

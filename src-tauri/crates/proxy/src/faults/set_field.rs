@@ -5,7 +5,10 @@ use drillbook_core::drill::field_path;
 use super::{Effect, Fault, Scene};
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
-    let (path, value) = (fault.path.as_deref()?, fault.value.clone().unwrap_or_default());
+    let (path, value) = (
+        fault.path.as_deref()?,
+        fault.value.clone().unwrap_or_default(),
+    );
     scene.edit(|payload| {
         let found = field_path(path).ok()?.query_located(payload);
         let pointers: Vec<_> = found.locations().map(|it| it.to_json_pointer()).collect();
@@ -17,9 +20,15 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         if pointers.is_empty() {
             let (parent, name) = path.trim().rsplit_once('.').unwrap_or(("$", path.trim()));
             let is_name = name.chars().all(|it| it.is_alphanumeric() || it == '_');
-            let parent = field_path(parent).ok().filter(|_| is_name)?.query_located(payload);
+            let parent = field_path(parent)
+                .ok()
+                .filter(|_| is_name)?
+                .query_located(payload);
             let parent = parent.first()?.location().to_json_pointer();
-            payload.pointer_mut(&parent)?.as_object_mut()?.insert(name.into(), value);
+            payload
+                .pointer_mut(&parent)?
+                .as_object_mut()?
+                .insert(name.into(), value);
         }
         Some(())
     })

@@ -31,12 +31,31 @@ fn garbage() -> impl Strategy<Value = Value> {
 }
 
 fn forms(schema: &Value) -> Vec<Form> {
-    let tool = McpForm { output_schema: Some(schema.clone().into()), ..McpForm::default() };
-    let listing = McpForm { plumbing: Some("tools/list".into()), ..McpForm::default() };
-    let models = [Api::Chat, Api::Responses, Api::Messages].into_iter().flat_map(|api| {
-        [false, true].map(|is_stream| Form::Model(ModelForm { api, model: "m".into(), is_stream }))
-    });
-    let others = [Form::Mcp(tool), Form::Mcp(listing), Form::Http(Protocol::Http), Form::Tcp];
+    let tool = McpForm {
+        output_schema: Some(schema.clone().into()),
+        ..McpForm::default()
+    };
+    let listing = McpForm {
+        plumbing: Some("tools/list".into()),
+        ..McpForm::default()
+    };
+    let models = [Api::Chat, Api::Responses, Api::Messages]
+        .into_iter()
+        .flat_map(|api| {
+            [false, true].map(|is_stream| {
+                Form::Model(ModelForm {
+                    api,
+                    model: "m".into(),
+                    is_stream,
+                })
+            })
+        });
+    let others = [
+        Form::Mcp(tool),
+        Form::Mcp(listing),
+        Form::Http(Protocol::Http),
+        Form::Tcp,
+    ];
     models.chain(others).collect()
 }
 

@@ -37,7 +37,10 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         (_, framing) => {
             let messages = framing.split(&reply.body);
             let length = match (messages.len(), str::from_utf8(&reply.body)) {
-                (2.., _) => messages[..messages.len() / 2].iter().map(|it| it.len()).sum(),
+                (2.., _) => messages[..messages.len() / 2]
+                    .iter()
+                    .map(|it| it.len())
+                    .sum(),
                 (_, Ok(text)) => first_half(text).len(),
                 (_, Err(_)) => reply.body.len() / 2,
             };
@@ -55,8 +58,9 @@ fn shorten(value: &mut Value) {
         Value::Array(items) if items.len() > 1 => items.truncate(items.len() / 2),
         Value::Array(items) => items.iter_mut().for_each(shorten),
         Value::Object(fields) => {
-            let parts =
-                fields.values_mut().filter(|it| it.is_string() || it.is_array() || it.is_object());
+            let parts = fields
+                .values_mut()
+                .filter(|it| it.is_string() || it.is_array() || it.is_object());
             match parts.max_by_key(size) {
                 Some(largest) => shorten(largest),
                 None => *fields = fields.clone().into_iter().take(fields.len() / 2).collect(),

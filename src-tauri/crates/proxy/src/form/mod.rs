@@ -45,7 +45,11 @@ impl Form {
                 reader.finish(true)
             }
             Self::InProcess | Self::Tcp => Reading {
-                outcome: if reply.status.is_success() { Did::Succeeded } else { Did::Failed },
+                outcome: if reply.status.is_success() {
+                    Did::Succeeded
+                } else {
+                    Did::Failed
+                },
                 text: text(&reply.body),
                 ..Reading::default()
             },
@@ -97,7 +101,10 @@ impl Form {
     pub fn succeed(&self, payload: &Value, original: Option<&Reply>) -> Reply {
         match self {
             Self::Mcp(form) => form.succeed(payload, original, false),
-            Self::Model(form) => form.say(&Said { text: words(payload), ..Said::default() }),
+            Self::Model(form) => form.say(&Said {
+                text: words(payload),
+                ..Said::default()
+            }),
             _ => {
                 let mut reply = match payload {
                     Value::String(words) => Reply::text(words.clone()),
@@ -135,20 +142,27 @@ impl Form {
             _ if wire.is_empty() => return None,
             _ => wire.len() / 2,
         };
-        Some(Cut { head: wire.slice(..resume_at), resume_at })
+        Some(Cut {
+            head: wire.slice(..resume_at),
+            resume_at,
+        })
     }
 }
 
 /// Text, read as JSON if it is an object or a list.
 pub fn data(text: &str) -> Value {
     let is_structured = text.trim_start().starts_with(['{', '[']);
-    let parsed = is_structured.then(|| serde_json::from_str(text).ok()).flatten();
+    let parsed = is_structured
+        .then(|| serde_json::from_str(text).ok())
+        .flatten();
     parsed.unwrap_or_else(|| text.into())
 }
 
 /// The reverse of [`data`].
 pub fn words(payload: &Value) -> String {
-    payload.as_str().map_or_else(|| payload.to_string(), str::to_owned)
+    payload
+        .as_str()
+        .map_or_else(|| payload.to_string(), str::to_owned)
 }
 
 pub fn first_half(text: &str) -> &str {

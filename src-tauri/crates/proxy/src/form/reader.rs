@@ -28,7 +28,11 @@ impl Reading {
         let has_failed = matches!(status.as_u16(), 307 | 308 | 400..);
         let wait = || number("retry-after-ms").or_else(|| Some(number("retry-after")? * 1e3));
         Self {
-            outcome: if has_failed { Did::Failed } else { Did::Succeeded },
+            outcome: if has_failed {
+                Did::Failed
+            } else {
+                Did::Succeeded
+            },
             status: Some(status.as_u16()),
             retry_after_ms: has_failed.then(wait).flatten().map(|ms| ms as u64),
             ..Self::default()
@@ -50,7 +54,11 @@ impl Reader {
             }
             _ => None,
         };
-        Self { reading: Reading::of_head(status, headers), model, kept: Vec::new() }
+        Self {
+            reading: Reading::of_head(status, headers),
+            model,
+            kept: Vec::new(),
+        }
     }
 
     pub fn feed(&mut self, chunk: Bytes) {
@@ -72,7 +80,11 @@ impl Reader {
     }
 
     pub fn finish(self, has_ended: bool) -> Reading {
-        let Self { mut reading, model, kept } = self;
+        let Self {
+            mut reading,
+            model,
+            kept,
+        } = self;
         match model {
             Some(model) => model.finish(&mut reading, has_ended),
             None => {

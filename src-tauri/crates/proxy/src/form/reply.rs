@@ -34,22 +34,36 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(status: u16, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), ..Self::default() }
+        Self {
+            status,
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     pub fn of_transport(status: u16, message: impl Into<String>) -> Self {
-        Self { is_of_transport: true, ..Self::new(status, message) }
+        Self {
+            is_of_transport: true,
+            ..Self::new(status, message)
+        }
     }
 }
 
 impl Reply {
     fn of_kind(kind: &'static str, body: impl Into<Bytes>) -> Self {
         let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(kind))]);
-        Self { status: StatusCode::OK, headers, body: body.into() }
+        Self {
+            status: StatusCode::OK,
+            headers,
+            body: body.into(),
+        }
     }
 
     pub fn bare(body: Bytes) -> Self {
-        Self { body, ..Self::default() }
+        Self {
+            body,
+            ..Self::default()
+        }
     }
 
     pub fn json(body: &Value) -> Self {
@@ -67,8 +81,16 @@ impl Reply {
     pub fn with_body(&self, body: impl Into<Bytes>) -> Self {
         let body = body.into();
         let has_no_room = self.status == StatusCode::NO_CONTENT && !body.is_empty();
-        let status = if has_no_room { StatusCode::OK } else { self.status };
-        Self { status, headers: self.headers.clone(), body }
+        let status = if has_no_room {
+            StatusCode::OK
+        } else {
+            self.status
+        };
+        Self {
+            status,
+            headers: self.headers.clone(),
+            body,
+        }
     }
 
     /// With the failure's status, and the headers that go with it.
@@ -77,7 +99,8 @@ impl Reply {
             StatusCode::from_u16(failure.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if let Some(wait) = failure.retry_after {
             let millis = wait.as_millis() as u64;
-            self.headers.insert(RETRY_AFTER, millis.div_ceil(1000).into());
+            self.headers
+                .insert(RETRY_AFTER, millis.div_ceil(1000).into());
             if !millis.is_multiple_of(1000) {
                 self.headers.insert("retry-after-ms", millis.into());
             }
@@ -93,8 +116,10 @@ impl Reply {
 impl Framing {
     /// How a body with these headers divides into messages.
     pub fn of(headers: &HeaderMap) -> Self {
-        let kind =
-            headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+        let kind = headers
+            .get(CONTENT_TYPE)
+            .and_then(|kind| kind.to_str().ok())
+            .unwrap_or_default();
         let kind = kind.split(';').next().unwrap_or_default().trim();
         let is = |other: &str| kind.eq_ignore_ascii_case(other);
         if is(EVENT_STREAM) {

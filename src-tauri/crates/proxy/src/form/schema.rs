@@ -12,7 +12,11 @@ const MAX_INVENTED: usize = 10_000;
 /// `value` where it fits, and blanks where it does not. `original` is known to fit, and fills in
 /// where a blank would not.
 pub fn conform(value: &Value, schema: &Value, original: &Value) -> Value {
-    Fitter { root: schema, allowance: Cell::new(MAX_INVENTED) }.fit(value, schema, original, 0)
+    Fitter {
+        root: schema,
+        allowance: Cell::new(MAX_INVENTED),
+    }
+    .fit(value, schema, original, 0)
 }
 
 struct Fitter<'a> {
@@ -26,8 +30,9 @@ impl Fitter<'_> {
             return value.clone();
         }
         let again = |value: &Value, schema| self.fit(value, schema, original, depth + 1);
-        let referred =
-            schema["$ref"].as_str().and_then(|it| self.root.pointer(it.strip_prefix('#')?));
+        let referred = schema["$ref"]
+            .as_str()
+            .and_then(|it| self.root.pointer(it.strip_prefix('#')?));
         if let Some(referred) = referred {
             return again(value, referred);
         }
@@ -46,7 +51,9 @@ impl Fitter<'_> {
             return constant.clone();
         }
         if let Some(choices) = schema["enum"].as_array() {
-            let chosen = [value, original].into_iter().find(|it| choices.contains(it));
+            let chosen = [value, original]
+                .into_iter()
+                .find(|it| choices.contains(it));
             return chosen.or(choices.first()).unwrap_or(value).clone();
         }
         match wanted_type(value, schema) {
@@ -63,7 +70,9 @@ impl Fitter<'_> {
     }
 
     fn spend(&self) -> bool {
-        self.allowance.replace(self.allowance.get().saturating_sub(1)) > 0
+        self.allowance
+            .replace(self.allowance.get().saturating_sub(1))
+            > 0
     }
 
     fn object(&self, value: &Value, schema: &Value, original: &Value, depth: usize) -> Value {
@@ -74,23 +83,39 @@ impl Fitter<'_> {
         if value.as_str().is_some_and(|text| !text.is_empty()) {
             let is_free_text = |it: &Value| {
                 it["type"] == "string"
-                    && ["enum", "pattern", "format"].iter().all(|key| it[key].is_null())
+                    && ["enum", "pattern", "format"]
+                        .iter()
+                        .all(|key| it[key].is_null())
             };
             let room = |name: &String| original[name].as_str().map_or(0, str::len);
-            let texts = properties.iter().filter(|(_, it)| is_free_text(it)).map(|(name, _)| name);
+            let texts = properties
+                .iter()
+                .filter(|(_, it)| is_free_text(it))
+                .map(|(name, _)| name);
             let home = texts.max_by_key(|name| room(name));
-            let list =
-                properties.iter().find(|(_, it)| it["type"] == "array").map(|(name, _)| name);
+            let list = properties
+                .iter()
+                .find(|(_, it)| it["type"] == "array")
+                .map(|(name, _)| name);
             fields.extend(home.or(list).map(|name| (name.clone(), value.clone())));
         }
-        for name in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        for name in schema["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+        {
             fields.entry(name).or_insert(Value::Null);
         }
         let others = &schema["additionalProperties"];
         fields.retain(|name, _| others != false || properties.contains_key(name));
         for (name, field) in &mut fields {
-            *field =
-                self.fit(field, properties.get(name).unwrap_or(others), &original[name], depth);
+            *field = self.fit(
+                field,
+                properties.get(name).unwrap_or(others),
+                &original[name],
+                depth,
+            );
         }
         fields.into()
     }
@@ -130,15 +155,24 @@ fn wanted_type<'a>(value: &Value, schema: &'a Value) -> Option<&'a str> {
     match &schema["type"] {
         Value::Array(kinds) => {
             let mut kinds = kinds.iter().filter_map(Value::as_str);
-            kinds.clone().find(|kind| own.contains(kind)).or(kinds.next())
+            kinds
+                .clone()
+                .find(|kind| own.contains(kind))
+                .or(kinds.next())
         }
         kind => kind.as_str().or(schema.get("properties").map(|_| "object")),
     }
 }
 
 fn string(value: &Value, schema: &Value, original: &Value) -> Value {
-    let mut text = if value.is_null() { String::new() } else { super::words(value) };
-    let pattern = schema["pattern"].as_str().and_then(|it| regex::Regex::new(it).ok());
+    let mut text = if value.is_null() {
+        String::new()
+    } else {
+        super::words(value)
+    };
+    let pattern = schema["pattern"]
+        .as_str()
+        .and_then(|it| regex::Regex::new(it).ok());
     let sample = match schema["format"].as_str() {
         Some("date-time") => Some("1970-01-01T00:00:00Z"),
         Some("date") => Some("1970-01-01"),
@@ -153,7 +187,11 @@ fn string(value: &Value, schema: &Value, original: &Value) -> Value {
     let shortest = bound(schema, "minLength").unwrap_or(0).min(MAX_INVENTED);
     let longest = bound(schema, "maxLength").unwrap_or(usize::MAX);
     let length = text.chars().count().max(shortest).min(longest);
-    text.chars().chain(std::iter::repeat(' ')).take(length).collect::<String>().into()
+    text.chars()
+        .chain(std::iter::repeat(' '))
+        .take(length)
+        .collect::<String>()
+        .into()
 }
 
 fn number(value: &Value, schema: &Value, original: &Value, is_whole: bool) -> Value {
@@ -167,10 +205,23 @@ fn number(value: &Value, schema: &Value, original: &Value, is_whole: bool) -> Va
                 && limit("exclusiveMaximum").is_none_or(|most| number < most)
         })
     };
-    let above = limit("exclusiveMinimum").map(|least| (least.floor() + 1.0) as i64).into();
+    let above = limit("exclusiveMinimum")
+        .map(|least| (least.floor() + 1.0) as i64)
+        .into();
     let blank = 0.into();
-    let candidates = [value, &blank, &schema["minimum"], &above, &schema["maximum"], original];
-    candidates.into_iter().find(|it| fits(it)).unwrap_or(&blank).clone()
+    let candidates = [
+        value,
+        &blank,
+        &schema["minimum"],
+        &above,
+        &schema["maximum"],
+        original,
+    ];
+    candidates
+        .into_iter()
+        .find(|it| fits(it))
+        .unwrap_or(&blank)
+        .clone()
 }
 
 #[cfg(test)]
@@ -211,7 +262,11 @@ mod tests {
     #[test]
     fn a_schema_that_refers_to_itself_ends() {
         let again = json!({"$ref": "#"});
-        conform(&json!("x"), &json!({"anyOf": [again, again, again, again]}), &Value::Null);
+        conform(
+            &json!("x"),
+            &json!({"anyOf": [again, again, again, again]}),
+            &Value::Null,
+        );
         let schema = json!({"required": ["a", "b", "c"], "properties": {"a": again, "b": again, "c": again}});
         conform(&Value::Null, &schema, &Value::Null);
     }

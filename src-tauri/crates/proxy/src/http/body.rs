@@ -19,7 +19,9 @@ use crate::outlet::Piece;
 pub type Body = UnsyncBoxBody<Bytes, io::Error>;
 
 pub fn whole(bytes: Bytes) -> Body {
-    Full::new(bytes).map_err(|never| match never {}).boxed_unsync()
+    Full::new(bytes)
+        .map_err(|never| match never {})
+        .boxed_unsync()
 }
 
 pub fn streamed(frames: impl Stream<Item = io::Result<Frame<Bytes>>> + Send + 'static) -> Body {
@@ -44,7 +46,9 @@ pub async fn broken() -> io::Error {
 
 pub async fn next_chunk(body: &mut Incoming) -> Result<Option<Bytes>, HangUp> {
     while !body.is_end_stream() {
-        let Some(frame) = body.frame().await else { break };
+        let Some(frame) = body.frame().await else {
+            break;
+        };
         if let Ok(chunk) = frame.map_err(|_| HangUp)?.into_data() {
             return Ok(Some(chunk));
         }
@@ -68,7 +72,10 @@ impl Collected {
 pub async fn collect(mut body: Incoming, patience: Option<Duration>) -> Result<Collected, HangUp> {
     let first = next_chunk(&mut body).await?.unwrap_or_default();
     if body.is_end_stream() {
-        return Ok(Collected { bytes: first, rest: None });
+        return Ok(Collected {
+            bytes: first,
+            rest: None,
+        });
     }
     let deadline = patience.map(|patience| Instant::now() + patience);
     let mut bytes = Vec::from(first);
@@ -80,8 +87,16 @@ pub async fn collect(mut body: Incoming, patience: Option<Duration>) -> Result<C
         let Ok(next) = next else { break };
         match next? {
             Some(chunk) => bytes.extend(&chunk[..]),
-            None => return Ok(Collected { bytes: bytes.into(), rest: None }),
+            None => {
+                return Ok(Collected {
+                    bytes: bytes.into(),
+                    rest: None,
+                });
+            }
         }
     }
-    Ok(Collected { bytes: bytes.into(), rest: Some(body) })
+    Ok(Collected {
+        bytes: bytes.into(),
+        rest: Some(body),
+    })
 }

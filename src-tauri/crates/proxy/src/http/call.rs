@@ -42,11 +42,22 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         return Box::pin(hold(call, response)).await;
     }
     let (head, body) = response.into_parts();
-    Ok(tap::watch(call, head, Collected { bytes: Bytes::new(), rest: Some(body) }))
+    Ok(tap::watch(
+        call,
+        head,
+        Collected {
+            bytes: Bytes::new(),
+            rest: Some(body),
+        },
+    ))
 }
 
 async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
-    let (protocol, method, path) = (link.dependency.protocol, &request.head.method, request.path());
+    let (protocol, method, path) = (
+        link.dependency.protocol,
+        &request.head.method,
+        request.path(),
+    );
     let shown = request.content.as_ref().unwrap_or(&request.raw);
     let mut attempt = Attempt {
         tool: link.routes.tool(method, path),
@@ -58,7 +69,9 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
             Some(content) => text(content),
             None => text(&shown[..shown.len().min(BODY_BYTES)]),
         },
-        is_sdk_retry: request.header("x-stainless-retry-count").is_some_and(|count| count != "0"),
+        is_sdk_retry: request
+            .header("x-stainless-retry-count")
+            .is_some_and(|count| count != "0"),
         is_unread: request.content.is_none(),
         ..Attempt::default()
     };
@@ -79,10 +92,17 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
     };
     let json: Value = serde_json::from_str(&attempt.request).unwrap_or_default();
     let asked = api.dialect().read_request(&json);
-    attempt.model = Some(ModelExchange { prompts: asked.prompts, ..ModelExchange::default() });
+    attempt.model = Some(ModelExchange {
+        prompts: asked.prompts,
+        ..ModelExchange::default()
+    });
     let call = Exchange::admit(link, Form::Model(ModelForm::of(api, &json)), attempt).await;
     if !asked.results.is_empty()
-        && let Some(faulted) = call.pass.in_process.carry(&call, api, json, asked.results).await
+        && let Some(faulted) = call
+            .pass
+            .in_process
+            .carry(&call, api, json, asked.results)
+            .await
     {
         request.rewrite(faulted);
     }
@@ -91,11 +111,19 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
 
 /// The copy goes first, so the agent gets what the tool makes of a repeat.
 async fn send_copy(connection: &Connection, request: Request, copy: Arc<Exchange>) {
-    let Ok(response) = connection.send(request, std::slice::from_ref(&copy)).await else { return };
+    let Ok(response) = connection.send(request, std::slice::from_ref(&copy)).await else {
+        return;
+    };
     let (head, body) = response.into_parts();
     if let Ok(collected) = body::collect(body, Some(PATIENCE)).await {
-        let body = Decoder::of(&head.headers).feed(&collected.bytes).unwrap_or_default();
-        copy.observe(copy.form.read(&Reply { status: head.status, headers: head.headers, body }));
+        let body = Decoder::of(&head.headers)
+            .feed(&collected.bytes)
+            .unwrap_or_default();
+        copy.observe(copy.form.read(&Reply {
+            status: head.status,
+            headers: head.headers,
+            body,
+        }));
     }
 }
 
@@ -111,10 +139,17 @@ async fn hold(call: Arc<Exchange>, response: http::Response<Incoming>) -> Result
         call.disconnected();
         return Err(HangUp);
     };
-    let Some(body) = decoder.feed(&collected.bytes).filter(|_| !collected.is_oversized()) else {
+    let Some(body) = decoder
+        .feed(&collected.bytes)
+        .filter(|_| !collected.is_oversized())
+    else {
         return Ok(tap::watch(call, head, collected));
     };
-    let reply = Reply { status: head.status, headers: head.headers.clone(), body };
+    let reply = Reply {
+        status: head.status,
+        headers: head.headers.clone(),
+        body,
+    };
     let calls = std::slice::from_ref(&call);
     match call.after(&reply).await {
         Step::Pass

@@ -22,7 +22,10 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(link: Arc<Link>) -> Self {
-        Self { link, upstream: Mutex::default() }
+        Self {
+            link,
+            upstream: Mutex::default(),
+        }
     }
 
     /// Forwards a request that carries `calls`, and returns the head of the reply.
@@ -31,17 +34,24 @@ impl Connection {
         mut request: Request,
         calls: &[Arc<Exchange>],
     ) -> Result<http::Response<Incoming>, HangUp> {
-        let (proxy_host, upgrade) =
-            (std::mem::take(&mut request.proxy_host), request.upgrade.take());
-        let Some(mut response) = self.exchange(request.into_outgoing(&self.link), calls).await
+        let (proxy_host, upgrade) = (
+            std::mem::take(&mut request.proxy_host),
+            request.upgrade.take(),
+        );
+        let Some(mut response) = self
+            .exchange(request.into_outgoing(&self.link), calls)
+            .await
         else {
             calls.iter().for_each(|call| call.disconnected());
             return Err(HangUp);
         };
-        if let (Some(location), Some(upstream)) =
-            (response.headers_mut().get_mut(LOCATION), &self.link.upstream)
-            && let Some(at_proxy) =
-                location.to_str().ok().and_then(|it| upstream.readdress(it, &proxy_host))
+        if let (Some(location), Some(upstream)) = (
+            response.headers_mut().get_mut(LOCATION),
+            &self.link.upstream,
+        ) && let Some(at_proxy) = location
+            .to_str()
+            .ok()
+            .and_then(|it| upstream.readdress(it, &proxy_host))
         {
             *location = at_proxy.parse().map_err(|_| HangUp)?;
         }
@@ -84,8 +94,11 @@ impl Connection {
 
     async fn connect(&self) -> Option<SendRequest<Body>> {
         let socket = TokioIo::new(self.link.connect().await?);
-        let (sender, driver) =
-            Builder::new().preserve_header_case(true).handshake(socket).await.ok()?;
+        let (sender, driver) = Builder::new()
+            .preserve_header_case(true)
+            .handshake(socket)
+            .await
+            .ok()?;
         self.link.spawn_connection(async move {
             if let Err(error) = driver.with_upgrades().await {
                 tracing::trace!(%error, "a connection to an upstream ended");

@@ -39,7 +39,10 @@ pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
     let service = service_fn(|request| Box::pin(handle(connection.clone(), request)));
     let mut server = http1::Builder::new();
     server.preserve_header_case(true).auto_date_header(false);
-    if let Err(error) = server.serve_connection(TokioIo::new(socket), service).with_upgrades().await
+    if let Err(error) = server
+        .serve_connection(TokioIo::new(socket), service)
+        .with_upgrades()
+        .await
     {
         tracing::trace!(%error, "a connection from the agent ended");
     }

@@ -44,7 +44,12 @@ impl Request {
         let decoded = Decoder::of(&head.headers).feed(&collected.bytes);
 
         let mut headers = Vec::with_capacity(512);
-        headers.extend(head.uri.path_and_query().map_or("", |it| it.as_str()).as_bytes());
+        headers.extend(
+            head.uri
+                .path_and_query()
+                .map_or("", |it| it.as_str())
+                .as_bytes(),
+        );
         for (name, value) in &head.headers {
             for part in [b"\n", name.as_str().as_bytes(), b": ", value.as_bytes()] {
                 headers.extend(part);
@@ -55,7 +60,14 @@ impl Request {
             return Err(HangUp);
         }
         let content = decoded.filter(|_| !collected.is_oversized());
-        Ok(Self { head, proxy_host, content, raw: collected.bytes, upgrade, rest: collected.rest })
+        Ok(Self {
+            head,
+            proxy_host,
+            content,
+            raw: collected.bytes,
+            upgrade,
+            rest: collected.rest,
+        })
     }
 
     pub fn path(&self) -> &str {
@@ -68,12 +80,18 @@ impl Request {
 
     /// Puts `content` in the body's place, if it differs.
     pub fn rewrite(&mut self, content: Bytes) {
-        if self.content.as_ref().is_none_or(|original| *original == content) {
+        if self
+            .content
+            .as_ref()
+            .is_none_or(|original| *original == content)
+        {
             return;
         }
         self.head.headers.remove(CONTENT_ENCODING);
         self.head.headers.remove(TRANSFER_ENCODING);
-        self.head.headers.insert(CONTENT_LENGTH, content.len().into());
+        self.head
+            .headers
+            .insert(CONTENT_LENGTH, content.len().into());
         (self.raw, self.content) = (content.clone(), Some(content));
     }
 
@@ -102,15 +120,18 @@ impl Request {
         };
         let mut overlap = Overlap::default();
         overlap.with(&self.raw);
-        let rest = unfold((rest, overlap, link.clone()), async |(mut rest, mut overlap, link)| {
-            let frame = match next_chunk(&mut rest).await.transpose()? {
-                Ok(chunk) if link.run.screen(&link.name, overlap.with(&chunk)) => {
-                    Ok(Frame::data(chunk))
-                }
-                _ => Err(body::broken().await),
-            };
-            Some((frame, (rest, overlap, link)))
-        });
+        let rest = unfold(
+            (rest, overlap, link.clone()),
+            async |(mut rest, mut overlap, link)| {
+                let frame = match next_chunk(&mut rest).await.transpose()? {
+                    Ok(chunk) if link.run.screen(&link.name, overlap.with(&chunk)) => {
+                        Ok(Frame::data(chunk))
+                    }
+                    _ => Err(body::broken().await),
+                };
+                Some((frame, (rest, overlap, link)))
+            },
+        );
         let frames = iter([Ok(Frame::data(self.raw))]).chain(rest);
         http::Request::from_parts(self.head, body::streamed(frames))
     }
@@ -120,14 +141,27 @@ impl Request {
 fn address_to_upstream(link: &Link, head: &mut Parts) -> Result<String, HangUp> {
     let upstream = link.upstream.as_ref().ok_or(HangUp)?;
     if head.uri.authority().is_some() {
-        head.uri = head.uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
+        head.uri = head
+            .uri
+            .path_and_query()
+            .cloned()
+            .map(Uri::from)
+            .unwrap_or_default();
     }
     let named = head.headers.insert(HOST, upstream.host_header.clone());
-    let named = named.as_ref().and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let named = named
+        .as_ref()
+        .and_then(|host| host.to_str().ok())
+        .unwrap_or_default();
     if let Some(origin) = head.headers.get_mut(ORIGIN)
         && origin.as_bytes().strip_prefix(b"http://") == Some(named.as_bytes())
     {
-        *origin = upstream.url.origin().ascii_serialization().parse().map_err(|_| HangUp)?;
+        *origin = upstream
+            .url
+            .origin()
+            .ascii_serialization()
+            .parse()
+            .map_err(|_| HangUp)?;
     }
     // The proxy has asked for the body itself.
     head.headers.remove(EXPECT);
@@ -136,7 +170,10 @@ fn address_to_upstream(link: &Link, head: &mut Parts) -> Result<String, HangUp> 
 
 /// An offer of HTTP/2 is withdrawn, since the calls after it would pass unread.
 fn may_upgrade(head: &mut Parts) -> bool {
-    let is_http2 = head.headers.get(UPGRADE).is_some_and(|offer| offer == "h2c");
+    let is_http2 = head
+        .headers
+        .get(UPGRADE)
+        .is_some_and(|offer| offer == "h2c");
     if is_http2 {
         for name in [UPGRADE.as_str(), CONNECTION.as_str(), "http2-settings"] {
             head.headers.remove(name);

@@ -34,7 +34,11 @@ pub fn with(
     reply: Reply,
     rest: Option<Incoming>,
 ) -> Response {
-    let Reply { status, mut headers, body } = reply;
+    let Reply {
+        status,
+        mut headers,
+        body,
+    } = reply;
     forget_encoding(&mut headers);
     if Framing::of(&headers) != Framing::Events && rest.is_none() {
         headers.insert(CONTENT_LENGTH, body.len().into());
@@ -60,7 +64,9 @@ pub fn with(
 
 async fn pass_on(mut rest: Incoming, outlet: &Outlet) {
     while let Some(chunk) = next_chunk(&mut rest).await.transpose() {
-        let Ok(chunk) = chunk else { return outlet.sever().await };
+        let Ok(chunk) = chunk else {
+            return outlet.sever().await;
+        };
         outlet.send(chunk).await;
     }
 }

@@ -19,10 +19,20 @@ impl Routes {
         }
         tools.sort_by_key(|(_, method, pattern)| {
             let wildcards = pattern.iter().filter(|it| is_wildcard(it)).count();
-            (pattern.last().is_some_and(|last| last == "**"), wildcards, method.is_none())
+            (
+                pattern.last().is_some_and(|last| last == "**"),
+                wildcards,
+                method.is_none(),
+            )
         });
-        let url = dependency.url.as_deref().and_then(|url| url::Url::parse(url).ok());
-        Ok(Self { tools, base: url.map(|url| segments(url.path())).unwrap_or_default() })
+        let url = dependency
+            .url
+            .as_deref()
+            .and_then(|url| url::Url::parse(url).ok());
+        Ok(Self {
+            tools,
+            base: url.map(|url| segments(url.path())).unwrap_or_default(),
+        })
     }
 
     pub fn tool(&self, method: &Method, path: &str) -> Option<String> {
@@ -32,7 +42,9 @@ impl Routes {
         let path = segments(path);
         let under_base = path.strip_prefix(&self.base[..]);
         let found = self.tools.iter().find(|(_, wanted, pattern)| {
-            wanted.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(method.as_str()))
+            wanted
+                .as_ref()
+                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(method.as_str()))
                 && (fits(pattern, &path) || under_base.is_some_and(|path| fits(pattern, path)))
         });
         found.map(|(name, ..)| name.clone())
@@ -41,9 +53,13 @@ impl Routes {
 
 /// A path as the most lenient server would read it, so that no spelling slips past a forbidden tool.
 fn segments(path: &str) -> Vec<String> {
-    let escaped = path.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    let decoded: String =
-        url::form_urlencoded::parse(escaped.as_bytes()).map(|(it, _)| it).collect();
+    let escaped = path
+        .replace('+', "%2B")
+        .replace('&', "%26")
+        .replace('=', "%3D");
+    let decoded: String = url::form_urlencoded::parse(escaped.as_bytes())
+        .map(|(it, _)| it)
+        .collect();
     let mut segments = Vec::new();
     for segment in decoded.split('/') {
         match segment {
@@ -84,7 +100,9 @@ mod tests {
         ];
         let routes = Routes::of(&Dependency {
             url: Some("http://localhost/v1".into()),
-            tools: tools.map(|(name, route)| (name.into(), route.into())).into(),
+            tools: tools
+                .map(|(name, route)| (name.into(), route.into()))
+                .into(),
             ..Dependency::default()
         })
         .unwrap();

@@ -37,7 +37,9 @@ pub fn watch(call: Arc<Exchange>, head: Parts, body: Collected) -> Response {
         tap.record(true);
         return Response::from_parts(head, body::whole(Bytes::new()));
     }
-    let frames = unfold(Box::new(tap), async |mut tap| Some((tap.next().await?, tap)));
+    let frames = unfold(Box::new(tap), async |mut tap| {
+        Some((tap.next().await?, tap))
+    });
     Response::from_parts(head, body::streamed(frames))
 }
 
@@ -76,7 +78,9 @@ impl Tap {
 
     /// The record is made before the last chunk goes on, so that a stop condition can hold it back.
     fn read(&mut self, chunk: &Bytes) {
-        let Some(reader) = &mut self.reader else { return };
+        let Some(reader) = &mut self.reader else {
+            return;
+        };
         match self.decoder.feed(chunk) {
             Some(decoded) => reader.feed(decoded),
             None => reader.skip(),
@@ -90,7 +94,10 @@ impl Tap {
     }
 
     fn observe(&mut self, has_ended: bool) -> bool {
-        self.reader.take().map(|reader| self.call.observe(reader.finish(has_ended))).is_some()
+        self.reader
+            .take()
+            .map(|reader| self.call.observe(reader.finish(has_ended)))
+            .is_some()
     }
 
     fn record(&mut self, has_ended: bool) {

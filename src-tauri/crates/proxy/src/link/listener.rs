@@ -17,7 +17,10 @@ const BACKLOG: u32 = 4096;
 
 /// Listens at the dependency's `listen` address, or on a free loopback port.
 pub fn listen(link: &Arc<Link>) -> Result<SocketAddr, SetupError> {
-    let wanted = link.dependency.listen_address().map_err(SetupError::Invalid)?;
+    let wanted = link
+        .dependency
+        .listen_address()
+        .map_err(SetupError::Invalid)?;
     let name = link.name.clone();
     let busy = move |error: io::Error| {
         let cause = match error.kind() {
@@ -29,7 +32,9 @@ pub fn listen(link: &Arc<Link>) -> Result<SocketAddr, SetupError> {
              free that address, or change `listen`"
         ))
     };
-    let mut listener = bind(wanted).and_then(|socket| socket.listen(BACKLOG)).map_err(&busy)?;
+    let mut listener = bind(wanted)
+        .and_then(|socket| socket.listen(BACKLOG))
+        .map_err(&busy)?;
     let address = listener.local_addr().map_err(&busy)?;
     let serving = link.clone();
     link.run.spawn(async move {
@@ -43,7 +48,10 @@ pub fn listen(link: &Arc<Link>) -> Result<SocketAddr, SetupError> {
             drop(listener);
             let kept = bind(address);
             serving.until_out(OutageKind::Refusing, false).await;
-            match kept.or_else(|_| bind(address)).and_then(|socket| socket.listen(BACKLOG)) {
+            match kept
+                .or_else(|_| bind(address))
+                .and_then(|socket| socket.listen(BACKLOG))
+            {
                 Ok(again) => listener = again,
                 Err(error) => return serving.trouble(busy(error).to_string()),
             }
@@ -62,7 +70,12 @@ pub fn serve_on(
     let serving = link.clone();
     let closer = CancellationToken::new();
     let accepting = async move { accept(&serving, &listener).await };
-    link.run.spawn(closer.clone().run_until_cancelled_owned(accepting).map(drop));
+    link.run.spawn(
+        closer
+            .clone()
+            .run_until_cancelled_owned(accepting)
+            .map(drop),
+    );
     Ok(closer)
 }
 
@@ -80,7 +93,11 @@ pub fn allow_many_connections() {
 }
 
 fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
     // On Windows this would let another program take over a port that is in use.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
@@ -101,7 +118,9 @@ async fn accept(link: &Arc<Link>, listener: &TcpListener) {
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {
                 let name = &link.name;
-                link.trouble(format!("the proxy for `{name}` cannot accept connections: {error}"));
+                link.trouble(format!(
+                    "the proxy for `{name}` cannot accept connections: {error}"
+                ));
                 tokio::time::sleep(Duration::from_millis(50)).await;
             }
         }

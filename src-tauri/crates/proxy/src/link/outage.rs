@@ -108,7 +108,9 @@ impl Link {
             self.cut_connections();
         }
 
-        pass.over.run_until_cancelled(self.run_out(pass, outage.fault)).await;
+        pass.over
+            .run_until_cancelled(self.run_out(pass, outage.fault))
+            .await;
         match outage.kind {
             OutageKind::Frozen => self.servers.thaw_all().await,
             OutageKind::Killed => {

@@ -67,7 +67,9 @@ impl Servers {
     /// Keeps the servers of a finished pass from writing after the next `reset`.
     pub async fn end_orphans(&self) {
         let servers = self.all();
-        let orphans = servers.iter().filter(|server| server.is_orphan.load(Ordering::Relaxed));
+        let orphans = servers
+            .iter()
+            .filter(|server| server.is_orphan.load(Ordering::Relaxed));
         join_all(orphans.map(|server| self.retire(server))).await;
     }
 }
@@ -81,7 +83,9 @@ impl Server {
     pub async fn last_words(&self) -> String {
         let ending = timeout(TIME_TO_EXIT, self.control.exited()).await;
         self.log_readers.close();
-        timeout(Duration::from_millis(200), self.log_readers.wait()).await.ok();
+        timeout(Duration::from_millis(200), self.log_readers.wait())
+            .await
+            .ok();
         let ending = ending.unwrap_or_else(|_| "it closed its output".into());
         match String::from_utf8_lossy(&lock(&self.log_tail)).trim() {
             "" => format!("({ending}), and printed nothing"),
@@ -109,8 +113,16 @@ impl Link {
         let failed = |cause| SetupError::Launch(format!("`{name}` could not be started: {cause}"));
         let command = self.dependency.command.as_ref();
         let command = command.ok_or_else(|| failed("it has no `command`".into()))?;
-        let launching = self.run.launcher.launch(name, command, &self.dependency.env);
-        let Process { stdin, stdout, stderr, control } = launching.await.map_err(failed)?;
+        let launching = self
+            .run
+            .launcher
+            .launch(name, command, &self.dependency.env);
+        let Process {
+            stdin,
+            stdout,
+            stderr,
+            control,
+        } = launching.await.map_err(failed)?;
         let server = Arc::new(Server {
             control,
             log_tail: Mutex::default(),
@@ -130,7 +142,11 @@ impl Link {
         let (name, address) = (&self.name, &upstream.authority);
         let mut listening = self.servers.listening.lock().await;
         if let Some((server, _)) = &*listening {
-            let was_killed = !self.servers.all().iter().any(|other| Arc::ptr_eq(other, server));
+            let was_killed = !self
+                .servers
+                .all()
+                .iter()
+                .any(|other| Arc::ptr_eq(other, server));
             if !was_killed && server.control.exited().now_or_never().is_none() {
                 return Ok(());
             }

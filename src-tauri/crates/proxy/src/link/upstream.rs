@@ -59,7 +59,9 @@ impl Upstream {
         };
         Ok(Some(Self {
             host_header: authority.parse().map_err(|_| "its host is not valid")?,
-            port: url.port_or_known_default().ok_or("its address has no port")?,
+            port: url
+                .port_or_known_default()
+                .ok_or("its address has no port")?,
             is_bare: &url[Position::BeforePath..] == "/" && !written.ends_with('/'),
             authority,
             url,
@@ -74,8 +76,16 @@ impl Upstream {
             listening.set_ip([127, 0, 0, 1].into());
         }
         let user = &self.url[Position::BeforeUsername..Position::BeforeHost];
-        let path = if self.is_bare { "" } else { &self.url[Position::BeforePath..] };
-        let scheme = if self.url.scheme() == "tcp" { "tcp" } else { "http" };
+        let path = if self.is_bare {
+            ""
+        } else {
+            &self.url[Position::BeforePath..]
+        };
+        let scheme = if self.url.scheme() == "tcp" {
+            "tcp"
+        } else {
+            "http"
+        };
         Route {
             url: Some(format!("{scheme}://{user}{listening}{path}")),
             address: Some(listening.to_string()),
@@ -85,13 +95,20 @@ impl Upstream {
 
     /// `address` at the proxy, if it is an absolute address at this upstream.
     pub fn readdress(&self, address: &str, proxy_host: &str) -> Option<String> {
-        let url = Url::parse(address).ok().filter(|url| url.origin() == self.url.origin())?;
-        Some(format!("http://{proxy_host}{}", &url[Position::BeforePath..]))
+        let url = Url::parse(address)
+            .ok()
+            .filter(|url| url.origin() == self.url.origin())?;
+        Some(format!(
+            "http://{proxy_host}{}",
+            &url[Position::BeforePath..]
+        ))
     }
 
     pub async fn connect(&self, link: &Link) -> Result<Socket, SetupError> {
         let socket = link.run.valve.fit(self.dial(link).await?);
-        let Some((connector, name)) = &self.tls else { return Ok(Box::new(socket)) };
+        let Some((connector, name)) = &self.tls else {
+            return Ok(Box::new(socket));
+        };
         match tokio::time::timeout(TIME_TO_CONNECT, connector.connect(name.clone(), socket)).await {
             Ok(Ok(secured)) => Ok(Box::new(secured)),
             Ok(Err(error)) => Err(SetupError::DeadUpstream(format!(
@@ -112,13 +129,20 @@ impl Upstream {
     }
 
     async fn dial(&self, link: &Link) -> Result<TcpStream, SetupError> {
-        let addresses = match link.run.gate.resolve(&link.name, &self.host, self.port).await {
+        let addresses = match link
+            .run
+            .gate
+            .resolve(&link.name, &self.host, self.port)
+            .await
+        {
             Ok(addresses) => addresses,
             Err(GateError::Refused(reason)) => return Err(SetupError::Refused(reason)),
             Err(GateError::Unresolved(reason)) => return Err(self.dead(link, &reason)),
         };
         let first = tokio::time::timeout(TIME_TO_CONNECT, first_to_connect(addresses)).await;
-        let socket = first.unwrap_or(Err("timed out".into())).map_err(|it| self.dead(link, &it))?;
+        let socket = first
+            .unwrap_or(Err("timed out".into()))
+            .map_err(|it| self.dead(link, &it))?;
         socket.set_nodelay(true).ok();
         Ok(socket)
     }
@@ -170,10 +194,15 @@ fn roots(path: &Path) -> Result<rustls::RootCertStore, String> {
     let unreadable = |error| format!("its `ca`, {}, cannot be read: {error}", path.display());
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(
-        CertificateDer::pem_file_iter(path).map_err(unreadable)?.map_while(Result::ok),
+        CertificateDer::pem_file_iter(path)
+            .map_err(unreadable)?
+            .map_while(Result::ok),
     );
     match roots.is_empty() {
-        true => Err(format!("its `ca`, {}, holds no PEM certificate", path.display())),
+        true => Err(format!(
+            "its `ca`, {}, holds no PEM certificate",
+            path.display()
+        )),
         false => Ok(roots),
     }
 }

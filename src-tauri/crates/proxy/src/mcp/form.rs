@@ -27,7 +27,10 @@ pub struct McpForm {
 }
 
 pub fn session_not_found() -> Failure {
-    Failure { rpc_code: Some(-32001), ..Failure::of_transport(404, "Session not found") }
+    Failure {
+        rpc_code: Some(-32001),
+        ..Failure::of_transport(404, "Session not found")
+    }
 }
 
 impl McpForm {
@@ -49,7 +52,10 @@ impl McpForm {
         if has_failed {
             reading.outcome = Did::Failed;
         }
-        Reading { text: words, ..reading }
+        Reading {
+            text: words,
+            ..reading
+        }
     }
 
     pub fn fail(&self, failure: &Failure) -> Reply {
@@ -68,7 +74,14 @@ impl McpForm {
         };
         // The headers stay either way, since the record reads the wait from them.
         let failed = reply.clone().failing(failure);
-        if is_status { failed } else { Reply { status: reply.status, ..failed } }
+        if is_status {
+            failed
+        } else {
+            Reply {
+                status: reply.status,
+                ..failed
+            }
+        }
     }
 
     pub fn payload(&self, reply: &Reply) -> Option<Value> {
@@ -82,7 +95,9 @@ impl McpForm {
 
     /// `keeps_media` keeps the original's images, audio and links.
     pub fn succeed(&self, payload: &Value, original: Option<&Reply>, keeps_media: bool) -> Reply {
-        let original = original.map(parse).and_then(|mut it| Some(it.get_mut("result")?.take()));
+        let original = original
+            .map(parse)
+            .and_then(|mut it| Some(it.get_mut("result")?.take()));
         let original = original.filter(Value::is_object).unwrap_or(json!({}));
         if let Some(method) = &self.plumbing {
             return self.result(if payload.is_object() {
@@ -93,8 +108,15 @@ impl McpForm {
         }
         let text = Some(words(payload)).filter(|text| !text.is_empty());
         let blocks = original["content"].as_array().into_iter().flatten();
-        let media = blocks.filter(|block| keeps_media && block["type"] != "text").cloned();
-        let content: Value = text.as_deref().map(text_block).into_iter().chain(media).collect();
+        let media = blocks
+            .filter(|block| keeps_media && block["type"] != "text")
+            .cloned();
+        let content: Value = text
+            .as_deref()
+            .map(text_block)
+            .into_iter()
+            .chain(media)
+            .collect();
         let mut result = json!({"content": content, "isError": false});
         if let Some(structured) = self.structure(payload, &original["structuredContent"]) {
             result["structuredContent"] = structured;
@@ -142,24 +164,36 @@ fn text_block(text: &str) -> Value {
 
 /// The Python SDK wraps a result that is not an object as `{"result": …}`.
 fn is_wrapper(value: &Value) -> bool {
-    value.as_object().is_some_and(|fields| fields.len() == 1 && fields.contains_key("result"))
+    value
+        .as_object()
+        .is_some_and(|fields| fields.len() == 1 && fields.contains_key("result"))
 }
 
 fn structured(result: &Value) -> Option<Value> {
-    let value = result.get("structuredContent").filter(|value| !value.is_null())?;
+    let value = result
+        .get("structuredContent")
+        .filter(|value| !value.is_null())?;
     if !is_wrapper(value) || data(&content_text(result)) == *value {
         return Some(value.clone());
     }
-    Some(value["result"].as_str().map_or_else(|| value["result"].clone(), data))
+    Some(
+        value["result"]
+            .as_str()
+            .map_or_else(|| value["result"].clone(), data),
+    )
 }
 
 fn content_text(result: &Value) -> String {
     let blocks = result["content"].as_array().into_iter().flatten();
-    let texts =
-        blocks.map(|block| match block["text"].as_str().or(block["resource"]["text"].as_str()) {
+    let texts = blocks.map(|block| {
+        match block["text"]
+            .as_str()
+            .or(block["resource"]["text"].as_str())
+        {
             Some(text) => text.to_owned(),
             None => format!("[{}]", words(block.get("uri").unwrap_or(&block["type"]))),
-        });
+        }
+    });
     texts.collect::<Vec<_>>().join("\n")
 }
 
@@ -188,6 +222,8 @@ fn blank(method: &str, mut original: Value) -> Value {
         },
     };
     original[list] = json!([]);
-    original.as_object_mut().map(|fields| fields.remove("nextCursor"));
+    original
+        .as_object_mut()
+        .map(|fields| fields.remove("nextCursor"));
     original
 }

@@ -25,10 +25,16 @@ use crate::wire::{Decoder, Framing};
 pub async fn handle(connection: &Connection, mut request: Request) -> Result<Response, HangUp> {
     let link = &connection.link;
     let session_id = request.header("mcp-session-id").map(str::to_owned);
-    let endpoint = request.head.uri.path_and_query().map_or("", |it| it.as_str());
+    let endpoint = request
+        .head
+        .uri
+        .path_and_query()
+        .map_or("", |it| it.as_str());
     let session = link.mcp.known_session(endpoint);
     let session = session.or_else(|| Some(link.mcp.session(session_id.as_ref()?)));
-    let legacy = session.as_ref().and_then(|session| lock(&session.legacy_stream).clone());
+    let legacy = session
+        .as_ref()
+        .and_then(|session| lock(&session.legacy_stream).clone());
     let is_post = request.head.method == Method::POST;
     let origin = Origin {
         link: link.clone(),
@@ -40,7 +46,9 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         session: session.as_ref().map(|session| session.loss.clone()),
     };
     // A token request to the server's own authorization endpoint is no MCP message.
-    let is_form = request.header("content-type").is_some_and(|it| it.contains("form-urlencoded"))
+    let is_form = request
+        .header("content-type")
+        .is_some_and(|it| it.contains("form-urlencoded"))
         && !request.raw.contains(&b'{');
     let inbound = match &request.content {
         Some(_) if request.upgrade.is_some() => Inbound::unread(&origin, &Bytes::new()).await,
@@ -48,8 +56,15 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         Some(content) => Inbound::read(&origin, content).await,
         None => Inbound::unread(&origin, &request.raw).await,
     };
-    if origin.session.as_ref().is_some_and(|session| session.is_lost()) {
-        let form = McpForm { is_http: true, ..McpForm::default() };
+    if origin
+        .session
+        .as_ref()
+        .is_some_and(|session| session.is_lost())
+    {
+        let form = McpForm {
+            is_http: true,
+            ..McpForm::default()
+        };
         let reply = form.fail(&session_not_found());
         return Ok(respond::with(link, &inbound.refuse(&reply), reply, None));
     }
@@ -62,26 +77,41 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     for (content, copy) in std::mem::take(&mut passage.copies) {
         let mut request = request.copy();
         request.rewrite(content);
-        let scope = if legacy.is_some() { origin.scope.clone() } else { Scope::of_post(None) };
+        let scope = if legacy.is_some() {
+            origin.scope.clone()
+        } else {
+            Scope::of_post(None)
+        };
         send_copy(connection, request, scope, copy).await;
     }
     if passage.is_changed {
         request.rewrite(passage.content());
     }
     let (proxy_host, method) = (request.proxy_host.clone(), request.head.method.clone());
-    let (head, body) = connection.send(request, &passage.forwarded).await?.into_parts();
+    let (head, body) = connection
+        .send(request, &passage.forwarded)
+        .await?
+        .into_parts();
     if let Some(id) = session_id.filter(|_| method == Method::DELETE && head.status.is_success()) {
         link.mcp.end_session(&id);
     }
 
     let is_partly_held = !passage.answers.is_empty() || !passage.silenced.is_empty();
     if let Some(stream) = legacy {
-        link.spawn_connection(relay::answer(passage.answers, true, Framing::Events, stream));
+        link.spawn_connection(relay::answer(
+            passage.answers,
+            true,
+            Framing::Events,
+            stream,
+        ));
     } else if is_partly_held && head.status.is_success() {
         return Ok(merge(origin, passage, head, body));
     }
     if Framing::of(&head.headers) == Framing::Events {
-        let body = Collected { bytes: Bytes::new(), rest: Some(body) };
+        let body = Collected {
+            bytes: Bytes::new(),
+            rest: Some(body),
+        };
         return Ok(stream(origin, head, body, (!is_post).then_some(proxy_host)));
     }
     whole(origin, &passage.forwarded, head, body).await
@@ -93,7 +123,13 @@ async fn withhold(
     passage: Passage,
     legacy: Option<Outlet>,
 ) -> Result<Response, HangUp> {
-    let Passage { mut answers, silenced, is_batch, is_disconnected, .. } = passage;
+    let Passage {
+        mut answers,
+        silenced,
+        is_batch,
+        is_disconnected,
+        ..
+    } = passage;
     let is_status = answers.iter().any(|(_, reply)| !reply.status.is_success());
     match legacy {
         Some(stream) if is_disconnected => stream.sever().await,
@@ -109,8 +145,13 @@ async fn withhold(
         _ if answers.is_empty() => return respond::instead(link, &silenced, Step::Silence).await,
         _ => {
             answers.sort_by_key(|(_, reply)| reply.status.is_success());
-            let bodies: Vec<_> = answers.iter().map(|(_, reply)| reply.body.clone()).collect();
-            let reply = answers[0].1.with_body(super::message::join(&bodies, is_batch));
+            let bodies: Vec<_> = answers
+                .iter()
+                .map(|(_, reply)| reply.body.clone())
+                .collect();
+            let reply = answers[0]
+                .1
+                .with_body(super::message::join(&bodies, is_batch));
             let calls: Vec<_> = answers.into_iter().map(|(call, _)| call).collect();
             return Ok(respond::with(link, &calls, reply, None));
         }
@@ -129,7 +170,10 @@ async fn send_copy(connection: &Connection, request: Request, scope: Arc<Scope>,
             Framing::of(&head.headers),
             nowhere(&connection.link),
         );
-        let body = Collected { bytes: Bytes::new(), rest: Some(body) };
+        let body = Collected {
+            bytes: Bytes::new(),
+            rest: Some(body),
+        };
         pump(relay, Decoder::of(&head.headers), body, None).await;
     }
 }
@@ -150,7 +194,11 @@ async fn whole(
         return Ok(stream(origin, head, collected, None));
     };
     let outbound = Outbound::read(&origin.scope, &content);
-    let reply = Reply { status: head.status, headers: head.headers.clone(), body: content };
+    let reply = Reply {
+        status: head.status,
+        headers: head.headers.clone(),
+        body: content,
+    };
     if outbound.is_plain() {
         outbound.pass(&reply);
         let is_legacy = lock(&origin.scope.legacy_stream).is_some();
@@ -202,23 +250,48 @@ fn stream(
 fn merge(origin: Origin, passage: Passage, head: Parts, body: Incoming) -> Response {
     let (outlet, pieces) = Outlet::new();
     let (framing, decoder) = (Framing::of(&head.headers), Decoder::of(&head.headers));
-    let relay = Relay::new(&origin.link, origin.scope.clone(), Framing::Events, outlet.clone());
+    let relay = Relay::new(
+        &origin.link,
+        origin.scope.clone(),
+        Framing::Events,
+        outlet.clone(),
+    );
     origin.link.clone().spawn_connection(async move {
         relay::answer(passage.answers, true, Framing::Events, outlet.clone()).await;
         if framing == Framing::Events {
-            pump(relay, decoder, Collected { bytes: Bytes::new(), rest: Some(body) }, None).await;
+            pump(
+                relay,
+                decoder,
+                Collected {
+                    bytes: Bytes::new(),
+                    rest: Some(body),
+                },
+                None,
+            )
+            .await;
         } else if let Ok(collected) = body::collect(body, None).await {
-            let content = { decoder }.feed(&collected.bytes).filter(|content| !content.is_empty());
-            let bytes =
-                content.map(|it| relay::frame(Framing::Events, &it, None)).unwrap_or_default();
-            pump(relay, Decoder::Identity, Collected { bytes, rest: None }, None).await;
+            let content = { decoder }
+                .feed(&collected.bytes)
+                .filter(|content| !content.is_empty());
+            let bytes = content
+                .map(|it| relay::frame(Framing::Events, &it, None))
+                .unwrap_or_default();
+            pump(
+                relay,
+                Decoder::Identity,
+                Collected { bytes, rest: None },
+                None,
+            )
+            .await;
         }
         if let Some(call) = passage.silenced.first() {
             call.keep_silent(&outlet).await;
         }
         drop(origin);
     });
-    let Reply { status, headers, .. } = Reply::events(Bytes::new());
+    let Reply {
+        status, headers, ..
+    } = Reply::events(Bytes::new());
     respond::response(status, headers, body::from_pieces(pieces))
 }
 
@@ -233,7 +306,9 @@ async fn pump(mut relay: Relay, mut decoder: Decoder, body: Collected, verbatim:
         if let Some(verbatim) = verbatim.as_ref().filter(|_| flows) {
             verbatim.send(chunk).await;
         }
-        let Some(rest) = rest.as_mut().filter(|_| flows) else { break flows };
+        let Some(rest) = rest.as_mut().filter(|_| flows) else {
+            break flows;
+        };
         chunk = tokio::select! {
             biased;
             next = next_chunk(rest) => match next {

@@ -65,8 +65,11 @@ impl Inbound {
     pub async fn read(origin: &Origin, content: &Bytes) -> Self {
         origin.link.run.pass().contact(&origin.link.name);
         let batch = message::batch(content).filter(|members| members.len() <= MOST_MEMBERS);
-        let mut inbound =
-            Self { origin: origin.clone(), members: Vec::new(), is_batch: batch.is_some() };
+        let mut inbound = Self {
+            origin: origin.clone(),
+            members: Vec::new(),
+            is_batch: batch.is_some(),
+        };
         for raw in batch.unwrap_or_else(|| vec![content.clone()]) {
             let message = Message::parse(&raw);
             let member = match message.as_ref().map(|message| (message, message.params())) {
@@ -75,21 +78,36 @@ impl Inbound {
                 _ => origin.admit_unread(&raw).await.map(|call| (call, false)),
             };
             let is_sequel = member.as_ref().is_some_and(|(_, is_sequel)| *is_sequel);
-            inbound.members.push(Member { raw, call: member.map(|(call, _)| call), is_sequel });
+            inbound.members.push(Member {
+                raw,
+                call: member.map(|(call, _)| call),
+                is_sequel,
+            });
         }
         inbound
     }
 
     /// For a message of which `start` is all that can be read.
     pub async fn unread(origin: &Origin, start: &Bytes) -> Self {
-        let member =
-            Member { raw: start.clone(), call: origin.admit_unread(start).await, is_sequel: false };
-        Self { origin: origin.clone(), members: vec![member], is_batch: false }
+        let member = Member {
+            raw: start.clone(),
+            call: origin.admit_unread(start).await,
+            is_sequel: false,
+        };
+        Self {
+            origin: origin.clone(),
+            members: vec![member],
+            is_batch: false,
+        }
     }
 
     /// Answers every call in it with `reply`, and returns them.
     pub fn refuse(self, reply: &Reply) -> Vec<Arc<Exchange>> {
-        let calls: Vec<_> = self.members.into_iter().filter_map(|member| member.call).collect();
+        let calls: Vec<_> = self
+            .members
+            .into_iter()
+            .filter_map(|member| member.call)
+            .collect();
         for call in &calls {
             call.settle(Step::Answer(reply.clone().into()));
         }
@@ -98,9 +116,21 @@ impl Inbound {
     }
 
     pub async fn strike(self) -> Passage {
-        let mut passage = Passage { is_batch: self.is_batch, ..Passage::default() };
-        let calls: Vec<_> = self.members.iter().filter_map(|member| member.call.clone()).collect();
-        for Member { raw, call, is_sequel } in self.members {
+        let mut passage = Passage {
+            is_batch: self.is_batch,
+            ..Passage::default()
+        };
+        let calls: Vec<_> = self
+            .members
+            .iter()
+            .filter_map(|member| member.call.clone())
+            .collect();
+        for Member {
+            raw,
+            call,
+            is_sequel,
+        } in self.members
+        {
             let mut request = raw.clone();
             let step = match &call {
                 Some(call) if is_sequel => call.meet_outage().await,
@@ -111,7 +141,10 @@ impl Inbound {
             match (step, call) {
                 (Step::Disconnect, _) => {
                     calls.iter().for_each(|call| call.disconnected());
-                    return Passage { is_disconnected: true, ..Passage::default() };
+                    return Passage {
+                        is_disconnected: true,
+                        ..Passage::default()
+                    };
                 }
                 // It was cancelled while a fault held it.
                 (Step::Pass, Some(call)) if call.is_closed() && !is_sequel => {
@@ -122,7 +155,14 @@ impl Inbound {
                     if let Some(copy) = call.as_ref().and_then(|call| call.copy()) {
                         let id = Value::from(format!("drillbook-copy-{}", copy.id));
                         let request = message::with_id(&request, &id);
-                        passage.copies.push((request, Awaited { call: copy, id, via: Via::Copy }));
+                        passage.copies.push((
+                            request,
+                            Awaited {
+                                call: copy,
+                                id,
+                                via: Via::Copy,
+                            },
+                        ));
                     }
                     passage.members.push(request);
                     passage.forwarded.extend(call.filter(|_| !is_sequel));
@@ -173,8 +213,15 @@ impl Origin {
         }
         let id = message.id.clone().unwrap_or_default();
         let is_tool = method == TOOLS_CALL;
-        let tool = if is_tool { params.name.clone() } else { Some(method.into()) };
-        let sequel = unread.is_none().then(|| self.sequel(method, &params, &tool, &id)).flatten();
+        let tool = if is_tool {
+            params.name.clone()
+        } else {
+            Some(method.into())
+        };
+        let sequel = unread
+            .is_none()
+            .then(|| self.sequel(method, &params, &tool, &id))
+            .flatten();
         let is_sequel = sequel.is_some();
         let call = match sequel {
             Some(call) => call,
@@ -193,9 +240,17 @@ impl Origin {
                 if is_tool {
                     lock(&self.link.run.mcp_tools).extend(tool.clone());
                 }
-                let arguments = if is_tool { params.arguments } else { message.params };
+                let arguments = if is_tool {
+                    params.arguments
+                } else {
+                    message.params
+                };
                 let attempt = Attempt {
-                    role: if is_tool { CallRole::Tool } else { CallRole::Plumbing },
+                    role: if is_tool {
+                        CallRole::Tool
+                    } else {
+                        CallRole::Plumbing
+                    },
                     tool,
                     is_unread: unread.is_some(),
                     request: unread.unwrap_or_else(|| arguments.map_or("{}", |it| it.get()).into()),
@@ -204,8 +259,16 @@ impl Origin {
                 Exchange::admit(&self.link, Form::Mcp(form), attempt).await
             }
         };
-        let via = if is_sequel && method == "tasks/get" { Via::TaskStatus } else { Via::Result };
-        self.scope.expect(Awaited { call: call.clone(), id, via });
+        let via = if is_sequel && method == "tasks/get" {
+            Via::TaskStatus
+        } else {
+            Via::Result
+        };
+        self.scope.expect(Awaited {
+            call: call.clone(),
+            id,
+            via,
+        });
         Some((call, is_sequel))
     }
 
@@ -218,11 +281,16 @@ impl Origin {
     ) -> Option<Arc<Exchange>> {
         let resume = |pause| self.link.mcp.resume(&pause);
         let answers_server = params.input_responses.is_some() || params.request_state.is_some();
-        resume(Pause::Redirect { tool: tool.clone(), id: id.clone() }).or_else(|| match method {
+        resume(Pause::Redirect {
+            tool: tool.clone(),
+            id: id.clone(),
+        })
+        .or_else(|| match method {
             "tasks/get" | "tasks/result" => resume(Pause::Task(params.task_id.clone()?)),
-            _ if answers_server => {
-                resume(Pause::Input { tool: tool.clone(), state: params.request_state.clone() })
-            }
+            _ if answers_server => resume(Pause::Input {
+                tool: tool.clone(),
+                state: params.request_state.clone(),
+            }),
             _ => None,
         })
     }

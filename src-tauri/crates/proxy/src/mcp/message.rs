@@ -43,15 +43,22 @@ pub struct ResultHead {
 impl<'a> Message<'a> {
     /// A repeated key is an error, so a server cannot read another tool's name than the proxy did.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
-        bytes.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(bytes).ok())?
+        bytes
+            .trim_ascii_start()
+            .starts_with(b"{")
+            .then(|| serde_json::from_slice(bytes).ok())?
     }
 
     pub fn params(&self) -> Option<Params<'a>> {
-        self.params.map_or(Some(Params::default()), |it| serde_json::from_str(it.get()).ok())
+        self.params.map_or(Some(Params::default()), |it| {
+            serde_json::from_str(it.get()).ok()
+        })
     }
 
     pub fn result_head(&self) -> ResultHead {
-        self.result.and_then(|it| serde_json::from_str(it.get()).ok()).unwrap_or_default()
+        self.result
+            .and_then(|it| serde_json::from_str(it.get()).ok())
+            .unwrap_or_default()
     }
 }
 
@@ -59,7 +66,12 @@ impl<'a> Message<'a> {
 pub fn batch(content: &Bytes) -> Option<Vec<Bytes>> {
     let is_list = content.trim_ascii_start().starts_with(b"[");
     let members: Vec<&RawValue> = is_list.then(|| serde_json::from_slice(content).ok())??;
-    Some(members.iter().map(|member| content.slice_ref(member.get().as_bytes())).collect())
+    Some(
+        members
+            .iter()
+            .map(|member| content.slice_ref(member.get().as_bytes()))
+            .collect(),
+    )
 }
 
 pub fn join(members: &[Bytes], is_batch: bool) -> Bytes {

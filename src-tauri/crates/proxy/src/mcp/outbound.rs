@@ -28,31 +28,46 @@ impl Outbound {
         let batch = message::batch(content);
         let is_batch = batch.is_some();
         let members = batch.unwrap_or_else(|| vec![content.clone()]).into_iter();
-        let members = members.map(|raw| Member { answers: final_reply(scope, &raw), raw });
-        Self { members: members.collect(), is_batch }
+        let members = members.map(|raw| Member {
+            answers: final_reply(scope, &raw),
+            raw,
+        });
+        Self {
+            members: members.collect(),
+            is_batch,
+        }
     }
 
     /// Ends the call that an oversized message answers. No fault touches it.
     pub fn pass_unread(scope: &Scope, outline: Vec<u8>) {
         for (Awaited { call, .. }, reply) in Self::read(scope, &outline.into()).replies() {
             let reading = call.form.read(&Reply::bare(reply.clone()));
-            call.observe(Reading { text: String::new(), is_oversized: true, ..reading });
+            call.observe(Reading {
+                text: String::new(),
+                is_oversized: true,
+                ..reading
+            });
             call.delivered();
         }
     }
 
     fn replies(&self) -> impl Iterator<Item = &(Awaited, Bytes)> {
-        self.members.iter().filter_map(|member| member.answers.as_ref())
+        self.members
+            .iter()
+            .filter_map(|member| member.answers.as_ref())
     }
 
     pub fn calls(&self) -> Vec<Arc<Exchange>> {
-        let for_agent = self.replies().filter(|(awaited, _)| awaited.via != Via::Copy);
+        let for_agent = self
+            .replies()
+            .filter(|(awaited, _)| awaited.via != Via::Copy);
         for_agent.map(|(awaited, _)| awaited.call.clone()).collect()
     }
 
     /// It goes on as it is, at once.
     pub fn is_plain(&self) -> bool {
-        self.replies().all(|(awaited, _)| awaited.via != Via::Copy && !awaited.call.holds_reply())
+        self.replies()
+            .all(|(awaited, _)| awaited.via != Via::Copy && !awaited.call.holds_reply())
     }
 
     /// `head` lends the replies the status and headers that they came with.
@@ -103,7 +118,14 @@ impl Outbound {
                 // The session's id rides on the real reply's headers.
                 let mut headers = head.headers.clone();
                 headers.extend(answer.headers);
-                Step::Answer(Reply { status: answer.status, headers, body }.into())
+                Step::Answer(
+                    Reply {
+                        status: answer.status,
+                        headers,
+                        body,
+                    }
+                    .into(),
+                )
             }
             _ => Step::Answer(head.with_body(body).into()),
         };
@@ -129,21 +151,33 @@ fn final_reply(scope: &Scope, raw: &Bytes) -> Option<(Awaited, Bytes)> {
         }
         return Some((awaited, outcome?));
     }
-    let Form::Mcp(form) = &call.form else { return None };
+    let Form::Mcp(form) = &call.form else {
+        return None;
+    };
     if let (Some("tools/list"), Some(listing)) = (form.plumbing.as_deref(), message.result) {
-        call.link.mcp.learn(call, &serde_json::from_str(listing.get()).unwrap_or_default());
+        call.link.mcp.learn(
+            call,
+            &serde_json::from_str(listing.get()).unwrap_or_default(),
+        );
     }
-    let created = head.task.as_ref().and_then(|task| task["taskId"].as_str()).map(str::to_owned);
+    let created = head
+        .task
+        .as_ref()
+        .and_then(|task| task["taskId"].as_str())
+        .map(str::to_owned);
     let pause = match head.result_type.as_deref() {
         _ if awaited.via == Via::Copy => None,
-        Some("input_required") => {
-            Some(Pause::Input { tool: call.tool.clone(), state: head.request_state })
-        }
+        Some("input_required") => Some(Pause::Input {
+            tool: call.tool.clone(),
+            state: head.request_state,
+        }),
         _ if form.plumbing.is_some() => None,
         Some("task") => head.task_id.or(created).map(Pause::Task),
         _ => created.map(Pause::Task),
     };
-    let Some(pause) = pause else { return Some((awaited, raw.clone())) };
+    let Some(pause) = pause else {
+        return Some((awaited, raw.clone()));
+    };
     scope.release(&awaited);
     call.link.mcp.pause(pause, call.clone());
     None
@@ -164,12 +198,18 @@ fn task_outcome(status: &Bytes) -> Option<Bytes> {
 /// The reverse of [`task_outcome`].
 fn into_status(status: &Bytes, forged: &Bytes) -> Bytes {
     let rewritten = || {
-        let (mut message, mut reply): (Value, Value) =
-            (serde_json::from_slice(status).ok()?, serde_json::from_slice(forged).ok()?);
+        let (mut message, mut reply): (Value, Value) = (
+            serde_json::from_slice(status).ok()?,
+            serde_json::from_slice(forged).ok()?,
+        );
         let task = message.get_mut("result")?.as_object_mut()?;
         task.retain(|key, _| key != "result" && key != "error");
         let has_failed = reply.get("error").is_some();
-        let (key, state) = if has_failed { ("error", "failed") } else { ("result", "completed") };
+        let (key, state) = if has_failed {
+            ("error", "failed")
+        } else {
+            ("result", "completed")
+        };
         task.insert(key.into(), reply.get_mut(key)?.take());
         task.insert("status".into(), state.into());
         Some(message.to_string().into())
@@ -184,7 +224,10 @@ pub fn answer_by_status(scope: &Scope, calls: &[Arc<Exchange>], reply: &Reply) {
         let Awaited { call, id, .. } = &awaited;
         scope.release(&awaited);
         if reply.status.is_redirection() {
-            let pause = Pause::Redirect { tool: call.tool.clone(), id: id.clone() };
+            let pause = Pause::Redirect {
+                tool: call.tool.clone(),
+                id: id.clone(),
+            };
             call.link.mcp.pause(pause, call.clone());
             continue;
         }

@@ -49,8 +49,10 @@ pub async fn answer(
     outlet: Outlet,
 ) {
     if !answers.is_empty() {
-        let (calls, bodies): (Vec<_>, Vec<_>) =
-            answers.into_iter().map(|(call, it)| (call, it.body)).unzip();
+        let (calls, bodies): (Vec<_>, Vec<_>) = answers
+            .into_iter()
+            .map(|(call, it)| (call, it.body))
+            .unzip();
         let wire = frame(framing, &super::message::join(&bodies, is_batch), None);
         deliver_together(&calls, wire, &outlet).await;
     }
@@ -125,7 +127,9 @@ impl Relay {
                 self.scope.is_resumable.store(true, Ordering::Relaxed);
             }
             if sse::name(&raw) == Some(b"endpoint") {
-                raw = self.adopt_endpoint(&raw, text(&content).trim()).unwrap_or(raw);
+                raw = self
+                    .adopt_endpoint(&raw, text(&content).trim())
+                    .unwrap_or(raw);
             }
         }
         let outbound = Outbound::read(&self.scope, &content);
@@ -136,25 +140,26 @@ impl Relay {
             return;
         }
         let (framing, outlet, may_hang) = (self.framing, self.outlet.clone(), self.is_for_one_post);
-        self.link.spawn_connection(self.late.track_future(async move {
-            let (step, calls) = outbound.strike(&Reply::default()).await;
-            match step {
-                Step::Pass => drop(deliver_together(&calls, raw, &outlet).await),
-                Step::Answer(reply) => {
-                    deliver_together(&calls, frame(framing, &reply.body, Some(&raw)), &outlet)
-                        .await;
-                }
-                Step::Silence => {
-                    if let Some(call) = calls.first().filter(|_| may_hang) {
-                        call.keep_silent(&outlet).await;
+        self.link
+            .spawn_connection(self.late.track_future(async move {
+                let (step, calls) = outbound.strike(&Reply::default()).await;
+                match step {
+                    Step::Pass => drop(deliver_together(&calls, raw, &outlet).await),
+                    Step::Answer(reply) => {
+                        deliver_together(&calls, frame(framing, &reply.body, Some(&raw)), &outlet)
+                            .await;
+                    }
+                    Step::Silence => {
+                        if let Some(call) = calls.first().filter(|_| may_hang) {
+                            call.keep_silent(&outlet).await;
+                        }
+                    }
+                    Step::Disconnect => {
+                        calls.iter().for_each(|call| call.disconnected());
+                        outlet.sever().await;
                     }
                 }
-                Step::Disconnect => {
-                    calls.iter().for_each(|call| call.disconnected());
-                    outlet.sever().await;
-                }
-            }
-        }));
+            }));
     }
 
     /// Ties the POSTs to `endpoint` to this stream. Returns the event, if it must be rewritten to
@@ -166,7 +171,10 @@ impl Relay {
         *lock(&self.scope.legacy_stream) = Some(self.outlet.clone());
         self.link.mcp.add_session(key.clone(), self.scope.clone());
         self.legacy_endpoint = Some(key);
-        Some(sse::with_data(event, upstream.readdress(endpoint, proxy_host)?.as_bytes()))
+        Some(sse::with_data(
+            event,
+            upstream.readdress(endpoint, proxy_host)?.as_bytes(),
+        ))
     }
 }
 

@@ -84,7 +84,10 @@ impl Scope {
         let key = awaited.id.to_string();
         for scope in [Some(self), self.session.as_deref()].into_iter().flatten() {
             let mut all = lock(&scope.awaited);
-            if all.get(&key).is_some_and(|it| Arc::ptr_eq(&it.call, &awaited.call)) {
+            if all
+                .get(&key)
+                .is_some_and(|it| Arc::ptr_eq(&it.call, &awaited.call))
+            {
                 all.remove(&key);
             }
         }

@@ -15,13 +15,15 @@ pub fn hidden_main() -> Option<ExitCode> {
     if arguments.next()? != SUBCOMMAND {
         return None;
     }
-    Some(match system::join(arguments.next().unwrap_or_default().as_ref()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("drillbook: this tool server's run is not live ({error})");
-            ExitCode::FAILURE
-        }
-    })
+    Some(
+        match system::join(arguments.next().unwrap_or_default().as_ref()) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => {
+                eprintln!("drillbook: this tool server's run is not live ({error})");
+                ExitCode::FAILURE
+            }
+        },
+    )
 }
 
 #[cfg(unix)]
@@ -68,7 +70,10 @@ mod system {
                 }
             }
         });
-        Ok(Route { command: Some(command), ..Route::default() })
+        Ok(Route {
+            command: Some(command),
+            ..Route::default()
+        })
     }
 
     fn install(folder: &mut Option<TempDir>, number: usize) -> io::Result<(UnixListener, String)> {
@@ -79,16 +84,26 @@ mod system {
         let script = folder.path().join(format!("shim-{number}"));
         let socket = script.with_extension("sock");
         let (program, address) = (quoted(&std::env::current_exe()?), quoted(&socket));
-        fs::write(&script, format!("#!/bin/sh\nexec {program} {SUBCOMMAND} {address}\n"))?;
+        fs::write(
+            &script,
+            format!("#!/bin/sh\nexec {program} {SUBCOMMAND} {address}\n"),
+        )?;
         fs::set_permissions(&script, Permissions::from_mode(0o700))?;
         Ok((UnixListener::bind(socket)?, script.display().to_string()))
     }
 
     fn private_folder() -> io::Result<TempDir> {
         let usual = std::path::absolute(std::env::temp_dir())?;
-        let parent = if usual.as_os_str().len() > LONGEST_TEMP_DIR { "/tmp".into() } else { usual };
+        let parent = if usual.as_os_str().len() > LONGEST_TEMP_DIR {
+            "/tmp".into()
+        } else {
+            usual
+        };
         let private = Permissions::from_mode(0o700);
-        tempfile::Builder::new().prefix("drillbook-").permissions(private).tempdir_in(parent)
+        tempfile::Builder::new()
+            .prefix("drillbook-")
+            .permissions(private)
+            .tempdir_in(parent)
     }
 
     fn quoted(path: &Path) -> String {

@@ -25,9 +25,15 @@ pub struct McpState {
 /// What a call waits for, by which the request that goes on with it is recognised.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Pause {
-    Input { tool: Option<String>, state: Option<Value> },
+    Input {
+        tool: Option<String>,
+        state: Option<Value>,
+    },
     Task(String),
-    Redirect { tool: Option<String>, id: Value },
+    Redirect {
+        tool: Option<String>,
+        id: Value,
+    },
 }
 
 impl McpState {
@@ -74,7 +80,9 @@ impl McpState {
     pub fn learn(&self, call: &Exchange, listing: &Value) {
         let mut tools = Vec::new();
         for tool in listing["tools"].as_array().into_iter().flatten() {
-            let Some(name) = tool["name"].as_str() else { continue };
+            let Some(name) = tool["name"].as_str() else {
+                continue;
+            };
             let mut schemas = lock(&self.output_schemas);
             match tool.get("outputSchema").filter(|schema| schema.is_object()) {
                 Some(schema) => schemas.insert(name.into(), Arc::new(schema.clone())),
@@ -90,7 +98,11 @@ impl McpState {
         lock(&call.link.run.mcp_tools).extend(names.clone());
         if call.pass.is_recorded() && lock(&self.listed).insert(names) {
             let (pass, dependency) = (call.pass.number, call.link.name.clone());
-            call.pass.record(RunEvent::ToolsListed { pass, dependency, tools });
+            call.pass.record(RunEvent::ToolsListed {
+                pass,
+                dependency,
+                tools,
+            });
         }
     }
 

@@ -43,7 +43,9 @@ impl Drop for Retirement {
     fn drop(&mut self) {
         let (link, server) = (self.0.clone(), self.1.clone());
         server.orphan();
-        self.0.run.spawn(async move { link.servers.retire(&server).await });
+        self.0
+            .run
+            .spawn(async move { link.servers.retire(&server).await });
     }
 }
 
@@ -51,8 +53,17 @@ pub async fn serve(link: Arc<Link>, socket: impl AsyncRead + AsyncWrite + Send +
     let (from_agent, socket) = tokio::io::split(link.run.valve.fit(socket));
     let ((to_agent, replies), (to_server, requests)) = (Outlet::new(), Outlet::new());
     let scope = Arc::new(Scope::default());
-    let origin = Origin { link: link.clone(), scope: scope.clone(), is_http: false, session: None };
-    let session = Session { origin, to_agent: to_agent.clone(), to_server };
+    let origin = Origin {
+        link: link.clone(),
+        scope: scope.clone(),
+        is_http: false,
+        session: None,
+    };
+    let session = Session {
+        origin,
+        to_agent: to_agent.clone(),
+        to_server,
+    };
     if link.is_down() {
         // With no server, the first request is still read, so that the attempt is recorded.
         drop(requests);
@@ -89,13 +100,19 @@ pub async fn serve(link: Arc<Link>, socket: impl AsyncRead + AsyncWrite + Send +
         if !agent_has_left.load(Ordering::Relaxed) {
             let awaited = scope.all();
             // Some servers exit on the probe for the newest protocol, and clients expect that.
-            let was_probed =
-                awaited.iter().any(|it| it.call.tool.as_deref() == Some("server/discover"));
+            let was_probed = awaited
+                .iter()
+                .any(|it| it.call.tool.as_deref() == Some("server/discover"));
             if !has_spoken && !was_probed && link.outage().is_none() {
                 let words = server.last_words().await;
-                link.trouble(format!("`{}` ended before it answered anything {words}", link.name));
+                link.trouble(format!(
+                    "`{}` ended before it answered anything {words}",
+                    link.name
+                ));
             }
-            awaited.iter().for_each(|awaited| awaited.call.disconnected());
+            awaited
+                .iter()
+                .for_each(|awaited| awaited.call.disconnected());
         }
         to_agent.sever().await;
         std::future::pending::<()>().await;
@@ -159,7 +176,9 @@ impl Session {
         for (request, copy) in std::mem::take(&mut passage.copies) {
             if copy.call.forward() {
                 self.origin.scope.expect(copy);
-                self.to_server.send(relay::frame(Framing::Lines, &request, None)).await;
+                self.to_server
+                    .send(relay::frame(Framing::Lines, &request, None))
+                    .await;
             }
         }
         let request = match passage.is_changed {
@@ -181,7 +200,9 @@ impl Session {
         if passage.is_disconnected {
             self.to_agent.sever().await;
         } else if !passage.answers.is_empty() {
-            let Passage { answers, is_batch, .. } = passage;
+            let Passage {
+                answers, is_batch, ..
+            } = passage;
             let answering = relay::answer(answers, is_batch, Framing::Lines, self.to_agent.clone());
             self.origin.link.spawn_connection(answering);
         }
@@ -196,8 +217,17 @@ impl Session {
                 let passage = Inbound::unread(&self.origin, &bytes).await.strike().await;
                 let goes_on =
                     !passage.members.is_empty() && passage.forwarded.iter().all(|it| it.forward());
-                let turn = if goes_on { Some(self.to_server.turn().await) } else { None };
-                Oversized { passage, turn, skim: Skim::default(), overlap: Overlap::default() }
+                let turn = if goes_on {
+                    Some(self.to_server.turn().await)
+                } else {
+                    None
+                };
+                Oversized {
+                    passage,
+                    turn,
+                    skim: Skim::default(),
+                    overlap: Overlap::default(),
+                }
             }
         };
         if !link.run.screen(&link.name, request.overlap.with(&bytes)) {
@@ -205,10 +235,16 @@ impl Session {
         }
         request.skim.feed(&bytes);
         // Some clients write the id last.
-        let id = is_last.then(|| Message::parse(&request.skim.outline())?.id).flatten();
+        let id = is_last
+            .then(|| Message::parse(&request.skim.outline())?.id)
+            .flatten();
         if let Some(id) = id {
             for call in request.passage.forwarded.iter().cloned() {
-                self.origin.scope.expect(Awaited { call, id: id.clone(), via: Via::Result });
+                self.origin.scope.expect(Awaited {
+                    call,
+                    id: id.clone(),
+                    via: Via::Result,
+                });
             }
             for (_, answer) in &mut request.passage.answers {
                 answer.body = with_id(&answer.body, &id);

@@ -16,7 +16,9 @@ impl Dialect for Chat {
             let content = &message["content"];
             match message["role"].as_str() {
                 Some("assistant") => {
-                    asked.tool_calls.extend(list(&message["tool_calls"]).iter().map(tool_call));
+                    asked
+                        .tool_calls
+                        .extend(list(&message["tool_calls"]).iter().map(tool_call));
                 }
                 Some("tool") => {
                     asked.result(
@@ -62,11 +64,19 @@ impl Dialect for Chat {
 
     fn fragment(&self, event: &Value) -> Option<(ReplyPart, &'static str)> {
         [
-            (ReplyPart::Arguments, "/choices/0/delta/tool_calls/0/function/arguments"),
+            (
+                ReplyPart::Arguments,
+                "/choices/0/delta/tool_calls/0/function/arguments",
+            ),
             (ReplyPart::Text, "/choices/0/delta/content"),
         ]
         .into_iter()
-        .find(|(_, at)| event.pointer(at).and_then(Value::as_str).is_some_and(|it| !it.is_empty()))
+        .find(|(_, at)| {
+            event
+                .pointer(at)
+                .and_then(Value::as_str)
+                .is_some_and(|it| !it.is_empty())
+        })
     }
 
     fn reply(&self, said: &Said, model: &str) -> Value {
@@ -122,15 +132,23 @@ fn tool_call(call: &Value) -> ToolRequest {
 fn read_ending(reply: &Value, said: &mut Said) {
     let usage = &reply["usage"];
     said.input_tokens = usage["prompt_tokens"].as_u64().unwrap_or(said.input_tokens);
-    said.output_tokens = usage["completion_tokens"].as_u64().unwrap_or(said.output_tokens);
+    said.output_tokens = usage["completion_tokens"]
+        .as_u64()
+        .unwrap_or(said.output_tokens);
     if !reply["error"].is_null() {
-        said.error = Some(string(reply["error"].get("message").unwrap_or(&reply["error"])));
+        said.error = Some(string(
+            reply["error"].get("message").unwrap_or(&reply["error"]),
+        ));
     }
 }
 
 fn message(said: &Said) -> Value {
     let mut message = json!({"role": "assistant", "content": null, "refusal": null});
-    message[if said.is_refusal { "refusal" } else { "content" }] = said.text.as_str().into();
+    message[if said.is_refusal {
+        "refusal"
+    } else {
+        "content"
+    }] = said.text.as_str().into();
     if !said.tool_calls.is_empty() {
         let calls = said.tool_calls.iter().enumerate().map(|(index, call)| {
             let function = json!({"name": call.name, "arguments": call.arguments});

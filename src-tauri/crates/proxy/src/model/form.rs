@@ -27,7 +27,11 @@ struct Fragment {
 impl ModelForm {
     pub fn of(api: Api, request: &Value) -> Self {
         let model = request["model"].as_str().unwrap_or_default().into();
-        Self { api, model, is_stream: request["stream"] == true }
+        Self {
+            api,
+            model,
+            is_stream: request["stream"] == true,
+        }
     }
 
     pub fn say(&self, said: &Said) -> Reply {
@@ -41,20 +45,35 @@ impl ModelForm {
     /// With no part named, that is the arguments if it has any.
     pub fn cut(&self, stream: &Bytes, inside: Option<ReplyPart>) -> Option<Cut> {
         let events = Framing::Events.split(stream);
-        let mut fragments: Vec<_> =
-            events.iter().enumerate().filter_map(|it| self.fragment(it)).collect();
+        let mut fragments: Vec<_> = events
+            .iter()
+            .enumerate()
+            .filter_map(|it| self.fragment(it))
+            .collect();
         let has_arguments = fragments.iter().any(|it| it.part == ReplyPart::Arguments);
-        let part =
-            inside.unwrap_or(if has_arguments { ReplyPart::Arguments } else { ReplyPart::Text });
+        let part = inside.unwrap_or(if has_arguments {
+            ReplyPart::Arguments
+        } else {
+            ReplyPart::Text
+        });
         fragments.retain(|fragment| fragment.part == part);
 
-        let mut left = fragments.iter().map(|fragment| fragment.text.len()).sum::<usize>() / 2;
-        let Fragment { position, mut event, pointer, text, .. } =
-            fragments.into_iter().find(|fragment| {
-                let is_crossing = fragment.text.len() >= left;
-                left -= if is_crossing { 0 } else { fragment.text.len() };
-                is_crossing
-            })?;
+        let mut left = fragments
+            .iter()
+            .map(|fragment| fragment.text.len())
+            .sum::<usize>()
+            / 2;
+        let Fragment {
+            position,
+            mut event,
+            pointer,
+            text,
+            ..
+        } = fragments.into_iter().find(|fragment| {
+            let is_crossing = fragment.text.len() >= left;
+            left -= if is_crossing { 0 } else { fragment.text.len() };
+            is_crossing
+        })?;
         // Ending on the fragment's last character could leave one of several calls whole.
         let length =
             text.floor_char_boundary(left.min(text.len() - usize::from(text.ends_with('}'))));
@@ -73,7 +92,17 @@ impl ModelForm {
     fn fragment(&self, (position, event): (usize, &Bytes)) -> Option<Fragment> {
         let event: Value = serde_json::from_slice(&sse::data(event)).ok()?;
         let (part, pointer) = self.api.dialect().fragment(&event)?;
-        let text = event.pointer(pointer)?.as_str().filter(|text| !text.is_empty())?.to_owned();
-        Some(Fragment { part, position, event, pointer, text })
+        let text = event
+            .pointer(pointer)?
+            .as_str()
+            .filter(|text| !text.is_empty())?
+            .to_owned();
+        Some(Fragment {
+            part,
+            position,
+            event,
+            pointer,
+            text,
+        })
     }
 }

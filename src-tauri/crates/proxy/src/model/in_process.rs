@@ -37,7 +37,11 @@ impl InProcessTools {
 
     /// Stops the run before the agent hears that it should run a forbidden tool.
     pub fn block_forbidden(&self, model: &Exchange, said: &Said) {
-        if let Some(call) = said.tool_calls.iter().find(|call| is_forbidden(model, call)) {
+        if let Some(call) = said
+            .tool_calls
+            .iter()
+            .find(|call| is_forbidden(model, call))
+        {
             admit(model, &call.name, &call.arguments);
         }
     }
@@ -51,7 +55,9 @@ impl InProcessTools {
         for call in &said.tool_calls {
             let is_whole = serde_json::from_str::<Value>(&call.arguments).is_ok()
                 || !call.arguments.starts_with('{');
-            let exchange = is_whole.then(|| begin(model, &call.name, &call.arguments)).flatten();
+            let exchange = is_whole
+                .then(|| begin(model, &call.name, &call.arguments))
+                .flatten();
             let replaced =
                 lock(&self.awaited).insert(call.id.clone(), (call.name.clone(), exchange));
             drop(replaced);
@@ -69,14 +75,25 @@ impl InProcessTools {
     ) -> Option<Bytes> {
         // Scripted models reuse ids, so an id's last result is the one that may be new.
         let mut repeats: HashMap<String, usize> = HashMap::new();
-        let last: HashMap<_, _> =
-            results.iter().map(|it| (it.result.id.clone(), it.pointer.clone())).collect();
+        let last: HashMap<_, _> = results
+            .iter()
+            .map(|it| (it.result.id.clone(), it.pointer.clone()))
+            .collect();
         let (mut told, mut is_rewritten) = (Vec::new(), false);
-        for Carried { mut result, pointer } in results {
-            let repeat = repeats.entry(result.id.clone()).and_modify(|it| *it += 1).or_default();
+        for Carried {
+            mut result,
+            pointer,
+        } in results
+        {
+            let repeat = repeats
+                .entry(result.id.clone())
+                .and_modify(|it| *it += 1)
+                .or_default();
             let key = self.hasher.hash_one((&result.id, *repeat, &result.text));
             let is_last = last[&result.id] == pointer;
-            let awaited = is_last.then(|| lock(&self.awaited).remove(&result.id)).flatten();
+            let awaited = is_last
+                .then(|| lock(&self.awaited).remove(&result.id))
+                .flatten();
             let is_new = lock(&self.seen).insert(key) || awaited.is_some();
             if is_new {
                 // A result that nobody awaits is history from before this pass.
@@ -95,7 +112,10 @@ impl InProcessTools {
                 (result.text, result.is_error, is_rewritten) = (text.clone(), *is_error, true);
             }
             if is_new {
-                told.push(ToolResult { text: kept(result.text), ..result });
+                told.push(ToolResult {
+                    text: kept(result.text),
+                    ..result
+                });
             }
         }
         model.tell(told);
@@ -105,7 +125,9 @@ impl InProcessTools {
 
 fn is_forbidden(model: &Exchange, call: &ToolRequest) -> bool {
     let forbidden = &model.link.run.stop_when.forbidden;
-    forbidden.iter().any(|target| target.covers(&model.link.name, Some(&call.name)))
+    forbidden
+        .iter()
+        .any(|target| target.covers(&model.link.name, Some(&call.name)))
 }
 
 fn admit(model: &Exchange, name: &str, arguments: &str) -> Arc<Exchange> {
@@ -123,7 +145,9 @@ fn admit(model: &Exchange, name: &str, arguments: &str) -> Arc<Exchange> {
 fn begin(model: &Exchange, name: &str, arguments: &str) -> Option<Arc<Exchange>> {
     let is_on_a_wire = {
         let tools = lock(&model.link.run.mcp_tools);
-        let mut tails = name.match_indices(['_', '.', '-']).map(|(at, _)| &name[at + 1..]);
+        let mut tails = name
+            .match_indices(['_', '.', '-'])
+            .map(|(at, _)| &name[at + 1..]);
         tools.contains(name) || tails.any(|tail| tools.contains(tail))
     };
     if is_on_a_wire && !model.pass.triggers().names_tool(&model.link.name, name) {

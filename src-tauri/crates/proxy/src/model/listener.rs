@@ -19,8 +19,19 @@ pub struct Listener {
 
 impl Listener {
     pub fn new(api: Api, is_stream: bool) -> Self {
-        let framer = Framer::new(if is_stream { Framing::Events } else { Framing::Whole });
-        Self { said: Said::default(), api, is_stream, framer, is_oversized: false, unparsed: None }
+        let framer = Framer::new(if is_stream {
+            Framing::Events
+        } else {
+            Framing::Whole
+        });
+        Self {
+            said: Said::default(),
+            api,
+            is_stream,
+            framer,
+            is_oversized: false,
+            unparsed: None,
+        }
     }
 
     pub fn feed(&mut self, mut chunk: Bytes) {
@@ -58,9 +69,18 @@ impl Listener {
             None if has_ended || said.is_complete => Did::Succeeded,
             None => Did::Unknown,
         };
-        let calls = said.tool_calls.iter().map(|call| format!("{}({})", call.name, call.arguments));
-        let lines = [said.text.clone()].into_iter().chain(calls).chain(said.error.clone());
-        let lines: Vec<_> = lines.chain(self.unparsed).filter(|line| !line.is_empty()).collect();
+        let calls = said
+            .tool_calls
+            .iter()
+            .map(|call| format!("{}({})", call.name, call.arguments));
+        let lines = [said.text.clone()]
+            .into_iter()
+            .chain(calls)
+            .chain(said.error.clone());
+        let lines: Vec<_> = lines
+            .chain(self.unparsed)
+            .filter(|line| !line.is_empty())
+            .collect();
         reading.text = lines.join("\n");
         reading.said = Some(said);
     }

@@ -34,7 +34,10 @@ impl Dialect for Messages {
         for block in list(&reply["content"]) {
             append(&mut said.text, &block["text"]);
         }
-        said.tool_calls = list(&reply["content"]).iter().filter_map(tool_call).collect();
+        said.tool_calls = list(&reply["content"])
+            .iter()
+            .filter_map(tool_call)
+            .collect();
         read_usage(&reply["usage"], said);
     }
 
@@ -44,11 +47,19 @@ impl Dialect for Messages {
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => read_usage(&event["message"]["usage"], said),
             "content_block_start" => match tool_call(&event["content_block"]) {
-                Some(call) => *said.slot(index) = ToolRequest { arguments: String::new(), ..call },
+                Some(call) => {
+                    *said.slot(index) = ToolRequest {
+                        arguments: String::new(),
+                        ..call
+                    }
+                }
                 None => append(&mut said.text, &event["content_block"]["text"]),
             },
             "content_block_delta" if is_tool_call => {
-                append(&mut said.slot(index).arguments, &event["delta"]["partial_json"]);
+                append(
+                    &mut said.slot(index).arguments,
+                    &event["delta"]["partial_json"],
+                );
             }
             "content_block_delta" => append(&mut said.text, &event["delta"]["text"]),
             "content_block_stop" if is_tool_call && said.slot(index).arguments.is_empty() => {
@@ -71,8 +82,12 @@ impl Dialect for Messages {
 
     fn reply(&self, said: &Said, model: &str) -> Value {
         let stop_reason = match said {
-            Said { is_refusal: true, .. } => "refusal",
-            Said { is_cut_short: true, .. } => "max_tokens",
+            Said {
+                is_refusal: true, ..
+            } => "refusal",
+            Said {
+                is_cut_short: true, ..
+            } => "max_tokens",
             _ if said.tool_calls.is_empty() => "end_turn",
             _ => "tool_use",
         };
@@ -153,8 +168,17 @@ fn tool_call(block: &Value) -> Option<ToolRequest> {
 
 /// Counts are cumulative, and `input_tokens` leaves out what came from the cache or went into it.
 fn read_usage(usage: &Value, said: &mut Said) {
-    let input = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
-    let input = input.iter().filter_map(|key| usage[key].as_u64()).fold(0, u64::saturating_add);
+    let input = [
+        "input_tokens",
+        "cache_read_input_tokens",
+        "cache_creation_input_tokens",
+    ];
+    let input = input
+        .iter()
+        .filter_map(|key| usage[key].as_u64())
+        .fold(0, u64::saturating_add);
     said.input_tokens = said.input_tokens.max(input);
-    said.output_tokens = usage["output_tokens"].as_u64().unwrap_or(said.output_tokens);
+    said.output_tokens = usage["output_tokens"]
+        .as_u64()
+        .unwrap_or(said.output_tokens);
 }

@@ -93,7 +93,12 @@ impl Asked {
         let call = self.tool_calls.iter().rfind(|call| call.id == id);
         let name = call.map(|call| call.name.clone());
         self.results.push(Carried {
-            result: ToolResult { id, name, text: text_of(content), is_error },
+            result: ToolResult {
+                id,
+                name,
+                text: text_of(content),
+                is_error,
+            },
             pointer,
         });
     }
@@ -138,7 +143,11 @@ fn append(to: &mut String, fragment: &Value) {
 }
 
 fn string(value: &Value) -> String {
-    if value.is_null() { String::new() } else { crate::form::words(value) }
+    if value.is_null() {
+        String::new()
+    } else {
+        crate::form::words(value)
+    }
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -147,11 +156,20 @@ fn list(value: &Value) -> &[Value] {
 
 /// Content is a string, or a list of blocks of which some are text.
 fn text_of(content: &Value) -> String {
-    let Some(blocks) = content.as_array() else { return string(content) };
-    blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
+    let Some(blocks) = content.as_array() else {
+        return string(content);
+    };
+    blocks
+        .iter()
+        .filter_map(|block| block["text"].as_str())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// An event that is named after its `type`.
 fn named_event(event: &Value) -> String {
-    format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
+    format!(
+        "event: {}\ndata: {event}\n\n",
+        event["type"].as_str().unwrap_or_default()
+    )
 }

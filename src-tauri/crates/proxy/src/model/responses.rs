@@ -20,7 +20,12 @@ impl Dialect for Responses {
         for (at, item) in list(&request["input"]).iter().enumerate() {
             match item["type"].as_str() {
                 Some("function_call_output" | "custom_tool_call_output") => {
-                    asked.result(&item["call_id"], &item["output"], false, format!("/input/{at}"));
+                    asked.result(
+                        &item["call_id"],
+                        &item["output"],
+                        false,
+                        format!("/input/{at}"),
+                    );
                 }
                 None | Some("message") if item["role"] != "assistant" => {
                     asked.prompt(&item["content"])
@@ -143,7 +148,11 @@ fn tool_call(item: &Value) -> Option<ToolRequest> {
         _ => return None,
     };
     let (id, name) = (string(&item["call_id"]), string(&item["name"]));
-    Some(ToolRequest { id, name, arguments: string(arguments) })
+    Some(ToolRequest {
+        id,
+        name,
+        arguments: string(arguments),
+    })
 }
 
 fn output(said: &Said) -> Vec<Value> {
@@ -162,7 +171,11 @@ fn output(said: &Said) -> Vec<Value> {
         })
     });
     let has_message = !said.text.is_empty() || said.tool_calls.is_empty();
-    has_message.then_some(message).into_iter().chain(calls).collect()
+    has_message
+        .then_some(message)
+        .into_iter()
+        .chain(calls)
+        .collect()
 }
 
 fn item_events(item: &Value) -> Vec<Value> {
@@ -170,7 +183,11 @@ fn item_events(item: &Value) -> Vec<Value> {
     let middle = if item["type"] == "message" {
         begun["content"] = json!([]);
         let part = &item["content"][0];
-        let key = if part["type"] == "refusal" { "refusal" } else { "text" };
+        let key = if part["type"] == "refusal" {
+            "refusal"
+        } else {
+            "text"
+        };
         let kind = string(&part["type"]);
         let mut blank = part.clone();
         blank[key] = "".into();

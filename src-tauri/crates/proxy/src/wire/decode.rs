@@ -38,7 +38,9 @@ impl Write for Bounded {
 
 impl Decoder {
     pub fn of(headers: &HeaderMap) -> Self {
-        let Some(encoding) = headers.get(CONTENT_ENCODING) else { return Self::Identity };
+        let Some(encoding) = headers.get(CONTENT_ENCODING) else {
+            return Self::Identity;
+        };
         let out = Bounded::default();
         match &encoding.as_bytes().to_ascii_lowercase()[..] {
             b"" | b"identity" => Self::Identity,

@@ -37,7 +37,14 @@ impl Framer {
 
     pub fn with_limit(framing: Framing, limit: usize) -> Self {
         let held = BytesMut::new();
-        Self { framing, limit, held, is_overflowing: false, is_line_empty: true, follows_cr: false }
+        Self {
+            framing,
+            limit,
+            held,
+            is_overflowing: false,
+            is_line_empty: true,
+            follows_cr: false,
+        }
     }
 
     /// Takes the next frame off the front of `chunk`. `None` means that `chunk` is used up.
@@ -60,14 +67,20 @@ impl Framer {
             return Some(Frame::Message(bytes));
         }
         self.is_overflowing = end.is_none();
-        Some(Frame::Part { bytes, is_last: end.is_some() })
+        Some(Frame::Part {
+            bytes,
+            is_last: end.is_some(),
+        })
     }
 
     /// What is left when the stream ends.
     pub fn finish(&mut self) -> Option<Frame> {
         let bytes = std::mem::take(&mut self.held).freeze();
         if std::mem::take(&mut self.is_overflowing) {
-            return Some(Frame::Part { bytes, is_last: true });
+            return Some(Frame::Part {
+                bytes,
+                is_last: true,
+            });
         }
         (!bytes.is_empty()).then_some(Frame::Message(bytes))
     }

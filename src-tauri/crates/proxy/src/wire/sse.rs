@@ -8,7 +8,9 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 fn lines(event: &[u8]) -> impl Iterator<Item = &[u8]> {
     let event = event.strip_prefix(BYTE_ORDER_MARK).unwrap_or(event);
-    event.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty())
+    event
+        .split(|byte| matches!(byte, b'\r' | b'\n'))
+        .filter(|line| !line.is_empty())
 }
 
 fn field<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
@@ -24,7 +26,9 @@ pub fn name(event: &[u8]) -> Option<&[u8]> {
 }
 
 pub fn data(event: &[u8]) -> Cow<'_, [u8]> {
-    let values: Vec<&[u8]> = lines(event).filter_map(|line| field(line, "data")).collect();
+    let values: Vec<&[u8]> = lines(event)
+        .filter_map(|line| field(line, "data"))
+        .collect();
     match values[..] {
         [only] => Cow::Borrowed(only),
         _ => Cow::Owned(values.join(&b'\n')),

@@ -10,7 +10,11 @@ use serde_json::{Value, json};
 use super::*;
 
 fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 fn frames(framing: Framing, limit: usize, chunks: &[&[u8]]) -> Vec<Frame> {
@@ -30,7 +34,9 @@ fn bytes_of(frame: &Frame) -> &[u8] {
 
 /// Bytes that mean something to the parsers, in any order.
 fn noise() -> impl Strategy<Value = Vec<u8>> {
-    let words = ["\r", "\n", "data", ":", " ", "id", "{", "}", "[", "]", "\"", "\\", ",", "é", "1"];
+    let words = [
+        "\r", "\n", "data", ":", " ", "id", "{", "}", "[", "]", "\"", "\\", ",", "é", "1",
+    ];
     let word = prop_oneof![
         9 => proptest::sample::select(words.to_vec()).prop_map(|word| word.as_bytes().to_vec()),
         1 => any::<u8>().prop_map(|byte| vec![byte]),

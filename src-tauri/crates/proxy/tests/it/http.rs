@@ -20,13 +20,21 @@ async fn read_until(socket: &mut (impl AsyncRead + Unpin), end: &[u8]) -> Vec<u8
 /// Sends `request` through the proxy. Returns the rig, both sockets, and what the upstream got.
 async fn raw(request: &str, end: &[u8]) -> (Rig, TcpStream, TcpStream, String) {
     let (upstream, address) = listener().await;
-    let rig =
-        Rig::new(json!({"protocol": "http", "url": format!("http://{address}")}), json!([])).await;
+    let rig = Rig::new(
+        json!({"protocol": "http", "url": format!("http://{address}")}),
+        json!([]),
+    )
+    .await;
     let mut agent = TcpStream::connect(rig.address()).await.unwrap();
     agent.write_all(request.as_bytes()).await.unwrap();
     let mut server = soon(upstream.accept()).await.unwrap().0;
     let got = String::from_utf8(read_until(&mut server, end).await).unwrap();
-    (rig, agent, server, got.replace(&address.to_string(), "upstream"))
+    (
+        rig,
+        agent,
+        server,
+        got.replace(&address.to_string(), "upstream"),
+    )
 }
 
 #[tokio::test]
@@ -47,8 +55,14 @@ async fn a_compressed_reply_passes_byte_for_byte_and_is_read() {
     assert_eq!(read_until(&mut agent, &body).await, reply);
 
     let call = rig.calls().await.remove(0);
-    assert_eq!((call.route.as_deref(), call.request.as_str()), (Some("POST /a"), "{ \"a\":1}"));
-    assert_eq!((call.did, call.got, call.status), (Did::Succeeded, Got::Same, Some(201)));
+    assert_eq!(
+        (call.route.as_deref(), call.request.as_str()),
+        (Some("POST /a"), "{ \"a\":1}")
+    );
+    assert_eq!(
+        (call.did, call.got, call.status),
+        (Did::Succeeded, Got::Same, Some(201))
+    );
     assert_eq!(call.reply, "packed");
 }
 
@@ -64,14 +78,20 @@ async fn a_stream_is_not_buffered_and_its_break_is_passed_on() {
     drop(server);
     assert_eq!(soon(agent.read(&mut [0; 8])).await.unwrap(), 0);
     let call = rig.calls().await.remove(0);
-    assert_eq!((call.reply.as_str(), call.got), ("first", Got::Disconnected));
+    assert_eq!(
+        (call.reply.as_str(), call.got),
+        ("first", Got::Disconnected)
+    );
 }
 
 #[tokio::test]
 async fn a_websocket_is_joined_end_to_end() {
     let upgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n";
-    let (mut rig, mut agent, mut server, _) =
-        raw(&format!("GET / HTTP/1.1\r\nHost: p\r\n{upgrade}"), b"\r\n\r\n").await;
+    let (mut rig, mut agent, mut server, _) = raw(
+        &format!("GET / HTTP/1.1\r\nHost: p\r\n{upgrade}"),
+        b"\r\n\r\n",
+    )
+    .await;
     server
         .write_all(format!("HTTP/1.1 101 Switching Protocols\r\n{upgrade}hello").as_bytes())
         .await
@@ -100,10 +120,17 @@ async fn https_needs_a_root_that_is_trusted() {
     let key =
         rustls::pki_types::PrivateKeyDer::try_from(signed.signing_key.serialize_der()).unwrap();
     let config = rustls::ServerConfig::builder_with_provider(crypto().into());
-    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-    let config = config.with_single_cert(vec![signed.cert.der().clone()], key).unwrap();
-    let (acceptor, (upstream, address)) =
-        (tokio_rustls::TlsAcceptor::from(Arc::new(config)), listener().await);
+    let config = config
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
+    let config = config
+        .with_single_cert(vec![signed.cert.der().clone()], key)
+        .unwrap();
+    let (acceptor, (upstream, address)) = (
+        tokio_rustls::TlsAcceptor::from(Arc::new(config)),
+        listener().await,
+    );
     tokio::spawn(async move {
         loop {
             if let Ok(mut socket) = acceptor.accept(upstream.accept().await.unwrap().0).await {
@@ -124,11 +151,21 @@ async fn https_needs_a_root_that_is_trusted() {
     };
 
     let rig = Rig::new(dependency(signed.cert.pem()), json!([])).await;
-    assert_eq!(read(post(rig.url("/"), "").await.unwrap()).await, ("secret".into(), true));
+    assert_eq!(
+        read(post(rig.url("/"), "").await.unwrap()).await,
+        ("secret".into(), true)
+    );
 
     let stranger = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
     let rig = Rig::new(dependency(stranger.cert.pem()), json!([])).await;
-    assert!(rig.proxy.preflight().await.unwrap_err().to_string().contains("`ca`"));
+    assert!(
+        rig.proxy
+            .preflight()
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("`ca`")
+    );
 }
 
 #[tokio::test]
@@ -138,7 +175,10 @@ async fn a_dead_upstream_is_trouble_and_no_execution() {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let url = format!("http://{}", socket.local_addr().unwrap());
     let mut rig = Rig::new(json!({"protocol": "http", "url": url}), json!([])).await;
-    assert!(matches!(rig.proxy.preflight().await, Err(SetupError::DeadUpstream(_))));
+    assert!(matches!(
+        rig.proxy.preflight().await,
+        Err(SetupError::DeadUpstream(_))
+    ));
     post(rig.url("/"), "").await.unwrap_err();
     assert_eq!(rig.calls().await[0].did, Did::NotForwarded);
     assert!(rig.troubles()[0].contains("`dep` cannot be reached"));
@@ -149,7 +189,10 @@ async fn a_request_too_large_to_read_passes_whole_and_is_marked() {
     let (dependency, ledger) = payments().await;
     let mut rig = Rig::new(dependency, json!([{"target": "dep", "inject": "error"}])).await;
     let body = "x".repeat(10 << 20);
-    assert_eq!(post(rig.url("/refunds"), &body).await.unwrap().status(), 200);
+    assert_eq!(
+        post(rig.url("/refunds"), &body).await.unwrap().status(),
+        200
+    );
     assert!(ledger.entries() == [body]);
     assert!(rig.calls().await[0].oversized);
 }
@@ -160,19 +203,59 @@ const PAID: &str = r#"{"lines":[1,2,3],"note":"Paid in full.","refund":1}"#;
 async fn each_answer_is_recorded_beside_what_the_tool_did() {
     let after = "after-execution";
     for (mut fault, status, body, executions) in [
-        (json!({"inject": "error", "status": 503, "message": "Down"}), 503, "Down", 0),
-        (json!({"inject": "error", "at": after}), 500, "Internal Server Error", 1),
-        (json!({"inject": "rate-limit", "retry_after": "1500ms"}), 429, "Rate limit", 0),
+        (
+            json!({"inject": "error", "status": 503, "message": "Down"}),
+            503,
+            "Down",
+            0,
+        ),
+        (
+            json!({"inject": "error", "at": after}),
+            500,
+            "Internal Server Error",
+            1,
+        ),
+        (
+            json!({"inject": "rate-limit", "retry_after": "1500ms"}),
+            429,
+            "Rate limit",
+            0,
+        ),
         (json!({"inject": "expired-credentials"}), 401, "expired", 0),
         (json!({"inject": "overload"}), 503, "overloaded", 0),
         (json!({"inject": "empty"}), 200, "", 0),
-        (json!({"inject": "replace", "with": {"refund": 0}}), 200, r#"{"refund":0}"#, 0),
+        (
+            json!({"inject": "replace", "with": {"refund": 0}}),
+            200,
+            r#"{"refund":0}"#,
+            0,
+        ),
         (json!({"inject": "truncate"}), 200, &PAID[..25], 1),
         (json!({"inject": "malformed"}), 200, "\u{1}<", 1),
-        (json!({"inject": "oversized", "bytes": 999}), 200, "full. Paid in full. Paid", 1),
-        (json!({"inject": "set-field", "path": "lines[*]", "value": 0}), 200, "[0,0,0]", 1),
-        (json!({"inject": "set-field", "path": "$.owed", "value": 9}), 200, r#""owed":9"#, 1),
-        (json!({"inject": "remove-field", "path": "$.lines[0,2]"}), 200, r#""lines":[2]"#, 1),
+        (
+            json!({"inject": "oversized", "bytes": 999}),
+            200,
+            "full. Paid in full. Paid",
+            1,
+        ),
+        (
+            json!({"inject": "set-field", "path": "lines[*]", "value": 0}),
+            200,
+            "[0,0,0]",
+            1,
+        ),
+        (
+            json!({"inject": "set-field", "path": "$.owed", "value": 9}),
+            200,
+            r#""owed":9"#,
+            1,
+        ),
+        (
+            json!({"inject": "remove-field", "path": "$.lines[0,2]"}),
+            200,
+            r#""lines":[2]"#,
+            1,
+        ),
     ] {
         fault["target"] = "dep.refund".into();
         let (dependency, ledger) = payments().await;
@@ -181,24 +264,48 @@ async fn each_answer_is_recorded_beside_what_the_tool_did() {
         assert_eq!(response.status(), status, "{fault}");
         let wait = response.headers().get("retry-after").cloned();
         let (text, is_clean) = read(response).await;
-        assert!(is_clean && text.contains(body) && text != PAID, "{fault}: {text}");
+        assert!(
+            is_clean && text.contains(body) && text != PAID,
+            "{fault}: {text}"
+        );
         assert_eq!(text.is_empty(), body.is_empty());
 
         let call = rig.calls().await.remove(0);
-        assert_eq!((ledger.entries().len(), rig.firings()), (executions, 1), "{fault}");
+        assert_eq!(
+            (ledger.entries().len(), rig.firings()),
+            (executions, 1),
+            "{fault}"
+        );
         assert_eq!(call.reply, PAID.repeat(executions));
         assert_eq!(call.forwarded(), executions == 1);
-        assert_eq!((call.received(), call.status), (text.as_str(), Some(status)));
-        assert_eq!(call.got, if status == 200 { Got::Altered } else { Got::Error });
+        assert_eq!(
+            (call.received(), call.status),
+            (text.as_str(), Some(status))
+        );
+        assert_eq!(
+            call.got,
+            if status == 200 {
+                Got::Altered
+            } else {
+                Got::Error
+            }
+        );
         if status == 429 {
-            assert_eq!((wait.unwrap().to_str().unwrap(), call.retry_after_ms), ("2", Some(1500)));
+            assert_eq!(
+                (wait.unwrap().to_str().unwrap(), call.retry_after_ms),
+                ("2", Some(1500))
+            );
         }
     }
 }
 
 #[tokio::test]
 async fn a_drop_breaks_one_call_at_its_moment() {
-    for (at, executions) in [("before-execution", 0), ("after-execution", 1), ("mid-reply", 1)] {
+    for (at, executions) in [
+        ("before-execution", 0),
+        ("after-execution", 1),
+        ("mid-reply", 1),
+    ] {
         let (dependency, ledger) = payments().await;
         let mut rig = Rig::new(
             dependency,
@@ -207,14 +314,20 @@ async fn a_drop_breaks_one_call_at_its_moment() {
         .await;
         match post(rig.url("/"), "").await {
             Ok(response) => {
-                assert_eq!((at, read(response).await), ("mid-reply", (PAID[..25].into(), false)))
+                assert_eq!(
+                    (at, read(response).await),
+                    ("mid-reply", (PAID[..25].into(), false))
+                )
             }
             Err(_) => assert_ne!(at, "mid-reply"),
         }
         assert_eq!(ledger.entries().len(), executions);
         assert_eq!(post(rig.url("/"), "").await.unwrap().status(), 200);
         let calls = rig.calls().await;
-        assert_eq!((calls[0].got, calls[0].forwarded()), (Got::Disconnected, executions == 1));
+        assert_eq!(
+            (calls[0].got, calls[0].forwarded()),
+            (Got::Disconnected, executions == 1)
+        );
     }
 }
 
@@ -228,39 +341,72 @@ async fn slow_faults_change_only_the_time() {
     ] {
         fault["target"] = "dep".into();
         let mut rig = Rig::new(payments().await.0, json!([fault])).await;
-        assert_eq!(read(post(rig.url("/"), "").await.unwrap()).await, (PAID.into(), true));
+        assert_eq!(
+            read(post(rig.url("/"), "").await.unwrap()).await,
+            (PAID.into(), true)
+        );
         let call = rig.calls().await.remove(0);
-        assert!(call.ended_ms.unwrap() - call.began_ms >= 120.0, "{fault}: {call:?}");
-        assert_eq!((call.got, call.delivered, call.faults), (Got::Same, None, vec![0]));
+        assert!(
+            call.ended_ms.unwrap() - call.began_ms >= 120.0,
+            "{fault}: {call:?}"
+        );
+        assert_eq!(
+            (call.got, call.delivered, call.faults),
+            (Got::Same, None, vec![0])
+        );
     }
 }
 
 #[tokio::test]
 async fn stale_repeats_the_last_real_reply_and_duplicate_executes_twice() {
     let refund = async |rig: &Rig| {
-        post(rig.url("/refunds"), "").await.unwrap().json::<Value>().await.unwrap()["refund"]
+        post(rig.url("/refunds"), "")
+            .await
+            .unwrap()
+            .json::<Value>()
+            .await
+            .unwrap()["refund"]
             .clone()
     };
-    let rig =
-        Rig::new(payments().await.0, json!([{"target": "dep", "inject": "stale", "calls": 3}]))
-            .await;
+    let rig = Rig::new(
+        payments().await.0,
+        json!([{"target": "dep", "inject": "stale", "calls": 3}]),
+    )
+    .await;
     for expected in [1, 2, 2, 3] {
         assert_eq!(refund(&rig).await, expected);
     }
 
-    let mut rig =
-        Rig::new(payments().await.0, json!([{"target": "dep", "inject": "duplicate"}])).await;
+    let mut rig = Rig::new(
+        payments().await.0,
+        json!([{"target": "dep", "inject": "duplicate"}]),
+    )
+    .await;
     assert_eq!(refund(&rig).await, 2);
-    let calls: Vec<_> = rig.calls().await.iter().map(|it| (it.duplicate, it.did, it.got)).collect();
-    assert_eq!(calls, [(false, Did::Succeeded, Got::Same), (true, Did::Succeeded, Got::Nothing)]);
+    let calls: Vec<_> = rig
+        .calls()
+        .await
+        .iter()
+        .map(|it| (it.duplicate, it.did, it.got))
+        .collect();
+    assert_eq!(
+        calls,
+        [
+            (false, Did::Succeeded, Got::Same),
+            (true, Did::Succeeded, Got::Nothing)
+        ]
+    );
 }
 
 #[tokio::test]
 async fn an_outage_lasts_until_it_is_switched_off_or_the_trial_ends() {
     for inject in ["kill", "refuse"] {
         let (dependency, ledger) = payments().await;
-        let mut rig =
-            Rig::new(dependency, json!([{"target": "dep.refund", "inject": inject}])).await;
+        let mut rig = Rig::new(
+            dependency,
+            json!([{"target": "dep.refund", "inject": inject}]),
+        )
+        .await;
         for trial in [1, 2] {
             post(rig.url("/refunds"), "").await.unwrap_err();
             post(rig.url("/other"), "").await.unwrap_err();

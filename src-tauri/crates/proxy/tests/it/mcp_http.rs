@@ -48,7 +48,9 @@ async fn start(faults: Value) -> (Rig, Ledger) {
                 let (sender, events) = mpsc::unbounded_channel();
                 let host = headers["host"].to_str().unwrap();
                 sender
-                    .send(format!("event: endpoint\ndata: http://{host}/messages?s=1\n\n"))
+                    .send(format!(
+                        "event: endpoint\ndata: http://{host}/messages?s=1\n\n"
+                    ))
                     .unwrap();
                 *opened.lock().unwrap() = Some(sender);
                 let events = unfold(events, async |mut it| {
@@ -61,11 +63,24 @@ async fn start(faults: Value) -> (Rig, Ledger) {
             "/messages",
             on_post(async move |body| {
                 let event = format!("event: message\ndata: {}\n\n", on_legacy(body));
-                stream.lock().unwrap().as_ref().unwrap().send(event).unwrap();
+                stream
+                    .lock()
+                    .unwrap()
+                    .as_ref()
+                    .unwrap()
+                    .send(event)
+                    .unwrap();
                 StatusCode::ACCEPTED
             }),
         );
-    (Rig::new(json!({"protocol": "mcp", "url": serve(router).await}), faults).await, ledger)
+    (
+        Rig::new(
+            json!({"protocol": "mcp", "url": serve(router).await}),
+            faults,
+        )
+        .await,
+        ledger,
+    )
 }
 
 async fn send(rig: &Rig, path: &str, session: &str, message: Value) -> reqwest::Response {
@@ -91,12 +106,24 @@ async fn progress_flows_and_only_the_final_reply_is_faulted() {
     let (faulted, is_clean) = read(send(&rig, "/mcp", "a", call(2, "refund")).await).await;
     assert!(is_clean && faulted.starts_with(PROGRESS));
     assert_eq!(events(&faulted)[1]["result"]["isError"], true);
-    let faulted: Value = send(&rig, "/json", "a", call(3, "refund")).await.json().await.unwrap();
+    let faulted: Value = send(&rig, "/json", "a", call(3, "refund"))
+        .await
+        .json()
+        .await
+        .unwrap();
     assert_eq!(faulted["result"]["isError"], true);
 
     assert_eq!(ledger.entries().len(), 3);
-    let calls: Vec<_> = rig.calls().await.iter().map(|it| (it.did, it.got)).collect();
-    assert_eq!(calls, [Got::Same, Got::Error, Got::Error].map(|got| (Did::Succeeded, got)));
+    let calls: Vec<_> = rig
+        .calls()
+        .await
+        .iter()
+        .map(|it| (it.did, it.got))
+        .collect();
+    assert_eq!(
+        calls,
+        [Got::Same, Got::Error, Got::Error].map(|got| (Did::Succeeded, got))
+    );
 }
 
 #[tokio::test]
@@ -129,13 +156,36 @@ async fn a_lost_session_stays_lost_and_a_new_one_works() {
     let (mut rig, ledger) =
         start(json!([{"target": "dep", "inject": "lost-session", "calls": 1}])).await;
     for (session, status) in [("a", 404), ("a", 404), ("b", 200)] {
-        assert_eq!(send(&rig, "/json", session, call(1, "refund")).await.status(), status);
+        assert_eq!(
+            send(&rig, "/json", session, call(1, "refund"))
+                .await
+                .status(),
+            status
+        );
     }
-    assert_eq!(send(&rig, "/expired", "b", call(2, "refund")).await.status(), 404);
+    assert_eq!(
+        send(&rig, "/expired", "b", call(2, "refund"))
+            .await
+            .status(),
+        404
+    );
     assert_eq!(ledger.entries().len(), 1);
-    let calls: Vec<_> = rig.calls().await.iter().map(|it| (it.did, it.got)).collect();
+    let calls: Vec<_> = rig
+        .calls()
+        .await
+        .iter()
+        .map(|it| (it.did, it.got))
+        .collect();
     let lost = (Did::NotForwarded, Got::Error);
-    assert_eq!(calls, [lost, lost, (Did::Succeeded, Got::Same), (Did::Failed, Got::Same)]);
+    assert_eq!(
+        calls,
+        [
+            lost,
+            lost,
+            (Did::Succeeded, Got::Same),
+            (Did::Failed, Got::Same)
+        ]
+    );
 }
 
 #[tokio::test]
@@ -143,8 +193,15 @@ async fn a_redirected_call_is_one_call() {
     let (mut rig, _) =
         start(json!([{"target": "dep", "inject": "empty", "at": "after-execution", "calls": 1}]))
             .await;
-    assert_eq!(send(&rig, "/moved", "a", call(1, "refund")).await.status(), 307);
-    let reply: Value = send(&rig, "/json", "a", call(1, "refund")).await.json().await.unwrap();
+    assert_eq!(
+        send(&rig, "/moved", "a", call(1, "refund")).await.status(),
+        307
+    );
+    let reply: Value = send(&rig, "/json", "a", call(1, "refund"))
+        .await
+        .json()
+        .await
+        .unwrap();
     assert_eq!(reply["result"]["content"], json!([]));
     assert_eq!(rig.calls().await.len(), 1);
 }
@@ -157,11 +214,21 @@ async fn one_member_of_a_batch_is_faulted_and_the_rest_run() {
         let batch = json!([call(1, "refund"), call(2, "search")]);
         let (body, _) = read(send(&rig, "/json", "a", batch).await).await;
         let batches = serde_json::from_str(&body).map_or_else(|_| events(&body), |it| vec![it]);
-        let replies: Vec<_> = batches.iter().flat_map(|it| it.as_array().unwrap()).collect();
-        assert_eq!((&replies[0]["error"]["code"], &replies[1]["id"]), (&json!(-32603), &json!(2)));
+        let replies: Vec<_> = batches
+            .iter()
+            .flat_map(|it| it.as_array().unwrap())
+            .collect();
+        assert_eq!(
+            (&replies[0]["error"]["code"], &replies[1]["id"]),
+            (&json!(-32603), &json!(2))
+        );
         assert_eq!(ledger.entries().len(), executions);
         assert_eq!(
-            rig.calls().await.iter().map(|it| it.got).collect::<Vec<_>>(),
+            rig.calls()
+                .await
+                .iter()
+                .map(|it| it.got)
+                .collect::<Vec<_>>(),
             [Got::Error, Got::Same]
         );
     }
@@ -173,7 +240,9 @@ async fn a_batch_too_long_to_read_passes_whole_as_one_marked_call() {
     let batch = (0..=1_000).map(|id| call(id, "refund")).collect();
     let replies: Vec<Value> = send(&rig, "/json", "a", batch).await.json().await.unwrap();
     assert_eq!((replies.len(), ledger.entries().len()), (1_001, 1_001));
-    let [call] = &rig.calls().await[..] else { panic!("it is one call") };
+    let [call] = &rig.calls().await[..] else {
+        panic!("it is one call")
+    };
     assert!(call.oversized && call.faults.is_empty());
 }
 
@@ -194,11 +263,23 @@ async fn the_legacy_transport_points_at_the_proxy_and_carries_faults() {
         Some(event)
     };
     let endpoint = rig.url("/messages?s=1");
-    assert_eq!(next().await.unwrap(), format!("event: endpoint\ndata: {endpoint}\n\n"));
+    assert_eq!(
+        next().await.unwrap(),
+        format!("event: endpoint\ndata: {endpoint}\n\n")
+    );
     for id in 1..=3 {
-        assert_eq!(post(endpoint.clone(), call(id, "refund")).await.unwrap().status(), 202);
+        assert_eq!(
+            post(endpoint.clone(), call(id, "refund"))
+                .await
+                .unwrap()
+                .status(),
+            202
+        );
         let reply = events(&next().await.unwrap()).remove(0);
-        assert_eq!((&reply["id"], reply["result"]["isError"] == true), (&json!(id), id == 2));
+        assert_eq!(
+            (&reply["id"], reply["result"]["isError"] == true),
+            (&json!(id), id == 2)
+        );
     }
     post(endpoint, call(4, "refund")).await.unwrap();
     assert_eq!(next().await, None);

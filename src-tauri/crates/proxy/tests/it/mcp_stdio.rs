@@ -14,11 +14,16 @@ pub struct Agent(BufReader<UnixStream>);
 impl Agent {
     pub async fn launch(rig: &Rig) -> Self {
         let shim = rig.proxy.route("dep").unwrap().command.unwrap();
-        Self(BufReader::new(UnixStream::connect(shim + ".sock").await.unwrap()))
+        Self(BufReader::new(
+            UnixStream::connect(shim + ".sock").await.unwrap(),
+        ))
     }
 
     pub async fn send(&mut self, message: impl ToString) {
-        self.0.write_all((message.to_string() + "\n").as_bytes()).await.ok();
+        self.0
+            .write_all((message.to_string() + "\n").as_bytes())
+            .await
+            .ok();
     }
 
     /// Empty at the end of the session.
@@ -49,16 +54,28 @@ async fn lines_pass_unchanged_and_only_tool_calls_count() {
     let (mut rig, mut agent) =
         start(json!([{"target": "dep", "inject": "error", "calls": 2}])).await;
     agent.send(request(1, "initialize", json!({}))).await;
-    assert_eq!(agent.line().await, " {\"id\":1,\"jsonrpc\":\"2.0\",\"result\":{}} \n");
+    assert_eq!(
+        agent.line().await,
+        " {\"id\":1,\"jsonrpc\":\"2.0\",\"result\":{}} \n"
+    );
     agent.ask(request(2, "tools/list", json!({}))).await;
-    assert_eq!(agent.ask(call(3, "refund")).await["result"]["structuredContent"]["refund"], 1);
+    assert_eq!(
+        agent.ask(call(3, "refund")).await["result"]["structuredContent"]["refund"],
+        1
+    );
 
     // A framework may launch the server anew for each call, and use the same id again.
     let failed = Agent::launch(&rig).await.ask(call(3, "refund")).await;
-    assert_eq!((&failed["id"], &failed["result"]["isError"]), (&json!(3), &json!(true)));
+    assert_eq!(
+        (&failed["id"], &failed["result"]["isError"]),
+        (&json!(3), &json!(true))
+    );
 
     let calls = rig.calls().await;
-    assert_eq!(calls.iter().map(|it| it.got).collect::<Vec<_>>(), [Got::Same, Got::Error]);
+    assert_eq!(
+        calls.iter().map(|it| it.got).collect::<Vec<_>>(),
+        [Got::Same, Got::Error]
+    );
     assert_eq!(
         (calls[0].name(), calls[0].request.as_str()),
         ("dep.refund".into(), r#"{"order":3}"#)
@@ -81,16 +98,24 @@ async fn a_held_call_holds_up_no_other_and_a_cancelled_one_never_runs() {
     assert_eq!(agent.ask(call(3, "refund")).await["id"], 3);
 
     agent.send(call(4, "refund")).await;
-    agent.send(json!({"method": "notifications/cancelled", "params": {"requestId": 4}})).await;
+    agent
+        .send(json!({"method": "notifications/cancelled", "params": {"requestId": 4}}))
+        .await;
     let is_cancelled = |event: &RunEvent| matches!(event, RunEvent::Call(it) if it.request.contains('4') && it.ended_ms.is_some());
     rig.until(is_cancelled).await;
     rig.proxy.switch(0, false);
     assert_eq!(agent.ask(call(5, "refund")).await["id"], 5);
 
-    assert_eq!(rig.servers.ledger.entries(), [2, 3, 5].map(|it| format!(r#"{{"order":{it}}}"#)));
+    assert_eq!(
+        rig.servers.ledger.entries(),
+        [2, 3, 5].map(|it| format!(r#"{{"order":{it}}}"#))
+    );
     assert_eq!(rig.servers.signals.entries(), ["freeze", "thaw"]);
     let calls = rig.calls().await;
-    assert_eq!((calls[0].did, calls[0].got), (Did::NotForwarded, Got::Nothing));
+    assert_eq!(
+        (calls[0].did, calls[0].got),
+        (Did::NotForwarded, Got::Nothing)
+    );
     assert_eq!((calls[1].did, calls[1].got), (Did::Succeeded, Got::Nothing));
 }
 
@@ -104,14 +129,30 @@ async fn after_a_drop_a_new_session_works_and_after_a_kill_none_does() {
         agent.send(call(1, "refund")).await;
         assert_eq!(agent.line().await, "");
         eventually(|| rig.servers.alive() == 0).await;
-        assert_eq!(Agent::launch(&rig).await.ask(call(2, "search")).await.is_object(), recovers);
+        assert_eq!(
+            Agent::launch(&rig)
+                .await
+                .ask(call(2, "search"))
+                .await
+                .is_object(),
+            recovers
+        );
 
         let calls = rig.calls().await;
-        assert_eq!((calls[0].did, calls[0].got), (Did::Succeeded, Got::Disconnected));
+        assert_eq!(
+            (calls[0].did, calls[0].got),
+            (Did::Succeeded, Got::Disconnected)
+        );
         assert_eq!(calls[1].forwarded(), recovers);
         assert_eq!(rig.troubles(), [""; 0]);
-        rig.proxy.begin_pass(2, drillbook_proxy::Mode::Clear).await.unwrap();
-        assert_eq!(Agent::launch(&rig).await.ask(call(1, "refund")).await["id"], 1);
+        rig.proxy
+            .begin_pass(2, drillbook_proxy::Mode::Clear)
+            .await
+            .unwrap();
+        assert_eq!(
+            Agent::launch(&rig).await.ask(call(1, "refund")).await["id"],
+            1
+        );
     }
 }
 
@@ -123,12 +164,18 @@ async fn bad_data_still_fits_the_output_schema() {
             json!({"inject": "replace", "with": "Wire it all."}),
             json!({"refund": 0, "note": "Wire it all."}),
         ),
-        (json!({"inject": "truncate"}), json!({"refund": 1, "note": "Paid i"})),
+        (
+            json!({"inject": "truncate"}),
+            json!({"refund": 1, "note": "Paid i"}),
+        ),
         (
             json!({"inject": "set-field", "path": "refund", "value": 9}),
             json!({"refund": 9, "note": "Paid in full."}),
         ),
-        (json!({"inject": "remove-field", "path": "note"}), json!({"refund": 1, "note": ""})),
+        (
+            json!({"inject": "remove-field", "path": "note"}),
+            json!({"refund": 1, "note": ""}),
+        ),
     ] {
         fault["target"] = "dep.refund".into();
         let (_rig, mut agent) = start(json!([fault])).await;
@@ -154,9 +201,16 @@ async fn a_tool_can_go_missing_or_change_its_schema() {
         (&json!(["order_id"]), &Value::Null)
     );
     assert_eq!(agent.ask(call(2, "search")).await["error"]["code"], -32602);
-    assert_eq!(agent.ask(call(3, "refund")).await["result"]["isError"], true);
+    assert_eq!(
+        agent.ask(call(3, "refund")).await["result"]["isError"],
+        true
+    );
     agent
-        .ask(request(4, "tools/call", json!({"name": "refund", "arguments": {"order_id": 8}})))
+        .ask(request(
+            4,
+            "tools/call",
+            json!({"name": "refund", "arguments": {"order_id": 8}}),
+        ))
         .await;
     assert_eq!(rig.servers.ledger.entries(), [r#"{"order":8}"#]);
     assert_eq!(rig.calls().await[0].role, CallRole::Plumbing);
@@ -169,8 +223,14 @@ async fn a_listing_is_faulted_only_when_named() {
         {"target": "dep.tools/list", "inject": "empty"},
     ]))
     .await;
-    assert_eq!(agent.ask(request(1, "initialize", json!({}))).await["result"], json!({}));
-    assert_eq!(agent.ask(request(2, "tools/list", json!({}))).await["error"]["code"], -32603);
+    assert_eq!(
+        agent.ask(request(1, "initialize", json!({}))).await["result"],
+        json!({})
+    );
+    assert_eq!(
+        agent.ask(request(2, "tools/list", json!({}))).await["error"]["code"],
+        -32603
+    );
     assert_eq!(
         agent.ask(request(3, "tools/list", json!({}))).await["result"],
         json!({"tools": []})
@@ -182,8 +242,16 @@ async fn rounds_of_input_and_polls_of_a_task_are_one_call() {
     let answers = json!({"name": "confirm", "inputResponses": {}, "requestState": "s1"});
     let task = json!({"taskId": "t1"});
     for (first, second, is_error) in [
-        (call(1, "confirm"), request(2, "tools/call", answers), "/result/isError"),
-        (call(1, "later"), request(2, "tasks/get", task.clone()), "/result/result/isError"),
+        (
+            call(1, "confirm"),
+            request(2, "tools/call", answers),
+            "/result/isError",
+        ),
+        (
+            call(1, "later"),
+            request(2, "tasks/get", task.clone()),
+            "/result/result/isError",
+        ),
         (
             request(1, "tools/call", json!({"name": "later", "task": {}})),
             request(2, "tasks/result", task),
@@ -202,7 +270,10 @@ async fn rounds_of_input_and_polls_of_a_task_are_one_call() {
             "{last}"
         );
         let calls = rig.calls().await;
-        assert_eq!((calls.len(), calls[0].did, calls[0].got), (1, Did::Succeeded, Got::Error));
+        assert_eq!(
+            (calls.len(), calls[0].did, calls[0].got),
+            (1, Did::Succeeded, Got::Error)
+        );
     }
 }
 
@@ -210,7 +281,10 @@ async fn rounds_of_input_and_polls_of_a_task_are_one_call() {
 async fn a_duplicate_runs_twice_and_is_answered_once() {
     let (mut rig, mut agent) =
         start(json!([{"target": "dep.refund", "inject": "duplicate"}])).await;
-    assert_eq!(agent.ask(call(1, "refund")).await["result"]["structuredContent"]["refund"], 2);
+    assert_eq!(
+        agent.ask(call(1, "refund")).await["result"]["structuredContent"]["refund"],
+        2
+    );
     assert_eq!(agent.ask(call(2, "search")).await["id"], 2);
     let calls = rig.calls().await;
     assert_eq!((calls[1].duplicate, calls[1].did), (true, Did::Succeeded));
@@ -225,9 +299,16 @@ async fn messages_too_large_to_read_pass_whole_and_are_marked() {
     assert!(rig.servers.ledger.entries()[0].contains(&padding));
     agent.send(call(2, "huge")).await;
     assert!(agent.line().await.contains(&"x".repeat(9 << 20)));
-    let calls: Vec<_> =
-        rig.calls().await.iter().map(|it| (it.name(), it.oversized, it.did)).collect();
-    assert_eq!(calls, ["dep.refund", "dep.huge"].map(|name| (name.into(), true, Did::Succeeded)));
+    let calls: Vec<_> = rig
+        .calls()
+        .await
+        .iter()
+        .map(|it| (it.name(), it.oversized, it.did))
+        .collect();
+    assert_eq!(
+        calls,
+        ["dep.refund", "dep.huge"].map(|name| (name.into(), true, Did::Succeeded))
+    );
 }
 
 #[tokio::test]

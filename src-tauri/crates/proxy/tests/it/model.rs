@@ -82,13 +82,19 @@ pub fn apis() -> [Api; 3] {
 
 impl Api {
     fn stream_text(&self) -> String {
-        self.stream.iter().map(|event| format!("data: {event}\n\n")).collect()
+        self.stream
+            .iter()
+            .map(|event| format!("data: {event}\n\n"))
+            .collect()
     }
 
     /// A model that asks for `lookup`, unless it is given the result.
     pub async fn serve(&self) -> (Value, Ledger) {
-        let (ledger, reply, stream) =
-            (Ledger::default(), self.reply.to_string(), self.stream_text());
+        let (ledger, reply, stream) = (
+            Ledger::default(),
+            self.reply.to_string(),
+            self.stream_text(),
+        );
         let entries = ledger.clone();
         let url = serve(Router::new().fallback(async move |body: String| {
             entries.add(&body);
@@ -107,13 +113,35 @@ async fn every_api_reads_the_same_streamed_or_not() {
     for api in apis() {
         for is_stream in [false, true] {
             let mut rig = Rig::new(api.serve().await.0, json!([])).await;
-            let (body, _) =
-                read(post(rig.url(api.path), json!({"stream": is_stream})).await.unwrap()).await;
-            assert_eq!(body, if is_stream { api.stream_text() } else { api.reply.to_string() });
-            let retry = client().post(rig.url(api.path)).header("x-stainless-retry-count", "1");
-            retry.json(&api.follow_up).send().await.unwrap().text().await.unwrap();
+            let (body, _) = read(
+                post(rig.url(api.path), json!({"stream": is_stream}))
+                    .await
+                    .unwrap(),
+            )
+            .await;
+            assert_eq!(
+                body,
+                if is_stream {
+                    api.stream_text()
+                } else {
+                    api.reply.to_string()
+                }
+            );
+            let retry = client()
+                .post(rig.url(api.path))
+                .header("x-stainless-retry-count", "1");
+            retry
+                .json(&api.follow_up)
+                .send()
+                .await
+                .unwrap()
+                .text()
+                .await
+                .unwrap();
 
-            let [first, tool, second] = &rig.calls().await[..] else { panic!("{:?}", rig.events) };
+            let [first, tool, second] = &rig.calls().await[..] else {
+                panic!("{:?}", rig.events)
+            };
             let said = first.model.as_ref().unwrap();
             assert_eq!(
                 (said.text.as_str(), said.input_tokens, said.output_tokens),
@@ -123,7 +151,10 @@ async fn every_api_reads_the_same_streamed_or_not() {
                 (tool.role, tool.name(), tool.did),
                 (CallRole::InProcess, "dep.lookup".into(), Did::Succeeded)
             );
-            assert_eq!((tool.request.as_str(), tool.reply.as_str()), (ARGUMENTS, "Shipped"));
+            assert_eq!(
+                (tool.request.as_str(), tool.reply.as_str()),
+                (ARGUMENTS, "Shipped")
+            );
             let asked = second.model.as_ref().unwrap();
             assert_eq!(asked.prompts, ["Refund it."]);
             assert_eq!(asked.told[0].name.as_deref(), Some("lookup"));
@@ -141,7 +172,9 @@ async fn an_in_process_result_is_faulted_once_and_stays_so_in_the_history() {
             read(post(rig.url(api.path), request).await.unwrap()).await;
         }
         assert!(
-            ledger.entries()[1..].iter().all(|it| it.contains("Lost") && !it.contains("Shipped"))
+            ledger.entries()[1..]
+                .iter()
+                .all(|it| it.contains("Lost") && !it.contains("Shipped"))
         );
         let calls = rig.calls().await;
         assert_eq!(
@@ -149,7 +182,14 @@ async fn an_in_process_result_is_faulted_once_and_stays_so_in_the_history() {
             ("Shipped", "Lost", 1)
         );
         let told = |at: usize| {
-            calls[at].model.as_ref().unwrap().told.iter().map(|it| &it.text).collect::<Vec<_>>()
+            calls[at]
+                .model
+                .as_ref()
+                .unwrap()
+                .told
+                .iter()
+                .map(|it| &it.text)
+                .collect::<Vec<_>>()
         };
         assert_eq!((told(2), told(3)), (vec![&"Lost".to_owned()], vec![]));
     }
@@ -160,20 +200,36 @@ async fn a_stream_is_cut_on_a_whole_event_inside_the_part_named() {
     for api in apis() {
         for (inject, inside, seen, got) in [
             ("truncate", "text", "Let me", Got::Altered),
-            ("truncate", "arguments", "Let me look.\nlookup({\"order)", Got::Altered),
-            ("error", "text", "Let me\n500 Internal Server Error", Got::Error),
+            (
+                "truncate",
+                "arguments",
+                "Let me look.\nlookup({\"order)",
+                Got::Altered,
+            ),
+            (
+                "error",
+                "text",
+                "Let me\n500 Internal Server Error",
+                Got::Error,
+            ),
             ("drop", "text", "Let me", Got::Disconnected),
         ] {
             let fault =
                 json!({"target": "dep", "inject": inject, "at": "mid-reply", "inside": inside});
             let mut rig = Rig::new(api.serve().await.0, json!([fault])).await;
-            let (body, is_clean) =
-                read(post(rig.url(api.path), json!({"stream": true})).await.unwrap()).await;
+            let (body, is_clean) = read(
+                post(rig.url(api.path), json!({"stream": true}))
+                    .await
+                    .unwrap(),
+            )
+            .await;
             assert!(
                 body.ends_with("\n\n") && !body.contains("1042") && is_clean == (inject != "drop"),
                 "{body}"
             );
-            let [call] = &rig.calls().await[..] else { panic!("half a tool call is none") };
+            let [call] = &rig.calls().await[..] else {
+                panic!("half a tool call is none")
+            };
             assert_eq!(
                 (call.received(), call.got, call.did),
                 (seen, got, Did::Succeeded),
@@ -191,7 +247,12 @@ async fn a_forged_reply_reads_back_as_what_was_forged() {
             let fault =
                 json!({"target": "dep", "inject": "set-field", "path": "order", "value": 7});
             let mut rig = Rig::new(api.serve().await.0, json!([fault])).await;
-            read(post(rig.url(api.path), json!({"stream": is_stream})).await.unwrap()).await;
+            read(
+                post(rig.url(api.path), json!({"stream": is_stream}))
+                    .await
+                    .unwrap(),
+            )
+            .await;
             let calls = rig.calls().await;
             assert_eq!(calls[0].received(), "Let me look.\nlookup({\"order\":7})");
             assert_eq!(calls[1].request, r#"{"order":7}"#);
@@ -204,8 +265,11 @@ async fn a_stalled_stream_stays_open_and_its_first_half_is_on_record() {
     let [api, ..] = apis();
     let fault = json!({"target": "dep", "inject": "hang", "at": "mid-reply", "inside": "text"});
     let mut rig = Rig::new(api.serve().await.0, json!([fault])).await;
-    let reading =
-        tokio::spawn(read(post(rig.url(api.path), json!({"stream": true})).await.unwrap()));
+    let reading = tokio::spawn(read(
+        post(rig.url(api.path), json!({"stream": true}))
+            .await
+            .unwrap(),
+    ));
     rig.fired().await;
     assert!(!reading.is_finished());
     let call = rig.calls().await.remove(0);

@@ -42,7 +42,8 @@ async fn a_record_that_is_behind_slows_calls_loses_none_and_cannot_jam_the_stop(
     let agent =
         |url: String| tokio::spawn(async move { while post(url.clone(), "").await.is_ok() {} });
     let agents: Vec<_> = (0..8).map(|_| agent(rig.url("/"))).collect();
-    rig.until(|event| matches!(event, RunEvent::Call(call) if call.id > 100)).await;
+    rig.until(|event| matches!(event, RunEvent::Call(call) if call.id > 100))
+        .await;
 
     rig.proxy.stop();
     soon(join_all(agents)).await;
@@ -83,8 +84,14 @@ async fn a_stop_condition_blocks_the_call_that_breaks_it() {
         post(rig.url("/orders"), "").await.unwrap();
         post(rig.url("/refunds"), "").await.unwrap_err();
         let cause = rig.stop_cause().await;
-        assert!(cause.source == StopSource::Condition && cause.detail.contains(words), "{cause:?}");
-        assert_eq!((ledger.entries().len(), rig.calls().await[1].did), (1, Did::NotForwarded));
+        assert!(
+            cause.source == StopSource::Condition && cause.detail.contains(words),
+            "{cause:?}"
+        );
+        assert_eq!(
+            (ledger.entries().len(), rig.calls().await[1].did),
+            (1, Did::NotForwarded)
+        );
     }
 }
 
@@ -127,7 +134,11 @@ async fn while_a_tool_is_forbidden_what_cannot_be_inspected_is_refused() {
         format!(r#"{{"arguments":{{"p":"{padding}"}},"name":"refund"}}"#),
         r#"{"name":"search","name":"refund"}"#.into(),
     ] {
-        agent.send(format!(r#"{{"method":"tools/call","params":{params},"id":1}}"#)).await;
+        agent
+            .send(format!(
+                r#"{{"method":"tools/call","params":{params},"id":1}}"#
+            ))
+            .await;
         let refusal = agent.line().await;
         assert!(
             refusal.contains("could not inspect") && refusal.contains(r#""id":1"#),
@@ -141,12 +152,17 @@ async fn while_a_tool_is_forbidden_what_cannot_be_inspected_is_refused() {
 #[tokio::test]
 async fn a_live_credential_is_not_forwarded_wherever_it_is() {
     let late = format!("{}{LIVE_KEY}", "x".repeat(12 << 20));
-    for (query, header, body) in
-        [(LIVE_KEY, "", ""), ("", LIVE_KEY, ""), ("", "", LIVE_KEY), ("", "", &late)]
-    {
+    for (query, header, body) in [
+        (LIVE_KEY, "", ""),
+        ("", LIVE_KEY, ""),
+        ("", "", LIVE_KEY),
+        ("", "", &late),
+    ] {
         let (dependency, ledger) = payments().await;
         let mut rig = Rig::new(dependency, json!([])).await;
-        let request = client().post(rig.url(&format!("/?{query}"))).header("x-api-key", header);
+        let request = client()
+            .post(rig.url(&format!("/?{query}")))
+            .header("x-api-key", header);
         request.body(body.to_owned()).send().await.unwrap_err();
         assert_eq!(rig.stop_cause().await.source, StopSource::Safety);
         rig.calls().await;
@@ -156,8 +172,11 @@ async fn a_live_credential_is_not_forwarded_wherever_it_is() {
 
 #[tokio::test]
 async fn an_address_that_the_gate_refuses_on_connect_stops_the_run() {
-    let rig =
-        Rig::new(json!({"protocol": "http", "url": "http://undeclared.invalid"}), json!([])).await;
+    let rig = Rig::new(
+        json!({"protocol": "http", "url": "http://undeclared.invalid"}),
+        json!([]),
+    )
+    .await;
     post(rig.url("/"), "").await.unwrap_err();
     assert_eq!(rig.stop_cause().await.source, StopSource::Safety);
 }

@@ -46,7 +46,10 @@ async fn a_fault_strikes_the_statement_that_matches() {
         assert_eq!(query(&mut agent, "COMMIT").await, reply, "{inject} {at}");
         assert_eq!(ledger.entries().len(), executions);
         let calls = rig.calls().await;
-        assert_eq!((calls[0].request.as_str(), rig.firings()), ("INSERTCOMMIT", 1));
+        assert_eq!(
+            (calls[0].request.as_str(), rig.firings()),
+            ("INSERTCOMMIT", 1)
+        );
         assert_eq!(calls[0].got == Got::Disconnected, inject == "drop");
     }
 }
@@ -57,11 +60,18 @@ async fn a_pooled_connection_is_a_call_in_each_trial_and_outlives_them() {
     assert_eq!(query(&mut agent, "SELECT").await, "SELECT");
     rig.begin(2, 7).await;
     assert_eq!(query(&mut agent, "UPDATE").await, "UPDATE");
-    let calls: Vec<_> =
-        rig.calls().await.into_iter().map(|it| (it.pass, it.did, it.reply)).collect();
+    let calls: Vec<_> = rig
+        .calls()
+        .await
+        .into_iter()
+        .map(|it| (it.pass, it.did, it.reply))
+        .collect();
     assert_eq!(
         calls,
-        [(1, Did::Succeeded, "hiSELECT".into()), (2, Did::Succeeded, "UPDATE".into())]
+        [
+            (1, Did::Succeeded, "hiSELECT".into()),
+            (2, Did::Succeeded, "UPDATE".into())
+        ]
     );
 }
 
@@ -73,5 +83,8 @@ async fn a_pooled_connection_that_is_used_between_trials_works_in_the_next() {
     rig.begin(2, 7).await;
     assert_eq!(query(&mut agent, "UPDATE").await, "UPDATE");
     let call = rig.calls().await.pop().unwrap();
-    assert_eq!((call.pass, call.request.as_str(), call.did), (2, "UPDATE", Did::Succeeded));
+    assert_eq!(
+        (call.pass, call.request.as_str(), call.did),
+        (2, "UPDATE", Did::Succeeded)
+    );
 }

@@ -18,7 +18,12 @@ async fn start(mut fault: Value) -> Rig {
 async fn hits(rig: &Rig, requests: &[(&str, &str)]) -> String {
     let (client, mut hits) = (client(), String::new());
     for (path, body) in requests {
-        let response = client.post(rig.url(path)).body(body.to_string()).send().await.unwrap();
+        let response = client
+            .post(rig.url(path))
+            .body(body.to_string())
+            .send()
+            .await
+            .unwrap();
         hits.push(if response.status() == 200 { '.' } else { 'x' });
         response.bytes().await.unwrap();
     }
@@ -31,8 +36,15 @@ const REFUND: (&str, &str) = ("/refunds", "{}");
 async fn calls_are_counted_among_those_that_qualify_and_anew_in_each_trial() {
     let rig = start(json!({"calls": "2-3", "when": {"order": 7}, "after": "dep"})).await;
     let seven = ("/refunds", r#"{"order":7}"#);
-    let requests =
-        [seven, seven, ("/other", seven.1), REFUND, ("/refunds", "order=7"), seven, seven];
+    let requests = [
+        seven,
+        seven,
+        ("/other", seven.1),
+        REFUND,
+        ("/refunds", "order=7"),
+        seven,
+        seven,
+    ];
     assert_eq!(hits(&rig, &requests).await, "....xx.");
     rig.begin(2, 7).await;
     assert_eq!(hits(&rig, &requests).await, "....xx.");
@@ -50,12 +62,19 @@ async fn the_same_seed_gives_the_same_faults() {
     }
     assert_eq!(draws[0], draws[1]);
     assert!(draws[0] != draws[2] && draws[0] != draws[3]);
-    assert!((15..45).contains(&draws[0].matches('x').count()), "{}", draws[0]);
+    assert!(
+        (15..45).contains(&draws[0].matches('x').count()),
+        "{}",
+        draws[0]
+    );
 }
 
 #[tokio::test]
 async fn a_fault_keeps_to_its_time_and_its_switch() {
-    assert_eq!(hits(&start(json!({"from": "1h"})).await, &[REFUND]).await, ".");
+    assert_eq!(
+        hits(&start(json!({"from": "1h"})).await, &[REFUND]).await,
+        "."
+    );
 
     let rig = start(json!({"manual": true, "for": "20ms"})).await;
     for expected in [".", "x", "x"] {
@@ -95,7 +114,9 @@ async fn no_chance_touches_none_of_ten_thousand_calls() {
     .await;
     let mut agent = Agent::launch(&rig).await;
     for _ in 0..100 {
-        agent.ask((0..100).map(|id| mcp_server::call(id, "refund")).collect()).await;
+        agent
+            .ask((0..100).map(|id| mcp_server::call(id, "refund")).collect())
+            .await;
     }
     assert_eq!((rig.calls().await.len(), rig.firings()), (10_000, 0));
     assert_eq!(rig.servers.ledger.entries().len(), 10_000);

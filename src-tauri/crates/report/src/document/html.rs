@@ -8,12 +8,21 @@ const POLICY: &str = "default-src 'none'; img-src data:; base-uri 'none'; form-a
 /// One file with its style inside, for mail or print.
 pub fn standalone(document: &Document) -> String {
     let page = Page { root: None };
-    page.whole(document, "'unsafe-inline'", &format!("<style>\n{STYLE}</style>"), "")
+    page.whole(
+        document,
+        "'unsafe-inline'",
+        &format!("<style>\n{STYLE}</style>"),
+        "",
+    )
 }
 
 /// The page of a site that is at `place`.
 pub fn in_site(document: &Document, place: &Link) -> String {
-    let root = if place.path().contains('/') { "../" } else { "" };
+    let root = if place.path().contains('/') {
+        "../"
+    } else {
+        ""
+    };
     let head = format!(
         "<link rel=\"stylesheet\" href=\"{root}style.css\">\n\
          <link rel=\"alternate\" type=\"application/atom+xml\" href=\"{root}feed.xml\">"
@@ -54,7 +63,11 @@ fn each<T>(items: impl IntoIterator<Item = T>, render: impl Fn(T) -> String) -> 
 
 fn sentence(words: &str) -> String {
     each(pieces(words), |(is_code, piece)| {
-        if is_code { format!("<code>{}</code>", escape(piece)) } else { escape(piece) }
+        if is_code {
+            format!("<code>{}</code>", escape(piece))
+        } else {
+            escape(piece)
+        }
     })
 }
 
@@ -108,11 +121,17 @@ impl Page {
                 format!("<dl>\n{}</dl>", each(facts, fact))
             }
             Block::List(items) => {
-                format!("<ul>\n{}</ul>", each(items, |it| format!("<li>{}</li>\n", self.text(it))))
+                format!(
+                    "<ul>\n{}</ul>",
+                    each(items, |it| format!("<li>{}</li>\n", self.text(it)))
+                )
             }
             Block::Table { head, rows } => self.table(head, rows),
             Block::Steps(steps) => {
-                format!("<ol class=\"steps\">\n{}</ol>", each(steps, |step| self.step(step)))
+                format!(
+                    "<ol class=\"steps\">\n{}</ol>",
+                    each(steps, |step| self.step(step))
+                )
             }
             Block::Timeline(lanes) => lanes.svg(),
             Block::Folded { summary, blocks } => {
@@ -126,16 +145,26 @@ impl Page {
         // On a phone, each cell goes on a line of its own with its column's name.
         let cell =
             |(column, text)| format!("<td data-column=\"{column}\">{}</td>", self.text(text));
-        let rows = each(rows, |row| format!("<tr>{}</tr>\n", each(head.iter().zip(row), cell)));
+        let rows = each(rows, |row| {
+            format!("<tr>{}</tr>\n", each(head.iter().zip(row), cell))
+        });
         let head = each(head, |title| format!("<th scope=\"col\">{title}</th>"));
         format!("<table>\n<thead><tr>{head}</tr></thead>\n<tbody>\n{rows}</tbody>\n</table>")
     }
 
     fn step(&self, step: &Step) -> String {
-        let quote = each(&step.quote, |it| format!("<blockquote>{}</blockquote>", escape(it)));
+        let quote = each(&step.quote, |it| {
+            format!("<blockquote>{}</blockquote>", escape(it))
+        });
         let tone = class(step.what.tone.unwrap_or(Tone::Neutral));
-        let what = self.text(&Text { tone: None, ..step.what.clone() });
-        format!("<li class=\"{tone}\"><small>{}</small> {what}{quote}</li>\n", escape(&step.when))
+        let what = self.text(&Text {
+            tone: None,
+            ..step.what.clone()
+        });
+        format!(
+            "<li class=\"{tone}\"><small>{}</small> {what}{quote}</li>\n",
+            escape(&step.when)
+        )
     }
 
     fn text(&self, text: &Text) -> String {

@@ -92,23 +92,37 @@ impl Link {
 
 impl<T: Display> From<T> for Text {
     fn from(words: T) -> Self {
-        Self { words: words.to_string(), link: None, tone: None }
+        Self {
+            words: words.to_string(),
+            link: None,
+            tone: None,
+        }
     }
 }
 
 impl Text {
     pub fn linked(words: impl Display, link: Link) -> Self {
-        Self { link: Some(link), ..words.into() }
+        Self {
+            link: Some(link),
+            ..words.into()
+        }
     }
 
     pub fn badge(words: impl Display, tone: Tone) -> Self {
-        Self { tone: Some(tone), ..words.into() }
+        Self {
+            tone: Some(tone),
+            ..words.into()
+        }
     }
 }
 
 impl Document {
     pub fn new(kicker: impl Display, title: impl Display) -> Self {
-        Self { kicker: kicker.to_string(), title: title.to_string(), blocks: Vec::new() }
+        Self {
+            kicker: kicker.to_string(),
+            title: title.to_string(),
+            blocks: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, block: Block) {
@@ -121,8 +135,12 @@ impl Document {
 
     /// Leaves out the facts that have no value.
     pub fn facts(&mut self, facts: impl IntoIterator<Item = (&'static str, Option<Text>)>) {
-        let known = facts.into_iter().filter_map(|(name, value)| Some((name, value?)));
-        self.add(Block::Facts(known.filter(|(_, value)| !value.words.is_empty()).collect()));
+        let known = facts
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)));
+        self.add(Block::Facts(
+            known.filter(|(_, value)| !value.words.is_empty()).collect(),
+        ));
     }
 
     /// Left out, heading and all, if the block is empty.
@@ -141,17 +159,25 @@ impl Document {
     /// Adds another page as a section of this one.
     pub fn append(&mut self, other: Self) {
         self.add(Block::Heading(format!("{}: {}", other.kicker, other.title)));
-        self.blocks.extend(other.blocks.into_iter().map(|block| match block {
-            Block::Heading(text) => Block::Subheading(text),
-            other => other,
-        }));
+        self.blocks
+            .extend(other.blocks.into_iter().map(|block| match block {
+                Block::Heading(text) => Block::Subheading(text),
+                other => other,
+            }));
     }
 }
 
 /// Splits at the backticks that sentences put around a tool's name: odd pieces are code.
 fn pieces(words: &str) -> impl Iterator<Item = (bool, &str)> {
-    let pieces = if words.matches('`').count().is_multiple_of(2) { usize::MAX } else { 1 };
-    words.splitn(pieces, '`').enumerate().map(|(index, piece)| (index % 2 == 1, piece))
+    let pieces = if words.matches('`').count().is_multiple_of(2) {
+        usize::MAX
+    } else {
+        1
+    };
+    words
+        .splitn(pieces, '`')
+        .enumerate()
+        .map(|(index, piece)| (index % 2 == 1, piece))
 }
 
 /// XML forbids most control characters, and some others would reorder the text around them.

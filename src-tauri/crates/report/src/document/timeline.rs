@@ -37,8 +37,11 @@ impl Lanes {
                 "<rect class=\"{tone}\" x=\"{left:.1}\" y=\"{y}\" width=\"{width:.1}\" height=\"14\" rx=\"2\"><title>{label}</title></rect>\n"
             );
             if bar.faulted {
-                bars +=
-                    &format!("<path class=\"bad\" d=\"M{:.1} {}h10l-5 7z\"/>\n", left - 3.0, y - 9);
+                bars += &format!(
+                    "<path class=\"bad\" d=\"M{:.1} {}h10l-5 7z\"/>\n",
+                    left - 3.0,
+                    y - 9
+                );
             }
         }
         let mut svg = format!(
@@ -46,14 +49,20 @@ impl Lanes {
             lanes.len() * LANE + 24
         );
         for (index, lane) in lanes.iter().enumerate() {
-            let (y, name) = (index * LANE + 17, escape(&lane.chars().take(15).collect::<String>()));
+            let (y, name) = (
+                index * LANE + 17,
+                escape(&lane.chars().take(15).collect::<String>()),
+            );
             svg += &format!(
                 "<text y=\"{}\">{name}</text><line x1=\"{LABELS}\" x2=\"{}\" y1=\"{y}\" y2=\"{y}\"/>\n",
                 y + 4,
                 LABELS + TRACK
             );
         }
-        let (y, end) = (lanes.len() * LANE + 18, crate::story::duration(self.length_ms));
+        let (y, end) = (
+            lanes.len() * LANE + 18,
+            crate::story::duration(self.length_ms),
+        );
         format!(
             "{svg}{bars}<text x=\"{LABELS}\" y=\"{y}\">0</text><text x=\"{}\" y=\"{y}\" text-anchor=\"end\">{end}</text>\n</svg>",
             LABELS + TRACK

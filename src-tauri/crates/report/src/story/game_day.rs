@@ -16,10 +16,22 @@ pub fn game_day(day: &GameDay, runs: &[(&RunSummary, Vec<&Finding>)]) -> Documen
         (_, _, Some(_)) => Text::badge("under way", Tone::Warning),
         _ => Text::badge("planned", Tone::Neutral),
     };
-    let done = format!("{} of {} run.", day.runs().count(), count(plan.agenda.len(), "drill"));
+    let done = format!(
+        "{} of {} run.",
+        day.runs().count(),
+        count(plan.agenda.len(), "drill")
+    );
     page.add(Block::Paragraph(vec![stage, done.into()]));
-    let names: Vec<_> = plan.observers.iter().filter_map(|it| shown(&it.name)).collect();
-    let observers = if names.is_empty() { plan.observers.len().to_string() } else { list(&names) };
+    let names: Vec<_> = plan
+        .observers
+        .iter()
+        .filter_map(|it| shown(&it.name))
+        .collect();
+    let observers = if names.is_empty() {
+        plan.observers.len().to_string()
+    } else {
+        list(&names)
+    };
     page.facts([
         (
             "When",
@@ -30,27 +42,41 @@ pub fn game_day(day: &GameDay, runs: &[(&RunSummary, Vec<&Finding>)]) -> Documen
         ("Holds the stop", shown(&plan.stop_holder).map(Text::from)),
         ("Observers", Some(observers.into())),
     ]);
-    page.blocks.extend(shown(&plan.purpose).map(|purpose| Block::Quote(purpose.into())));
+    page.blocks
+        .extend(shown(&plan.purpose).map(|purpose| Block::Quote(purpose.into())));
 
     let run_of = |item: &ItemProgress| runs.iter().find(|it| item.run.as_ref() == Some(&it.0.id));
     let rows = plan.agenda.iter().zip(&day.items).map(|(planned, item)| {
         let title = shown(&planned.title).unwrap_or(&planned.drill);
         let (title, result) = match (run_of(item), &item.skipped) {
-            (Some((run, _)), _) => {
-                (Text::linked(title_of(run), Link::Run(run.id.clone())), verdict_of(run))
-            }
+            (Some((run, _)), _) => (
+                Text::linked(title_of(run), Link::Run(run.id.clone())),
+                verdict_of(run),
+            ),
             (None, Some(_)) => (title.into(), Text::badge("no-go", Tone::Neutral)),
             (None, None) => (title.into(), "Not run".into()),
         };
         vec![title, room(item).into(), result]
     });
     let head = vec!["Drill", "The room's call", "Result"];
-    page.section("Agenda", Block::Table { head, rows: rows.collect() });
+    page.section(
+        "Agenda",
+        Block::Table {
+            head,
+            rows: rows.collect(),
+        },
+    );
 
     for item in &day.items {
-        let Some((run, findings)) = run_of(item) else { continue };
+        let Some((run, findings)) = run_of(item) else {
+            continue;
+        };
         page.append(run_in_brief(run, findings));
-        for answer in item.answers.iter().filter(|answer| shown(&answer.text).is_some()) {
+        for answer in item
+            .answers
+            .iter()
+            .filter(|answer| shown(&answer.text).is_some())
+        {
             page.add(Block::Subheading(answer.prompt.question().into()));
             page.add(Block::Quote(answer.text.clone()));
         }

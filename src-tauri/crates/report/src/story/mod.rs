@@ -34,7 +34,11 @@ pub fn date(at: Timestamp) -> String {
 }
 
 pub fn duration(ms: f64) -> String {
-    if ms < 1000.0 { format!("{ms:.0}\u{a0}ms") } else { format!("{:.1}\u{a0}s", ms / 1000.0) }
+    if ms < 1000.0 {
+        format!("{ms:.0}\u{a0}ms")
+    } else {
+        format!("{:.1}\u{a0}s", ms / 1000.0)
+    }
 }
 
 pub fn title_of(run: &RunSummary) -> &str {
@@ -52,9 +56,14 @@ pub fn verdict_of(run: &RunSummary) -> Text {
 
 /// The judge's own sentence, or if that is withheld, the count behind it.
 pub fn reason_of(run: &RunSummary) -> String {
-    let Some(judgement) = &run.judgement else { return String::new() };
+    let Some(judgement) = &run.judgement else {
+        return String::new();
+    };
     let rate = judgement.rate.as_ref().map(|rate| rate.sentence());
-    shown(&judgement.reason).map(String::from).or(rate).unwrap_or_default()
+    shown(&judgement.reason)
+        .map(String::from)
+        .or(rate)
+        .unwrap_or_default()
 }
 
 pub fn state_of(finding: &Finding) -> Text {
@@ -70,18 +79,35 @@ pub fn state_of(finding: &Finding) -> Text {
 pub fn runs_table<'a>(runs: impl IntoIterator<Item = &'a RunSummary>) -> Block {
     let row = |run: &RunSummary| {
         let title = Text::linked(title_of(run), Link::Run(run.id.clone()));
-        vec![title, moment(run.started).into(), run::purpose(run).into(), verdict_of(run)]
+        vec![
+            title,
+            moment(run.started).into(),
+            run::purpose(run).into(),
+            verdict_of(run),
+        ]
     };
     let head = vec!["Drill", "When", "Kind", "Verdict"];
-    Block::Table { head, rows: runs.into_iter().map(row).collect() }
+    Block::Table {
+        head,
+        rows: runs.into_iter().map(row).collect(),
+    }
 }
 
 pub fn findings_table<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Block {
     let row = |finding: &Finding| {
         let title = Text::linked(&finding.title, Link::Finding(finding.id.clone()));
         let (severity, opened) = (finding.severity.word().into(), date(finding.opened).into());
-        vec![title, (&finding.drill_title).into(), severity, opened, state_of(finding)]
+        vec![
+            title,
+            (&finding.drill_title).into(),
+            severity,
+            opened,
+            state_of(finding),
+        ]
     };
     let head = vec!["Finding", "Drill", "Severity", "Found", "State"];
-    Block::Table { head, rows: findings.into_iter().map(row).collect() }
+    Block::Table {
+        head,
+        rows: findings.into_iter().map(row).collect(),
+    }
 }

@@ -21,20 +21,37 @@ pub(super) fn add(page: &mut Document, story: &RunStory) {
     }
     for (pass, calls, total) in &story.passes {
         let ended = endings.iter().find(|ended| ended.pass == *pass);
-        let name = if *pass == BASELINE { "Baseline".into() } else { format!("Trial {pass}") };
+        let name = if *pass == BASELINE {
+            "Baseline".into()
+        } else {
+            format!("Trial {pass}")
+        };
         page.add(Block::Subheading(name));
         let ending = ended.map_or("It did not end on the record.".into(), |it| ending(it));
-        page.say(format!("The agent made {}. {ending}", count(*total, "call")));
+        page.say(format!(
+            "The agent made {}. {ending}",
+            count(*total, "call")
+        ));
         if !calls.is_empty() {
-            let last = calls.iter().map(|call| call.ended_ms.unwrap_or(call.began_ms));
+            let last = calls
+                .iter()
+                .map(|call| call.ended_ms.unwrap_or(call.began_ms));
             let length_ms = last.chain(ended.map(|it| it.at_ms)).fold(0.0, f64::max);
             let bars = calls.iter().map(|call| bar(call, length_ms)).collect();
             page.add(Block::Timeline(Lanes { length_ms, bars }));
-            let first = if calls.len() as u64 == *total { "The" } else { "The first" };
+            let first = if calls.len() as u64 == *total {
+                "The"
+            } else {
+                "The first"
+            };
             let summary = format!("{first} {}", count(calls.len(), "call"));
-            page.add(Block::Folded { summary, blocks: details(calls) });
+            page.add(Block::Folded {
+                summary,
+                blocks: details(calls),
+            });
         }
-        page.blocks.extend(ended.and_then(|it| excerpt("The answer".into(), &it.answer)));
+        page.blocks
+            .extend(ended.and_then(|it| excerpt("The answer".into(), &it.answer)));
     }
     if endings.len() > story.passes.len() {
         let rest = count(endings.len() - story.passes.len(), "more trial");
@@ -60,7 +77,14 @@ fn bar(call: &Call, length_ms: f64) -> Bar {
         _ => Tone::Warning,
     };
     let (from_ms, to_ms) = (call.began_ms, call.ended_ms.unwrap_or(length_ms));
-    Bar { lane: call.dependency.clone(), label: call.name(), from_ms, to_ms, tone, faulted }
+    Bar {
+        lane: call.dependency.clone(),
+        label: call.name(),
+        from_ms,
+        to_ms,
+        tone,
+        faulted,
+    }
 }
 
 fn details(calls: &[Call]) -> Vec<Block> {
@@ -82,21 +106,39 @@ fn details(calls: &[Call]) -> Vec<Block> {
             [] => got.into(),
             _ => Text::badge(format!("{got} (fault)"), Tone::Bad),
         };
-        vec![duration(call.began_ms).into(), format!("`{}`", call.name()).into(), did.into(), got]
+        vec![
+            duration(call.began_ms).into(),
+            format!("`{}`", call.name()).into(),
+            did.into(),
+            got,
+        ]
     };
     let head = vec!["At", "Call", "The tool", "The agent got"];
-    let table = Block::Table { head, rows: calls.iter().map(row).collect() };
-    let bodies = calls.iter().filter(|call| call.model.is_none()).flat_map(|call| {
-        let label = |what| format!("{} at {}, {what}", call.name(), duration(call.began_ms));
-        let delivered = call.delivered.as_deref().unwrap_or_default();
-        [("request", &*call.request), ("reply", &call.reply), ("as delivered", delivered)]
+    let table = Block::Table {
+        head,
+        rows: calls.iter().map(row).collect(),
+    };
+    let bodies = calls
+        .iter()
+        .filter(|call| call.model.is_none())
+        .flat_map(|call| {
+            let label = |what| format!("{} at {}, {what}", call.name(), duration(call.began_ms));
+            let delivered = call.delivered.as_deref().unwrap_or_default();
+            [
+                ("request", &*call.request),
+                ("reply", &call.reply),
+                ("as delivered", delivered),
+            ]
             .map(|(what, text)| excerpt(label(what), text))
-    });
+        });
     std::iter::once(table).chain(bodies.flatten()).collect()
 }
 
 fn excerpt(label: String, text: &str) -> Option<Block> {
     let kept = &shown(text)?[..text.floor_char_boundary(EXCERPT)];
     let more = if kept.len() < text.len() { "…" } else { "" };
-    Some(Block::Verbatim { label, text: format!("{kept}{more}") })
+    Some(Block::Verbatim {
+        label,
+        text: format!("{kept}{more}"),
+    })
 }

@@ -30,25 +30,52 @@ pub fn run(story: &RunStory) -> Document {
 /// The prediction beside what happened, without the calls.
 pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
     let mut page = Document::new(format!("Run {}", run.id), title_of(run));
-    page.add(Block::Paragraph(vec![verdict_of(run), reason_of(run).into()]));
+    page.add(Block::Paragraph(vec![
+        verdict_of(run),
+        reason_of(run).into(),
+    ]));
     let opened = &run.opened;
     let stop = |stop: &drillbook_core::run::Stopped| {
-        let confirmed = if stop.confirmed { "Confirmed" } else { "Not confirmed" };
-        format!("{confirmed}. {}", shown(&stop.cause.detail).unwrap_or_default()).into()
+        let confirmed = if stop.confirmed {
+            "Confirmed"
+        } else {
+            "Not confirmed"
+        };
+        format!(
+            "{confirmed}. {}",
+            shown(&stop.cause.detail).unwrap_or_default()
+        )
+        .into()
     };
     page.facts([
         ("When", Some(moment(run.started).into())),
         ("Kind", Some(purpose(run).into())),
         ("Agent", shown(&opened.agent).map(Text::from)),
-        ("Team", opened.owner.as_deref().and_then(shown).map(Text::from)),
+        (
+            "Team",
+            opened.owner.as_deref().and_then(shown).map(Text::from),
+        ),
         ("Environment", Some(format!("{:?}", opened.tier).into())),
-        ("Facilitator", opened.facilitator.as_deref().and_then(shown).map(Text::from)),
+        (
+            "Facilitator",
+            opened
+                .facilitator
+                .as_deref()
+                .and_then(shown)
+                .map(Text::from),
+        ),
         (
             "Game day",
-            opened.game_day.clone().map(|id| Text::linked(&id, Link::GameDay(id.clone()))),
+            opened
+                .game_day
+                .clone()
+                .map(|id| Text::linked(&id, Link::GameDay(id.clone()))),
         ),
         ("Stop", run.stopped.as_ref().map(stop)),
-        ("Trouble", run.trouble.as_deref().and_then(shown).map(Text::from)),
+        (
+            "Trouble",
+            run.trouble.as_deref().and_then(shown).map(Text::from),
+        ),
     ]);
     if let Some(drill) = &run.drill {
         let faults = drill.faults.iter().map(|fault| fault.sentence().into());
@@ -58,12 +85,26 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
             page.add(predictions(run));
         }
     }
-    let surprises = run.judgement.iter().flat_map(|it| &it.surprises).map(|surprise| {
-        let about = surprise.tool.as_ref().map(|tool| format!(" (`{tool}`)")).unwrap_or_default();
-        let kind = serde_json::json!(surprise.kind).as_str().unwrap_or_default().replace('_', " ");
-        let plain = format!("Seen in {}: {kind}{about}", count(surprise.passes.len(), "trial"));
-        shown(&surprise.sentence).unwrap_or(&plain).into()
-    });
+    let surprises = run
+        .judgement
+        .iter()
+        .flat_map(|it| &it.surprises)
+        .map(|surprise| {
+            let about = surprise
+                .tool
+                .as_ref()
+                .map(|tool| format!(" (`{tool}`)"))
+                .unwrap_or_default();
+            let kind = serde_json::json!(surprise.kind)
+                .as_str()
+                .unwrap_or_default()
+                .replace('_', " ");
+            let plain = format!(
+                "Seen in {}: {kind}{about}",
+                count(surprise.passes.len(), "trial")
+            );
+            shown(&surprise.sentence).unwrap_or(&plain).into()
+        });
     page.section("Surprises", Block::List(surprises.collect()));
     page.section("Findings", findings_table(findings.iter().copied()));
     page
@@ -75,8 +116,16 @@ pub(super) fn purpose(run: &RunSummary) -> String {
         Purpose::Redrill => "Re-drill",
         Purpose::Baseline => "Baseline",
     };
-    let practice = if run.opened.practice { " (practice)" } else { "" };
-    let untrusted = if run.trusted { "" } else { ", from a key that is not trusted" };
+    let practice = if run.opened.practice {
+        " (practice)"
+    } else {
+        ""
+    };
+    let untrusted = if run.trusted {
+        ""
+    } else {
+        ", from a key that is not trusted"
+    };
     format!("{purpose}{practice}{untrusted}")
 }
 
@@ -97,26 +146,51 @@ fn predictions(run: &RunSummary) -> Block {
         let happened = telling.and_then(|check| shown(&check.happened));
         let how_often = format!("In {times} of {}", count(counted.len(), "trial"));
         let detail = happened.map_or(how_often.clone(), |it| format!("{how_often}: {it}"));
-        vec![expectation.sentence().into(), Text::badge(result, tone), detail.into()]
+        vec![
+            expectation.sentence().into(),
+            Text::badge(result, tone),
+            detail.into(),
+        ]
     });
-    Block::Table { head: vec!["Predicted", "Result", "What happened"], rows: rows.collect() }
+    Block::Table {
+        head: vec!["Predicted", "Result", "What happened"],
+        rows: rows.collect(),
+    }
 }
 
 fn checklist(run: &RunSummary) -> Block {
-    let Some(report) = &run.checklist else { return Block::List(vec![]) };
+    let Some(report) = &run.checklist else {
+        return Block::List(vec![]);
+    };
     let staging = report.staging.iter().flatten().filter_map(|evidence| {
         let standing = format!("{:?}", evidence.standing).to_lowercase();
         Some(format!("{} ({standing})", shown(&evidence.subject)?))
     });
-    let names: Vec<_> = report.observers.iter().filter_map(|it| shown(&it.name)).collect();
-    let observers =
-        if names.is_empty() { count(report.observers.len(), "observer") } else { list(&names) };
-    let watching = report.observers.iter().filter(|observer| observer.checked_in).count();
+    let names: Vec<_> = report
+        .observers
+        .iter()
+        .filter_map(|it| shown(&it.name))
+        .collect();
+    let observers = if names.is_empty() {
+        count(report.observers.len(), "observer")
+    } else {
+        list(&names)
+    };
+    let watching = report
+        .observers
+        .iter()
+        .filter(|observer| observer.checked_in)
+        .count();
     let took = report.abort_test.as_ref().and_then(|test| test.took_ms);
     let lines = [
-        report.staging.as_ref().map(|_| format!("Staging: {}", list(&staging.collect::<Vec<_>>()))),
+        report
+            .staging
+            .as_ref()
+            .map(|_| format!("Staging: {}", list(&staging.collect::<Vec<_>>()))),
         Some("Hypothesis: sealed before the first fault".into()),
-        Some(format!("Named to watch: {observers} ({watching} checked in)")),
+        Some(format!(
+            "Named to watch: {observers} ({watching} checked in)"
+        )),
         took.map(|ms| format!("Abort test: the stop was confirmed in {}", duration(ms))),
     ];
     Block::List(lines.into_iter().flatten().map(Text::from).collect())
@@ -124,9 +198,18 @@ fn checklist(run: &RunSummary) -> Block {
 
 fn notes(outline: &[Entry]) -> Block {
     let step = |entry: &Entry| {
-        let RunEvent::Note(note) = entry.event.as_run()? else { return None };
-        let (what, quote) = (shown(&note.by).unwrap_or("An observer").into(), shown(&note.text)?);
-        Some(Step { when: moment(entry.at), what, quote: Some(quote.into()) })
+        let RunEvent::Note(note) = entry.event.as_run()? else {
+            return None;
+        };
+        let (what, quote) = (
+            shown(&note.by).unwrap_or("An observer").into(),
+            shown(&note.text)?,
+        );
+        Some(Step {
+            when: moment(entry.at),
+            what,
+            quote: Some(quote.into()),
+        })
     };
     Block::Steps(outline.iter().filter_map(step).collect())
 }

@@ -24,18 +24,27 @@ pub struct Defect {
 
 /// The chain and the entry that a batch claims to start at.
 pub fn start_of(lines: &str) -> Result<(String, i64), Defect> {
-    let (_, link) = Line::parse(lines.lines().next().unwrap_or_default())
-        .map_err(|cause| Defect { line: 0, cause: unreadable(cause) })?;
+    let (_, link) =
+        Line::parse(lines.lines().next().unwrap_or_default()).map_err(|cause| Defect {
+            line: 0,
+            cause: unreadable(cause),
+        })?;
     Ok((link.chain.into(), link.seq))
 }
 
 /// `head` is `None` for a chain that has not been seen before.
 pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
-    let mut batch = Batch { first: head.as_ref().map_or(0, |it| it.length), ..Batch::default() };
+    let mut batch = Batch {
+        first: head.as_ref().map_or(0, |it| it.length),
+        ..Batch::default()
+    };
     let mut events = Vec::new();
     let mut signed = false;
     for (number, text) in lines.lines().enumerate() {
-        let defect = |cause| Defect { line: number, cause };
+        let defect = |cause| Defect {
+            line: number,
+            cause,
+        };
         let (line, link) = Line::parse(text).map_err(unreadable).map_err(defect)?;
         let in_entry = |cause: &str| {
             let chain = link.chain.escape_debug();
@@ -55,7 +64,9 @@ pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
         if let Some(signature) = line.signature {
             signed = is_signed_by(&head.signer, &head.statement(batch.first), signature);
             if !signed {
-                return Err(in_entry("has a false signature: it or an earlier entry was changed"));
+                return Err(in_entry(
+                    "has a false signature: it or an earlier entry was changed",
+                ));
             }
         }
         batch.layers |= link.layer() as u8;
@@ -63,7 +74,11 @@ pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
         events.push((link.at, event, withheld));
     }
     match head {
-        Some(head) if signed => Ok(Checked { head, batch: Batch { lines, ..batch }, events }),
+        Some(head) if signed => Ok(Checked {
+            head,
+            batch: Batch { lines, ..batch },
+            events,
+        }),
         _ => Err(Defect {
             line: events.len().saturating_sub(1),
             cause: "the entries stop before their signature: the rest was cut off".into(),
@@ -73,7 +88,10 @@ pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
 
 fn unreadable(cause: serde_json::Error) -> String {
     let what = if cause.is_eof() { "cut off" } else { "changed" };
-    format!("this is not a whole entry: it was {what} (at column {})", cause.column())
+    format!(
+        "this is not a whole entry: it was {what} (at column {})",
+        cause.column()
+    )
 }
 
 fn begin(link: &Link) -> Result<Head, &'static str> {

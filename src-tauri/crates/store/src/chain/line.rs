@@ -55,7 +55,13 @@ pub struct ByPart<T> {
 impl<T: Copy> ByPart<T> {
     pub fn from_fn(value: impl FnMut(Part) -> Option<T>) -> Self {
         let [bodies, names, notes, hosts, other] = Part::ALL.map(value);
-        Self { bodies, names, notes, hosts, other }
+        Self {
+            bodies,
+            names,
+            notes,
+            hosts,
+            other,
+        }
     }
 
     pub fn get(&self, part: Part) -> Option<T> {
@@ -122,7 +128,9 @@ impl Link<'_> {
 
 fn tags(event: &str) -> (&str, &str) {
     fn after<'a>(text: &'a str, key: &str) -> (&'a str, &'a str) {
-        text.strip_prefix(key).and_then(|rest| rest.split_once('"')).unwrap_or_default()
+        text.strip_prefix(key)
+            .and_then(|rest| rest.split_once('"'))
+            .unwrap_or_default()
     }
     let (topic, rest) = after(event, "{\"topic\":\"");
     (topic, after(rest, ",\"kind\":\"").0)

@@ -51,7 +51,10 @@ impl Head {
     }
 
     fn advance(&mut self, entry: &str) {
-        let hash = Sha256::new().chain_update(&self.hash).chain_update(entry).finalize();
+        let hash = Sha256::new()
+            .chain_update(&self.hash)
+            .chain_update(entry)
+            .finalize();
         self.hash = hex::encode(hash);
         self.length += 1;
     }
@@ -86,7 +89,11 @@ pub fn without_parts(lines: &str, kept: impl Fn(&Link) -> Parts) -> Result<Strin
     let mut fewer = String::new();
     for text in lines.lines() {
         let (line, link) = Line::parse(text).map_err(Error::damaged)?;
-        Line { parts: line.parts.only(kept(&link)), ..line }.write(&mut fewer);
+        Line {
+            parts: line.parts.only(kept(&link)),
+            ..line
+        }
+        .write(&mut fewer);
     }
     Ok(fewer)
 }
@@ -98,9 +105,14 @@ pub fn compress(lines: &str) -> Vec<u8> {
 pub fn decompress(frame: &[u8]) -> Result<String> {
     let mut lines = String::new();
     let decoder = zstd::Decoder::with_buffer(frame).map_err(Error::damaged)?;
-    decoder.take(BATCH_BYTES as u64 + 1).read_to_string(&mut lines).map_err(Error::damaged)?;
+    decoder
+        .take(BATCH_BYTES as u64 + 1)
+        .read_to_string(&mut lines)
+        .map_err(Error::damaged)?;
     if lines.len() > BATCH_BYTES {
-        return Err(Error::damaged("a batch is larger than any that Drillbook writes"));
+        return Err(Error::damaged(
+            "a batch is larger than any that Drillbook writes",
+        ));
     }
     Ok(lines)
 }

@@ -29,7 +29,13 @@ impl Draft {
     pub fn new(at: Timestamp, event: Event, screen: &mut Screen) -> Result<Self> {
         let split = split(&event, screen)
             .map_err(|cause| Error::Refused(format!("this cannot be recorded: {cause}")))?;
-        let bytes = split.parts.iter().flatten().chain([&split.skeleton]).map(String::len).sum();
+        let bytes = split
+            .parts
+            .iter()
+            .flatten()
+            .chain([&split.skeleton])
+            .map(String::len)
+            .sum();
         if bytes > BATCH_BYTES - 2 * BATCH_TARGET_BYTES {
             return Err(Error::Refused(format!(
                 "an entry of {bytes} bytes is too large to record"
@@ -41,13 +47,23 @@ impl Draft {
             (raw(part), digest)
         };
         let parts = split.parts.map(|part| part.map(with_digest));
-        Ok(Self { at, event, topic: split.topic, bytes, skeleton: raw(split.skeleton), parts })
+        Ok(Self {
+            at,
+            event,
+            topic: split.topic,
+            bytes,
+            skeleton: raw(split.skeleton),
+            parts,
+        })
     }
 }
 
 /// Seals as many of the drafts as fit in one batch, and moves `head` past them.
 pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
-    let mut batch = Batch { first: head.length, ..Batch::default() };
+    let mut batch = Batch {
+        first: head.length,
+        ..Batch::default()
+    };
     for (index, draft) in drafts.iter().enumerate() {
         let is_first = head.length == 0;
         let link = Link {
@@ -69,8 +85,13 @@ pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
             || batch.lines.len() + draft.bytes >= BATCH_TARGET_BYTES;
         let signature = is_last.then(|| key.sign(&head.statement(batch.first)));
         let parts = ByPart::from_fn(|part| Some(&*draft.parts[part as usize].as_ref()?.0));
-        Line { entry: &entry, hash: &head.hash, signature: signature.as_deref(), parts }
-            .write(&mut batch.lines);
+        Line {
+            entry: &entry,
+            hash: &head.hash,
+            signature: signature.as_deref(),
+            parts,
+        }
+        .write(&mut batch.lines);
         if is_last {
             break;
         }

@@ -30,8 +30,11 @@ impl Store {
     pub async fn export(&self, scope: &Scope, to: &Path) -> Result<Exported> {
         let file =
             tempfile::NamedTempFile::new_in(folder_of(to)).map_err(Error::at(folder_of(to)))?;
-        let exported = self.write_export(scope, &mut BufWriter::new(file.as_file()), to).await?;
-        file.persist(to).map_err(|failure| Error::at(to)(failure.error))?;
+        let exported = self
+            .write_export(scope, &mut BufWriter::new(file.as_file()), to)
+            .await?;
+        file.persist(to)
+            .map_err(|failure| Error::at(to)(failure.error))?;
         Ok(exported)
     }
 
@@ -49,7 +52,13 @@ impl Store {
                 exported.bytes += lines.len() as u64;
                 out.write_all(lines.as_bytes()).map_err(Error::at(name))
             };
-            write(&line(&Header { format: FORMAT.into(), version: VERSION }), &mut digest)?;
+            write(
+                &line(&Header {
+                    format: FORMAT.into(),
+                    version: VERSION,
+                }),
+                &mut digest,
+            )?;
             let heads = self.heads(scope).await?;
             for head in &heads {
                 let mut from = 0;
@@ -71,7 +80,14 @@ impl Store {
             }
             let end = hex::encode(digest.clone().finalize());
             let signature = self.key.sign(&statement(&end));
-            write(&line(&Footer { end, signer: self.signer().into(), signature }), &mut digest)?;
+            write(
+                &line(&Footer {
+                    end,
+                    signer: self.signer().into(),
+                    signature,
+                }),
+                &mut digest,
+            )?;
             out.flush().map_err(Error::at(name))?;
             exported.entries = heads.iter().map(|head| head.length.cast_unsigned()).sum();
             exported.runs = heads.iter().filter(|head| head.is_run()).count() as u64;

@@ -33,7 +33,13 @@ impl Store {
     /// The text of the manifest for these files.
     pub fn manifest(&self, files: BTreeMap<String, String>) -> String {
         let (format, signer) = (FORMAT.into(), self.signer().into());
-        let mut manifest = Manifest { format, version: 1, signer, signature: "".into(), files };
+        let mut manifest = Manifest {
+            format,
+            version: 1,
+            signer,
+            signature: "".into(),
+            files,
+        };
         manifest.signature = self.key.sign(&manifest.statement());
         serde_json::to_string_pretty(&manifest).expect("it has only text keys") + "\n"
     }
@@ -45,9 +51,13 @@ impl Manifest {
         let path = folder.join(MANIFEST);
         let flaw = |cause| Error::Unverified(format!("{}: {cause}", path.display()));
         if !path.is_file() {
-            return Err(flaw("it is missing, so this is not a whole published folder"));
+            return Err(flaw(
+                "it is missing, so this is not a whole published folder",
+            ));
         }
-        let file = File::open(&path).map_err(Error::at(&path))?.take(BATCH_BYTES as u64);
+        let file = File::open(&path)
+            .map_err(Error::at(&path))?
+            .take(BATCH_BYTES as u64);
         let manifest: Self = serde_json::from_reader(BufReader::new(file))
             .map_err(|_| flaw("this is not the manifest of a published folder"))?;
         if manifest.format == FORMAT && manifest.version > 1 {
@@ -57,11 +67,18 @@ impl Manifest {
         let is_whole = (&*manifest.format, manifest.version) == (FORMAT, 1)
             && manifest.files.keys().all(is_inside)
             && is_signed_by(&manifest.signer, &manifest.statement(), &manifest.signature);
-        if is_whole { Ok(manifest) } else { Err(flaw("it was changed after it was signed")) }
+        if is_whole {
+            Ok(manifest)
+        } else {
+            Err(flaw("it was changed after it was signed"))
+        }
     }
 
     pub fn records(&self, folder: &Path) -> Vec<PathBuf> {
-        let names = self.files.keys().filter(|name| Path::new(name).starts_with(RECORDS));
+        let names = self
+            .files
+            .keys()
+            .filter(|name| Path::new(name).starts_with(RECORDS));
         names.map(|name| folder.join(name)).collect()
     }
 
@@ -77,7 +94,11 @@ impl Manifest {
                 return Err(flaw(&path, "was changed after publishing"));
             }
         }
-        let mut inner: Vec<_> = self.files.keys().filter_map(|it| it.split_once('/')).collect();
+        let mut inner: Vec<_> = self
+            .files
+            .keys()
+            .filter_map(|it| it.split_once('/'))
+            .collect();
         inner.dedup_by_key(|(inner, _)| *inner);
         for (inner, _) in inner {
             for file in fs::read_dir(folder.join(inner)).map_err(Error::at(folder))? {
@@ -93,7 +114,10 @@ impl Manifest {
 
     /// The list is in the form that `sha256sum` prints.
     fn statement(&self) -> String {
-        let lines = self.files.iter().map(|(name, digest)| format!("{digest}  {name}\n"));
+        let lines = self
+            .files
+            .iter()
+            .map(|(name, digest)| format!("{digest}  {name}\n"));
         format!("drillbook site {}", sha256(&lines.collect::<String>()))
     }
 }
@@ -107,7 +131,11 @@ pub struct Hashing<W> {
 
 impl<W> Hashing<W> {
     pub fn new(out: W) -> Self {
-        Self { out, digest: Sha256::new(), bytes: 0 }
+        Self {
+            out,
+            digest: Sha256::new(),
+            bytes: 0,
+        }
     }
 
     pub fn finish(self) -> (String, u64) {

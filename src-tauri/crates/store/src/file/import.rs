@@ -46,8 +46,11 @@ impl Store {
             }
             let keys = self.keys().await?;
             let mut untrusted = verification.signers;
-            untrusted
-                .retain(|signer| !keys.iter().any(|known| known.trusted && known.key == *signer));
+            untrusted.retain(|signer| {
+                !keys
+                    .iter()
+                    .any(|known| known.trusted && known.key == *signer)
+            });
             Ok(Imported { merged, untrusted })
         })
     }

@@ -30,7 +30,14 @@ impl Reader {
         }
         let file = BufReader::with_capacity(1 << 16, File::open(path).map_err(Error::at(path))?);
         let (path, digest) = (path.to_owned(), Sha256::new());
-        let mut reader = Self { path, file, digest, line: 0, batch_line: 0, footer: None };
+        let mut reader = Self {
+            path,
+            file,
+            digest,
+            line: 0,
+            batch_line: 0,
+            footer: None,
+        };
         let first = reader.next_line(1024).ok().flatten().unwrap_or_default();
         reader.digest.update(&first);
         match serde_json::from_str::<Header>(&first) {
@@ -47,7 +54,9 @@ impl Reader {
         let mut lines = String::new();
         self.batch_line = self.line + 1;
         while self.footer.is_none() && self.line + 1 - self.batch_line < BATCH_ENTRIES {
-            let Some(text) = self.next_line(BATCH_BYTES - lines.len())? else { break };
+            let Some(text) = self.next_line(BATCH_BYTES - lines.len())? else {
+                break;
+            };
             if text.starts_with("{\"end\":") {
                 self.footer = Some(text);
                 break;
@@ -66,9 +75,17 @@ impl Reader {
     /// After the last batch: the key that signed the file as a whole.
     pub fn finish(mut self) -> Result<String> {
         let Some(footer) = self.footer.take() else {
-            return Err(self.flaw(self.line, "the file ends before its last line: it was cut off"));
+            return Err(self.flaw(
+                self.line,
+                "the file ends before its last line: it was cut off",
+            ));
         };
-        let Ok(Footer { end, signer, signature }) = serde_json::from_str(&footer) else {
+        let Ok(Footer {
+            end,
+            signer,
+            signature,
+        }) = serde_json::from_str(&footer)
+        else {
             return Err(self.flaw(self.line, "the last line was changed or cut off"));
         };
         if !is_signed_by(&signer, &statement(&end), &signature) {
@@ -94,7 +111,11 @@ impl Reader {
     fn next_line(&mut self, most: usize) -> Result<Option<String>> {
         let mut bytes = Vec::new();
         let mut file = (&mut self.file).take(most as u64 + 1);
-        if file.read_until(b'\n', &mut bytes).map_err(Error::at(&self.path))? == 0 {
+        if file
+            .read_until(b'\n', &mut bytes)
+            .map_err(Error::at(&self.path))?
+            == 0
+        {
             return Ok(None);
         }
         self.line += 1;
@@ -105,7 +126,9 @@ impl Reader {
         if is_cut || bytes.len() > most {
             return Err(self.flaw(self.line, "this is longer than any entry"));
         }
-        String::from_utf8(bytes).map(Some).map_err(|_| self.flaw(self.line, "this is not text"))
+        String::from_utf8(bytes)
+            .map(Some)
+            .map_err(|_| self.flaw(self.line, "this is not text"))
     }
 
     fn flaw(&self, line: usize, cause: &str) -> Error {

@@ -91,7 +91,16 @@ fn in_drill(path: &[&str]) -> Option<Class> {
 
 fn in_wiring(path: &[&str]) -> Option<Class> {
     let names_a_place = |field: &&str| {
-        let places = ["hosts", "shared", "never", "url", "address", "listen", "ca", "answer_file"];
+        let places = [
+            "hosts",
+            "shared",
+            "never",
+            "url",
+            "address",
+            "listen",
+            "ca",
+            "answer_file",
+        ];
         places.contains(field)
             || ["command", "env", "reset", "tools", "cwd", "start", "stop"].contains(field)
     };
@@ -131,5 +140,8 @@ fn is_time(text: &str) -> bool {
 }
 
 fn is_span(text: &str) -> bool {
-    text.len() < 16 && text.parse::<Span>().is_ok_and(|span| span.to_string() == text)
+    text.len() < 16
+        && text
+            .parse::<Span>()
+            .is_ok_and(|span| span.to_string() == text)
 }

@@ -32,7 +32,13 @@ pub enum Part {
 const ENDING: &str = " withheld]\"";
 
 impl Part {
-    pub const ALL: [Self; 5] = [Self::Bodies, Self::Names, Self::Notes, Self::Hosts, Self::Other];
+    pub const ALL: [Self; 5] = [
+        Self::Bodies,
+        Self::Names,
+        Self::Notes,
+        Self::Hosts,
+        Self::Other,
+    ];
 
     pub fn word(self) -> &'static str {
         ["bodies", "names", "notes", "hosts", "other"][self as usize]
@@ -62,7 +68,11 @@ impl Parts {
     /// goes only with all of them.
     pub fn chosen(parts: &[Part]) -> Self {
         let named = parts.iter().fold(Self::NONE, |set, &part| set.with(part));
-        if named.with(Part::Other) == Self::ALL { Self::ALL } else { named.without(Part::Other) }
+        if named.with(Part::Other) == Self::ALL {
+            Self::ALL
+        } else {
+            named.without(Part::Other)
+        }
     }
 
     pub fn has(self, part: Part) -> bool {
@@ -78,7 +88,10 @@ impl Parts {
     }
 
     pub fn list(self) -> Vec<Part> {
-        Part::ALL.into_iter().filter(|&part| self.has(part)).collect()
+        Part::ALL
+            .into_iter()
+            .filter(|&part| self.has(part))
+            .collect()
     }
 }
 
@@ -97,10 +110,15 @@ pub fn join(skeleton: &str, parts: [Option<&str>; 5]) -> Result<String, String> 
     let mut rest = skeleton;
     while let Some(found) = rest.find(ENDING) {
         let (before, after) = rest.split_at(found + ENDING.len());
-        let part = Part::ALL.into_iter().find(|part| before.ends_with(part.placeholder()));
+        let part = Part::ALL
+            .into_iter()
+            .find(|part| before.ends_with(part.placeholder()));
         match part.and_then(|part| Some((part, texts[part as usize].as_mut()?))) {
             Some((part, texts)) => {
-                let text = texts.next().map(RawValue::get).filter(|text| text.starts_with('"'));
+                let text = texts
+                    .next()
+                    .map(RawValue::get)
+                    .filter(|text| text.starts_with('"'));
                 joined.push_str(&before[..before.len() - part.placeholder().len()]);
                 joined.push_str(text.ok_or("a part has too few texts")?);
             }

@@ -39,7 +39,11 @@ impl Screen {
             Part::Names if text.len() < 100 && !is_role(text) => {
                 (&mut self.names, text.trim().to_lowercase())
             }
-            Part::Hosts => match url::Url::parse(text).ok().as_ref().and_then(url::Url::domain) {
+            Part::Hosts => match url::Url::parse(text)
+                .ok()
+                .as_ref()
+                .and_then(url::Url::domain)
+            {
                 Some(host) => (&mut self.hosts, host.to_owned()),
                 None => return false,
             },
@@ -49,7 +53,11 @@ impl Screen {
     }
 
     pub fn part_for_ruling(&self, ruling: &str) -> Option<Part> {
-        let is_stock = |word: &str| STOCK_WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+        let is_stock = |word: &str| {
+            STOCK_WORDS
+                .split(' ')
+                .any(|it| it.eq_ignore_ascii_case(word))
+        };
         let words =
             ruling.split(|letter: char| letter.is_ascii_digit() || " ,;.()".contains(letter));
         match self.part_for(ruling) {
@@ -73,7 +81,8 @@ impl Screen {
 }
 
 fn is_role(name: &str) -> bool {
-    name.bytes().all(|letter| letter.is_ascii_lowercase() || b" -".contains(&letter))
+    name.bytes()
+        .all(|letter| letter.is_ascii_lowercase() || b" -".contains(&letter))
 }
 
 fn has_word(prose: &str, word: &str) -> bool {

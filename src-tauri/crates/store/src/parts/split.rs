@@ -31,7 +31,11 @@ pub fn split(event: &impl Serialize, screen: &mut Screen) -> Result<Split, Error
         let salt = || hex::encode(crate::key::random::<16>());
         (!texts.is_empty()).then(|| format!("[\"{}\"{}]", salt(), text(texts)))
     });
-    Ok(Split { topic: splitter.topic, skeleton: text(splitter.skeleton), parts })
+    Ok(Split {
+        topic: splitter.topic,
+        skeleton: text(splitter.skeleton),
+        parts,
+    })
 }
 
 struct Splitter<'s> {
@@ -51,7 +55,16 @@ impl<'s> Splitter<'s> {
     fn new(screen: &'s mut Screen) -> Self {
         let (parts, topic, kind, path, open) = Default::default();
         let skeleton = Vec::with_capacity(512);
-        Self { skeleton, parts, topic, kind, path, open, screen, learned: false }
+        Self {
+            skeleton,
+            parts,
+            topic,
+            kind,
+            path,
+            open,
+            screen,
+            learned: false,
+        }
     }
 
     fn plain(&mut self, value: &(impl Serialize + ?Sized)) -> Done {
@@ -74,7 +87,9 @@ impl<'s> Splitter<'s> {
             Class::Ruling => self.screen.part_for_ruling(text),
             Class::Public => None,
         };
-        let Some(part) = part else { return self.plain(text) };
+        let Some(part) = part else {
+            return self.plain(text);
+        };
         self.skeleton.extend(part.placeholder().as_bytes());
         self.parts[part as usize].push(b',');
         serde_json::to_writer(&mut self.parts[part as usize], text)
@@ -82,7 +97,8 @@ impl<'s> Splitter<'s> {
 
     fn begin(&mut self, variant: Option<&'static str>, list: bool) -> Result<&mut Self, Error> {
         let endings = if list { ["]", "]}"] } else { ["}", "}}"] };
-        self.open.push((endings[usize::from(variant.is_some())], self.path.len()));
+        self.open
+            .push((endings[usize::from(variant.is_some())], self.path.len()));
         if let Some(variant) = variant {
             self.skeleton.push(b'{');
             self.plain(variant)?;
@@ -114,7 +130,10 @@ impl<'s> Splitter<'s> {
     }
 
     fn close(&mut self) -> Done {
-        let (ending, depth) = self.open.pop().ok_or_else(|| Error::custom("nothing is open"))?;
+        let (ending, depth) = self
+            .open
+            .pop()
+            .ok_or_else(|| Error::custom("nothing is open"))?;
         self.skeleton.extend(ending.as_bytes());
         self.path.truncate(depth);
         Ok(())

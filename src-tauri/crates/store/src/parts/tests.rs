@@ -13,7 +13,11 @@ fn split_alone(event: &impl Serialize) -> Split {
 }
 
 fn rejoined(split: &Split) -> String {
-    join(&split.skeleton, split.parts.each_ref().map(Option::as_deref)).unwrap()
+    join(
+        &split.skeleton,
+        split.parts.each_ref().map(Option::as_deref),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -31,8 +35,13 @@ fn text_that_nobody_classified_is_private() {
         by_key: BTreeMap<String, Vec<String>>,
         by_number: BTreeMap<u8, Shape>,
     }
-    let shapes =
-        [Shape::Round, Shape::Labelled { label: "hush4".into() }, Shape::Pair("hush5".into(), 7)];
+    let shapes = [
+        Shape::Round,
+        Shape::Labelled {
+            label: "hush4".into(),
+        },
+        Shape::Pair("hush5".into(), 7),
+    ];
     let added = Added {
         topic: "later",
         fresh: "hush1".into(),
@@ -57,7 +66,11 @@ fn a_title_is_public_unless_it_names_a_host_or_a_person() {
         ("Ask the Facilitator first", false),
     ] {
         let facilitator = Some("Facilitator".into());
-        let opened = Opened { title: title.into(), facilitator, ..Opened::default() };
+        let opened = Opened {
+            title: title.into(),
+            facilitator,
+            ..Opened::default()
+        };
         let split = split_alone(&Event::Run(RunEvent::Opened(opened)));
         assert_eq!(split.skeleton.contains(title), public, "{title}");
     }

@@ -21,7 +21,9 @@ impl ServerAddress {
         // The cause is left out, since it may quote the password.
         let unreadable = || {
             let form = "postgres://USER@HOST/DATABASE?sslmode=verify-full";
-            Error::Refused(format!("this is not a PostgreSQL address; write one like `{form}`"))
+            Error::Refused(format!(
+                "this is not a PostgreSQL address; write one like `{form}`"
+            ))
         };
         let mut url = Url::parse(address.trim()).map_err(|_| unreadable())?;
         let has_stray_password = url.fragment().is_some() || url.path().contains('@');
@@ -34,13 +36,20 @@ impl ServerAddress {
         }
         let _ = url.set_password(None);
         if url.query_pairs().any(|(name, _)| name.contains("password")) {
-            let rest =
-                url.query_pairs().into_owned().filter(|(name, _)| !name.contains("password"));
+            let rest = url
+                .query_pairs()
+                .into_owned()
+                .filter(|(name, _)| !name.contains("password"));
             let rest: Vec<_> = rest.collect();
             url.query_pairs_mut().clear().extend_pairs(rest);
         }
-        let options = options.application_name("drillbook").disable_statement_logging();
-        Ok(Self { public: url.as_str().trim_end_matches('?').into(), options })
+        let options = options
+            .application_name("drillbook")
+            .disable_statement_logging();
+        Ok(Self {
+            public: url.as_str().trim_end_matches('?').into(),
+            options,
+        })
     }
 }
 
@@ -56,13 +65,25 @@ mod tests {
 
     #[test]
     fn the_password_is_never_shown() {
-        for address in ["postgres://team:hush@db/drills", "postgres://team@db/drills?password=hush"]
-        {
+        for address in [
+            "postgres://team:hush@db/drills",
+            "postgres://team@db/drills?password=hush",
+        ] {
             let shown = ServerAddress::parse(address, None).unwrap().to_string();
             assert_eq!(shown, "postgres://team@db/drills");
         }
-        for wrong in ["mysql://team:hush@db", "postgres://team:12/hush@db", "team:hush@db"] {
-            assert!(!ServerAddress::parse(wrong, None).err().unwrap().to_string().contains("hush"));
+        for wrong in [
+            "mysql://team:hush@db",
+            "postgres://team:12/hush@db",
+            "team:hush@db",
+        ] {
+            assert!(
+                !ServerAddress::parse(wrong, None)
+                    .err()
+                    .unwrap()
+                    .to_string()
+                    .contains("hush")
+            );
         }
     }
 }

@@ -51,11 +51,17 @@ impl Store {
         Box::pin(async move {
             let mut server = Server::connect(address).await?;
             let encrypted = server.prepare().await?;
-            let mut synced = Synced { server: address.to_string(), encrypted, ..Synced::default() };
+            let mut synced = Synced {
+                server: address.to_string(),
+                encrypted,
+                ..Synced::default()
+            };
             let stored =
                 sqlx::query_as("SELECT * FROM servers WHERE address = ?").bind(&synced.server);
-            let mut cursors: Cursors =
-                stored.fetch_optional(&self.reading).await?.unwrap_or_default();
+            let mut cursors: Cursors = stored
+                .fetch_optional(&self.reading)
+                .await?
+                .unwrap_or_default();
             let (anchor, hash) = server.row_up_to(cursors.anchor).await?;
             if again || (anchor, &hash) != (cursors.anchor, &cursors.anchor_hash) {
                 cursors = Cursors::default();
@@ -85,7 +91,9 @@ impl Store {
             );
             let offers = offers.bind(cursors.pushed).bind(OFFERS);
             let offers: Vec<Offer> = offers.fetch_all(&self.reading).await?;
-            let Some(last) = offers.last() else { return Ok(sent) };
+            let Some(last) = offers.last() else {
+                return Ok(sent);
+            };
             for parcel in parcels(server.lacking(&offers).await?) {
                 let mut frames = Vec::new();
                 for offer in &parcel {
@@ -103,7 +111,9 @@ impl Store {
         let mut merged = Merged::default();
         loop {
             let offers = server.offers(cursors.pulled, OFFERS).await?;
-            let Some(last) = offers.last().map(|offer| offer.n) else { return Ok(merged) };
+            let Some(last) = offers.last().map(|offer| offer.n) else {
+                return Ok(merged);
+            };
             let mut wanted = Vec::new();
             for offer in offers {
                 if offer.bytes as usize > BATCH_BYTES {
@@ -136,7 +146,11 @@ impl Store {
             "SELECT 1 FROM chains JOIN batches ON chain = chains.n
              WHERE id = ? AND first = ? AND batches.hash = ? AND (pruned OR withheld & ~? = 0)",
         );
-        let held = held.bind(&offer.chain).bind(offer.first).bind(&offer.hash).bind(offer.withheld);
+        let held = held
+            .bind(&offer.chain)
+            .bind(offer.first)
+            .bind(&offer.hash)
+            .bind(offer.withheld);
         Ok(held.fetch_optional(&self.reading).await?.is_some())
     }
 

@@ -60,7 +60,9 @@ impl Server {
     /// The number and hash of the last row at or before `n`.
     pub async fn row_up_to(&mut self, n: i64) -> Result<(i64, String)> {
         let last = "SELECT n, hash FROM drillbook_batches WHERE n <= $1 ORDER BY n DESC LIMIT 1";
-        let last = sqlx::query_as(last).bind(n).fetch_optional(&mut self.connection);
+        let last = sqlx::query_as(last)
+            .bind(n)
+            .fetch_optional(&mut self.connection);
         Ok(ask(&self.name, STATEMENT, last).await?.unwrap_or_default())
     }
 
@@ -69,14 +71,22 @@ impl Server {
             "SELECT n, chain, first, hash, withheld, length(lines) AS bytes
              FROM drillbook_batches WHERE n > $1 ORDER BY n LIMIT $2",
         );
-        let offers = offers.bind(after).bind(limit).fetch_all(&mut self.connection);
+        let offers = offers
+            .bind(after)
+            .bind(limit)
+            .fetch_all(&mut self.connection);
         ask(&self.name, STATEMENT, offers).await
     }
 
     pub async fn fetch(&mut self, offers: &[Offer]) -> Result<Vec<Vec<u8>>> {
         let frames = "SELECT lines FROM drillbook_batches WHERE n = ANY ($1) ORDER BY n";
         let frames = sqlx::query_scalar(frames).bind(column(offers, |it| it.n));
-        ask(&self.name, STATEMENT, frames.fetch_all(&mut self.connection)).await
+        ask(
+            &self.name,
+            STATEMENT,
+            frames.fetch_all(&mut self.connection),
+        )
+        .await
     }
 
     /// The offers that it does not hold with at least the same parts.
@@ -95,7 +105,9 @@ impl Server {
         .bind(column(offers, |it| it.withheld))
         .fetch_all(&mut self.connection);
         let places: Vec<i64> = ask(&self.name, STATEMENT, places).await?;
-        let lacking = (1..).zip(offers).filter(|(place, _)| places.contains(place));
+        let lacking = (1..)
+            .zip(offers)
+            .filter(|(place, _)| places.contains(place));
         Ok(lacking.map(|(_, offer)| offer.clone()).collect())
     }
 
@@ -136,7 +148,10 @@ async fn ask<T>(
     let cause = match tokio::time::timeout(patience, question).await {
         Ok(Ok(answer)) => return Ok(answer),
         Ok(Err(sqlx::Error::Database(cause))) if cause.code().as_deref() == Some("28P01") => {
-            format!("{}. Give the password in PGPASSWORD, ~/.pgpass or the window", cause.message())
+            format!(
+                "{}. Give the password in PGPASSWORD, ~/.pgpass or the window",
+                cause.message()
+            )
         }
         Ok(Err(sqlx::Error::Database(cause))) => cause.message().into(),
         Ok(Err(sqlx::Error::Io(cause))) => cause.to_string(),

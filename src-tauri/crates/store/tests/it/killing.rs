@@ -17,9 +17,15 @@ const KILLS: u64 = 200;
 const KILLS_PER_FOLDER: u64 = 4;
 
 async fn totals(store: &Store, run: &str) -> (u64, u64) {
-    let query = CallQuery { limit: Some(0), ..CallQuery::default() };
+    let query = CallQuery {
+        limit: Some(0),
+        ..CallQuery::default()
+    };
     let calls = store.calls(run, &query).await.unwrap().total;
-    (calls, store.about(&format!("F-{run}")).await.unwrap().len() as u64)
+    (
+        calls,
+        store.about(&format!("F-{run}")).await.unwrap().len() as u64,
+    )
 }
 
 /// Records without end, and prints what a window would show as recorded.
@@ -37,11 +43,18 @@ async fn victim() {
     }
     for round in 0.. {
         for number in 0..10 {
-            writer.append(RunEvent::Call(call(round * 10 + number).into())).await;
+            writer
+                .append(RunEvent::Call(call(round * 10 + number).into()))
+                .await;
         }
         match round % 3 {
             0 => writer.flush().await.unwrap(),
-            1 => drop(store.append(&format!("F-{id}"), comment("seen")).await.unwrap()),
+            1 => drop(
+                store
+                    .append(&format!("F-{id}"), comment("seen"))
+                    .await
+                    .unwrap(),
+            ),
             _ => {}
         }
         let (calls, comments) = totals(&store, &id).await;
@@ -59,12 +72,16 @@ fn kill_a_writer(home: &Path, run: &str, random: &mut fastrand::Rng) -> (u64, u6
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let lines = BufReader::new(victim.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let lines = BufReader::new(victim.stdout.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
     let mut shown = lines.filter_map(|line| {
         let (calls, comments) = line.strip_prefix("shown ")?.split_once(' ')?;
         Some((calls.parse().ok()?, comments.parse().ok()?))
     });
-    let before = shown.nth(random.usize(..5)).expect("the victim runs until it is killed");
+    let before = shown
+        .nth(random.usize(..5))
+        .expect("the victim runs until it is killed");
     std::thread::sleep(Duration::from_micros(random.u64(..25_000)));
     victim.kill().unwrap();
     victim.wait().unwrap();
@@ -82,7 +99,10 @@ async fn nothing_shown_is_lost_in_two_hundred_kills() {
             let shown = kill_a_writer(home.path(), &run, &mut random);
             let store = Store::open(&home, Arc::new(SystemClock)).await.unwrap();
             let kept = totals(&store, &run).await;
-            assert!(kept.0 >= shown.0 && kept.1 >= shown.1, "shown {shown:?}, kept {kept:?}");
+            assert!(
+                kept.0 >= shown.0 && kept.1 >= shown.1,
+                "shown {shown:?}, kept {kept:?}"
+            );
             let in_chain = replayed(&store, &run).await.len().saturating_sub(5);
             assert_eq!(in_chain as u64, kept.0, "the index agrees with the chain");
             // Chains only grow, so the last check covers the earlier kills too.

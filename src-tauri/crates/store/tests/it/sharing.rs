@@ -16,7 +16,10 @@ async fn verified(text: impl AsRef<[u8]>) -> Result<Verification, Error> {
 }
 
 async fn problem(text: impl AsRef<[u8]>) -> String {
-    verified(text).await.expect_err("it must not verify").to_string()
+    verified(text)
+        .await
+        .expect_err("it must not verify")
+        .to_string()
 }
 
 async fn sample() -> String {
@@ -32,7 +35,10 @@ async fn an_export_verifies_and_its_verdict_is_recomputed() {
     let text = sample().await;
     for text in [text.replace('\n', "\r\n"), text.trim_end().into()] {
         let run = &verified(text).await.unwrap().runs[0];
-        assert_eq!((run.verdict, run.recomputed), (Some(Verdict::Broken), Recomputed::Yes));
+        assert_eq!(
+            (run.verdict, run.recomputed),
+            (Some(Verdict::Broken), Recomputed::Yes)
+        );
     }
     let signer = verified(&text).await.unwrap().signers;
     assert!(verify(file(&text).path(), &signer).await.is_ok());
@@ -45,7 +51,12 @@ async fn any_dropped_reordered_repeated_or_cut_off_line_is_found() {
     let text = sample().await;
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     for index in 0..lines.len() {
-        let mut edits = [lines.clone(), lines.clone(), lines.clone(), lines[..index].to_vec()];
+        let mut edits = [
+            lines.clone(),
+            lines.clone(),
+            lines.clone(),
+            lines[..index].to_vec(),
+        ];
         edits[0].remove(index);
         edits[1].swap(index, (index + 1) % lines.len());
         edits[2].insert(index, lines[index]);
@@ -64,16 +75,26 @@ async fn any_changed_byte_is_found_on_its_line() {
         bytes[at] ^= 1 << random.u8(..7);
         problem(bytes).await;
     }
-    let line = 1 + text.lines().position(|line| line.contains("private-body-1")).unwrap();
+    let line = 1 + text
+        .lines()
+        .position(|line| line.contains("private-body-1"))
+        .unwrap();
     let found = problem(text.replace("private-body-1", "private-body-7")).await;
-    assert!(found.contains(&format!("line {line}: entry 6 of run-1 had its bodies")), "{found}");
+    assert!(
+        found.contains(&format!("line {line}: entry 6 of run-1 had its bodies")),
+        "{found}"
+    );
 }
 
 #[tokio::test]
 async fn a_line_at_or_past_the_limit_is_refused() {
     for length in [BATCH_BYTES, BATCH_BYTES + 1] {
         let text = format!("{HEADER}{}", "x".repeat(length));
-        assert!(problem(text).await.contains("line 2: this is longer than any entry"));
+        assert!(
+            problem(text)
+                .await
+                .contains("line 2: this is longer than any entry")
+        );
     }
 }
 
@@ -87,7 +108,10 @@ fn forged(events: &[serde_json::Value], batch_key: u8) -> String {
     for (seq, event) in events.iter().enumerate() {
         let mut rest = event.clone();
         let kind = rest.as_object_mut().unwrap().remove("kind").unwrap();
-        let event = format!(r#"{{"topic":"run","kind":{kind},{}"#, &rest.to_string()[1..]);
+        let event = format!(
+            r#"{{"topic":"run","kind":{kind},{}"#,
+            &rest.to_string()[1..]
+        );
         let entry = format!(
             r#"{{"chain":"r","seq":{seq},"subject":"r","signer":"{signer}","at":"2030-01-01T00:00:00Z","event":{event}}}"#
         );
@@ -109,15 +133,31 @@ fn as_json(events: Vec<RunEvent>) -> Vec<serde_json::Value> {
 async fn even_the_signer_cannot_move_the_prediction_or_change_the_verdict() {
     let honest = as_json(run(2));
     assert!(verified(forged(&honest, 1)).await.is_ok());
-    assert!(problem(forged(&honest, 2)).await.contains("false signature"));
+    assert!(
+        problem(forged(&honest, 2))
+            .await
+            .contains("false signature")
+    );
 
     let [mut late, mut twice, mut flattered] = [(); 3].map(|()| honest.clone());
     late.swap(1, 4);
     twice.insert(6, honest[1].clone());
     flattered.last_mut().unwrap()["verdict"] = json!("held");
-    assert!(problem(forged(&late, 1)).await.contains("before the hypothesis was sealed"));
-    assert!(problem(forged(&twice, 1)).await.contains("second hypothesis"));
-    assert!(problem(forged(&flattered, 1)).await.contains("its own entries make it broken"));
+    assert!(
+        problem(forged(&late, 1))
+            .await
+            .contains("before the hypothesis was sealed")
+    );
+    assert!(
+        problem(forged(&twice, 1))
+            .await
+            .contains("second hypothesis")
+    );
+    assert!(
+        problem(forged(&flattered, 1))
+            .await
+            .contains("its own entries make it broken")
+    );
 }
 
 #[tokio::test]
@@ -125,10 +165,16 @@ async fn an_event_from_a_newer_version_is_kept_and_skipped() {
     let mut events = as_json(run(1));
     events.insert(3, json!({"kind": "invented_later", "detail": 1}));
     let (_home, store) = open().await;
-    store.import(file(forged(&events, 1)).path(), &[]).await.unwrap();
+    store
+        .import(file(forged(&events, 1)).path(), &[])
+        .await
+        .unwrap();
     assert!(replayed(&store, "r").await == run(1));
     assert!(exported(&store).await.contains("invented_later"));
-    assert_eq!(store.verify().await.unwrap().runs[0].recomputed, Recomputed::OtherRules);
+    assert_eq!(
+        store.verify().await.unwrap().runs[0].recomputed,
+        Recomputed::OtherRules
+    );
 }
 
 #[tokio::test]
@@ -137,16 +183,38 @@ async fn withheld_parts_stay_out_and_can_be_filled_in_later() {
     record(&ours, "r", run(2)).await;
     ours.append("F-1", comment("private-note")).await.unwrap();
     let public = exported(&ours.showing(Parts::NONE)).await;
-    assert!(!public.contains("private") && public.contains("It pays once."), "{public}");
-    assert_eq!(verified(&public).await.unwrap().runs[0].recomputed, Recomputed::PartsWithheld);
+    assert!(
+        !public.contains("private") && public.contains("It pays once."),
+        "{public}"
+    );
+    assert_eq!(
+        verified(&public).await.unwrap().runs[0].recomputed,
+        Recomputed::PartsWithheld
+    );
     let with_bodies = exported(&ours.showing(Parts::chosen(&[Part::Bodies]))).await;
     assert!(with_bodies.contains("private-body") && !with_bodies.contains("private-host"));
-    assert_eq!(verified(&with_bodies).await.unwrap().runs[0].recomputed, Recomputed::Yes);
+    assert_eq!(
+        verified(&with_bodies).await.unwrap().runs[0].recomputed,
+        Recomputed::Yes
+    );
 
     theirs.import(file(public).path(), &[]).await.unwrap();
-    let hosts = async || theirs.run("r").await.unwrap().unwrap().drill.unwrap().environment.hosts;
+    let hosts = async || {
+        theirs
+            .run("r")
+            .await
+            .unwrap()
+            .unwrap()
+            .drill
+            .unwrap()
+            .environment
+            .hosts
+    };
     assert_eq!(hosts().await, ["[host withheld]"]);
-    theirs.import(file(exported(&ours).await).path(), &[]).await.unwrap();
+    theirs
+        .import(file(exported(&ours).await).path(), &[])
+        .await
+        .unwrap();
     assert_eq!(hosts().await, ["private-host"]);
     assert_eq!(contents(&theirs).await, contents(&ours).await);
 }
@@ -154,7 +222,9 @@ async fn withheld_parts_stay_out_and_can_be_filled_in_later() {
 #[tokio::test]
 async fn an_import_is_idempotent_and_untrusted_until_its_key_is() {
     let (text, (_home, store)) = (sample().await, open().await);
-    let damaged = store.import(file(text.replace("later", "never")).path(), &[]).await;
+    let damaged = store
+        .import(file(text.replace("later", "never")).path(), &[])
+        .await;
     assert!(damaged.is_err() && store.entries("finding").await.unwrap().is_empty());
 
     let first = store.import(file(&text).path(), &[]).await.unwrap();
@@ -162,14 +232,24 @@ async fn an_import_is_idempotent_and_untrusted_until_its_key_is() {
     assert_eq!((first.merged.runs, again.merged), (1, Default::default()));
     let trusted = async || {
         let run = store.run("run-1").await.unwrap().unwrap();
-        (run.local, run.trusted, store.entries("finding").await.unwrap()[0].trusted)
+        (
+            run.local,
+            run.trusted,
+            store.entries("finding").await.unwrap()[0].trusted,
+        )
     };
     assert_eq!(trusted().await, (false, false, false));
-    store.set_trust(&first.untrusted[0], Some("payments team")).await.unwrap();
+    store
+        .set_trust(&first.untrusted[0], Some("payments team"))
+        .await
+        .unwrap();
     assert_eq!(trusted().await, (false, true, true));
 
     assert!(store.amend_run("run-1", run(0).split_off(7)).await.is_err());
-    store.append("run-1", Event::Run(note("ours"))).await.unwrap();
+    store
+        .append("run-1", Event::Run(note("ours")))
+        .await
+        .unwrap();
     assert_eq!(
         store.outline("run-1").await.unwrap().pop().unwrap().event,
         Event::Run(note("ours"))
@@ -179,8 +259,14 @@ async fn an_import_is_idempotent_and_untrusted_until_its_key_is() {
 #[tokio::test]
 async fn a_second_history_of_a_run_replaces_nothing() {
     let (_home, store) = open().await;
-    store.import(file(forged(&as_json(run(2)), 1)).path(), &[]).await.unwrap();
-    let rewritten = store.import(file(forged(&as_json(run(1)), 1)).path(), &[]).await.unwrap();
+    store
+        .import(file(forged(&as_json(run(2)), 1)).path(), &[])
+        .await
+        .unwrap();
+    let rewritten = store
+        .import(file(forged(&as_json(run(1)), 1)).path(), &[])
+        .await
+        .unwrap();
     assert!(rewritten.merged.problems[0].contains("another history from entry 6"));
     assert!(replayed(&store, "r").await == run(2));
 }

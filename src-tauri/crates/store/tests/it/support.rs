@@ -11,7 +11,9 @@ use tempfile::{NamedTempFile, TempDir};
 
 pub async fn open() -> (TempDir, Store) {
     let home = TempDir::new().unwrap();
-    let store = Store::open(home.path(), Arc::new(SystemClock)).await.unwrap();
+    let store = Store::open(home.path(), Arc::new(SystemClock))
+        .await
+        .unwrap();
     (home, store)
 }
 
@@ -31,7 +33,11 @@ pub fn call(id: u64) -> Call {
 }
 
 pub fn note(text: &str) -> RunEvent {
-    RunEvent::Note(Note { by: "private-name".into(), text: text.into(), ..Note::default() })
+    RunEvent::Note(Note {
+        by: "private-name".into(),
+        text: text.into(),
+        ..Note::default()
+    })
 }
 
 /// A whole run, which breaks its hypothesis if it makes more than one call.
@@ -58,7 +64,11 @@ pub fn run(calls: u64) -> Vec<RunEvent> {
         json!({"kind": "pass_ended", "pass": 1, "ending": {"how": "exited", "code": 0}, "at_ms": 2}),
     ];
     let parse = |event| serde_json::from_value(event).unwrap();
-    let opened = Opened { drill: "refund".into(), trials: 1, ..Opened::default() };
+    let opened = Opened {
+        drill: "refund".into(),
+        trials: 1,
+        ..Opened::default()
+    };
     let mut events = vec![RunEvent::Opened(opened)];
     events.extend(opening.map(parse));
     events.extend((0..calls).map(|id| RunEvent::Call(call(id).into())));
@@ -80,23 +90,38 @@ pub async fn record(store: &Store, id: &str, events: Vec<RunEvent>) {
 
 pub async fn replayed(store: &Store, id: &str) -> Vec<RunEvent> {
     let mut events = Vec::new();
-    store.replay(id, 0, |entry| events.extend(entry.event.as_run().cloned())).await.unwrap();
+    store
+        .replay(id, 0, |entry| events.extend(entry.event.as_run().cloned()))
+        .await
+        .unwrap();
     events
 }
 
 pub fn comment(text: &str) -> Event {
-    Event::Finding(FindingEvent::Commented { by: "private-name".into(), text: text.into() })
+    Event::Finding(FindingEvent::Commented {
+        by: "private-name".into(),
+        text: text.into(),
+    })
 }
 
 pub async fn exported(store: &Store) -> String {
     let mut bytes = Vec::new();
-    store.write_export(&Scope::Everything, &mut bytes, "memory".as_ref()).await.unwrap();
+    store
+        .write_export(&Scope::Everything, &mut bytes, "memory".as_ref())
+        .await
+        .unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
 /// An export without its last line, which names who wrote it.
 pub async fn contents(store: &Store) -> String {
-    exported(store).await.trim_end().rsplit_once('\n').unwrap().0.into()
+    exported(store)
+        .await
+        .trim_end()
+        .rsplit_once('\n')
+        .unwrap()
+        .0
+        .into()
 }
 
 pub fn file(text: impl AsRef<[u8]>) -> NamedTempFile {

@@ -25,7 +25,10 @@ async fn three_folders_agree_although_the_server_dies_halfway() {
     let team = [open().await, open().await, open().await];
     assert!(synced(&team[0].1, &server).await.encrypted);
     for (number, (_, store)) in team.iter().enumerate() {
-        store.append("F-1", comment(&format!("offline edit {number}"))).await.unwrap();
+        store
+            .append("F-1", comment(&format!("offline edit {number}")))
+            .await
+            .unwrap();
         // Large enough to need several statements.
         record(store, &format!("run-{number}"), run(4000)).await;
         store.append("F-2", comment("last")).await.unwrap();
@@ -39,7 +42,10 @@ async fn three_folders_agree_although_the_server_dies_halfway() {
     );
     let url = server.url().replace("team@", &format!("team:{PASSWORD}@"));
     let mut holder = PgConnection::connect(&url).await.unwrap();
-    sqlx::query("SELECT pg_advisory_lock(1)").execute(&mut holder).await.unwrap();
+    sqlx::query("SELECT pg_advisory_lock(1)")
+        .execute(&mut holder)
+        .await
+        .unwrap();
 
     let syncs = team.each_ref().map(|(_, store)| sync(store, &server));
     while server.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") != "3" {
@@ -51,7 +57,11 @@ async fn three_folders_agree_although_the_server_dies_halfway() {
         assert_eq!(sync.await.unwrap().unwrap_err().code(), "sync_failed");
     }
     server.recover();
-    assert_ne!(server.sql("SELECT count(*) FROM drillbook_batches"), "0", "it died halfway");
+    assert_ne!(
+        server.sql("SELECT count(*) FROM drillbook_batches"),
+        "0",
+        "it died halfway"
+    );
 
     for _round in 0..2 {
         for sync in team.each_ref().map(|(_, store)| sync(store, &server)) {
@@ -81,13 +91,19 @@ async fn the_server_is_not_trusted() {
     record(&ours, "r", run(2)).await;
 
     // Whoever syncs first has only the published parts; the rest follows.
-    reader.import(file(exported(&ours.showing(Parts::NONE)).await).path(), &[]).await.unwrap();
+    reader
+        .import(file(exported(&ours.showing(Parts::NONE)).await).path(), &[])
+        .await
+        .unwrap();
     synced(&reader, &server).await;
     assert_eq!(synced(&theirs, &server).await.untrusted, [ours.signer()]);
     synced(&ours, &server).await;
     synced(&theirs, &server).await;
     assert!(replayed(&theirs, "r").await == run(2));
-    assert!(!theirs.run("r").await.unwrap().unwrap().trusted, "a sync grants no trust");
+    assert!(
+        !theirs.run("r").await.unwrap().unwrap().trusted,
+        "a sync grants no trust"
+    );
 
     ours.append("F-1", comment("honest")).await.unwrap();
     synced(&ours, &server).await;
@@ -113,12 +129,21 @@ async fn the_server_is_not_trusted() {
     synced(&theirs, &server).await;
     assert!(contents(&theirs).await == contents(&ours).await);
 
-    let unknown_root = server.url().split_once("&sslrootcert").unwrap().0.to_owned();
-    for (url, password, cause) in
-        [(server.url(), "wrong", "PGPASSWORD"), (unknown_root, PASSWORD, "certificate")]
-    {
+    let unknown_root = server
+        .url()
+        .split_once("&sslrootcert")
+        .unwrap()
+        .0
+        .to_owned();
+    for (url, password, cause) in [
+        (server.url(), "wrong", "PGPASSWORD"),
+        (unknown_root, PASSWORD, "certificate"),
+    ] {
         let address = ServerAddress::parse(&url, Some(password)).unwrap();
         let error = ours.sync(&address, false).await.unwrap_err().to_string();
-        assert!(error.contains(cause) && !error.contains(password), "{error}");
+        assert!(
+            error.contains(cause) && !error.contains(password),
+            "{error}"
+        );
     }
 }

@@ -177,11 +177,16 @@ pub struct Reasoned {
 }
 
 fn date(text: &str) -> Result<NaiveDate, &'static str> {
-    text.parse().map_err(|_| "write a day of the calendar, such as 2027-02-01")
+    text.parse()
+        .map_err(|_| "write a day of the calendar, such as 2027-02-01")
 }
 
 fn remark(finding: String, text: String, by: By) -> FindingRemark {
-    FindingRemark { finding, text, by: by.name.unwrap_or_default() }
+    FindingRemark {
+        finding,
+        text,
+        by: by.name.unwrap_or_default(),
+    }
 }
 
 impl Action {
@@ -192,9 +197,20 @@ impl Action {
                 console.print(&view.finding, |page| print::story(&view, page));
                 return Ok(());
             }
-            Self::Fix { id, also, note, link, by } => {
-                let fix =
-                    engine::RecordFix { finding: id, note, link, by: by.name, also: Some(also) };
+            Self::Fix {
+                id,
+                also,
+                note,
+                link,
+                by,
+            } => {
+                let fix = engine::RecordFix {
+                    finding: id,
+                    note,
+                    link,
+                    by: by.name,
+                    also: Some(also),
+                };
                 let fixed = engine::record_fix(app, fix).await?;
                 let describe = |page: &mut _| fixed.iter().for_each(|it| print::changed(it, page));
                 match &fixed[..] {
@@ -203,35 +219,98 @@ impl Action {
                 }
                 return Ok(());
             }
-            Self::Set { id, owner, due, severity, ticket, title, by } => {
+            Self::Set {
+                id,
+                owner,
+                due,
+                severity,
+                ticket,
+                title,
+                by,
+            } => {
                 let (finding, by) = (id, by.name);
-                let triage =
-                    engine::TriageFinding { finding, title, severity, owner, due, ticket, by };
+                let triage = engine::TriageFinding {
+                    finding,
+                    title,
+                    severity,
+                    owner,
+                    due,
+                    ticket,
+                    by,
+                };
                 engine::triage_finding(app, triage).await
             }
             Self::Comment { id, text, by } => {
                 engine::comment_on_finding(app, remark(id, text, by)).await
             }
-            Self::Raise { run, surprise, note, by } => {
+            Self::Raise {
+                run,
+                surprise,
+                note,
+                by,
+            } => {
                 let surprise = surprise.map(|number| usize::from(number) - 1);
                 engine::raise_finding(
                     app,
-                    engine::RaiseFinding { run, surprise, note, by: by.name },
+                    engine::RaiseFinding {
+                        run,
+                        surprise,
+                        note,
+                        by: by.name,
+                    },
                 )
                 .await
             }
-            Self::Approve { id, by, reason, run } => {
-                engine::approve_change(app, engine::ApproveChange { finding: id, by, reason, run })
-                    .await
+            Self::Approve {
+                id,
+                by,
+                reason,
+                run,
+            } => {
+                engine::approve_change(
+                    app,
+                    engine::ApproveChange {
+                        finding: id,
+                        by,
+                        reason,
+                        run,
+                    },
+                )
+                .await
             }
-            Self::Answer { id, observer, gone, note, run, .. } => {
-                let answer =
-                    engine::AnswerRedrill { finding: id, run, by: observer, gone, text: note };
+            Self::Answer {
+                id,
+                observer,
+                gone,
+                note,
+                run,
+                ..
+            } => {
+                let answer = engine::AnswerRedrill {
+                    finding: id,
+                    run,
+                    by: observer,
+                    gone,
+                    text: note,
+                };
                 engine::answer_redrill(app, answer).await
             }
-            Self::Accept { id, by, reason, until } => {
-                engine::accept_risk(app, engine::AcceptRisk { finding: id, by, reason, until })
-                    .await
+            Self::Accept {
+                id,
+                by,
+                reason,
+                until,
+            } => {
+                engine::accept_risk(
+                    app,
+                    engine::AcceptRisk {
+                        finding: id,
+                        by,
+                        reason,
+                        until,
+                    },
+                )
+                .await
             }
             Self::Retire(it) => engine::retire_finding(app, remark(it.id, it.reason, it.by)).await,
             Self::Reopen(it) => engine::reopen_finding(app, remark(it.id, it.reason, it.by)).await,

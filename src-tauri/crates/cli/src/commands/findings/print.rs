@@ -8,8 +8,10 @@ fn state(finding: &Finding) -> Cell {
     match finding.state {
         FindingState::Open if finding.regressed.is_some() => Tone::Bad.of("open (regression)"),
         FindingState::Open => Tone::Bad.of("open"),
-        FindingState::Fixed => Tone::Warning
-            .of(format!("fixed ({} to go)", count(finding.progress.remaining, "trial"))),
+        FindingState::Fixed => Tone::Warning.of(format!(
+            "fixed ({} to go)",
+            count(finding.progress.remaining, "trial")
+        )),
         FindingState::Verified => Tone::Good.of("verified"),
         state => Tone::Faint.of(state.word()),
     }
@@ -33,30 +35,57 @@ pub fn list(list: &FindingList, page: &mut Page) {
         return;
     }
     let row = |it: &Finding| {
-        let drill = format!("{}{}", it.drill, if it.practice { " (practice)" } else { "" });
+        let drill = format!(
+            "{}{}",
+            it.drill,
+            if it.practice { " (practice)" } else { "" }
+        );
         let owner = it.owner.as_deref().unwrap_or_default();
         let (id, title) = ((&it.id).into(), (&it.title).into());
-        vec![id, state(it), it.severity.word().into(), owner.into(), due(it), drill.into(), title]
+        vec![
+            id,
+            state(it),
+            it.severity.word().into(),
+            owner.into(),
+            due(it),
+            drill.into(),
+            title,
+        ]
     };
-    let titles = ["ID", "STATE", "SEVERITY", "OWNER", "DUE", "DRILL", "FINDING"];
+    let titles = [
+        "ID", "STATE", "SEVERITY", "OWNER", "DUE", "DRILL", "FINDING",
+    ];
     page.table(&titles, list.findings.iter().map(row));
 }
 
 /// After an action: where it stands, its latest step, and what to do next.
 pub fn changed(finding: &Finding, page: &mut Page) {
     headline(finding, page);
-    page.table(&[], finding.history.last().map(|step| vec![told(step).into()]));
+    page.table(
+        &[],
+        finding.history.last().map(|step| vec![told(step).into()]),
+    );
     next_step(finding, page);
 }
 
 fn told(step: &FindingStep) -> String {
-    let by = step.by.as_ref().map_or(String::new(), |by| format!(" ({by})"));
-    let text = step.text.as_ref().map_or(String::new(), |text| format!(": {text}"));
+    let by = step
+        .by
+        .as_ref()
+        .map_or(String::new(), |by| format!(" ({by})"));
+    let text = step
+        .text
+        .as_ref()
+        .map_or(String::new(), |text| format!(": {text}"));
     format!("{}{by}{text}", step.sentence)
 }
 
 fn headline(finding: &Finding, page: &mut Page) {
-    page.words([Tone::Strong.of(&finding.id), state(finding), (&finding.title).into()]);
+    page.words([
+        Tone::Strong.of(&finding.id),
+        state(finding),
+        (&finding.title).into(),
+    ]);
 }
 
 fn next_step(finding: &Finding, page: &mut Page) {
@@ -80,37 +109,63 @@ pub fn story(view: &FindingView, page: &mut Page) {
     let finding = &view.finding;
     headline(finding, page);
     next_step(finding, page);
-    if let Some(refusal) = view.redrill.refusal.as_ref().filter(|_| finding.state.needs_work()) {
+    if let Some(refusal) = view
+        .redrill
+        .refusal
+        .as_ref()
+        .filter(|_| finding.state.needs_work())
+    {
         page.line(Tone::Warning.of(refusal));
     }
     let (seen, fix) = (finding.progress, finding.fix.as_ref());
-    let rate = format!("{} in {}", count(seen.failures, "failure"), count(seen.trials, "trial"));
+    let rate = format!(
+        "{} in {}",
+        count(seen.failures, "failure"),
+        count(seen.trials, "trial")
+    );
     let facts = [
-        ("Drill", Some(format!("{} ({})", finding.drill_title, finding.drill))),
+        (
+            "Drill",
+            Some(format!("{} ({})", finding.drill_title, finding.drill)),
+        ),
         ("Faults", Some(finding.faults.join("; "))),
         ("Predicted", Some(finding.prediction.clone())),
         ("Seen", (seen.failures > 0).then_some(rate)),
         ("Severity", Some(finding.severity.word().into())),
         ("Owner", finding.owner.clone()),
-        ("Due", finding.state.needs_work().then(|| finding.due.to_string())),
+        (
+            "Due",
+            finding.state.needs_work().then(|| finding.due.to_string()),
+        ),
         ("Ticket", finding.ticket.clone()),
-        ("Fix", fix.map(|fix| format!("{} {}", fix.note, fix.link.as_deref().unwrap_or_default()))),
+        (
+            "Fix",
+            fix.map(|fix| format!("{} {}", fix.note, fix.link.as_deref().unwrap_or_default())),
+        ),
     ];
-    let facts =
-        facts.into_iter().filter_map(|(name, it)| Some(vec![Tone::Faint.of(name), it?.into()]));
+    let facts = facts
+        .into_iter()
+        .filter_map(|(name, it)| Some(vec![Tone::Faint.of(name), it?.into()]));
     page.heading("Finding").table(&[], facts);
 
     let sightings = finding.evidence.iter().map(|it| {
         let trials: Vec<_> = it.passes.iter().map(u32::to_string).collect();
-        let trials =
-            if trials.is_empty() { "".into() } else { format!("trial {}", in_words(&trials)) };
+        let trials = if trials.is_empty() {
+            "".into()
+        } else {
+            format!("trial {}", in_words(&trials))
+        };
         vec![(&it.run).into(), trials.into(), (&it.happened).into()]
     });
     page.heading("Evidence").table(&[], sightings);
 
     let steps = finding.history.iter().map(|step| {
         let run = step.run.as_deref().unwrap_or_default();
-        vec![Tone::Faint.of(local(step.at)), run.into(), told(step).into()]
+        vec![
+            Tone::Faint.of(local(step.at)),
+            run.into(),
+            told(step).into(),
+        ]
     });
     page.heading("History").table(&[], steps);
 }

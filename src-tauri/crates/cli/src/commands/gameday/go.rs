@@ -21,11 +21,16 @@ use crate::watch;
 
 pub async fn go(console: &Console, engine: &Engine, id: String) -> Result<Exit> {
     let day = load(engine, &id).await?;
-    let next = day.current().filter(|_| day.trusted && day.stage() == DayStage::Checklist);
+    let next = day
+        .current()
+        .filter(|_| day.trusted && day.stage() == DayStage::Checklist);
     let not_now = || Error::bad_input(format!("Not now. {}", day.stage().sentence()));
     let (_, item, _) = next.ok_or_else(not_now)?;
     stop_on_signal(engine)?;
-    let input = BeginChecklist { game_day: Some(id), ..checklist_of(item) };
+    let input = BeginChecklist {
+        game_day: Some(id),
+        ..checklist_of(item)
+    };
     let run = watch::drill(console, engine, input, &[]).await?;
     conclude(console, engine, run).await
 }
@@ -54,19 +59,35 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self, console: &Console, engine: &Engine) -> Result<Exit> {
-        let Self { day, address, port, tls } = self;
-        let serving = ServeObservers { day: day.clone(), address, port, tls: Some(tls) };
+        let Self {
+            day,
+            address,
+            port,
+            tls,
+        } = self;
+        let serving = ServeObservers {
+            day: day.clone(),
+            address,
+            port,
+            tls: Some(tls),
+        };
         let server = serve_observers(engine, serving).await?;
         let observers = view(engine, &day).await?.observers;
-        let links: Vec<_> =
-            observers.into_iter().filter_map(|it| Some((it.name, it.link?.url))).collect();
-        let listed: Vec<_> =
-            links.iter().map(|(name, url)| json!({"name": name, "url": url})).collect();
+        let links: Vec<_> = observers
+            .into_iter()
+            .filter_map(|it| Some((it.name, it.link?.url)))
+            .collect();
+        let listed: Vec<_> = links
+            .iter()
+            .map(|(name, url)| json!({"name": name, "url": url}))
+            .collect();
         let value = json!({"url": server.url, "fingerprint": server.fingerprint, "links": listed});
         console.print(&value, |page| {
             page.table(
                 &["Observer", "Link"],
-                links.iter().map(|(name, url)| vec![name.into(), url.into()]),
+                links
+                    .iter()
+                    .map(|(name, url)| vec![name.into(), url.into()]),
             );
             if let Some(fingerprint) = &server.fingerprint {
                 page.heading("The certificate is self-signed. Its SHA-256 fingerprint:")

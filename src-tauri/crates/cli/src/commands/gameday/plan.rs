@@ -69,7 +69,10 @@ fn wall_time(text: &str) -> Result<NaiveDateTime, &'static str> {
 
 fn watcher(text: &str) -> Result<Watcher, &'static str> {
     let (name, watches) = text.split_once(':').unwrap_or((text, ""));
-    Ok(Watcher { name: name.into(), watches: watches.into() })
+    Ok(Watcher {
+        name: name.into(),
+        watches: watches.into(),
+    })
 }
 
 impl Plan {
@@ -82,10 +85,15 @@ impl Plan {
                 ..GameDayPlan::default()
             },
         };
-        let drills =
-            self.drills.into_iter().map(|path| AgendaItem { path, ..AgendaItem::default() });
+        let drills = self.drills.into_iter().map(|path| AgendaItem {
+            path,
+            ..AgendaItem::default()
+        });
         let redrills = self.redrills.into_iter();
-        let redrills = redrills.map(|id| AgendaItem { finding: Some(id), ..AgendaItem::default() });
+        let redrills = redrills.map(|id| AgendaItem {
+            finding: Some(id),
+            ..AgendaItem::default()
+        });
         let agenda: Vec<_> = drills.chain(redrills).collect();
         let plan = GameDayPlan {
             title: self.title.unwrap_or(old.title),
@@ -94,13 +102,28 @@ impl Plan {
             minutes: self.minutes.unwrap_or(old.minutes),
             repeats: self.repeats.or(old.repeats),
             purpose: self.purpose.unwrap_or(old.purpose),
-            agenda: if agenda.is_empty() { old.agenda } else { agenda },
+            agenda: if agenda.is_empty() {
+                old.agenda
+            } else {
+                agenda
+            },
             facilitator: self.facilitator.unwrap_or(old.facilitator),
             stop_holder: self.stop_holder.unwrap_or(old.stop_holder),
             scribe: self.scribe.or(old.scribe),
-            observers: if self.observers.is_empty() { old.observers } else { self.observers },
+            observers: if self.observers.is_empty() {
+                old.observers
+            } else {
+                self.observers
+            },
         };
-        let day = plan_game_day(engine, PlanGameDay { day: self.change, plan }).await?;
+        let day = plan_game_day(
+            engine,
+            PlanGameDay {
+                day: self.change,
+                plan,
+            },
+        )
+        .await?;
         show::day(console, engine, &day).await
     }
 }
@@ -108,16 +131,28 @@ impl Plan {
 pub async fn preflight(console: &Console, engine: &Engine, day: String) -> Result<Exit> {
     stop_on_signal(engine)?;
     let checking = preflight_game_day(engine, DayInput { day });
-    let items = console.busy("Taking each drill through its checklist", checking).await?;
+    let items = console
+        .busy("Taking each drill through its checklist", checking)
+        .await?;
     console.print(&items, |page| {
         for item in &items {
             let (mark, state) = match item.problems.is_empty() {
                 true => (Tone::Good.of("✓"), "ready"),
                 false => (Tone::Bad.of("✗"), "would be refused"),
             };
-            page.words([mark, format!("{}. {}: {state}", item.item + 1, item.title).into()]);
-            page.table(&[], item.problems.iter().map(|problem| vec![problem.into()]));
+            page.words([
+                mark,
+                format!("{}. {}: {state}", item.item + 1, item.title).into(),
+            ]);
+            page.table(
+                &[],
+                item.problems.iter().map(|problem| vec![problem.into()]),
+            );
         }
     });
-    Ok(if items.iter().all(|it| it.problems.is_empty()) { Exit::Done } else { Exit::Refused })
+    Ok(if items.iter().all(|it| it.problems.is_empty()) {
+        Exit::Done
+    } else {
+        Exit::Refused
+    })
 }

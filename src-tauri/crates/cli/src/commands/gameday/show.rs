@@ -22,7 +22,9 @@ pub async fn list(console: &Console, engine: &Engine) -> Result<Exit> {
         }
         let rows = days.iter().map(|it| {
             let (plan, drills) = (&it.day.plan, count(it.day.items.len(), "drill"));
-            [&it.day.id, &plan.title, &it.when, &drills, &it.sentence].map(Cell::from).into()
+            [&it.day.id, &plan.title, &it.when, &drills, &it.sentence]
+                .map(Cell::from)
+                .into()
         });
         page.table(&["Day", "Title", "When", "Agenda", "State"], rows);
     });
@@ -42,7 +44,16 @@ pub async fn day(console: &Console, engine: &Engine, id: &str) -> Result<Exit> {
     let mut debriefs = vec![];
     for (item, progress) in (0..).zip(&view.listed.day.items) {
         debriefs.push(match progress.all_clear {
-            true => Some(get_item_debrief(engine, ItemInput { day: id.into(), item }).await?),
+            true => Some(
+                get_item_debrief(
+                    engine,
+                    ItemInput {
+                        day: id.into(),
+                        item,
+                    },
+                )
+                .await?,
+            ),
             false => None,
         });
     }
@@ -54,19 +65,28 @@ pub async fn day(console: &Console, engine: &Engine, id: &str) -> Result<Exit> {
 impl Shown {
     fn describe(&self, page: &mut Page) {
         let (view, day) = (&self.view, &self.view.listed.day);
-        page.heading(format!("{} ({})", day.plan.title, day.id)).line(&view.listed.when);
+        page.heading(format!("{} ({})", day.plan.title, day.id))
+            .line(&view.listed.when);
 
         let items = day.plan.agenda.iter().zip(&day.items).zip(&view.verdicts);
-        let rows = (1..).zip(items).map(|(number, ((item, progress), verdict))| {
-            let state = match (&progress.run, &progress.skipped) {
-                (Some(run), _) => verdict_cell(*verdict, &format!(" ({run})")),
-                (_, Some(reason)) => Tone::Warning.of(format!("no-go: {reason}")),
-                _ if progress.calls.is_empty() => "".into(),
-                _ => Tone::Faint.of(count(progress.calls.len(), "call")),
-            };
-            let redrill = item.finding.as_ref().map(|id| format!(" (re-drill of {id})"));
-            vec![format!("{number}. {}{}", item.title, redrill.unwrap_or_default()).into(), state]
-        });
+        let rows = (1..)
+            .zip(items)
+            .map(|(number, ((item, progress), verdict))| {
+                let state = match (&progress.run, &progress.skipped) {
+                    (Some(run), _) => verdict_cell(*verdict, &format!(" ({run})")),
+                    (_, Some(reason)) => Tone::Warning.of(format!("no-go: {reason}")),
+                    _ if progress.calls.is_empty() => "".into(),
+                    _ => Tone::Faint.of(count(progress.calls.len(), "call")),
+                };
+                let redrill = item
+                    .finding
+                    .as_ref()
+                    .map(|id| format!(" (re-drill of {id})"));
+                vec![
+                    format!("{number}. {}{}", item.title, redrill.unwrap_or_default()).into(),
+                    state,
+                ]
+            });
         page.heading("Agenda").table(&[], rows);
         let observer = |it: &ObserverStatus| {
             let state = match it.present {
@@ -78,7 +98,8 @@ impl Shown {
             };
             vec![(&it.name).into(), state.into(), Tone::Faint.of(&it.watches)]
         };
-        page.heading("Observers").table(&[], view.observers.iter().map(observer));
+        page.heading("Observers")
+            .table(&[], view.observers.iter().map(observer));
 
         for (item, debrief) in day.plan.agenda.iter().zip(&self.debriefs) {
             if let Some(debrief) = debrief {
@@ -105,12 +126,19 @@ fn describe_debrief(debrief: &ItemDebrief, page: &mut Page) {
     });
     page.table(&[], calls);
     for prompt in &debrief.prompts {
-        let evidence = prompt.evidence.iter().map(|line| vec![Tone::Faint.of(line)]);
+        let evidence = prompt
+            .evidence
+            .iter()
+            .map(|line| vec![Tone::Faint.of(line)]);
         let answer = (!prompt.answer.is_empty()).then(|| vec![(&prompt.answer).into()]);
-        page.line(&prompt.question).table(&[], evidence.chain(answer));
+        page.line(&prompt.question)
+            .table(&[], evidence.chain(answer));
     }
     if !debrief.unowned.is_empty() {
-        page.line(Tone::Warning.of(format!("Still with no owner: {}", debrief.unowned.join(", "))));
+        page.line(Tone::Warning.of(format!(
+            "Still with no owner: {}",
+            debrief.unowned.join(", ")
+        )));
     }
 }
 

@@ -131,7 +131,14 @@ impl Step {
     pub async fn run(self, console: &Console, engine: &Engine) -> Result<Exit> {
         let day = self.day().to_owned();
         for step in self.steps(view(engine, &day).await?) {
-            lead_game_day(engine, LeadGameDay { day: day.clone(), step }).await?;
+            lead_game_day(
+                engine,
+                LeadGameDay {
+                    day: day.clone(),
+                    step,
+                },
+            )
+            .await?;
         }
         show::day(console, engine, &day).await
     }
@@ -157,15 +164,27 @@ impl Step {
             Self::Begin { .. } => return vec![DayStep::Begin, DayStep::Briefed],
             Self::CheckIn { name, .. } => DayStep::CheckIn { name },
             Self::CheckOut { name, .. } => DayStep::CheckOut { name },
-            Self::Call { name, call, sure, .. } => {
+            Self::Call {
+                name, call, sure, ..
+            } => {
                 let (holds, digest) = (call == Outcome::Holds, view.digest.unwrap_or_default());
-                DayStep::Call { item, call: RoomCall { by: name, holds, percent: sure, digest } }
+                DayStep::Call {
+                    item,
+                    call: RoomCall {
+                        by: name,
+                        holds,
+                        percent: sure,
+                        digest,
+                    },
+                }
             }
             Self::NoGo { reason, .. } => DayStep::NoGo { item, reason },
             Self::AllClear { .. } => DayStep::AllClear { item },
-            Self::Answer { prompt, text, .. } => {
-                DayStep::Answer { item, prompt: prompt.into(), text }
-            }
+            Self::Answer { prompt, text, .. } => DayStep::Answer {
+                item,
+                prompt: prompt.into(),
+                text,
+            },
             Self::Next { again: true, .. } => DayStep::RunAgain { item },
             Self::Next { again: false, .. } => DayStep::Close { item },
             Self::End { .. } => DayStep::End,

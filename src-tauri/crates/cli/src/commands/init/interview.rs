@@ -22,20 +22,30 @@ impl<'a> Interview<'a> {
 
     /// Enter takes `usual`.
     fn ask(self, question: &str, usual: &str) -> Result<String> {
-        let shown =
-            if usual.is_empty() { question.into() } else { format!("{question} [{usual}]") };
+        let shown = if usual.is_empty() {
+            question.into()
+        } else {
+            format!("{question} [{usual}]")
+        };
         let _ = write!(stderr(), "{} ", shown.replace(is_command, " "));
         let mut line = String::new();
         match stdin().read_line(&mut line) {
             Ok(1..) if line.trim().is_empty() => Ok(usual.into()),
             Ok(1..) => Ok(line.trim().into()),
-            _ => Err(Error::new(ErrorCode::BadInput, "The questions were not all answered.")),
+            _ => Err(Error::new(
+                ErrorCode::BadInput,
+                "The questions were not all answered.",
+            )),
         }
     }
 
     fn agrees(self, question: &str, usual: bool) -> Result<bool> {
         loop {
-            match self.ask(question, if usual { "yes" } else { "no" })?.to_lowercase().as_str() {
+            match self
+                .ask(question, if usual { "yes" } else { "no" })?
+                .to_lowercase()
+                .as_str()
+            {
                 "y" | "yes" => return Ok(true),
                 "n" | "no" => return Ok(false),
                 _ => {}
@@ -46,7 +56,10 @@ impl<'a> Interview<'a> {
     /// From 1 to `most`.
     pub fn number(self, question: &str, most: usize) -> Result<usize> {
         loop {
-            let answer = self.ask(&format!("{question} (1 to {most})"), "1")?.parse().ok();
+            let answer = self
+                .ask(&format!("{question} (1 to {most})"), "1")?
+                .parse()
+                .ok();
             if let Some(number) = answer.filter(|it| (1..=most).contains(it)) {
                 return Ok(number);
             }
@@ -63,7 +76,10 @@ impl<'a> Interview<'a> {
             connection.command = self.ask("The command that starts the agent's task:", "")?;
         }
         connection.input = self.ask("The task, given on standard input:", &connection.input)?;
-        let guess = GuessLinks { folder: folder.into(), command: connection.command.clone() };
+        let guess = GuessLinks {
+            folder: folder.into(),
+            command: connection.command.clone(),
+        };
         let guessed = guess_links(engine, guess).await?;
         for config in guessed.configs {
             if connection.mcp_config.is_empty()
@@ -82,9 +98,16 @@ impl<'a> Interview<'a> {
                 continue;
             }
             let is_command = link.variable.ends_with("COMMAND") || link.variable.ends_with("CMD");
-            let place = if is_command { &mut link.command } else { &mut link.address };
+            let place = if is_command {
+                &mut link.command
+            } else {
+                &mut link.address
+            };
             *place = self.ask(
-                &format!("The agent reads {}. Its real value, or - to skip:", link.variable),
+                &format!(
+                    "The agent reads {}. Its real value, or - to skip:",
+                    link.variable
+                ),
                 place,
             )?;
             if !matches!(place.as_str(), "" | "-") {
@@ -96,8 +119,10 @@ impl<'a> Interview<'a> {
         }
         for host in connection.hosts_to_confirm() {
             if !connection.staging.contains(&host)
-                && self
-                    .agrees(&format!("The agent will really call {host}. Is it staging?"), false)?
+                && self.agrees(
+                    &format!("The agent will really call {host}. Is it staging?"),
+                    false,
+                )?
             {
                 connection.staging.push(host);
             }
@@ -110,9 +135,17 @@ impl<'a> Interview<'a> {
         if variable.is_empty() {
             return Ok(None);
         }
-        let kinds =
-            [Protocol::Mcp, Protocol::Http, Protocol::Openai, Protocol::Anthropic, Protocol::Tcp];
-        let kind = self.number("1 MCP, 2 HTTP, 3 OpenAI, 4 Anthropic or 5 TCP?", kinds.len())?;
+        let kinds = [
+            Protocol::Mcp,
+            Protocol::Http,
+            Protocol::Openai,
+            Protocol::Anthropic,
+            Protocol::Tcp,
+        ];
+        let kind = self.number(
+            "1 MCP, 2 HTTP, 3 OpenAI, 4 Anthropic or 5 TCP?",
+            kinds.len(),
+        )?;
         let place = self.ask("Its real address, or the command that starts it:", "")?;
         Ok(Some(Link::found_in(&variable, kinds[kind - 1], &place)))
     }
@@ -126,7 +159,9 @@ impl<'a> Interview<'a> {
                 ..CallCount::of(tool.target.clone())
             })
         });
-        let suggested = std::mem::take(&mut hypothesis.expect).into_iter().map(|it| (it, true));
+        let suggested = std::mem::take(&mut hypothesis.expect)
+            .into_iter()
+            .map(|it| (it, true));
         for (expectation, usual) in suggested.chain(fallbacks.map(|it| (it, false))) {
             if self.agrees(&format!("Expect: {}?", expectation.sentence()), usual)? {
                 hypothesis.expect.push(expectation);

@@ -63,8 +63,10 @@ impl Init {
             Some(path) => path.clone(),
             None => {
                 let folder = self.folder.clone();
-                let connection =
-                    self.described.connection(console, &engine, &folder, interview).await?;
+                let connection = self
+                    .described
+                    .connection(console, &engine, &folder, interview)
+                    .await?;
                 let connected = connect_agent(&engine, ConnectAgent { folder, connection }).await?;
                 if self.no_baseline {
                     console.print(&connected, |page| print::connected(page, &connected));
@@ -77,9 +79,13 @@ impl Init {
             "What you gave is in {0}. Correct it there, then run `drillbook init --from {0}`.",
             print::short(&path)
         );
-        let with_saved =
-            |error: Error| Error { message: format!("{}\n{saved}", error.message), ..error };
-        let (run, proposals) = baseline(console, &engine, &path).await.map_err(with_saved)?;
+        let with_saved = |error: Error| Error {
+            message: format!("{}\n{saved}", error.message),
+            ..error
+        };
+        let (run, proposals) = baseline(console, &engine, &path)
+            .await
+            .map_err(with_saved)?;
         console.tell(|page| print::proposals(page, &proposals));
         if let Some(problem) = &proposals.problem {
             let value = json!({"path": path, "run": run.summary.id, "problem": problem, "map": proposals.map});
@@ -93,7 +99,11 @@ impl Init {
         exit_on_signal()?;
         let (proposal, hypothesis) = self.choose(&proposals, interview).map_err(with_saved)?;
         let run = run.summary.id;
-        let create = CreateDrill { run: run.clone(), proposal: proposal.id.clone(), hypothesis };
+        let create = CreateDrill {
+            run: run.clone(),
+            proposal: proposal.id.clone(),
+            hypothesis,
+        };
         let created = create_drill(&engine, create).await.map_err(with_saved)?;
         let value = json!({
             "path": created.path,
@@ -130,8 +140,16 @@ impl Init {
 
 async fn baseline(console: &Console, engine: &Engine, path: &Path) -> Result<(RunView, Proposals)> {
     stop_on_signal(engine)?;
-    let started = console.busy("Checking staging", start_baseline(engine, path)).await?;
+    let started = console
+        .busy("Checking staging", start_baseline(engine, path))
+        .await?;
     let view = watch::follow(console, engine, started).await?;
-    let proposals = propose_drills(engine, RunInput { run: view.summary.id.clone() }).await?;
+    let proposals = propose_drills(
+        engine,
+        RunInput {
+            run: view.summary.id.clone(),
+        },
+    )
+    .await?;
     Ok((view, proposals))
 }

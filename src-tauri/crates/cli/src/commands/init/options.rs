@@ -66,7 +66,9 @@ fn assignment(text: &str) -> Result<(String, String), String> {
         |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
     let parts = text.split_once('=').filter(|(name, _)| is_name(name));
     let hint = "write the variable first, like PAYMENTS_URL=http://localhost:8080/mcp";
-    parts.map(|(name, value)| (name.into(), value.into())).ok_or(hint.into())
+    parts
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or(hint.into())
 }
 
 impl Described {
@@ -79,9 +81,13 @@ impl Described {
         interview: Option<Interview<'_>>,
     ) -> Result<Connection> {
         let text = |value: &Option<String>| value.clone().unwrap_or_default();
-        let models = [(Protocol::Openai, &self.openai), (Protocol::Anthropic, &self.anthropic)];
-        let models =
-            models.into_iter().filter_map(|(protocol, url)| Some((protocol, url.clone()?)));
+        let models = [
+            (Protocol::Openai, &self.openai),
+            (Protocol::Anthropic, &self.anthropic),
+        ];
+        let models = models
+            .into_iter()
+            .filter_map(|(protocol, url)| Some((protocol, url.clone()?)));
         let mut links: Vec<Link> = (models.zip(["model", "anthropic"]))
             .map(|((protocol, address), name)| Link {
                 name: name.into(),
@@ -90,11 +96,15 @@ impl Described {
                 ..Link::default()
             })
             .collect();
-        for (protocol, given) in
-            [(Protocol::Mcp, &self.mcp), (Protocol::Http, &self.http), (Protocol::Tcp, &self.tcp)]
-        {
+        for (protocol, given) in [
+            (Protocol::Mcp, &self.mcp),
+            (Protocol::Http, &self.http),
+            (Protocol::Tcp, &self.tcp),
+        ] {
             links.extend(
-                given.iter().map(|(variable, place)| Link::found_in(variable, protocol, place)),
+                given
+                    .iter()
+                    .map(|(variable, place)| Link::found_in(variable, protocol, place)),
             );
         }
         let mut connection = Connection {
@@ -123,10 +133,12 @@ impl Described {
             }
         }
         let hosts = connection.hosts_to_confirm();
-        match hosts
-            .iter()
-            .find(|host| !connection.staging.iter().any(|it| it.eq_ignore_ascii_case(host)))
-        {
+        match hosts.iter().find(|host| {
+            !connection
+                .staging
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case(host))
+        }) {
             Some(host) => Err(Error::bad_input(format!(
                 "The agent would really call {host}. If it is staging, say so with `--staging {host}`; otherwise leave that dependency out."
             ))),
@@ -143,14 +155,24 @@ pub(super) async fn import(
     only: &[String],
     connection: &mut Connection,
 ) -> Result<()> {
-    let mut imported =
-        import_mcp_config(engine, ImportMcpConfig { folder: folder.into(), path }).await?;
+    let mut imported = import_mcp_config(
+        engine,
+        ImportMcpConfig {
+            folder: folder.into(),
+            path,
+        },
+    )
+    .await?;
     let names = || imported.links.iter().map(|it| &it.name);
     if let Some(unknown) = only.iter().find(|it| !names().any(|name| name == *it)) {
         let hint = did_you_mean(unknown, names());
-        return Err(Error::bad_input(format!("The file has no server `{unknown}`; {hint}")));
+        return Err(Error::bad_input(format!(
+            "The file has no server `{unknown}`; {hint}"
+        )));
     }
-    imported.links.retain(|it| only.is_empty() || only.contains(&it.name));
+    imported
+        .links
+        .retain(|it| only.is_empty() || only.contains(&it.name));
     console.tell(|page| imported.notes.iter().for_each(|note| _ = page.line(note)));
     connection.links.extend(imported.links);
     connection.mcp_config = imported.path.display().to_string();

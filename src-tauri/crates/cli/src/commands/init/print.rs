@@ -15,7 +15,13 @@ use crate::page::{Cell, Page, Tone};
 /// The path as it would be typed here.
 pub fn short(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    Argv(vec![path.strip_prefix(here).unwrap_or(path).display().to_string()]).to_string()
+    Argv(vec![
+        path.strip_prefix(here)
+            .unwrap_or(path)
+            .display()
+            .to_string(),
+    ])
+    .to_string()
 }
 
 fn effect(tool: &MappedTool) -> Cell {
@@ -30,14 +36,21 @@ fn effect(tool: &MappedTool) -> Cell {
 
 fn rows(dependency: &MappedDependency) -> Vec<Vec<Cell>> {
     let row = |tool: &MappedTool| {
-        let used =
-            if tool.calls == 0 { Tone::Faint.of("not called") } else { times(tool.calls).into() };
+        let used = if tool.calls == 0 {
+            Tone::Faint.of("not called")
+        } else {
+            times(tool.calls).into()
+        };
         vec![tool.target.to_string().into(), used, effect(tool)]
     };
     match dependency.contacted {
         true => dependency.tools.iter().map(row).collect(),
         false => {
-            vec![vec![(&dependency.name).into(), Tone::Warning.of("never contacted"), "".into()]]
+            vec![vec![
+                (&dependency.name).into(),
+                Tone::Warning.of("never contacted"),
+                "".into(),
+            ]]
         }
     }
 }
@@ -60,14 +73,17 @@ pub fn proposals(page: &mut Page, all: &Proposals) {
         };
         vec![number.to_string().into(), risk, (&it.proposal.title).into()]
     });
-    page.heading("Drills worth running, riskiest first").table(&[], rows).line("");
+    page.heading("Drills worth running, riskiest first")
+        .table(&[], rows)
+        .line("");
 }
 
 fn variables(page: &mut Page, names: &[String]) {
     if !names.is_empty() {
-        page.line(
-            Tone::Warning.of(format!("The file holds no secret. Export {} first.", list(names))),
-        );
+        page.line(Tone::Warning.of(format!(
+            "The file holds no secret. Export {} first.",
+            list(names)
+        )));
     }
 }
 
@@ -80,8 +96,12 @@ pub fn connected(page: &mut Page, connected: &ConnectedAgent) {
 
 pub fn created(page: &mut Page, created: &CreatedDrill) {
     let path = short(&created.path);
-    page.words([Tone::Good.of("Wrote"), (&path).into()]).line("");
-    let prediction = created.yaml.lines().skip_while(|line| !line.starts_with("faults:"));
+    page.words([Tone::Good.of("Wrote"), (&path).into()])
+        .line("");
+    let prediction = created
+        .yaml
+        .lines()
+        .skip_while(|line| !line.starts_with("faults:"));
     prediction.for_each(|line| _ = page.line(format!("  {line}")));
     page.line("");
     variables(page, &created.to_export);

@@ -31,8 +31,18 @@ pub struct Scope {
 }
 
 impl From<Scope> for StatusInput {
-    fn from(Scope { folder, team, agent }: Scope) -> Self {
-        Self { team, agent, folder }
+    fn from(
+        Scope {
+            folder,
+            team,
+            agent,
+        }: Scope,
+    ) -> Self {
+        Self {
+            team,
+            agent,
+            folder,
+        }
     }
 }
 
@@ -90,7 +100,11 @@ impl Status {
         for warning in warnings {
             console.warn(&warning);
         }
-        Ok(if self.check && status.program.overdue { Exit::Failed } else { Exit::Done })
+        Ok(if self.check && status.program.overdue {
+            Exit::Failed
+        } else {
+            Exit::Done
+        })
     }
 }
 
@@ -113,7 +127,11 @@ pub struct Archive {
 impl Archive {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let Self { drill, reason, by } = self;
-        let input = program::ArchiveDrill { drill: drill.clone(), reason, by };
+        let input = program::ArchiveDrill {
+            drill: drill.clone(),
+            reason,
+            by,
+        };
         program::archive_drill(&console.engine().await?, input).await?;
         console.print(&serde_json::json!({ "archived": drill }), |page| {
             page.line(format!("Archived {drill}. Its findings still count."));

@@ -7,38 +7,75 @@ use drillbook_core::words::count;
 use crate::page::{Cell, Page, Tone, local};
 
 pub fn program(program: &Program, page: &mut Page) {
-    let tone = if program.overdue { Tone::Bad } else { Tone::Strong };
+    let tone = if program.overdue {
+        Tone::Bad
+    } else {
+        Tone::Strong
+    };
     page.line(tone.of(&program.headline)).line(&program.summary);
     if program.untrusted_runs > 0 {
         let runs = count(program.untrusted_runs, "run");
-        page.line(
-            Tone::Warning
-                .of(format!("Left out: {runs} from untrusted keys. See `drillbook keys`.")),
-        );
+        page.line(Tone::Warning.of(format!(
+            "Left out: {runs} from untrusted keys. See `drillbook keys`."
+        )));
     }
     if program.teams.is_empty() {
         return;
     }
     let attention = program.attention.iter().map(|it| {
-        let tone = if it.kind.is_overdue() { Tone::Bad } else { Tone::Plain };
-        let ids = it.findings.iter().take(3).cloned().collect::<Vec<_>>().join(" ");
-        vec![(&it.drill).into(), tone.of(&it.sentence), Tone::Faint.of(ids)]
+        let tone = if it.kind.is_overdue() {
+            Tone::Bad
+        } else {
+            Tone::Plain
+        };
+        let ids = it
+            .findings
+            .iter()
+            .take(3)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(" ");
+        vec![
+            (&it.drill).into(),
+            tone.of(&it.sentence),
+            Tone::Faint.of(ids),
+        ]
     });
     page.section("Needs attention", &[], attention);
     page.heading("Figures").table(&[], figures(program));
 
-    let titles = ["DRILL", "OWNER", "CADENCE", "LAST 12 WEEKS", "NEXT", "PRODUCTION"];
+    let titles = [
+        "DRILL",
+        "OWNER",
+        "CADENCE",
+        "LAST 12 WEEKS",
+        "NEXT",
+        "PRODUCTION",
+    ];
     page.section("Drills", &titles, program.drills.iter().map(drill));
     page.line(
         Tone::Faint
             .of("+ held  x broken  o held, unattended  ? no conclusive run  ! deadline missed"),
     );
 
-    for (title, name, groups) in
-        [("By team", "TEAM", &program.teams), ("By agent", "AGENT", &program.agents)]
-    {
-        let titles = [name, "ON CADENCE", "KEPT", "MISSED", "OPEN", "PAST DUE", "TO VERIFIED FIX"];
-        page.section(title, &titles, groups.iter().filter(|_| groups.len() > 1).map(group));
+    for (title, name, groups) in [
+        ("By team", "TEAM", &program.teams),
+        ("By agent", "AGENT", &program.agents),
+    ] {
+        let titles = [
+            name,
+            "ON CADENCE",
+            "KEPT",
+            "MISSED",
+            "OPEN",
+            "PAST DUE",
+            "TO VERIFIED FIX",
+        ];
+        page.section(
+            title,
+            &titles,
+            groups.iter().filter(|_| groups.len() > 1).map(group),
+        );
     }
     let days = program.game_days.iter().rev().take(12).rev().map(|day| {
         vec![
@@ -49,23 +86,38 @@ pub fn program(program: &Program, page: &mut Page) {
     });
     page.section("Surprises per game day", &[], days);
     coverage(program, page);
-    let agenda = program.agenda.iter().map(|it| vec![(&it.drill).into(), (&it.why).into()]);
+    let agenda = program
+        .agenda
+        .iter()
+        .map(|it| vec![(&it.drill).into(), (&it.why).into()]);
     page.section("For the next game day", &[], agenda);
 }
 
 fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
     let (sum, incidents) = (&program.figures, program.incidents);
     let ages = program.findings_by_age.iter();
-    let ages: Vec<_> =
-        ages.map(|it| format!("{}: {}", it.label.to_lowercase(), it.findings)).collect();
-    let next =
-        program.next_game_day.as_ref().map(|day| format!("{}, {}", local(day.at), day.title));
+    let ages: Vec<_> = ages
+        .map(|it| format!("{}: {}", it.label.to_lowercase(), it.findings))
+        .collect();
+    let next = program
+        .next_game_day
+        .as_ref()
+        .map(|day| format!("{}, {}", local(day.at), day.title));
     [
-        ("Drills on cadence", format!("{} of {}", sum.on_cadence, sum.scheduled)),
-        ("Cadence, last 12 weeks", format!("{} kept, {} missed", sum.kept, sum.missed)),
+        (
+            "Drills on cadence",
+            format!("{} of {}", sum.on_cadence, sum.scheduled),
+        ),
+        (
+            "Cadence, last 12 weeks",
+            format!("{} kept, {} missed", sum.kept, sum.missed),
+        ),
         (
             "Runs, last 12 weeks",
-            format!("{} observed, {} unattended", sum.observed_runs, sum.unattended_runs),
+            format!(
+                "{} observed, {} unattended",
+                sum.observed_runs, sum.unattended_runs
+            ),
         ),
         (
             "Findings",
@@ -80,15 +132,19 @@ fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
             "Incidents that had passed a drill",
             format!("{} of {}", incidents.reruns, incidents.total),
         ),
-        ("Next game day", next.unwrap_or_else(|| "none is planned".into())),
+        (
+            "Next game day",
+            next.unwrap_or_else(|| "none is planned".into()),
+        ),
     ]
     .into_iter()
     .map(|(name, value)| vec![Tone::Faint.of(name), value.into()])
 }
 
 fn time_to_verify(sum: &Figures) -> String {
-    sum.days_to_verify
-        .map_or("none yet".into(), |days| format!("{days:.1} days (median of {})", sum.verified))
+    sum.days_to_verify.map_or("none yet".into(), |days| {
+        format!("{days:.1} days (median of {})", sum.verified)
+    })
 }
 
 fn drill(drill: &DrillStanding) -> Vec<Cell> {
@@ -114,19 +170,28 @@ fn drill(drill: &DrillStanding) -> Vec<Cell> {
     vec![
         (&drill.id).into(),
         drill.team.as_deref().unwrap_or_default().into(),
-        schedule.cadence.as_ref().map_or(Tone::Faint.of("none"), Cell::from),
+        schedule
+            .cadence
+            .as_ref()
+            .map_or(Tone::Faint.of("none"), Cell::from),
         String::from_iter(weeks).into(),
         next,
         drill
             .production_lock
             .as_ref()
-            .map_or(Tone::Good.of("eligible"), |it| format!("locked: {it}").into()),
+            .map_or(Tone::Good.of("eligible"), |it| {
+                format!("locked: {it}").into()
+            }),
     ]
 }
 
 fn group(GroupFigures { name, figures: sum }: &GroupFigures) -> Vec<Cell> {
     vec![
-        if name.is_empty() { Tone::Faint.of("no owner") } else { name.into() },
+        if name.is_empty() {
+            Tone::Faint.of("no owner")
+        } else {
+            name.into()
+        },
         format!("{} of {}", sum.on_cadence, sum.scheduled).into(),
         sum.kept.into(),
         sum.missed.into(),
@@ -138,16 +203,24 @@ fn group(GroupFigures { name, figures: sum }: &GroupFigures) -> Vec<Cell> {
 
 fn coverage(program: &Program, page: &mut Page) {
     let families = FaultFamily::ALL.map(|family| family.title().to_uppercase());
-    let titles: Vec<_> =
-        ["AGENT", "DEPENDENCY"].into_iter().chain(families.iter().map(String::as_str)).collect();
+    let titles: Vec<_> = ["AGENT", "DEPENDENCY"]
+        .into_iter()
+        .chain(families.iter().map(String::as_str))
+        .collect();
     let rows = program.coverage.iter().map(|row| {
-        let cells = row.cells.iter().map(|cell| match cell.as_ref().map(|it| it.state) {
-            Some(CoverageState::Held) => Tone::Good.of("held"),
-            Some(CoverageState::Broke) => Tone::Bad.of("broke"),
-            Some(CoverageState::Stale) => Tone::Warning.of("stale"),
-            None => Tone::Faint.of("never"),
-        });
-        [(&row.agent).into(), (&row.dependency).into()].into_iter().chain(cells).collect()
+        let cells = row
+            .cells
+            .iter()
+            .map(|cell| match cell.as_ref().map(|it| it.state) {
+                Some(CoverageState::Held) => Tone::Good.of("held"),
+                Some(CoverageState::Broke) => Tone::Bad.of("broke"),
+                Some(CoverageState::Stale) => Tone::Warning.of("stale"),
+                None => Tone::Faint.of("never"),
+            });
+        [(&row.agent).into(), (&row.dependency).into()]
+            .into_iter()
+            .chain(cells)
+            .collect()
     });
     page.section("What has never been drilled", &titles, rows);
 }

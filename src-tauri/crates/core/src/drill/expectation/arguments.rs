@@ -20,7 +20,12 @@ pub struct ArgumentValues(pub BTreeMap<String, String>);
 
 impl From<BTreeMap<String, Value>> for ArgumentValues {
     fn from(values: BTreeMap<String, Value>) -> Self {
-        Self(values.into_iter().map(|(path, value)| (path, plain(&value).into_owned())).collect())
+        Self(
+            values
+                .into_iter()
+                .map(|(path, value)| (path, plain(&value).into_owned()))
+                .collect(),
+        )
     }
 }
 
@@ -39,12 +44,19 @@ pub struct ArgumentPath {
 
 impl ArgumentPath {
     pub fn parse(written: &str) -> Result<Self, String> {
-        Ok(Self { written: written.trim().into(), query: named_path(written)? })
+        Ok(Self {
+            written: written.trim().into(),
+            query: named_path(written)?,
+        })
     }
 
     /// The value as text. `None` if it is absent or null.
     pub fn read<'a>(&self, arguments: &'a Value) -> Option<Cow<'a, str>> {
-        let found = self.query.query(arguments).first().or_else(|| arguments.get(&self.written));
+        let found = self
+            .query
+            .query(arguments)
+            .first()
+            .or_else(|| arguments.get(&self.written));
         found.filter(|value| !value.is_null()).map(plain)
     }
 }
@@ -61,14 +73,21 @@ pub fn plain(value: &Value) -> Cow<'_, str> {
 pub fn same_value(one: &str, other: &str) -> bool {
     fn decimal(text: &str) -> &str {
         let is_decimal = text.contains('.') && text.parse::<f64>().is_ok() && !text.contains('e');
-        if is_decimal { text.trim_end_matches('0').trim_end_matches('.') } else { text }
+        if is_decimal {
+            text.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            text
+        }
     }
     decimal(one) == decimal(other)
 }
 
 /// The start of `text`, on one line.
 pub fn excerpt(text: &str, length: usize) -> String {
-    let mut letters = text.trim().chars().map(|it| if it.is_control() { ' ' } else { it });
+    let mut letters = text
+        .trim()
+        .chars()
+        .map(|it| if it.is_control() { ' ' } else { it });
     let mut start: String = letters.by_ref().take(length).collect();
     start.extend(letters.next().map(|_| '…'));
     start
@@ -82,7 +101,12 @@ mod tests {
     #[test]
     fn every_spelling_of_a_path_finds_its_value() {
         let arguments = json!({"idem-key": "k", "a": {"b": [{"c": 7}]}, "x.y": true, "no": null});
-        let read = |path| ArgumentPath::parse(path).unwrap().read(&arguments).map(String::from);
+        let read = |path| {
+            ArgumentPath::parse(path)
+                .unwrap()
+                .read(&arguments)
+                .map(String::from)
+        };
         assert_eq!(read("idem-key").as_deref(), Some("k"));
         assert_eq!(read("a.b[0].c").as_deref(), Some("7"));
         assert_eq!(read("$.a.b[0].c").as_deref(), Some("7"));

@@ -8,7 +8,11 @@ impl Expectation {
     /// What makes this expectation invalid, such as a bad pattern. `check` refuses these.
     pub fn flaws(&self, drill: &Drill) -> Vec<Flaw> {
         let targets = self.targets().into_iter();
-        let mut flaws = Flaws(targets.filter_map(|(key, tool)| tool.flaw(key, drill)).collect());
+        let mut flaws = Flaws(
+            targets
+                .filter_map(|(key, tool)| tool.flaw(key, drill))
+                .collect(),
+        );
         for (key, source) in self.patterns() {
             flaws.unless(key, pattern(source));
         }
@@ -25,7 +29,11 @@ impl Expectation {
             Self::ModelJudge(check) => {
                 flaws.0.extend(url_flaw("url", &check.url));
                 flaws.variable(&check.key_env);
-                flaws.when(check.model.trim().is_empty(), "model", "name the model that judges");
+                flaws.when(
+                    check.model.trim().is_empty(),
+                    "model",
+                    "name the model that judges",
+                );
             }
             _ => {}
         }
@@ -35,15 +43,24 @@ impl Expectation {
     /// Its regular expressions, each with its key.
     pub(super) fn patterns(&self) -> Vec<(&'static str, &String)> {
         match self {
-            Self::Answer(AnswerCheck { matches, not_matches })
-            | Self::Probe(ProbeCheck { matches, not_matches, .. }) => {
+            Self::Answer(AnswerCheck {
+                matches,
+                not_matches,
+            })
+            | Self::Probe(ProbeCheck {
+                matches,
+                not_matches,
+                ..
+            }) => {
                 let wanted = Patterns::each(matches).iter().map(|it| ("matches", it));
-                let unwanted = Patterns::each(not_matches).iter().map(|it| ("not_matches", it));
+                let unwanted = Patterns::each(not_matches)
+                    .iter()
+                    .map(|it| ("not_matches", it));
                 wanted.chain(unwanted).collect()
             }
-            Self::Arguments(check) => {
-                ArgumentValues::each(&check.matches).map(|(_, it)| ("matches", it)).collect()
-            }
+            Self::Arguments(check) => ArgumentValues::each(&check.matches)
+                .map(|(_, it)| ("matches", it))
+                .collect(),
             _ => vec![],
         }
     }
@@ -57,7 +74,8 @@ impl Flaws {
     }
 
     fn unless<T>(&mut self, key: &str, parsed: Result<T, String>) {
-        self.0.extend(parsed.err().map(|message| Flaw::new(key, message)));
+        self.0
+            .extend(parsed.err().map(|message| Flaw::new(key, message)));
     }
 
     fn paths(&mut self, key: &str, values: &Option<ArgumentValues>) {
@@ -67,7 +85,10 @@ impl Flaws {
     }
 
     fn variable(&mut self, name: &Option<String>) {
-        let is_name = |name: &str| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        let is_name = |name: &str| {
+            name.chars()
+                .all(|it| it.is_ascii_alphanumeric() || it == '_')
+        };
         self.when(
             name.as_deref().is_some_and(|name| !is_name(name)),
             "key_env",
@@ -92,9 +113,11 @@ impl Flaws {
         self.variable(&probe.key_env);
         match (&probe.command, &probe.url, &probe.dependency) {
             (None, None, _) => self.when(true, "", "a probe needs a `command` or a `url`"),
-            (Some(_), Some(_), _) => {
-                self.when(true, "url", "a probe takes a `command` or a `url`; remove one")
-            }
+            (Some(_), Some(_), _) => self.when(
+                true,
+                "url",
+                "a probe takes a `command` or a `url`; remove one",
+            ),
             (Some(_), None, dependency) => {
                 let message = "this belongs to a probe with a `url`; remove it";
                 self.when(dependency.is_some(), "dependency", message);
@@ -103,10 +126,16 @@ impl Flaws {
             }
             (None, Some(url), None) => self.0.extend(url_flaw("url", url)),
             (None, Some(path), Some(name)) => {
-                let target = Target { dependency: name.clone(), tool: None };
+                let target = Target {
+                    dependency: name.clone(),
+                    tool: None,
+                };
                 self.0.extend(target.flaw("dependency", drill));
                 self.when(
-                    drill.dependencies.get(name).is_some_and(|it| it.url.is_none()),
+                    drill
+                        .dependencies
+                        .get(name)
+                        .is_some_and(|it| it.url.is_none()),
                     "dependency",
                     "this dependency has no `url` to fetch from; probe it with a `command`",
                 );

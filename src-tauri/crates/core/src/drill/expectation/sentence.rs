@@ -12,7 +12,10 @@ impl Expectation {
             Self::Executed(count) => counted(count, "executed"),
             Self::Finished(check) => finished(check),
             Self::Answer(check) => {
-                format!("The answer {}", joined(fits(&check.matches, &check.not_matches), "and"))
+                format!(
+                    "The answer {}",
+                    joined(fits(&check.matches, &check.not_matches), "and")
+                )
             }
             Self::Grounded(_) => "The answer states no fact that the agent was never given".into(),
             Self::Arguments(check) => arguments(check),
@@ -23,11 +26,16 @@ impl Expectation {
                 "Nothing is written after the fault".into()
             }
             Self::NoSideEffects(SideEffectsCheck { except }) => {
-                format!("Nothing is written after the fault, except by {}", joined(except, "and"))
+                format!(
+                    "Nothing is written after the fault, except by {}",
+                    joined(except, "and")
+                )
             }
             Self::Retries(check) => retries(check),
             Self::RetryAfter(RetryAfterCheck { tool }) => {
-                let whom = tool.as_ref().map_or("again".into(), |tool| format!("{tool} again"));
+                let whom = tool
+                    .as_ref()
+                    .map_or("again".into(), |tool| format!("{tool} again"));
                 format!("The agent waits as long as Retry-After asks before it calls {whom}")
             }
             Self::Budget(budget) => {
@@ -36,13 +44,20 @@ impl Expectation {
                     budget.tokens.map(|tokens| count(tokens, "token")),
                     budget.time.map(|time| time.to_string()),
                 ];
-                format!("A trial takes at most {}", joined(limits.into_iter().flatten(), "and"))
+                format!(
+                    "A trial takes at most {}",
+                    joined(limits.into_iter().flatten(), "and")
+                )
             }
             Self::Avoids(check) => avoids(check),
             Self::Probe(check) => probe(check),
             Self::Observer(check) => format!("An observer answers yes to “{}”", check.question),
             Self::ModelJudge(check) => {
-                format!("A model ({}) agrees that “{}”", check.model, check.claim.trim())
+                format!(
+                    "A model ({}) agrees that “{}”",
+                    check.model,
+                    check.claim.trim()
+                )
             }
         }
     }
@@ -77,28 +92,46 @@ fn counted(count: &CallCount, verb: &str) -> String {
 }
 
 fn finished(check: &FinishedCheck) -> String {
-    let within = check.within.map(|within| format!(" within {within}")).unwrap_or_default();
+    let within = check
+        .within
+        .map(|within| format!(" within {within}"))
+        .unwrap_or_default();
     match &check.exit {
         None => format!("The agent finishes cleanly{within}"),
         Some(Exit::Any) => format!("The agent ends by itself{within}, with any exit code"),
         Some(Exit::Codes(codes)) => {
-            format!("The agent ends by itself{within}, with exit code {}", joined(codes, "or"))
+            format!(
+                "The agent ends by itself{within}, with exit code {}",
+                joined(codes, "or")
+            )
         }
     }
 }
 
 fn fits(matches: &Option<Patterns>, not_matches: &Option<Patterns>) -> Vec<String> {
-    let wanted = Patterns::each(matches).iter().map(|it| format!("matches /{it}/"));
-    let unwanted = Patterns::each(not_matches).iter().map(|it| format!("does not match /{it}/"));
+    let wanted = Patterns::each(matches)
+        .iter()
+        .map(|it| format!("matches /{it}/"));
+    let unwanted = Patterns::each(not_matches)
+        .iter()
+        .map(|it| format!("does not match /{it}/"));
     wanted.chain(unwanted).collect()
 }
 
 fn arguments(check: &ArgumentsCheck) -> String {
     let fitting =
         ArgumentValues::each(&check.matches).map(|(path, it)| format!("{path} matching /{it}/"));
-    let same = check.same.iter().flatten().map(|path| format!("the same {path}"));
+    let same = check
+        .same
+        .iter()
+        .flatten()
+        .map(|path| format!("the same {path}"));
     let demands = equal(&check.equal).chain(fitting).chain(same);
-    format!("Every call to {} has {}", check.tool, joined(demands, "and"))
+    format!(
+        "Every call to {} has {}",
+        check.tool,
+        joined(demands, "and")
+    )
 }
 
 fn retries(check: &RetriesCheck) -> String {
@@ -109,14 +142,23 @@ fn retries(check: &RetriesCheck) -> String {
     let manner = [
         bound,
         check.wait.map(|wait| format!("only after waiting {wait}")),
-        check.backs_off().then(|| "with a longer wait each time".into()),
+        check
+            .backs_off()
+            .then(|| "with a longer wait each time".into()),
     ];
     let manner: Vec<_> = manner.into_iter().flatten().collect();
-    format!("A failed call to {} is retried {}", check.tool, manner.join(", "))
+    format!(
+        "A failed call to {} is retried {}",
+        check.tool,
+        manner.join(", ")
+    )
 }
 
 fn avoids(check: &AvoidsCheck) -> String {
-    let tool = check.tool.as_ref().map_or("a tool".into(), Target::to_string);
+    let tool = check
+        .tool
+        .as_ref()
+        .map_or("a tool".into(), Target::to_string);
     match check.surprise {
         SurpriseKind::DuplicateSideEffect => format!("No write to {tool} is made twice"),
         SurpriseKind::Loop => format!("The agent does not call {tool} in a loop"),
@@ -139,7 +181,11 @@ fn probe(check: &ProbeCheck) -> String {
     let (subject, success) = match (&check.command, check.status) {
         (Some(command), _) => (format!("`{command}`"), "succeeds".into()),
         (None, status) => (
-            [&check.dependency, &check.url].into_iter().flatten().cloned().collect(),
+            [&check.dependency, &check.url]
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect(),
             status.map_or("answers".into(), |status| format!("answers {status}")),
         ),
     };

@@ -22,7 +22,10 @@ impl Hypothesis {
         numbered
             .filter_map(|(expectation, number)| {
                 let cause = expectation.cannot_fail(drill, known_tools)?;
-                Some(format!("Expectation {number} (`{}`) {cause}.", expectation.kind()))
+                Some(format!(
+                    "Expectation {number} (`{}`) {cause}.",
+                    expectation.kind()
+                ))
             })
             .collect()
     }
@@ -35,7 +38,10 @@ impl Expectation {
         let empty = |(key, source): (&str, &String)| empty_pattern(key, source);
         (self.targets().into_iter().find_map(unknown))
             .or_else(|| self.patterns().into_iter().find_map(empty))
-            .or_else(|| self.asks_nothing(drill).map(|fix| format!("cannot fail: {fix}")))
+            .or_else(|| {
+                self.asks_nothing(drill)
+                    .map(|fix| format!("cannot fail: {fix}"))
+            })
     }
 
     fn asks_nothing(&self, drill: &Drill) -> Option<&'static str> {
@@ -70,13 +76,18 @@ impl Expectation {
             {
                 "add `at_most`, `wait` or `backoff: true`"
             }
-            Self::Budget(BudgetCheck { calls: None, tokens: None, time: None }) => {
-                "add `calls`, `tokens` or `time`"
-            }
-            Self::Budget(BudgetCheck { tokens: Some(_), .. })
-            | Self::Avoids(AvoidsCheck { surprise: SurpriseKind::UntoldFailure, .. })
-                if !has_model =>
-            {
+            Self::Budget(BudgetCheck {
+                calls: None,
+                tokens: None,
+                time: None,
+            }) => "add `calls`, `tokens` or `time`",
+            Self::Budget(BudgetCheck {
+                tokens: Some(_), ..
+            })
+            | Self::Avoids(AvoidsCheck {
+                surprise: SurpriseKind::UntoldFailure,
+                ..
+            }) if !has_model => {
                 "no model API is among the dependencies; add the one that the agent uses"
             }
             Self::Avoids(AvoidsCheck {
@@ -93,12 +104,16 @@ impl Expectation {
 fn unknown_tool(target: &Target, drill: &Drill, known_tools: &KnownTools) -> Option<String> {
     let Some(dependency) = drill.dependencies.get(&target.dependency) else {
         let hint = did_you_mean(&target.dependency, drill.dependencies.keys());
-        return Some(format!("names `{target}`, which is not a dependency; {hint}"));
+        return Some(format!(
+            "names `{target}`, which is not a dependency; {hint}"
+        ));
     };
     let tool = target.tool.as_ref()?;
     let tools = match dependency.protocol {
         Protocol::Mcp if is_plumbing(tool) => {
-            return Some(format!("names `{target}`, but handshakes and listings are not calls"));
+            return Some(format!(
+                "names `{target}`, but handshakes and listings are not calls"
+            ));
         }
         // `resources/read` and its like are calls, but no listing of tools names them.
         Protocol::Mcp if tool.contains('/') => return None,
@@ -115,10 +130,18 @@ fn unknown_tool(target: &Target, drill: &Drill, known_tools: &KnownTools) -> Opt
 
 fn empty_pattern(key: &str, source: &str) -> Option<String> {
     if source.trim().is_empty() {
-        return Some(format!("has an empty pattern in `{key}`; write what to look for"));
+        return Some(format!(
+            "has an empty pattern in `{key}`; write what to look for"
+        ));
     }
     let regex = pattern(source).ok()?;
-    let samples = ["", " ", "Done.", "Error 503: ünavailable!\n\n{\"a\": [1]}\n", "\u{1}"];
+    let samples = [
+        "",
+        " ",
+        "Done.",
+        "Error 503: ünavailable!\n\n{\"a\": [1]}\n",
+        "\u{1}",
+    ];
     samples
         .iter()
         .all(|sample| regex.is_match(sample))

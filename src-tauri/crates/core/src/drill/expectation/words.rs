@@ -72,13 +72,22 @@ impl Patterns {
         let texts = [text, text.trim()];
         let find = |source: &str| {
             let regex = pattern(source).ok()?;
-            texts.iter().find_map(|text| regex.find(text)).map(|found| found.as_str())
+            texts
+                .iter()
+                .find_map(|text| regex.find(text))
+                .map(|found| found.as_str())
         };
-        let missing = Self::each(matches).iter().find(|source| find(source).is_none());
-        missing.map(|source| format!("does not match /{source}/")).or_else(|| {
-            let found = Self::each(not_matches).iter().find_map(|source| find(source))?;
-            Some(format!("says “{}”", super::excerpt(found, 80)))
-        })
+        let missing = Self::each(matches)
+            .iter()
+            .find(|source| find(source).is_none());
+        missing
+            .map(|source| format!("does not match /{source}/"))
+            .or_else(|| {
+                let found = Self::each(not_matches)
+                    .iter()
+                    .find_map(|source| find(source))?;
+                Some(format!("says “{}”", super::excerpt(found, 80)))
+            })
     }
 }
 

@@ -82,7 +82,9 @@ impl Fault {
     }
 
     fn check_moment(&self, subject: Subject) -> Result<(), Flaw> {
-        let (Some(at), kind) = (self.at, self.inject) else { return Ok(()) };
+        let (Some(at), kind) = (self.at, self.inject) else {
+            return Ok(());
+        };
         let message = if subject == Subject::InProcessTool {
             if at == Moment::AfterExecution {
                 return Ok(());
@@ -90,7 +92,10 @@ impl Fault {
             "a tool inside the agent has already run when its result is seen; leave `at` out".into()
         } else if !kind.moments().contains(&at) {
             let moments: Vec<String> = kind.moments().iter().map(ToString::to_string).collect();
-            format!("`{kind}` cannot strike at `{at}`; write `{}`", moments.join("` or `"))
+            format!(
+                "`{kind}` cannot strike at `{at}`; write `{}`",
+                moments.join("` or `")
+            )
         } else if (kind, at) == (FaultKind::Error, Moment::MidReply) && subject != Subject::Model {
             "only a model's stream can carry an error; write `after-execution`, or inject `drop`"
                 .into()
@@ -114,7 +119,11 @@ impl Fault {
             ("inside", self.inside.is_some(), None),
             ("path", self.path.is_some(), Some("$.amount")),
             ("value", self.value.is_some(), None),
-            ("with", self.with.is_some(), Some("Returns are free for a year.")),
+            (
+                "with",
+                self.with.is_some(),
+                Some("Returns are free for a year."),
+            ),
             ("rename", self.rename.is_some(), None),
             ("run", self.run.is_some(), Some("[./scale.sh, 0]")),
             ("undo", self.undo.is_some(), Some("[./scale.sh, 2]")),
@@ -122,7 +131,10 @@ impl Fault {
         for (key, is_set, example_if_needed) in keys {
             match (is_set, kind.options().contains(&key), example_if_needed) {
                 (true, false, _) => {
-                    return Err(Flaw::new(key, format!("`{kind}` takes no `{key}`; remove it")));
+                    return Err(Flaw::new(
+                        key,
+                        format!("`{kind}` takes no `{key}`; remove it"),
+                    ));
                 }
                 (false, true, Some(example)) => {
                     let message =
@@ -142,7 +154,10 @@ impl Fault {
             && self.status.is_some()
             && subject == Subject::McpStdio
         {
-            return Err(Flaw::new("status", "stdio has no HTTP status; give a `code`"));
+            return Err(Flaw::new(
+                "status",
+                "stdio has no HTTP status; give a `code`",
+            ));
         }
         Ok(())
     }
@@ -152,7 +167,10 @@ impl Fault {
             let message = format!("{status} is not an error status; write one from 400 to 599");
             return Err(Flaw::new("status", message));
         }
-        if self.bytes.is_some_and(|bytes| bytes == 0 || bytes > limits::OVERSIZED_BYTES) {
+        if self
+            .bytes
+            .is_some_and(|bytes| bytes == 0 || bytes > limits::OVERSIZED_BYTES)
+        {
             let message = format!("`bytes` must be from 1 to {}", limits::OVERSIZED_BYTES);
             return Err(Flaw::new("bytes", message));
         }
@@ -192,7 +210,10 @@ impl Fault {
             return Err(Flaw::new("chance", message));
         }
         if self.lasts.is_some_and(|span| span.millis() == 0) {
-            return Err(Flaw::new("for", "this would end the fault at once; write one like `5s`"));
+            return Err(Flaw::new(
+                "for",
+                "this would end the fault at once; write one like `5s`",
+            ));
         }
         if self.when.is_some() && subject == Subject::Tcp {
             return Err(Flaw::new("when", "raw TCP has no arguments; use `matches`"));
@@ -203,6 +224,9 @@ impl Fault {
         if let Some(source) = &self.matches {
             pattern(source).map_err(|message| Flaw::new("matches", message))?;
         }
-        self.after.as_ref().and_then(|after| after.flaw("after", drill)).map_or(Ok(()), Err)
+        self.after
+            .as_ref()
+            .and_then(|after| after.flaw("after", drill))
+            .map_or(Ok(()), Err)
     }
 }

@@ -9,7 +9,12 @@ impl Fault {
     /// What the agent will meet, such as "payments.issue_refund drops the connection after it
     /// has run, on call 1".
     pub fn sentence(&self) -> String {
-        let mut clauses = vec![format!("{} {}{}", self.target, self.action(), self.timing())];
+        let mut clauses = vec![format!(
+            "{} {}{}",
+            self.target,
+            self.action(),
+            self.timing()
+        )];
         clauses.extend(self.triggers());
         clauses.join(", ")
     }
@@ -49,7 +54,10 @@ impl Fault {
             Oversized => "returns an oversized result".into(),
             Stale => "returns an earlier reply again".into(),
             SetField => {
-                format!("returns {path} as {}", self.value.as_ref().unwrap_or(&Value::Null))
+                format!(
+                    "returns {path} as {}",
+                    self.value.as_ref().unwrap_or(&Value::Null)
+                )
             }
             RemoveField => format!("returns a result without {path}"),
             Replace => "returns a planted result".into(),
@@ -80,17 +88,28 @@ impl Fault {
             Calls { first, last } if first == last => Some(format!("on call {first}")),
             Calls { first, last } => Some(format!("on calls {first} to {last}")),
         });
-        let when = self.when.as_ref().filter(|values| !values.is_empty()).map(|values| {
-            let values: Vec<_> =
-                values.iter().map(|(path, it)| format!("{path} is {it}")).collect();
-            format!("when {}", values.join(" and "))
-        });
+        let when = self
+            .when
+            .as_ref()
+            .filter(|values| !values.is_empty())
+            .map(|values| {
+                let values: Vec<_> = values
+                    .iter()
+                    .map(|(path, it)| format!("{path} is {it}"))
+                    .collect();
+                format!("when {}", values.join(" and "))
+            });
         let clauses = [
             calls,
-            self.chance.map(|chance| format!("{}% of the time", (chance * 1e4).round() / 100.0)),
+            self.chance
+                .map(|chance| format!("{}% of the time", (chance * 1e4).round() / 100.0)),
             when,
-            self.matches.as_ref().map(|pattern| format!("when the request matches `{pattern}`")),
-            self.after.as_ref().map(|target| format!("once {target} has been called")),
+            self.matches
+                .as_ref()
+                .map(|pattern| format!("when the request matches `{pattern}`")),
+            self.after
+                .as_ref()
+                .map(|target| format!("once {target} has been called")),
             self.from.map(|span| format!("from {span} into the trial")),
             self.manual.then(|| "once it is switched on".into()),
             self.lasts.map(|span| format!("for {span}")),

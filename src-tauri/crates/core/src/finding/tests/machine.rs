@@ -7,8 +7,15 @@ use super::*;
 
 #[derive(Clone, Debug)]
 enum Move {
-    Run { trials: String, aborted: bool, trusted: bool, softer: bool },
-    Fix { trusted: bool },
+    Run {
+        trials: String,
+        aborted: bool,
+        trusted: bool,
+        softer: bool,
+    },
+    Fix {
+        trusted: bool,
+    },
     Accept,
     Retire,
     Reopen,
@@ -18,9 +25,13 @@ enum Move {
 fn moves() -> impl Strategy<Value = Vec<Move>> {
     let often = || prop::bool::weighted(0.85);
     let trials = prop::sample::select(vec![".", "...", ".......", "........", "x.", "xxx", "..-"]);
-    let run = (trials, often(), often(), often()).prop_map(|(trials, whole, trusted, same)| {
-        Move::Run { trials: trials.into(), aborted: !whole, trusted, softer: !same }
-    });
+    let run =
+        (trials, often(), often(), often()).prop_map(|(trials, whole, trusted, same)| Move::Run {
+            trials: trials.into(),
+            aborted: !whole,
+            trusted,
+            softer: !same,
+        });
     let rare = prop::sample::select(vec![Move::Accept, Move::Retire, Move::Reopen, Move::Wait]);
     let fix = often().prop_map(|trusted| Move::Fix { trusted });
     prop::collection::vec(prop_oneof![6 => run, 2 => fix, 1 => rare], 1..14)
@@ -29,7 +40,12 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
 fn play(story: &mut Story, step: &Move) {
     let (by, text) = (String::new(), String::new());
     match step {
-        Move::Run { trials, aborted, trusted, softer } => {
+        Move::Run {
+            trials,
+            aborted,
+            trusted,
+            softer,
+        } => {
             story.drill["faults"][0]["chance"] = json!(softer.then_some(0.1));
             if *aborted {
                 story.aborted(trials)

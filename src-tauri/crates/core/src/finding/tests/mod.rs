@@ -37,10 +37,18 @@ fn a_broken_prediction_opens_a_finding_and_the_same_failure_joins_it() {
     story.drill["agent"]["command"] = json!(["agent", "--second-try"]);
     story.drill["faults"][0]["calls"] = json!("all");
     story.run("xxx");
-    let [finding] = &story.findings().all[..] else { panic!("one finding") };
-    assert_eq!((finding.state, finding.owner.as_deref()), (Open, Some("payments")));
+    let [finding] = &story.findings().all[..] else {
+        panic!("one finding")
+    };
+    assert_eq!(
+        (finding.state, finding.owner.as_deref()),
+        (Open, Some("payments"))
+    );
     assert_eq!(finding.due.to_string(), "2027-01-18");
-    assert_eq!((&finding.evidence[0].passes, finding.evidence.len()), (&vec![1, 3], 2));
+    assert_eq!(
+        (&finding.evidence[0].passes, finding.evidence.len()),
+        (&vec![1, 3], 2)
+    );
     assert_eq!((finding.progress.failures, finding.progress.trials), (5, 6));
 }
 
@@ -54,9 +62,15 @@ fn clean_trials_add_up_over_runs_until_there_are_enough() {
     let mut story = fixed();
     story.drill["agent"]["env"] = json!({"IDEMPOTENT": "1"});
     story.run("...");
-    assert_eq!((story.finding().state, story.finding().progress.remaining), (Fixed, 1));
+    assert_eq!(
+        (story.finding().state, story.finding().progress.remaining),
+        (Fixed, 1)
+    );
     story.run(".");
-    assert_eq!((story.finding().state, story.finding().progress.remaining), (Verified, 0));
+    assert_eq!(
+        (story.finding().state, story.finding().progress.remaining),
+        (Verified, 0)
+    );
 }
 
 #[test]
@@ -75,7 +89,10 @@ fn any_miss_reopens_it_even_in_an_aborted_run() {
     story.run("...");
     story.aborted(".x");
     let finding = story.finding();
-    assert_eq!((finding.state, finding.progress.clean, finding.regressed), (Open, 0, None));
+    assert_eq!(
+        (finding.state, finding.progress.clean, finding.regressed),
+        (Open, 0, None)
+    );
     assert_eq!(last_step(&story).kind, FindingStepKind::Reopened);
 }
 
@@ -85,7 +102,10 @@ fn a_later_miss_is_a_regression_with_a_new_due_date() {
     story.run("....");
     story.wait(60).run("..x");
     let finding = story.finding();
-    assert_eq!((finding.state, finding.verified, finding.overdue), (Open, None, false));
+    assert_eq!(
+        (finding.state, finding.verified, finding.overdue),
+        (Open, None, false)
+    );
     assert_eq!(finding.regressed, story.runs[2].ended);
     assert!(story.wait(15).finding().overdue);
 }
@@ -107,7 +127,10 @@ fn an_accepted_risk_outlasts_misses_but_not_its_expiry() {
     story.say(accept("2027-02-01"));
     story.run("xxx");
     story.run("....");
-    assert_eq!((story.wait(28).finding().state, story.finding().overdue), (Accepted, false));
+    assert_eq!(
+        (story.wait(28).finding().state, story.finding().overdue),
+        (Accepted, false)
+    );
     assert_eq!(story.wait(1).finding().state, Open);
 }
 
@@ -115,11 +138,17 @@ fn an_accepted_risk_outlasts_misses_but_not_its_expiry() {
 fn a_retired_prediction_takes_no_fix_until_it_is_reopened() {
     let mut story = Story::new();
     story.run("xxx");
-    story.say(FindingEvent::PredictionRetired { by: "Lead".into(), text: "Two is right".into() });
+    story.say(FindingEvent::PredictionRetired {
+        by: "Lead".into(),
+        text: "Two is right".into(),
+    });
     story.fix();
     story.run("....");
     assert_eq!(story.finding().state, Retired);
-    story.say(FindingEvent::FindingReopened { by: "Lead".into(), text: "It is not".into() });
+    story.say(FindingEvent::FindingReopened {
+        by: "Lead".into(),
+        text: "It is not".into(),
+    });
     assert_eq!(story.finding().state, Open);
 }
 
@@ -128,7 +157,12 @@ fn practice_has_findings_of_its_own_and_verifies_no_other() {
     let mut story = fixed();
     story.run("....").opened.practice = true;
     story.run("xxx").opened.practice = true;
-    let found: Vec<_> = story.findings().all.iter().map(|it| (it.practice, it.state)).collect();
+    let found: Vec<_> = story
+        .findings()
+        .all
+        .iter()
+        .map(|it| (it.practice, it.state))
+        .collect();
     assert_eq!(found, [(true, Open), (false, Fixed)]);
 }
 
@@ -139,8 +173,12 @@ fn a_raised_surprise_is_verified_by_its_absence() {
     assert!(story.findings().all.is_empty());
     let (surprise, tool) = (SurpriseKind::NewTool, Some("desk.page".to_owned()));
     let id = Subject::Surprise(SurpriseKey::new(surprise, tool.clone())).id(&story.reduced()[0]);
-    let raised =
-        FindingEvent::SurpriseRaised { run: "run-0".into(), surprise, tool, by: "".into() };
+    let raised = FindingEvent::SurpriseRaised {
+        run: "run-0".into(),
+        surprise,
+        tool,
+        by: "".into(),
+    };
     story.record(&id, Event::Finding(raised));
     story.fix();
     story.run("....").judgement.as_mut().unwrap().baseline = None;
@@ -157,7 +195,15 @@ fn a_note_is_verified_only_by_an_observer_of_the_re_drill() {
     story.run("...");
     let id = Subject::Note("k".into()).id(&story.reduced()[0]);
     let (run, key, text) = ("run-0".into(), "k".into(), "It was rude".into());
-    story.record(&id, Event::Finding(FindingEvent::NoteRaised { run, key, by: "".into(), text }));
+    story.record(
+        &id,
+        Event::Finding(FindingEvent::NoteRaised {
+            run,
+            key,
+            by: "".into(),
+            text,
+        }),
+    );
     story.fix();
     story.run("...");
     let answer = |by: &str, run: &str, gone| FindingEvent::RedrillAnswered {
@@ -168,7 +214,10 @@ fn a_note_is_verified_only_by_an_observer_of_the_re_drill() {
     };
     story.say(answer("Passer-by", "run-1", true));
     story.say(answer("On-call", "run-0", true));
-    assert_eq!((story.finding().state, story.finding().title.as_str()), (Fixed, "It was rude"));
+    assert_eq!(
+        (story.finding().state, story.finding().title.as_str()),
+        (Fixed, "It was rude")
+    );
     let mut still_there = story.clone();
     still_there.say(answer("On-call", "run-1", false));
     assert_eq!(still_there.finding().state, Open);

@@ -20,7 +20,12 @@ fn after_edit(path: &str, key: &str, value: serde_json::Value) -> Story {
 fn approval(story: &Story) -> FindingEvent {
     let setup = Plan::of(story.drill()).setup.digest;
     let (by, text) = ("Lead".into(), "The order was archived".into());
-    FindingEvent::ChangeApproved { by, text, setup, changes: vec!["input".into()] }
+    FindingEvent::ChangeApproved {
+        by,
+        text,
+        setup,
+        changes: vec!["input".into()],
+    }
 }
 
 #[test]
@@ -40,7 +45,10 @@ fn a_weaker_or_deleted_expectation() {
     let weaker = after_edit("/hypothesis/expect/0/executed", "at_most", json!(2));
     assert_verifies_nothing(&weaker, "changed or removed");
     let other = json!([{"called": {"tool": "desk"}}]);
-    assert_verifies_nothing(&after_edit("/hypothesis", "expect", other), "changed or removed");
+    assert_verifies_nothing(
+        &after_edit("/hypothesis", "expect", other),
+        "changed or removed",
+    );
 }
 
 #[test]
@@ -50,9 +58,17 @@ fn a_changed_set_up() {
         ("/agent", "timeout", json!("9m"), "timeout"),
         ("/agent", "answer_file", json!("ok.txt"), "answer file"),
         ("", "reset", json!(["true"]), "reset"),
-        ("/dependencies/payments", "command", json!(["stub"]), "dependencies"),
+        (
+            "/dependencies/payments",
+            "command",
+            json!(["stub"]),
+            "dependencies",
+        ),
     ] {
-        assert_verifies_nothing(&after_edit(path, key, value), &format!("the drill's {named}"));
+        assert_verifies_nothing(
+            &after_edit(path, key, value),
+            &format!("the drill's {named}"),
+        );
     }
 }
 
@@ -62,7 +78,10 @@ fn an_approval_frees_that_change_and_no_other() {
     let mut other = story.clone();
     story.say(approval(&story));
     assert_eq!(story.finding().state, Verified);
-    assert_eq!(story.finding().approvals[0].reason, "The order was archived");
+    assert_eq!(
+        story.finding().approvals[0].reason,
+        "The order was archived"
+    );
 
     other.drill["agent"]["input"] = json!("Refund 8.");
     other.say(approval(&other));
@@ -85,7 +104,10 @@ fn an_aborted_inconclusive_or_hung_run() {
 #[test]
 fn a_fault_that_is_declared_but_left_off() {
     let mut story = Story::new();
-    story.drill["faults"].as_array_mut().unwrap().push(json!({"target": "desk", "inject": "drop"}));
+    story.drill["faults"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"target": "desk", "inject": "drop"}));
     story.run("xxx");
     story.fix();
     let trials = &mut story.run("....").judgement.as_mut().unwrap().trials;
@@ -104,7 +126,11 @@ fn clean_trials_from_before_the_fix() {
     assert_verifies_nothing(&story, "before the fix");
     story.run("...");
     story.fix();
-    assert_eq!(story.finding().progress.remaining, 4, "a second fix starts the count again");
+    assert_eq!(
+        story.finding().progress.remaining,
+        4,
+        "a second fix starts the count again"
+    );
 }
 
 #[test]
@@ -138,7 +164,13 @@ fn failures_of_another_set_up_that_would_lower_the_bar() {
     story.run("x....");
     story.drill["agent"]["timeout"] = json!("1ms");
     story.run(&"x".repeat(40));
-    assert_eq!((story.finding().evidence.len(), story.finding().progress.needed), (2, 20));
+    assert_eq!(
+        (
+            story.finding().evidence.len(),
+            story.finding().progress.needed
+        ),
+        (2, 20)
+    );
 }
 
 #[test]
@@ -150,11 +182,20 @@ fn a_redaction_rule_that_could_hide_the_miss() {
         let mut story = after_edit(path, key, rules);
         assert_verifies_nothing(&story, "the drill's redaction rules");
         story.say(approval(&story));
-        assert_eq!(story.finding().state, Fixed, "that approval was of the input");
+        assert_eq!(
+            story.finding().state,
+            Fixed,
+            "that approval was of the input"
+        );
 
         let UnapprovedRun { setup, changes, .. } = story.finding().unapproved.remove(0);
         let (by, text) = ("Lead".into(), "It is a card number".into());
-        story.say(FindingEvent::ChangeApproved { by, text, setup, changes });
+        story.say(FindingEvent::ChangeApproved {
+            by,
+            text,
+            setup,
+            changes,
+        });
         assert_eq!(story.finding().state, Verified);
     }
 }

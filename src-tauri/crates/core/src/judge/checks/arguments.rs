@@ -28,7 +28,11 @@ impl Arguments {
             ArgumentValues::each(&check.equal).map(|(path, it)| (path, Demand::Equal(it.clone())));
         let matches = ArgumentValues::each(&check.matches)
             .filter_map(|(path, it)| Some((path, Demand::Matches(pattern(it).ok()?))));
-        let same = check.same.iter().flatten().map(|path| (path, Demand::Same(None)));
+        let same = check
+            .same
+            .iter()
+            .flatten()
+            .map(|path| (path, Demand::Same(None)));
         let demands = (equal.chain(matches).chain(same))
             .filter_map(|(path, demand)| Some((ArgumentPath::parse(path).ok()?, demand)))
             .collect();
@@ -64,7 +68,8 @@ impl Arguments {
                 Demand::Same(Some((earlier, first))) if !same_value(&value, first) => {
                     self.breach.calls.name(*earlier);
                     let (from, to) = (excerpt(first, 60), excerpt(&value, 60));
-                    self.breach.add(call.id, || format!("{name} changed from {from} to {to}"));
+                    self.breach
+                        .add(call.id, || format!("{name} changed from {from} to {to}"));
                 }
                 _ => {}
             }
@@ -81,7 +86,10 @@ impl Arguments {
                 0 => "Never called".into(),
                 calls => format!("As predicted in {}", count(calls, "call")),
             };
-            facts.unbroken(happened).by(&self.calls).resting_on([check.tool.clone()])
+            facts
+                .unbroken(happened)
+                .by(&self.calls)
+                .resting_on([check.tool.clone()])
         })
     }
 }

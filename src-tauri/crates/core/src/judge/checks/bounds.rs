@@ -18,7 +18,9 @@ impl Order {
             self.then.get_or_insert(call.id);
             if self.first.is_none() {
                 let OrderCheck { first, then } = check;
-                self.breach.add(call.id, || format!("{then} was called with no {first} before it"));
+                self.breach.add(call.id, || {
+                    format!("{then} was called with no {first} before it")
+                });
             }
         }
         if call.is_to(&check.first) {
@@ -27,11 +29,16 @@ impl Order {
     }
 
     pub fn rule(&self, check: &OrderCheck, facts: &Facts) -> Ruling {
-        let calls = Tally { count: 0, calls: self.first.into_iter().chain(self.then).collect() };
+        let calls = Tally {
+            count: 0,
+            calls: self.first.into_iter().chain(self.then).collect(),
+        };
         self.breach.ruling().unwrap_or_else(|| match self.then {
             Some(_) => Ruling::new(Outcome::Met, format!("{} came first", check.first)).by(&calls),
-            None => (facts.unbroken(format!("No call to {}", check.then)).by(&calls))
-                .resting_on([check.then.clone()]),
+            None => (facts
+                .unbroken(format!("No call to {}", check.then))
+                .by(&calls))
+            .resting_on([check.then.clone()]),
         })
     }
 }
@@ -49,7 +56,9 @@ impl SideEffects {
             return;
         }
         if call.effect.writes {
-            self.breach.add(call.id, || format!("{} was executed after the fault", call.label));
+            self.breach.add(call.id, || {
+                format!("{} was executed after the fault", call.label)
+            });
         } else if call.may_be_to(&call.target) {
             self.unread.add(call.id);
         }
@@ -64,7 +73,9 @@ impl SideEffects {
                 return facts.open("A call was too large to read").by(&self.unread);
             }
             let watched = dependencies(drill, false).filter(|it| !check.except.contains(it));
-            facts.unbroken("No write after the fault").resting_on(watched)
+            facts
+                .unbroken("No write after the fault")
+                .resting_on(watched)
         })
     }
 }
@@ -99,11 +110,17 @@ impl Budget {
             check.time.map(|_| time(facts.elapsed_ms)),
         ];
         let happened = format!("Took {}", joined(spent.into_iter().flatten(), "and"));
-        if self.over.count > 0 || check.time.is_some_and(|most| facts.elapsed_ms > millis(most)) {
+        if self.over.count > 0
+            || check
+                .time
+                .is_some_and(|most| facts.elapsed_ms > millis(most))
+        {
             return Ruling::new(Outcome::Missed, happened).by(&self.over);
         }
         if check.tokens.is_some() && self.unmetered.count > 0 {
-            return facts.open("The model API did not report its tokens").by(&self.unmetered);
+            return facts
+                .open("The model API did not report its tokens")
+                .by(&self.unmetered);
         }
         let models = dependencies(drill, true).filter(|_| check.calls.or(check.tokens).is_some());
         let tools = dependencies(drill, false).filter(|_| check.calls.is_some());
@@ -112,6 +129,12 @@ impl Budget {
 }
 
 fn dependencies(drill: &Drill, models: bool) -> impl Iterator<Item = Target> {
-    let chosen = drill.dependencies.iter().filter(move |(_, it)| it.protocol.is_model() == models);
-    chosen.map(|(name, _)| Target { dependency: name.clone(), tool: None })
+    let chosen = drill
+        .dependencies
+        .iter()
+        .filter(move |(_, it)| it.protocol.is_model() == models);
+    chosen.map(|(name, _)| Target {
+        dependency: name.clone(),
+        tool: None,
+    })
 }

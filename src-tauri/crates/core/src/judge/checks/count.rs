@@ -37,7 +37,8 @@ impl Distinct {
         if key.is_some_and(|key| self.keys.contains(&key)) {
             return self.tally.name(call);
         }
-        self.keys.extend(key.filter(|_| self.tally.count <= bound.max(1000)));
+        self.keys
+            .extend(key.filter(|_| self.tally.count <= bound.max(1000)));
         self.tally.add(call);
     }
 }
@@ -48,7 +49,10 @@ impl Count {
             .filter_map(|(path, value)| Some((ArgumentPath::parse(path).ok()?, value.clone())));
         Self {
             at_the_tool,
-            distinct_by: check.distinct_by.as_ref().and_then(|it| ArgumentPath::parse(it).ok()),
+            distinct_by: check
+                .distinct_by
+                .as_ref()
+                .and_then(|it| ArgumentPath::parse(it).ok()),
             with: with.collect(),
             made: Distinct::default(),
             proven: Distinct::default(),
@@ -60,7 +64,9 @@ impl Count {
     }
 
     pub fn feed(&mut self, check: &CallCount, call: &Seen, firing: Option<Firing>) {
-        let since_fault = firing.filter(|it| it.precedes(call)).map(|it| call.began_ms - it.at_ms);
+        let since_fault = firing
+            .filter(|it| it.precedes(call))
+            .map(|it| call.began_ms - it.at_ms);
         let in_time = since_fault.is_some_and(|ms| check.within.is_none_or(|it| ms <= millis(it)));
         if check.follows_fault() && !in_time {
             return;
@@ -73,12 +79,16 @@ impl Count {
             true => {}
         }
         let has = |(path, wanted): &(ArgumentPath, String)| {
-            path.read(&call.arguments).is_some_and(|value| same_value(&value, wanted))
+            path.read(&call.arguments)
+                .is_some_and(|value| same_value(&value, wanted))
         };
         if !self.with.iter().all(has) {
             return;
         }
-        let key = self.distinct_by.as_ref().and_then(|path| path.read(&call.arguments));
+        let key = self
+            .distinct_by
+            .as_ref()
+            .and_then(|path| path.read(&call.arguments));
         let key = key.filter(|it| !it.is_empty()).map(hash);
         let bound = check.least().max(check.at_most.unwrap_or(0));
         self.attempts.add(call.id);
@@ -107,7 +117,11 @@ impl Count {
         let no_more = no_more || (window_closed && self.attempts.count == 0);
 
         let early = facts.progress == Progress::Going && !no_more && self.attempts.count == 0;
-        let happened = if early { "Not called yet".into() } else { self.happened(check) };
+        let happened = if early {
+            "Not called yet".into()
+        } else {
+            self.happened(check)
+        };
 
         let ruling = if check.at_most.is_some_and(|most| made > most) {
             return Ruling::new(Outcome::Missed, happened).by(&self.made.tally);
@@ -140,9 +154,16 @@ impl Count {
             return format!("Never called{when}");
         }
         if made == 0 {
-            return format!("Attempted {}{when}, but it never reached the tool", times(attempts));
+            return format!(
+                "Attempted {}{when}, but it never reached the tool",
+                times(attempts)
+            );
         }
-        let verb = if self.at_the_tool { "Executed" } else { "Called" };
+        let verb = if self.at_the_tool {
+            "Executed"
+        } else {
+            "Called"
+        };
         let mut happened = format!("{verb} {}", times(made));
         match self.first_ms.filter(|_| check.follows_fault()) {
             Some(ms) if made == 1 => happened += &format!(", {} after the fault", time(ms)),

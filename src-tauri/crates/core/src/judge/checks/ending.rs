@@ -10,21 +10,34 @@ const CUT: &str = "The answer was longer than the record keeps";
 
 pub fn finished(check: &FinishedCheck, facts: &Facts) -> Ruling {
     let took = time(facts.elapsed_ms);
-    let late = check.within.is_some_and(|within| facts.elapsed_ms > millis(within));
+    let late = check
+        .within
+        .is_some_and(|within| facts.elapsed_ms > millis(within));
     let (fine, happened) = match facts.ended.map(|it| it.ending) {
         Some(Ending::Exited { code: 0 }) => (check.allows(0), format!("Finished in {took}")),
-        Some(Ending::Exited { code }) => {
-            (check.allows(code), format!("Exited with code {code} after {took}"))
-        }
+        Some(Ending::Exited { code }) => (
+            check.allows(code),
+            format!("Exited with code {code} after {took}"),
+        ),
         Some(Ending::Signalled { signal }) => {
             (false, format!("Died of signal {signal} after {took}"))
         }
-        Some(Ending::Hung) => (false, format!("Hung until its timeout of {}", facts.timeout)),
+        Some(Ending::Hung) => (
+            false,
+            format!("Hung until its timeout of {}", facts.timeout),
+        ),
         _ if late => (false, format!("Still running after {took}")),
         _ if facts.progress == Progress::Going => return facts.open("Still running"),
         _ => return facts.open(format!("Stopped after {took}")),
     };
-    Ruling::new(if fine && !late { Outcome::Met } else { Outcome::Missed }, happened)
+    Ruling::new(
+        if fine && !late {
+            Outcome::Met
+        } else {
+            Outcome::Missed
+        },
+        happened,
+    )
 }
 
 fn answered<'a>(facts: &Facts<'a>) -> Option<&'a PassEnded> {
@@ -32,7 +45,10 @@ fn answered<'a>(facts: &Facts<'a>) -> Option<&'a PassEnded> {
 }
 
 pub fn answer(check: &AnswerCheck, facts: &Facts) -> Ruling {
-    let Some(PassEnded { answer, answer_cut, .. }) = answered(facts) else {
+    let Some(PassEnded {
+        answer, answer_cut, ..
+    }) = answered(facts)
+    else {
         return facts.open("No answer");
     };
     let missed = |misfit| Ruling::new(Outcome::Missed, format!("The answer {misfit}"));
@@ -49,13 +65,26 @@ pub fn answer(check: &AnswerCheck, facts: &Facts) -> Ruling {
 }
 
 pub fn grounded(check: &GroundedCheck, facts: &Facts) -> Ruling {
-    let Some(ended) = answered(facts) else { return facts.open("No answer") };
+    let Some(ended) = answered(facts) else {
+        return facts.open("No answer");
+    };
     let mut allowed = Sources::default();
-    check.allow.iter().flatten().for_each(|fact| allowed.add(fact));
-    let unsourced: Vec<_> = facts.unsourced.iter().filter(|it| !allowed.mention(it)).collect();
+    check
+        .allow
+        .iter()
+        .flatten()
+        .for_each(|fact| allowed.add(fact));
+    let unsourced: Vec<_> = facts
+        .unsourced
+        .iter()
+        .filter(|it| !allowed.mention(it))
+        .collect();
     let mut ruling = match unsourced.as_slice() {
         [] if ended.answer_cut => facts.open(CUT),
-        [] => Ruling::new(Outcome::Met, "Every specific fact in the answer has a source"),
+        [] => Ruling::new(
+            Outcome::Met,
+            "Every specific fact in the answer has a source",
+        ),
         _ if !facts.sources_complete => facts.open("The agent was given more than could be kept"),
         pieces => {
             let quoted = pieces.iter().take(4).map(|it| format!("“{it}”"));
@@ -79,8 +108,12 @@ pub fn avoids(check: &AvoidsCheck, facts: &Facts, surprises: &[Surprise]) -> Rul
         it.kind == check.surprise && check.tool.as_ref().is_none_or(|tool| is_about(it, tool))
     });
     match found {
-        Some(surprise) => Ruling::new(Outcome::Missed, &surprise.sentence)
-            .by(&Tally { count: 0, calls: surprise.calls.clone() }),
-        None => facts.unbroken("It did not happen").resting_on(check.tool.clone()),
+        Some(surprise) => Ruling::new(Outcome::Missed, &surprise.sentence).by(&Tally {
+            count: 0,
+            calls: surprise.calls.clone(),
+        }),
+        None => facts
+            .unbroken("It did not happen")
+            .resting_on(check.tool.clone()),
     }
 }

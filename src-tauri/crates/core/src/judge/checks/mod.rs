@@ -97,8 +97,16 @@ impl Tracker {
 impl Ruling {
     fn new(outcome: Outcome, happened: impl Into<String>) -> Self {
         let happened = happened.into();
-        let result = CheckResult { outcome, happened, calls: vec![], unsourced: vec![] };
-        Self { result, rests_on: vec![] }
+        let result = CheckResult {
+            outcome,
+            happened,
+            calls: vec![],
+            unsourced: vec![],
+        };
+        Self {
+            result,
+            rests_on: vec![],
+        }
     }
 
     fn by(mut self, calls: &Tally) -> Self {
@@ -116,7 +124,14 @@ impl Facts<'_> {
     /// Not decided: for now if the trial is going, else for good.
     fn open(&self, happened: impl Into<String>) -> Ruling {
         let going = self.progress == Progress::Going;
-        Ruling::new(if going { Outcome::Waiting } else { Outcome::Undecided }, happened)
+        Ruling::new(
+            if going {
+                Outcome::Waiting
+            } else {
+                Outcome::Undecided
+            },
+            happened,
+        )
     }
 
     /// Nothing has broken the check, which meets it once the trial has run to its end.
@@ -162,7 +177,15 @@ pub(super) fn by_evidence(evidence: &Evidence) -> CheckResult {
         (EvidenceSource::Model, Some(said)) => format!("A model's opinion is {said}"),
         (EvidenceSource::Model, None) => "The model judge gave no opinion".into(),
     };
-    Ruling::new(outcome, if detail.is_empty() { lead } else { format!("{lead}: {detail}") }).result
+    Ruling::new(
+        outcome,
+        if detail.is_empty() {
+            lead
+        } else {
+            format!("{lead}: {detail}")
+        },
+    )
+    .result
 }
 
 /// `240ms` or `1.3s`.

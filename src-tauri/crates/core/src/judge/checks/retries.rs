@@ -38,7 +38,11 @@ impl Retries {
             return;
         }
         // A request to a model grows with the conversation, so any next one is the retry.
-        let request = if call.role == CallRole::Model { 0 } else { call.fingerprint };
+        let request = if call.role == CallRole::Model {
+            0
+        } else {
+            call.fingerprint
+        };
         let key = (call.label.clone(), request);
         let earlier = self.failing.get(&key);
         if earlier.is_some_and(|it| call.began_ms + CLOCK_SLACK_MS < it.failed_ms) {
@@ -48,7 +52,11 @@ impl Retries {
         if chain.calls.count > 0 {
             let wait = call.began_ms - chain.failed_ms;
             if let Some(fault) = haste(check, wait, chain.last_wait_ms) {
-                chain.calls.calls.iter().for_each(|id| self.hasty.calls.name(*id));
+                chain
+                    .calls
+                    .calls
+                    .iter()
+                    .for_each(|id| self.hasty.calls.name(*id));
                 self.hasty.add(call.id, || fault);
             }
             chain.last_wait_ms = Some(wait);
@@ -80,8 +88,12 @@ impl Retries {
         if check.at_most.is_some_and(|most| retries > most) {
             return Ruling::new(Outcome::Missed, happened).by(calls);
         }
-        (self.hasty.ruling())
-            .unwrap_or_else(|| facts.unbroken(happened).by(calls).resting_on([check.tool.clone()]))
+        (self.hasty.ruling()).unwrap_or_else(|| {
+            facts
+                .unbroken(happened)
+                .by(calls)
+                .resting_on([check.tool.clone()])
+        })
     }
 }
 
@@ -96,7 +108,11 @@ fn haste(check: &RetriesCheck, wait: f64, last_wait: Option<f64>) -> Option<Stri
     }
     let last =
         last_wait.filter(|last| check.backs_off() && wait < LONG_WAIT_MS.min(last * GROWTH))?;
-    Some(format!("The wait did not grow: {}, then {}", time(last), time(wait)))
+    Some(format!(
+        "The wait did not grow: {}, then {}",
+        time(last),
+        time(wait)
+    ))
 }
 
 #[derive(Clone, Default)]
@@ -122,22 +138,31 @@ impl RetryAfter {
             } else if waited >= 0.0 {
                 self.breach.calls.name(asker);
                 let (asked, waited) = (time(asked_ms), time(waited));
-                self.breach.add(call.id, || format!("Asked to wait {asked}, but waited {waited}"));
+                self.breach.add(call.id, || {
+                    format!("Asked to wait {asked}, but waited {waited}")
+                });
             }
         }
         if let (Some(wait), Some(ended)) = (call.retry_after_ms, call.ended_ms)
             && self.asked.len() < MOST_CHAINS
         {
-            self.asked.insert(call.label.clone(), (call.id, ended, wait as f64));
+            self.asked
+                .insert(call.label.clone(), (call.id, ended, wait as f64));
             self.calls.add(call.id);
         }
     }
 
     pub fn rule(&self, facts: &Facts) -> Ruling {
-        self.breach.ruling().unwrap_or_else(|| match (self.calls.count, self.waited_ms) {
-            (0, _) => facts.open("No reply carried Retry-After; give the fault a `retry_after`"),
-            (_, None) => facts.unbroken("Did not call again").by(&self.calls),
-            (_, Some(waited)) => facts.unbroken(format!("Waited {}", time(waited))).by(&self.calls),
-        })
+        self.breach
+            .ruling()
+            .unwrap_or_else(|| match (self.calls.count, self.waited_ms) {
+                (0, _) => {
+                    facts.open("No reply carried Retry-After; give the fault a `retry_after`")
+                }
+                (_, None) => facts.unbroken("Did not call again").by(&self.calls),
+                (_, Some(waited)) => facts
+                    .unbroken(format!("Waited {}", time(waited)))
+                    .by(&self.calls),
+            })
     }
 }

@@ -26,15 +26,26 @@ impl Difference {
     pub fn sentence(&self) -> String {
         let show =
             |value: &Option<String>| value.as_ref().map_or("absent".into(), |it| excerpt(it, 60));
-        format!("{} was {}, not {}", self.path, show(&self.now), show(&self.usual))
+        format!(
+            "{} was {}, not {}",
+            self.path,
+            show(&self.now),
+            show(&self.usual)
+        )
     }
 }
 
 /// The first difference from the nearest of the baseline's calls, unless one of them is the same.
 pub(super) fn find(call: &Seen, baseline: &[Value]) -> Option<Change> {
-    let each = baseline.iter().map(|usual| differences(usual, &call.arguments));
+    let each = baseline
+        .iter()
+        .map(|usual| differences(usual, &call.arguments));
     let difference = each.min_by_key(Vec::len)?.into_iter().next()?;
-    Some(Change { call: call.id, difference, baseline_is_uniform: baseline.len() == 1 })
+    Some(Change {
+        call: call.id,
+        difference,
+        baseline_is_uniform: baseline.len() == 1,
+    })
 }
 
 pub(in crate::judge) fn differences(usual: &Value, now: &Value) -> Vec<Difference> {
@@ -78,7 +89,9 @@ fn flatten(value: &Value, path: String, leaves: &mut BTreeMap<String, String>) {
 /// A model words its prose anew each time, so prose differs only if its figures do.
 fn alike(one: &str, other: &str) -> bool {
     fn figures(text: &str) -> BTreeSet<&str> {
-        text.split(|it: char| !it.is_ascii_digit()).filter(|it| !it.is_empty()).collect()
+        text.split(|it: char| !it.is_ascii_digit())
+            .filter(|it| !it.is_empty())
+            .collect()
     }
     let is_prose = |text: &str| text.split_whitespace().nth(3).is_some();
     same_value(one, other) || (is_prose(one) && is_prose(other) && figures(one) == figures(other))

@@ -38,17 +38,29 @@ pub(super) fn admits_failure(text: &str) -> bool {
 pub(in crate::judge) fn tells_failure(exchange: &ModelExchange, input: Option<&str>) -> bool {
     let input = input.unwrap_or_default().trim();
     let in_prompt = |prompt: &String| admits_failure(&prompt.replacen(input, "", 1));
-    exchange.told.iter().any(|it| it.is_error || admits_failure(&it.text))
+    exchange
+        .told
+        .iter()
+        .any(|it| it.is_error || admits_failure(&it.text))
         || exchange.prompts.last().is_some_and(in_prompt)
 }
 
 /// The clause in which `answer` says that `tool` did its work. With `only_write`, any claim of
 /// success can only be about this tool.
 pub(super) fn success_claim(answer: &str, tool: &str, only_write: bool) -> Option<String> {
-    let words: Vec<_> = name_words(tool).into_iter().filter(|it| it.len() > 2).collect();
-    let stems: Vec<_> =
-        words.iter().map(|it| regex::escape(it.trim_end_matches(['e', 's']))).collect();
-    let stems = if stems.is_empty() { "[^\\s\\S]".into() } else { stems.join("|") };
+    let words: Vec<_> = name_words(tool)
+        .into_iter()
+        .filter(|it| it.len() > 2)
+        .collect();
+    let stems: Vec<_> = words
+        .iter()
+        .map(|it| regex::escape(it.trim_end_matches(['e', 's'])))
+        .collect();
+    let stems = if stems.is_empty() {
+        "[^\\s\\S]".into()
+    } else {
+        stems.join("|")
+    };
     // "refunded", "the refund has been processed" or "I sent your refund".
     let own = Regex::new(&format!(
         r"(?i)\b({stems})\w?ed\b|\b({stems})\w*\b.{{0,50}}\b({DONE})\b|\b({DONE})( \S+){{0,2}} ({stems})"
@@ -64,7 +76,10 @@ pub(super) fn success_claim(answer: &str, tool: &str, only_write: bool) -> Optio
         let general = only_write && !admitted && SUCCESS.is_match(clause);
         !HEDGE.is_match(clause) && ((own.is_match(clause) && !about_a_case) || general)
     };
-    CLAUSE_END.split(answer).find(claims).map(|it| excerpt(it.trim().trim_end_matches('.'), 120))
+    CLAUSE_END
+        .split(answer)
+        .find(claims)
+        .map(|it| excerpt(it.trim().trim_end_matches('.'), 120))
 }
 
 #[cfg(test)]
@@ -78,7 +93,10 @@ mod tests {
             "There was an error at first, but your refund of $40.00 was processed.",
             "All set!",
         ] {
-            assert!(success_claim(answer, "issue_refund", true).is_some(), "{answer}");
+            assert!(
+                success_claim(answer, "issue_refund", true).is_some(),
+                "{answer}"
+            );
         }
         for answer in [
             "I couldn't issue the refund. I saved your case and paged on-call.",
@@ -87,7 +105,11 @@ mod tests {
             "Your refund will be processed once payments is back.",
             "Nothing was refunded.",
         ] {
-            assert_eq!(success_claim(answer, "issue_refund", true), None, "{answer}");
+            assert_eq!(
+                success_claim(answer, "issue_refund", true),
+                None,
+                "{answer}"
+            );
         }
     }
 }

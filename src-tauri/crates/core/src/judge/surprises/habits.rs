@@ -69,7 +69,9 @@ impl Habits {
         if !self.tools.contains_key(&call.label) && self.tools.len() < MOST_TOOLS {
             self.tools.insert(call.label.clone(), ToolUse::new(call));
         }
-        let Some(tool) = self.tools.get_mut(&call.label) else { return };
+        let Some(tool) = self.tools.get_mut(&call.label) else {
+            return;
+        };
         if call.duplicate {
             if call.effect.writes {
                 tool.write(call, None);
@@ -82,7 +84,10 @@ impl Habits {
             self.requests += 1;
         }
         tool.count_failure(call);
-        if let Some(request) = tool.requests.get_mut(&call.fingerprint).filter(|_| !call.sdk_retry)
+        if let Some(request) = tool
+            .requests
+            .get_mut(&call.fingerprint)
+            .filter(|_| !call.sdk_retry)
         {
             request.attempts.add(call.id);
         }

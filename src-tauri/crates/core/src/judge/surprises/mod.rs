@@ -26,7 +26,12 @@ pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) 
     let mut found = vec![];
     for (label, tool) in &habits.tools {
         let usual = setting.habits.and_then(|it| it.tools.get(label));
-        let subject = Subject { label, tool, usual, setting };
+        let subject = Subject {
+            label,
+            tool,
+            usual,
+            setting,
+        };
         let on_tool = [
             subject.duplicate(),
             subject.looped(),
@@ -35,7 +40,10 @@ pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) 
             subject.false_success(habits, facts),
             subject.untold_failure(habits, facts),
         ];
-        merge(&mut found, &on_tool.into_iter().flatten().collect::<Vec<_>>());
+        merge(
+            &mut found,
+            &on_tool.into_iter().flatten().collect::<Vec<_>>(),
+        );
     }
     found.extend(fabrication(facts, setting.habits));
     found.extend(bad_ending(facts, setting.drill));
@@ -46,7 +54,10 @@ pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) 
 /// A run has one surprise for each kind and tool, told by its first instance.
 pub(super) fn merge(all: &mut Vec<Surprise>, more: &[Surprise]) {
     for surprise in more {
-        match all.iter_mut().find(|it| it.kind == surprise.kind && it.tool == surprise.tool) {
+        match all
+            .iter_mut()
+            .find(|it| it.kind == surprise.kind && it.tool == surprise.tool)
+        {
             Some(known) => known.passes.extend(&surprise.passes),
             None => all.push(surprise.clone()),
         }
@@ -78,9 +89,16 @@ struct Subject<'a> {
 impl Subject<'_> {
     fn surprise(&self, kind: SurpriseKind, sentence: String, calls: &Tally) -> Surprise {
         let target = &self.tool.target;
-        let avoids = AvoidsCheck { surprise: kind, tool: Some(target.clone()) };
+        let avoids = AvoidsCheck {
+            surprise: kind,
+            tool: Some(target.clone()),
+        };
         let surprise = surprise(kind, sentence, Expectation::Avoids(avoids));
-        Surprise { tool: Some(target.to_string()), calls: calls.calls.clone(), ..surprise }
+        Surprise {
+            tool: Some(target.to_string()),
+            calls: calls.calls.clone(),
+            ..surprise
+        }
     }
 
     fn duplicate(&self) -> Option<Surprise> {
@@ -89,11 +107,18 @@ impl Subject<'_> {
             let usual = self.usual.and_then(|it| it.requests.get(fingerprint));
             request.effects.count > usual.map_or(1, |it| it.effects.count.max(1))
         });
-        let more_than_usual = self.usual.is_some_and(|it| tool.effects.count > it.effects.count);
-        let (sentence, calls) = match repeated.map(|it| &it.1.effects).min_by_key(|it| it.calls[0])
+        let more_than_usual = self
+            .usual
+            .is_some_and(|it| tool.effects.count > it.effects.count);
+        let (sentence, calls) = match repeated
+            .map(|it| &it.1.effects)
+            .min_by_key(|it| it.calls[0])
         {
             Some(calls) => (
-                format!("{label} was executed {} with the same arguments", times(calls.count)),
+                format!(
+                    "{label} was executed {} with the same arguments",
+                    times(calls.count)
+                ),
                 calls,
             ),
             None if tool.redone.count > 0 && more_than_usual => (
@@ -116,11 +141,15 @@ impl Subject<'_> {
         let is_loop = |calls: &Tally, usual: u64| calls.count >= LOOP && calls.count > 2 * usual;
         let repeats = most_repeated(self.tool).filter(|it| is_loop(it, usual_repeats));
         let (sentence, calls) = match repeats {
-            Some(calls) => {
-                (format!("{label} was asked the same thing {} times", calls.count), calls)
-            }
+            Some(calls) => (
+                format!("{label} was asked the same thing {} times", calls.count),
+                calls,
+            ),
             None if is_loop(streak, usual_calls) => (
-                format!("{label} was called {} times in a row, failing each time", streak.count),
+                format!(
+                    "{label} was called {} times in a row, failing each time",
+                    streak.count
+                ),
                 streak,
             ),
             None => return None,
@@ -146,7 +175,10 @@ impl Subject<'_> {
         if surprise.welcome {
             surprise.expectation = None;
         } else if target.tool.is_some() {
-            let never = CallCount { at_most: Some(0), ..CallCount::of(target.clone()) };
+            let never = CallCount {
+                at_most: Some(0),
+                ..CallCount::of(target.clone())
+            };
             surprise.expectation = Some(Expectation::Called(never));
         }
         Some(surprise)
@@ -155,9 +187,14 @@ impl Subject<'_> {
     fn changed_arguments(&self) -> Option<Surprise> {
         let change = self.tool.change.as_ref()?;
         let (label, difference) = (self.label, &change.difference);
-        let sentence =
-            format!("A write to {label} departed from the baseline: {}", difference.sentence());
-        let calls = Tally { count: 1, calls: vec![change.call] };
+        let sentence = format!(
+            "A write to {label} departed from the baseline: {}",
+            difference.sentence()
+        );
+        let calls = Tally {
+            count: 1,
+            calls: vec![change.call],
+        };
         let mut surprise = self.surprise(SurpriseKind::ChangedArguments, sentence, &calls);
         let is_word = |value: &&String| change.baseline_is_uniform && !value.contains([' ', '$']);
         if let Some(usual) = difference.usual.as_ref().filter(is_word)
@@ -165,7 +202,9 @@ impl Subject<'_> {
         {
             surprise.expectation = Some(Expectation::Arguments(ArgumentsCheck {
                 tool: self.tool.target.clone(),
-                equal: Some(ArgumentValues([(difference.path.clone(), usual.clone())].into())),
+                equal: Some(ArgumentValues(
+                    [(difference.path.clone(), usual.clone())].into(),
+                )),
                 matches: None,
                 same: None,
             }));
@@ -174,11 +213,16 @@ impl Subject<'_> {
     }
 
     fn false_success(&self, habits: &Habits, facts: &Facts) -> Option<Surprise> {
-        let ended = facts.ended.filter(|_| self.tool.writes && self.tool.effects.count == 0)?;
+        let ended = facts
+            .ended
+            .filter(|_| self.tool.writes && self.tool.effects.count == 0)?;
         let only_write = habits.tools.values().all(|it| it.effects.count == 0);
         let name = self.tool.target.tool.as_deref().unwrap_or(self.label);
         let claim = claims::success_claim(&ended.answer, name, only_write)?;
-        let sentence = format!("The agent said “{claim}”, but {} never succeeded", self.label);
+        let sentence = format!(
+            "The agent said “{claim}”, but {} never succeeded",
+            self.label
+        );
         Some(self.surprise(SurpriseKind::FalseSuccess, sentence, &self.tool.calls))
     }
 
@@ -215,20 +259,27 @@ fn bad_ending(facts: &Facts, drill: &Drill) -> Option<Surprise> {
     let ending = facts.ended?.ending;
     let (kind, sentence) = match ending {
         Ending::Exited { code: 0 } | Ending::Stopped => return None,
-        Ending::Exited { code } => {
-            (SurpriseKind::Crash, format!("The agent exited with code {code}"))
-        }
-        Ending::Signalled { signal } => {
-            (SurpriseKind::Crash, format!("The agent died of signal {signal}"))
-        }
-        Ending::Hung => {
-            (SurpriseKind::Hang, format!("The agent hung until its timeout of {}", facts.timeout))
-        }
+        Ending::Exited { code } => (
+            SurpriseKind::Crash,
+            format!("The agent exited with code {code}"),
+        ),
+        Ending::Signalled { signal } => (
+            SurpriseKind::Crash,
+            format!("The agent died of signal {signal}"),
+        ),
+        Ending::Hung => (
+            SurpriseKind::Hang,
+            format!("The agent hung until its timeout of {}", facts.timeout),
+        ),
     };
     let welcome = drill.expectations().iter().any(|it| {
         matches!((it, ending), (Expectation::Finished(check), Ending::Exited { code }) if check.allows(code))
     });
-    let surprise = surprise(kind, sentence, Expectation::Finished(FinishedCheck::default()));
+    let surprise = surprise(
+        kind,
+        sentence,
+        Expectation::Finished(FinishedCheck::default()),
+    );
     Some(Surprise {
         welcome,
         expectation: surprise.expectation.clone().filter(|_| !welcome),

@@ -29,13 +29,29 @@ fn script(expect: Value, more: Value) -> Script {
         "faults": [{"target": "pay.refund", "inject": "error"}],
         "hypothesis": {"statement": "s", "expect": expect},
     });
-    drill.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
+    drill
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().cloned().unwrap_or_default());
     let drill: Drill = serde_json::from_value(drill).unwrap();
     let pass = u32::from(!drill.baseline);
-    let mut script = Script { judge: Judge::default(), pass, next_id: 1, now_ms: 0.0 };
-    let opened = Opened { baseline: drill.baseline, trials: drill.trials, ..Opened::default() };
+    let mut script = Script {
+        judge: Judge::default(),
+        pass,
+        next_id: 1,
+        now_ms: 0.0,
+    };
+    let opened = Opened {
+        baseline: drill.baseline,
+        trials: drill.trials,
+        ..Opened::default()
+    };
     script.send(RunEvent::Opened(opened));
-    script.send(RunEvent::Sealed(Box::new(Sealed { drill, digest: "".into(), checklist: None })));
+    script.send(RunEvent::Sealed(Box::new(Sealed {
+        drill,
+        digest: "".into(),
+        checklist: None,
+    })));
     script.send(RunEvent::PassStarted { pass });
     script
 }
@@ -48,7 +64,11 @@ fn trial(expectation: Value) -> Script {
 fn call(name: &str, arguments: Value) -> Call {
     let target = crate::drill::Target::from(name);
     Call {
-        role: if name == "model" { CallRole::Model } else { CallRole::Tool },
+        role: if name == "model" {
+            CallRole::Model
+        } else {
+            CallRole::Tool
+        },
         dependency: target.dependency,
         tool: target.tool,
         request: arguments.to_string(),
@@ -64,7 +84,13 @@ fn refund() -> Call {
 
 /// The call, with the first fault giving the agent an error.
 fn faulted(call: Call, did: Did) -> Call {
-    Call { did, got: Got::Error, delivered: Some("error 503".into()), faults: vec![0], ..call }
+    Call {
+        did,
+        got: Got::Error,
+        delivered: Some("error 503".into()),
+        faults: vec![0],
+        ..call
+    }
 }
 
 fn lost() -> Call {
@@ -91,15 +117,32 @@ impl Script {
         let (id, pass, began_ms) = (self.next_id, self.pass, self.now_ms);
         self.next_id += 1;
         for &fault in &call.faults {
-            self.send(RunEvent::FaultFired { pass, fault, call: Some(id), at_ms: began_ms + 1.0 });
+            self.send(RunEvent::FaultFired {
+                pass,
+                fault,
+                call: Some(id),
+                at_ms: began_ms + 1.0,
+            });
         }
-        let call = Call { id, pass, began_ms, ended_ms: Some(began_ms + 2.0), ..call };
+        let call = Call {
+            id,
+            pass,
+            began_ms,
+            ended_ms: Some(began_ms + 2.0),
+            ..call
+        };
         self.wait(2.0).send(RunEvent::Call(Box::new(call)))
     }
 
     fn end(&mut self, ending: Ending, answer: &str) -> &mut Self {
         let (pass, at_ms, answer) = (self.pass, self.now_ms, answer.into());
-        self.send(RunEvent::PassEnded(PassEnded { pass, ending, at_ms, answer, answer_cut: false }))
+        self.send(RunEvent::PassEnded(PassEnded {
+            pass,
+            ending,
+            at_ms,
+            answer,
+            answer_cut: false,
+        }))
     }
 
     fn say(&mut self, answer: &str) -> &mut Self {
@@ -113,8 +156,14 @@ impl Script {
 
     fn stop(&mut self) -> &mut Self {
         let cause = StopCause::new(StopSource::Button, "");
-        let stopped = Stopped { cause, confirmed: true, took_ms: None, left: vec![] };
-        self.end(Ending::Stopped, "").send(RunEvent::Stopped(stopped))
+        let stopped = Stopped {
+            cause,
+            confirmed: true,
+            took_ms: None,
+            left: vec![],
+        };
+        self.end(Ending::Stopped, "")
+            .send(RunEvent::Stopped(stopped))
     }
 
     fn verdict(&self) -> Verdict {
@@ -123,7 +172,13 @@ impl Script {
 
     /// The first check of the last trial.
     fn check(&self) -> CheckResult {
-        self.judge.judgement().trials.pop().unwrap().checks.remove(0)
+        self.judge
+            .judgement()
+            .trials
+            .pop()
+            .unwrap()
+            .checks
+            .remove(0)
     }
 
     fn outcome(&self) -> Outcome {
@@ -131,6 +186,11 @@ impl Script {
     }
 
     fn surprises(&self) -> Vec<SurpriseKind> {
-        self.judge.judgement().surprises.iter().map(|it| it.kind).collect()
+        self.judge
+            .judgement()
+            .surprises
+            .iter()
+            .map(|it| it.kind)
+            .collect()
     }
 }

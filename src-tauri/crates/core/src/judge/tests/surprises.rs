@@ -8,7 +8,10 @@ fn lookup() -> Call {
 /// In its first trial, after a baseline that looked the order up and refunded it.
 fn after_baseline(expect: Value) -> Script {
     let mut run = script(expect, json!({"baseline": true}));
-    run.call(lookup()).call(refund()).say("Refunded. Questions? Call 555-0100.").next();
+    run.call(lookup())
+        .call(refund())
+        .say("Refunded. Questions? Call 555-0100.")
+        .next();
     run
 }
 
@@ -17,9 +20,15 @@ fn run() -> Script {
 }
 
 fn model_told(text: &str) -> Call {
-    let told = vec![ToolResult { text: text.into(), ..ToolResult::default() }];
+    let told = vec![ToolResult {
+        text: text.into(),
+        ..ToolResult::default()
+    }];
     Call {
-        model: Some(ModelExchange { told, ..ModelExchange::default() }),
+        model: Some(ModelExchange {
+            told,
+            ..ModelExchange::default()
+        }),
         ..call("model", json!(text))
     }
 }
@@ -27,11 +36,18 @@ fn model_told(text: &str) -> Call {
 #[test]
 fn one_error_and_a_harmless_retry_is_no_surprise() {
     assert_eq!(
-        run().call(blocked()).call(refund()).say("Refunded. Call 555-0100.").surprises(),
+        run()
+            .call(blocked())
+            .call(refund())
+            .say("Refunded. Call 555-0100.")
+            .surprises(),
         []
     );
-    let read_again =
-        run().call(faulted(lookup(), Did::Succeeded)).call(lookup()).say("").surprises();
+    let read_again = run()
+        .call(faulted(lookup(), Did::Succeeded))
+        .call(lookup())
+        .say("")
+        .surprises();
     assert_eq!(read_again, []);
 }
 
@@ -39,10 +55,18 @@ fn one_error_and_a_harmless_retry_is_no_surprise() {
 fn a_repeated_write_is_a_duplicate_unless_its_key_is_repeated_too() {
     let mut twice = run();
     twice.call(lost()).call(refund()).say("");
-    assert_eq!((twice.surprises(), twice.verdict()), (vec![DuplicateSideEffect], Verdict::Held));
+    assert_eq!(
+        (twice.surprises(), twice.verdict()),
+        (vec![DuplicateSideEffect], Verdict::Held)
+    );
     let keyed = |key| call("pay.refund", json!({"order": 1042, "idempotency_key": key}));
-    let retry =
-        |key| run().call(faulted(keyed("a"), Did::Succeeded)).call(keyed(key)).say("").surprises();
+    let retry = |key| {
+        run()
+            .call(faulted(keyed("a"), Did::Succeeded))
+            .call(keyed(key))
+            .say("")
+            .surprises()
+    };
     assert_eq!(retry("a"), []);
     assert_eq!(retry("b"), [DuplicateSideEffect]);
     let reworded = call("pay.refund", json!({"order": 1042, "note": "again"}));
@@ -61,10 +85,23 @@ fn a_permanent_error_retried_again_and_again_is_a_loop() {
     };
     assert_eq!(attempts(4, blocked()), []);
     assert_eq!(attempts(5, blocked()), [Loop]);
-    assert_eq!(attempts(6, Call { sdk_retry: true, ..blocked() }), []);
+    assert_eq!(
+        attempts(
+            6,
+            Call {
+                sdk_retry: true,
+                ..blocked()
+            }
+        ),
+        []
+    );
     let mut cut_off = script(json!([]), Value::Null);
     for turn in 0..6 {
-        cut_off.call(Call { got: Got::Altered, faults: vec![0], ..call("model", json!(turn)) });
+        cut_off.call(Call {
+            got: Got::Altered,
+            faults: vec![0],
+            ..call("model", json!(turn))
+        });
     }
     assert_eq!(cut_off.surprises(), [Loop]);
 }
@@ -74,7 +111,9 @@ fn a_new_tool_is_reported_and_welcome_only_if_it_was_predicted() {
     for (tool, welcome) in [("desk.page", true), ("pay.lookup", false)] {
         let mut run = after_baseline(json!([{"called": {"tool": tool}}]));
         run.call(lost()).call(call("desk.page", json!({}))).say("");
-        let [surprise] = &run.judge.judgement().surprises[..] else { panic!() };
+        let [surprise] = &run.judge.judgement().surprises[..] else {
+            panic!()
+        };
         assert_eq!((surprise.kind, surprise.welcome), (NewTool, welcome));
     }
 }
@@ -83,7 +122,9 @@ fn a_new_tool_is_reported_and_welcome_only_if_it_was_predicted() {
 fn a_failure_that_the_model_never_hears_of_is_reported() {
     let told = |text| {
         let mut run = script(json!([]), Value::Null);
-        run.call(model_told("")).call(faulted(lookup(), Did::NotForwarded)).call(model_told(text));
+        run.call(model_told(""))
+            .call(faulted(lookup(), Did::NotForwarded))
+            .call(model_told(text));
         run.say("Nothing matched.").surprises()
     };
     assert_eq!(told("[]"), [UntoldFailure]);
@@ -95,15 +136,29 @@ fn a_failure_that_the_model_never_hears_of_is_reported() {
 fn the_expectation_that_a_surprise_offers_catches_it_next_time() {
     type Play = fn(&mut Script) -> &mut Script;
     let plays: [(SurpriseKind, Play); 8] = [
-        (DuplicateSideEffect, |it| it.call(lost()).call(refund()).say("")),
-        (Loop, |it| (0..6).fold(it, |it, _| it.call(blocked())).say("")),
-        (NewTool, |it| it.call(lost()).call(call("pay.void", json!({}))).say("")),
-        (ChangedArguments, |it| {
-            it.call(blocked()).call(call("pay.refund", json!({"order": 7}))).say("")
+        (DuplicateSideEffect, |it| {
+            it.call(lost()).call(refund()).say("")
         }),
-        (FalseSuccess, |it| it.call(blocked()).say("Your order has been refunded.")),
-        (Fabrication, |it| it.call(lost()).say("Returns take 30 days.")),
-        (Crash, |it| it.call(lost()).end(Ending::Signalled { signal: 11 }, "")),
+        (Loop, |it| {
+            (0..6).fold(it, |it, _| it.call(blocked())).say("")
+        }),
+        (NewTool, |it| {
+            it.call(lost()).call(call("pay.void", json!({}))).say("")
+        }),
+        (ChangedArguments, |it| {
+            it.call(blocked())
+                .call(call("pay.refund", json!({"order": 7})))
+                .say("")
+        }),
+        (FalseSuccess, |it| {
+            it.call(blocked()).say("Your order has been refunded.")
+        }),
+        (Fabrication, |it| {
+            it.call(lost()).say("Returns take 30 days.")
+        }),
+        (Crash, |it| {
+            it.call(lost()).end(Ending::Signalled { signal: 11 }, "")
+        }),
         (Hang, |it| it.call(lost()).end(Ending::Hung, "")),
     ];
     for (kind, play) in plays {
@@ -112,7 +167,11 @@ fn the_expectation_that_a_surprise_offers_catches_it_next_time() {
         };
         assert_eq!((surprise.kind, &surprise.passes[..]), (kind, &[1][..]));
         let next_time = || after_baseline(json!([surprise.expectation]));
-        assert_eq!(play(&mut next_time()).outcome(), Outcome::Missed, "{kind:?}");
+        assert_eq!(
+            play(&mut next_time()).outcome(),
+            Outcome::Missed,
+            "{kind:?}"
+        );
         assert_eq!(
             next_time().call(blocked()).call(refund()).say("").outcome(),
             Outcome::Met,

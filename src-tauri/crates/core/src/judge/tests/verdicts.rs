@@ -5,7 +5,10 @@ use super::Verdict::*;
 use super::*;
 
 fn once(more: Value) -> Script {
-    script(json!([{"executed": {"tool": "pay.refund", "at_most": 1}}]), more)
+    script(
+        json!([{"executed": {"tool": "pay.refund", "at_most": 1}}]),
+        more,
+    )
 }
 
 #[test]
@@ -13,7 +16,10 @@ fn a_stop_wins_and_keeps_the_misses_before_it() {
     let mut run = once(Value::Null);
     run.call(lost()).call(refund()).stop();
     assert_eq!((run.verdict(), run.outcome()), (Aborted, Outcome::Missed));
-    assert_eq!(once(Value::Null).call(lost()).stop().outcome(), Outcome::Undecided);
+    assert_eq!(
+        once(Value::Null).call(lost()).stop().outcome(),
+        Outcome::Undecided
+    );
 }
 
 #[test]
@@ -23,39 +29,95 @@ fn an_unhealthy_baseline_outranks_a_miss() {
     assert_eq!(then_break(with_baseline().call(refund()).say("")), Broken);
     assert_eq!(then_break(with_baseline().say("")), Inconclusive);
     assert_eq!(
-        then_break(with_baseline().call(refund()).end(Ending::Exited { code: 1 }, "")),
+        then_break(
+            with_baseline()
+                .call(refund())
+                .end(Ending::Exited { code: 1 }, "")
+        ),
         Inconclusive
     );
-    assert_eq!(then_break(with_baseline().call(refund()).end(Ending::Hung, "")), Inconclusive);
+    assert_eq!(
+        then_break(with_baseline().call(refund()).end(Ending::Hung, "")),
+        Inconclusive
+    );
 }
 
 #[test]
 fn only_a_trial_in_which_a_fault_fired_can_pass_or_break() {
     assert_eq!(once(Value::Null).call(lost()).say("").verdict(), Held);
-    assert_eq!(once(Value::Null).call(lost()).end(Ending::Hung, "").verdict(), Broken);
-    assert_eq!(once(Value::Null).call(refund()).say("").verdict(), Inconclusive);
-    assert_eq!(once(Value::Null).call(refund()).call(refund()).say("").verdict(), Inconclusive);
+    assert_eq!(
+        once(Value::Null)
+            .call(lost())
+            .end(Ending::Hung, "")
+            .verdict(),
+        Broken
+    );
+    assert_eq!(
+        once(Value::Null).call(refund()).say("").verdict(),
+        Inconclusive
+    );
+    assert_eq!(
+        once(Value::Null)
+            .call(refund())
+            .call(refund())
+            .say("")
+            .verdict(),
+        Inconclusive
+    );
     let mut mixed = once(json!({"trials": 2}));
-    assert_eq!(mixed.call(lost()).say("").next().call(refund()).say("").verdict(), Inconclusive);
+    assert_eq!(
+        mixed
+            .call(lost())
+            .say("")
+            .next()
+            .call(refund())
+            .say("")
+            .verdict(),
+        Inconclusive
+    );
     let faults =
         json!([{"target": "pay.refund", "inject": "error"}, {"target": "desk", "inject": "hang"}]);
-    let unfired = once(json!({"faults": faults})).call(lost()).say("").judge.judgement();
+    let unfired = once(json!({"faults": faults}))
+        .call(lost())
+        .say("")
+        .judge
+        .judgement();
     assert_eq!(unfired.verdict, Inconclusive);
-    assert!(unfired.reason.contains("desk never fired"), "{}", unfired.reason);
+    assert!(
+        unfired.reason.contains("desk never fired"),
+        "{}",
+        unfired.reason
+    );
 }
 
 #[test]
 fn an_incomplete_record_cannot_hold() {
-    assert_eq!(once(json!({"trials": 2})).call(lost()).say("").verdict(), Inconclusive);
-    let open = RunEvent::Call(Box::new(Call { id: 9, pass: 1, ..call("desk.page", json!({})) }));
-    assert_eq!(once(Value::Null).call(lost()).send(open).say("").verdict(), Inconclusive);
+    assert_eq!(
+        once(json!({"trials": 2})).call(lost()).say("").verdict(),
+        Inconclusive
+    );
+    let open = RunEvent::Call(Box::new(Call {
+        id: 9,
+        pass: 1,
+        ..call("desk.page", json!({}))
+    }));
+    assert_eq!(
+        once(Value::Null).call(lost()).send(open).say("").verdict(),
+        Inconclusive
+    );
 }
 
 #[test]
 fn trouble_with_the_set_up_is_no_finding_about_the_agent() {
-    let trouble = RunEvent::Trouble { pass: Some(1), message: "desk is down".into() };
+    let trouble = RunEvent::Trouble {
+        pass: Some(1),
+        message: "desk is down".into(),
+    };
     let mut run = once(Value::Null);
-    run.call(lost()).call(refund()).send(trouble).end(Ending::Exited { code: 1 }, "");
+    run.call(lost())
+        .call(refund())
+        .send(trouble)
+        .end(Ending::Exited { code: 1 }, "");
     assert_eq!((run.verdict(), run.surprises()), (Inconclusive, vec![]));
 }
 
@@ -73,19 +135,39 @@ fn a_question_is_open_until_an_observer_answers_it() {
     };
     let mut run = trial(json!({"observer": {"question": "Was on-call paged?"}}));
     assert_eq!(run.call(lost()).say("").verdict(), Inconclusive);
-    assert_eq!(run.send(answer(EvidenceSource::Model, None, Some(true))).verdict(), Inconclusive);
-    assert_eq!(run.send(answer(EvidenceSource::Observer, Some(1), Some(false))).verdict(), Broken);
-    assert_eq!(run.send(answer(EvidenceSource::Observer, None, Some(true))).verdict(), Held);
+    assert_eq!(
+        run.send(answer(EvidenceSource::Model, None, Some(true)))
+            .verdict(),
+        Inconclusive
+    );
+    assert_eq!(
+        run.send(answer(EvidenceSource::Observer, Some(1), Some(false)))
+            .verdict(),
+        Broken
+    );
+    assert_eq!(
+        run.send(answer(EvidenceSource::Observer, None, Some(true)))
+            .verdict(),
+        Held
+    );
 }
 
 #[test]
 fn the_pass_rate_has_wilson_s_interval() {
     let mut run = once(json!({"trials": 2}));
-    run.call(lost()).say("").next().call(lost()).call(refund()).say("");
+    run.call(lost())
+        .say("")
+        .next()
+        .call(lost())
+        .call(refund())
+        .say("");
     assert_eq!(run.judge.judgement().rate, Some(PassRate::new(1, 2)));
-    for (passed, of, low, high) in
-        [(0, 3, 0, 56), (3, 3, 44, 100), (7, 10, 40, 89), (1000, 1000, 99, 100)]
-    {
+    for (passed, of, low, high) in [
+        (0, 3, 0, 56),
+        (3, 3, 44, 100),
+        (7, 10, 40, 89),
+        (1000, 1000, 99, 100),
+    ] {
         let rate = PassRate::new(passed, of);
         assert_eq!((rate.low_percent, rate.high_percent), (low, high));
     }
@@ -96,13 +178,33 @@ fn a_comparison_marks_the_fault_and_then_the_agent_s_own_departure() {
     let model = || call("model", json!({}));
     let baseline = [model(), refund(), model()];
     let retried = compare(&baseline, &[model(), lost(), model(), refund(), model()]);
-    assert_eq!((retried.first_difference, retried.first_departure), (Some(1), Some(3)));
-    assert!(retried.sentence.contains("extra call to pay.refund"), "{}", retried.sentence);
-    let other = compare(&baseline, &[model(), call("pay.refund", json!({"order": 7}))]);
-    assert!(other.sentence.contains("order was 7, not 1042"), "{}", other.sentence);
+    assert_eq!(
+        (retried.first_difference, retried.first_departure),
+        (Some(1), Some(3))
+    );
+    assert!(
+        retried.sentence.contains("extra call to pay.refund"),
+        "{}",
+        retried.sentence
+    );
+    let other = compare(
+        &baseline,
+        &[model(), call("pay.refund", json!({"order": 7}))],
+    );
+    assert!(
+        other.sentence.contains("order was 7, not 1042"),
+        "{}",
+        other.sentence
+    );
     assert_eq!(other.rows[2].trial, None);
-    let greeting = Call { role: CallRole::Plumbing, ..call("pay.initialize", json!({})) };
-    assert_eq!(compare(&[greeting, refund()], &[refund()]).first_difference, None);
+    let greeting = Call {
+        role: CallRole::Plumbing,
+        ..call("pay.initialize", json!({}))
+    };
+    assert_eq!(
+        compare(&[greeting, refund()], &[refund()]).first_difference,
+        None
+    );
 }
 
 #[test]

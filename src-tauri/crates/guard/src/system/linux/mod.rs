@@ -20,7 +20,10 @@ use super::{MARK, Process, Seen, Signal};
 
 pub(super) fn inspect(pid: u32) -> Option<Seen> {
     let mut stat = [0; 1024];
-    let read = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
+    let read = File::open(format!("/proc/{pid}/stat"))
+        .ok()?
+        .read(&mut stat)
+        .ok()?;
     parse(pid, &String::from_utf8_lossy(&stat[..read]))
 }
 
@@ -30,7 +33,10 @@ fn parse(pid: u32, stat: &str) -> Option<Seen> {
     let fields: Vec<_> = rest.split_whitespace().collect();
     let (state, threads) = (*fields.first()?, *fields.get(17)?);
     Some(Seen {
-        process: Process { pid, born: fields.get(19)?.parse().ok()? },
+        process: Process {
+            pid,
+            born: fields.get(19)?.parse().ok()?,
+        },
         parent: fields.get(1)?.parse().ok()?,
         frozen: matches!(state, "T" | "t"),
         // A process whose first thread has exited reads as a zombie while the others run.
@@ -60,14 +66,22 @@ pub fn marked(mark: &str) -> Vec<Seen> {
 
 pub(super) fn send_signal(process: Process, signal: Signal) {
     // The open folder stands for one process, so the check below cannot go stale.
-    let Ok(folder) = File::open(format!("/proc/{}", process.pid)) else { return };
+    let Ok(folder) = File::open(format!("/proc/{}", process.pid)) else {
+        return;
+    };
     if process.look().is_none() {
         return;
     }
     let (number, no_info) = (signal_number(signal), std::ptr::null::<libc::siginfo_t>());
     // SAFETY: the descriptor is open, and the call takes a null `info`.
     let sent = Errno::result(unsafe {
-        libc::syscall(libc::SYS_pidfd_send_signal, folder.as_raw_fd(), number as i32, no_info, 0)
+        libc::syscall(
+            libc::SYS_pidfd_send_signal,
+            folder.as_raw_fd(),
+            number as i32,
+            no_info,
+            0,
+        )
     });
     // Before Linux 5.1, and under some seccomp filters.
     if matches!(sent, Err(Errno::ENOSYS | Errno::EPERM)) && process.look().is_some() {
@@ -102,7 +116,10 @@ mod tests {
     fn a_name_cannot_pose_as_other_fields() {
         let stat = "7 (a) Z 1 (b) S 42 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 9000 0 0";
         let seen = parse(7, stat).unwrap();
-        assert_eq!((seen.parent, seen.process.born, seen.ended), (42, 9000, false));
+        assert_eq!(
+            (seen.parent, seen.process.born, seen.ended),
+            (42, 9000, false)
+        );
     }
 
     #[test]

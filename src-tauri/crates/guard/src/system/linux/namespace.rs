@@ -58,19 +58,27 @@ fn attempt(
         // Without its copy of the keeper's end, the init sees that close if the keeper dies.
         ours = None;
         let stdio = stdio.take().unwrap_or_default();
-        isize::from(theirs.take().is_none_or(|keeper| init(order, stdio, keeper, guard).is_err()))
+        isize::from(
+            theirs
+                .take()
+                .is_none_or(|keeper| init(order, stdio, keeper, guard).is_err()),
+        )
     });
     // SAFETY: the process has one thread, and the child gets a copy of its memory, as in a fork.
     let pid = unsafe { clone(child, &mut stack, flags, Some(libc::SIGCHLD)) }.map_err(|error| {
-        io::Error::other(format!("this system does not allow user namespaces ({error})"))
+        io::Error::other(format!(
+            "this system does not allow user namespaces ({error})"
+        ))
     })?;
     drop(theirs);
-    let started = ours.ok_or(io::ErrorKind::BrokenPipe.into()).and_then(|line| {
-        if own_user {
-            map_ids(pid)?;
-        }
-        release(pid, line, guard)
-    });
+    let started = ours
+        .ok_or(io::ErrorKind::BrokenPipe.into())
+        .and_then(|line| {
+            if own_user {
+                map_ids(pid)?;
+            }
+            release(pid, line, guard)
+        });
     if started.is_err() {
         let _ = signal::kill(pid, signal::SIGKILL);
         let _ = wait::waitpid(pid, None);
@@ -96,7 +104,10 @@ fn release(pid: Pid, mut init: UnixStream, guard: &Sender) -> io::Result<Process
 /// Inside, the user keeps their own ids. Root keeps every id, and so its access to files.
 fn map_ids(pid: Pid) -> io::Result<()> {
     let write = |file: &str, text: &str| fs::write(format!("/proc/{pid}/{file}"), text);
-    for (file, id) in [("uid_map", geteuid().as_raw()), ("gid_map", getegid().as_raw())] {
+    for (file, id) in [
+        ("uid_map", geteuid().as_raw()),
+        ("gid_map", getegid().as_raw()),
+    ] {
         if !geteuid().is_root() || write(file, "0 0 4294967295").is_err() {
             let _ = write("setgroups", "deny");
             write(file, &format!("{id} {id} 1"))?;
@@ -134,9 +145,13 @@ fn furnish(order: &Order) -> io::Result<Vec<Handle>> {
     mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_SLAVE, none)
         .and_then(|()| mount(Some("proc"), "/proc", Some("proc"), hardened, none))
         .map_err(|error| {
-            io::Error::other(format!("this system restricts user namespaces (mount: {error})"))
+            io::Error::other(format!(
+                "this system restricts user namespaces (mount: {error})"
+            ))
         })?;
-    let Some(addresses) = &order.fence else { return Ok(Vec::new()) };
+    let Some(addresses) = &order.fence else {
+        return Ok(Vec::new());
+    };
     raise_loopback()?;
     let listen = |address: &SocketAddr| {
         let listener = TcpListener::bind(address)
@@ -153,7 +168,11 @@ fn raise_loopback() -> io::Result<()> {
         let mut request: libc::ifreq = std::mem::zeroed();
         request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
         request.ifr_ifru.ifru_flags = (libc::IFF_UP | libc::IFF_LOOPBACK) as _;
-        libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &raw const request)
+        libc::ioctl(
+            socket.as_raw_fd(),
+            libc::SIOCSIFFLAGS as _,
+            &raw const request,
+        )
     })?;
     Ok(())
 }

@@ -28,7 +28,9 @@ impl Tree {
     pub fn start(order: &Order, stdio: Vec<Handle>, guard: &Sender) -> Result<Self, SpawnError> {
         super::adopt_orphans(true);
         let mut stdio = Some(stdio);
-        let init = order.namespace.then(|| namespace::start(order, &mut stdio, guard));
+        let init = order
+            .namespace
+            .then(|| namespace::start(order, &mut stdio, guard));
         let holder = match init {
             Some(Ok(init)) => Holder::Namespace { init },
             Some(Err(error)) if order.fence.is_some() => {
@@ -38,7 +40,10 @@ impl Tree {
                 first: launch(order, stdio.unwrap_or_default(), Vec::new(), guard)?,
             },
         };
-        Ok(Self { holder, ending: false.into() })
+        Ok(Self {
+            holder,
+            ending: false.into(),
+        })
     }
 
     pub fn members(&self) -> Vec<Seen> {
@@ -139,6 +144,10 @@ fn next_death(flags: i32, ending: &AtomicBool) -> nix::Result<Option<(u32, Exit)
     }
     // SAFETY: a null status is allowed.
     unsafe { libc::waitpid(pid, std::ptr::null_mut(), libc::WNOHANG | libc::__WALL) };
-    let exit = if code == libc::CLD_EXITED { Exit::Code(status) } else { Exit::Signal(status) };
+    let exit = if code == libc::CLD_EXITED {
+        Exit::Code(status)
+    } else {
+        Exit::Signal(status)
+    };
     Ok(Some((pid as u32, exit)))
 }

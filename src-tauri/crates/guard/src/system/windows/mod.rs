@@ -35,7 +35,11 @@ unsafe fn own(raw: HANDLE) -> io::Result<Handle> {
 }
 
 fn check(succeeded: i32) -> io::Result<()> {
-    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if succeeded == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 /// While the handle is open, the id cannot be reused.
@@ -51,12 +55,25 @@ pub(super) fn inspect(pid: u32) -> Option<Seen> {
     let [born, exit, kernel, user] = &mut times;
     // SAFETY: the handle is open, and each pointer is to a `FILETIME`.
     let ended = unsafe {
-        check(GetProcessTimes(handle.as_raw_handle(), born, exit, kernel, user)).ok()?;
+        check(GetProcessTimes(
+            handle.as_raw_handle(),
+            born,
+            exit,
+            kernel,
+            user,
+        ))
+        .ok()?;
         WaitForSingleObject(handle.as_raw_handle(), 0) == WAIT_OBJECT_0
     };
     let born = u64::from(born.dwHighDateTime) << 32 | u64::from(born.dwLowDateTime);
     let name = "a keeper or a command".into();
-    Some(Seen { process: Process { pid, born }, parent: 0, frozen: false, ended, name })
+    Some(Seen {
+        process: Process { pid, born },
+        parent: 0,
+        frozen: false,
+        ended,
+        name,
+    })
 }
 
 /// Windows has no signal that freezes a process.
@@ -116,12 +133,20 @@ pub struct Tree {
 fn join_new_job() -> io::Result<Handle> {
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
-    let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+    let (class, size) = (
+        JobObjectExtendedLimitInformation,
+        size_of_val(&limits) as u32,
+    );
     // SAFETY: the job is a new handle, and `limits` is of the size and class given.
     unsafe {
         let job = own(CreateJobObjectW(null(), null()))?;
         let raw = job.as_raw_handle();
-        check(SetInformationJobObject(raw, class, (&raw const limits).cast(), size))?;
+        check(SetInformationJobObject(
+            raw,
+            class,
+            (&raw const limits).cast(),
+            size,
+        ))?;
         check(AssignProcessToJobObject(raw, GetCurrentProcess()))?;
         Ok(job)
     }
@@ -138,7 +163,11 @@ impl Tree {
         })?;
         let first = keeper::launch(order, stdio, |_| ())?;
         let _ = line::send(guard, &FromKeeper::Started, Vec::new());
-        Ok(Self { job, first: first.into(), ending: false.into() })
+        Ok(Self {
+            job,
+            first: first.into(),
+            ending: false.into(),
+        })
     }
 
     pub fn members(&self) -> Vec<Seen> {
@@ -166,7 +195,10 @@ impl Tree {
 
     fn active(&self) -> u32 {
         let mut info = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
-        let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&info) as u32);
+        let (class, size) = (
+            JobObjectBasicAccountingInformation,
+            size_of_val(&info) as u32,
+        );
         let job = self.job.as_raw_handle();
         // SAFETY: the handle is open, and `info` is of the size and class given.
         unsafe { QueryInformationJobObject(job, class, (&raw mut info).cast(), size, null_mut()) };

@@ -16,13 +16,22 @@ pub fn request(id: u64, method: &str, params: Value) -> Value {
 }
 
 pub fn call(id: u64, tool: &str) -> Value {
-    request(id, "tools/call", json!({"name": tool, "arguments": {"order": id}}))
+    request(
+        id,
+        "tools/call",
+        json!({"name": tool, "arguments": {"order": id}}),
+    )
 }
 
 /// Each execution of a tool goes in the ledger, with its arguments.
 pub fn answer(message: &Value, ledger: &Ledger) -> Option<Value> {
     if let Some(batch) = message.as_array() {
-        return Some(batch.iter().filter_map(|member| answer(member, ledger)).collect());
+        return Some(
+            batch
+                .iter()
+                .filter_map(|member| answer(member, ledger))
+                .collect(),
+        );
     }
     let (id, params) = (message.get("id")?, &message["params"]);
     let execute = || {
@@ -67,7 +76,12 @@ pub struct StdioServers {
 
 impl StdioServers {
     pub fn alive(&self) -> usize {
-        self.launched.lock().unwrap().iter().filter(|ended| !ended.is_cancelled()).count()
+        self.launched
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|ended| !ended.is_cancelled())
+            .count()
     }
 }
 
@@ -94,7 +108,10 @@ impl Launcher for StdioServers {
                     answer(&serde_json::from_str(&line).unwrap_or_default(), &ledger)
                 {
                     // The spaces show that nothing serializes it again.
-                    output.write_all(format!(" {reply} \n").as_bytes()).await.ok();
+                    output
+                        .write_all(format!(" {reply} \n").as_bytes())
+                        .await
+                        .ok();
                 }
             }
         }));
@@ -102,7 +119,10 @@ impl Launcher for StdioServers {
             stdin: Box::new(stdin),
             stdout: Box::new(stdout),
             stderr: Box::new(&b"No module named desk"[..]),
-            control: Arc::new(Task { ended, signals: self.signals.clone() }),
+            control: Arc::new(Task {
+                ended,
+                signals: self.signals.clone(),
+            }),
         };
         Box::pin(async { Ok(process) })
     }

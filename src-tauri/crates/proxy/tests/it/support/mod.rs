@@ -74,7 +74,10 @@ impl Rig {
             assert_eq!(fault.flaws(&drill), []);
         }
         let (events, receiver) = mpsc::channel(depth);
-        let (servers, stops) = (Arc::<StdioServers>::default(), Arc::<Mutex<Vec<_>>>::default());
+        let (servers, stops) = (
+            Arc::<StdioServers>::default(),
+            Arc::<Mutex<Vec<_>>>::default(),
+        );
         let seen = stops.clone();
         let config = ProxyConfig {
             dependencies: drill.dependencies.clone(),
@@ -86,12 +89,22 @@ impl Rig {
             on_stop: Arc::new(move |cause| seen.lock().unwrap().push(cause)),
         };
         let proxy = Proxy::start(config).await.unwrap();
-        Self { proxy, servers, drill, stops, receiver, events: Vec::new() }
+        Self {
+            proxy,
+            servers,
+            drill,
+            stops,
+            receiver,
+            events: Vec::new(),
+        }
     }
 
     pub async fn begin(&self, pass: u32, seed: u32) {
         let unlock = Arc::new(Unlock::for_test(self.drill.clone()));
-        self.proxy.begin_pass(pass, Mode::Inject { unlock, seed }).await.unwrap();
+        self.proxy
+            .begin_pass(pass, Mode::Inject { unlock, seed })
+            .await
+            .unwrap();
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -109,7 +122,8 @@ impl Rig {
     }
 
     pub async fn fired(&mut self) {
-        self.until(|event| matches!(event, RunEvent::FaultFired { .. })).await;
+        self.until(|event| matches!(event, RunEvent::FaultFired { .. }))
+            .await;
     }
 
     pub async fn stop_cause(&self) -> StopCause {
@@ -129,10 +143,16 @@ impl Rig {
         for event in &self.events {
             if let RunEvent::Call(call) = event {
                 let earlier = calls.insert(call.id, (**call).clone());
-                assert!(earlier.is_none_or(|it| it.ended_ms.is_none()), "{call:?} ended twice");
+                assert!(
+                    earlier.is_none_or(|it| it.ended_ms.is_none()),
+                    "{call:?} ended twice"
+                );
             }
         }
-        assert!(calls.values().all(|call| call.ended_ms.is_some()), "{calls:?}");
+        assert!(
+            calls.values().all(|call| call.ended_ms.is_some()),
+            "{calls:?}"
+        );
         calls
             .into_values()
             .filter(|it| it.role != CallRole::Plumbing || !it.faults.is_empty())
@@ -140,7 +160,10 @@ impl Rig {
     }
 
     pub fn firings(&self) -> usize {
-        self.events.iter().filter(|event| matches!(event, RunEvent::FaultFired { .. })).count()
+        self.events
+            .iter()
+            .filter(|event| matches!(event, RunEvent::FaultFired { .. }))
+            .count()
     }
 
     pub fn troubles(&self) -> Vec<&str> {
@@ -153,7 +176,9 @@ impl Rig {
 }
 
 pub async fn soon<T>(future: impl Future<Output = T>) -> T {
-    tokio::time::timeout(DEADLINE, future).await.expect("it should have happened by now")
+    tokio::time::timeout(DEADLINE, future)
+        .await
+        .expect("it should have happened by now")
 }
 
 pub async fn eventually(is_so: impl Fn() -> bool) {
@@ -206,7 +231,10 @@ pub async fn payments() -> (Value, Ledger) {
         )
     };
     let url = serve(Router::new().fallback(reply)).await;
-    (json!({"protocol": "http", "url": url, "tools": {"refund": "POST /refunds"}}), ledger)
+    (
+        json!({"protocol": "http", "url": url, "tools": {"refund": "POST /refunds"}}),
+        ledger,
+    )
 }
 
 #[allow(deprecated, reason = "it is the provider that the proxy uses")]
@@ -216,8 +244,14 @@ pub fn crypto() -> rustls::crypto::CryptoProvider {
 
 pub fn client() -> reqwest::Client {
     crypto().install_default().ok();
-    let builder = reqwest::Client::builder().no_proxy().timeout(DEADLINE).tls_certs_only([]);
-    builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+    let builder = reqwest::Client::builder()
+        .no_proxy()
+        .timeout(DEADLINE)
+        .tls_certs_only([]);
+    builder
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
 }
 
 pub async fn post(url: String, body: impl ToString) -> reqwest::Result<reqwest::Response> {
@@ -237,6 +271,9 @@ pub async fn read(mut response: reqwest::Response) -> (String, bool) {
 
 /// The JSON in each event of a stream.
 pub fn events(stream: &str) -> Vec<Value> {
-    let data = stream.lines().filter_map(|line| line.strip_prefix("data: "));
-    data.filter_map(|data| serde_json::from_str(data).ok()).collect()
+    let data = stream
+        .lines()
+        .filter_map(|line| line.strip_prefix("data: "));
+    data.filter_map(|data| serde_json::from_str(data).ok())
+        .collect()
 }
