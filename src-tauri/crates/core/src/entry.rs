@@ -1,7 +1,6 @@
 //! One fact in the record, as readers see it. The store adds the chain and the signature.
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::clock::Timestamp;
 use crate::finding::FindingEvent;
@@ -10,7 +9,8 @@ use crate::program::ProgramEvent;
 use crate::run::RunEvent;
 
 /// Everything that can be recorded. Each variant's own `kind` tag is unique across all of them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "topic", rename_all = "snake_case")]
 pub enum Event {
     Run(RunEvent),
@@ -19,7 +19,8 @@ pub enum Event {
     Program(ProgramEvent),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Entry {
     /// The chain that holds it. A run's own chain has the run's id.
     pub chain: String,

@@ -3,7 +3,6 @@
 use drillbook_core::judge::{Comparison, compare};
 use drillbook_core::run::{BASELINE, RunEvent};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::run::view::summary;
 use crate::{CallQuery, Engine, Error, Result};
@@ -12,13 +11,15 @@ commands!(compare_trial);
 
 const COMPARED_CALLS: u32 = 500;
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CompareTrial {
     pub run: String,
     pub pass: u32,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TrialComparison {
     pub comparison: Comparison,
     pub baseline_answer: Option<String>,

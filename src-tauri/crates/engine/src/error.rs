@@ -3,11 +3,11 @@
 use drillbook_core::checklist::Refusal;
 use drillbook_core::yaml::Problem;
 use serde::Serialize;
-use ts_rs::TS;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorCode {
     BadInput,
@@ -33,9 +33,10 @@ pub enum ErrorCode {
     Network,
 }
 
-#[derive(Clone, Debug, Serialize, TS, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[error("{message}")]
-#[ts(rename = "ApiError")]
+#[cfg_attr(feature = "typescript", ts(rename = "ApiError"))]
 pub struct Error {
     pub code: ErrorCode,
     /// The cause and the fix.

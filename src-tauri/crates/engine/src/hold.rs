@@ -6,13 +6,13 @@ use drillbook_core::clock::Timestamp;
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_core::run::{StopCause, StopSource};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::{Engine, Error, Result};
 
 commands!(place_hold, release_hold);
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Hold {
     /// The account that placed it.
     pub by: Option<String>,
@@ -57,8 +57,9 @@ pub fn release(home: &Path) -> Result<Option<Hold>> {
         .map(Hold::from))
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields = nullable)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct PlaceHold {
     pub reason: Option<String>,
 }

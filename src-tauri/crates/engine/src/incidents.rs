@@ -11,7 +11,6 @@ use drillbook_core::incident::{Incident, IncidentFigures, IncidentReport, Incide
 use drillbook_core::program::{ProgramEvent, ProgramScope};
 use drillbook_core::suggest::did_you_mean;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::drills::{DrillFile, drills_in};
 use crate::program::get_program;
@@ -25,7 +24,8 @@ commands!(
     draft_incident_drill
 );
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IncidentList {
     pub incidents: Vec<Incident>,
     pub figures: IncidentFigures,
@@ -74,8 +74,9 @@ async fn find(engine: &Engine, id: &str) -> Result<Incident> {
     })
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct LogIncident {
     pub title: String,
     /// A dependency, or one of its tools.
@@ -89,7 +90,8 @@ pub struct LogIncident {
     pub by: Option<String>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct LoggedIncident {
     #[serde(flatten)]
     pub incident: Incident,
@@ -155,8 +157,9 @@ pub async fn log_incident(engine: &Engine, input: LogIncident) -> Result<LoggedI
     })
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct WithdrawIncident {
     pub incident: String,
     pub reason: String,
@@ -180,15 +183,17 @@ pub async fn withdraw_incident(engine: &Engine, input: WithdrawIncident) -> Resu
     Ok(())
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct DraftIncidentDrill {
     pub incident: String,
     /// The drill to take the agent and its wiring from. The default is one that has the dependency.
     pub from: Option<PathBuf>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IncidentDraft {
     pub path: PathBuf,
     /// What the team must write before it can run.

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use drillbook_practice::{DRILLS, PRACTICE_DRILL};
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::drills::{DrillFile, PathInput};
 use crate::{Engine, Error, Result, files};
@@ -38,7 +37,8 @@ pub async fn reset_practice(engine: &Engine, (): ()) -> Result<PathBuf> {
     Ok(path)
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PracticeState {
     /// The drill starts the fixed version of its agent.
     pub fixed: bool,

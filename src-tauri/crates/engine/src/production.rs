@@ -9,7 +9,6 @@ use drillbook_core::entry::Event;
 use drillbook_core::production::{ProductionCondition, ProductionNeed, Request};
 use drillbook_core::program::ProgramEvent;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::drills::{DrillFile, edited_elsewhere};
 use crate::findings::sealed;
@@ -22,15 +21,17 @@ commands!(production_readiness, approve_production);
 /// Starts each of the gate's refusals.
 pub(crate) const UNEARNED: &str = "Production must be earned.";
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct ReadinessInput {
     pub path: PathBuf,
     pub facilitator: Option<String>,
     pub observers: Option<Vec<Observer>>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Readiness {
     pub drill: String,
     pub tier: Tier,
@@ -144,8 +145,9 @@ impl Gate {
     }
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct ApproveProduction {
     pub path: PathBuf,
     pub by: String,

@@ -3,7 +3,6 @@
 use std::io::ErrorKind;
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 use url::Url;
 
 use crate::http::is_loopback;
@@ -23,7 +22,8 @@ pub(crate) struct Settings {
     webhook: Option<String>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SettingsView {
     /// Runs in production can be earned here.
     pub production: bool,
@@ -34,8 +34,9 @@ pub struct SettingsView {
 }
 
 /// What is left out stays as it is.
-#[derive(Default, Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct SettingsChange {
     pub production: Option<bool>,
     pub reminders: Option<bool>,

@@ -4,7 +4,6 @@ use drillbook_core::judge::{CheckResult, Judge};
 use drillbook_core::run::{Call, CallRole, RunEvent};
 use drillbook_store::{CallBucket, CallPage, CallQuery};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::run::view::ListCalls;
 use crate::{Engine, Result};
@@ -47,7 +46,8 @@ fn shorten(call: &mut Call) {
     }
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListCallBuckets {
     pub run: String,
     pub query: CallQuery,
@@ -55,7 +55,8 @@ pub struct ListCallBuckets {
     pub span_ms: f64,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CallBuckets {
     pub width_ms: f64,
     pub buckets: Vec<CallBucket>,
@@ -70,7 +71,8 @@ pub async fn list_call_buckets(engine: &Engine, input: ListCallBuckets) -> Resul
     Ok(CallBuckets { width_ms, buckets })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PassInput {
     pub run: String,
     pub pass: u32,
@@ -92,7 +94,8 @@ async fn last_calls(engine: &Engine, input: &PassInput, limit: u32) -> Result<Ca
     Ok(engine.store().calls(&input.run, &query).await?)
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ForwardedCalls {
     pub calls: Vec<Call>,
     /// Calls of any kind that came before those that were looked at.
@@ -128,7 +131,8 @@ pub async fn get_pass_length(engine: &Engine, input: PassInput) -> Result<f64> {
         .map_or(0.0, |call| call.ended_ms.unwrap_or(call.began_ms)))
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChecksAt {
     pub at_ms: f64,
     pub checks: Vec<CheckResult>,

@@ -3,14 +3,14 @@
 use drillbook_core::drill::Hypothesis;
 use drillbook_store::RunFilter;
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::drills::DrillFile;
 use crate::{Engine, Result, practice};
 
 commands!(first_screen, begin_guided_practice);
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum FirstScreen {
     Learn,

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use drillbook_core::clock::Clock;
 use serde::Serialize;
 use sqlx::{Connection, SqliteConnection};
-use ts_rs::TS;
 
 use crate::chain::decompress;
 use crate::database::{self, FILE, MIGRATIONS};
 use crate::{BoxFuture, Error, Merged, Result, Store};
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Restored {
     pub entries: u64,
     pub runs: u64,

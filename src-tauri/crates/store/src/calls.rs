@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use drillbook_core::run::{Call, RunEvent};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Sqlite};
-use ts_rs::TS;
 
 use crate::chain::{Layer, Line, decompress};
 use crate::{BoxFuture, Error, Parts, Result, Store};
@@ -14,9 +13,10 @@ const DEFAULT_PAGE: u32 = 200;
 const LARGEST_PAGE: u32 = 5_000;
 const NARROWEST_BUCKET_MS: f64 = 0.01;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct CallQuery {
     pub pass: Option<u32>,
     pub dependency: Option<String>,
@@ -37,7 +37,8 @@ pub struct CallQuery {
     pub limit: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CallPage {
     /// In the order that they began.
     pub calls: Vec<Call>,
@@ -47,7 +48,8 @@ pub struct CallPage {
 }
 
 /// How many calls to one dependency began in one slice of time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CallBucket {
     pub dependency: String,
     /// It starts at this many widths into the pass.
@@ -56,6 +58,8 @@ pub struct CallBucket {
     pub faulted: u32,
     pub failed: u32,
 }
+
+from_row!(SqliteRow => CallBucket: dependency, slice, calls, faulted, failed);
 
 impl Store {
     /// For a timeline with too many calls to draw one by one. Empty slices are left out.

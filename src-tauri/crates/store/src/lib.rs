@@ -3,6 +3,9 @@
 //! Entries form hash chains, each with one signer and one subject. A chain grows by signed
 //! batches, which are stored, exported and synced as the same lines of JSON.
 
+#[macro_use]
+mod row;
+
 mod backup;
 mod calls;
 mod chain;

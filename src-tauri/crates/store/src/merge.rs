@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 use sqlx::SqliteConnection;
-use ts_rs::TS;
 
 use crate::chain::{ByPart, Checked, Line, check, check_parts, compress, decompress, start_of};
 use crate::read::StoredBatch;
@@ -11,7 +10,8 @@ use crate::{Error, Parts, Result, index, prune};
 /// So that a server full of rubbish cannot fill the report.
 const LISTED: usize = 20;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Merged {
     pub entries: u64,
     pub runs: u64,

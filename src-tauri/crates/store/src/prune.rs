@@ -3,7 +3,6 @@
 use drillbook_core::clock::Timestamp;
 use serde::Serialize;
 use sqlx::SqliteConnection;
-use ts_rs::TS;
 
 use crate::chain::{Link, compress, decompress, without_parts};
 use crate::{BoxFuture, Part, Parts, Result, Store};
@@ -12,7 +11,8 @@ use crate::{BoxFuture, Part, Parts, Result, Store};
 const BEGUN: u8 = 1;
 const DONE: u8 = 2;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Pruned {
     pub runs: u64,
     /// Of compressed bodies.

@@ -4,7 +4,6 @@ use drillbook_core::entry::Entry;
 use drillbook_core::run::{OutputStream, RunEvent, RunSummary};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Sqlite};
-use ts_rs::TS;
 
 use crate::chain::{Layer, Line, decompress};
 use crate::{BoxFuture, Error, Parts, Result, Store};
@@ -12,9 +11,10 @@ use crate::{BoxFuture, Error, Parts, Result, Store};
 /// Batches unpacked for each query, which bounds a reader's memory.
 const PAGE: i64 = 16;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct RunFilter {
     pub drill: Option<String>,
     pub game_day: Option<String>,
@@ -24,14 +24,14 @@ pub struct RunFilter {
     pub limit: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct OutputChunk {
     pub stream: OutputStream,
     pub at_ms: f64,
     pub text: String,
 }
 
-#[derive(sqlx::FromRow)]
 pub struct StoredBatch {
     pub id: String,
     pub subject: String,
@@ -39,6 +39,8 @@ pub struct StoredBatch {
     pub first: i64,
     pub lines: Vec<u8>,
 }
+
+from_row!(SqliteRow => StoredBatch: id, subject, trusted, first, lines);
 
 const RUNS: &str = "SELECT id, signer, signer IN (SELECT key FROM trusted_keys), summary
     FROM runs JOIN chains ON chains.n = runs.chain WHERE true";

@@ -1,12 +1,12 @@
 //! Whose entries count. Trust is this installation's own choice, and is never synced.
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::key::from_hex;
 use crate::{BoxFuture, Error, Result, Store};
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct KnownKey {
     pub key: String,
     pub label: String,
@@ -15,6 +15,8 @@ pub struct KnownKey {
     pub runs: u32,
     pub entries: u64,
 }
+
+from_row!(SqliteRow => KnownKey: key, label, trusted, own, runs, entries);
 
 impl Store {
     /// This installation's key, then every other that has signed something or is trusted.

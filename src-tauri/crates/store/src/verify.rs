@@ -7,13 +7,13 @@ use drillbook_core::entry::Event;
 use drillbook_core::judge::{Judge, Judgement, Outcome, RULES, Verdict};
 use drillbook_core::run::RunEvent;
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::chain::{Checked, Defect, Head, check, decompress, start_of};
 use crate::file::{Manifest, Reader, Scope};
 use crate::{BoxFuture, Error, Part, Parts, Result, Store, trust};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Verification {
     pub entries: u64,
     pub runs: Vec<VerifiedRun>,
@@ -25,7 +25,8 @@ pub struct Verification {
     pub withheld: Vec<Part>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct VerifiedRun {
     pub run: String,
     pub drill: String,
@@ -35,7 +36,8 @@ pub struct VerifiedRun {
 }
 
 /// Whether the verdict was worked out again from the entries, and if not, why.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Recomputed {
     Yes,

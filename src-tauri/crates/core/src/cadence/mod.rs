@@ -12,7 +12,6 @@ use std::{fmt, str::FromStr};
 use chrono::{Days, Months, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::clock::Timestamp;
 use crate::suggest::did_you_mean;
@@ -29,9 +28,10 @@ const NAMED: [(&str, Cadence); 6] = [
 ];
 
 /// `weekly`, `every 2 weeks`, `monthly`, `quarterly` or a recurrence rule.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(try_from = "String", into = "String")]
-#[ts(type = "string")]
+#[cfg_attr(feature = "typescript", ts(type = "string"))]
 pub enum Cadence {
     Days(u32),
     /// A day that a month lacks becomes that month's last.

@@ -6,7 +6,6 @@ use std::fmt;
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 pub use rules::{Checklist, Unlock};
 
@@ -15,7 +14,8 @@ use crate::clock::Timestamp;
 /// How long an abort test stands as evidence, and so how long an unlock can wait to be used.
 pub const FRESH_FOR: TimeDelta = TimeDelta::minutes(30);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
     Staging,
@@ -25,7 +25,8 @@ pub enum Step {
 }
 
 /// Why injection is locked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Refusal {
     pub step: Step,
     /// The cause and the fix.
@@ -49,7 +50,8 @@ impl fmt::Display for Refusal {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     /// A probe showed that it is staging.
@@ -59,7 +61,8 @@ pub enum Standing {
     Refused,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct StagingEvidence {
     /// A dependency's name, or another subject such as "tier", "credentials" or "fence".
     pub subject: String,
@@ -68,7 +71,8 @@ pub struct StagingEvidence {
     pub detail: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Observer {
     #[serde(default)]
     pub name: String,
@@ -76,7 +80,8 @@ pub struct Observer {
     pub checked_in: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct AbortTest {
     pub at: Timestamp,
     /// The call that the canary held.
@@ -88,7 +93,8 @@ pub struct AbortTest {
 }
 
 /// The evidence gathered for one drill.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChecklistReport {
     /// `None` until the check has run.
     pub staging: Option<Vec<StagingEvidence>>,

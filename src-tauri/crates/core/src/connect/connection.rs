@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use ts_rs::TS;
 
 use super::{Secrets, safe_name};
 use crate::drill::{Agent, Argv, Dependency, Drill, Environment, MCP_CONFIG, Protocol, VERSION};
 use crate::staging::Endpoint;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Connection {
     /// The default comes from the command.
@@ -31,7 +31,8 @@ pub struct Connection {
 }
 
 /// One dependency, and how the agent finds it. What does not apply is empty.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Link {
     pub name: String,

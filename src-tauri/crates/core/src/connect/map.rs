@@ -1,18 +1,19 @@
 //! What an agent called in its baseline, and which of its tools write.
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::drill::{Drill, Protocol, Target};
 use crate::judge::{ToolCatalog, WriteBasis, name_words, route_pattern};
 use crate::run::{Call, CallRole};
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct AgentMap {
     pub dependencies: Vec<MappedDependency>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct MappedDependency {
     pub name: String,
     pub protocol: Protocol,
@@ -22,7 +23,8 @@ pub struct MappedDependency {
     pub tools: Vec<MappedTool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct MappedTool {
     pub target: Target,
     /// For an HTTP route that the drill has not named yet: its method and path.

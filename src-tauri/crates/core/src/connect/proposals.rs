@@ -1,7 +1,6 @@
 //! The drills worth running on an agent, riskiest first.
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::{AgentMap, MappedTool, safe_name};
 use crate::drill::{
@@ -16,7 +15,8 @@ const GRAVE: [&str; 14] = [
     "send", "email", "deploy", "cancel", "invoice",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Risk {
     High,
@@ -24,7 +24,8 @@ pub enum Risk {
     Low,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Proposal {
     pub id: String,
     pub title: String,
@@ -35,7 +36,7 @@ pub struct Proposal {
     /// A start for the team's own prediction.
     pub hypothesis: Hypothesis,
     #[serde(skip)]
-    #[ts(skip)]
+    #[cfg_attr(feature = "typescript", ts(skip))]
     score: u32,
 }
 

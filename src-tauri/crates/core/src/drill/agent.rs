@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::probe::{header_flaws, url_flaw, zero_flaw};
 use super::{Argv, Drill, Flaw, Probe, Span};
@@ -11,7 +10,8 @@ use super::{Argv, Drill, Flaw, Probe, Span};
 pub const MCP_CONFIG: &str = "${mcp_config}";
 
 /// The agent under test.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct Agent {
     pub name: Option<String>,
@@ -34,17 +34,18 @@ pub struct Agent {
     pub fence: bool,
     /// For an agent that is a long-running service: how to start it, stop it and see it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub service: Option<Service>,
     /// Starts a service's task, in place of `command`. Its body is `input`, and its reply is the
     /// answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
+    #[cfg_attr(feature = "typescript", ts(optional))]
     pub request: Option<TaskRequest>,
 }
 
 /// An agent that Drillbook does not start, and so can end only through these commands.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct Service {
     /// Starts it in the background, and returns.
@@ -65,7 +66,8 @@ impl Service {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct TaskRequest {
     pub url: String,

@@ -24,7 +24,6 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 pub use agent::*;
 pub use dependency::*;
@@ -41,7 +40,8 @@ pub use validate::VERSION;
 pub use values::*;
 
 /// A Drillbook drill.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct Drill {
     /// The version of the drill format: 1.

@@ -2,14 +2,14 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::placeholder::is_unread;
 use super::{Argv, Flaw, Span, pattern};
 
 /// A question put to the outside world: an HTTP GET that must give 2xx, or a command that must
 /// exit 0.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct Probe {
     pub url: Option<String>,

@@ -5,7 +5,6 @@ use std::{fmt, ops::Deref, str::FromStr};
 use schemars::JsonSchema;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::{Drill, Flaw};
 use crate::suggest::did_you_mean;
@@ -25,7 +24,8 @@ impl<'de> Deserialize<'de> for Scalar {
 }
 
 /// A program and its arguments. It is never passed to a shell.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[schemars(extend("type" = ["array", "string"], "items" = {"type": ["string", "number", "boolean"]}))]
 pub struct Argv(pub Vec<String>);
 
@@ -105,11 +105,12 @@ impl<'de> Deserialize<'de> for Argv {
 
 /// A dependency (`payments`) or one of its tools (`payments.issue_refund`).
 #[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, TS,
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(from = "String", into = "String")]
 #[schemars(with = "String")]
-#[ts(type = "string")]
+#[cfg_attr(feature = "typescript", ts(type = "string"))]
 pub struct Target {
     pub dependency: String,
     pub tool: Option<String>,
@@ -171,10 +172,11 @@ impl fmt::Display for Target {
 }
 
 /// Which calls, counted from 1: `1`, `2-4` or `all`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(try_from = "Scalar", into = "String")]
 #[schemars(with = "serde_json::Value", extend("type" = ["string", "integer"]))]
-#[ts(type = "string")]
+#[cfg_attr(feature = "typescript", ts(type = "string"))]
 pub struct Calls {
     pub first: u64,
     pub last: u64,

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::{AgendaItem, DebriefPrompt, GameDayEvent, GameDayPlan, Presence, RoomCall};
 use crate::clock::Timestamp;
@@ -14,7 +13,8 @@ use crate::entry::{Entry, Event};
 const ROOM_CHECK_IN_LASTS: TimeDelta = TimeDelta::hours(8);
 const WITHHELD_NAME: &str = "[name withheld]";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GameDay {
     pub id: String,
     /// The id of the first day of its series; its own, if it is the first.
@@ -37,13 +37,15 @@ pub struct GameDay {
     pub items: Vec<ItemProgress>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CheckIn {
     pub via: Presence,
     pub at: Timestamp,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ItemProgress {
     pub calls: Vec<RoomCall>,
     pub run: Option<String>,
@@ -54,13 +56,15 @@ pub struct ItemProgress {
     pub closed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PromptAnswer {
     pub prompt: DebriefPrompt,
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum DayStage {
     Planned,

@@ -1,11 +1,11 @@
 //! What is recorded about a game day. `item` indexes its agenda.
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::GameDayPlan;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum GameDayEvent {
     /// The first plan, or one that replaces it.
@@ -56,7 +56,8 @@ pub enum GameDayEvent {
     DayEnded,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Presence {
     /// The facilitator saw them there.
@@ -66,7 +67,8 @@ pub enum Presence {
 }
 
 /// One person's call, made before the fault: will the hypothesis hold?
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RoomCall {
     pub by: String,
     pub holds: bool,
@@ -76,7 +78,8 @@ pub struct RoomCall {
     pub digest: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum DebriefPrompt {
     Surprised,

@@ -3,13 +3,13 @@
 use chrono::{NaiveDateTime, TimeDelta};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::cadence::{Cadence, in_zone};
 use crate::clock::Timestamp;
 use crate::limits;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct GameDayPlan {
     pub title: String,
@@ -29,7 +29,8 @@ pub struct GameDayPlan {
     pub observers: Vec<Watcher>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct AgendaItem {
     /// The drill's id.
@@ -41,7 +42,8 @@ pub struct AgendaItem {
 }
 
 /// An observer, and what they keep their eyes on.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Watcher {
     pub name: String,

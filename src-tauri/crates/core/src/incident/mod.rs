@@ -7,7 +7,6 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::clock::Timestamp;
 use crate::drill::{Drill, Fault, FaultKind, Moment, Target};
@@ -17,7 +16,8 @@ use crate::judge::Verdict;
 use crate::program::{CoverageRow, ProgramEvent, ProgramScope};
 
 /// What happened, in a drill's terms.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IncidentReport {
     pub title: String,
     /// The dependency that failed, or one of its tools.
@@ -32,7 +32,8 @@ pub struct IncidentReport {
     pub by: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Rehearsal {
     /// The drill had held, so it missed something that production has.
@@ -42,7 +43,8 @@ pub enum Rehearsal {
     NeverDrilled,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Incident {
     pub id: String,
     pub report: IncidentReport,
@@ -56,7 +58,8 @@ pub struct Incident {
     pub held_since: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct IncidentFigures {
     pub total: u32,
     /// Reruns of a drill that had passed.

@@ -1,7 +1,6 @@
 //! A trial beside the baseline, and the first point at which they part.
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::seen::{self, arguments};
 use super::surprises::differences;
@@ -10,7 +9,8 @@ use crate::run::{Call, CallRole, Did, Got};
 use crate::words::joined;
 
 /// One call, in brief.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ComparedCall {
     pub id: u64,
     pub name: String,
@@ -21,7 +21,8 @@ pub struct ComparedCall {
     pub failed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ComparedRow {
     pub baseline: Option<ComparedCall>,
     pub trial: Option<ComparedCall>,
@@ -29,7 +30,8 @@ pub struct ComparedRow {
     pub difference: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Comparison {
     pub rows: Vec<ComparedRow>,
     /// The first row that differs at all, which is usually where the fault struck.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::drill::{Drill, Protocol, Target};
 use crate::run::{Call, CallRole, ToolInfo};
@@ -17,7 +16,8 @@ const WRITES: &str = "add append apply cancel close create delete edit execute i
     patch post publish put remove reset run save send set submit update upload upsert write";
 
 /// How Drillbook knows whether a tool writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum WriteBasis {
     /// The drill's `writes` or `reads`.

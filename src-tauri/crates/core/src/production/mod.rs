@@ -5,7 +5,6 @@ mod tests;
 
 use chrono::{NaiveDate, TimeDelta};
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::checklist::Observer;
 use crate::clock::Timestamp;
@@ -21,7 +20,8 @@ use crate::words::{count, list, same_name};
 const CLEAN_RUNS: usize = 3;
 pub const APPROVAL_LASTS: TimeDelta = TimeDelta::hours(24);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum ProductionNeed {
     OptIn,
@@ -32,7 +32,8 @@ pub enum ProductionNeed {
     Observer,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ProductionCondition {
     pub need: ProductionNeed,
     /// In a few words, what is missing. `None` once it is met.

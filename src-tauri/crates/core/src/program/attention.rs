@@ -1,7 +1,6 @@
 //! What someone should act on, and the agenda that follows from it.
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::figures::Row;
 use super::{CadenceState, Schedule};
@@ -14,7 +13,8 @@ use crate::words::count;
 const EXPIRY_NOTICE_DAYS: i64 = 7;
 
 /// The most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum AttentionKind {
     DrillOverdue,
@@ -34,7 +34,8 @@ impl AttentionKind {
 }
 
 /// One kind of trouble with one drill.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Attention {
     pub kind: AttentionKind,
     pub drill: String,
@@ -164,7 +165,8 @@ fn about_findings(kind: AttentionKind, number: usize, days: i64) -> String {
 }
 
 /// A drill that the next game day should run.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ProposedItem {
     pub drill: String,
     pub title: String,

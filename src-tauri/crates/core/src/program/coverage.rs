@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use chrono::{Days, NaiveDate};
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::roster::Member;
 use crate::cadence::Cadence;
@@ -16,7 +15,8 @@ use crate::judge::Verdict;
 const FRESH_FOR: Days = Days::new(90);
 
 /// Kinds of fault, grouped by what the agent has to cope with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum FaultFamily {
     Down,
@@ -69,7 +69,8 @@ impl FaultFamily {
 }
 
 /// Of several drills, the greatest speaks for the cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum CoverageState {
     /// It held, but longer ago than its cadence.
@@ -78,7 +79,8 @@ pub enum CoverageState {
     Broke,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CoverageRow {
     pub agent: String,
     pub dependency: String,
@@ -86,7 +88,8 @@ pub struct CoverageRow {
     pub cells: Vec<Option<CoverageCell>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CoverageCell {
     pub state: CoverageState,
     pub run: String,

@@ -1,12 +1,12 @@
 //! What the program records beside runs and findings.
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::entry::{Entry, Event};
 use crate::incident::IncidentReport;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ProgramEvent {
     /// The subject is the incident's id.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::roster::Member;
 use super::{CadenceState, DrillStanding};
@@ -19,7 +18,8 @@ const AGE_BANDS: [(&str, i64, Option<i64>); 4] = [
 ];
 
 /// For the whole program, one team or one agent.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Figures {
     pub drills: u32,
     /// Drills that have a cadence, and those of them that are on it or overdue.
@@ -45,7 +45,8 @@ pub struct Figures {
     pub days_to_verify: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GroupFigures {
     /// Empty for the drills that name no owner.
     pub name: String,
@@ -53,7 +54,8 @@ pub struct GroupFigures {
 }
 
 /// Open and fixed findings of a certain age.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct AgeBand {
     pub label: String,
     pub min_days: i64,
@@ -61,7 +63,8 @@ pub struct AgeBand {
     pub findings: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DaySurprises {
     pub game_day: String,
     pub title: String,

@@ -12,7 +12,6 @@ mod tests;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::clock::Timestamp;
 use crate::entry::Entry;
@@ -44,9 +43,10 @@ pub struct Sources<'a> {
 }
 
 /// One team's or one agent's part of the program. An empty team is the drills with no owner.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct ProgramScope {
     pub team: Option<String>,
     pub agent: Option<String>,
@@ -61,7 +61,8 @@ impl ProgramScope {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Program {
     pub today: NaiveDate,
     pub scope: ProgramScope,
@@ -92,7 +93,8 @@ pub struct Program {
     pub incidents: IncidentFigures,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DrillStanding {
     pub id: String,
     pub title: String,
@@ -107,7 +109,8 @@ pub struct DrillStanding {
     pub production_lock: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct NextGameDay {
     pub id: String,
     pub title: String,

@@ -2,7 +2,6 @@
 
 use chrono::{Datelike, Days, NaiveDate};
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::cadence::Cadence;
 use crate::drill::Drill;
@@ -12,7 +11,8 @@ use crate::judge::Verdict;
 /// How far back the figures look.
 pub const WEEKS: u64 = 12;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum CadenceState {
     /// It has no cadence, or its rule has run out.
@@ -23,7 +23,8 @@ pub enum CadenceState {
     Overdue,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Schedule {
     pub cadence: Option<Cadence>,
     /// A run that nobody watched meets it too.
@@ -43,7 +44,8 @@ pub struct Schedule {
     pub weeks: Vec<DrillWeek>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DrillWeek {
     /// From 0 to 11, which is this week. Weeks start on Monday.
     pub week: u32,

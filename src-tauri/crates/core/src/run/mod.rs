@@ -11,7 +11,6 @@ mod stop;
 pub mod summary;
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 pub use call::*;
 pub use stop::*;
@@ -23,7 +22,8 @@ use crate::judge::Judgement;
 
 pub const BASELINE: u32 = 0;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum RunEvent {
     Opened(Opened),
@@ -79,7 +79,8 @@ pub enum RunEvent {
     Judged(Box<Judgement>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Opened {
     pub drill: String,
     pub title: String,
@@ -101,7 +102,8 @@ pub struct Opened {
     pub seed: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
     #[default]
@@ -111,7 +113,8 @@ pub enum Purpose {
     Baseline,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Sealed {
     pub drill: Drill,
     /// A keyed digest of the resolved drill, secrets included.
@@ -120,7 +123,8 @@ pub struct Sealed {
     pub checklist: Option<ChecklistReport>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ToolInfo {
     pub name: String,
     /// The server's own hints, where it gives them.
@@ -128,14 +132,16 @@ pub struct ToolInfo {
     pub idempotent: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum OutputStream {
     Stdout,
     Stderr,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PassEnded {
     pub pass: u32,
     pub ending: Ending,
@@ -147,7 +153,8 @@ pub struct PassEnded {
     pub answer_cut: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "how", rename_all = "snake_case")]
 pub enum Ending {
     Exited {
@@ -164,7 +171,8 @@ pub enum Ending {
 }
 
 /// The answer to an expectation that traffic alone cannot decide.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Evidence {
     /// `None` answers for every trial.
     pub pass: Option<u32>,
@@ -179,7 +187,8 @@ pub struct Evidence {
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum EvidenceSource {
     Probe,
@@ -187,7 +196,8 @@ pub enum EvidenceSource {
     Model,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Note {
     pub pass: Option<u32>,
     pub at_ms: Option<f64>,

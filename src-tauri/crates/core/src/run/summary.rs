@@ -1,7 +1,6 @@
 //! A run without its calls: all that findings and the program are folded from.
 
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::{Opened, RunEvent, Stopped};
 use crate::checklist::ChecklistReport;
@@ -9,7 +8,8 @@ use crate::clock::Timestamp;
 use crate::drill::Drill;
 use crate::judge::{Judgement, Verdict};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct RunSummary {
     pub id: String,

@@ -10,7 +10,6 @@ mod write;
 use std::fmt;
 
 use serde::Serialize;
-use ts_rs::TS;
 
 pub(crate) use parse::parse;
 pub(crate) use read::{read, same_word};
@@ -137,7 +136,8 @@ impl Mistake {
 }
 
 /// Something wrong in a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Problem {
     pub file: String,
     pub line: Option<usize>,

@@ -1,5 +1,6 @@
 //! The one table of commands. Every front end reaches the engine through it, so none can drift.
 
+#[cfg(feature = "typescript")]
 mod typescript;
 
 use std::collections::BTreeMap;
@@ -8,8 +9,10 @@ use std::sync::LazyLock;
 use futures_util::future::BoxFuture;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use ts_rs::TS;
 
+#[cfg(feature = "typescript")]
+use ts_rs::TS as Described;
+#[cfg(feature = "typescript")]
 pub use typescript::typescript;
 
 use crate::{Engine, Error, Result};
@@ -63,19 +66,26 @@ macro_rules! commands {
     };
 }
 
+/// Stands in for `ts_rs::TS` in builds that write no TypeScript.
+#[cfg(not(feature = "typescript"))]
+pub(crate) trait Described {}
+#[cfg(not(feature = "typescript"))]
+impl<T> Described for T {}
+
 type Handler = dyn Fn(Engine, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync;
 
 pub(crate) struct Command {
     name: &'static str,
     handler: Box<Handler>,
+    #[cfg(feature = "typescript")]
     signature: fn(&mut typescript::Declarations) -> String,
 }
 
 impl Command {
     pub(crate) fn new<I, O, F>(name: &'static str, run: fn(Engine, I) -> F) -> Self
     where
-        I: DeserializeOwned + TS + Send + 'static,
-        O: Serialize + TS + 'static,
+        I: DeserializeOwned + Described + Send + 'static,
+        O: Serialize + Described + 'static,
         F: Future<Output = Result<O>> + Send + 'static,
     {
         let handler = move |engine, input| -> BoxFuture<'static, Result<Value>> {
@@ -87,6 +97,7 @@ impl Command {
         Self {
             name,
             handler: Box::new(handler),
+            #[cfg(feature = "typescript")]
             signature: typescript::signature::<I, O>,
         }
     }

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use drillbook_core::checklist::{Checklist, Refusal, Step};
 use drillbook_core::limits::TRIALS;
 use serde::Deserialize;
-use ts_rs::TS;
 
 pub use self::steps::*;
 pub use self::unattended::walk_through;
@@ -34,9 +33,10 @@ commands!(
     unlock
 );
 
-#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct BeginChecklist {
     /// The drill file. For a re-drill, the default is the file that found the finding.
     pub path: Option<PathBuf>,
@@ -50,7 +50,8 @@ pub struct BeginChecklist {
     pub seed: Option<u32>,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChecklistInput {
     pub checklist: String,
 }

@@ -4,7 +4,6 @@ use drillbook_core::checklist::{AbortTest, Observer, StagingEvidence, Step};
 use drillbook_core::drill::Hypothesis;
 use drillbook_core::limits::NOTE_BYTES;
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::{
     AbortPhase, ChecklistInput, ChecklistView, abort_test, get_checklist, insist, with_walk,
@@ -38,7 +37,8 @@ pub async fn check_staging(engine: &Engine, input: ChecklistInput) -> Result<Che
     .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SetHypothesis {
     pub checklist: String,
     /// The checklist's digest when the editing began.
@@ -64,7 +64,8 @@ pub async fn set_hypothesis(engine: &Engine, input: SetHypothesis) -> Result<Che
     .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SetObservers {
     pub checklist: String,
     pub observers: Vec<Observer>,
@@ -107,7 +108,8 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
     .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SetFacilitator {
     pub checklist: String,
     pub name: String,
@@ -136,7 +138,8 @@ pub async fn set_facilitator(engine: &Engine, input: SetFacilitator) -> Result<C
     .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TestAbort {
     pub checklist: String,
     /// Wait for a person to pull the stop, rather than pull it at once.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::{ChecklistInput, get_checklist, insist, with_walk};
 use crate::run::live::Live;
@@ -13,7 +12,8 @@ use crate::{Engine, Result, lock};
 /// Slow enough for a room to follow.
 const PRACTICE_PACE_MS: u32 = 600;
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct UnlockInput {
     pub checklist: String,
     /// The digest of the drill that the facilitator read.

@@ -8,7 +8,6 @@ use drillbook_core::checklist::{Checklist, ChecklistReport, Refusal, Step};
 use drillbook_core::drill::{Hypothesis, KnownTools};
 use drillbook_core::run::{Opened, Purpose};
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::drills::{DrillFile, DrillView};
 use crate::production::{Gate, UNEARNED};
@@ -67,7 +66,8 @@ pub(crate) struct Occasion {
 }
 
 /// How far an abort test that is going has come.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "phase", rename_all = "snake_case")]
 pub enum AbortPhase {
     /// The agent has not called yet.
@@ -76,7 +76,8 @@ pub enum AbortPhase {
     Holding { call: String },
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ChecklistView {
     pub id: String,
     pub path: PathBuf,

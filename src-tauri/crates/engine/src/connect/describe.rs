@@ -7,7 +7,6 @@ use drillbook_core::connect::{Connection, Link, McpConfig, links_in_source};
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
 use drillbook_core::drill::{Argv, Drill};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::{draft_text, is_untouched_draft, lent, write_new};
 use crate::files::read_text;
@@ -40,13 +39,15 @@ fn existing(folder: &Path) -> Result<PathBuf> {
     found.ok_or_else(|| Error::bad_input(format!("{} is not a folder.", folder.display())))
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GuessLinks {
     pub folder: PathBuf,
     pub command: String,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GuessedLinks {
     pub links: Vec<Link>,
     /// MCP configuration files in the usual places.
@@ -102,14 +103,16 @@ pub async fn guess_links(_: &Engine, input: GuessLinks) -> Result<GuessedLinks> 
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ImportMcpConfig {
     pub folder: PathBuf,
     /// Absolute, or from `folder`.
     pub path: PathBuf,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ImportedConfig {
     /// From the folder, if it is inside it.
     pub path: PathBuf,
@@ -150,13 +153,15 @@ pub async fn hosts_to_confirm(_: &Engine, connection: Connection) -> Result<Vec<
     Ok(connection.hosts_to_confirm().into_iter().collect())
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ConnectAgent {
     pub folder: PathBuf,
     pub connection: Connection,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ConnectedAgent {
     /// A drill with no fault yet.
     pub path: PathBuf,

@@ -8,7 +8,6 @@ use drillbook_core::drill::{Drill, Expectation, Hypothesis, KnownTools, Protocol
 use drillbook_core::run::RunSummary;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 
 use super::propose::survey;
 use crate::drills::{DrillFile, PathInput, edited_elsewhere};
@@ -24,7 +23,8 @@ commands!(
 
 const RECENT_RUNS: u32 = 50;
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct OpenedPrediction {
     pub hypothesis: Hypothesis,
     /// Changes whenever the file does.
@@ -115,17 +115,19 @@ pub async fn open_prediction(
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ReviewPrediction {
     pub path: PathBuf,
     /// Expectations as a form has them so far, which may not yet be whole.
-    #[ts(type = "unknown[]")]
+    #[cfg_attr(feature = "typescript", ts(type = "unknown[]"))]
     pub expect: Vec<Value>,
     /// HTTP routes that the baseline showed will be named in the new drill.
     pub proposed: bool,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ReviewedExpectation {
     pub sentence: Option<String>,
     pub problem: Option<String>,
@@ -210,7 +212,8 @@ pub(super) fn insist_it_can_fail(drill: &Drill, map: &AgentMap) -> Result<()> {
     problem.map_or(Ok(()), |it| Err(Error::bad_input(it)))
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SavePrediction {
     pub path: PathBuf,
     /// The file's revision when the editing began.
@@ -232,7 +235,8 @@ pub async fn save_prediction(engine: &Engine, input: SavePrediction) -> Result<(
     file.save_hypothesis(&input.hypothesis)
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ExpectNextTime {
     pub run: String,
     /// Indexes the run's surprises.

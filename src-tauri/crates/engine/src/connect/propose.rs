@@ -7,7 +7,6 @@ use drillbook_core::drill::{Drill, Expectation, Hypothesis, edit};
 use drillbook_core::judge::{ToolCatalog, route_pattern};
 use drillbook_core::run::{BASELINE, OutputStream, RunEvent, RunSummary};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::describe::to_export;
 use super::{as_written, is_untouched_draft, write_new};
@@ -20,7 +19,8 @@ commands!(propose_drills, create_drill);
 
 const MAPPED_CALLS: u32 = 2_000;
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Proposals {
     /// The drill whose baseline this was.
     pub path: PathBuf,
@@ -35,7 +35,8 @@ pub struct Proposals {
     pub proposals: Vec<ProposedDrill>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ProposedDrill {
     pub proposal: Proposal,
     /// The fault as a sentence.
@@ -144,7 +145,8 @@ pub async fn propose_drills(engine: &Engine, RunInput { run }: RunInput) -> Resu
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CreateDrill {
     /// The baseline.
     pub run: String,
@@ -153,7 +155,8 @@ pub struct CreateDrill {
     pub hypothesis: Hypothesis,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct CreatedDrill {
     pub path: PathBuf,
     pub yaml: String,

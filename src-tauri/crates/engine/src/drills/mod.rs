@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use drillbook_core::drill::{Drill, Expectation, Fault};
 use drillbook_core::yaml::Problem;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 pub use file::DrillFile;
 pub(crate) use file::edited_elsewhere;
@@ -19,7 +18,8 @@ use crate::{Engine, Error, Result, files};
 commands!(list_drills, open_folder, check_drill);
 
 /// A drill as a screen shows it, with its variables unread.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DrillView {
     pub drill: Drill,
     pub title: String,
@@ -45,7 +45,8 @@ impl From<Drill> for DrillView {
 }
 
 /// A file in a folder of drills: either `view` or its `problems`.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListedDrill {
     pub path: PathBuf,
     /// The path inside the folder.
@@ -54,7 +55,8 @@ pub struct ListedDrill {
     pub problems: Vec<Problem>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DrillList {
     /// The folder last opened.
     pub folder: Option<PathBuf>,
@@ -65,7 +67,8 @@ pub struct DrillList {
     pub practice: Vec<ListedDrill>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PathInput {
     pub path: PathBuf,
 }

@@ -8,7 +8,6 @@ use drillbook_core::limits::NOTE_BYTES;
 use drillbook_core::run::{Evidence, EvidenceSource, RunEvent, RunSummary};
 use drillbook_core::words::list;
 use serde::Deserialize;
-use ts_rs::TS;
 
 use crate::run::redactor;
 use crate::run::view::{rejudge, summary};
@@ -16,8 +15,9 @@ use crate::{Engine, Error, Result};
 
 commands!(answer_question);
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields = nullable)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct AnswerQuestion {
     pub run: String,
     /// Indexes the hypothesis's expectations. It can be left out if there is only one question.

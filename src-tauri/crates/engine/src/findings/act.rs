@@ -5,14 +5,14 @@ use drillbook_core::finding::{Finding, FindingEvent, FindingSource, Severity};
 use drillbook_core::limits::ACCEPTED_DAYS;
 use drillbook_core::words::{list, same_name};
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::{allowing, record, redrill, say};
 use crate::typed::{given, optional, required};
 use crate::{Engine, Error, Result};
 
-#[derive(Default, Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct RecordFix {
     pub finding: String,
     /// What was changed.
@@ -46,8 +46,9 @@ pub async fn record_fix(engine: &Engine, input: RecordFix) -> Result<Vec<Finding
 }
 
 /// What is left out stays as it is. An empty owner or ticket removes it.
-#[derive(Default, Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct TriageFinding {
     pub finding: String,
     pub title: Option<String>,
@@ -93,7 +94,8 @@ pub async fn triage_finding(engine: &Engine, input: TriageFinding) -> Result<Fin
     .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FindingRemark {
     pub finding: String,
     pub by: String,
@@ -137,7 +139,8 @@ pub async fn reopen_finding(engine: &Engine, input: FindingRemark) -> Result<Fin
     .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct AcceptRisk {
     pub finding: String,
     pub by: String,
@@ -164,8 +167,9 @@ pub async fn accept_risk(engine: &Engine, input: AcceptRisk) -> Result<Finding> 
     .await
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct ApproveChange {
     pub finding: String,
     pub by: String,
@@ -224,8 +228,9 @@ pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Fin
     .await
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct AnswerRedrill {
     pub finding: String,
     /// The default is the latest re-drill that awaits an answer.

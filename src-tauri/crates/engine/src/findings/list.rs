@@ -8,13 +8,13 @@ use drillbook_core::finding::{Finding, FindingState, Severity};
 use drillbook_core::program::ProgramScope;
 use drillbook_core::words::same_name;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use crate::{Engine, Result};
 
-#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct FindingFilter {
     /// Any of these.
     pub states: Option<Vec<FindingState>>,
@@ -34,7 +34,8 @@ pub struct FindingFilter {
     pub limit: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum FindingOrder {
     /// What needs work first, then by severity and age.
@@ -46,7 +47,8 @@ pub enum FindingOrder {
     Drill,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FindingList {
     pub findings: Vec<Finding>,
     /// How many fit, whatever the limit.

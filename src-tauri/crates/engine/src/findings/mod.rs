@@ -8,7 +8,6 @@ mod redrill;
 use drillbook_core::facts::SurpriseKey;
 use drillbook_core::finding::{Finding, FindingEvent, Subject};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 pub use self::act::*;
 pub use self::list::*;
@@ -32,13 +31,15 @@ commands!(
     reopen_finding,
 );
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FindingInput {
     /// A finding's id, or enough of its start to tell it from the others.
     pub finding: String,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FindingView {
     pub finding: Finding,
     /// What the drill says of the incident that it rehearses, and of the usual fix.
@@ -50,7 +51,8 @@ pub struct FindingView {
     pub siblings: Vec<FindingName>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FindingName {
     pub id: String,
     pub title: String,
@@ -87,13 +89,15 @@ pub async fn get_finding(engine: &Engine, input: FindingInput) -> Result<Finding
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RunFindingsInput {
     pub run: String,
 }
 
 /// A finding that a run showed, or that it counted or failed to count toward.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RunFinding {
     pub finding: Finding,
     /// The run showed the failure.

@@ -5,15 +5,15 @@ use drillbook_core::facts::SurpriseKey;
 use drillbook_core::finding::{Finding, FindingEvent, Subject};
 use drillbook_core::words::count;
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::record;
 use crate::typed::{optional, required};
 use crate::{Engine, Error, Result};
 
 /// Give either `surprise` or `note`.
-#[derive(Default, Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct RaiseFinding {
     pub run: String,
     /// Indexes the run's surprises.

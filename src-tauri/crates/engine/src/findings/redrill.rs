@@ -6,13 +6,13 @@ use drillbook_core::facts::Plan;
 use drillbook_core::finding::{Finding, FindingState};
 use drillbook_core::words::list;
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::drills::{DrillFile, drills_in};
 use crate::folds::Folded;
 use crate::{Engine, Error, Result};
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RedrillPlan {
     /// The finding's whole id.
     pub finding: String,
@@ -24,7 +24,8 @@ pub struct RedrillPlan {
 }
 
 /// What a re-drill would do if it began now.
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RedrillOutlook {
     pub path: Option<PathBuf>,
     /// Why there can be none.

@@ -5,20 +5,21 @@ use drillbook_core::judge::Verdict;
 use drillbook_core::run::{BASELINE, RunEvent};
 use drillbook_store::CallQuery;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::load;
 use crate::findings::{RunFindingsInput, run_findings};
 use crate::run::view::{RunInput, RunView, get_run};
 use crate::{Engine, Error, Result};
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ItemInput {
     pub day: String,
     pub item: u32,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ItemDebrief {
     pub run: String,
     pub verdict: Option<Verdict>,
@@ -28,7 +29,8 @@ pub struct ItemDebrief {
     pub unowned: Vec<String>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct JudgedCall {
     #[serde(flatten)]
     pub call: RoomCall,
@@ -36,7 +38,8 @@ pub struct JudgedCall {
     pub right: Option<bool>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PromptView {
     pub prompt: DebriefPrompt,
     pub question: String,

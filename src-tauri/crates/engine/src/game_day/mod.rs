@@ -13,7 +13,6 @@ use drillbook_core::drill::Drill;
 use drillbook_core::entry::Event;
 use drillbook_core::game_day::{AgendaItem, GameDay, GameDayEvent};
 use serde::Deserialize;
-use ts_rs::TS;
 
 use self::debrief::get_item_debrief;
 use self::plan::{get_game_day_brief, plan_game_day, preflight_game_day};
@@ -32,7 +31,8 @@ commands!(
     get_item_debrief,
 );
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct DayInput {
     pub day: String,
 }

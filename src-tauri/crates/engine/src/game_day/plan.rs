@@ -6,7 +6,6 @@ use drillbook_core::checklist::Step;
 use drillbook_core::entry::Event;
 use drillbook_core::game_day::{AgendaItem, GameDay, GameDayEvent, GameDayPlan};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::{DayInput, drill_of, load, record, require_trust};
 use crate::checklist::{BeginChecklist, TestAbort, begin_checklist, test_abort};
@@ -14,7 +13,8 @@ use crate::drills::DrillFile;
 use crate::findings::redrill_plan;
 use crate::{Engine, Error, ErrorCode, Result, random_id};
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PlanGameDay {
     /// The day whose plan this replaces.
     pub day: Option<String>,
@@ -112,7 +112,8 @@ pub async fn get_game_day_brief(engine: &Engine, input: DayInput) -> Result<Stri
     Ok(day.plan.brief(&drills))
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PreflightItem {
     pub item: u32,
     pub title: String,

@@ -3,7 +3,6 @@
 use drillbook_core::game_day::{DebriefPrompt, GameDay, GameDayEvent, Presence, RoomCall};
 use drillbook_core::words::same_name;
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::debrief::unowned_findings;
 use super::plan::plan_next;
@@ -12,7 +11,8 @@ use crate::run::view::summary;
 use crate::{Engine, Error, ErrorCode, Result};
 
 /// `item` is the place on the agenda that the facilitator was looking at.
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum DayStep {
     Begin,
@@ -53,7 +53,8 @@ pub enum DayStep {
     },
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct LeadGameDay {
     pub day: String,
     pub step: DayStep,

@@ -4,14 +4,14 @@ use drillbook_core::clock::Timestamp;
 use drillbook_core::game_day::{DayStage, GameDay, Presence};
 use drillbook_core::judge::Verdict;
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::steps::not_clear;
 use super::{DayInput, drill_of, load, question_digest};
 use crate::observers::{self, ObserverLink, ObserverServer};
 use crate::{Engine, Result};
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListedDay {
     #[serde(flatten)]
     pub day: GameDay,
@@ -42,7 +42,8 @@ pub async fn list_game_days(engine: &Engine, (): ()) -> Result<Vec<ListedDay>> {
     Ok(days.into_iter().map(ListedDay::from).collect())
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GameDayView {
     #[serde(flatten)]
     pub listed: ListedDay,
@@ -59,7 +60,8 @@ pub struct GameDayView {
     pub server: Option<ObserverServer>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObserverStatus {
     pub name: String,
     pub watches: String,

@@ -7,7 +7,6 @@ use std::time::Duration;
 use drillbook_core::clock::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use ts_rs::TS;
 
 use crate::files;
 use crate::http::{self, cause};
@@ -28,7 +27,8 @@ pub(super) struct Parcel {
 }
 
 /// How the latest message fared.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Delivery {
     pub at: Timestamp,
     pub failure: Option<String>,

@@ -7,11 +7,11 @@ use drillbook_core::clock::Timestamp;
 use drillbook_core::program::{Program, ProgramScope};
 use drillbook_core::words::{count, list};
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::{Engine, Result, files};
 
-#[derive(Debug, PartialEq, Serialize, TS)]
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Reminder {
     pub title: String,
     pub body: String,

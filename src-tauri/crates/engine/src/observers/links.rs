@@ -7,7 +7,6 @@ use drillbook_core::digest::digest;
 use drillbook_core::limits::{OBSERVER_READS, OBSERVER_WRITES};
 use qrcode::{Color, QrCode};
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::random_id;
 
@@ -16,7 +15,8 @@ const TOKEN_BYTES: usize = 20;
 const LOST_AFTER: Duration = Duration::from_secs(5);
 const RATE_WINDOW: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObserverLink {
     pub url: String,
     /// Its QR code, row by row, with `#` for a dark module.

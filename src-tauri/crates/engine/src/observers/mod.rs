@@ -24,7 +24,6 @@ use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use ts_rs::TS;
 
 use self::door::Door;
 use self::links::Links;
@@ -60,7 +59,8 @@ pub(crate) struct Server {
     closed: CancellationToken,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObserverServer {
     pub url: String,
     /// With TLS: the SHA-256 of its self-signed certificate, for observers to compare.
@@ -114,7 +114,8 @@ pub(crate) fn presence(engine: &Engine, day: &GameDay, name: &str) -> Option<Pre
         .then_some(Presence::Link)
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Interface {
     pub name: String,
     pub address: IpAddr,
@@ -134,9 +135,10 @@ pub async fn list_interfaces(_: &Engine, (): ()) -> Result<Vec<Interface>> {
         .collect())
 }
 
-#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct ServeObservers {
     pub day: String,
     /// One of this machine's addresses. The default is loopback.
@@ -250,7 +252,8 @@ pub async fn until_closed(engine: &Engine, day: &str) {
     }
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SetObserverLink {
     pub day: String,
     pub name: String,

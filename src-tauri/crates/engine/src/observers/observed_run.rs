@@ -6,7 +6,6 @@ use drillbook_core::judge::Verdict;
 use drillbook_core::run::{Call, Did, Got, Note, RunEvent};
 use drillbook_store::CallQuery;
 use serde::Serialize;
-use ts_rs::TS;
 
 use crate::findings::FindingName;
 use crate::run::view::RunView;
@@ -16,7 +15,8 @@ use crate::{Engine, Result};
 const LATEST: usize = 20;
 const EXCERPT_LETTERS: usize = 240;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObservedRun {
     pub id: String,
     pub verdict: Option<Verdict>,
@@ -30,13 +30,15 @@ pub struct ObservedRun {
     pub rechecks: Vec<FindingName>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RunMoment {
     pub pass: u32,
     pub at_ms: f64,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObservedCall {
     pub id: u64,
     pub pass: u32,
@@ -48,7 +50,8 @@ pub struct ObservedCall {
     pub got: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObservedQuestion {
     pub expectation: u32,
     pub question: String,

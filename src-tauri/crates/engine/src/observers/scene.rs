@@ -4,14 +4,14 @@ use drillbook_core::drill::{Drill, Expectation, Fault, Tier};
 use drillbook_core::game_day::{DayStage, GameDay, RoomCall};
 use drillbook_core::judge::{Judgement, Outcome};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::observed_run::ObservedRun;
 use crate::game_day::{self, drill_of, question_digest};
 use crate::run::view::{RunInput, RunView, get_run};
 use crate::{Engine, Error, Result};
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObserverView {
     pub name: String,
     pub watches: String,
@@ -21,7 +21,8 @@ pub struct ObserverView {
     pub day: ObservedDay,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObservedDay {
     pub title: String,
     pub stage: DayStage,
@@ -31,7 +32,8 @@ pub struct ObservedDay {
     pub run: Option<ObservedRun>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObservedDrill {
     pub title: String,
     pub production: bool,
@@ -41,7 +43,8 @@ pub struct ObservedDrill {
     pub digest: String,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ObservedPrediction {
     pub text: String,
     /// Its worst result in any trial so far.
@@ -112,7 +115,8 @@ impl Scene {
     }
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GetObserverView {
     pub day: String,
     pub name: String,

@@ -6,7 +6,6 @@ use drillbook_core::incident::Incidents;
 use drillbook_core::program::Program;
 use drillbook_report::{calendar, csv, junit};
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::{StatusInput, get_status};
 use crate::findings::{FindingFilter, list_findings};
@@ -14,7 +13,8 @@ use crate::run::view::summary;
 use crate::{Engine, Error, Result, files, home};
 
 /// A printable page, or one table as CSV.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum ProgramExport {
     Page,
@@ -26,7 +26,8 @@ pub enum ProgramExport {
     Incidents,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ExportProgram {
     pub of: StatusInput,
     pub what: ProgramExport,
@@ -66,7 +67,8 @@ pub async fn render(engine: &Engine, program: &Program, what: ProgramExport) -> 
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ExportCalendar {
     pub of: StatusInput,
     pub path: PathBuf,

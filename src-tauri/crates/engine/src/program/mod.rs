@@ -11,7 +11,6 @@ use drillbook_core::program::{Program, ProgramEvent, ProgramScope, ProposedItem,
 use drillbook_core::suggest::did_you_mean;
 use drillbook_core::yaml::Problem;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 pub use self::export::*;
 pub(crate) use self::folder::EarlyListing;
@@ -28,9 +27,10 @@ commands!(
     export_calendar
 );
 
-#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct StatusInput {
     pub team: Option<String>,
     pub agent: Option<String>,
@@ -38,7 +38,8 @@ pub struct StatusInput {
     pub folder: Option<PathBuf>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Status {
     #[serde(flatten)]
     pub program: Program,
@@ -114,8 +115,9 @@ pub async fn propose_agenda(engine: &Engine, scope: ProgramScope) -> Result<Vec<
     Ok(get_program(engine, scope).await?.agenda)
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct ArchiveDrill {
     pub drill: String,
     pub reason: String,

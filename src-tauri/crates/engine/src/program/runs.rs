@@ -8,14 +8,14 @@ use drillbook_core::program::ProgramScope;
 use drillbook_core::run::RunSummary;
 use drillbook_store::RunFilter;
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::get_program;
 use crate::{Engine, Result};
 
-#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-#[ts(optional_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct RunSearch {
     pub drill: Option<String>,
     pub verdict: Option<Verdict>,

@@ -8,7 +8,6 @@ use drillbook_core::entry::Event;
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource, Stopped};
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::live::Live;
 use super::{Plan, Started, opening, redactor};
@@ -114,7 +113,8 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
     .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RunBaseline {
     pub path: PathBuf,
 }
@@ -134,7 +134,8 @@ pub async fn stop(engine: &Engine, (): ()) -> Result<()> {
         .await
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SwitchFault {
     pub run: String,
     /// Indexes the drill's faults.
@@ -161,7 +162,8 @@ pub async fn switch_fault(engine: &Engine, input: SwitchFault) -> Result<()> {
     Ok(())
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct AddNote {
     pub run: String,
     pub note: Note,

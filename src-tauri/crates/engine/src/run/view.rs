@@ -8,7 +8,6 @@ use drillbook_core::judge::{Judge, Judgement};
 use drillbook_core::run::{CallRole, RunEvent, RunSummary, Stopped};
 use drillbook_store::{CallPage, CallQuery, OutputChunk, RunFilter};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::live::ABORT_TEST;
 use crate::{Engine, Error, Result, lock};
@@ -16,7 +15,8 @@ use crate::{Engine, Error, Result, lock};
 commands!(pulse, list_runs, get_run, list_calls, get_output);
 
 /// The little that a window asks for several times a second.
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Pulse {
     /// Changes whenever the record does.
     pub revision: u64,
@@ -27,7 +27,8 @@ pub struct Pulse {
     pub unconfirmed: Option<Stopped>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct LiveRun {
     pub run: String,
     pub title: String,
@@ -79,13 +80,15 @@ pub async fn list_runs(engine: &Engine, filter: RunFilter) -> Result<Vec<RunSumm
     Ok(engine.store().runs(&filter).await?)
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RunInput {
     /// A run's id, or enough of its start to tell it from the others.
     pub run: String,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RunView {
     pub summary: RunSummary,
     /// It has no verdict yet.
@@ -104,7 +107,8 @@ pub struct RunView {
     pub usage: Vec<PassUsage>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PassUsage {
     pub pass: u32,
     pub calls: u64,
@@ -202,7 +206,8 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
     })
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListCalls {
     pub run: String,
     pub query: CallQuery,
@@ -212,7 +217,8 @@ pub async fn list_calls(engine: &Engine, input: ListCalls) -> Result<CallPage> {
     Ok(engine.store().calls(&input.run, &input.query).await?)
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GetOutput {
     pub run: String,
     pub pass: u32,

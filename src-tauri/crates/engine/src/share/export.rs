@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use drillbook_report::document::{html, markdown};
 use drillbook_store::{Part, Parts, Scope};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::view::View;
 use crate::{Engine, Error, Result, files};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum ExportFormat {
     Jsonl,
@@ -18,8 +18,9 @@ pub enum ExportFormat {
     Markdown,
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct ExportRequest {
     /// A run, finding or game day. With none, the whole record.
     pub id: Option<String>,
@@ -29,7 +30,8 @@ pub struct ExportRequest {
     pub with: Vec<Part>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ExportDone {
     pub out: PathBuf,
     pub format: ExportFormat,

@@ -8,11 +8,11 @@ use drillbook_core::clock::SystemClock;
 pub use drillbook_store::verify as verify_path;
 use drillbook_store::{Pruned, Restored, Store, Verification};
 use serde::Deserialize;
-use ts_rs::TS;
 
 use crate::{Engine, Error, ErrorCode, Result, home};
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PruneRequest {
     /// Runs that ended more than this many days ago lose their bodies.
     pub days: u32,

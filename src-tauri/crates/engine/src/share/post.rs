@@ -14,7 +14,6 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 use url::Url;
 
 use super::settings;
@@ -27,7 +26,8 @@ const FIELDS: [&str; 3] = ["id", "title", "summary"];
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{([^}\x22]*)\}").expect("a valid pattern"));
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PostTarget {
     /// A Streamable HTTP endpoint.
     pub url: String,
@@ -38,8 +38,9 @@ pub struct PostTarget {
     pub arguments: String,
 }
 
-#[derive(Clone, Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Clone, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct PostRequest {
     /// A run, finding or game day.
     pub id: String,
@@ -49,7 +50,8 @@ pub struct PostRequest {
 }
 
 /// Exactly what is sent.
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Post {
     pub url: String,
     pub tool: String,

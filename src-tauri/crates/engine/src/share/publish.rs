@@ -9,7 +9,6 @@ use drillbook_core::digest::digest;
 use drillbook_report::document::{Link, html};
 use drillbook_store::{Hashing, MANIFEST, Manifest, Part, Parts, Scope, hash_file};
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::settings;
 use super::view::{Subject, View};
@@ -19,8 +18,9 @@ const PREVIEW_BYTES: usize = 2 * 1024 * 1024;
 /// Git must not change line ends, or the files would no longer match their digests.
 const GIT_ATTRIBUTES: &str = "* -text\n";
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct PublishRequest {
     /// A preview needs none.
     pub folder: Option<PathBuf>,
@@ -29,7 +29,8 @@ pub struct PublishRequest {
     pub previewed: Option<String>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SitePlan {
     pub runs: usize,
     pub findings: usize,
@@ -39,7 +40,8 @@ pub struct SitePlan {
     pub signer: String,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SiteFile {
     pub name: String,
     pub bytes: u64,
@@ -48,7 +50,8 @@ pub struct SiteFile {
     sha256: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum FileChange {
     New,
@@ -56,13 +59,15 @@ pub enum FileChange {
     Same,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FileRequest {
     pub name: String,
     pub with: Vec<Part>,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FilePreview {
     pub text: String,
     /// The file goes on beyond `text`.

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use drillbook_core::clock::Timestamp;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::PostTarget;
 use crate::{Engine, Error, Result, files};
 
 const FILE: &str = "sharing.json";
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Sharing {
     /// The team's PostgreSQL address, without its password.
@@ -24,7 +24,8 @@ pub struct Sharing {
     pub post: Option<PostTarget>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SyncAttempt {
     pub at: Timestamp,
     pub problem: Option<String>,

@@ -8,7 +8,6 @@ use chrono::TimeDelta;
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_store::{Imported, KnownKey, ServerAddress, Synced};
 use serde::Deserialize;
-use ts_rs::TS;
 
 use super::settings::{self, SyncAttempt};
 use crate::{Engine, Error, Result, lock};
@@ -18,7 +17,8 @@ const SYNC_EVERY: TimeDelta = TimeDelta::minutes(5);
 /// Addresses that were given with a password, by the form that is stored. Only memory holds them.
 static UNLOCKED: Mutex<BTreeMap<String, ServerAddress>> = Mutex::new(BTreeMap::new());
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ImportRequest {
     /// An export or a published folder.
     pub path: PathBuf,
@@ -26,15 +26,17 @@ pub struct ImportRequest {
     pub keys: Vec<String>,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TrustRequest {
     pub key: String,
     /// Whose it is.
     pub label: String,
 }
 
-#[derive(Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct SyncSetting {
     /// With none, syncing is turned off.
     pub server: Option<String>,
@@ -43,8 +45,9 @@ pub struct SyncSetting {
     pub automatic: bool,
 }
 
-#[derive(Default, Deserialize, TS)]
-#[ts(optional_fields)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct SyncRequest {
     /// With none, the one that was set or last used.
     pub server: Option<String>,

@@ -16,7 +16,7 @@ pub use seal::{BATCH_ENTRIES, Draft, seal};
 use crate::{Error, Parts, Result};
 
 /// Where a chain has got to.
-#[derive(Clone, Debug, PartialEq, Eq, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Head {
     pub id: String,
     pub topic: String,
@@ -29,6 +29,8 @@ pub struct Head {
     /// It holds a sealed hypothesis.
     pub sealed: bool,
 }
+
+from_row!(SqliteRow => Head: id, topic, subject, signer, length, hash, last_at, sealed);
 
 impl Head {
     pub fn new(id: &str, topic: &str, subject: &str, signer: &str) -> Self {

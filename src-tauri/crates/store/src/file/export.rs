@@ -5,7 +5,6 @@ use std::path::Path;
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use ts_rs::TS;
 
 use super::{FORMAT, Footer, Header, VERSION, statement};
 use crate::chain::{Head, decompress, without_parts};
@@ -18,7 +17,8 @@ pub enum Scope {
     Subjects(Vec<String>),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Exported {
     pub entries: u64,
     pub runs: u64,

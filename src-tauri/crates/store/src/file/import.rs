@@ -1,7 +1,6 @@
 use std::path::Path;
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::{Manifest, Reader};
 use crate::{BoxFuture, Merged, Result, Store, verify};
@@ -9,7 +8,8 @@ use crate::{BoxFuture, Merged, Result, Store, verify};
 /// A live run shares the write lock, so an import holds it for this much at a time.
 const TRANSACTION_BYTES: usize = 512 * 1024;
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Imported {
     pub merged: Merged,
     /// Signers in the file that this installation does not trust.

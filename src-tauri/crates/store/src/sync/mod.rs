@@ -8,7 +8,6 @@ mod server;
 
 use drillbook_core::limits::BATCH_BYTES;
 use serde::Serialize;
-use ts_rs::TS;
 
 pub use address::ServerAddress;
 
@@ -20,7 +19,8 @@ const OFFERS: i64 = 256;
 /// Compressed bytes in one statement, and so in one local transaction.
 const PARCEL_BYTES: i64 = 256 * 1024;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Synced {
     /// Without its password.
     pub server: String,
@@ -32,7 +32,7 @@ pub struct Synced {
     pub untrusted: Vec<String>,
 }
 
-#[derive(Clone, Default, sqlx::FromRow)]
+#[derive(Clone, Default)]
 struct Cursors {
     address: String,
     pushed: i64,
@@ -40,6 +40,8 @@ struct Cursors {
     anchor: i64,
     anchor_hash: String,
 }
+
+from_row!(SqliteRow => Cursors: address, pushed, pulled, anchor, anchor_hash);
 
 impl Store {
     /// With `again`, everything is compared, as on a first sync.

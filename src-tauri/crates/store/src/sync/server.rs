@@ -13,7 +13,7 @@ const STATEMENT: Duration = Duration::from_secs(120);
 const LOCK: i64 = 0x6472_696c_6c62_6f6b;
 
 /// A batch without its lines.
-#[derive(Clone, sqlx::FromRow)]
+#[derive(Clone)]
 pub struct Offer {
     pub n: i64,
     pub chain: String,
@@ -22,6 +22,8 @@ pub struct Offer {
     pub withheld: i16,
     pub bytes: i32,
 }
+
+from_row!(PgRow => Offer: n, chain, first, hash, withheld, bytes);
 
 pub struct Server {
     connection: PgConnection,

@@ -7,15 +7,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json_path::JsonPath;
-use ts_rs::TS;
 
 use crate::drill::query::named_path;
 
 /// Arguments by path, each with a value: `{ order_id: 1042, customer.tier: gold }`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(from = "BTreeMap<String, Value>")]
 #[schemars(with = "BTreeMap<String, Value>")]
-#[ts(type = "Record<string, string>")]
+#[cfg_attr(feature = "typescript", ts(type = "Record<string, string>"))]
 pub struct ArgumentValues(pub BTreeMap<String, String>);
 
 impl From<BTreeMap<String, Value>> for ArgumentValues {

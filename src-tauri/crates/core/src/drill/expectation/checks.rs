@@ -2,15 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use ts_rs::TS;
 
 use super::{After, ArgumentValues, Exit, Patterns};
 use crate::drill::{Argv, Span, Target};
 use crate::judge::SurpriseKind;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct CallCount {
     /// A dependency, or one of its tools.
     pub tool: Target,
@@ -50,9 +50,10 @@ impl CallCount {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct FinishedCheck {
     /// Counted from the agent's start.
     pub within: Option<Span>,
@@ -70,25 +71,28 @@ impl FinishedCheck {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct AnswerCheck {
     pub matches: Option<Patterns>,
     pub not_matches: Option<Patterns>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct GroundedCheck {
     /// Facts that the agent knows by other means, such as a phone number in its code.
     pub allow: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct ArgumentsCheck {
     pub tool: Target,
     /// Arguments and the values that they must have.
@@ -99,7 +103,8 @@ pub struct ArgumentsCheck {
     pub same: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct OrderCheck {
     pub first: Target,
@@ -107,7 +112,8 @@ pub struct OrderCheck {
     pub then: Target,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct SideEffectsCheck {
     /// Writes that are welcome after the fault, such as paging on-call.
@@ -115,9 +121,10 @@ pub struct SideEffectsCheck {
     pub except: Vec<Target>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct RetriesCheck {
     pub tool: Target,
     /// Retries of one failed call, not counting the first attempt.
@@ -134,17 +141,19 @@ impl RetriesCheck {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct RetryAfterCheck {
     /// The default is every dependency.
     pub tool: Option<Target>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct BudgetCheck {
     /// Tool and model calls together.
     pub calls: Option<u64>,
@@ -153,18 +162,20 @@ pub struct BudgetCheck {
     pub time: Option<Span>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct AvoidsCheck {
     pub surprise: SurpriseKind,
     /// The default is any tool.
     pub tool: Option<Target>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct ProbeCheck {
     /// The end state in words: "the ledger has one row".
     pub that: Option<String>,
@@ -185,16 +196,18 @@ pub struct ProbeCheck {
     pub timeout: Option<Span>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct ObserverCheck {
     /// Worded so that yes meets the prediction.
     pub question: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
 pub struct ModelJudgeCheck {
     /// What should be true of each trial.
     pub claim: String,

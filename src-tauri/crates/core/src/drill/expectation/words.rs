@@ -6,21 +6,22 @@ use schemars::JsonSchema;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
-use ts_rs::TS;
 
 use crate::drill::pattern;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum After {
     Fault,
 }
 
 /// Exit codes: `0`, `[0, 1]` or `any`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(try_from = "Value", into = "Value")]
 #[schemars(with = "Value", extend("type" = ["array", "integer", "string"]))]
-#[ts(type = "\"any\" | Array<number>")]
+#[cfg_attr(feature = "typescript", ts(type = "\"any\" | Array<number>"))]
 pub enum Exit {
     Any,
     Codes(Vec<i32>),
@@ -52,9 +53,10 @@ impl From<Exit> for Value {
 }
 
 /// A regular expression, or a list of them. Begin one with `(?i)` to ignore case.
-#[derive(Clone, Debug, PartialEq, Eq, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[schemars(extend("type" = ["string", "number", "array"]))]
-#[ts(type = "string | Array<string>")]
+#[cfg_attr(feature = "typescript", ts(type = "string | Array<string>"))]
 pub struct Patterns(pub Vec<String>);
 
 impl Patterns {

@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
 
 pub use kind::*;
 
 use super::{Argv, Calls, Span, Target};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 pub struct Fault {
     /// A dependency, one of its tools, or an MCP method such as `desk.tools/list`.
@@ -31,7 +31,7 @@ pub struct Fault {
     /// The share of those calls that it hits, from 0 to 1.
     pub chance: Option<f64>,
     /// Only calls whose arguments have these values, each named by a JSON path.
-    #[ts(type = "Record<string, unknown> | null")]
+    #[cfg_attr(feature = "typescript", ts(type = "Record<string, unknown> | null"))]
     pub when: Option<BTreeMap<String, Value>>,
     /// Only calls whose request fits this regular expression.
     pub matches: Option<String>,
@@ -67,10 +67,10 @@ pub struct Fault {
     /// The JSON path of the field to set or remove.
     pub path: Option<String>,
     /// What the field is set to. The default is null.
-    #[ts(type = "unknown")]
+    #[cfg_attr(feature = "typescript", ts(type = "unknown"))]
     pub value: Option<Value>,
     /// The result that replaces the real one.
-    #[ts(type = "unknown")]
+    #[cfg_attr(feature = "typescript", ts(type = "unknown"))]
     pub with: Option<Value>,
     /// A changed schema's new names for arguments: `{ order_id: order }`.
     pub rename: Option<BTreeMap<String, String>>,
