@@ -24,6 +24,7 @@ pub struct Offer {
 }
 
 from_row!(PgRow => Offer: n, chain, first, hash, withheld, bytes);
+from_row!(SqliteRow => Offer: n, chain, first, hash, withheld, bytes);
 
 pub struct Server {
     connection: PgConnection,
