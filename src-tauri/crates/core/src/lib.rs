@@ -12,6 +12,7 @@ pub mod finding;
 pub mod game_day;
 pub mod grounding;
 pub mod incident;
+pub mod json;
 pub mod judge;
 pub mod limits;
 pub mod production;

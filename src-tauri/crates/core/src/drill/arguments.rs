@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use serde_json_path::JsonPath;
 
-use crate::drill::query::named_path;
+use super::query::named_path;
+use crate::json;
+use crate::run::Call;
 
 /// Arguments by path, each with a value: `{ order_id: 1042, customer.tier: gold }`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -35,29 +37,175 @@ impl ArgumentValues {
     }
 }
 
-/// `order_id`, `customer.tier`, `items[0].sku`, or any JSONPath that begins with `$`.
+/// All that a call asks for: its body, its query and the headers that were kept.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Arguments {
+    /// The body as JSON, with a form's or a query's fields as an object.
+    pub fields: Value,
+    /// By lower-case name.
+    pub headers: BTreeMap<String, String>,
+    /// There is a body, and it is neither JSON nor a form.
+    pub unparsed: bool,
+}
+
+impl Arguments {
+    pub fn read(body: &str, query: Option<&str>, headers: &BTreeMap<String, String>) -> Self {
+        let is_form = body.contains('=') && !body.trim_end().contains([' ', '\n', '{', '<', '\0']);
+        let parsed = match body.trim() {
+            "" => Some(Value::Null),
+            body => json::read(body).or_else(|| is_form.then(|| form(body).into())),
+        };
+        let unparsed = parsed.is_none();
+        let mut fields = parsed.unwrap_or_default();
+        if let Some(query) = query.filter(|_| fields.is_object() || fields.is_null()) {
+            for (name, value) in form(query) {
+                // A name that is in both places keeps both values: the tool may read either.
+                let name = if fields.get(&name).is_some() {
+                    format!("?{name}")
+                } else {
+                    name
+                };
+                fields[name] = value;
+            }
+        }
+        Self {
+            fields,
+            headers: headers.clone(),
+            unparsed,
+        }
+    }
+
+    pub fn of(call: &Call) -> Self {
+        let in_route = || Some(call.route.as_deref()?.split_once('?')?.1);
+        Self::read(
+            &call.request,
+            call.query.as_deref().or_else(in_route),
+            &call.headers,
+        )
+    }
+}
+
+impl From<Value> for Arguments {
+    fn from(fields: Value) -> Self {
+        Self {
+            fields,
+            ..Self::default()
+        }
+    }
+}
+
+/// A name that is repeated gives a list.
+fn form(text: &str) -> Map<String, Value> {
+    let mut values = BTreeMap::<String, Vec<Value>>::new();
+    for (name, value) in url::form_urlencoded::parse(text.as_bytes()).into_owned() {
+        values.entry(name).or_default().push(value.into());
+    }
+    let one_or_all = |mut all: Vec<Value>| {
+        if all.len() == 1 {
+            all.remove(0)
+        } else {
+            all.into()
+        }
+    };
+    values
+        .into_iter()
+        .map(|(name, all)| (name, one_or_all(all)))
+        .collect()
+}
+
+/// `order_id`, `customer.tier`, `items[0].sku`, a JSONPath that begins with `$`, or `header:NAME`.
 #[derive(Clone, Debug)]
 pub struct ArgumentPath {
     pub written: String,
-    query: JsonPath,
+    place: Place,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    Field(JsonPath),
+    Header(String),
 }
 
 impl ArgumentPath {
     pub fn parse(written: &str) -> Result<Self, String> {
+        Self::parse_with(written, named_path)
+    }
+
+    pub(super) fn parse_with(
+        written: &str,
+        field: fn(&str) -> Result<JsonPath, String>,
+    ) -> Result<Self, String> {
+        let written = written.trim();
+        let is_token = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
+        let place = match written.split_once(':') {
+            Some((word, name)) if word.eq_ignore_ascii_case("header") => match name.trim() {
+                name if !name.is_empty() && name.chars().all(is_token) => {
+                    Place::Header(name.to_ascii_lowercase())
+                }
+                _ => {
+                    let written = excerpt(written, 80);
+                    return Err(format!(
+                        "`{written}` names no header; write one like `header:Idempotency-Key`"
+                    ));
+                }
+            },
+            _ => Place::Field(field(written)?),
+        };
         Ok(Self {
-            written: written.trim().into(),
-            query: named_path(written)?,
+            written: written.into(),
+            place,
         })
     }
 
-    /// The value as text. `None` if it is absent or null.
-    pub fn read<'a>(&self, arguments: &'a Value) -> Option<Cow<'a, str>> {
-        let found = self
-            .query
-            .query(arguments)
-            .first()
-            .or_else(|| arguments.get(&self.written));
-        found.filter(|value| !value.is_null()).map(plain)
+    /// The header that it names, in lower case.
+    pub fn header(&self) -> Option<&str> {
+        match &self.place {
+            Place::Header(name) => Some(name),
+            Place::Field(_) => None,
+        }
+    }
+
+    /// The first value in a JSON document, as text. `None` if it is absent or null.
+    pub fn read<'a>(&self, document: &'a Value) -> Option<Cow<'a, str>> {
+        self.among(document)
+            .into_iter()
+            .find(|value| !value.is_null())
+            .map(plain)
+    }
+
+    /// Every value that it names, as text. A null is `null`.
+    pub fn values<'a>(&self, arguments: &'a Arguments) -> Vec<Cow<'a, str>> {
+        match &self.place {
+            Place::Header(name) => arguments
+                .headers
+                .get(name)
+                .map(Cow::from)
+                .into_iter()
+                .collect(),
+            Place::Field(_) => self
+                .among(&arguments.fields)
+                .into_iter()
+                .map(plain)
+                .collect(),
+        }
+    }
+
+    fn among<'a>(&self, document: &'a Value) -> Vec<&'a Value> {
+        let Place::Field(query) = &self.place else {
+            return vec![];
+        };
+        let mut found = query.query(document).all();
+        let name = self.written.trim_start_matches("$.");
+        if found.is_empty() {
+            // A form spells `metadata.order` as `metadata[order]`.
+            let in_form = || {
+                let (first, rest) = name.split_once('.')?;
+                document.get(format!("{first}[{}]", rest.replace('.', "][")))
+            };
+            found.extend(document.get(name).or_else(in_form));
+        }
+        found.extend(document.get(format!("?{name}")));
+        found
     }
 }
 
@@ -113,6 +261,20 @@ mod tests {
         assert_eq!(read("x.y").as_deref(), Some("true"));
         assert_eq!(read("no"), None);
         assert!(ArgumentPath::parse("$[").is_err());
+    }
+
+    #[test]
+    fn arguments_are_found_in_a_form_a_query_and_a_header() {
+        let headers = [("idempotency-key".into(), "k".into())].into();
+        let form = Arguments::read("metadata[order]=7&n=1", Some("n=2&page=3"), &headers);
+        let values = |path| ArgumentPath::parse(path).unwrap().values(&form);
+        assert_eq!(values("metadata.order"), ["7"]);
+        assert_eq!(values("n"), ["1", "2"]);
+        assert_eq!(values("$.page"), ["3"]);
+        assert_eq!(values("Header: Idempotency-Key"), ["k"]);
+        assert!(!form.unparsed);
+        assert!(Arguments::read("<order id=\"7\"/>", None, &headers).unparsed);
+        assert!(ArgumentPath::parse("header:").is_err());
     }
 
     #[test]

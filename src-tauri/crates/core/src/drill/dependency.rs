@@ -4,10 +4,11 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::placeholder::is_unread;
 use super::probe::is_web_address;
-use super::{Argv, Flaw};
+use super::{Argv, Conditions, Flaw};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -61,6 +62,10 @@ pub struct Dependency {
     /// Tools that change nothing, likewise.
     #[serde(default)]
     pub reads: Vec<String>,
+    /// A reply that has these values is a failure, whatever its status: `{ $.ok: false }`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional, type = "Record<string, unknown>"))]
+    pub failed_when: Option<BTreeMap<String, Value>>,
 }
 
 impl Dependency {
@@ -99,6 +104,18 @@ impl Dependency {
                     format!("`{key}` goes only with {reason}; remove it"),
                 ));
             }
+        }
+        if let Some(values) = &self.failed_when {
+            let problem = match Conditions::new(values) {
+                _ if self.protocol == Protocol::Tcp => {
+                    Some("raw TCP has no replies to read; remove it".into())
+                }
+                Ok(conditions) if conditions.headers().next().is_some() => {
+                    Some("this reads the reply's body; name a field like `$.ok`".into())
+                }
+                parsed => parsed.err(),
+            };
+            flaws.extend(problem.map(|message| Flaw::new("failed_when", message)));
         }
         for (name, route) in self.tools.iter().filter(|(_, route)| !is_unread(route)) {
             let flaw = |message| Flaw::new(format!("tools.{name}"), message);

@@ -3,6 +3,8 @@
 //! These types avoid `flatten` and `untagged`, which would cost errors their line numbers.
 
 mod agent;
+mod arguments;
+mod conditions;
 mod dependency;
 pub mod edit;
 mod environment;
@@ -20,12 +22,14 @@ mod tests;
 mod validate;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use agent::*;
+pub use arguments::*;
+pub use conditions::*;
 pub use dependency::*;
 pub use environment::*;
 pub use expectation::*;
@@ -83,6 +87,22 @@ pub struct Drill {
 impl Drill {
     pub fn title(&self) -> &str {
         self.title.as_deref().unwrap_or(&self.id)
+    }
+
+    /// The request headers that its checks and faults read, in lower case.
+    pub fn named_headers(&self) -> BTreeSet<String> {
+        let in_faults = self
+            .faults
+            .iter()
+            .flat_map(|fault| fault.when.iter().flatten());
+        let in_checks = self
+            .expectations()
+            .iter()
+            .flat_map(Expectation::argument_paths);
+        let paths = in_faults.map(|(path, _)| path).chain(in_checks);
+        paths
+            .filter_map(|path| Some(ArgumentPath::parse(path).ok()?.header()?.to_owned()))
+            .collect()
     }
 
     pub fn expectations(&self) -> &[Expectation] {

@@ -1,6 +1,10 @@
 //! One call from the agent: what the tool did, and apart from that, what the agent got.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+
+use super::BlindSpotKind;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -39,6 +43,25 @@ pub struct Call {
     /// It passed through whole but was too large to read, or to keep whole.
     pub oversized: bool,
     pub model: Option<ModelExchange>,
+    /// The query of a request that also has a body. With no body, the query is the `request`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+    /// By lower-case name: idempotency keys, and the headers that the drill names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    /// The tool said that it only repeated its reply to an earlier call with the same key.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replayed: bool,
+    /// The function in the agent that made this call, which is recorded as a call too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrapper: Option<u64>,
+    /// For a function in the agent: the calls that it made on the wire. They are one action with
+    /// it, and the action is counted at the wire.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wrapped: Vec<u64>,
+    /// What the proxy could not see or read of it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<BlindSpotKind>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,12 +6,14 @@
 //! Bodies, names, notes and hosts can be detached from the record, so each field that holds one
 //! has a default.
 
+mod blind_spot;
 mod call;
 mod stop;
 pub mod summary;
 
 use serde::{Deserialize, Serialize};
 
+pub use blind_spot::*;
 pub use call::*;
 pub use stop::*;
 pub use summary::RunSummary;
@@ -63,6 +65,16 @@ pub enum RunEvent {
         at_ms: f64,
         #[serde(default)]
         text: String,
+    },
+    /// A blind spot that belongs to no one call. It comes before its pass ends.
+    Unseen {
+        pass: u32,
+        spot: BlindSpotKind,
+        /// With none, it is about the agent as a whole.
+        dependency: Option<String>,
+        /// What was noticed, as a sentence. With none, the kind's own words are used.
+        #[serde(default)]
+        detail: String,
     },
     PassEnded(PassEnded),
     Evidence(Evidence),

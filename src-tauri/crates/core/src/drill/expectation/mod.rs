@@ -1,6 +1,5 @@
 //! A hypothesis, and the checks that make it executable.
 
-mod arguments;
 mod checks;
 mod flaws;
 mod sentence;
@@ -12,12 +11,11 @@ mod words;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use arguments::*;
 pub use checks::*;
 pub use vacuous::{KnownTools, is_plumbing};
 pub use words::*;
 
-use super::Target;
+use super::{ArgumentPath, ArgumentValues, Target, excerpt, plain};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -85,6 +83,21 @@ impl Expectation {
             Self::Probe(_) => "probe",
             Self::Observer(_) => "observer",
             Self::ModelJudge(_) => "model_judge",
+        }
+    }
+
+    /// The arguments that it names.
+    pub fn argument_paths(&self) -> Vec<&String> {
+        let keys = |values| ArgumentValues::each(values).map(|(path, _)| path);
+        match self {
+            Self::Called(count) | Self::Executed(count) => {
+                keys(&count.with).chain(&count.distinct_by).collect()
+            }
+            Self::Arguments(check) => keys(&check.equal)
+                .chain(keys(&check.matches))
+                .chain(check.same.iter().flatten())
+                .collect(),
+            _ => vec![],
         }
     }
 

@@ -218,8 +218,8 @@ impl Fault {
         if self.when.is_some() && subject == Subject::Tcp {
             return Err(Flaw::new("when", "raw TCP has no arguments; use `matches`"));
         }
-        for path in self.when.iter().flat_map(|values| values.keys()) {
-            field_path(path).map_err(|message| Flaw::new("when", message))?;
+        if let Some(values) = &self.when {
+            crate::drill::Conditions::new(values).map_err(|message| Flaw::new("when", message))?;
         }
         if let Some(source) = &self.matches {
             pattern(source).map_err(|message| Flaw::new("matches", message))?;
