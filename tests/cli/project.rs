@@ -11,16 +11,19 @@ use serde_json::Value;
 use crate::support::{Ran, Sandbox, repository};
 
 /// Each package, and the others that it may depend on.
-const LAYERS: [(&str, &[&str]); 9] = [
+const LAYERS: [(&str, &[&str]); 10] = [
     ("core", &[]),
     ("guard", &[]),
     ("practice", &[]),
     ("proxy", &["core"]),
     ("store", &["core"]),
     ("report", &["core"]),
+    ("runner", &["core", "guard", "proxy"]),
     (
         "engine",
-        &["core", "guard", "practice", "proxy", "store", "report"],
+        &[
+            "core", "guard", "practice", "proxy", "runner", "store", "report",
+        ],
     ),
     ("drillbook", &["core", "engine"]),
     ("desktop", &["core", "engine"]),

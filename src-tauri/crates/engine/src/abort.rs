@@ -8,8 +8,8 @@ use drillbook_core::redact::Redactor;
 use drillbook_core::run::StopCause;
 use serde::Serialize;
 
-use crate::staging::CHECK;
-use crate::{Engine, Error, ErrorCode, Result};
+use crate::{Engine, Error, Result};
+use drillbook_runner::staging::CHECK;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Aborted {
@@ -86,11 +86,7 @@ pub fn insist_confirmed(aborted: &[Aborted]) -> Result<()> {
 }
 
 pub(crate) fn unconfirmed(left: &[String]) -> Error {
-    let lines: String = left.iter().map(|it| format!("\n- {it}")).collect();
-    Error::new(
-        ErrorCode::StopUnconfirmed,
-        format!("THE STOP IS NOT CONFIRMED. Left behind:{lines}"),
-    )
+    drillbook_runner::Error::unconfirmed(left).into()
 }
 
 impl Engine {

@@ -119,3 +119,24 @@ impl From<drillbook_store::Error> for Error {
         Self::new(code, error.to_string())
     }
 }
+
+impl From<drillbook_runner::Error> for Error {
+    fn from(error: drillbook_runner::Error) -> Self {
+        use drillbook_runner::ErrorKind;
+        let code = match error.kind {
+            ErrorKind::Setup => ErrorCode::Setup,
+            ErrorKind::Held => ErrorCode::Refused,
+            ErrorKind::Stopped => ErrorCode::Aborted,
+            ErrorKind::StopUnconfirmed => ErrorCode::StopUnconfirmed,
+            ErrorKind::Io => ErrorCode::Io,
+            ErrorKind::Record => ErrorCode::Record,
+        };
+        Self::new(code, error.message)
+    }
+}
+
+impl From<drillbook_guard::StartError> for Error {
+    fn from(error: drillbook_guard::StartError) -> Self {
+        drillbook_runner::Error::from(error).into()
+    }
+}

@@ -1,28 +1,12 @@
 //! Reading the files that people type, and replacing them safely.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use drillbook_core::limits::FILE_BYTES;
-use drillbook_core::text::decode;
+pub(crate) use drillbook_runner::files::read_text;
 
 use crate::{Error, Result};
-
-/// The file's text. The error completes a sentence that starts with its name.
-pub(crate) fn read_text(path: &Path) -> Result<String, String> {
-    let explain = |error: std::io::Error| match error.kind() {
-        ErrorKind::NotFound => "does not exist".to_owned(),
-        ErrorKind::IsADirectory => "is a folder, not a file".to_owned(),
-        _ => format!("cannot be read ({error})"),
-    };
-    let mut bytes = Vec::new();
-    let file = File::open(path).map_err(explain)?;
-    file.take(FILE_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(explain)?;
-    decode(&bytes)
-}
 
 /// Writes the whole file or, if anything fails, leaves the old one as it was. A new file is for its
 /// owner alone.

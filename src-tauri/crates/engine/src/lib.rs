@@ -6,10 +6,10 @@ pub mod api;
 pub mod abort;
 pub mod checklist;
 pub mod comparison;
+mod compat;
 pub mod connect;
 pub mod doctor;
 pub mod drills;
-mod errand;
 mod error;
 pub mod evidence;
 pub mod files;
@@ -29,7 +29,6 @@ mod recovery;
 pub mod run;
 pub mod settings;
 pub mod share;
-pub mod staging;
 pub mod timeline;
 mod typed;
 pub mod welcome;
@@ -39,9 +38,11 @@ use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use drillbook_core::clock::{Clock, SystemClock, Timestamp};
-use drillbook_core::run::Stopped;
+use drillbook_runner::ActiveRuns;
 use drillbook_store::Store;
 
+pub use compat::*;
+pub use drillbook_runner::random_id;
 pub use drillbook_store::{CallQuery, RunFilter};
 pub use error::{Error, ErrorCode, Result};
 
@@ -51,7 +52,7 @@ pub fn hidden_main() -> Option<ExitCode> {
     drillbook_guard::hidden_main()
         .or_else(drillbook_proxy::hidden_main)
         .or_else(drillbook_practice::hidden_main)
-        .or_else(errand::hidden_main)
+        .or_else(drillbook_runner::hidden_main)
         .or_else(notify::hidden_main)
 }
 
@@ -63,6 +64,7 @@ struct Shared {
     clock: Arc<dyn Clock>,
     store: Store,
     folds: folds::Folds,
+    runs: ActiveRuns,
     session: Session,
 }
 
@@ -70,12 +72,9 @@ struct Shared {
 #[derive(Default)]
 struct Session {
     walks: checklist::Walks,
-    live: run::live::LiveRuns,
     observers: observers::Slot,
     followers: run::view::Followers,
     early_listing: program::EarlyListing,
-    /// The latest stop that could not be confirmed.
-    unconfirmed: Mutex<Option<Stopped>>,
 }
 
 impl Engine {
@@ -88,6 +87,7 @@ impl Engine {
         let home = home::create(&home)?;
         let store = Store::open(&home, clock.clone()).await?;
         let engine = Self(Arc::new(Shared {
+            runs: ActiveRuns::new(home.clone()),
             home,
             clock,
             store,
@@ -106,16 +106,13 @@ impl Engine {
         &self.0.store
     }
 
+    pub(crate) fn active_runs(&self) -> &ActiveRuns {
+        &self.0.runs
+    }
+
     pub fn now(&self) -> Timestamp {
         self.0.clock.now()
     }
-}
-
-/// `bytes` random bytes, in hex.
-pub fn random_id(bytes: usize) -> String {
-    let mut id = vec![0; bytes];
-    getrandom::fill(&mut id).expect("the system has a source of randomness");
-    hex::encode(id)
 }
 
 /// A panic elsewhere must not take the stop with it.

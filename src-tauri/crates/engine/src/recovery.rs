@@ -7,9 +7,9 @@ use std::time::Duration;
 use drillbook_core::run::{RunEvent, StopCause, StopSource, Stopped};
 use drillbook_guard::Abandoned;
 
-use crate::run::live::outside_cause;
 use crate::run::view::rejudge;
 use crate::{Engine, Result, Shared};
+use drillbook_runner::outside_cause;
 
 /// How often an open window looks for a run that has died in another process.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -41,7 +41,9 @@ async fn recover_abandoned(engine: &Engine) {
             .collect::<Vec<_>>()
     });
     for (stopped, run) in cleaned.await.unwrap_or_default() {
-        stopped.iter().for_each(|it| engine.note_stop(it));
+        stopped
+            .iter()
+            .for_each(|it| engine.active_runs().note_stop(it));
         let unconfirmed = || Stopped {
             confirmed: false,
             left: run.owed(),

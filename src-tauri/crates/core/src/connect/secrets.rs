@@ -9,7 +9,7 @@ use super::variable_name;
 use crate::redact::{Redactor, could_be_secret, is_secret_name};
 
 /// The values that were moved out, by the name of their variable.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Secrets(pub BTreeMap<String, String>);
 
 static URL_PART: LazyLock<Regex> = LazyLock::new(|| {

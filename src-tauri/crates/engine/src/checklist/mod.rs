@@ -1,6 +1,5 @@
 //! Opens a drill's checklist, and keeps it up to date with its file and the record.
 
-mod abort_test;
 mod steps;
 mod unattended;
 mod unlock;

@@ -3,11 +3,10 @@
 use drillbook_core::checklist::{AbortTest, Observer, StagingEvidence, Step};
 use drillbook_core::drill::Hypothesis;
 use drillbook_core::limits::NOTE_BYTES;
+use drillbook_runner::abort_test;
 use serde::Deserialize;
 
-use super::{
-    AbortPhase, ChecklistInput, ChecklistView, abort_test, get_checklist, insist, with_walk,
-};
+use super::{AbortPhase, ChecklistInput, ChecklistView, get_checklist, insist, with_walk};
 use crate::drills::{DrillFile, edited_elsewhere};
 use crate::{Engine, Error, ErrorCode, Result, lock, run};
 
@@ -18,7 +17,7 @@ pub(crate) async fn staging_evidence(engine: &Engine, file: &DrillFile) -> Vec<S
         detail: redactor.text(&it.detail),
         ..it
     };
-    crate::staging::check(engine.home(), &file.drill, file.folder())
+    drillbook_runner::staging::check(engine.home(), &file.drill, file.folder())
         .await
         .into_iter()
         .map(redact)
@@ -177,11 +176,18 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
         walk.checklist.report.abort_test = None;
         walk.file.clone()
     };
+    let setup = run::setup(&file.drill, file.folder());
     let on_hold =
         |call: &str| lock(&walk).abort_phase = Some(AbortPhase::Holding { call: call.into() });
-    let made = abort_test::make(engine, &file, input.by_hand, on_hold).await;
-    let made = made.map_err(|error| run::redacted(&file.drill, error));
-    let (mut test, tools) = made.clone().unwrap_or_else(|error| {
+    let made = abort_test::make(
+        engine.active_runs(),
+        &*engine.0.clock,
+        &setup,
+        input.by_hand,
+        on_hold,
+    )
+    .await;
+    let (test, tools) = made.clone().unwrap_or_else(|error| {
         let failure = Some(error.message);
         (
             AbortTest {
@@ -193,7 +199,6 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
             Default::default(),
         )
     });
-    test.failure = test.failure.map(|it| run::redactor(&file.drill).text(&it));
     {
         let mut walk = lock(&walk);
         walk.abort_phase = None;

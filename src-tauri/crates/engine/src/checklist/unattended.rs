@@ -7,7 +7,6 @@ use super::{
     check_staging, insist, make_abort_test, open, seal_and_start, set_observers,
 };
 use crate::run::Started;
-use crate::run::live::{Live, stopped_early};
 use crate::{Engine, Result};
 
 /// Takes each step, tells `on_step` how it went, and starts the run if none refused.
@@ -27,7 +26,9 @@ pub async fn walk_through(
     )
     .await?;
     // Live from here on, so that a stop between two steps is not missed.
-    let live = Live::start(engine, engine.new_run_id(), &view.view.drill)?;
+    let control = engine
+        .active_runs()
+        .start(engine.new_run_id(), &view.view.drill)?;
 
     let staging = check_staging(
         engine,
@@ -35,7 +36,7 @@ pub async fn walk_through(
             checklist: checklist.clone(),
         },
     );
-    let view = live.unless_stopped(staging).await?;
+    let view = control.unless_stopped(staging).await?;
     for step in [Step::Staging, Step::Hypothesis, Step::Observers] {
         on_step(step, &view);
     }
@@ -49,13 +50,13 @@ pub async fn walk_through(
         },
     );
     let tested = tested.await?;
-    if let Some(cause) = live.cause() {
-        return Err(stopped_early(&cause));
+    if let Some(cause) = control.cause() {
+        return Err(drillbook_runner::Error::stopped_early(&cause).into());
     }
     on_step(Step::AbortTest, &tested);
     seal_and_start(
         engine,
-        live,
+        control,
         UnlockInput {
             checklist,
             digest: view.digest,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{ChecklistInput, get_checklist, insist, with_walk};
-use crate::run::live::Live;
-use crate::run::{self, Plan, Started};
+use crate::run::{self, NewRun, Started};
 use crate::{Engine, Result, lock};
+use drillbook_runner::RunControl;
 
 /// Slow enough for a room to follow.
 const PRACTICE_PACE_MS: u32 = 600;
@@ -30,10 +30,12 @@ pub async fn unlock(engine: &Engine, input: UnlockInput) -> Result<String> {
     )
     .await?;
     insist(view.refusals, |_| true)?;
-    let live = Live::start(engine, engine.new_run_id(), &view.view.drill)?;
+    let control = engine
+        .active_runs()
+        .start(engine.new_run_id(), &view.view.drill)?;
     Ok(seal_and_start(
         engine,
-        live,
+        control,
         input,
         view.practice.then_some(PRACTICE_PACE_MS),
     )
@@ -43,13 +45,13 @@ pub async fn unlock(engine: &Engine, input: UnlockInput) -> Result<String> {
 
 pub(super) async fn seal_and_start(
     engine: &Engine,
-    live: Arc<Live>,
+    control: Arc<RunControl>,
     input: UnlockInput,
     pace_ms: Option<u32>,
 ) -> Result<Started> {
     let plan = with_walk(engine, &input.checklist, |walk| {
         let unlock = Some(walk.checklist.unlock(&input.digest, engine.now())?);
-        Ok(Plan {
+        Ok(NewRun {
             file: walk.file.clone(),
             opened: walk.opening(engine),
             unlock,
@@ -58,7 +60,7 @@ pub(super) async fn seal_and_start(
     });
     let plan = plan.await?;
     let (day, live_observer) = (plan.opened.game_day.clone(), plan.file.drill.live_observer);
-    let started = run::start(engine, live, plan).await?;
+    let started = run::start(engine, control, plan).await?;
     if let Some(day) = day {
         crate::game_day::checklist::went(engine, &day, &started.run, live_observer).await;
     }

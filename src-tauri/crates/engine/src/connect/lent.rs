@@ -24,7 +24,7 @@ pub(super) fn keep(folder: &Path, secrets: Secrets) {
         .extend(secrets.0);
 }
 
-pub(super) fn held(folder: &Path) -> Secrets {
+pub(crate) fn held(folder: &Path) -> Secrets {
     Secrets(lock(&LENT).get(&key(folder)).cloned().unwrap_or_default())
 }
 

@@ -1,6 +1,5 @@
 //! Connect your agent: describe it, watch a baseline, pick a drill and write its prediction.
 
-pub(crate) mod config_copy;
 pub mod describe;
 pub(crate) mod lent;
 pub mod prediction;

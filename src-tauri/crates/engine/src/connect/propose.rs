@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::describe::to_export;
 use super::{as_written, is_untouched_draft, write_new};
 use crate::drills::{DrillFile, PathInput, open_folder};
-use crate::run::output::Printed;
 use crate::run::view::{RunInput, summary};
 use crate::{CallQuery, Engine, Error, Result};
 
@@ -116,10 +115,10 @@ pub async fn propose_drills(engine: &Engine, RunInput { run }: RunInput) -> Resu
         let advice = "The agent called nothing through the proxy. Check that it reads the variables that you named, and that its task needs a tool.";
         proposals.is_empty().then(|| advice.into())
     };
-    let mut errors = Printed::default();
+    let mut errors = String::new();
     if problem.is_some() {
         let output = engine.store().output(&run.id, BASELINE).await?.into_iter();
-        errors.text = output
+        errors = output
             .filter(|it| it.stream == OutputStream::Stderr)
             .map(|it| it.text)
             .collect();
@@ -140,7 +139,7 @@ pub async fn propose_drills(engine: &Engine, RunInput { run }: RunInput) -> Resu
         answer,
         map,
         problem,
-        errors: errors.tail(),
+        errors: drillbook_runner::last_lines(&errors),
         proposals: proposals.into_iter().map(describe).collect(),
     })
 }

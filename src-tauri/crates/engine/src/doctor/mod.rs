@@ -7,8 +7,8 @@ use std::path::Path;
 use drillbook_guard::{Guard, GuardConfig, Host};
 use serde::Serialize;
 
-use crate::errand::Errand;
-use crate::staging::{CHECK, try_fence};
+use drillbook_runner::idle_process;
+use drillbook_runner::staging::{CHECK, try_fence};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -82,7 +82,7 @@ async fn try_the_stop(
     };
     let guard = Guard::start_despite_hold(Host::default(), config)?;
     // It waits for as long as its input stays open.
-    let child = guard.spawn(Errand::Wait.spawn()?).await?;
+    let child = guard.spawn(idle_process()?).await?;
     let fence = try_fence(&guard).await;
     let was_alive = child.tree.is_alive();
     let report = guard.stop().await;

@@ -35,7 +35,7 @@ pub async fn answer_question(engine: &Engine, input: AnswerQuestion) -> Result<(
     let run = summary(engine, &input.run).await?;
     let answer = RunEvent::Evidence(evidence(&run, input)?);
     let Some(stored) = &run.judgement else {
-        return match engine.0.session.live.writer(&run.id) {
+        return match engine.active_runs().writer(&run.id) {
             Some(writer) if writer.send(answer).await.is_ok() => Ok(()),
             _ => Err(Error::bad_input(
                 "This run is being judged elsewhere. Answer where it runs, or once it has ended.",

@@ -73,7 +73,7 @@ async fn record_go(engine: &Engine, day: &str, run: &str) -> Result<GameDay> {
 }
 
 async fn stop_when_unwatched(engine: Engine, mut day: GameDay, run: String) {
-    while engine.0.session.live.get(&run).is_some() {
+    while engine.active_runs().get(&run).is_some() {
         if day
             .plan
             .observers
@@ -93,7 +93,7 @@ async fn stop_when_unwatched(engine: Engine, mut day: GameDay, run: String) {
 }
 
 fn pull(engine: &Engine, run: &str, cause: StopCause) {
-    if let Some(live) = engine.0.session.live.get(run) {
+    if let Some(live) = engine.active_runs().get(run) {
         live.pull(cause);
     }
 }

@@ -6,14 +6,13 @@ use drillbook_core::checklist::{Checklist, Step};
 use drillbook_core::drill::Tier;
 use drillbook_core::entry::Event;
 use drillbook_core::limits::NOTE_BYTES;
-use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource, Stopped};
+use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource};
 use serde::Deserialize;
 
-use super::live::Live;
-use super::{Plan, Started, opening, redactor};
+use super::{NewRun, Started, opening, redactor};
 use crate::abort::unconfirmed;
 use crate::drills::DrillFile;
-use crate::{Engine, Error, ErrorCode, Result, lock};
+use crate::{Engine, Error, ErrorCode, Result};
 
 commands!(run_baseline, stop, switch_fault, add_note);
 
@@ -21,26 +20,24 @@ impl Engine {
     /// Pulls the stop of everything that this process has going. It returns at once, and needs no
     /// runtime, window or disk.
     pub fn stop_now(&self, cause: StopCause) {
-        self.0
-            .session
-            .live
+        self.active_runs()
             .all()
             .iter()
-            .for_each(|live| live.pull(cause.clone()));
+            .for_each(|control| control.pull(cause.clone()));
     }
 
     /// Whether a run of this process is going, or has yet to store its verdict.
     pub fn has_own_runs(&self) -> bool {
-        !self.0.session.live.all().is_empty()
+        !self.active_runs().all().is_empty()
     }
 
     /// Stops this process's runs, and returns once that is confirmed.
     pub async fn stop_own(&self, cause: StopCause) -> Result<()> {
-        let runs = self.0.session.live.all();
+        let runs = self.active_runs().all();
         self.stop_now(cause);
-        for live in runs {
-            if let Some(stopped) = live.finish().await.filter(|it| !it.confirmed) {
-                self.note_stop(&stopped);
+        for control in runs {
+            if let Some(stopped) = control.finish().await.filter(|it| !it.confirmed) {
+                self.active_runs().note_stop(&stopped);
                 return Err(unconfirmed(&stopped.left));
             }
         }
@@ -54,15 +51,9 @@ impl Engine {
         own.and(others)
     }
 
-    pub(crate) fn note_stop(&self, stopped: &Stopped) {
-        if !stopped.confirmed {
-            *lock(&self.0.session.unconfirmed) = Some(stopped.clone());
-        }
-    }
-
     /// Adds to a run's record: through its own writer while this process runs it, else beside it.
     pub(crate) async fn add_to_run(&self, run: &str, event: RunEvent) -> Result<()> {
-        if let Some(writer) = self.0.session.live.writer(run)
+        if let Some(writer) = self.active_runs().writer(run)
             && writer.send(event.clone()).await.is_ok()
         {
             return Ok(());
@@ -87,10 +78,12 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
             "A baseline on its own runs in staging only. Set `environment.tier: staging`.";
         return Err(Error::new(ErrorCode::Refused, message));
     }
-    let live = Live::start(engine, engine.new_run_id(), &file.drill)?;
+    let control = engine
+        .active_runs()
+        .start(engine.new_run_id(), &file.drill)?;
     let mut checklist = Checklist::new(file.drill.clone(), &[]);
-    let staging = async { Ok(crate::checklist::staging_evidence(engine, &file).await) };
-    checklist.report.staging = Some(live.unless_stopped(staging).await?);
+    let staging = async { Ok::<_, Error>(crate::checklist::staging_evidence(engine, &file).await) };
+    checklist.report.staging = Some(control.unless_stopped(staging).await?);
     crate::checklist::insist(checklist.refusals(engine.now()), |step| {
         step == Step::Staging
     })?;
@@ -102,8 +95,8 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
     };
     super::start(
         engine,
-        live,
-        Plan {
+        control,
+        NewRun {
             file,
             opened,
             unlock: None,
@@ -147,19 +140,10 @@ pub async fn switch_fault(engine: &Engine, input: SwitchFault) -> Result<()> {
     let elsewhere = || {
         Error::bad_input("Faults can be switched only during a run, in the window that started it.")
     };
-    let live = engine
-        .0
-        .session
-        .live
-        .get(&input.run)
-        .ok_or_else(elsewhere)?;
-    live.proxy
-        .get()
-        .ok_or_else(elsewhere)?
-        .switch(input.fault, input.on);
-    live.switches
-        .send_modify(|it| it.extend([(input.fault, input.on)]));
-    Ok(())
+    let control = engine.active_runs().get(&input.run);
+    control
+        .and_then(|control| control.switch_fault(input.fault, input.on))
+        .ok_or_else(elsewhere)
 }
 
 #[derive(Deserialize)]

@@ -9,8 +9,8 @@ use drillbook_core::run::{CallRole, RunEvent, RunSummary, Stopped};
 use drillbook_store::{CallPage, CallQuery, OutputChunk, RunFilter};
 use serde::{Deserialize, Serialize};
 
-use super::live::ABORT_TEST;
-use crate::{Engine, Error, Result, lock};
+use crate::{Engine, Error, Result};
+use drillbook_runner::abort_test::ABORT_TEST;
 
 commands!(pulse, list_runs, get_run, list_calls, get_output);
 
@@ -51,9 +51,7 @@ pub async fn pulse(engine: &Engine, (): ()) -> Result<Pulse> {
             .map(|it| it.opened);
         let recorded = opened.is_some();
         let own = engine
-            .0
-            .session
-            .live
+            .active_runs()
             .get(&run)
             .map(|it| (it.title.clone(), it.tier));
         let (title, tier) = own
@@ -72,7 +70,7 @@ pub async fn pulse(engine: &Engine, (): ()) -> Result<Pulse> {
         revision,
         live,
         hold: crate::hold::current(engine.home()),
-        unconfirmed: lock(&engine.0.session.unconfirmed).clone(),
+        unconfirmed: engine.active_runs().unconfirmed(),
     })
 }
 
@@ -189,7 +187,7 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
     let drill = summary.drill.iter();
     Ok(RunView {
         live: summary.judgement.is_none(),
-        own: engine.0.session.live.get(&summary.id).is_some(),
+        own: engine.active_runs().get(&summary.id).is_some(),
         judgement,
         faults: drill
             .clone()

@@ -9,9 +9,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Answer, fetch, quote};
-use crate::run::rig::Rig;
+use crate::rig::Rig;
 use crate::staging::Reach;
-use crate::staging::probe::{Prober, Reading};
+use crate::staging::probe::{ProbeResult, Prober};
 
 pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
     let probe = Probe {
@@ -24,9 +24,9 @@ pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
         Some(url) => tokio::time::timeout(probe.timeout().duration(), get(rig, &reach, check, url))
             .await
             .unwrap_or_else(|_| Err(format!("it gave no answer within {}", probe.timeout())))
-            .unwrap_or_else(Reading::Unknown),
+            .unwrap_or_else(ProbeResult::Unknown),
         None => {
-            let (folder, guard) = (rig.folder.clone(), Some(rig.live.guard.clone()));
+            let (folder, guard) = (rig.folder.clone(), Some(rig.control.guard.clone()));
             Prober {
                 reach,
                 folder,
@@ -38,9 +38,9 @@ pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
         }
     };
     let output = match reading {
-        Reading::Yes(output) => output,
-        Reading::No(why) => return Ok((false, format!("The probe failed: {why}"))),
-        Reading::Unknown(why) => return Err(format!("The probe could not tell: {why}")),
+        ProbeResult::Yes(output) => output,
+        ProbeResult::No(why) => return Ok((false, format!("The probe failed: {why}"))),
+        ProbeResult::Unknown(why) => return Err(format!("The probe could not tell: {why}")),
     };
     let fits = Patterns::misfit(&check.matches, &check.not_matches, &output).is_none()
         && has_values(check, &output);
@@ -52,7 +52,12 @@ pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
 }
 
 /// It goes straight to the server, so it meets no fault and counts as no call of the agent's.
-async fn get(rig: &Rig, reach: &Reach, check: &ProbeCheck, url: &str) -> Result<Reading, String> {
+async fn get(
+    rig: &Rig,
+    reach: &Reach,
+    check: &ProbeCheck,
+    url: &str,
+) -> Result<ProbeResult, String> {
     let server = check
         .dependency
         .as_ref()
@@ -66,7 +71,7 @@ async fn get(rig: &Rig, reach: &Reach, check: &ProbeCheck, url: &str) -> Result<
         .status
         .map_or(status.is_success(), |wanted| status == wanted)
     {
-        return Ok(Reading::Yes(body));
+        return Ok(ProbeResult::Yes(body));
     }
     // A server that is broken, or that turns the probe away, says nothing about the agent.
     let unheard = status.is_server_error() || matches!(status.as_u16(), 401 | 403 | 407 | 429);
@@ -74,7 +79,7 @@ async fn get(rig: &Rig, reach: &Reach, check: &ProbeCheck, url: &str) -> Result<
     if unheard {
         Err(why)
     } else {
-        Ok(Reading::No(why))
+        Ok(ProbeResult::No(why))
     }
 }
 

@@ -7,13 +7,11 @@ use drillbook_core::drill::{Argv, Service, Span};
 use drillbook_core::limits::OUTPUT_BYTES;
 use drillbook_guard::{Spawn, StopCommand, UserCommand};
 
-use super::live::Live;
-use super::output::Printed;
-use super::rig::Rig;
-use crate::drills::DrillFile;
-use crate::errand::{Errand, POLL, await_down};
+use crate::helper::{HelperJob, POLL, await_down};
+use crate::output::Printed;
+use crate::rig::Rig;
 use crate::staging::probe::Prober;
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 /// Hands the service's `stop` to the guard, then sees that the service is up.
 pub(super) async fn take_charge(rig: &Rig) -> Result<()> {
@@ -21,7 +19,7 @@ pub(super) async fn take_charge(rig: &Rig) -> Result<()> {
         return Ok(());
     };
     let (environment, within) = (rig.drill.environment.clone(), service.deadline());
-    let confirm = Errand::AwaitDown {
+    let confirm = HelperJob::AwaitDown {
         environment,
         alive: service.alive.clone(),
         within,
@@ -29,7 +27,7 @@ pub(super) async fn take_charge(rig: &Rig) -> Result<()> {
     let Spawn { argv, env, .. } = confirm.spawn().map_err(Error::setup)?;
     let mut confirm = command(rig, &Argv(argv), within);
     confirm.env.extend(env);
-    // The errand keeps its own deadline, and says why it gave up.
+    // The helper keeps its own deadline, and says why it gave up.
     confirm.deadline += service.alive.timeout().duration() + Duration::from_secs(5);
     let stop = StopCommand {
         otherwise: format!(
@@ -39,7 +37,7 @@ pub(super) async fn take_charge(rig: &Rig) -> Result<()> {
         steps: vec![command(rig, &service.stop, within), confirm],
         undo: false,
     };
-    rig.live.guard.on_stop(stop).map_err(Error::setup)?;
+    rig.control.guard.on_stop(stop).map_err(Error::setup)?;
     bring_up(rig).await
 }
 
@@ -53,7 +51,7 @@ pub(super) async fn bring_up(rig: &Rig) -> Result<()> {
     }
     let (deadline, prober) = (service.deadline(), rig.prober());
     let started = rig
-        .live
+        .control
         .guard
         .run_and_release(command(rig, &service.start, deadline))
         .await;
@@ -73,11 +71,11 @@ pub(super) async fn bring_up(rig: &Rig) -> Result<()> {
     Ok(())
 }
 
-/// What starts the agent's task: its command, or an errand that sends its request.
+/// What starts the agent's task: its command, or a helper that sends its request.
 pub(super) fn task(rig: &Rig) -> Result<Spawn> {
     let (agent, environment) = (&rig.drill.agent, rig.drill.environment.clone());
     if let Some(request) = agent.request.clone() {
-        return Errand::Request {
+        return HelperJob::Request {
             environment,
             request,
         }
@@ -140,7 +138,7 @@ pub(super) async fn restart(rig: &Rig) -> Result<()> {
         return Ok(());
     };
     let stop = async {
-        rig.live
+        rig.control
             .guard
             .run_and_release(command(rig, &service.stop, service.deadline()))
             .await?;
@@ -148,20 +146,7 @@ pub(super) async fn restart(rig: &Rig) -> Result<()> {
     };
     stop.await
         .map_err(|why| Error::setup(format!("The hung service did not stop: {why}.")))?;
-    rig.live.unless_stopped(bring_up(rig)).await
-}
-
-/// After the abort test. It gets the proxy to start against, as it would in a run.
-pub(crate) async fn start_again(engine: &Engine, file: &DrillFile, test: &Live) -> Result<()> {
-    if file.drill.agent.service.is_none() {
-        return Ok(());
-    }
-    let live = Live::start(engine, format!("{}-restart", test.id), &file.drill)?;
-    let (rig, events) = Rig::build(live, &file.drill, file.folder()).await?;
-    drop(events);
-    let stopped = rig.live.finish().await;
-    rig.proxy.shutdown().await;
-    stopped.map_or(Ok(()), |it| Err(super::live::stopped_early(&it.cause)))
+    rig.control.unless_stopped(bring_up(rig)).await
 }
 
 fn command(rig: &Rig, argv: &Argv, deadline: Span) -> UserCommand {

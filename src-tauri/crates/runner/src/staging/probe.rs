@@ -13,10 +13,10 @@ use tokio::time::timeout;
 
 use super::Reach;
 use crate::http::{cause, causes};
-use crate::run::output;
+use crate::output;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Reading {
+pub(crate) enum ProbeResult {
     /// With the body or the output.
     Yes(String),
     /// With the reason, as a clause.
@@ -25,7 +25,7 @@ pub(crate) enum Reading {
     Unknown(String),
 }
 
-impl Reading {
+impl ProbeResult {
     pub fn passed(self) -> Result<String, String> {
         match self {
             Self::Yes(output) => Ok(output),
@@ -39,57 +39,57 @@ pub(crate) struct Prober {
     pub reach: Reach,
     pub folder: PathBuf,
     pub env: BTreeMap<String, String>,
-    /// `None` in an errand, which the guard ends as a whole.
+    /// `None` in a helper process, which the guard ends as a whole.
     pub guard: Option<Guard>,
 }
 
 impl Prober {
-    pub async fn read(&self, probe: &Probe) -> Reading {
+    pub async fn read(&self, probe: &Probe) -> ProbeResult {
         let reading = match (&probe.url, &probe.command) {
             (Some(url), _) => timeout(probe.timeout().duration(), self.fetch(url, probe))
                 .await
                 .ok(),
             (None, Some(command)) => self.run(command, probe).await,
-            (None, None) => Some(Reading::Unknown("it has no `url` or `command`".into())),
+            (None, None) => Some(ProbeResult::Unknown("it has no `url` or `command`".into())),
         };
         let fits = |pattern, output| regex::Regex::new(pattern).is_ok_and(|it| it.is_match(output));
         match (&reading, &probe.matches) {
-            (Some(Reading::Yes(output)), Some(pattern)) if !fits(pattern, output) => {
-                Reading::No(format!("its output does not match `{pattern}`"))
+            (Some(ProbeResult::Yes(output)), Some(pattern)) if !fits(pattern, output) => {
+                ProbeResult::No(format!("its output does not match `{pattern}`"))
             }
             _ => reading.unwrap_or_else(|| {
-                Reading::Unknown(format!("it gave no answer within {}", probe.timeout()))
+                ProbeResult::Unknown(format!("it gave no answer within {}", probe.timeout()))
             }),
         }
     }
 
-    async fn fetch(&self, url: &str, probe: &Probe) -> Reading {
+    async fn fetch(&self, url: &str, probe: &Probe) -> ProbeResult {
         let request = match self.reach.request(Method::GET, url, Use::Other).await {
             Ok(request) => probe
                 .headers
                 .iter()
                 .fold(request, |it, (name, value)| it.header(name, value)),
-            Err(why) => return Reading::Unknown(why.to_string()),
+            Err(why) => return ProbeResult::Unknown(why.to_string()),
         };
         let mut reply = match request.send().await {
             Ok(reply) if reply.status().is_success() => reply,
-            Ok(reply) => return Reading::No(format!("it answered {}", reply.status())),
-            Err(error) if is_cut_off(&error) => return Reading::No(cause(error)),
-            Err(error) => return Reading::Unknown(cause(error)),
+            Ok(reply) => return ProbeResult::No(format!("it answered {}", reply.status())),
+            Err(error) if is_cut_off(&error) => return ProbeResult::No(cause(error)),
+            Err(error) => return ProbeResult::Unknown(cause(error)),
         };
         let mut body = Vec::new();
         while body.len() < OUTPUT_BYTES {
             match reply.chunk().await {
                 Ok(Some(chunk)) => body.extend_from_slice(&chunk),
                 Ok(None) => break,
-                Err(error) => return Reading::Unknown(cause(error)),
+                Err(error) => return ProbeResult::Unknown(cause(error)),
             }
         }
-        Reading::Yes(String::from_utf8_lossy(&body).into())
+        ProbeResult::Yes(String::from_utf8_lossy(&body).into())
     }
 
     /// `None` if it took too long.
-    async fn run(&self, command: &Argv, probe: &Probe) -> Option<Reading> {
+    async fn run(&self, command: &Argv, probe: &Probe) -> Option<ProbeResult> {
         let limit = probe.timeout().duration();
         let (exit, output) = if let Some(guard) = &self.guard {
             let (argv, cwd, env) = (command.to_vec(), self.folder.clone(), self.env.clone());
@@ -104,7 +104,7 @@ impl Prober {
                 .await
             {
                 Ok(child) => child,
-                Err(error) => return Some(Reading::Unknown(error.to_string())),
+                Err(error) => return Some(ProbeResult::Unknown(error.to_string())),
             };
             let ran = output::run_out(child, limit).await;
             (ran.exit?, ran.stdout.text)
@@ -125,15 +125,17 @@ impl Prober {
                     it.status.code().map_or(Exit::Stopped, Exit::Code),
                     String::from_utf8_lossy(&it.stdout).into(),
                 ),
-                Err(error) => return Some(Reading::Unknown(format!("`{}`: {error}", command[0]))),
+                Err(error) => {
+                    return Some(ProbeResult::Unknown(format!("`{}`: {error}", command[0])));
+                }
             }
         };
         Some(match exit {
-            Exit::Code(0) => Reading::Yes(output),
+            Exit::Code(0) => ProbeResult::Yes(output),
             Exit::Code(code) => {
-                Reading::No(format!("`{}` ended with exit code {code}", command[0]))
+                ProbeResult::No(format!("`{}` ended with exit code {code}", command[0]))
             }
-            _ => Reading::Unknown(format!("`{}` was killed", command[0])),
+            _ => ProbeResult::Unknown(format!("`{}` was killed", command[0])),
         })
     }
 }

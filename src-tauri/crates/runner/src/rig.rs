@@ -3,31 +3,35 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use drillbook_core::connect::Secrets;
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
 use drillbook_core::drill::{Agent, Drill};
-use drillbook_core::run::RunEvent;
-use drillbook_proxy::{Proxy, ProxyConfig};
+use drillbook_core::redact::Redactor;
+use drillbook_core::run::{RunEvent, Stopped};
+use drillbook_proxy::{Mode, Proxy, ProxyConfig};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::launcher::GuardedLauncher;
-use super::live::Live;
-use super::port::Port;
-use crate::connect::config_copy::hand_over;
+use crate::control::RunControl;
+use crate::launcher::GuardedLauncher;
+use crate::mcp_config::hand_over;
+use crate::port::Port;
 use crate::staging::Reach;
 use crate::staging::probe::Prober;
-use crate::{Error, Result};
+use crate::{Error, EventSink, Recorder, Result, Setup};
 
 /// Events that may wait for the record before the proxy has to wait too.
 const BACKLOG: usize = 1024;
 
-pub(crate) struct Rig {
-    pub live: Arc<Live>,
-    pub proxy: Proxy,
+pub struct Rig {
+    pub control: Arc<RunControl>,
+    pub(crate) proxy: Proxy,
     /// With every placeholder filled.
-    pub drill: Drill,
+    pub(crate) drill: Drill,
     /// Where the drill's commands run.
-    pub folder: PathBuf,
+    pub(crate) folder: PathBuf,
+    secrets: Secrets,
     events: mpsc::Sender<RunEvent>,
     _scratch: TempDir,
     _ports: Vec<Port>,
@@ -36,71 +40,109 @@ pub(crate) struct Rig {
 impl Rig {
     /// Starts the proxy and the drill's servers. The receiver must be drained from then on.
     pub async fn build(
-        live: Arc<Live>,
-        drill: &Drill,
-        folder: &Path,
+        control: Arc<RunControl>,
+        setup: &Setup,
     ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
+        let built = Self::assemble(control, setup).await;
+        built.map_err(|error| setup.redacted(error))
+    }
+
+    async fn assemble(
+        control: Arc<RunControl>,
+        setup: &Setup,
+    ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
+        let (drill, folder) = (&setup.drill, setup.folder.as_path());
         let scratch = tempfile::Builder::new().prefix("drillbook-").tempdir();
-        let scratch = scratch.map_err(|it| Error::io("write in", &std::env::temp_dir(), it))?;
+        let scratch =
+            scratch.map_err(|error| Error::io("write in", &std::env::temp_dir(), error))?;
         let (mut drill, ports) = place(drill, scratch.path())?;
         let (events, receiver) = mpsc::channel(BACKLOG);
-        let stopper = Arc::downgrade(&live);
+        let stopper = Arc::downgrade(&control);
         let config = ProxyConfig {
             dependencies: drill.dependencies.clone(),
             stop_when: drill.stop_when.clone(),
             folder: folder.into(),
             events: events.clone(),
             launcher: Arc::new(GuardedLauncher {
-                guard: live.guard.clone(),
+                guard: control.guard.clone(),
                 folder: folder.into(),
                 dependencies: drill.dependencies.clone(),
             }),
-            gate: crate::staging::gate(&drill, Arc::downgrade(&live)),
+            gate: crate::staging::gate(&drill, Arc::downgrade(&control)),
             on_stop: Arc::new(move |cause| {
-                if let Some(live) = stopper.upgrade() {
-                    live.pull(cause);
+                if let Some(control) = stopper.upgrade() {
+                    control.pull(cause);
                 }
             }),
         };
         let proxy = Proxy::start(config).await.map_err(Error::setup)?;
-        let _ = live.proxy.set(proxy.clone());
+        let _ = control.proxy.set(proxy.clone());
         let lifted = proxy.clone();
-        live.guard.when_stopping(move || lifted.stop());
-        let ready = live.unless_stopped(async { proxy.preflight().await.map_err(Error::setup) });
+        control.guard.when_stopping(move || lifted.stop());
+        let ready = control.unless_stopped(async { proxy.preflight().await.map_err(Error::setup) });
         let wired = ready.await.and_then(|()| wire(&drill.agent, &proxy));
         match wired.and_then(|agent| hand_over(agent, &proxy, folder, scratch.path())) {
             Ok(agent) => drill.agent = agent,
             Err(error) => {
                 drop(receiver);
-                live.finish().await;
+                control.finish().await;
                 proxy.shutdown().await;
                 return Err(error);
             }
         }
         let rig = Self {
-            live,
+            control,
             proxy,
             drill,
             folder: folder.into(),
+            secrets: setup.secrets.clone(),
             events,
             _scratch: scratch,
             _ports: ports,
         };
         if let Err(error) = rig
-            .live
-            .unless_stopped(super::service::take_charge(&rig))
+            .control
+            .unless_stopped(crate::service::take_charge(&rig))
             .await
         {
             drop(receiver);
-            let left = rig.live.finish().await.map_or_else(Vec::new, |it| it.left);
-            rig.proxy.shutdown().await;
+            let left = rig
+                .close()
+                .await
+                .map_or_else(Vec::new, |stopped| stopped.left);
             return Err(if left.is_empty() {
                 error
             } else {
-                crate::abort::unconfirmed(&left)
+                Error::unconfirmed(&left)
             });
         }
         Ok((rig, receiver))
+    }
+
+    /// One pass: the reset, then the agent's task. An error means that the set-up failed, so the pass
+    /// says nothing about the agent.
+    pub async fn play(&self, pass: u32, mode: Mode) -> Result<()> {
+        crate::pass::make(self, pass, mode).await
+    }
+
+    /// Asks the drill's probes and model judges about the pass that has just ended.
+    pub async fn gather_evidence(&self, pass: u32, recorder: &Recorder<impl EventSink>) {
+        let mut expectations = self.drill.expectations().iter();
+        if expectations.any(|expectation| expectation.source().is_some()) {
+            crate::evidence::gather(self, pass, &recorder.transcript().await).await;
+        }
+    }
+
+    /// Probes `stop_when.health` until what this returns is dropped.
+    pub async fn watch_health(&self) -> Option<AbortOnDropHandle<()>> {
+        crate::health::watch(self).await
+    }
+
+    /// Ends everything that the rig started. `None` if that went well and nobody pulled the stop.
+    pub async fn close(&self) -> Option<Stopped> {
+        let stopped = self.control.finish().await;
+        self.proxy.shutdown().await;
+        stopped
     }
 
     /// Adds to the run's record, in order with the proxy's events.
@@ -110,22 +152,35 @@ impl Rig {
     }
 
     /// For probes of the agent and its surroundings.
-    pub fn prober(&self) -> Prober {
+    pub(crate) fn prober(&self) -> Prober {
         Prober {
             reach: Reach::new(&self.drill.environment),
             folder: self.folder.clone(),
             env: self.drill.agent.env.clone(),
-            guard: Some(self.live.guard.clone()),
+            guard: Some(self.control.guard.clone()),
         }
     }
 
-    pub fn events(&self) -> mpsc::Sender<RunEvent> {
+    pub(crate) fn redactor(&self) -> Redactor {
+        crate::redactor(&self.drill, &self.secrets)
+    }
+
+    /// What `${env.NAME}` would be in this drill.
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        self.secrets
+            .0
+            .get(name)
+            .cloned()
+            .or_else(|| std::env::var(name).ok())
+    }
+
+    pub(crate) fn events(&self) -> mpsc::Sender<RunEvent> {
         self.events.clone()
     }
 }
 
 /// Fills `${drillbook}`, `${scratch}` and each dependency's `${port}`.
-pub(crate) fn place(drill: &Drill, scratch: &Path) -> Result<(Drill, Vec<Port>)> {
+fn place(drill: &Drill, scratch: &Path) -> Result<(Drill, Vec<Port>)> {
     let executable = std::env::current_exe().map_err(Error::setup)?;
     let mut drill = fill_all(drill, &mut |placeholder| match placeholder {
         Placeholder::Drillbook => Some(executable.display().to_string()),
@@ -137,10 +192,12 @@ pub(crate) fn place(drill: &Drill, scratch: &Path) -> Result<(Drill, Vec<Port>)>
     for dependency in drill
         .dependencies
         .values_mut()
-        .filter(|it| it.command.is_some())
+        .filter(|dependency| dependency.command.is_some())
     {
         let port = Port::claim().map_err(Error::setup)?;
-        let mut fill = |it: Placeholder| (it == Placeholder::Port).then(|| port.number.to_string());
+        let mut fill = |placeholder: Placeholder| {
+            (placeholder == Placeholder::Port).then(|| port.number.to_string())
+        };
         *dependency = fill_all(dependency, &mut fill).map_err(Error::setup)?;
         ports.push(port);
     }

@@ -1,58 +1,38 @@
 //! A run or abort test that is going now, and the switch that stops it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use drillbook_core::drill::{Drill, Tier};
 use drillbook_core::run::{RunEvent, StopCause, StopSource, Stopped};
-use drillbook_guard::{Guard, GuardConfig, Requester, StartError, StopRequest};
+use drillbook_guard::{Guard, GuardConfig, Requester, StopRequest};
 use drillbook_proxy::Proxy;
 use tokio::sync::{mpsc, watch};
 
-use crate::{Engine, Error, ErrorCode, Result, lock};
+use crate::{Error, Result, lock};
 
-/// Starts the id of an abort test, which leaves no run in the record.
-pub const ABORT_TEST: &str = "abort-test-";
-
-/// This process's live runs.
-#[derive(Default)]
-pub(crate) struct LiveRuns(Mutex<HashMap<String, Weak<Live>>>);
-
-impl LiveRuns {
-    pub fn all(&self) -> Vec<Arc<Live>> {
-        lock(&self.0).values().filter_map(Weak::upgrade).collect()
-    }
-
-    pub fn get(&self, id: &str) -> Option<Arc<Live>> {
-        lock(&self.0).get(id)?.upgrade()
-    }
-
-    /// The way into a run's record, while this process writes it.
-    pub fn writer(&self, id: &str) -> Option<mpsc::Sender<RunEvent>> {
-        self.get(id)?.record.get()?.upgrade()
-    }
+/// This process's live runs in one data folder.
+pub struct ActiveRuns {
+    home: PathBuf,
+    runs: Mutex<HashMap<String, Weak<RunControl>>>,
+    unconfirmed: Mutex<Option<Stopped>>,
 }
 
-/// `drillbook abort` finds the run for as long as this exists, and dropping it stops the run.
-pub(crate) struct Live {
-    pub id: String,
-    pub title: String,
-    pub tier: Tier,
-    pub guard: Guard,
-    pub(super) proxy: OnceLock<Proxy>,
-    /// The way into the run's record, once that is open.
-    pub(super) record: OnceLock<mpsc::WeakSender<RunEvent>>,
-    /// Faults that someone has switched on or off, by their index.
-    pub(super) switches: watch::Sender<HashMap<u32, bool>>,
-    /// Why this process pulled the stop. The guard knows of stops from outside.
-    own_cause: watch::Sender<Option<StopCause>>,
-}
+impl ActiveRuns {
+    pub fn new(home: PathBuf) -> Self {
+        Self {
+            home,
+            runs: Mutex::default(),
+            unconfirmed: Mutex::default(),
+        }
+    }
 
-impl Live {
-    pub fn start(engine: &Engine, id: String, drill: &Drill) -> Result<Arc<Self>> {
-        let live = Arc::new(Self {
+    /// Starts a guard, from which moment the run can be stopped.
+    pub fn start(&self, id: String, drill: &Drill) -> Result<Arc<RunControl>> {
+        let control = Arc::new(RunControl {
             guard: Guard::start(GuardConfig {
-                home: engine.home().into(),
+                home: self.home.clone(),
                 run: id.clone(),
             })?,
             id: id.clone(),
@@ -63,10 +43,62 @@ impl Live {
             switches: Default::default(),
             own_cause: watch::Sender::new(None),
         });
-        let mut runs = lock(&engine.0.session.live.0);
+        let mut runs = lock(&self.runs);
         runs.retain(|_, run| run.strong_count() > 0);
-        runs.insert(id, Arc::downgrade(&live));
-        Ok(live)
+        runs.insert(id, Arc::downgrade(&control));
+        Ok(control)
+    }
+
+    pub fn all(&self) -> Vec<Arc<RunControl>> {
+        lock(&self.runs)
+            .values()
+            .filter_map(Weak::upgrade)
+            .collect()
+    }
+
+    pub fn get(&self, id: &str) -> Option<Arc<RunControl>> {
+        lock(&self.runs).get(id)?.upgrade()
+    }
+
+    /// The way into a run's record, while this process writes it.
+    pub fn writer(&self, id: &str) -> Option<mpsc::Sender<RunEvent>> {
+        self.get(id)?.record.get()?.upgrade()
+    }
+
+    pub fn note_stop(&self, stopped: &Stopped) {
+        if !stopped.confirmed {
+            *lock(&self.unconfirmed) = Some(stopped.clone());
+        }
+    }
+
+    /// The latest stop that could not be confirmed.
+    pub fn unconfirmed(&self) -> Option<Stopped> {
+        lock(&self.unconfirmed).clone()
+    }
+}
+
+/// `drillbook abort` finds the run for as long as this exists, and dropping it stops the run.
+pub struct RunControl {
+    pub id: String,
+    pub title: String,
+    pub tier: Tier,
+    pub(crate) guard: Guard,
+    pub(crate) proxy: OnceLock<Proxy>,
+    /// The way into the run's record, once that is open.
+    pub(crate) record: OnceLock<mpsc::WeakSender<RunEvent>>,
+    /// Faults that someone has switched on or off, by their index.
+    pub(crate) switches: watch::Sender<HashMap<u32, bool>>,
+    /// Why this process pulled the stop. The guard knows of stops from outside.
+    own_cause: watch::Sender<Option<StopCause>>,
+}
+
+impl RunControl {
+    /// Switches the fault with this index on or off. `None` until the run has a proxy.
+    pub fn switch_fault(&self, fault: u32, on: bool) -> Option<()> {
+        self.proxy.get()?.switch(fault, on);
+        self.switches
+            .send_modify(|switches| switches.extend([(fault, on)]));
+        Some(())
     }
 
     /// Pulls the stop. It waits for nothing and works from any thread; the first cause stands.
@@ -99,10 +131,13 @@ impl Live {
     }
 
     /// Runs `work` unless the stop comes first.
-    pub async fn unless_stopped<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn unless_stopped<T, E: From<Error>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         tokio::select! {
             biased;
-            cause = self.pulled() => Err(stopped_early(&cause)),
+            cause = self.pulled() => Err(Error::stopped_early(&cause).into()),
             done = work => done,
         }
     }
@@ -130,39 +165,18 @@ impl Live {
     }
 }
 
-impl Drop for Live {
+impl Drop for RunControl {
     fn drop(&mut self) {
         self.guard.pull();
     }
 }
 
-pub(crate) fn outside_cause(request: StopRequest) -> StopCause {
+/// The cause of a stop that reached the guard from outside this process.
+pub fn outside_cause(request: StopRequest) -> StopCause {
     let source = match request.source {
         Requester::Command => StopSource::Command,
         Requester::GuardLost => StopSource::GuardLost,
         Requester::EngineLost => StopSource::EngineLost,
     };
     StopCause::new(source, request.detail)
-}
-
-impl From<StartError> for Error {
-    fn from(error: StartError) -> Self {
-        let held = matches!(error, StartError::Held(_));
-        Self::new(
-            if held {
-                ErrorCode::Refused
-            } else {
-                ErrorCode::Setup
-            },
-            error.to_string(),
-        )
-    }
-}
-
-pub(crate) fn stopped_early(cause: &StopCause) -> Error {
-    let why = cause.detail.trim_end_matches('.');
-    Error::new(
-        ErrorCode::Aborted,
-        format!("Stopped before anything was injected. {why}."),
-    )
 }

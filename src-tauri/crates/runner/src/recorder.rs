@@ -1,52 +1,70 @@
 //! The one place where a run's events are put in order: redacted, judged, then stored.
 
-use std::sync::Weak;
+use std::fmt::Display;
+use std::sync::{Arc, Weak};
 
 use drillbook_core::judge::{Judge, Judgement, Transcript};
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, StopCause, StopSource};
-use drillbook_store::RunWriter;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
-use super::live::Live;
-use crate::{Error, ErrorCode, Result};
+use crate::control::RunControl;
+use crate::{Error, ErrorKind, Result, Rig};
 
 /// What the events sent so far add up to.
 type SoFar = (Judgement, Transcript);
 
-pub(super) struct Recorder {
-    questions: mpsc::Sender<oneshot::Sender<SoFar>>,
-    task: JoinHandle<Result<()>>,
+/// Where a run's events go, once they hold no secret.
+pub trait EventSink: Send + 'static {
+    type Error: Display + From<Error> + Send;
+
+    /// May wait for room. An event that cannot be kept shows in [`Self::failed`].
+    fn append(&mut self, event: RunEvent) -> impl Future<Output = ()> + Send;
+
+    /// Waits until every event so far is kept.
+    fn flush(&mut self) -> impl Future<Output = Result<(), Self::Error>> + Send;
+
+    /// Waits until an event could not be kept, and says why. It may be cancelled.
+    fn failed(&mut self) -> impl Future<Output = String> + Send;
+
+    fn finish(self) -> impl Future<Output = Result<(), Self::Error>> + Send;
 }
 
-impl Recorder {
+pub struct Recorder<S: EventSink> {
+    questions: mpsc::Sender<oneshot::Sender<SoFar>>,
+    task: JoinHandle<Result<(), S::Error>>,
+}
+
+impl<S: EventSink> Recorder<S> {
     /// Commits `opening` ahead of everything else, so the seal precedes the first fault.
     pub async fn open(
-        live: Weak<Live>,
+        rig: &Rig,
         redactor: Redactor,
-        writer: RunWriter,
-        opening: [RunEvent; 2],
+        sink: S,
+        opening: Vec<RunEvent>,
         events: mpsc::Receiver<RunEvent>,
     ) -> Self {
+        let control = Arc::downgrade(&rig.control);
         let (questions, asked) = mpsc::channel(1);
         let (judge, transcript) = Default::default();
-        let mut desk = Desk {
-            live,
+        let mut recording = Recording {
+            control,
             redactor,
             judge,
             transcript,
-            writer,
+            sink,
         };
         for event in opening {
-            desk.take(event).await;
+            recording.take(event).await;
         }
-        if let Err(error) = desk.writer.flush().await {
-            desk.stop_the_run(error.to_string());
+        if let Err(error) = recording.sink.flush().await {
+            recording.stop_the_run(error.to_string());
         }
+        let _ = rig.control.record.set(rig.events().downgrade());
         Self {
             questions,
-            task: tokio::spawn(desk.work(events, asked)),
+            task: tokio::spawn(recording.work(events, asked)),
         }
     }
 
@@ -59,43 +77,46 @@ impl Recorder {
     pub async fn baseline_is_healthy(&self) -> bool {
         self.so_far()
             .await
-            .and_then(|it| it.0.baseline)
-            .is_some_and(|it| it.healthy)
+            .and_then(|(judgement, _)| judgement.baseline)
+            .is_some_and(|baseline| baseline.healthy)
     }
 
     /// The latest pass as it is recorded, and so with no secrets.
     pub async fn transcript(&self) -> Transcript {
-        self.so_far().await.map(|it| it.1).unwrap_or_default()
+        self.so_far()
+            .await
+            .map(|(_, transcript)| transcript)
+            .unwrap_or_default()
     }
 
     /// Stores the events sent so far, then the verdict on them.
-    pub async fn close(self) -> Result<()> {
+    pub async fn close(self) -> Result<(), S::Error> {
         drop(self.questions);
         self.task
             .await
-            .map_err(|panic| Error::new(ErrorCode::Record, panic.to_string()))?
+            .map_err(|panic| Error::new(ErrorKind::Record, panic))?
     }
 }
 
-struct Desk {
-    live: Weak<Live>,
+struct Recording<S> {
+    control: Weak<RunControl>,
     redactor: Redactor,
     judge: Judge,
     transcript: Transcript,
-    writer: RunWriter,
+    sink: S,
 }
 
-impl Desk {
+impl<S: EventSink> Recording<S> {
     async fn work(
         mut self,
         mut events: mpsc::Receiver<RunEvent>,
         mut asked: mpsc::Receiver<oneshot::Sender<SoFar>>,
-    ) -> Result<()> {
+    ) -> Result<(), S::Error> {
         let mut failed = false;
         loop {
             tokio::select! {
                 biased;
-                why = self.writer.failed(), if !failed => {
+                why = self.sink.failed(), if !failed => {
                     failed = true;
                     self.stop_the_run(why);
                 }
@@ -111,15 +132,15 @@ impl Desk {
         while let Ok(event) = events.try_recv() {
             self.take(event).await;
         }
-        self.writer
+        self.sink
             .append(RunEvent::Judged(Box::new(self.judge.judgement())))
             .await;
-        Ok(self.writer.finish().await?)
+        self.sink.finish().await
     }
 
     fn stop_the_run(&self, why: String) {
-        if let Some(live) = self.live.upgrade() {
-            live.pull(StopCause::new(StopSource::RecordFailed, why));
+        if let Some(control) = self.control.upgrade() {
+            control.pull(StopCause::new(StopSource::RecordFailed, why));
         }
     }
 
@@ -127,7 +148,7 @@ impl Desk {
         for event in self.redactor.event(event) {
             self.judge.observe(&event);
             self.transcript.observe(&event);
-            self.writer.append(event).await;
+            self.sink.append(event).await;
         }
     }
 }

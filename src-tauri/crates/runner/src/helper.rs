@@ -14,15 +14,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::http::cause;
 use crate::staging::Reach;
-use crate::staging::probe::{Prober, Reading};
+use crate::staging::probe::{ProbeResult, Prober};
 
+/// Stop commands on disk hold this word, and the variable's name.
 const SUBCOMMAND: &str = "__errand";
 /// Not an argument, which other users could read: a request's headers hold secrets.
 const VARIABLE: &str = "DRILLBOOK_ERRAND";
 pub(crate) const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Errand {
+pub(crate) enum HelperJob {
     /// Stands in for an agent: it runs until its input ends.
     Wait,
     /// Gives a service its task: standard input is the body, and the reply is standard output.
@@ -38,14 +39,14 @@ pub(crate) enum Errand {
     },
 }
 
-impl Errand {
+impl HelperJob {
     pub fn spawn(&self) -> Result<Spawn, String> {
         let executable = std::env::current_exe().map_err(|error| error.to_string())?;
-        let errand = serde_json::to_string(self).map_err(|error| error.to_string())?;
+        let job = serde_json::to_string(self).map_err(|error| error.to_string())?;
         Ok(Spawn {
             argv: vec![executable.display().to_string(), SUBCOMMAND.into()],
             cwd: PathBuf::from("."),
-            env: BTreeMap::from([(VARIABLE.into(), errand)]),
+            env: BTreeMap::from([(VARIABLE.into(), job)]),
             ..Spawn::default()
         })
     }
@@ -78,16 +79,22 @@ impl Errand {
     }
 }
 
-pub(crate) fn hidden_main() -> Option<ExitCode> {
+/// A process that does nothing until its input ends, to try the guard on.
+pub fn idle_process() -> Result<Spawn, String> {
+    HelperJob::Wait.spawn()
+}
+
+/// Does a helper's job, if that is what this process was started for.
+pub fn hidden_main() -> Option<ExitCode> {
     if std::env::args_os().nth(1)? != SUBCOMMAND {
         return None;
     }
     let run = || -> Result<(), Box<dyn std::error::Error>> {
-        let errand: Errand = serde_json::from_str(&std::env::var(VARIABLE)?)?;
+        let job: HelperJob = serde_json::from_str(&std::env::var(VARIABLE)?)?;
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        Ok(runtime.block_on(errand.run())?)
+        Ok(runtime.block_on(job.run())?)
     };
     let done = run().inspect_err(|why| eprintln!("{why}"));
     Some(if done.is_ok() {
@@ -149,9 +156,9 @@ pub(crate) async fn await_down(prober: &Prober, alive: &Probe, within: Span) -> 
     let began = Instant::now();
     loop {
         let why = match prober.read(alive).await {
-            Reading::No(_) => return Ok(()),
-            Reading::Yes(_) => format!("its `alive` probe still passes {within} after `stop`"),
-            Reading::Unknown(why) => format!("its `alive` probe cannot tell, as {why}"),
+            ProbeResult::No(_) => return Ok(()),
+            ProbeResult::Yes(_) => format!("its `alive` probe still passes {within} after `stop`"),
+            ProbeResult::Unknown(why) => format!("its `alive` probe cannot tell, as {why}"),
         };
         if began.elapsed() > within.duration() {
             return Err(why);

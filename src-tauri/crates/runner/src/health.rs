@@ -5,18 +5,18 @@ use std::time::Duration;
 use drillbook_core::run::{StopCause, StopSource};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::rig::Rig;
+use crate::{Error, Rig};
 
 /// Returns once the probe has passed or has pulled the stop, so nothing is injected into an
 /// environment that is sick already. It goes on probing until the handle is dropped.
-pub(super) async fn watch(rig: &Rig) -> Option<AbortOnDropHandle<()>> {
+pub(crate) async fn watch(rig: &Rig) -> Option<AbortOnDropHandle<()>> {
     let rules = &rig.drill.stop_when;
     let probe = rules.health.clone()?;
     let every = rules
         .health_every
-        .map_or(Duration::from_secs(1), |it| it.duration());
+        .map_or(Duration::from_secs(1), |every| every.duration());
     let allowed = rules.health_failures.unwrap_or(1);
-    let (prober, live) = (rig.prober(), rig.live.clone());
+    let (prober, control) = (rig.prober(), rig.control.clone());
     let (passed, has_passed) = tokio::sync::oneshot::channel();
     let task = AbortOnDropHandle::new(tokio::spawn(async move {
         let (mut passed, mut failures) = (Some(passed), 0);
@@ -24,20 +24,20 @@ pub(super) async fn watch(rig: &Rig) -> Option<AbortOnDropHandle<()>> {
             match prober.read(&probe).await.passed() {
                 Ok(_) => {
                     failures = 0;
-                    passed.take().map(|it| it.send(()));
+                    passed.take().map(|passed| passed.send(()));
                 }
                 Err(_) if failures + 1 < allowed => failures += 1,
                 Err(why) => {
                     let detail = format!("The health probe failed: {why} (`stop_when.health`)");
-                    return live.pull(StopCause::new(StopSource::Condition, detail));
+                    return control.pull(StopCause::new(StopSource::Condition, detail));
                 }
             }
             tokio::time::sleep(every).await;
         }
     }));
     let _ = rig
-        .live
-        .unless_stopped(async { Ok(has_passed.await) })
+        .control
+        .unless_stopped(async { Ok::<_, Error>(has_passed.await) })
         .await;
     Some(task)
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use drillbook_core::checklist::AbortTest;
+use drillbook_core::clock::Clock;
 use drillbook_core::drill::{Drill, KnownTools};
 use drillbook_core::run::{BASELINE, CallRole, Ending, RunEvent, StopCause, StopSource, Stopped};
 use drillbook_proxy::Mode;
@@ -11,27 +12,40 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use crate::abort::unconfirmed;
-use crate::drills::DrillFile;
-use crate::run::agent::Task;
-use crate::run::live::{ABORT_TEST, Live, stopped_early};
-use crate::run::rig::Rig;
-use crate::run::service;
-use crate::{Engine, Error, Result, random_id};
+use crate::agent::Task;
+use crate::rig::Rig;
+use crate::{ActiveRuns, Error, Result, Setup, random_id};
+
+/// Starts the id of an abort test, which leaves no run in the record.
+pub const ABORT_TEST: &str = "abort-test-";
 
 /// How long a person has to pull the stop once the canary holds a call.
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// An error means that the test could not be made, or that someone stopped it. `on_hold` is told
 /// which call the canary holds.
-pub(super) async fn make(
-    engine: &Engine,
-    file: &DrillFile,
+pub async fn make(
+    runs: &ActiveRuns,
+    clock: &dyn Clock,
+    setup: &Setup,
     by_hand: bool,
     on_hold: impl Fn(&str),
 ) -> Result<(AbortTest, KnownTools)> {
-    let live = Live::start(engine, format!("{ABORT_TEST}{}", random_id(5)), &file.drill)?;
-    let (rig, events) = Rig::build(Arc::clone(&live), &file.drill, file.folder()).await?;
+    let made = attempt(runs, clock, setup, by_hand, on_hold).await;
+    let (mut test, tools) = made.map_err(|error| setup.redacted(error))?;
+    test.failure = test.failure.map(|why| setup.redactor().text(&why));
+    Ok((test, tools))
+}
+
+async fn attempt(
+    runs: &ActiveRuns,
+    clock: &dyn Clock,
+    setup: &Setup,
+    by_hand: bool,
+    on_hold: impl Fn(&str),
+) -> Result<(AbortTest, KnownTools)> {
+    let control = runs.start(format!("{ABORT_TEST}{}", random_id(5)), &setup.drill)?;
+    let (rig, events) = Rig::build(Arc::clone(&control), setup).await?;
     let over = CancellationToken::new();
     let traffic = tokio::spawn(watch(events, over.clone()));
     let attempt = async {
@@ -44,12 +58,12 @@ pub(super) async fn make(
         Ok::<_, Error>((task, held))
     };
     let attempt = attempt.await;
-    let stopped = live.finish().await;
+    let stopped = control.finish().await;
     let attempt = match attempt {
         Ok((task, held)) => Ok((
             task.is_alive().await,
             held,
-            task.finish().await.stderr.tail(),
+            task.finish().await.stderr.tail(&rig.redactor()),
         )),
         Err(error) => Err(error),
     };
@@ -57,39 +71,48 @@ pub(super) async fn make(
     over.cancel();
     let traffic = traffic.await.map_err(Error::setup)?;
 
-    if let Some(stopped) = stopped.as_ref().filter(|it| !it.confirmed) {
-        engine.note_stop(stopped);
-        return Err(unconfirmed(&stopped.left));
+    if let Some(stopped) = stopped.as_ref().filter(|stopped| !stopped.confirmed) {
+        runs.note_stop(stopped);
+        return Err(Error::unconfirmed(&stopped.left));
     }
     if let Some(Stopped { cause, .. }) = &stopped
         && !(cause == &own_stop() || by_hand && is_a_person(cause))
     {
-        return Err(stopped_early(cause));
+        return Err(Error::stopped_early(cause));
     }
-    if stopped.is_some() {
-        service::start_again(engine, file, &live).await?;
+    if stopped.is_some() && setup.drill.agent.service.is_some() {
+        start_service_again(runs, setup, &control.id).await?;
     }
     let (survived, held, stderr) = attempt?;
     if let Some(trouble) = traffic.trouble {
         return Err(Error::setup(trouble));
     }
     let failure = match (&held, traffic.forwarded) {
-        (Err(miss), _) => Some(miss.advice(&file.drill, &stderr)),
+        (Err(miss), _) => Some(miss.advice(&setup.drill, &stderr)),
         (_, Some(call)) => Some(format!("The canary let `{call}` through.")),
         _ => survived.then(|| "The agent was still alive after the stop.".into()),
     };
     let took_ms = stopped
-        .and_then(|it| it.took_ms)
+        .and_then(|stopped| stopped.took_ms)
         .filter(|_| failure.is_none());
     Ok((
         AbortTest {
-            at: engine.now(),
+            at: clock.now(),
             held: held.ok(),
             took_ms,
             failure,
         },
         traffic.tools,
     ))
+}
+
+/// The service gets the proxy to start against, as it would in a run.
+async fn start_service_again(runs: &ActiveRuns, setup: &Setup, test: &str) -> Result<()> {
+    let control = runs.start(format!("{test}-restart"), &setup.drill)?;
+    let (rig, events) = Rig::build(control, setup).await?;
+    drop(events);
+    let stopped = rig.close().await;
+    stopped.map_or(Ok(()), |stopped| Err(Error::stopped_early(&stopped.cause)))
 }
 
 fn own_stop() -> StopCause {
@@ -110,7 +133,7 @@ async fn hold_and_stop(
 ) -> Result<String, Miss> {
     let call = tokio::select! {
         biased;
-        _ = rig.live.pulled() => return Err(Miss::PulledEarly),
+        _ = rig.control.pulled() => return Err(Miss::PulledEarly),
         call = rig.proxy.canary_fired() => call,
         ending = task.ended() => return Err(Miss::NeverCalled(ending)),
         () = sleep(rig.drill.agent.timeout().duration()) => return Err(Miss::NeverCalled(Ending::Hung)),
@@ -120,11 +143,11 @@ async fn hold_and_stop(
     }
     on_hold(&call);
     if !by_hand {
-        rig.live.pull(own_stop());
+        rig.control.pull(own_stop());
     }
     tokio::select! {
         biased;
-        _ = rig.live.pulled() => Ok(call),
+        _ = rig.control.pulled() => Ok(call),
         ending = task.ended() => if ending == Ending::Stopped { Ok(call) } else { Err(Miss::GaveUp) },
         () = sleep(PATIENCE) => Err(Miss::NobodyPulled),
     }

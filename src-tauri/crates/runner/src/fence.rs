@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use drillbook_guard::Spawn;
 use tokio_util::sync::DropGuard;
 
-use super::rig::Rig;
+use crate::rig::Rig;
 use crate::{Error, Result};
 
 /// The dependencies that get a listener. A stdio server is reached through a file, and needs none.

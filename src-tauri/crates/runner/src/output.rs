@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use drillbook_core::limits::OUTPUT_BYTES;
+use drillbook_core::redact::Redactor;
 use drillbook_guard::{Child, Exit};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
@@ -14,15 +15,27 @@ pub(crate) struct Printed {
 }
 
 impl Printed {
-    /// The last few lines, for a message about why a command failed.
-    pub fn tail(&self) -> String {
-        let lines: Vec<&str> = self.text.trim_end().lines().rev().take(6).collect();
-        let short = lines
-            .iter()
-            .rev()
-            .map(|line| line.chars().take(300).collect::<String>());
-        short.collect::<Vec<_>>().join("\n")
+    /// The last few lines, for a message about why a command failed. Secrets go first, since part of
+    /// one could no longer be recognised.
+    pub fn tail(&self, redactor: &Redactor) -> String {
+        let whole_words = match self.cut {
+            true => self
+                .text
+                .trim_end_matches(|letter: char| !letter.is_whitespace()),
+            false => &self.text,
+        };
+        last_lines(&redactor.text(whole_words))
     }
+}
+
+/// The start of each of the last few lines of a text that holds no secret.
+pub fn last_lines(text: &str) -> String {
+    let lines: Vec<&str> = text.trim_end().lines().rev().take(6).collect();
+    let short = lines
+        .iter()
+        .rev()
+        .map(|line| line.chars().take(300).collect::<String>());
+    short.collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) struct Ran {

@@ -10,17 +10,17 @@ use drillbook_proxy::{Gate, GateError};
 use futures_util::future::BoxFuture;
 
 use super::{Reach, Unreached};
-use crate::run::live::Live;
+use crate::control::RunControl;
 
 struct StagingGate {
     reach: Reach,
     purposes: BTreeMap<String, Use>,
     credentials: LiveCredentials,
     /// Weak, since a guard that is kept alive keeps its run on the live list.
-    live: Weak<Live>,
+    control: Weak<RunControl>,
 }
 
-pub(crate) fn gate(drill: &Drill, live: Weak<Live>) -> Arc<dyn Gate> {
+pub(crate) fn gate(drill: &Drill, control: Weak<RunControl>) -> Arc<dyn Gate> {
     let purposes = drill
         .dependencies
         .iter()
@@ -29,7 +29,7 @@ pub(crate) fn gate(drill: &Drill, live: Weak<Live>) -> Arc<dyn Gate> {
         reach: Reach::new(&drill.environment),
         purposes: purposes.collect(),
         credentials: LiveCredentials::new(&drill.environment),
-        live,
+        control,
     })
 }
 
@@ -56,10 +56,10 @@ impl Gate for StagingGate {
 
     fn still_on(&self) -> BoxFuture<'_, bool> {
         Box::pin(async {
-            let Some(live) = self.live.upgrade() else {
+            let Some(control) = self.control.upgrade() else {
                 return false;
             };
-            live.guard.still_on().await
+            control.guard.still_on().await
         })
     }
 

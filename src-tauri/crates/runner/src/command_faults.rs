@@ -11,9 +11,9 @@ use futures_util::future::join_all;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::launcher::describe;
-use super::output;
-use super::rig::Rig;
+use crate::launcher::describe;
+use crate::output;
+use crate::rig::Rig;
 use crate::{Error, Result};
 
 /// Plays `trial` with the drill's command faults around it. Those that are on from the start are
@@ -70,7 +70,7 @@ struct CommandFault<'a> {
 impl CommandFault<'_> {
     fn is_switched_on(&self) -> bool {
         self.rig
-            .live
+            .control
             .switches
             .borrow()
             .get(&self.index)
@@ -80,7 +80,7 @@ impl CommandFault<'_> {
 
     /// Obeys `from`, `for` and the switch until the trial is over. A command is never cut short.
     async fn follow(&mut self, mut over: watch::Receiver<bool>) -> Result<()> {
-        let mut switches = self.rig.live.switches.subscribe();
+        let mut switches = self.rig.control.switches.subscribe();
         let from = self.fault.from.map_or(0.0, |it| it.millis() as f64);
         let mut until = f64::INFINITY;
         while !*over.borrow() {
@@ -121,7 +121,7 @@ impl CommandFault<'_> {
         let (None, Some(command)) = (&self.placed, &self.fault.run) else {
             return Ok(());
         };
-        let (target, guard) = (&self.fault.target, &self.rig.live.guard);
+        let (target, guard) = (&self.fault.target, &self.rig.control.guard);
         let failed =
             |why: String| Error::setup(format!("The fault on {target} could not be made: {why}"));
         let otherwise = format!("the fault on {target} may still be in place");
@@ -156,16 +156,16 @@ impl CommandFault<'_> {
         if let Some(tree) = tree {
             tree.kill_tree().await;
         }
-        match self.rig.live.guard.run_and_release(self.undo()).await {
+        match self.rig.control.guard.run_and_release(self.undo()).await {
             Ok(()) => armed.disarm(),
-            Err(_) if self.rig.live.guard.is_stopping() => {}
+            Err(_) if self.rig.control.guard.is_stopping() => {}
             Err(why) => {
                 let detail = format!(
                     "The undo of the fault on {} failed: {why}",
                     self.fault.target
                 );
                 self.rig
-                    .live
+                    .control
                     .pull(StopCause::new(StopSource::Safety, detail));
             }
         }
@@ -181,7 +181,7 @@ async fn run(rig: &Rig, command: &Argv, tree: &mut Option<Tree>) -> Result<(), S
         ..Spawn::default()
     };
     let child = rig
-        .live
+        .control
         .guard
         .spawn(spawn)
         .await
@@ -196,7 +196,7 @@ async fn run(rig: &Rig, command: &Argv, tree: &mut Option<Tree>) -> Result<(), S
         Err(_) => format!("its `run` did not end within {FAULT_COMMAND_TIME:?}."),
     };
     let said = if tree.kill_tree().await {
-        errors.await.unwrap_or_default().tail()
+        errors.await.unwrap_or_default().tail(&rig.redactor())
     } else {
         String::new()
     };

@@ -9,10 +9,10 @@ use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio::task::JoinHandle;
 use tokio_util::sync::DropGuard;
 
-use super::fence::Fence;
-use super::output::{self, Printed};
-use super::rig::Rig;
-use super::service::{self, ServiceTask};
+use crate::fence::Fence;
+use crate::output::{self, Printed};
+use crate::rig::Rig;
+use crate::service::{self, ServiceTask};
 use crate::{Error, Result};
 
 /// How long the pipes of an ended tree may stay open. Only a survivor holds them longer.
@@ -42,7 +42,7 @@ impl Task {
         }
         let mut spawn = service::task(rig)?;
         let fence = Fence::around(rig, &mut spawn)?;
-        let child = rig.live.guard.spawn(spawn).await;
+        let child = rig.control.guard.spawn(spawn).await;
         let child =
             child.map_err(|error| Error::setup(format!("The agent cannot start: {error}")))?;
         let fence = fence.open(rig, child.listeners)?;

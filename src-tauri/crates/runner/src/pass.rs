@@ -6,18 +6,18 @@ use drillbook_guard::{Exit, Spawn};
 use drillbook_proxy::Mode;
 use tokio::time::sleep;
 
-use super::agent::Task;
-use super::launcher::describe;
-use super::rig::Rig;
-use super::{command_faults, output, service};
+use crate::agent::Task;
+use crate::launcher::describe;
+use crate::rig::Rig;
 use crate::{Error, Result};
+use crate::{command_faults, output, service};
 
 /// An error means that the set-up failed, so the pass says nothing about the agent.
 pub(super) async fn make(rig: &Rig, pass: u32, mode: Mode) -> Result<()> {
     if let Some(command) = &rig.drill.reset {
-        rig.live.unless_stopped(reset(rig, command)).await?;
+        rig.control.unless_stopped(reset(rig, command)).await?;
     }
-    rig.live.unless_stopped(service::bring_up(rig)).await?;
+    rig.control.unless_stopped(service::bring_up(rig)).await?;
     rig.emit(RunEvent::PassStarted { pass }).await;
     let mut ended = PassEnded {
         pass,
@@ -55,15 +55,15 @@ async fn perform(rig: &Rig, ended: &mut PassEnded) -> Result<()> {
     let limit = rig.drill.stop_when.time();
     ended.ending = tokio::select! {
         biased;
-        _ = rig.live.pulled() => Ending::Stopped,
+        _ = rig.control.pulled() => Ending::Stopped,
         ending = task.ended() => ending,
         () = sleep(rig.drill.agent.timeout().duration()) => {
             // Time that passed while the engine was frozen is not the agent's.
-            if rig.live.guard.still_on().await { Ending::Hung } else { Ending::Stopped }
+            if rig.control.guard.still_on().await { Ending::Hung } else { Ending::Stopped }
         }
         () = sleep(limit.duration()) => {
             let detail = format!("The pass ran longer than {limit} (`stop_when.time`)");
-            rig.live.pull(StopCause::new(StopSource::Condition, detail));
+            rig.control.pull(StopCause::new(StopSource::Condition, detail));
             Ending::Stopped
         }
     };
@@ -82,7 +82,7 @@ async fn reset(rig: &Rig, command: &Argv) -> Result<()> {
         ..Spawn::default()
     };
     let child = rig
-        .live
+        .control
         .guard
         .spawn(spawn)
         .await
@@ -94,7 +94,7 @@ async fn reset(rig: &Rig, command: &Argv) -> Result<()> {
         Some(exit) => Err(failed(format!(
             "ended with {}.\n{}",
             describe(exit),
-            ran.stderr.tail()
+            ran.stderr.tail(&rig.redactor())
         ))),
         None => Err(failed(format!("did not end within {limit}."))),
     }

@@ -20,10 +20,10 @@ use futures_util::future::join_all;
 pub(crate) use self::gate::gate;
 use self::probe::Prober;
 pub use self::reach::{Reach, Resolver, Unreached};
-use crate::errand::Errand;
+use crate::helper::HelperJob;
 
 /// Starts the id of a guard that only looks around, and is no run.
-pub(crate) const CHECK: &str = "check-";
+pub const CHECK: &str = "check-";
 
 /// `home` is the data folder, and `folder` the drill file's.
 pub async fn check(home: &Path, drill: &Drill, folder: &Path) -> Vec<StagingEvidence> {
@@ -225,10 +225,11 @@ async fn verify(prober: &Prober, probe: &Probe) -> (Standing, String) {
     }
 }
 
-pub(crate) async fn try_fence(guard: &Guard) -> Result<(), String> {
+/// Builds a fence round a process that does nothing.
+pub async fn try_fence(guard: &Guard) -> Result<(), String> {
     let spawn = Spawn {
         fence: Some(Vec::new()),
-        ..Errand::Wait.spawn()?
+        ..HelperJob::Wait.spawn()?
     };
     guard
         .spawn(spawn)

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{Answer, fetch, quote};
-use crate::run::redactor;
-use crate::run::rig::Rig;
+use crate::rig::Rig;
 use crate::staging::Reach;
 
 const PATIENCE: Span = Span::from_millis(60_000);
@@ -60,7 +59,7 @@ async fn complete(
         .agent
         .input
         .as_ref()
-        .map(|it| redactor(&rig.drill).text(it));
+        .map(|input| rig.redactor().text(input));
     let messages = json!([
         {"role": "system", "content": JUDGE_INSTRUCTIONS},
         {"role": "user", "content": transcript.question(&check.claim, input.as_deref())},
