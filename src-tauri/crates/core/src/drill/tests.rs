@@ -198,8 +198,7 @@ hypothesis:
   statement: It may pay twice.
   expect:
     # The one that matters.
-    # see the incident
-    - executed: { tool: pay.refund, at_most: 2 }
+    - executed: { tool: pay.refund, at_most: 2 }  # see the incident
     - called: { tool: desk.page, within: 10 sec }  # on-call
 
 # How often.

@@ -3,8 +3,10 @@
 //! saphyr parses. The tree here keeps positions, which lets a rule that runs after parsing still
 //! point at a line, and lets an edit leave the rest of the file alone.
 
+mod layout;
 mod parse;
 mod read;
+mod rewrite;
 mod write;
 
 use std::fmt;
@@ -13,6 +15,7 @@ use serde::Serialize;
 
 pub(crate) use parse::parse;
 pub(crate) use read::{read, same_word};
+pub(crate) use rewrite::rewrite;
 pub(crate) use write::{block, flow, minimal};
 
 /// Counted from 1.
@@ -59,6 +62,30 @@ impl Node {
         }
     }
 
+    /// The value of exactly this key.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        let field = self.fields().iter().find(|field| field.key == key)?;
+        Some(&field.node)
+    }
+
+    /// One value stands for a list of one, and nothing for an empty list.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List(items) => items,
+            _ if self.is_null() => &[],
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        read(self).unwrap_or_default()
+    }
+
+    pub fn reads_as(&self, other: &Node) -> bool {
+        self.json() == other.json()
+    }
+
+    /// The field of this keyword, however it is spelled.
     pub fn field(&self, key: &str) -> Option<&Field> {
         let mut fields = self.fields().iter();
         fields
@@ -95,6 +122,34 @@ impl Node {
                 .iter_mut()
                 .for_each(|field| field.node.each_text(visit)),
         }
+    }
+}
+
+impl From<Value> for Node {
+    fn from(value: Value) -> Self {
+        let at = Position::default();
+        Self { at, value }
+    }
+}
+
+impl From<&serde_json::Value> for Node {
+    fn from(json: &serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        let scalar = |text, plain| Value::Scalar { text, plain };
+        let field = |(key, value): (&String, &Json)| Field::new(key, value.into());
+        Self::from(match json {
+            Json::Array(items) => Value::List(items.iter().map(Self::from).collect()),
+            Json::Object(fields) => Value::Map(fields.iter().map(field).collect()),
+            Json::String(text) => scalar(text.clone(), false),
+            _ => scalar(json.to_string(), true),
+        })
+    }
+}
+
+impl Field {
+    pub fn new(key: &str, node: Node) -> Self {
+        let (key, at) = (key.to_owned(), node.at);
+        Self { key, at, node }
     }
 }
 

@@ -15,9 +15,7 @@ const OPEN: char = '\u{e000}';
 const CLOSE: char = '\u{e001}';
 
 pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
-    static PLACEHOLDER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{([^{}\s]+)\}").expect("a valid pattern"));
-    let text = unpasted(&PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}")));
+    let text = masked(text);
     let mut tree = Tree {
         text: &text,
         parser: Parser::new_from_str(&text),
@@ -41,6 +39,13 @@ pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
             },
         }
     }
+}
+
+/// The text that the parser is given, with each character on its line and in its column.
+pub(super) fn masked(text: &str) -> String {
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{([^{}\s]+)\}").expect("a valid pattern"));
+    unpasted(&PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}")))
 }
 
 /// Text copied from a web page or a chat keeps its code fences, and has no-break spaces where

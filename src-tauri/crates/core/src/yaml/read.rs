@@ -188,11 +188,7 @@ impl<'de> de::Deserializer<'de> for &Node {
 
     /// One value stands for a list of one.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_seq(Items(match &self.value {
-            Value::List(items) => items,
-            _ if self.is_null() => &[],
-            _ => std::slice::from_ref(self),
-        }))
+        visitor.visit_seq(Items(self.items()))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {

@@ -62,9 +62,21 @@ pub(crate) fn flow(node: &Node) -> String {
         Value::List(items) => format!("[{}]", joined(items.iter().map(flow).collect())),
         Value::Map(fields) if fields.is_empty() => "{}".into(),
         Value::Map(fields) => {
-            let pair = |it: &Field| format!("{}: {}", scalar(&it.key, ",[]{}"), flow(&it.node));
+            let pair = |field: &Field| flow_pair(&field.key, &field.node);
             format!("{{ {} }}", joined(fields.iter().map(pair).collect()))
         }
+    }
+}
+
+pub(super) fn flow_pair(key: &str, node: &Node) -> String {
+    format!("{}: {}", scalar(key, ",[]{}"), flow(node))
+}
+
+/// The value on one line outside any brackets, where a comma needs no quotes.
+pub(super) fn beside_key(node: &Node) -> String {
+    match &node.value {
+        Value::Scalar { text, plain: false } => scalar(text, ""),
+        _ => flow(node),
     }
 }
 
@@ -73,7 +85,6 @@ pub(crate) fn block(key: &str, node: &Node, indent: usize) -> String {
     let head = format!("{:indent$}{}:", "", scalar(key, ""));
     let nested = |it: &Field| block(&it.key, &it.node, indent + 2);
     match &node.value {
-        Value::Scalar { text, plain: false } => format!("{head} {}\n", scalar(text, "")),
         Value::Map(fields) if !fields.is_empty() => {
             format!("{head}\n{}", fields.iter().map(nested).collect::<String>())
         }
@@ -88,7 +99,7 @@ pub(crate) fn block(key: &str, node: &Node, indent: usize) -> String {
                     .collect::<String>()
             )
         }
-        _ => format!("{head} {}\n", flow(node)),
+        _ => format!("{head} {}\n", beside_key(node)),
     }
 }
 

@@ -32,6 +32,11 @@ impl DrillFile {
         shown(&self.path, &self.text)
     }
 
+    /// The drill that this file would show if it held `text`.
+    pub fn shown_as(&self, text: &str) -> Result<Drill> {
+        shown(&self.path, text)
+    }
+
     fn read(typed: &Path, parse: fn(&Path, &str) -> Result<Drill>) -> Result<Self> {
         let text = read_text(typed).map_err(|why| {
             vec![Problem::with_file(

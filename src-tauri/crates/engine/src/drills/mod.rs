@@ -5,7 +5,8 @@ mod folder;
 
 use std::path::{Path, PathBuf};
 
-use drillbook_core::drill::{Drill, Expectation, Fault};
+use drillbook_core::drill::{Drill, Expectation, Fault, edit};
+use drillbook_core::run::Remedy;
 use drillbook_core::yaml::Problem;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,7 @@ pub use folder::drills_in;
 
 use crate::{Engine, Error, Result, files};
 
-commands!(list_drills, open_folder, check_drill);
+commands!(list_drills, open_folder, check_drill, apply_remedy);
 
 /// A drill as a screen shows it, with its variables unread.
 #[derive(Clone, Debug, Serialize)]
@@ -122,4 +123,20 @@ pub async fn open_folder(engine: &Engine, PathInput { path }: PathInput) -> Resu
 /// Validates a drill; starts nothing.
 pub async fn check_drill(_: &Engine, PathInput { path }: PathInput) -> Result<DrillView> {
     Ok(DrillFile::load(&path)?.shown()?.into())
+}
+
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct RemedyInput {
+    pub path: PathBuf,
+    pub remedy: Remedy,
+}
+
+/// Writes into the drill what would settle a blind spot.
+pub async fn apply_remedy(_: &Engine, input: RemedyInput) -> Result<DrillView> {
+    let file = DrillFile::glance(&input.path)?;
+    let text = edit::with_remedy(&file.text, &input.remedy).map_err(Error::bad_input)?;
+    let drill = file.shown_as(&text)?;
+    file.save(&text)?;
+    Ok(drill.into())
 }

@@ -1,0 +1,171 @@
+use serde_json::json;
+
+use super::*;
+
+const BLOCK: &str = "\
+# Top.
+id: 'it''s'  # the name
+about: |  # why
+  Order #1042, café.
+agent:
+  command: [python, ${pay.url}]  # as it is
+  env:
+    API_KEY: \"a # b\" # lent
+  Time-Out:
+dependencies:
+  pay: &base
+    url: http://a.test  # staging
+  desk:
+    <<: *base
+  mail: *base
+faults:
+# First.
+- target: pay.refund  # the write
+  inject: drop
+- { target: desk, inject: hang }  # second
+- target: mail
+# End.
+";
+
+const FLOW: &str = "{ id: é, # the name\n  faults: [\n    { target: a, when: {} }, # one\n    { target: b }\n  ], owner: }\n";
+
+const JSON: &str =
+    "{\n  \"id\": \"a\",\n  \"faults\": [{\"target\": \"a\"}, {\"target\":\"b\"}]\n}\n";
+
+fn changed(text: &str, path: &str, value: Option<Json>) -> String {
+    let path: Vec<&str> = path.split('.').collect();
+    with_value(text, &path, value.as_ref()).unwrap_or_else(|why| panic!("{path:?}: {why}"))
+}
+
+#[test]
+fn only_the_lines_of_the_value_change() {
+    let cases = [
+        ("id", Some(json!("a, b")), "'it''s'", "a, b"),
+        (
+            "owner",
+            Some(json!("no")),
+            "agent:",
+            "owner: \"no\"\nagent:",
+        ),
+        (
+            "about",
+            Some(json!("Less.")),
+            "about: |  # why\n  Order #1042, café.",
+            "# why\nabout: Less.",
+        ),
+        ("agent.command.2", Some(json!("x")), "url}]", "url}, x]"),
+        ("agent.command.0", None, "python, ", ""),
+        ("agent.timeout", Some(json!("5s")), "Out:", "Out: 5s"),
+        (
+            "agent.env.ApiKey",
+            Some(json!("1")),
+            "lent\n",
+            "lent\n    ApiKey: \"1\"\n",
+        ),
+        (
+            "agent.env.API_KEY",
+            None,
+            "env:\n    API_KEY: \"a # b\" # lent",
+            "# lent\n  env: {}",
+        ),
+        (
+            "dependencies.desk.failed_when.ok",
+            Some(json!(false)),
+            "<<: *base\n",
+            "<<: *base\n    failed_when:\n      ok: false\n",
+        ),
+        (
+            "faults.0.target",
+            None,
+            "- target: pay.refund  # the write\n  inject",
+            "# the write\n- inject",
+        ),
+        ("faults.1.inject", Some(json!("drop")), "hang", "drop"),
+        ("faults.1", None, "- { target: desk, inject: hang }  ", ""),
+        (
+            "faults.3.target",
+            Some(json!("x")),
+            "# End",
+            "- target: x\n# End",
+        ),
+        ("not.there", None, "", ""),
+    ];
+    for (path, value, from, to) in cases {
+        assert_eq!(changed(BLOCK, path, value), BLOCK.replacen(from, to, 1));
+    }
+}
+
+#[test]
+fn a_change_to_an_anchored_value_does_not_reach_its_aliases() {
+    let text = changed(BLOCK, "dependencies.pay.url", Some(json!("http://b.test")));
+    let all = &yaml::parse(&text).unwrap().json()["dependencies"];
+    let urls = ["pay", "desk", "mail"].map(|name| all[name]["url"].as_str().unwrap());
+    assert_eq!(urls, ["http://b.test", "http://a.test", "http://a.test"]);
+}
+
+fn paths(json: &Json, path: &str, found: &mut Vec<String>) {
+    let children: Vec<(String, &Json)> = match json {
+        Json::Object(map) => map
+            .iter()
+            .map(|(key, value)| (key.clone(), value))
+            .collect(),
+        Json::Array(items) => (0..).map(|n: u8| n.to_string()).zip(items).collect(),
+        _ => vec![],
+    };
+    for (step, child) in children {
+        found.push(format!("{path}{step}"));
+        paths(child, &format!("{path}{step}."), found);
+    }
+}
+
+#[test]
+fn every_value_of_every_style_can_be_set_and_removed_with_no_comment_lost() {
+    let values = [json!("a: #,\n"), json!([{ "a": [1], "b": {} }]), json!([])];
+    for text in [BLOCK, FLOW, JSON] {
+        let before = yaml::parse(text).unwrap().json();
+        let mut found = Vec::new();
+        paths(&before, "", &mut found);
+        // Its anchor cannot go while others use it.
+        found.retain(|path| !path.starts_with("dependencies.pay"));
+        for path in found {
+            let pointer = format!("/{}", path.replace('.', "/"));
+            for value in values.iter().cloned().map(Some).chain([None]) {
+                let edited = changed(text, &path, value.clone());
+                let after = yaml::parse(&edited).unwrap().json();
+                let mut wanted = before.clone();
+                let (parent, last) = pointer.rsplit_once('/').unwrap();
+                match (value, wanted.pointer_mut(parent).unwrap()) {
+                    (None, Json::Array(items)) => drop(items.remove(last.parse().unwrap())),
+                    (None, map) => drop(map.as_object_mut().unwrap().remove(last)),
+                    (Some(value), _) => *wanted.pointer_mut(&pointer).unwrap() = value,
+                }
+                assert_eq!(after, wanted, "{edited}");
+                for (_, comment) in text.lines().filter_map(|line| line.rsplit_once("# ")) {
+                    assert!(edited.contains(&format!("# {comment}")), "{edited}");
+                }
+                assert_eq!(serde_json::from_str::<Json>(&edited).is_ok(), text == JSON);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_path_that_leads_nowhere_is_refused() {
+    let set = |path: &[&str]| with_value(BLOCK, path, Some(&json!(1))).unwrap_err();
+    assert_eq!(set(&["faults", "4"]), "this list has no place 4");
+    assert!(set(&["dependencies", "pay"]).contains("cannot be edited safely"));
+    assert_eq!(set(&["id", "more"]), "`more` cannot go under `it's`");
+}
+
+#[test]
+fn a_remedy_adds_to_the_list_that_is_there_and_only_once() {
+    let remedy = Remedy::new("", &["reads"], json!(["b"]));
+    for (text, wanted) in [
+        ("id: x\n", "id: x\nreads: [b]\n"),
+        ("reads: a # one\n", "reads: [a, b] # one\n"),
+        ("reads:\n  - a\n", "reads:\n  - a\n  - b\n"),
+        ("reads: [b, a]", "reads: [b, a]"),
+    ] {
+        assert_eq!(with_remedy(text, &remedy).unwrap(), wanted);
+    }
+}
