@@ -14,6 +14,7 @@ pub mod grounding;
 pub mod incident;
 pub mod json;
 pub mod judge;
+pub mod language;
 pub mod limits;
 pub mod production;
 pub mod program;

@@ -24,6 +24,15 @@ use given::Given;
 const MOST_FACTS: usize = 2_000;
 const MOST_REPORTED: usize = 50;
 
+/// The pieces of an answer that have no source, exactly as it spells them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Review {
+    /// Facts that surely have none.
+    pub unsourced: Vec<String>,
+    /// Figures for which none was found, but which may have been worked out.
+    pub unsure: Vec<String>,
+}
+
 /// Everything that an agent was given in one pass.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -79,11 +88,21 @@ impl Sources {
         given.has_text(piece) || (!facts.is_empty() && facts.iter().all(|it| given.has(&it.value)))
     }
 
+    pub fn review(&self, answer: &str) -> Review {
+        Review {
+            unsourced: self.unsourced(answer),
+            unsure: vec![],
+        }
+    }
+
     /// The pieces of `answer` that have no source, exactly as it spells them.
     pub fn unsourced(&self, answer: &str) -> Vec<String> {
         let mut facts = facts::read(answer);
         facts.truncate(MOST_FACTS);
-        let names = names::find(answer, &facts);
+        let mut names = names::find(answer, &facts);
+        if !names.is_empty() && !crate::language::is_english(answer) {
+            names.clear();
+        }
         if names.is_empty() && !facts.iter().any(|it| it.is_claim) {
             return vec![];
         }
