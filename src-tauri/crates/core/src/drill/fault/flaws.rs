@@ -1,6 +1,6 @@
 //! Why a fault makes no sense for its target.
 
-use super::kind::Subject;
+use super::kind::TargetKind;
 use super::{Fault, FaultKind, Moment};
 use crate::drill::{Dependency, Drill, Flaw, Protocol, field_path, pattern};
 use crate::limits;
@@ -12,38 +12,40 @@ impl Fault {
         let Some(dependency) = drill.dependencies.get(&self.target.dependency) else {
             return self.target.flaw("target", drill).into_iter().collect();
         };
-        let subject = self.subject(dependency);
+        let target_kind = self.target_kind(dependency);
         let checks = [
-            self.check_target(dependency, subject),
-            self.check_kind(subject),
-            self.check_moment(subject),
-            self.check_keys(subject),
+            self.check_target(dependency, target_kind),
+            self.check_kind(target_kind),
+            self.check_moment(target_kind),
+            self.check_keys(target_kind),
             self.check_values(),
-            self.check_triggers(drill, subject),
+            self.check_triggers(drill, target_kind),
         ];
         checks.into_iter().filter_map(Result::err).collect()
     }
 
-    fn subject(&self, dependency: &Dependency) -> Subject {
+    fn target_kind(&self, dependency: &Dependency) -> TargetKind {
         match dependency.protocol {
-            Protocol::Mcp if dependency.is_stdio() => Subject::McpStdio,
-            Protocol::Mcp => Subject::McpHttp,
-            Protocol::Http => Subject::Http,
-            Protocol::Tcp => Subject::Tcp,
-            _ if self.target.tool.is_some() => Subject::InProcessTool,
-            _ => Subject::Model,
+            Protocol::Mcp if dependency.is_stdio() => TargetKind::McpStdio,
+            Protocol::Mcp => TargetKind::McpHttp,
+            Protocol::Http => TargetKind::Http,
+            Protocol::Tcp => TargetKind::Tcp,
+            _ if self.target.tool.is_some() => TargetKind::InProcessTool,
+            _ => TargetKind::Model,
         }
     }
 
-    fn check_target(&self, dependency: &Dependency, subject: Subject) -> Result<(), Flaw> {
+    fn check_target(&self, dependency: &Dependency, target_kind: TargetKind) -> Result<(), Flaw> {
         let (name, kind) = (&self.target.dependency, self.inject);
         let needs_tool = matches!(kind, FaultKind::MissingTool | FaultKind::ChangedSchema);
         let message = match self.target.tool.as_deref() {
             Some("") => format!("no tool follows the dot; write `{name}` or `{name}.TOOL`"),
-            Some(_) if subject == Subject::Tcp => {
+            Some(_) if target_kind == TargetKind::Tcp => {
                 format!("a raw TCP service has no tools; write `{name}`")
             }
-            Some(tool) if subject == Subject::Http && !dependency.tools.contains_key(tool) => {
+            Some(tool)
+                if target_kind == TargetKind::Http && !dependency.tools.contains_key(tool) =>
+            {
                 let hint = match dependency.tools.is_empty() {
                     true => format!("name its route there, like `tools: {{ {tool}: POST /path }}`"),
                     false => did_you_mean(tool, dependency.tools.keys()),
@@ -58,34 +60,35 @@ impl Fault {
         Err(Flaw::new("target", message))
     }
 
-    fn check_kind(&self, subject: Subject) -> Result<(), Flaw> {
+    fn check_kind(&self, target_kind: TargetKind) -> Result<(), Flaw> {
         use FaultKind::*;
         let kind = self.inject;
-        if self.names_method() && matches!(kind, Truncate | Oversized | Duplicate) {
+        let needs_text = matches!(kind, Truncate | Oversized) && !self.names_content();
+        if self.names_method() && (needs_text || kind == Duplicate) {
             let message = format!(
                 "`{kind}` applies to a tool, not to `{}`; try `error`, `empty` or `malformed`",
                 self.target
             );
             return Err(Flaw::new("inject", message));
         }
-        if kind.suits(subject) {
+        if kind.suits(target_kind) {
             return Ok(());
         }
-        let choices = FaultKind::ALL.iter().filter(|kind| kind.suits(subject));
+        let choices = FaultKind::ALL.iter().filter(|kind| kind.suits(target_kind));
         let choices: Vec<String> = choices.map(ToString::to_string).collect();
         let message = format!(
-            "`{kind}` makes no sense for `{}`, which is {subject}; the choices are `{}`",
+            "`{kind}` makes no sense for `{}`, which is {target_kind}; the choices are `{}`",
             self.target,
             choices.join("`, `")
         );
         Err(Flaw::new("inject", message))
     }
 
-    fn check_moment(&self, subject: Subject) -> Result<(), Flaw> {
+    fn check_moment(&self, target_kind: TargetKind) -> Result<(), Flaw> {
         let (Some(at), kind) = (self.at, self.inject) else {
             return Ok(());
         };
-        let message = if subject == Subject::InProcessTool {
+        let message = if target_kind == TargetKind::InProcessTool {
             if at == Moment::AfterExecution {
                 return Ok(());
             }
@@ -96,7 +99,9 @@ impl Fault {
                 "`{kind}` cannot strike at `{at}`; write `{}`",
                 moments.join("` or `")
             )
-        } else if (kind, at) == (FaultKind::Error, Moment::MidReply) && subject != Subject::Model {
+        } else if (kind, at) == (FaultKind::Error, Moment::MidReply)
+            && target_kind != TargetKind::Model
+        {
             "only a model's stream can carry an error; write `after-execution`, or inject `drop`"
                 .into()
         } else {
@@ -105,7 +110,7 @@ impl Fault {
         Err(Flaw::new("at", message))
     }
 
-    fn check_keys(&self, subject: Subject) -> Result<(), Flaw> {
+    fn check_keys(&self, target_kind: TargetKind) -> Result<(), Flaw> {
         let kind = self.inject;
         let keys = [
             ("status", self.status.is_some(), None),
@@ -145,14 +150,14 @@ impl Fault {
             }
         }
         let cuts = kind == FaultKind::Truncate || self.moment() == Moment::MidReply;
-        if self.inside.is_some() && !(cuts && subject == Subject::Model) {
+        if self.inside.is_some() && !(cuts && target_kind == TargetKind::Model) {
             let message = "`inside` says where a model's reply is cut; \
                            use it on a model, with `truncate` or `at: mid-reply`";
             return Err(Flaw::new("inside", message));
         }
         if self.inject == FaultKind::ProtocolError
             && self.status.is_some()
-            && subject == Subject::McpStdio
+            && target_kind == TargetKind::McpStdio
         {
             return Err(Flaw::new(
                 "status",
@@ -186,7 +191,7 @@ impl Fault {
         Ok(())
     }
 
-    fn check_triggers(&self, drill: &Drill, subject: Subject) -> Result<(), Flaw> {
+    fn check_triggers(&self, drill: &Drill, target_kind: TargetKind) -> Result<(), Flaw> {
         use FaultKind::*;
         let kind = self.inject;
         let picks_calls = [
@@ -215,7 +220,7 @@ impl Fault {
                 "this would end the fault at once; write one like `5s`",
             ));
         }
-        if self.when.is_some() && subject == Subject::Tcp {
+        if self.when.is_some() && target_kind == TargetKind::Tcp {
             return Err(Flaw::new("when", "raw TCP has no arguments; use `matches`"));
         }
         if let Some(values) = &self.when {

@@ -1,5 +1,6 @@
 //! A fault: what goes wrong, for which calls, and when.
 
+mod catalogue;
 mod flaws;
 mod kind;
 mod sentence;
@@ -12,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use catalogue::FaultKind;
 pub use kind::*;
 
 use super::{Argv, Calls, Span, Target};
@@ -121,6 +123,14 @@ impl Fault {
     pub fn names_method(&self) -> bool {
         let is_method = |name: &str| name.contains('/') || name == "initialize";
         self.target.tool.as_deref().is_some_and(is_method)
+    }
+
+    /// The target is an MCP resource or prompt, which has text as a tool's result does.
+    fn names_content(&self) -> bool {
+        matches!(
+            self.target.tool.as_deref(),
+            Some("resources/read" | "prompts/get")
+        )
     }
 
     /// It can fire only if the agent calls its target, so a baseline must show such a call.

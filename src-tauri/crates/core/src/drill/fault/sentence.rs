@@ -1,9 +1,7 @@
 //! A fault in plain words.
 
-use serde_json::Value;
-
-use super::{Fault, FaultKind, Moment, ReplyPart};
-use crate::drill::Calls;
+use super::{Fault, Moment, ReplyPart};
+use crate::drill::{Calls, Wanted};
 
 impl Fault {
     /// What the agent will meet, such as "payments.issue_refund drops the connection after it
@@ -12,63 +10,11 @@ impl Fault {
         let mut clauses = vec![format!(
             "{} {}{}",
             self.target,
-            self.action(),
+            (self.inject.definition().action)(self),
             self.timing()
         )];
         clauses.extend(self.triggers());
         clauses.join(", ")
-    }
-
-    fn action(&self) -> String {
-        use FaultKind::*;
-        let path = self.path.as_deref().unwrap_or("a field");
-        match self.inject {
-            Kill => "dies".into(),
-            Freeze => "freezes".into(),
-            Refuse => "refuses connections".into(),
-            Drop => "drops the connection".into(),
-            BlackHole => "is cut off in silence".into(),
-            Hang => "hangs".into(),
-            Delay => {
-                let jitter = self.jitter.map(|it| format!(" ± {it}")).unwrap_or_default();
-                format!("is delayed by {}{jitter}", self.by.unwrap_or_default())
-            }
-            Drip => "replies a few bytes at a time".into(),
-            Error => match self.status {
-                Some(status) => format!("fails with status {status}"),
-                None => "fails with an error".into(),
-            },
-            ProtocolError => "fails with a protocol error".into(),
-            RateLimit => match self.retry_after {
-                Some(wait) => format!("is rate limited and asks for a wait of {wait}"),
-                None => "is rate limited".into(),
-            },
-            ExpiredCredentials => "rejects the agent's credentials".into(),
-            LostSession => "forgets the agent's session".into(),
-            MissingTool => "is missing from the list of tools".into(),
-            ChangedSchema => "takes different arguments".into(),
-            Duplicate => "gets the request twice".into(),
-            Empty => "returns an empty success".into(),
-            Truncate => "returns a reply that ends early".into(),
-            Malformed => "returns a malformed reply".into(),
-            Oversized => "returns an oversized result".into(),
-            Stale => "returns an earlier reply again".into(),
-            SetField => {
-                format!(
-                    "returns {path} as {}",
-                    self.value.as_ref().unwrap_or(&Value::Null)
-                )
-            }
-            RemoveField => format!("returns a result without {path}"),
-            Replace => "returns a planted result".into(),
-            Overload => "is overloaded".into(),
-            ContextLength => "says that the context is too long".into(),
-            Refusal => "refuses to answer".into(),
-            Command => match &self.run {
-                Some(command) => format!("is disrupted by `{command}`"),
-                None => "is disrupted by a command".into(),
-            },
-        }
     }
 
     fn timing(&self) -> &'static str {
@@ -95,7 +41,11 @@ impl Fault {
             .map(|values| {
                 let values: Vec<_> = values
                     .iter()
-                    .map(|(path, it)| format!("{path} is {it}"))
+                    .map(|(path, value)| match Wanted::new(value) {
+                        Ok(Wanted::Same(_)) | Err(_) => format!("{path} is {value}"),
+                        Ok(Wanted::Matches(pattern)) => format!("{path} matches /{pattern}/"),
+                        Ok(negated) => format!("{path} is {negated}"),
+                    })
                     .collect();
                 format!("when {}", values.join(" and "))
             });

@@ -108,6 +108,18 @@ fn a_sound_fault_reads_as_a_sentence() {
             json!({"when": {"order": 7}, "for": "5s"}),
             "desk.save dies, when order is 7, for 5s",
         ),
+        (
+            "pay",
+            "hang",
+            json!({"when": {"amount": {"$not": 0}, "header:X-Team": {"$matches": "^a"}}}),
+            "pay hangs, when amount is other than 0 and header:X-Team matches /^a/",
+        ),
+        (
+            "desk.resources/read",
+            "truncate",
+            json!({}),
+            "desk.resources/read returns a reply that ends early",
+        ),
     ] {
         let fault = fault(target, inject, keys);
         assert_eq!(fault.flaws(&drill()), []);
