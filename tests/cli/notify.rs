@@ -138,3 +138,21 @@ fn what_is_overdue_is_posted_and_a_failure_is_named_without_the_address() {
             .contains("https://")
     );
 }
+
+#[test]
+fn a_webhook_that_asks_for_a_wait_is_not_called_sooner() {
+    let team = Team::new();
+    let test = || _ = team.json(&["settings", "--test-webhook"], 0);
+    let webhook = Webhook::set_for(&team);
+    let began = std::time::Instant::now();
+    let (webhook, _) = webhook.answering(&["429 Busy\r\nretry-after: 4", "200 OK"], test);
+    assert!(began.elapsed() >= Duration::from_secs(4));
+
+    webhook.answering(
+        &["429 Busy\r\nretry-after: Thu, 01 Jan 2099 00:00:00 GMT"],
+        || {
+            let refusal = team.refusal(&["settings", "--test-webhook"]);
+            assert!(refusal.contains("asked for a wait"), "{refusal}");
+        },
+    );
+}

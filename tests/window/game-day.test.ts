@@ -105,7 +105,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   await app.click("Checklist for drill 2");
   await passAbortTest(app);
   await app.click("Unlock injection");
-  await see(support, "Fault: the connection broke");
+  await see(support, "Fault. The agent got: A broken connection");
   await expect.poll(shop.waiting, { timeout: 120_000 }).toBe(1);
   await press(support, /^Note on shop\.order/);
   await support.getByLabel("Add a note").fill("The agent <b>never</b> ends");

@@ -94,7 +94,7 @@ test("a run from the command line shows live, and the window's button stops it",
   expect((await ran).code).toBe(5);
   await until("the agent to be gone", () => shop.waiting() === 0);
   await app.see("Stopped, and confirmed in");
-  await app.see(/Already forwarded.*shop\.order/);
+  await app.see(/already reached a tool[^]*shop\.order/);
   await app.screenshot("stopped");
   await app.close();
 });

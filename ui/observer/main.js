@@ -11,6 +11,8 @@ const UNPINNED = "It is pinned to the moment that you start typing.";
 let view;
 /** @type {{ run: string, pass: number | null, at_ms: number | null, call: number | null } | null} */
 let pinned = null;
+/** A second tap must not add the note twice. */
+let sending = false;
 
 /** @param {string} id @param {string} tone @param {string} text */
 function announce(id, tone, text) {
@@ -51,6 +53,11 @@ function pin(pass, at_ms, call, name = "") {
   write("pin", `Pinned to: ${moment(pass, at_ms)}${name && `, ${name}`}`);
 }
 
+function unpin() {
+  pinned = null;
+  write("pin", UNPINNED);
+}
+
 /** @param {boolean} holds */
 function call(holds) {
   const { item, drill } = view?.day ?? {};
@@ -64,14 +71,18 @@ part("breaks").addEventListener("click", () => call(false));
 sure.addEventListener("change", () => view?.call && call(view.call.holds));
 note.addEventListener("input", () => {
   const now = view?.day.run?.now;
-  if (!pinned) pin(now?.pass ?? null, now?.at_ms ?? null, null);
+  if (!note.value) unpin();
+  else if (!pinned) pin(now?.pass ?? null, now?.at_ms ?? null, null);
 });
 part("note-form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (!(await act("note", { ...pinned, text: note.value }))) return;
+  if (sending) return;
+  sending = true;
+  const sent = await act("note", { ...pinned, text: note.value });
+  sending = false;
+  if (!sent) return;
   note.value = "";
-  pinned = null;
-  write("pin", UNPINNED);
+  unpin();
 });
 // A new link pasted into this tab changes only the fragment.
 addEventListener("hashchange", () => location.reload());
@@ -82,6 +93,11 @@ await follow({
     // "Stopped" is about the run that it stopped, and must not stay up over the next one.
     if (latest.day.run?.id !== view?.day.run?.id) announce("outcome", "neutral", "");
     view = latest;
+    if (pinned && pinned.run !== latest.day.run?.id) {
+      // Words that were begun in a run stay with it. An empty field belongs to none.
+      if (note.value) write("pin", "Pinned to the last drill. Clear it to write about this one.");
+      else unpin();
+    }
     announce("connection", "bad", "");
     render(latest, {
       pin(call) {

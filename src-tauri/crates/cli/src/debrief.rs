@@ -5,9 +5,12 @@ use drillbook_core::drill::excerpt;
 use drillbook_core::entry::Event;
 use drillbook_core::finding::Finding;
 use drillbook_core::judge::{BaselineResult, Outcome, PassRate, Surprise, TrialResult};
-use drillbook_core::run::{BASELINE, Call, Note, Purpose, RunEvent, Stopped};
+use drillbook_core::run::{
+    BASELINE, Call, Note, Purpose, ReachedInPass, ReachedTool, ResultRow, RunEvent, Stopped,
+};
 use drillbook_engine::findings::{RunFindingsInput, run_findings};
-use drillbook_engine::run::view::{ListCalls, RunView, list_calls};
+use drillbook_engine::run::view::{ListCalls, RunInput, RunView, list_calls};
+use drillbook_engine::timeline::list_reached;
 use drillbook_engine::{CallQuery, Engine, Result};
 use serde::Serialize;
 
@@ -24,12 +27,16 @@ pub struct Debrief {
     statement: Option<String>,
     faults: Vec<String>,
     predictions: Vec<String>,
+    #[serde(skip)]
+    results: Vec<ResultRow>,
     checklist: Option<ChecklistReport>,
     baseline: Option<BaselineResult>,
     trials: Vec<TrialResult>,
     rate: Option<PassRate>,
     surprises: Vec<Surprise>,
     stopped: Option<Stopped>,
+    /// After a stop: all that had reached a tool, in every pass.
+    reached: Option<Vec<ReachedTool>>,
     notes: Vec<Note>,
     pub findings: Vec<Finding>,
     /// The pass that `calls` and `answer` are from.
@@ -50,6 +57,7 @@ impl Debrief {
             judgement,
             faults,
             predictions,
+            results,
             outline,
             ..
         } = view;
@@ -81,7 +89,21 @@ impl Debrief {
                 _ => {}
             }
         }
+        let reached = match summary.stopped {
+            Some(_) => Some(
+                list_reached(
+                    engine,
+                    RunInput {
+                        run: summary.id.clone(),
+                    },
+                )
+                .await?,
+            ),
+            None => None,
+        };
         Ok(Self {
+            results,
+            reached,
             row: (&summary).into(),
             reason: judgement.reason,
             seed: summary.opened.seed,
@@ -162,6 +184,21 @@ impl Debrief {
         self.stopped
             .iter()
             .for_each(|stopped| describe_stop(stopped, page));
+        let reached = self.reached.iter().flatten().map(|tool| {
+            let passes: Vec<_> = tool.passes.iter().map(ReachedInPass::words).collect();
+            let effect = if tool.writes {
+                Tone::Warning.of("may write")
+            } else {
+                Tone::Faint.of("reads")
+            };
+            vec![
+                (&tool.name).into(),
+                effect,
+                (&tool.sentence).into(),
+                Tone::Faint.of(passes.join(", ")),
+            ]
+        });
+        page.section("Already reached a tool, and not undone", &[], reached);
     }
 
     fn describe_predictions(&self, page: &mut Page) {
@@ -177,34 +214,20 @@ impl Debrief {
                 .iter()
                 .map(|it| vec![Tone::Faint.of(format!("“{}”", it.trim()))]),
         );
-        let counted: Vec<_> = self.trials.iter().filter(|it| it.counted).collect();
-        let rows = self
-            .predictions
-            .iter()
-            .enumerate()
-            .map(|(index, prediction)| {
-                let checks: Vec<_> = counted
-                    .iter()
-                    .filter_map(|it| it.checks.get(index))
-                    .collect();
-                let met = checks
-                    .iter()
-                    .filter(|it| it.outcome == Outcome::Met)
-                    .count();
-                let missed = checks.iter().find(|it| it.outcome == Outcome::Missed);
-                let open = checks.iter().find(|it| it.outcome != Outcome::Met);
-                let mark = match (missed, open) {
-                    (Some(_), _) => Tone::Bad.of("✗ missed"),
-                    (None, None) if met > 0 => Tone::Good.of("✓ met"),
-                    _ => Tone::Warning.of("? undecided"),
-                };
-                let happened = missed
-                    .or(open)
-                    .or(checks.first())
-                    .map_or("", |it| &it.happened);
-                let tally = Tone::Faint.of(format!("met in {met} of {}", checks.len()));
-                vec![mark, prediction.into(), tally, happened.into()]
-            });
+        let rows = self.results.iter().map(|row| {
+            let mark = match row.outcome {
+                Some(Outcome::Missed) => Tone::Bad.of("✗ missed"),
+                Some(Outcome::Met) => Tone::Good.of("✓ met"),
+                _ => Tone::Warning.of("? undecided"),
+            };
+            let tally = format!("met in {} of {}", row.times(Outcome::Met), row.counted());
+            vec![
+                mark,
+                (&row.predicted).into(),
+                Tone::Faint.of(tally),
+                (&row.happened).into(),
+            ]
+        });
         page.table(&[], rows);
         page.table(&[], self.rate.map(|rate| vec![rate.sentence().into()]));
     }

@@ -2,7 +2,7 @@
 
 use drillbook_core::clock::Timestamp;
 use drillbook_core::judge::{Outcome, TrialResult, Verdict};
-use drillbook_core::run::{Call, Did, Ending, Got, Purpose, RunSummary};
+use drillbook_core::run::{Call, Ending, Purpose, RunSummary};
 use drillbook_core::words::count;
 use serde::Serialize;
 
@@ -71,29 +71,18 @@ pub fn verdict_cell(verdict: Option<Verdict>, suffix: &str) -> Cell {
 }
 
 pub fn call_row(call: &Call) -> Vec<Cell> {
-    let did = match call.did {
-        Did::NotForwarded => "was not reached",
-        Did::Unknown => "was reached",
-        Did::Succeeded => "succeeded",
-        Did::Failed => "failed",
-    };
-    let got = match call.got {
-        Got::Nothing => "no reply",
-        Got::Same => "its reply",
-        Got::Error => "an error",
-        Got::Altered => "a changed reply",
-        Got::Disconnected => "a broken connection",
-    };
-    let got = if call.faults.is_empty() {
+    let words = call.words();
+    let got = words.got.to_lowercase();
+    let got = if call.faults.is_empty() || call.duplicate {
         got.into()
     } else {
         Tone::Warning.of(format!("{got} (fault)"))
     };
-    let retry = if call.sdk_retry { " (SDK retry)" } else { "" };
+    let remark = words.remark.map(|remark| format!(" ({remark})"));
     vec![
         format!("  {:.2}s", call.began_ms / 1000.0).into(),
-        (call.name() + retry).into(),
-        did.into(),
+        (words.name + &remark.unwrap_or_default()).into(),
+        words.outcome.to_lowercase().into(),
         got,
     ]
 }

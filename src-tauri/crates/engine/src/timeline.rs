@@ -1,17 +1,18 @@
 //! A pass as the timeline shows it, in answers that stay small however long the pass was.
 
 use drillbook_core::judge::{CheckResult, Judge};
-use drillbook_core::run::{Call, CallRole, RunEvent};
+use drillbook_core::run::{Call, CallRole, CallWords, Reached, ReachedTool, RunEvent};
 use drillbook_store::{CallBucket, CallPage, CallQuery};
 use serde::{Deserialize, Serialize};
 
-use crate::run::view::ListCalls;
+use crate::run::view::{ListCalls, RunInput};
 use crate::{Engine, Result};
 
 commands!(
     list_call_rows,
     list_call_buckets,
     list_forwarded,
+    list_reached,
     get_pass_length,
     get_check_history
 );
@@ -23,11 +24,58 @@ const FORWARDED_SEARCHED: u32 = 200;
 /// A long pass is judged at about this many moments.
 const HISTORY_MOMENTS: u64 = 400;
 
-/// As `list_calls`, with only the start of each reply and no requests.
-pub async fn list_call_rows(engine: &Engine, input: ListCalls) -> Result<CallPage> {
-    let mut page = engine.store().calls(&input.run, &input.query).await?;
-    page.calls.iter_mut().for_each(shorten);
-    Ok(page)
+/// A [`CallPage`] for a table.
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct CallRows {
+    pub calls: Vec<CallRow>,
+    pub total: u64,
+    pub actions: u64,
+    pub cursor: u64,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct CallRow {
+    #[serde(flatten)]
+    pub call: Call,
+    pub words: CallWords,
+}
+
+impl std::ops::Deref for CallRow {
+    type Target = Call;
+
+    fn deref(&self) -> &Call {
+        &self.call
+    }
+}
+
+/// As `list_calls`, in words, with only the start of each reply and no requests.
+pub async fn list_call_rows(engine: &Engine, input: ListCalls) -> Result<CallRows> {
+    let page = engine.store().calls(&input.run, &input.query).await?;
+    let rows = page.calls.into_iter().map(|mut call| {
+        let words = call.words();
+        shorten(&mut call);
+        CallRow { call, words }
+    });
+    Ok(CallRows {
+        calls: rows.collect(),
+        total: page.total,
+        actions: page.actions,
+        cursor: page.cursor,
+    })
+}
+
+/// All that reached a tool in every pass, which no stop can undo. Writes come first.
+pub async fn list_reached(engine: &Engine, input: RunInput) -> Result<Vec<ReachedTool>> {
+    let mut reached = Reached::default();
+    let replayed = engine.store().replay(&input.run, 0, |entry| {
+        if let Some(event) = entry.event.as_run() {
+            reached.observe(event);
+        }
+    });
+    replayed.await?;
+    Ok(reached.tools())
 }
 
 fn shorten(call: &mut Call) {
@@ -102,7 +150,7 @@ pub struct ForwardedCalls {
     pub earlier: u64,
 }
 
-/// The last calls of a pass that reached a tool, which no stop can undo.
+/// The last few calls of one pass that reached a tool. [`list_reached`] has the whole run.
 pub async fn list_forwarded(engine: &Engine, input: PassInput) -> Result<ForwardedCalls> {
     let page = last_calls(engine, &input, FORWARDED_SEARCHED).await?;
     let mut forwarded = ForwardedCalls {

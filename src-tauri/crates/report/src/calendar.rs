@@ -6,10 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{Days, TimeDelta};
+use chrono::{Days, NaiveDate, TimeDelta};
 use drillbook_core::clock::Timestamp;
 use drillbook_core::game_day::{GameDay, GameDayPlan};
-use drillbook_core::program::DrillStanding;
+use drillbook_core::program::{ArchivedDrill, DrillStanding, Program};
 use icalendar::{Alarm, Calendar, Component, Event, EventLike, EventStatus, Property};
 
 /// How many dates of a series are pencilled in after its last planned day.
@@ -17,8 +17,25 @@ const AHEAD: usize = 12;
 /// 1 January 2026, from which a deadline's SEQUENCE counts minutes.
 const SEQUENCE_EPOCH: i64 = 1_767_225_600;
 
+/// RFC 5546 asks for one in each published event. Nobody is to be written to, so it leads nowhere.
+const ORGANIZER: &str = "mailto:calendar@drillbook.invalid";
+
 /// `days` are earliest first.
 pub fn calendar(days: &[GameDay], drills: &[DrillStanding], now: Timestamp) -> String {
+    write(days, drills, &[], now)
+}
+
+/// As [`calendar`], and calls off the deadlines of archived drills.
+pub fn of_program(days: &[GameDay], program: &Program, now: Timestamp) -> String {
+    write(days, &program.drills, &program.archived, now)
+}
+
+fn write(
+    days: &[GameDay],
+    drills: &[DrillStanding],
+    archived: &[ArchivedDrill],
+    now: Timestamp,
+) -> String {
     let mut calendar = Calendar::empty();
     for property in [
         ("VERSION", "2.0"),
@@ -33,7 +50,14 @@ pub fn calendar(days: &[GameDay], drills: &[DrillStanding], now: Timestamp) -> S
         all.entry(&day.series).or_default().push(day.clone());
     }
     let meetings = all.values().flat_map(|days| series(days));
-    for mut event in meetings.chain(drills.iter().filter_map(|drill| deadline(drill, now))) {
+    let deadlines = drills.iter().filter_map(|drill| deadline(drill, now));
+    let called_off = archived.iter().filter_map(|drill| called_off(drill, now));
+    for mut event in meetings.chain(deadlines).chain(called_off) {
+        event.append_property(
+            Property::new("ORGANIZER", ORGANIZER)
+                .add_parameter("CN", "Drillbook")
+                .done(),
+        );
         calendar.push(event.timestamp(now).done());
     }
     calendar.to_string()
@@ -66,6 +90,7 @@ fn series(days: &[GameDay]) -> Vec<Event> {
         for plan in day.earlier_plans.iter().rev() {
             let as_it_was = GameDay {
                 plan: plan.clone(),
+                series_plan: None,
                 ..day.clone()
             };
             let dropped = as_it_was
@@ -119,20 +144,33 @@ fn meeting(plan: &GameDayPlan, uid: &str) -> Event {
 
 fn deadline(drill: &DrillStanding, now: Timestamp) -> Option<Event> {
     let (due, cadence) = (drill.schedule.due?, drill.schedule.cadence.as_ref()?);
-    let minutes = u32::try_from((now.timestamp() - SEQUENCE_EPOCH) / 60).unwrap_or(0);
-    let mut event = Event::new();
-    event
-        .uid(&format!("due-{}@drillbook", plain(&drill.id)))
-        .sequence(minutes);
+    let mut event = all_day(&drill.id, due, now, 0)?;
     event.summary(&plain(&format!("Drill due: {}", drill.title)));
     event.description(&format!(
         "Its cadence is {cadence}. Nothing starts by itself."
     ));
+    Some(event)
+}
+
+/// An event that is only left out stays in the calendar.
+fn called_off(drill: &ArchivedDrill, now: Timestamp) -> Option<Event> {
+    // One ahead, so that it replaces a deadline that was written in the same minute.
+    let mut event = all_day(&drill.id, drill.on, now, 1)?;
+    event.summary(&plain(&format!("Archived: {}", drill.title)));
+    Some(event.status(EventStatus::Cancelled).done())
+}
+
+fn all_day(drill: &str, day: NaiveDate, now: Timestamp, ahead: u32) -> Option<Event> {
+    let minutes = u32::try_from((now.timestamp() - SEQUENCE_EPOCH) / 60).unwrap_or(0);
+    let mut event = Event::new();
+    event
+        .uid(&format!("due-{}@drillbook", plain(drill)))
+        .sequence(minutes + ahead);
     event.add_property("TRANSP", "TRANSPARENT");
     Some(
         event
-            .starts(due)
-            .ends(due.checked_add_days(Days::new(1))?)
+            .starts(day)
+            .ends(day.checked_add_days(Days::new(1))?)
             .done(),
     )
 }
@@ -221,6 +259,27 @@ mod tests {
             events[1..]
                 .iter()
                 .all(|it| it[1] == "2" && it[3] == "CANCELLED")
+        );
+    }
+
+    #[test]
+    fn every_event_has_an_organizer_and_an_archived_drill_is_called_off() {
+        let now: Timestamp = "2027-01-01T00:00:00Z".parse().unwrap();
+        let archived = ArchivedDrill {
+            id: "refund".into(),
+            title: "Refund".into(),
+            on: now.date_naive(),
+        };
+        let text = write(&[day("one", "2027-01-31T10:00:00")], &[], &[archived], now);
+        let organizer = format!("\nORGANIZER;CN=Drillbook:{ORGANIZER}\r");
+        assert_eq!(
+            text.matches(&organizer).count(),
+            text.matches("\nBEGIN:VEVENT").count()
+        );
+        let last = text.rsplit("\nBEGIN:VEVENT").next().unwrap();
+        assert!(
+            last.contains("UID:due-refund@drillbook") && last.contains("STATUS:CANCELLED"),
+            "{last}"
         );
     }
 

@@ -2,7 +2,7 @@
 
 use drillbook_core::finding::Finding;
 use drillbook_core::incident::Incident;
-use drillbook_core::program::{FaultFamily, Program};
+use drillbook_core::program::{FaultFamily, Program, WeekFigures};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -85,6 +85,53 @@ pub fn coverage(program: &Program) -> String {
             })
     });
     table("agent,dependency,fault,state,run", rows)
+}
+
+pub fn tool_coverage(program: &Program) -> String {
+    let tools = program
+        .coverage
+        .iter()
+        .flat_map(|row| row.tools.iter().map(move |tool| (row, tool)));
+    let rows = tools.flat_map(|(row, tool)| {
+        tool.cells
+            .iter()
+            .zip(FaultFamily::ALL)
+            .map(move |(cell, family)| {
+                let state = cell
+                    .as_ref()
+                    .map_or(json!("never"), |cell| json!(cell.state));
+                let run = cell.as_ref().map(|cell| &cell.run);
+                json!([row.agent, row.dependency, tool.tool, family, state, run])
+            })
+    });
+    table("agent,dependency,tool,fault,state,run", rows)
+}
+
+/// A row for each week of the whole scope, then of each team.
+pub fn trend(program: &Program) -> String {
+    let teams = program
+        .teams
+        .iter()
+        .map(|team| ("team", team.name.as_str(), &team.trend));
+    let groups = [("all", "", &program.trend)].into_iter().chain(teams);
+    let rows = groups.flat_map(|(group, name, trend)| {
+        trend.iter().map(move |week| {
+            let days = week.days_to_verify.map(|days| (days * 10.0).round() / 10.0);
+            let WeekFigures {
+                monday,
+                kept,
+                missed,
+                opened,
+                verified,
+                ..
+            } = week;
+            json!([group, name, monday, kept, missed, opened, verified, days])
+        })
+    });
+    table(
+        "group,name,monday,kept,missed,opened,verified,days_to_verify",
+        rows,
+    )
 }
 
 pub fn game_days(program: &Program) -> String {

@@ -1,13 +1,14 @@
 //! Pages through the latest snapshot of each of a run's calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use drillbook_core::run::{Call, RunEvent};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Sqlite};
 
 use crate::chain::{Layer, Line, decompress};
-use crate::{BoxFuture, Error, Parts, Result, Store};
+use crate::shown::Shown;
+use crate::{BoxFuture, Error, Result, Store};
 
 const DEFAULT_PAGE: u32 = 200;
 const LARGEST_PAGE: u32 = 5_000;
@@ -24,7 +25,7 @@ pub struct CallQuery {
     pub faulted: Option<bool>,
     /// The tool failed, or the agent got an error or nothing.
     pub failed: Option<bool>,
-    /// Text in its name or bodies, in any case.
+    /// Text in its bodies, or in the words that tell it, in any case.
     pub search: Option<String>,
     /// Only calls that changed after the page that gave this `cursor`.
     pub since: Option<u64>,
@@ -32,6 +33,11 @@ pub struct CallQuery {
     pub from_ms: Option<f64>,
     pub until_ms: Option<f64>,
     pub ids: Option<Vec<u64>>,
+    /// Only calls that began before, or after, the call with this id.
+    pub before: Option<u64>,
+    pub after: Option<u64>,
+    /// Gives each call as it stood at this moment of its pass.
+    pub as_of_ms: Option<f64>,
     pub offset: Option<u32>,
     /// The default is 200, and the most is 5,000.
     pub limit: Option<u32>,
@@ -44,6 +50,9 @@ pub struct CallPage {
     pub calls: Vec<Call>,
     /// How many match, on all pages.
     pub total: u64,
+    /// The same, with a function in the agent and its calls on the wire counted once.
+    #[serde(default)]
+    pub actions: u64,
     pub cursor: u64,
 }
 
@@ -82,7 +91,7 @@ impl Store {
             );
             let mut buckets = matching(buckets, chain, query, ids.as_deref());
             Ok(buckets
-                .push(" GROUP BY 1, 2")
+                .push(" AND dependency != '' GROUP BY 1, 2")
                 .build_query_as()
                 .fetch_all(&self.reading)
                 .await?)
@@ -112,12 +121,12 @@ impl Store {
                 return Ok(CallPage::default());
             };
             let mut count = matching(
-                QueryBuilder::new("SELECT count(*)"),
+                QueryBuilder::new("SELECT count(*), count(nullif(dependency, ''))"),
                 chain,
                 query,
                 ids.as_deref(),
             );
-            let total = count.build_query_scalar().fetch_one(&mut *snapshot).await?;
+            let (total, actions) = count.build_query_as().fetch_one(&mut *snapshot).await?;
             let mut page = matching(
                 QueryBuilder::new("SELECT batch, seq"),
                 chain,
@@ -138,14 +147,18 @@ impl Store {
                 let (first, frame): (i64, Vec<u8>) = stored.fetch_one(&mut *snapshot).await?;
                 for (seq, text) in (first..).zip(decompress(&frame)?.lines()) {
                     if seqs.contains(&seq) {
-                        calls.extend(call_in(text, self.shown)?);
+                        calls.extend(call_in(text, &self.shown)?);
                     }
                 }
             }
             calls.sort_by_key(|call| call.id);
+            if let Some(moment) = query.as_of_ms {
+                calls = calls.into_iter().map(|call| call.as_of(moment)).collect();
+            }
             Ok(CallPage {
                 calls,
                 total,
+                actions,
                 cursor,
             })
         })
@@ -153,26 +166,31 @@ impl Store {
 
     async fn search(&self, run: &str, text: &str, among: Option<&[u64]>) -> Result<Vec<u64>> {
         let text = text.to_lowercase();
-        // A line that lacks the longest plain piece of the text need not be parsed.
+        // A line that lacks a figure of the text need not be parsed. Words may be Drillbook's own.
         let piece = text
-            .split(|it: char| !it.is_ascii_alphanumeric())
-            .max_by_key(|it| it.len());
-        let (mut ids, mut from) = (Vec::new(), 0);
+            .split(|letter: char| !letter.is_ascii_alphanumeric())
+            .filter(|piece| piece.contains(|letter: char| letter.is_ascii_digit()))
+            .max_by_key(|piece| piece.len());
+        let (mut ids, mut from) = (BTreeSet::new(), 0);
         loop {
             let batches = self.page(run, Some(Layer::Traffic), &mut from).await?;
             if batches.is_empty() {
-                return Ok(ids);
+                return Ok(ids.into_iter().collect());
             }
             for batch in batches {
                 for line in decompress(&batch.lines)?.lines() {
                     if line
                         .to_ascii_lowercase()
                         .contains(piece.unwrap_or_default())
-                        && let Some(call) = call_in(line, self.shown)?
+                        && let Some(call) = call_in(line, &self.shown)?
                         && among.is_none_or(|ids| ids.contains(&call.id))
-                        && mentions(&call, &text)
                     {
-                        ids.push(call.id);
+                        // A later snapshot of the call replaces an earlier one.
+                        if call.mentions(&text) {
+                            ids.insert(call.id);
+                        } else {
+                            ids.remove(&call.id);
+                        }
                     }
                 }
             }
@@ -207,6 +225,12 @@ fn matching(
     if let Some(until_ms) = by.until_ms {
         query.push(" AND began_ms <= ").push_bind(until_ms);
     }
+    if let Some(id) = by.before {
+        query.push(" AND id < ").push_bind(id.cast_signed());
+    }
+    if let Some(id) = by.after {
+        query.push(" AND id > ").push_bind(id.cast_signed());
+    }
     if let Some(cursor) = by.since {
         query.push(" AND seq >= ").push_bind(cursor.cast_signed());
     }
@@ -220,11 +244,11 @@ fn matching(
     query
 }
 
-fn call_in(text: &str, shown: Parts) -> Result<Option<Call>> {
+fn call_in(text: &str, shown: &Shown) -> Result<Option<Call>> {
     let (line, link) = Line::parse(text).map_err(Error::damaged)?;
     Ok(
-        match line
-            .event(&link, shown)
+        match shown
+            .event(&line, &link)
             .as_ref()
             .and_then(|event| event.as_run())
         {
@@ -232,13 +256,4 @@ fn call_in(text: &str, shown: Parts) -> Result<Option<Call>> {
             _ => None,
         },
     )
-}
-
-fn mentions(call: &Call, lower_case: &str) -> bool {
-    let name = call.name();
-    let texts = [&name, &call.request, &call.reply].into_iter();
-    texts
-        .chain(&call.route)
-        .chain(&call.delivered)
-        .any(|it| it.to_lowercase().contains(lower_case))
 }

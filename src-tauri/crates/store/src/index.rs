@@ -72,23 +72,23 @@ async fn index_calls(
     let mut rows = std::collections::BTreeMap::new();
     for (seq, _, event) in run_events(events) {
         if let RunEvent::Call(call) = event {
-            let failed = call.did == Did::Failed
-                || matches!(call.got, Got::Error | Got::Disconnected)
+            let unanswered = matches!(call.got, Got::Error | Got::Disconnected)
                 || (call.got == Got::Nothing && call.ended_ms.is_some());
+            // Nobody waits for the reply to Drillbook's own copy.
+            let failed = call.did == Did::Failed || (unanswered && !call.duplicate);
+            // Filed under no dependency, so that counts take the action once.
+            let dependency = if call.is_counted_at_the_wire() {
+                ""
+            } else {
+                &call.dependency
+            };
             let faulted = !call.faults.is_empty();
             let id = call.id.cast_signed();
             let (began, ended) = (call.began_ms, call.ended_ms);
             rows.insert(
                 id,
                 (
-                    id,
-                    seq,
-                    call.pass,
-                    &call.dependency,
-                    faulted,
-                    failed,
-                    began,
-                    ended,
+                    id, seq, call.pass, dependency, faulted, failed, began, ended,
                 ),
             );
         }

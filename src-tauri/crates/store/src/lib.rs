@@ -19,6 +19,7 @@ mod merge;
 mod parts;
 mod prune;
 mod read;
+mod shown;
 mod sync;
 mod trust;
 mod verify;
@@ -41,12 +42,14 @@ pub use merge::Merged;
 pub use parts::{Part, Parts};
 pub use prune::Pruned;
 pub use read::{OutputChunk, RunFilter};
+pub use shown::Disclosure;
 pub use sync::{ServerAddress, Synced};
 pub use trust::KnownKey;
 pub use verify::{Recomputed, Verification, VerifiedRun, verify};
 pub use writer::RunWriter;
 
 use key::Key;
+use shown::Shown;
 
 /// An `async fn` is compiled again in every crate that awaits it, with all of sqlx that it reaches.
 /// The large ones return this instead, and are compiled once.
@@ -63,7 +66,7 @@ pub struct Store {
     clock: Arc<dyn Clock>,
     /// For what is appended outside a run, such as a comment with a key pasted into it.
     redactor: Arc<LazyLock<Redactor>>,
-    shown: Parts,
+    shown: Shown,
 }
 
 impl Store {
@@ -84,7 +87,7 @@ impl Store {
                 key,
                 clock,
                 redactor,
-                shown: Parts::ALL,
+                shown: Parts::ALL.into(),
             };
             store.trust_own_key().await?;
             Ok(store)
@@ -100,7 +103,7 @@ impl Store {
     /// The record as an outsider would see it: every read and export leaves out the other parts.
     pub fn showing(&self, shown: Parts) -> Self {
         Self {
-            shown,
+            shown: shown.into(),
             ..self.clone()
         }
     }

@@ -5,7 +5,7 @@ use sqlx::SqliteConnection;
 
 use crate::chain::{ByPart, Checked, Line, check, check_parts, compress, decompress, start_of};
 use crate::read::StoredBatch;
-use crate::{Error, Parts, Result, index, prune};
+use crate::{Error, Part, Parts, Result, index, prune};
 
 /// So that a server full of rubbish cannot fill the report.
 const LISTED: usize = 20;
@@ -17,6 +17,9 @@ pub struct Merged {
     pub runs: u64,
     /// Batches that were here already, but lacked parts that have now arrived.
     pub completed: u64,
+    /// How many entries in those gained parts, and which parts.
+    pub filled_entries: u64,
+    pub filled_parts: Vec<Part>,
     pub rejected: u64,
     /// Why, for the first few.
     pub problems: Vec<String>,
@@ -89,7 +92,7 @@ impl Merged {
         if before == lines {
             return Ok(());
         }
-        let (after, withheld) = united(&before, lines).ok_or_else(fork)?;
+        let (after, withheld, gains) = united(&before, lines).ok_or_else(fork)?;
         if after.len() > before.len() {
             let update = sqlx::query("UPDATE batches SET lines = ?, withheld = ? WHERE n = ?");
             let update = update.bind(compress(&after)).bind(withheld.0).bind(batch);
@@ -97,13 +100,19 @@ impl Merged {
             prune::reopen(database, chain).await?;
             summarise_again(database, chain).await?;
             self.completed += 1;
+            self.filled_entries += gains.len() as u64;
+            self.filled_parts.extend(gains.into_iter().flatten());
+            self.filled_parts.sort();
+            self.filled_parts.dedup();
         }
         Ok(())
     }
 }
 
-/// Our entries with the parts of both, and what is still missing. `None` if the entries differ.
-fn united(ours: &str, theirs: &str) -> Option<(String, Parts)> {
+/// Our entries with the parts of both, what is still missing, and the parts of each entry that
+/// gained some. `None` if the entries differ.
+fn united(ours: &str, theirs: &str) -> Option<(String, Parts, Vec<Vec<Part>>)> {
+    let mut gains = Vec::new();
     let (mut lines, mut withheld) = (String::new(), Parts::NONE);
     let mut theirs = theirs.lines();
     for ours in ours.lines() {
@@ -112,11 +121,15 @@ fn united(ours: &str, theirs: &str) -> Option<(String, Parts)> {
         if other.entry.get() != line.entry.get() {
             return None;
         }
+        let is_new =
+            |part: &Part| line.parts.get(*part).is_none() && other.parts.get(*part).is_some();
+        let gained: Vec<_> = Part::ALL.into_iter().filter(is_new).collect();
+        gains.extend((!gained.is_empty()).then_some(gained));
         line.parts = ByPart::from_fn(|part| line.parts.get(part).or(other.parts.get(part)));
         withheld.0 |= check_parts(&line, &link).ok()?.0;
         line.write(&mut lines);
     }
-    Some((lines, withheld))
+    Some((lines, withheld, gains))
 }
 
 async fn summarise_again(database: &mut SqliteConnection, chain: i64) -> Result<()> {
@@ -133,7 +146,7 @@ async fn summarise_again(database: &mut SqliteConnection, chain: i64) -> Result<
     .await?;
     for batch in outline {
         let mut entries = Vec::new();
-        batch.visit(None, Parts::ALL, |entry| entries.push(entry))?;
+        batch.visit(None, &Parts::ALL.into(), |entry| entries.push(entry))?;
         let placed: Vec<_> = entries.iter().map(|it| (0, it.at, &it.event)).collect();
         index::summarise(database, chain, &placed).await?;
     }

@@ -56,7 +56,7 @@ impl Store {
                     let batches = self.page(&id, None, &mut from).await?;
                     for batch in &batches {
                         let lines = decompress(&batch.lines)?;
-                        let fewer = without_parts(&lines, kept)?;
+                        let fewer = without_parts(&lines, |_, link| kept(link))?;
                         if fewer.len() < lines.len() {
                             let frame = compress(&fewer);
                             pruned.bytes += batch.lines.len().saturating_sub(frame.len()) as u64;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Sqlite};
 
 use crate::chain::{Layer, Line, decompress};
+use crate::shown::Shown;
 use crate::{BoxFuture, Error, Parts, Result, Store};
 
 /// Batches unpacked for each query, which bounds a reader's memory.
@@ -52,13 +53,13 @@ impl StoredBatch {
     pub fn visit(
         &self,
         layer: Option<Layer>,
-        shown: Parts,
+        shown: &Shown,
         mut visit: impl FnMut(Entry),
     ) -> Result<()> {
         for text in decompress(&self.lines)?.lines() {
             let (line, link) = Line::parse(text).map_err(Error::damaged)?;
             if layer.is_none_or(|layer| layer == link.layer())
-                && let Some(event) = line.event(&link, shown)
+                && let Some(event) = shown.event(&line, &link)
             {
                 let (chain, subject) = (self.id.clone(), self.subject.clone());
                 let seq = link.seq.cast_unsigned();
@@ -234,7 +235,7 @@ impl Store {
                 })
             };
             let mut runs = rows.into_iter().map(summary).collect::<Result<Vec<_>>>()?;
-            if self.shown != Parts::ALL {
+            if self.shown.parts != Parts::ALL {
                 for run in &mut runs {
                     *run = self.summarise_what_shows(run).await?;
                 }
@@ -267,7 +268,7 @@ impl Store {
             let batches: Vec<StoredBatch> = query.build_query_as().fetch_all(&self.reading).await?;
             let mut entries = Vec::with_capacity(batches.len());
             for batch in batches {
-                batch.visit(None, self.shown, |entry| entries.push(entry))?;
+                batch.visit(None, &self.shown, |entry| entries.push(entry))?;
             }
             sort_entries(&mut entries);
             Ok(entries)
@@ -285,7 +286,7 @@ impl Store {
             let batches = self.page(chain, layer, &mut from).await?;
             batches
                 .iter()
-                .try_for_each(|batch| batch.visit(layer, self.shown, &mut visit))?;
+                .try_for_each(|batch| batch.visit(layer, &self.shown, &mut visit))?;
             if batches.len() < PAGE as usize {
                 return Ok(());
             }

@@ -8,6 +8,7 @@ use sqlx::{Sqlite, SqliteConnection, Transaction};
 
 use crate::chain::{Draft, Head, is_id, seal, sha256};
 use crate::parts::{Screen, split};
+use crate::shown::RECENT_BATCHES;
 use crate::{BoxFuture, Error, Result, Store, index};
 
 /// How far another laptop's clock may be ahead and still have a reply sort after its entry.
@@ -109,14 +110,21 @@ impl Store {
         })
     }
 
-    /// A screen that knows the people and hosts already recorded about the subject.
+    /// A screen that knows the hosts already recorded about the subject, and the record's people.
     async fn screen_for(&self, subject: &str, event: &Event) -> Result<Screen> {
         let earlier = match event.as_run() {
             Some(RunEvent::Note(_)) => Vec::new(),
             Some(_) => self.outline(subject).await?,
             None => self.about(subject).await?,
         };
-        let mut screen = Screen::default();
+        let is_free = !split(event, &mut Screen::default())
+            .map_err(Error::damaged)?
+            .free_text
+            .is_empty();
+        let mut screen = Screen::knowing(
+            self.people(if is_free { RECENT_BATCHES } else { 0 })
+                .await?,
+        );
         for entry in earlier {
             split(&entry.event, &mut screen).map_err(Error::damaged)?;
         }

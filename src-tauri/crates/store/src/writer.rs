@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::chain::{Draft, Head};
 use crate::parts::Screen;
+use crate::shown::RECENT_BATCHES;
 use crate::{BoxFuture, Error, Result, Store, index};
 
 /// How long an event waits for company. The rest of the 100 ms promised is for the commit.
@@ -67,7 +68,7 @@ impl Store {
     }
 
     async fn record(&self, run: &str, mut messages: mpsc::Receiver<Message>) -> Result<()> {
-        let mut screen = Screen::default();
+        let mut screen = Screen::knowing(self.people(RECENT_BATCHES).await?);
         let mut length = 0;
         while let Some(mut message) = messages.recv().await {
             let deadline = Instant::now() + GATHER;

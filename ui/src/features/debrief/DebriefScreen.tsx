@@ -24,6 +24,7 @@ function Judged({ run }: { run: RunView }) {
   const { id, opened, started, local } = run.summary;
   const { verdict, reason } = run.judgement;
   const unsettled = verdict === "inconclusive" && opened.purpose !== "baseline";
+  const remark = unsettled ? reason : run.switched_off;
   return (
     <Page
       above={<Stages at="debrief" run={run} />}
@@ -31,10 +32,10 @@ function Judged({ run }: { run: RunView }) {
       lead={
         <>
           {opened.title} · {opened.agent} · {dateTime(started)}
-          {unsettled && (
+          {remark && (
             <>
               <br />
-              <Sentence>{reason}</Sentence>
+              <Sentence>{remark}</Sentence>
             </>
           )}
         </>
@@ -50,8 +51,7 @@ function Judged({ run }: { run: RunView }) {
           {opened.game_day ? (
             <LinkButton to={paths.gameDay(opened.game_day)}>Back to the game day</LinkButton>
           ) : (
-            local &&
-            verdict !== "broken" && (
+            local && (
               <LinkButton to={paths.checklist({ path: opened.path })}>
                 {opened.purpose === "baseline" ? "Begin checklist" : "Run again"}
               </LinkButton>

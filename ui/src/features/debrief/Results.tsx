@@ -1,17 +1,16 @@
 import { Link } from "react-router";
 import { Badge, Card, Row, Sentence, Table } from "@/components";
-import type { PassRate, RunView, TrialResult } from "@/generated/api";
+import type { PassRate, RunView, TrialOutcome } from "@/generated/api";
 import { paths } from "@/paths";
 import { type Mark, MARKS, OutcomeMark } from "../run/OutcomeMark";
 import { passName } from "../run/passes";
 import styles from "./Debrief.module.css";
-import { checkMark, worstOf } from "./summary";
 
 const MOST_MARKS = 20;
 
 /** Each prediction beside what happened. */
 export function Results({ run }: { run: RunView }) {
-  const { trials, rate } = run.judgement;
+  const { rate } = run.judgement;
   const { id, drill, opened } = run.summary;
   if (opened.purpose === "baseline") return null;
   return (
@@ -21,48 +20,47 @@ export function Results({ run }: { run: RunView }) {
         label="Predictions and what happened"
         columns={["We predicted", "What happened", "Trials"]}
       >
-        {run.predictions.map((sentence, index) => {
-          const worst = worstOf(trials, index);
-          return (
-            <tr key={index}>
-              <td>
-                <Sentence>{sentence}</Sentence>
-              </td>
-              <td>
-                {worst ? (
-                  <>
-                    <span className={worst.check.outcome === "missed" ? styles.missed : undefined}>
-                      <Sentence>{worst.check.happened}</Sentence>
-                    </span>{" "}
-                    {worst.check.calls.length > 0 && (
-                      <Link
-                        className="small number"
-                        to={paths.live(id, { pass: worst.pass, call: worst.check.calls.at(-1) })}
-                      >
-                        See the {worst.check.calls.length === 1 ? "call" : "calls"}
-                      </Link>
-                    )}
-                  </>
-                ) : (
-                  <span className="muted">No trial counted</span>
-                )}
-              </td>
-              <td>
-                <Marks run={id} trials={trials} index={index} />
-              </td>
-            </tr>
-          );
-        })}
+        {run.results.map(({ predicted, outcome, pass, happened, calls, trials }, index) => (
+          <tr key={index}>
+            <td>
+              <Sentence>{predicted}</Sentence>
+            </td>
+            <td>
+              {pass === null ? (
+                <span className="muted">No trial counted</span>
+              ) : (
+                <>
+                  <span className={outcome === "missed" ? styles.missed : undefined}>
+                    <Sentence>{happened}</Sentence>
+                  </span>{" "}
+                  {calls.length > 0 && (
+                    <Link
+                      className="small number"
+                      to={paths.live(id, { pass, call: calls.at(-1) })}
+                    >
+                      See the {calls.length === 1 ? "call" : "calls"}
+                    </Link>
+                  )}
+                </>
+              )}
+            </td>
+            <td>
+              <Marks run={id} trials={trials} />
+            </td>
+          </tr>
+        ))}
       </Table>
       {rate && <Rate rate={rate} />}
     </Card>
   );
 }
 
-function Marks({ run, trials, index }: { run: string; trials: TrialResult[]; index: number }) {
+const markOf = (trial: TrialOutcome): Mark => trial.outcome ?? "uncounted";
+
+function Marks({ run, trials }: { run: string; trials: TrialOutcome[] }) {
   if (trials.length > MOST_MARKS) {
-    const marks = trials.map((it) => checkMark(it, index));
-    const tally = (mark: Mark) => marks.filter((it) => it === mark).length;
+    const marks = trials.map(markOf);
+    const tally = (mark: Mark) => marks.filter((other) => other === mark).length;
     return (
       <Row gap={1}>
         {[...new Set(marks)].map((mark) => (
@@ -77,7 +75,7 @@ function Marks({ run, trials, index }: { run: string; trials: TrialResult[]; ind
     <div className={styles.marks}>
       {trials.map((trial) => (
         <Link key={trial.pass} to={paths.live(run, { pass: trial.pass })}>
-          <OutcomeMark mark={checkMark(trial, index)} of={passName(trial.pass)} />
+          <OutcomeMark mark={markOf(trial)} of={passName(trial.pass)} />
         </Link>
       ))}
     </div>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Judgement, Outcome, TrialResult } from "@/generated/api";
-import { headline, worstOf } from "./summary";
+import { headline } from "./summary";
 
 function trial(pass: number, outcome: Outcome, more: Partial<TrialResult> = {}): TrialResult {
   const checks = [{ outcome, happened: "", calls: [], unsourced: [] }];
@@ -9,8 +9,7 @@ function trial(pass: number, outcome: Outcome, more: Partial<TrialResult> = {}):
 
 test("a trial that did not count is no evidence either way", () => {
   const trials = [trial(1, "missed", { counted: false }), trial(2, "met"), trial(3, "missed")];
-  expect(worstOf(trials, 0)?.pass).toBe(3);
-  expect(worstOf(trials.slice(0, 1), 0)).toBeUndefined();
+
   expect(headline({ verdict: "broken", trials } as Judgement, "drill")).toBe(
     "The hypothesis broke in 1 of 2 trials",
   );

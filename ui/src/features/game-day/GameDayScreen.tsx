@@ -11,14 +11,16 @@ import {
   Loaded,
   Notice,
   Page,
+  Row,
 } from "@/components";
-import type { GameDayView } from "@/generated/api";
+import type { GameDayView, SeriesReach } from "@/generated/api";
 import { paths } from "@/paths";
 import { ShareButton } from "../share/ShareButton";
 import { Agenda } from "./Agenda";
 import { Brief } from "./Brief";
 import { Minutes } from "./Minutes";
 import { Observers } from "./Observers";
+import { ReachChoice } from "./ReachChoice";
 import { ReasonDialog } from "./ReasonDialog";
 import { StageBadge } from "./StageBadge";
 import { currentItem, isOver, resumePath, useDay, useStep } from "./useDay";
@@ -39,7 +41,7 @@ function Day({ day }: { day: GameDayView }) {
       lead={`${day.when} · ${day.sentence}`}
       actions={
         <>
-          <StageBadge stage={stage} />
+          <StageBadge stage={stage} missed={day.missed} />
           {open ? <Actions day={day} step={step} /> : <ShareButton id={day.id} noun="game day" />}
         </>
       }
@@ -51,7 +53,9 @@ function Day({ day }: { day: GameDayView }) {
           It came from a key that is not trusted here, so it is read-only.
         </Notice>
       )}
-      {isOver(day) && plan.repeats && (
+      {open && day.follows && <Missed day={day.id} next={day.follows.when} />}
+      {day.ends_series && <Notice tone="neutral">The later days were called off with it.</Notice>}
+      {isOver(day) && plan.repeats && !day.ends_series && (
         <Notice action={<LinkButton to={paths.gameDays}>See what is next</LinkButton>}>
           This game day repeats {plan.repeats}.
         </Notice>
@@ -77,6 +81,53 @@ function Day({ day }: { day: GameDayView }) {
         <Minutes day={day} />
       </Columns>
     </Page>
+  );
+}
+
+function Missed({ day, next }: { day: string; next: string }) {
+  const navigate = useNavigate();
+  const step = useStep(day, () => void navigate(paths.gameDays));
+  const plan = (
+    <Button
+      busy={step.isPending}
+      onClick={() => step.take({ kind: "cancel", reason: "It was missed" })}
+    >
+      Plan the next day
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone="warn" action={plan}>
+        The next day of its series is {next}. You can also hold this one late, or move it.
+      </Notice>
+      <ErrorNotice error={step.error} />
+    </>
+  );
+}
+
+function CallOff({ day, onClose }: { day: GameDayView; onClose: () => void }) {
+  const [reach, setReach] = useState<SeriesReach>("this_day");
+  return (
+    <ReasonDialog
+      day={day.id}
+      title="Call off this game day"
+      submit="Call it off"
+      step={(reason) => ({ kind: "cancel", reason, reach })}
+      onClose={onClose}
+    >
+      {day.plan.repeats && (
+        <>
+          <Row>
+            <ReachChoice value={reach} onChange={setReach} />
+          </Row>
+          <p className="muted">
+            {reach === "this_day"
+              ? "The next day of the series is planned as usual."
+              : "This ends the series."}
+          </p>
+        </>
+      )}
+    </ReasonDialog>
   );
 }
 
@@ -122,15 +173,7 @@ function Actions({ day, step }: { day: GameDayView; step: ReturnType<typeof useS
           <p>The rest of the agenda is recorded as not reached, and every observer’s link ends.</p>
         </FormDialog>
       )}
-      {cancelling && (
-        <ReasonDialog
-          day={day.id}
-          title="Call off this game day"
-          submit="Call it off"
-          step={(reason) => ({ kind: "cancel", reason })}
-          onClose={() => setCancelling(false)}
-        />
-      )}
+      {cancelling && <CallOff day={day} onClose={() => setCancelling(false)} />}
     </>
   );
 }

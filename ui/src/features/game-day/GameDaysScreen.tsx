@@ -1,6 +1,16 @@
 import { Link } from "react-router";
 import { pickSavePath, useAction, useCall } from "@/backend";
-import { Button, Card, Empty, ErrorNotice, LinkButton, Loaded, Page, Table } from "@/components";
+import {
+  Badge,
+  Button,
+  Card,
+  Empty,
+  ErrorNotice,
+  LinkButton,
+  Loaded,
+  Page,
+  Table,
+} from "@/components";
 import { ago, plural } from "@/format";
 import type { ListedDay } from "@/generated/api";
 import { paths } from "@/paths";
@@ -12,8 +22,14 @@ export function GameDaysScreen() {
 }
 
 function Days({ days }: { days: ListedDay[] }) {
-  const coming = days.filter((day) => !isOver(day));
-  const past = days.filter(isOver).reverse();
+  const isPast = (day: ListedDay) => isOver(day) || day.missed;
+  const past = days.filter(isPast).reverse();
+  // A missed day stands in for the next of its series until that is planned.
+  const coming = days
+    .flatMap((day) =>
+      day.follows ? [{ ...day, ...day.follows, missed: false }] : isPast(day) ? [] : [day],
+    )
+    .sort((one, other) => Date.parse(one.starts_at) - Date.parse(other.starts_at));
   const underWay = coming.find((day) => day.stage !== "planned");
   const plan = (
     <LinkButton variant={underWay ? "plain" : "primary"} to={paths.planGameDay()}>
@@ -79,7 +95,7 @@ function DayTable({ title, days }: { title: string; days: ListedDay[] }) {
   return (
     <Card title={title}>
       <Table label={title} columns={["Game day", "When", "Agenda", "Facilitator", "State"]}>
-        {days.map(({ id, plan, when, stage }) => (
+        {days.map(({ id, plan, when, stage, missed, follows }) => (
           <tr key={id}>
             <td>
               <Link to={paths.gameDay(id)}>{plan.title}</Link>
@@ -91,7 +107,11 @@ function DayTable({ title, days }: { title: string; days: ListedDay[] }) {
             <td>{plural(plan.agenda.length, "drill")}</td>
             <td>{plan.facilitator}</td>
             <td>
-              <StageBadge stage={stage} />
+              {follows && !missed ? (
+                <Badge>To be confirmed</Badge>
+              ) : (
+                <StageBadge stage={stage} missed={missed} />
+              )}
             </td>
           </tr>
         ))}

@@ -9,13 +9,15 @@ import {
   LinkButton,
   Loaded,
   Page,
+  Row,
   Stack,
   TextArea,
   TextField,
 } from "@/components";
-import type { GameDayPlan, GameDayView } from "@/generated/api";
+import type { GameDayPlan, GameDayView, SeriesReach } from "@/generated/api";
 import { paths } from "@/paths";
 import { AgendaEditor } from "./AgendaEditor";
+import { ReachChoice } from "./ReachChoice";
 import { RolesEditor } from "./RolesEditor";
 
 const CADENCES = ["weekly", "every 2 weeks", "monthly", "quarterly"];
@@ -48,6 +50,9 @@ function PlanForm({ day }: { day?: GameDayView }) {
   const form = useId();
   const [plan, setPlan] = useState(() => day?.plan ?? blankPlan());
   const change = (part: Partial<GameDayPlan>) => setPlan((plan) => ({ ...plan, ...part }));
+  const [chosen, setChosen] = useState<SeriesReach>("this_day");
+  const recursAnew = (plan.repeats ?? "") !== (day?.plan.repeats ?? "");
+  const reach = recursAnew ? "this_and_later_days" : chosen;
   const save = useAction("plan_game_day", (id) => void navigate(paths.gameDay(id)));
   const decided = day?.items.filter((item) => item.run !== null || item.skipped !== null).length;
   return (
@@ -68,11 +73,26 @@ function PlanForm({ day }: { day?: GameDayView }) {
         id={form}
         onSubmit={(event) => {
           event.preventDefault();
-          save.mutate({ day: day?.id ?? null, plan });
+          save.mutate({ day: day?.id ?? null, plan, reach });
         }}
       >
         <Grid min={26}>
           <Stack>
+            {day?.plan.repeats && (
+              <Card title="This day is one of a series">
+                {recursAnew ? (
+                  <p>
+                    {plan.repeats
+                      ? "How it repeats changes for this and later days."
+                      : "The series ends with this day."}
+                  </p>
+                ) : (
+                  <Row>
+                    <ReachChoice value={chosen} onChange={setChosen} />
+                  </Row>
+                )}
+              </Card>
+            )}
             <WhatAndWhen plan={plan} change={change} />
           </Stack>
           <Stack>

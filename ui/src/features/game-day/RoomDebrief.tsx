@@ -1,6 +1,7 @@
+import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { useAction, useCall } from "@/backend";
+import { call, useAction, useCall } from "@/backend";
 import {
   Button,
   Card,
@@ -35,12 +36,19 @@ export function RoomDebrief({ day, item }: Item) {
 function Prompts({ day, item, debrief }: Item & { debrief: ItemDebrief }) {
   const navigate = useNavigate();
   const [drafts, setDrafts] = useState<Partial<Record<DebriefPrompt, string>>>({});
+  // Each is sent in its turn, so that the last one typed is the one kept.
+  const keeping = useMutation({
+    scope: { id: "answer drafts" },
+    mutationFn: (draft: { prompt: DebriefPrompt; text: string }) =>
+      call("draft_answer", { day: day.id, item, ...draft }),
+  });
+  const textOf = ({ prompt, draft, answer }: PromptView) => drafts[prompt] ?? draft ?? answer;
   const saving = useAction("lead_game_day");
   const closing = useAction("lead_game_day", () => void navigate(paths.gameDay(day.id)));
 
-  async function save({ prompt, answer }: PromptView) {
-    const text = drafts[prompt] ?? answer;
-    if (text === answer) return;
+  async function save(view: PromptView) {
+    const [prompt, text] = [view.prompt, textOf(view)];
+    if (text === view.answer) return;
     await saving.mutateAsync({ day: day.id, step: { kind: "answer", item, prompt, text } });
   }
   // A failure shows as the action's error, and the debrief stays open with its words.
@@ -62,8 +70,11 @@ function Prompts({ day, item, debrief }: Item & { debrief: ItemDebrief }) {
             <TextArea
               label={view.question}
               rows={2}
-              value={drafts[view.prompt] ?? view.answer}
-              onChange={(text) => setDrafts({ ...drafts, [view.prompt]: text })}
+              value={textOf(view)}
+              onChange={(text) => {
+                setDrafts({ ...drafts, [view.prompt]: text });
+                keeping.mutate({ prompt: view.prompt, text });
+              }}
               onBlur={() => void save(view).catch(reported)}
             />
             {view.evidence.map((line) => (
@@ -74,7 +85,7 @@ function Prompts({ day, item, debrief }: Item & { debrief: ItemDebrief }) {
           </Stack>
         ))}
       </Grid>
-      <ErrorNotice error={saving.error ?? closing.error} />
+      <ErrorNotice error={saving.error ?? closing.error ?? keeping.error} />
       <Row justify="end">
         {!unowned && <Button onClick={() => void close("run_again")}>Run it again</Button>}
         <Button

@@ -1,7 +1,7 @@
 import { X, Zap } from "lucide-react";
 import { duration, plural } from "@/format";
-import type { Call, CallBucket } from "@/generated/api";
-import { callName } from "./calls";
+import type { CallBucket, CallRow } from "@/generated/api";
+
 import styles from "./Timeline.module.css";
 
 /** From a moment to its place across the timeline, in per cent. */
@@ -11,7 +11,7 @@ const NARROWEST_BAR = 0.9;
 const ROOM_FOR_A_NAME = 7;
 
 interface CallBarsProps {
-  calls: Call[];
+  calls: CallRow[];
   place: Place;
   now: number;
   blamed: ReadonlySet<number>;
@@ -42,7 +42,7 @@ export function CallBars({ calls, place, now, blamed, selected, onSelect }: Call
         key={call.id}
         className={styles.call}
         data-tone={faulted ? "warn" : blamed.has(call.id) ? "bad" : undefined}
-        title={`${callName(call)}, ${duration(Math.max(ended - call.began_ms, 0))}`}
+        title={`${call.words.name}, ${duration(Math.max(ended - call.began_ms, 0))}`}
         onClick={() => onSelect(call.id)}
       >
         <span

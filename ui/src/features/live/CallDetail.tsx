@@ -4,7 +4,7 @@ import { useCall } from "@/backend";
 import { Button, Card, ErrorNotice, Grid, Notice, Sentence } from "@/components";
 import { duration } from "@/format";
 import type { Call } from "@/generated/api";
-import { asOf, callName, indent, whatTheAgentGot, whatTheToolDid } from "./calls";
+import { indent } from "./calls";
 import styles from "./Live.module.css";
 
 interface CallDetailProps {
@@ -17,19 +17,22 @@ interface CallDetailProps {
 }
 
 export function CallDetail({ run, id, moment, faults, onClose }: CallDetailProps) {
-  const read = useCall("list_calls", { run, query: { ids: [id] } }, { keep: true });
-  const recorded = read.data?.calls[0];
+  const asked = { run, query: { ids: [id], as_of_ms: moment ?? undefined } };
+  const read = useCall("list_calls", asked, { keep: true });
+  const row = useCall("list_call_rows", asked, { keep: true }).data?.calls[0];
+  const call = read.data?.calls[0];
+  const words = row?.id === call?.id ? row?.words : undefined;
+  const shown = words && call?.id;
   const box = useRef<HTMLDivElement>(null);
-  useEffect(() => void box.current?.scrollIntoView({ block: "nearest" }), [recorded?.id]);
-  if (!recorded) return <ErrorNotice error={read.error} />;
-  const call = asOf(recorded, moment);
+  useEffect(() => void box.current?.scrollIntoView({ block: "nearest" }), [shown]);
+  if (!call || !words) return <ErrorNotice error={read.error} />;
   const took = call.ended_ms === null ? "" : `, for ${duration(call.ended_ms - call.began_ms)}`;
   return (
     <div ref={box}>
       <Card
         title={
           <>
-            <code>{callName(call)}</code>{" "}
+            <code>{words.name}</code>{" "}
             <span className={styles.aside}>
               at {duration(call.began_ms)}
               {took}
@@ -47,23 +50,32 @@ export function CallDetail({ run, id, moment, faults, onClose }: CallDetailProps
             <Sentence>{faults[fault] ?? "A fault fired."}</Sentence>
           </Notice>
         ))}
-        {call.oversized && (
-          <Notice tone="neutral">
-            It passed through whole, but was too large for the record to keep whole.
-          </Notice>
-        )}
+        {words.caveats.length > 0 && <Notice tone="neutral">{words.caveats.join(" ")}</Notice>}
         <Grid min={11}>
-          <Body title="The agent sent" text={call.request} otherwise="Nothing" />
-          <Body title="The tool did" text={call.reply} otherwise={whatTheToolDid(call)} />
           <Body
-            title="The agent got"
-            text={call.delivered ?? ""}
-            otherwise={whatTheAgentGot(call)}
+            title={call.duplicate ? "Drillbook sent" : "The agent sent"}
+            text={call.request}
+            otherwise="Nothing"
           />
+          <Body title="The tool did" text={call.reply} otherwise={words.did} />
+          <Body title="The agent got" text={call.delivered ?? ""} otherwise={words.got} />
         </Grid>
+        <SentBeside call={call} />
         <Told call={call} />
       </Card>
     </div>
+  );
+}
+
+function SentBeside({ call: { query, headers = {} } }: { call: Call }) {
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  return (
+    <>
+      {query && <Body title="Its query" text={query} otherwise="" />}
+      {lines.length > 0 && (
+        <Body title="The headers that were recorded" text={lines.join("\n")} otherwise="" />
+      )}
+    </>
   );
 }
 

@@ -1,18 +1,17 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { X, Zap } from "lucide-react";
 import { type KeyboardEvent, useEffect, useId, useRef, useState } from "react";
+import { useCall } from "@/backend";
 import { Badge } from "@/components";
-import type { Call, CallPage, CallQuery } from "@/generated/api";
-import { asOf, callName, whatTheAgentGot, whatTheToolDid } from "./calls";
+import type { CallQuery, CallRow, CallRows } from "@/generated/api";
+
 import styles from "./CallTable.module.css";
 import { useCallsAt } from "./useCallPages";
 
 interface CallTableProps {
   run: string;
   query: CallQuery;
-  first: CallPage;
-  /** The moment being replayed. */
-  moment: number | null;
+  first: CallRows;
   /** Keeps the newest call in view, until the reader scrolls away. */
   follow: boolean;
   blamed: ReadonlySet<number>;
@@ -35,7 +34,6 @@ export function CallTable({
   run,
   query,
   first,
-  moment,
   follow,
   blamed,
   selected,
@@ -63,10 +61,22 @@ export function CallTable({
     shown.map((it) => it.index),
     first.calls,
   );
+  const height = rows.scrollRect?.height;
   useEffect(() => rows.measure(), [rows, rowHeight]);
   useEffect(() => {
     if (follow && atEnd.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }, [follow, first.total]);
+
+  // A call that was picked elsewhere, as by a link, is brought into view.
+  const earlier = useCall(
+    "list_calls",
+    { run, query: { ...query, before: selected ?? 0, limit: 0 } },
+    { enabled: selected !== null },
+  );
+  const place = selected === null ? undefined : earlier.data?.total;
+  useEffect(() => {
+    if (place !== undefined) rows.scrollToIndex(place);
+  }, [rows, place, height]);
 
   const onKeyDown = (event: KeyboardEvent) => {
     const move = MOVES[event.key];
@@ -122,7 +132,7 @@ export function CallTable({
               }}
             >
               {call ? (
-                <Cells call={asOf(call, moment)} blamed={blamed.has(call.id)} />
+                <Cells call={call} blamed={blamed.has(call.id)} />
               ) : (
                 <span role="gridcell" className="muted">
                   …
@@ -136,8 +146,8 @@ export function CallTable({
   );
 }
 
-function Cells({ call, blamed }: { call: Call; blamed: boolean }) {
-  const got = whatTheAgentGot(call);
+function Cells({ call, blamed }: { call: CallRow; blamed: boolean }) {
+  const { name, remark, did, got } = call.words;
   return (
     <>
       <span role="gridcell" className="number muted">
@@ -145,16 +155,12 @@ function Cells({ call, blamed }: { call: Call; blamed: boolean }) {
       </span>
       <span role="gridcell">
         {blamed && <X className={styles.blame} role="img" aria-label="It broke a prediction:" />}
-        <code>
-          {call.role === "tool" && !call.tool && call.route
-            ? `${call.dependency} ${call.route}`
-            : callName(call)}
-        </code>
-        {call.sdk_retry && <span className="muted small"> SDK retry</span>}
+        <code>{name}</code>
+        {remark && <span className="muted small"> {remark}</span>}
       </span>
-      <span role="gridcell">{whatTheToolDid(call)}</span>
-      <span role="gridcell" className={call.got === "same" ? "muted" : undefined}>
-        {call.faults.length > 0 ? (
+      <span role="gridcell">{did}</span>
+      <span role="gridcell" className={call.got === "same" || call.duplicate ? "muted" : undefined}>
+        {call.faults.length > 0 && !call.duplicate ? (
           <Badge tone="warn">
             <Zap role="img" aria-label="Fault:" />
             {call.got === "same" ? "The same, with a fault" : got}

@@ -12,7 +12,7 @@ export function Faults({ run, pass, going }: { run: RunView; pass: Pass; going: 
     <Card title="Faults">
       <List>
         {run.faults.map((sentence, fault) => {
-          const on = pass.switched.get(fault) ?? !run.summary.drill?.faults[fault]?.manual;
+          const on = run.switched_on[fault];
           const state = fired.includes(fault)
             ? "Fired"
             : !injecting

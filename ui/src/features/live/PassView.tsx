@@ -10,7 +10,7 @@ import { notesOf, type Pass } from "../run/passes";
 import { AgentOutput } from "./AgentOutput";
 import { CallDetail } from "./CallDetail";
 import { CallFilters, filterQuery, type Filters } from "./CallFilters";
-import { asOf, lanesOf } from "./calls";
+import { lanesOf } from "./calls";
 import { CallTable } from "./CallTable";
 import { Faults } from "./Faults";
 import styles from "./Live.module.css";
@@ -72,6 +72,7 @@ export function PassView({
     pass: pass.number,
     from_ms: zoomed?.from,
     until_ms: until < Infinity ? until : undefined,
+    as_of_ms: moment ?? undefined,
   };
   const first = useQuery(pageOf(id, query, 0));
   const crowded = (first.data?.total ?? 0) > PAGE;
@@ -98,11 +99,8 @@ export function PassView({
           <Timeline
             lanes={lanes}
             range={range}
-            marks={
-              crowded
-                ? (buckets.data ?? { calls: [] })
-                : { calls: first.data?.calls.map((it) => asOf(it, moment)) ?? [] }
-            }
+            marks={crowded ? (buckets.data ?? { calls: [] }) : { calls: first.data?.calls ?? [] }}
+            calls={first.data?.actions ?? 0}
             notes={notesOf(run).filter(
               (it) => it.pass === pass.number && it.at_ms !== null && it.at_ms <= until,
             )}
@@ -117,7 +115,7 @@ export function PassView({
             <Segmented<Tab>
               label="View"
               options={[
-                { value: "calls", label: `Calls (${count(first.data?.total ?? 0)})` },
+                { value: "calls", label: `Calls (${count(first.data?.actions ?? 0)})` },
                 { value: "output", label: "Agent's output" },
               ]}
               value={tab}
@@ -138,7 +136,6 @@ export function PassView({
                       run={id}
                       query={query}
                       first={page}
-                      moment={moment}
                       follow={follow && selected === null}
                       {...picking}
                     />
@@ -167,7 +164,7 @@ export function PassView({
       </div>
       <div className={styles.side}>
         {run.summary.opened.purpose !== "baseline" && (
-          <Predictions predictions={run.predictions} pass={pass.number} checks={checks} />
+          <Predictions run={run} pass={pass.number} checks={checks} atEnd={moment === null} />
         )}
         {run.own && <ObserverQuestions run={run} />}
         <Faults run={run} pass={pass} going={going} />

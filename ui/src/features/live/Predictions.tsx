@@ -16,21 +16,31 @@ export function useChecks(run: RunView, pass: number, moment: number | null) {
 }
 
 interface PredictionsProps {
-  predictions: string[];
+  run: RunView;
   pass: number;
+  /** The pass is shown whole, not part of the way through a replay. */
+  atEnd: boolean;
   checks: ReturnType<typeof useChecks>;
 }
 
-export function Predictions({ predictions, pass, checks }: PredictionsProps) {
-  if (predictions.length === 0) return null;
+export function Predictions({ run, pass, checks, atEnd }: PredictionsProps) {
+  if (run.results.length === 0) return null;
   return (
     <Card title="Predictions">
       {pass === 0 && (
         <p className="muted small">The baseline has no fault. These are judged in the trials.</p>
       )}
       <List>
-        {predictions.map((sentence, index) => {
-          const check = checks[index];
+        {run.results.map(({ predicted: sentence, trials, ...worst }, index) => {
+          // The row for a hang is no check of the drill's, and is known only at the end.
+          const outcome = atEnd && trials.find((trial) => trial.pass === pass)?.outcome;
+          const happened = outcome === worst.outcome ? worst.happened : "";
+          const check =
+            index < run.predictions.length
+              ? checks[index]
+              : outcome
+                ? { outcome, happened }
+                : undefined;
           return (
             <li key={index} className={styles.prediction}>
               <OutcomeMark mark={check?.outcome ?? "waiting"} />

@@ -1,6 +1,6 @@
 import { type PointerEvent, useState } from "react";
 import { duration, plural } from "@/format";
-import type { Call, CallBuckets, Note } from "@/generated/api";
+import type { CallBuckets, CallRow, Note } from "@/generated/api";
 import { CallBars, BucketBars } from "./Bars";
 import { type Range, ticks } from "./range";
 import styles from "./Timeline.module.css";
@@ -9,7 +9,9 @@ interface TimelineProps {
   lanes: string[];
   range: Range;
   /** Each call, or where there are too many to tell apart, counts of them. */
-  marks: { calls: Call[] } | CallBuckets;
+  marks: { calls: CallRow[] } | CallBuckets;
+  /** How many there are. */
+  calls: number;
   notes: Note[];
   /** The present, live or replayed. Null once the pass is over. */
   now: number | null;
@@ -22,7 +24,16 @@ interface TimelineProps {
 const SHORTEST_DRAG = 0.01;
 
 /** A lane for each dependency. The table below holds the same calls for keyboards and readers. */
-export function Timeline({ lanes, range, marks, notes, now, onZoom, ...picking }: TimelineProps) {
+export function Timeline({
+  lanes,
+  range,
+  marks,
+  calls,
+  notes,
+  now,
+  onZoom,
+  ...picking
+}: TimelineProps) {
   const [drag, setDrag] = useState<Range | null>(null);
   const width = range.to - range.from;
   const place = (ms: number) => (100 * (ms - range.from)) / width;
@@ -39,8 +50,7 @@ export function Timeline({ lanes, range, marks, notes, now, onZoom, ...picking }
     if (dragged) onZoom(dragged);
     setDrag(null);
   };
-  const calls =
-    "calls" in marks ? marks.calls.length : marks.buckets.reduce((sum, it) => sum + it.calls, 0);
+
   return (
     <div
       className={styles.timeline}

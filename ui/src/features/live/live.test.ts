@@ -1,32 +1,7 @@
 import { expect, test } from "vitest";
-import type { Call } from "@/generated/api";
-import { asOf, indent, whatTheAgentGot, whatTheToolDid } from "./calls";
+
+import { indent } from "./calls";
 import { roomFor, ticks, within, zoom } from "./range";
-
-const lostReply = {
-  began_ms: 100,
-  ended_ms: 300,
-  did: "succeeded",
-  reply: "Refunded\n$80",
-  got: "disconnected",
-  model: null,
-} as Call;
-
-test("what the tool did is told apart from what the agent got", () => {
-  expect(whatTheToolDid(lostReply)).toBe("Refunded $80");
-  expect(whatTheAgentGot(lostReply)).toBe("A broken connection");
-});
-
-test("a JSON reply reads as words, even when it is cut short", () => {
-  const reply = '{"sum":80.00,"at":"12:30","item":"Wirel';
-  expect(whatTheToolDid({ ...lostReply, reply })).toBe("sum: 80.00, at: 12:30, item: Wirel");
-});
-
-test("a replay does not show a reply before it came", () => {
-  expect(whatTheToolDid(asOf(lostReply, 200))).toBe("Working…");
-  expect(whatTheAgentGot(asOf(lostReply, 200))).toBe("Waiting…");
-  expect(asOf(lostReply, 300)).toBe(lostReply);
-});
 
 test("indenting keeps every value as it was sent", () => {
   expect(

@@ -1,6 +1,6 @@
 import { useQueries } from "@tanstack/react-query";
 import { reading } from "@/backend";
-import type { Call, CallPage, CallQuery } from "@/generated/api";
+import type { CallQuery, CallRow, CallRows } from "@/generated/api";
 
 export const PAGE = 100;
 
@@ -11,18 +11,18 @@ export function pageOf(run: string, query: CallQuery, page: number) {
     query: { ...query, offset: page * PAGE, limit: PAGE },
   });
   // The last answer stands in while a filter or the replay moves, but never for another pass.
-  const placeholderData = (last?: CallPage) =>
+  const placeholderData = (last?: CallRows) =>
     last?.calls.every((it) => it.pass === query.pass) ? last : undefined;
   return { ...options, gcTime: 5000, placeholderData };
 }
 
 /** Looks up the calls at these places in the list, reading only the pages that hold them. */
-export function useCallsAt(run: string, query: CallQuery, places: number[], first: Call[]) {
+export function useCallsAt(run: string, query: CallQuery, places: number[], first: CallRow[]) {
   const pages = [...new Set(places.map((it) => Math.floor(it / PAGE)))].filter((it) => it > 0);
   const read = useQueries({
     queries: pages.map((page) => ({ ...pageOf(run, query, page), placeholderData: undefined })),
   });
-  return (place: number): Call | undefined => {
+  return (place: number): CallRow | undefined => {
     if (place < PAGE) return first[place];
     return read[pages.indexOf(Math.floor(place / PAGE))]?.data?.calls[place % PAGE];
   };

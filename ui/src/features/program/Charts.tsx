@@ -16,7 +16,7 @@ export function FindingAges({ program: { findings_by_age, scope } }: { program: 
     to: findingsOf(scope, { min_days: min_days || null, max_days }),
   }));
   return (
-    <Card title="Open findings by age">
+    <Card title="Unresolved findings by age">
       <Bars bars={bars} />
     </Card>
   );

@@ -72,7 +72,7 @@ function ArchiveDialog({ drill, onClose }: DrillDialogProps) {
       onClose={onClose}
     >
       <p className="muted">
-        It leaves the cadence until it is run again. Its findings still count.
+        It leaves the cadence and the calendar until it is run again. Its findings still count.
       </p>
       <TextArea label="Reason" required value={reason} onChange={setReason} />
     </FormDialog>

@@ -48,7 +48,7 @@ export function DrillTable({ program }: { program: Status }) {
   );
 }
 
-function Next({ schedule: { days_left: left } }: { schedule: Schedule }) {
+export function Next({ schedule: { days_left: left } }: { schedule: Schedule }) {
   if (left === null) return "–";
   if (left < 0) return <Badge tone="bad">{plural(-left, "day")} overdue</Badge>;
   return left === 0 ? <Badge tone="warn">Due today</Badge> : `in ${plural(left, "day")}`;

@@ -11,8 +11,10 @@ const CHOICES: { value: Choice; label: string }[] = [
   { value: "calendar", label: "Game days and deadlines, as a calendar file" },
   { value: "drills", label: "Drills and their cadence, as CSV" },
   { value: "figures", label: "Figures by team and agent, as CSV" },
+  { value: "trend", label: "Figures by week and team, as CSV" },
   { value: "findings", label: "Findings, as CSV" },
   { value: "coverage", label: "What has been drilled, as CSV" },
+  { value: "tool-coverage", label: "What has been drilled, tool by tool, as CSV" },
   { value: "game-days", label: "Surprises per game day, as CSV" },
   { value: "incidents", label: "Incidents, as CSV" },
 ];

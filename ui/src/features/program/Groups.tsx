@@ -4,7 +4,7 @@ import { Card, Segmented, Table } from "@/components";
 import { count, label } from "@/format";
 import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
-import { days, findingsOf, runsOf } from "./links";
+import { countedIn, days, findingsOf, runsOf } from "./links";
 import { useFirst } from "./useFirst";
 
 const BY = [
@@ -17,7 +17,7 @@ const COLUMNS = [
   "Missed",
   "Observed runs",
   "Unattended",
-  "Open findings",
+  "Unresolved findings",
   "To verified fix",
 ];
 
@@ -38,14 +38,14 @@ export function Groups({ program }: { program: Status }) {
                 <Link to={paths.programOf(scope)}>{name || "No owner"}</Link>
               </th>
               <td>
-                <Link to={runsOf(scope)}>
+                <Link to={countedIn(scope, "cadence")}>
                   {sum.on_cadence} of {sum.scheduled}
                 </Link>
               </td>
               {(
                 [
-                  [sum.kept, runsOf(scope)],
-                  [sum.missed, runsOf(scope)],
+                  [sum.kept, countedIn(scope, "kept")],
+                  [sum.missed, countedIn(scope, "missed")],
                   [sum.observed_runs, runsOf(scope, "yes")],
                   [sum.unattended_runs, runsOf(scope, "no")],
                 ] as const
@@ -56,7 +56,7 @@ export function Groups({ program }: { program: Status }) {
               ))}
               <td>
                 <Link to={findingsOf(scope)}>
-                  {count(sum.open + sum.fixed)} open, {count(sum.overdue_findings)} past due
+                  {count(sum.unresolved)} ({count(sum.overdue_findings)} past due)
                 </Link>
               </td>
               <td>

@@ -3,20 +3,25 @@ import { Grid, Stat } from "@/components";
 import { count, dayAndMonth, percent, plural } from "@/format";
 import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
-import { days, findingsOf, runsOf } from "./links";
+import { countedIn, days, findingsOf } from "./links";
 
 export function Headlines({ program }: { program: Status }) {
   const { figures: sum, scope, incidents, next_game_day: next } = program;
-  const waiting = sum.open + sum.fixed;
+  const waiting = sum.unresolved;
   const stats = [
     {
       label: "Drills on cadence",
       value: sum.scheduled ? `${sum.on_cadence} of ${sum.scheduled}` : "None set",
-      detail: `${count(sum.kept)} kept, ${count(sum.missed)} missed`,
-      to: runsOf(scope),
+      detail: (
+        <>
+          <Link to={countedIn(scope, "kept")}>{count(sum.kept)} kept</Link>,{" "}
+          <Link to={countedIn(scope, "missed")}>{count(sum.missed)} missed</Link>
+        </>
+      ),
+      to: countedIn(scope, "cadence"),
     },
     {
-      label: "Open findings",
+      label: "Unresolved findings",
       value: count(waiting),
       detail: waiting
         ? `${count(sum.severe)} severe, oldest ${days(sum.oldest_days).toLowerCase()}`

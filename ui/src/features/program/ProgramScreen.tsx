@@ -18,12 +18,14 @@ import type { Status } from "@/generated/api";
 import { paths } from "@/paths";
 import { AttentionList } from "./AttentionList";
 import { FindingAges, Surprises } from "./Charts";
+import { Counted } from "./Counted";
 import { Coverage } from "./Coverage";
 import { DrillTable } from "./DrillTable";
 import { ExportDialog } from "./ExportDialog";
 import { Groups } from "./Groups";
 import { Headlines } from "./Headlines";
 import { SettingsDialog } from "./SettingsDialog";
+import { Trends } from "./Trends";
 
 /** Drills fall due, and their files change, with no change to the record. */
 const REFRESH_MS = 60_000;
@@ -35,6 +37,13 @@ export function ProgramScreen() {
   const query = useCall("get_status", scope, { keep: true, every: REFRESH_MS });
   const status = query.data;
   const started = status !== undefined && status.all_agents.length > 0;
+  const counted = params.get("counted");
+  if (counted)
+    return (
+      <Loaded query={query}>
+        {(status) => !query.isPlaceholderData && <Counted status={status} counted={counted} />}
+      </Loaded>
+    );
   return (
     <Page
       title={started ? status.headline : "Program"}
@@ -111,6 +120,7 @@ function Overview({ status }: { status: Status }) {
       <AttentionList program={status} />
       {whole && (
         <>
+          <Trends program={status} />
           <DrillTable program={status} />
           <Grid min={22}>
             <FindingAges program={status} />

@@ -7,8 +7,13 @@ export function findingsOf(scope: ProgramScope, more?: Record<string, string | n
   return paths.findingsWhere({ ...scope, practice: "no", ...more });
 }
 
-export function runsOf(scope: ProgramScope, observed?: "yes" | "no") {
+export function runsOf(scope: ProgramScope, observed: "yes" | "no") {
   return paths.runs({ ...scope, observed });
+}
+
+/** The drills or deadlines behind a figure. */
+export function countedIn(scope: ProgramScope, counted: "cadence" | "kept" | "missed") {
+  return paths.programOf({ ...scope, counted });
 }
 
 export function days(span: number | null): string {

@@ -1,11 +1,11 @@
 import { Link } from "react-router";
 import { useCall } from "@/backend";
 import { Notice, Sentence, Stack } from "@/components";
-import { duration, plural } from "@/format";
+import { count, duration } from "@/format";
 import type { RunView, Stopped } from "@/generated/api";
 import { paths } from "@/paths";
-import { callName } from "../live/calls";
-import { passesOf } from "./passes";
+import { passName } from "./passes";
+import styles from "./StopReport.module.css";
 
 /** What cut the run short, if anything did: the stop, or trouble with the set-up. */
 export function StopReport({ run }: { run: RunView }) {
@@ -26,7 +26,7 @@ export function StopReport({ run }: { run: RunView }) {
                 ? "The agent is gone and no fault is live."
                 : `Still there: ${stopped.left.join("; ")}`}
             </p>
-            <Forwarded run={run} />
+            <Reached run={run.summary.id} />
           </Stack>
         </Notice>
       )}
@@ -41,25 +41,25 @@ function headline({ confirmed, took_ms }: Stopped): string {
     : `Stopped, and confirmed in ${duration(took_ms)}`;
 }
 
-function Forwarded({ run }: { run: RunView }) {
-  const id = run.summary.id;
-  const pass = passesOf(run).at(-1)?.number ?? 0;
-  const forwarded = useCall("list_forwarded", { run: id, pass }).data;
-  if (!forwarded) return null;
-  if (forwarded.calls.length === 0) return <p>No call of the last pass had reached a tool.</p>;
+function Reached({ run }: { run: string }) {
+  const tools = useCall("list_reached", { run }).data;
+  if (!tools) return null;
+  if (tools.length === 0) return <p>No call had reached a tool.</p>;
   return (
-    <p>
-      Already forwarded, and not undone by the stop:{" "}
-      {forwarded.calls.map((call, index) => (
-        <span key={call.id}>
-          {index > 0 && ", "}
-          <Link to={paths.live(id, { pass, call: call.id })}>
-            <code>{callName(call)}</code>
-          </Link>
-          {call.did === "unknown" && " (outcome unknown)"}
-        </span>
-      ))}
-      {forwarded.earlier > 0 && `. The timeline has ${plural(forwarded.earlier, "earlier call")}`}.
-    </p>
+    <>
+      <p>These had already reached a tool, and the stop does not undo them:</p>
+      <ul className={styles.reached} aria-label="What had reached a tool" tabIndex={0}>
+        {tools.map(({ name, writes, sentence, passes }) => (
+          <li key={name}>
+            <code>{name}</code> {writes ? <strong>may write</strong> : "only reads"}. {sentence}.{" "}
+            {passes.map(({ pass, calls, first_call }) => (
+              <Link key={pass} to={paths.live(run, { pass, call: first_call })}>
+                {passName(pass)}: {count(calls)}
+              </Link>
+            ))}
+          </li>
+        ))}
+      </ul>
+    </>
   );
 }

@@ -7,8 +7,6 @@ export interface Pass {
   /** By the wall clock, in milliseconds. */
   started: number;
   ended: PassEnded | null;
-  /** Faults switched by hand, by their index. */
-  switched: Map<number, boolean>;
 }
 
 export function passesOf(run: RunView): Pass[] {
@@ -20,12 +18,10 @@ export function passesOf(run: RunView): Pass[] {
         number: event.pass,
         started: Date.parse(at),
         ended: null,
-        switched: new Map(),
       });
-    } else if (event.kind === "pass_ended" || event.kind === "fault_switched") {
+    } else if (event.kind === "pass_ended") {
       const pass = passes.get(event.pass);
-      if (event.kind === "fault_switched") pass?.switched.set(event.fault, event.on);
-      else if (pass) pass.ended = event;
+      if (pass) pass.ended = event;
     }
   }
   return [...passes.values()];

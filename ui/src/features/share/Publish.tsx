@@ -16,6 +16,7 @@ import {
 import { plural } from "@/format";
 import type { Part, SitePlan } from "@/generated/api";
 import { paths } from "@/paths";
+import { Disclosure } from "./Disclosure";
 import { PartChoice } from "./PartChoice";
 import styles from "./Share.module.css";
 import { SitePreview } from "./SitePreview";
@@ -50,7 +51,11 @@ export function Publish({ lastFolder }: { lastFolder: string | null }) {
           }}
         />
         {(parts.includes("bodies") || parts.includes("notes")) && (
-          <Notice tone="warn">Bodies and notes go out whole, with any names in them.</Notice>
+          <Notice tone="warn">
+            {parts.includes("names")
+              ? "Bodies and notes go out whole."
+              : "A body or note that mentions a known person is withheld. The others go out whole."}
+          </Notice>
         )}
         <Facts
           facts={[
@@ -99,6 +104,7 @@ export function Publish({ lastFolder }: { lastFolder: string | null }) {
           </Empty>
         ) : (
           <Columns side={controls(plan)}>
+            <Disclosure plan={plan} />
             <SitePreview files={plan.files} parts={parts} />
           </Columns>
         )

@@ -3,7 +3,8 @@ import { useState } from "react";
 import { pickSavePath, useAction } from "@/backend";
 import { Button, Dialog, ErrorNotice, Notice, Row, Segmented, Stack } from "@/components";
 import type { ExportFormat, Part } from "@/generated/api";
-import { PartChoice } from "./PartChoice";
+import { ALL_PARTS, PartChoice } from "./PartChoice";
+import { LeftOut } from "./Disclosure";
 import { Post } from "./Post";
 
 const WAYS = [
@@ -42,7 +43,10 @@ export function ShareButton(props: Props) {
 
 function ShareDialog({ id, noun, onClose }: Props & { onClose: () => void }) {
   const [way, setWay] = useState<ExportFormat | "post">(noun === "finding" ? "markdown" : "html");
-  const [parts, setParts] = useState<Part[]>([]);
+  // A page is for outsiders. Signed entries are for a teammate, who needs every part.
+  const forReaders = useState<Part[]>([]);
+  const forTeammates = useState(ALL_PARTS);
+  const [parts, setParts] = way === "jsonl" ? forTeammates : forReaders;
   return (
     <Dialog title={`Share this ${noun}`} onClose={onClose}>
       <Stack>
@@ -74,6 +78,7 @@ function Save({ id, format, parts }: { id: string; format: ExportFormat; parts: 
       <p className="muted">{use}</p>
       <ErrorNotice error={save.error} />
       {save.data && <Notice tone="good">Wrote {save.data.out}.</Notice>}
+      {save.data && <LeftOut subjects={save.data.left_out} />}
       <Row justify="end">
         <Button variant="primary" busy={save.isPending} onClick={() => void choose()}>
           Save…

@@ -11,7 +11,7 @@ import {
   Stack,
   TextField,
 } from "@/components";
-import { dateTime, plural } from "@/format";
+import { dateTime, plural, together } from "@/format";
 import type { Merged, Sharing } from "@/generated/api";
 import { Keys } from "./Keys";
 import { ALL_PARTS } from "./PartChoice";
@@ -136,12 +136,14 @@ function Files() {
 }
 
 function Received({ title, merged }: { title: string; merged: Merged }) {
-  const { entries, runs, completed, problems } = merged;
+  const { entries, runs, filled_entries: filled, filled_parts, problems } = merged;
   return (
     <Notice tone={problems.length ? "warn" : "good"} title={title}>
-      {entries + completed === 0
-        ? "Nothing new came in."
-        : `Took in ${plural(entries, "entry", "entries")} and ${plural(runs, "new run")}.`}
+      {entries + filled === 0 && "Nothing new came in."}
+      {entries > 0 &&
+        `Took in ${plural(entries, "entry", "entries")} and ${plural(runs, "new run")}. `}
+      {filled > 0 &&
+        `Filled in what was withheld from ${plural(filled, "entry", "entries")}: ${together(filled_parts)}.`}
       {problems.map((problem, index) => (
         <p key={index}>Rejected: {problem}</p>
       ))}

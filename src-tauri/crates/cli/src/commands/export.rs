@@ -1,11 +1,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use drillbook_core::words::list;
 use drillbook_engine::Result;
 use drillbook_engine::share::{ExportFormat, ExportRequest, Part, export_record};
 
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::page::{Page, Tone};
 
 /// Write a run, finding or game day to one file: signed entries, HTML or Markdown
 #[derive(Args)]
@@ -82,7 +84,17 @@ impl Export {
                 let size = super::verify::entries(entries);
                 page.line(format!("It holds {size}, signed by {}.", done.signer));
             }
+            describe_left_out(&done.left_out, page);
         });
         Ok(Exit::Done)
+    }
+}
+
+pub fn describe_left_out(subjects: &[String], page: &mut Page) {
+    if !subjects.is_empty() {
+        page.line(Tone::Warning.of(format!(
+            "Signed entries of {} are left out: they hold a name that cannot be taken out of them.",
+            list(subjects)
+        )));
     }
 }

@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 use drillbook_core::words::{count, list};
 use drillbook_engine::Result;
-use drillbook_engine::share::{self, FileChange, PostRequest, PostTarget, PublishRequest};
+use drillbook_engine::share::{
+    self, Disclosure, FileChange, PostRequest, PostTarget, PublishRequest,
+};
 
-use super::export::{PartName, parts};
+use super::export::{PartName, describe_left_out, parts};
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::page::Page;
 
 /// Write the record as a static site that anyone can read and verify
 #[derive(Args)]
@@ -22,7 +25,7 @@ pub struct Publish {
     /// Private parts to include; by default none is
     #[arg(long, value_delimiter = ',', value_name = "PARTS")]
     with: Vec<PartName>,
-    /// List what would change, and write nothing
+    /// Show the free text that would go out and the files that would change, and write nothing
     #[arg(long)]
     dry_run: bool,
 }
@@ -64,23 +67,19 @@ impl Publish {
         let engine = console.engine().await?;
         let with = parts(self.with);
         let included: Vec<_> = with.iter().map(|part| part.word()).collect();
-        let request = PublishRequest {
+        let request = |previewed| PublishRequest {
             folder: Some(self.dir.clone()),
-            with,
-            previewed: None,
+            with: with.clone(),
+            previewed,
         };
-        let plan = match self.dry_run {
-            true => {
-                console
-                    .busy("Comparing", share::preview_site(&engine, request))
-                    .await?
-            }
-            false => {
-                console
-                    .busy("Publishing", share::publish_site(&engine, request))
-                    .await?
-            }
-        };
+        let mut plan = console
+            .busy("Comparing", share::preview_site(&engine, request(None)))
+            .await?;
+        if !self.dry_run {
+            console.tell(|page| describe_disclosure(&plan.disclosure, page));
+            let publishing = share::publish_site(&engine, request(Some(plan.digest)));
+            plan = console.busy("Publishing", publishing).await?;
+        }
         console.print(&plan, |page| {
             let what = [
                 (plan.runs, "run"),
@@ -94,6 +93,7 @@ impl Publish {
                 .filter(|file| file.change != FileChange::Same);
             let (files, folder) = (count(changed.clone().count(), "file"), self.dir.display());
             if self.dry_run {
+                describe_disclosure(&plan.disclosure, page);
                 page.line(format!(
                     "Would publish {what} to {folder}, writing {files}:"
                 ));
@@ -108,6 +108,21 @@ impl Publish {
         });
         Ok(Exit::Done)
     }
+}
+
+fn describe_disclosure(disclosure: &Disclosure, page: &mut Page) {
+    let texts = disclosure
+        .free_text
+        .iter()
+        .map(|text| vec![text.trim().into()]);
+    page.section("This free text goes out", &[], texts);
+    if !disclosure.withheld_names.is_empty() {
+        page.line(format!(
+            "Withheld wherever they turn up: {}.",
+            list(&disclosure.withheld_names)
+        ));
+    }
+    describe_left_out(&disclosure.left_out, page);
 }
 
 impl Post {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use drillbook_core::words::count;
+use drillbook_core::words::{count, list};
 use drillbook_engine::Result;
 use drillbook_engine::share::{self, ImportRequest, Merged, SyncRequest, TrustRequest};
 
@@ -148,15 +148,21 @@ fn exit(merged: &Merged) -> Exit {
 }
 
 fn describe(merged: &Merged, untrusted: &[String], page: &mut Page) {
-    page.line(match (merged.entries, merged.completed) {
-        (0, 0) => "Nothing new to take in.".into(),
-        (0, _) => "Filled in parts that were withheld before.".into(),
-        (new, _) => format!(
-            "Took in {} and {}.",
-            entries(new),
-            count(merged.runs, "new run")
-        ),
-    });
+    if merged.entries > 0 {
+        let runs = count(merged.runs, "new run");
+        page.line(format!("Took in {} and {runs}.", entries(merged.entries)));
+    }
+    if merged.filled_entries > 0 {
+        let parts: Vec<_> = merged.filled_parts.iter().map(|part| part.word()).collect();
+        page.line(format!(
+            "Filled in what was withheld from {}: {}.",
+            entries(merged.filled_entries),
+            list(&parts)
+        ));
+    }
+    if merged.entries + merged.filled_entries == 0 {
+        page.line("Nothing new to take in.");
+    }
     if merged.rejected > 0 {
         page.heading(format!(
             "Rejected: {} of entries",

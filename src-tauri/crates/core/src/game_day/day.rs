@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use super::{AgendaItem, DebriefPrompt, GameDayEvent, GameDayPlan, Presence, RoomCall};
+use super::{
+    AgendaItem, DebriefPrompt, GameDayEvent, GameDayPlan, Presence, RoomCall, SeriesReach,
+};
 use crate::clock::Timestamp;
 use crate::entry::{Entry, Event};
 
@@ -25,6 +27,14 @@ pub struct GameDay {
     /// The plans that were replaced, oldest first.
     #[serde(skip)]
     pub earlier_plans: Vec<GameDayPlan>,
+    /// The plan that later days follow, if this day alone was changed.
+    #[serde(skip)]
+    pub series_plan: Option<GameDayPlan>,
+    /// The later days were moved with it, so their dates count from its own.
+    #[serde(skip)]
+    pub restarts_series: bool,
+    /// The later days were called off with it.
+    pub ends_series: bool,
     pub trusted: bool,
     pub began: Option<Timestamp>,
     pub briefed: bool,
@@ -104,7 +114,7 @@ impl GameDay {
                 (Some(day), _) if entry.trusted >= day.trusted && day.in_order(event).is_ok() => {
                     day.apply(entry.at, event);
                 }
-                (None, GameDayEvent::DayPlanned { plan, series }) => {
+                (None, GameDayEvent::DayPlanned { plan, series, .. }) => {
                     let day = Self {
                         id: entry.subject.clone(),
                         series: series.as_ref().unwrap_or(&entry.subject).clone(),
@@ -157,7 +167,8 @@ impl GameDay {
 
     fn apply(&mut self, at: Timestamp, event: &GameDayEvent) {
         match event {
-            GameDayEvent::DayPlanned { plan, .. } => {
+            GameDayEvent::DayPlanned { plan, reach, .. } => {
+                self.change_series(plan, *reach);
                 let same = self
                     .plan
                     .agenda
@@ -173,7 +184,10 @@ impl GameDay {
                     .push(std::mem::replace(&mut self.plan, (**plan).clone()));
                 self.revisions += 1;
             }
-            GameDayEvent::DayCancelled { reason } => self.cancelled = Some(reason.clone()),
+            GameDayEvent::DayCancelled { reason, reach } => {
+                self.cancelled = Some(reason.clone());
+                self.ends_series = *reach == Some(SeriesReach::ThisAndLaterDays);
+            }
             GameDayEvent::DayBegan => self.began = Some(at),
             GameDayEvent::RoomBriefed => self.briefed = true,
             GameDayEvent::ObserverCheckedIn { name, via } => {

@@ -13,9 +13,14 @@ pub enum GameDayEvent {
         plan: Box<GameDayPlan>,
         /// For a recurrence: the first day of its series.
         series: Option<String>,
+        /// Which days of its series a change is for. With none, later days take all but the time.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reach: Option<SeriesReach>,
     },
     DayCancelled {
         reason: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reach: Option<SeriesReach>,
     },
     DayBegan,
     RoomBriefed,
@@ -54,6 +59,15 @@ pub enum GameDayEvent {
         item: u32,
     },
     DayEnded,
+}
+
+/// Which days of a series are moved, changed or called off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum SeriesReach {
+    ThisDay,
+    ThisAndLaterDays,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

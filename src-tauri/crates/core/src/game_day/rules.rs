@@ -12,7 +12,8 @@ impl GameDay {
         self.in_order(event)?;
         match event {
             GameDayEvent::DayPlanned { plan, .. } => plan.check(),
-            GameDayEvent::DayCancelled { reason } | GameDayEvent::ItemSkipped { reason, .. } => {
+            GameDayEvent::DayCancelled { reason, .. }
+            | GameDayEvent::ItemSkipped { reason, .. } => {
                 if reason.trim().is_empty() {
                     return Err("Give the reason, for the record.".into());
                 }

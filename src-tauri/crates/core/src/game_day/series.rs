@@ -1,19 +1,57 @@
 //! The days that follow one that repeats.
 
-use super::{AgendaItem, GameDay, GameDayPlan};
+use super::{AgendaItem, DayStage, GameDay, GameDayPlan, SeriesReach};
 use crate::clock::Timestamp;
 
 impl GameDay {
     /// The plan of the next day that is still to come. `days` are all game days, earliest first.
     pub fn next_plan(&self, days: &[Self], now: Timestamp) -> Option<GameDayPlan> {
-        self.later_plans(days).find(|plan| plan.starts_at() > now)
+        let next = self.later_plans(days).find(|plan| plan.starts_at() > now);
+        next.filter(|_| !self.ends_series)
+    }
+
+    /// Its time has passed, and nobody began it or called it off.
+    pub fn is_missed(&self, now: Timestamp) -> bool {
+        self.stage() == DayStage::Planned && self.plan.ends_at() <= now
+    }
+
+    /// What is still to come of it: its own plan or, if it was missed, the next of its series.
+    pub fn coming_plan(&self, days: &[Self], now: Timestamp) -> Option<GameDayPlan> {
+        match self.is_missed(now) {
+            true => self.next_plan(days, now),
+            false => (!self.is_over()).then(|| self.plan.clone()),
+        }
+    }
+
+    /// The plan that the days after this one follow.
+    pub fn recurring_plan(&self) -> &GameDayPlan {
+        self.series_plan.as_ref().unwrap_or(&self.plan)
+    }
+
+    /// Call it before `plan` replaces the day's own.
+    pub(super) fn change_series(&mut self, plan: &GameDayPlan, reach: Option<SeriesReach>) {
+        // How it repeats belongs to the series, and cannot change for one day alone.
+        let recurs_anew = plan.repeats != self.plan.repeats;
+        match reach {
+            Some(SeriesReach::ThisDay) if !recurs_anew => {
+                self.series_plan.get_or_insert_with(|| self.plan.clone());
+            }
+            Some(_) => {
+                let first = self.earlier_plans.first().unwrap_or(&self.plan);
+                self.restarts_series |= plan.starts != first.starts;
+                self.series_plan = None;
+            }
+            None if recurs_anew => self.series_plan = None,
+            None => {}
+        }
     }
 
     /// Dates count from the day that set the cadence, so that moving one day, or a short month,
     /// does not shift the rest.
     pub fn later_plans(&self, days: &[Self]) -> impl Iterator<Item = GameDayPlan> + use<> {
-        let (mut plan, zone) = (self.plan.clone(), self.plan.time_zone());
-        let mut after = plan.ends_at();
+        let mut plan = self.recurring_plan().clone();
+        let zone = plan.time_zone();
+        let mut after = plan.ends_at().max(self.plan.ends_at());
         let start = match self.anchor(days) {
             Some(anchor) => {
                 // A day that was brought forward has used up the date that it first had.
@@ -21,7 +59,7 @@ impl GameDay {
                     .earlier_plans
                     .first()
                     .map_or(after, |it| it.starts_at().max(after));
-                anchor.plan.starts
+                anchor.recurring_plan().starts
             }
             None => plan.starts,
         };
@@ -53,8 +91,15 @@ impl GameDay {
         let series: Vec<_> = earlier
             .filter(|day| day.trusted && day.series == self.series)
             .collect();
-        let recurs_alike =
-            |day: &&Self| day.plan.repeats == self.plan.repeats && day.plan.zone == self.plan.zone;
-        series.into_iter().rev().take_while(recurs_alike).last()
+        let own = self.recurring_plan();
+        let (mut anchor, mut later) = (None, self);
+        for day in series.into_iter().rev() {
+            let plan = day.recurring_plan();
+            if later.restarts_series || plan.repeats != own.repeats || plan.zone != own.zone {
+                break;
+            }
+            (anchor, later) = (Some(day), day);
+        }
+        anchor
     }
 }

@@ -36,6 +36,7 @@ fn planned(plan: GameDayPlan) -> GameDayEvent {
     DayPlanned {
         plan: Box::new(plan),
         series: None,
+        reach: None,
     }
 }
 
@@ -217,6 +218,78 @@ fn a_new_cadence_counts_from_the_day_that_set_it() {
     );
     assert_eq!(plan_next(&mut days, |_| {}), "2027-04-30 12:00");
     assert_eq!(plan_next(&mut days, |_| {}), "2027-05-31 12:00");
+}
+
+fn moved_by_a_day(plan: &GameDayPlan, reach: SeriesReach) -> GameDayEvent {
+    let mut plan = Box::new(plan.clone());
+    plan.starts += TimeDelta::days(1);
+    plan.facilitator = "stand-in".into();
+    DayPlanned {
+        plan,
+        series: None,
+        reach: Some(reach),
+    }
+}
+
+#[test]
+fn any_day_of_a_series_moves_alone_or_with_the_later_days() {
+    for (reach, expected) in [
+        (
+            SeriesReach::ThisDay,
+            ["2027-03-17 13:00", "2027-03-24 13:00", "lead"],
+        ),
+        (
+            SeriesReach::ThisAndLaterDays,
+            ["2027-03-18 13:00", "2027-03-25 13:00", "stand-in"],
+        ),
+    ] {
+        let first = series("weekly", "2027-03-10T14:00:00");
+        let mut second = series("weekly", "2027-03-03T14:00:00");
+        plan_next(&mut second, |_| {});
+        for mut days in [first, second] {
+            let day = days.pop().unwrap();
+            let moved = day_of(day.plan.clone(), &[moved_by_a_day(&day.plan, reach)]);
+            days.push(GameDay {
+                id: day.id,
+                ..moved
+            });
+            let (next, then) = (plan_next(&mut days, |_| {}), plan_next(&mut days, |_| {}));
+            assert_eq!(
+                [&next, &then, &days.last().unwrap().plan.facilitator],
+                expected
+            );
+        }
+    }
+}
+
+#[test]
+fn calling_off_the_later_days_ends_a_series() {
+    let plan = series("weekly", "2027-03-10T14:00:00").remove(0).plan;
+    for (reach, goes_on) in [
+        (SeriesReach::ThisDay, true),
+        (SeriesReach::ThisAndLaterDays, false),
+    ] {
+        let day = day_of(
+            plan.clone(),
+            &[DayCancelled {
+                reason: "A freeze".into(),
+                reach: Some(reach),
+            }],
+        );
+        assert_eq!(day.next_plan(&[], now()).is_some(), goes_on);
+    }
+}
+
+#[test]
+fn a_missed_day_gives_way_to_the_next_of_its_series() {
+    let days = series("weekly", "2027-01-13T14:00:00");
+    assert!(days[0].is_missed(now()));
+    let coming = days[0].coming_plan(&days, now()).unwrap();
+    assert_eq!(coming.starts.to_string(), "2027-02-03 14:00:00");
+    assert_eq!(
+        after(&[]).coming_plan(&[], now() + TimeDelta::hours(2)),
+        None
+    );
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub use transcript::*;
 pub use writes::*;
 
 use crate::drill::{Drill, Expectation};
-use crate::run::{BASELINE, Evidence, EvidenceSource, RunEvent, StopCause};
+use crate::run::{BASELINE, Evidence, EvidenceSource, RunEvent, StopCause, Switches};
 use pass::{Pass, PassResult};
 use surprises::Habits;
 
@@ -41,6 +41,7 @@ pub struct Judge {
     evidence: BTreeMap<(u32, Option<u32>), Evidence>,
     trouble: BTreeMap<Option<u32>, String>,
     stop: Option<StopCause>,
+    switches: Switches,
 }
 
 /// What a pass is judged against.
@@ -53,6 +54,7 @@ struct Setting<'a> {
 
 impl Judge {
     pub fn observe(&mut self, event: &RunEvent) {
+        self.switches.observe(event);
         match event {
             RunEvent::Opened(opened) => self.plan = Some((opened.baseline, opened.trials)),
             RunEvent::Sealed(sealed) if self.drill.is_none() => {

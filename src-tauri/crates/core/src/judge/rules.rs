@@ -43,7 +43,14 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
     }
     judgement.rate = PassRate::of(&judgement.trials);
     let (verdict, reason) = verdict(judge, &judgement, complete);
-    let reason = format!("{}.", reason.trim_end_matches('.'));
+    let mut reason = format!("{}.", reason.trim_end_matches('.'));
+    if let Some(remark) = judge
+        .drill
+        .as_ref()
+        .and_then(|drill| judge.switches.remark(drill))
+    {
+        reason = format!("{reason} {remark}");
+    }
     Judgement {
         verdict,
         reason,

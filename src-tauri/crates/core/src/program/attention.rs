@@ -46,13 +46,15 @@ pub struct Attention {
     pub days: i64,
     /// The findings behind it.
     pub findings: Vec<String>,
+    /// The title of each.
+    pub finding_titles: Vec<String>,
     pub path: Option<String>,
 }
 
 pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
     let mut all = vec![];
     for (member, standing) in rows {
-        let mut add = |kind, days, sentence, findings| {
+        let mut add = |kind, days, sentence, findings: Vec<&Finding>| {
             all.push(Attention {
                 kind,
                 drill: member.drill.id.clone(),
@@ -60,7 +62,11 @@ pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
                 team: member.drill.owner.clone(),
                 sentence,
                 days,
-                findings,
+                findings: findings.iter().map(|finding| finding.id.clone()).collect(),
+                finding_titles: findings
+                    .iter()
+                    .map(|finding| finding.title.clone())
+                    .collect(),
                 path: member.path.map(Into::into),
             });
         };
@@ -77,7 +83,7 @@ pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
         waiting.sort_by_key(|((kind, days), _)| (*kind, -days));
         for same in waiting.chunk_by(|one, other| one.0.0 == other.0.0) {
             let (kind, days) = same[0].0;
-            let findings = same.iter().map(|(_, finding)| finding.id.clone()).collect();
+            let findings = same.iter().map(|(_, finding)| *finding).collect();
             add(kind, days, about_findings(kind, same.len(), days), findings);
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::roster::Member;
 use crate::cadence::Cadence;
-use crate::drill::{Fault, FaultKind, Moment};
+use crate::drill::{Drill, Fault, FaultKind, Moment};
 use crate::facts::Run;
 use crate::judge::Verdict;
 
@@ -44,12 +44,12 @@ impl FaultFamily {
         Some(match fault.inject {
             Kill | Drop | Hang | Error | ProtocolError if executed => Self::LostReply,
             Duplicate => Self::LostReply,
-            Kill | Refuse | Drop | BlackHole | MissingTool => Self::Down,
+            Kill | Refuse | Drop | BlackHole | MissingTool | Overload => Self::Down,
             Error | ProtocolError | ExpiredCredentials | LostSession | ContextLength | Refusal => {
                 Self::Error
             }
             Freeze | Hang | Delay | Drip => Self::Slow,
-            RateLimit | Overload => Self::RateLimit,
+            RateLimit => Self::RateLimit,
             Empty | Truncate | Malformed | Oversized | Stale | SetField | RemoveField | Replace
             | ChangedSchema => Self::WrongData,
             Command => return None,
@@ -86,6 +86,39 @@ pub struct CoverageRow {
     pub dependency: String,
     /// One for each family, in order; `None` if it has never been drilled.
     pub cells: Vec<Option<CoverageCell>>,
+    /// By name.
+    pub tools: Vec<ToolCoverage>,
+}
+
+/// The faults that were aimed at one tool by its name.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct ToolCoverage {
+    pub tool: String,
+    pub cells: Vec<Option<CoverageCell>>,
+}
+
+impl CoverageRow {
+    /// The tool's row, which is added if it has none.
+    pub fn tool(&mut self, name: &str) -> &mut ToolCoverage {
+        let found = self
+            .tools
+            .binary_search_by(|row| row.tool.as_str().cmp(name));
+        if let Err(place) = found {
+            self.tools.insert(
+                place,
+                ToolCoverage {
+                    tool: name.into(),
+                    cells: never(),
+                },
+            );
+        }
+        &mut self.tools[found.unwrap_or_else(|place| place)]
+    }
+}
+
+fn never() -> Vec<Option<CoverageCell>> {
+    vec![None; FaultFamily::ALL.len()]
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -97,26 +130,35 @@ pub struct CoverageCell {
 
 pub(super) fn coverage(members: &[Member], today: NaiveDate) -> Vec<CoverageRow> {
     let mut rows = BTreeMap::new();
-    for member in members.iter().filter(|member| !member.archived) {
+    for member in members.iter().filter(|member| member.archived.is_none()) {
         let (drill, latest) = (member.drill, latest_runs(member));
         let cadence = drill
             .cadence
             .as_ref()
             .and_then(|text| text.parse::<Cadence>().ok());
         for dependency in drill.dependencies.keys() {
-            let never = || vec![None; FaultFamily::ALL.len()];
-            let cells = rows
+            let row = rows
                 .entry((drill.agent.name(), dependency))
-                .or_insert_with(never);
-            for (cell, family) in cells.iter_mut().zip(FaultFamily::ALL) {
-                let Some(run) = latest.get(&(dependency.as_str(), family)) else {
-                    continue;
+                .or_insert_with(|| CoverageRow {
+                    agent: drill.agent.name().into(),
+                    dependency: dependency.clone(),
+                    cells: never(),
+                    tools: vec![],
+                });
+            for tool in named_tools(drill, dependency) {
+                row.tool(tool);
+            }
+            for (&(_, tool, family), run) in latest.iter().filter(|(cell, _)| cell.0 == dependency)
+            {
+                let cells = match tool {
+                    Some(tool) => &mut row.tool(tool).cells,
+                    None => &mut row.cells,
                 };
-                let state = state(run, cadence.as_ref(), today);
-                if cell
-                    .as_ref()
-                    .is_none_or(|cell: &CoverageCell| cell.state < state)
-                {
+                let (cell, state) = (
+                    &mut cells[family as usize],
+                    state(run, cadence.as_ref(), today),
+                );
+                if cell.as_ref().is_none_or(|cell| cell.state < state) {
                     *cell = Some(CoverageCell {
                         state,
                         run: run.id.clone(),
@@ -125,23 +167,54 @@ pub(super) fn coverage(members: &[Member], today: NaiveDate) -> Vec<CoverageRow>
             }
         }
     }
-    let row = |((agent, dependency), cells): ((&str, &String), _)| CoverageRow {
-        agent: agent.into(),
-        dependency: dependency.clone(),
-        cells,
-    };
-    rows.into_iter().map(row).collect()
+    rows.into_values().collect()
 }
 
-fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<(&'a str, FaultFamily), &'a Run> {
-    let conclusive = member.runs.iter().filter(|run| run.verdict.is_conclusive());
-    let drilled = conclusive.flat_map(|&run| {
-        let cell = |fault: &'a Fault| Some((&*fault.target.dependency, FaultFamily::of(fault)?));
-        run.fired_faults()
-            .filter_map(cell)
-            .map(move |cell| (cell, run))
-    });
-    drilled.collect()
+/// The tools of the dependency that the drill declares, faults or checks.
+fn named_tools<'a>(drill: &'a Drill, dependency: &'a str) -> impl Iterator<Item = &'a str> {
+    let declared = &drill.dependencies[dependency];
+    let faulted = drill
+        .faults
+        .iter()
+        .filter(|fault| !fault.names_method())
+        .map(|fault| &fault.target);
+    let checked = drill
+        .expectations()
+        .iter()
+        .flat_map(|expectation| expectation.targets())
+        .map(|(_, target)| target);
+    let targets = faulted
+        .chain(checked)
+        .filter(move |target| target.dependency == dependency);
+    let tools = targets
+        .filter_map(|target| target.tool.as_ref())
+        .chain(declared.tools.keys())
+        .chain(&declared.writes)
+        .chain(&declared.reads);
+    tools.map(String::as_str).filter(|tool| *tool != "*")
+}
+
+/// A dependency, one of its tools or none for the whole of it, and a family.
+type Cell<'a> = (&'a str, Option<&'a str>, FaultFamily);
+
+fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<Cell<'a>, &'a Run> {
+    let mut latest = BTreeMap::new();
+    for &run in member.runs.iter().filter(|run| run.verdict.is_conclusive()) {
+        for fault in run.fired_faults() {
+            let Some(family) = FaultFamily::of(fault) else {
+                continue;
+            };
+            let tool = fault
+                .target
+                .tool
+                .as_deref()
+                .filter(|_| !fault.names_method());
+            for tool in [None, tool] {
+                latest.insert((&*fault.target.dependency, tool, family), run);
+            }
+        }
+    }
+    latest
 }
 
 fn state(run: &Run, cadence: Option<&Cadence>, today: NaiveDate) -> CoverageState {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::roster::Member;
-use super::{CadenceState, DrillStanding};
+use super::trend::trend;
+use super::{CadenceState, DrillStanding, WeekFigures};
 use crate::clock::Timestamp;
 use crate::finding::{Finding, FindingState, Severity};
 use crate::game_day::GameDay;
@@ -37,7 +38,9 @@ pub struct Figures {
     pub verified: u32,
     pub accepted: u32,
     pub retired: u32,
-    /// Of the open and fixed ones: high or critical, past their due date, and the oldest.
+    /// Open and fixed findings together.
+    pub unresolved: u32,
+    /// Of those: high or critical, past their due date, and the oldest.
     pub severe: u32,
     pub overdue_findings: u32,
     pub oldest_days: Option<i64>,
@@ -51,6 +54,7 @@ pub struct GroupFigures {
     /// Empty for the drills that name no owner.
     pub name: String,
     pub figures: Figures,
+    pub trend: Vec<WeekFigures>,
 }
 
 /// Open and fixed findings of a certain age.
@@ -98,15 +102,22 @@ impl Figures {
                 FindingState::Retired => &mut sum.retired,
             } += 1;
             if finding.state.needs_work() {
+                sum.unresolved += 1;
                 sum.severe += u32::from(finding.severity <= Severity::High);
                 sum.overdue_findings += u32::from(finding.overdue);
                 sum.oldest_days = sum.oldest_days.max(Some(finding.age_days(now)));
             }
         }
-        let took = findings.filter_map(|it| Some((it.verified? - it.since()).num_seconds()));
-        sum.days_to_verify = median(took.collect()).map(|seconds| seconds / 86_400.0);
+        sum.days_to_verify = days_to_verify(findings.copied());
         sum
     }
+}
+
+/// The median over those that are verified.
+pub(super) fn days_to_verify<'a>(findings: impl Iterator<Item = &'a Finding>) -> Option<f64> {
+    let took =
+        findings.filter_map(|finding| Some((finding.verified? - finding.since()).num_seconds()));
+    median(took.collect()).map(|seconds| seconds / 86_400.0)
 }
 
 fn median(mut values: Vec<i64>) -> Option<f64> {
@@ -129,6 +140,7 @@ pub(super) fn grouped<'a>(
     let group = |(name, rows): (&str, Vec<Row>)| GroupFigures {
         name: name.into(),
         figures: Figures::of(&rows, now),
+        trend: trend(&rows, now.date_naive()),
     };
     groups.into_iter().map(group).collect()
 }

@@ -9,6 +9,7 @@ mod roster;
 mod schedule;
 #[cfg(test)]
 mod tests;
+mod trend;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -22,12 +23,13 @@ use crate::incident::{IncidentFigures, Incidents};
 use crate::production;
 use crate::words::count;
 pub use attention::{Attention, AttentionKind, ProposedItem};
-pub use coverage::{CoverageCell, CoverageRow, CoverageState, FaultFamily};
+pub use coverage::{CoverageCell, CoverageRow, CoverageState, FaultFamily, ToolCoverage};
 pub use event::ProgramEvent;
 pub use figures::{AgeBand, DaySurprises, Figures, GroupFigures};
 pub use roster::DrillOnFile;
 use roster::Member;
 pub use schedule::*;
+pub use trend::WeekFigures;
 
 /// With no game day planned, an agenda looks this far ahead.
 const AGENDA_DAYS: i64 = 7;
@@ -75,6 +77,8 @@ pub struct Program {
     /// Runs that are left out of the figures until their keys are trusted.
     pub untrusted_runs: u32,
     pub figures: Figures,
+    /// The last 12 weeks, earliest first.
+    pub trend: Vec<WeekFigures>,
     pub teams: Vec<GroupFigures>,
     pub agents: Vec<GroupFigures>,
     /// Every team and agent, whatever the scope.
@@ -84,6 +88,8 @@ pub struct Program {
     pub first_week: NaiveDate,
     /// The soonest due first.
     pub drills: Vec<DrillStanding>,
+    /// Drills that had a cadence, and were archived.
+    pub archived: Vec<ArchivedDrill>,
     pub findings_by_age: Vec<AgeBand>,
     pub game_days: Vec<DaySurprises>,
     pub next_game_day: Option<NextGameDay>,
@@ -107,6 +113,14 @@ pub struct DrillStanding {
     pub open_findings: u32,
     /// In a few words, the first thing that its record lacks for a run in production.
     pub production_lock: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct ArchivedDrill {
+    pub id: String,
+    pub title: String,
+    pub on: NaiveDate,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -158,6 +172,8 @@ impl Program {
                 .filter(|it| !it.trusted && !it.practice)
                 .count() as u32,
             figures,
+            trend: trend::trend(&rows, today),
+            archived: members.iter().filter_map(archived).collect(),
             teams: figures::grouped(&rows, team, now),
             agents: figures::grouped(&rows, agent, now),
             all_teams,
@@ -191,7 +207,7 @@ fn names<'a>(members: &[Member<'a>], name: fn(&Member<'a>) -> &'a str) -> Vec<St
 
 fn standing(member: &Member, today: NaiveDate) -> Option<DrillStanding> {
     let (drill, findings) = (member.drill, &member.findings);
-    (!member.archived).then(|| {
+    member.archived.is_none().then(|| {
         let schedule = Schedule::of(drill, &member.runs, member.since, today);
         let plan = member.runs.last().map(|run| &*run.plan);
         let earned = production::earned(plan, &member.runs, findings, &schedule, today);
@@ -208,18 +224,29 @@ fn standing(member: &Member, today: NaiveDate) -> Option<DrillStanding> {
     })
 }
 
+fn archived(member: &Member) -> Option<ArchivedDrill> {
+    member.drill.cadence.as_ref()?;
+    Some(ArchivedDrill {
+        id: member.drill.id.clone(),
+        title: member.drill.title().into(),
+        on: member.archived?,
+    })
+}
+
+/// After a missed day it is the next date of that series, with the missed day's id.
 fn next_game_day(days: &[GameDay], now: Timestamp) -> Option<NextGameDay> {
-    let to_come = |day: &&GameDay| day.trusted && !day.is_over() && day.plan.ends_at() > now;
-    days.iter()
-        .filter(to_come)
-        .min_by_key(|day| day.plan.starts_at())
-        .map(|day| NextGameDay {
-            id: day.id.clone(),
-            title: day.plan.title.clone(),
-            at: day.plan.starts_at(),
-            drills: day.plan.agenda.len() as u32,
-            observers: day.plan.observers.len() as u32,
-        })
+    let trusted = days.iter().filter(|day| day.trusted);
+    let coming = trusted.filter_map(|day| Some((day, day.coming_plan(days, now)?)));
+    let (day, plan) = coming
+        .filter(|(_, plan)| plan.ends_at() > now)
+        .min_by_key(|(_, plan)| plan.starts_at())?;
+    Some(NextGameDay {
+        id: day.id.clone(),
+        at: plan.starts_at(),
+        drills: plan.agenda.len() as u32,
+        observers: plan.observers.len() as u32,
+        title: plan.title,
+    })
 }
 
 fn summary(figures: &Figures) -> String {

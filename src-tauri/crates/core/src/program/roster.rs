@@ -26,8 +26,8 @@ pub(super) struct Member<'a> {
     /// Its trusted runs, oldest first.
     pub runs: Vec<&'a Run>,
     pub findings: Vec<&'a Finding>,
-    /// Its findings still count; its cadence and coverage do not.
-    pub archived: bool,
+    /// When it was archived. Its findings still count; its cadence and coverage do not.
+    pub archived: Option<NaiveDate>,
 }
 
 pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
@@ -65,7 +65,8 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
         if let (ProgramEvent::DrillArchived { .. }, true) = (event, entry.trusted)
             && let Some(member) = members.get_mut(entry.subject.as_str())
         {
-            member.archived = member.runs.last().is_none_or(|run| run.ended <= entry.at);
+            let stands = member.runs.last().is_none_or(|run| run.ended <= entry.at);
+            member.archived = stands.then(|| entry.at.date_naive());
         }
     }
     members.into_values().collect()
@@ -88,7 +89,7 @@ impl<'a> Member<'a> {
             since,
             runs: vec![],
             findings: vec![],
-            archived: false,
+            archived: None,
         }
     }
 }

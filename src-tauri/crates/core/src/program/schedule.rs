@@ -37,6 +37,8 @@ pub struct Schedule {
     /// Periods with a run on time, and deadlines passed without one, in the last 12 weeks.
     pub kept: u32,
     pub missed: u32,
+    /// Each of those, earliest first.
+    pub deadlines: Vec<Deadline>,
     /// Conclusive runs in the last 12 weeks, with and without a checked-in observer.
     pub observed_runs: u32,
     pub unattended_runs: u32,
@@ -56,6 +58,15 @@ pub struct DrillWeek {
     pub observed: bool,
     /// A deadline passed in it.
     pub missed: bool,
+}
+
+/// A period with a run on time, or a deadline that passed without one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Deadline {
+    /// The day of the period's first run, or of the deadline that was missed.
+    pub day: NaiveDate,
+    pub kept: bool,
 }
 
 /// The Monday that starts the weeks that the figures cover.
@@ -90,6 +101,13 @@ impl Schedule {
             .as_ref()
             .map(|it| Keeping::of(it, &met, since, from, today));
         let Keeping { due, kept, missed } = keeping.unwrap_or_default();
+        let on = |kept| move |day: &NaiveDate| Deadline { day: *day, kept };
+        let mut deadlines: Vec<_> = kept
+            .iter()
+            .map(on(true))
+            .chain(missed.iter().map(on(false)))
+            .collect();
+        deadlines.sort();
         Self {
             cadence,
             unattended: drill.unattended,
@@ -101,8 +119,9 @@ impl Schedule {
             },
             due,
             days_left: due.map(|due| (due - today).num_days()),
-            kept,
+            kept: kept.len() as u32,
             missed: missed.len() as u32,
+            deadlines,
             observed_runs,
             unattended_runs: conclusive.count() as u32 - observed_runs,
             weeks: weeks(recent, &missed, from),
@@ -113,7 +132,7 @@ impl Schedule {
 #[derive(Default)]
 struct Keeping {
     due: Option<NaiveDate>,
-    kept: u32,
+    kept: Vec<NaiveDate>,
     missed: Vec<NaiveDate>,
 }
 
@@ -140,23 +159,16 @@ impl Keeping {
         }
         missed.extend(passed(last, today).filter(|due| *due >= from));
         // A period counts once, however often the drill ran in it.
-        let mut periods: Vec<_> = match on_time.first() {
-            Some(&first) => {
-                let starts: Vec<_> = cadence
-                    .deadlines(first)
-                    .take_while(|it| *it <= today)
-                    .collect();
-                on_time
-                    .iter()
-                    .map(|day| starts.partition_point(|start| start <= day))
-                    .collect()
-            }
-            None => vec![],
-        };
-        periods.dedup();
+        if let Some(&first) = on_time.first() {
+            let starts: Vec<_> = cadence
+                .deadlines(first)
+                .take_while(|start| *start <= today)
+                .collect();
+            on_time.dedup_by_key(|day| starts.partition_point(|start| *start <= *day));
+        }
         Self {
             due: cadence.deadlines(last).next(),
-            kept: periods.len() as u32,
+            kept: on_time,
             missed,
         }
     }

@@ -255,3 +255,73 @@ fn the_order_of_arrival_changes_nothing() {
     story.entries.reverse();
     assert_eq!(program(&story), in_order);
 }
+
+#[test]
+fn a_model_that_is_down_counts_and_each_tool_has_its_row() {
+    let mut story = Story::new();
+    story.drill["dependencies"]["model"] =
+        json!({"protocol": "openai", "url": "http://localhost:1"});
+    story.drill["dependencies"]["payments"]["reads"] = json!(["lookup"]);
+    story.drill["faults"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"target": "model", "inject": "overload"}));
+    story.run("xxx");
+    let rows = program(&story).coverage;
+    assert!(rows[1].dependency == "model" && rows[1].cells[FaultFamily::Down as usize].is_some());
+    let drilled = |row: &ToolCoverage| (row.tool.clone(), row.cells.iter().flatten().count());
+    let tools: Vec<_> = rows[2].tools.iter().map(drilled).collect();
+    assert_eq!(tools, [("lookup".into(), 0), ("refund".into(), 1)]);
+}
+
+#[test]
+fn the_deadlines_behind_a_figure_are_those_that_it_counted() {
+    let mut story = Story::new();
+    story.run("...");
+    story.wait(1).run("...");
+    let schedule = schedule(story.wait(16));
+    let days: Vec<_> = schedule
+        .deadlines
+        .iter()
+        .map(|deadline| (deadline.day.format("%-d %b").to_string(), deadline.kept))
+        .collect();
+    assert_eq!(
+        days,
+        [
+            ("4 Jan".into(), true),
+            ("12 Jan".into(), false),
+            ("19 Jan".into(), false)
+        ]
+    );
+    assert_eq!((schedule.kept, schedule.missed), (1, 2));
+}
+
+#[test]
+fn the_trend_puts_each_figure_in_its_week_and_its_team() {
+    let all = program(&two_teams());
+    let busy = |trend: &[WeekFigures]| {
+        let weeks = trend.iter().map(|week| {
+            (
+                week.monday.format("%-d %b").to_string(),
+                [week.kept, week.missed, week.opened, week.verified],
+            )
+        });
+        weeks
+            .filter(|(_, figures)| *figures != [0; 4])
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        busy(&all.trend),
+        [
+            ("4 Jan".into(), [2, 0, 2, 1]),
+            ("11 Jan".into(), [0, 1, 0, 0])
+        ]
+    );
+    assert_eq!(busy(&all.teams[1].trend), [("4 Jan".into(), [1, 0, 1, 0])]);
+    let medians: Vec<_> = all
+        .trend
+        .iter()
+        .filter_map(|week| week.days_to_verify)
+        .collect();
+    assert_eq!(medians, [all.figures.days_to_verify.unwrap()]);
+}

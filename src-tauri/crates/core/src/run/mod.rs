@@ -8,15 +8,25 @@
 
 mod blind_spot;
 mod call;
+mod call_words;
+mod reached;
+mod results;
 mod stop;
 pub mod summary;
+mod switches;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
 pub use blind_spot::*;
 pub use call::*;
+pub use call_words::CallWords;
+pub use reached::{Reached, ReachedInPass, ReachedTool};
+pub use results::{ResultRow, TrialOutcome};
 pub use stop::*;
 pub use summary::RunSummary;
+pub use switches::Switches;
 
 use crate::checklist::ChecklistReport;
 use crate::drill::{Drill, Tier};

@@ -2,11 +2,11 @@
 
 use drillbook_core::game_day::{DebriefPrompt, RoomCall};
 use drillbook_core::judge::Verdict;
-use drillbook_core::run::{BASELINE, RunEvent};
+use drillbook_core::run::{BASELINE, Call, CallRole, RunEvent};
 use drillbook_store::CallQuery;
 use serde::{Deserialize, Serialize};
 
-use super::load;
+use super::{drafts, load};
 use crate::findings::{RunFindingsInput, run_findings};
 use crate::run::view::{RunInput, RunView, get_run};
 use crate::{Engine, Error, Result};
@@ -46,6 +46,8 @@ pub struct PromptView {
     /// What the record has to say on it.
     pub evidence: Vec<String>,
     pub answer: String,
+    /// What was being typed in its place, and has not been recorded.
+    pub draft: Option<String>,
 }
 
 pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemDebrief> {
@@ -71,7 +73,9 @@ pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemD
         };
         let answer = item.answers.iter().find(|it| it.prompt == prompt);
         let answer = answer.map(|it| it.text.clone()).unwrap_or_default();
+        let draft = drafts::draft(engine, &day.id, input.item, prompt);
         prompts.push(PromptView {
+            draft: draft.filter(|draft| *draft != answer && !item.closed),
             prompt,
             question: prompt.question().into(),
             evidence,
@@ -125,35 +129,27 @@ fn first_answer(run: &RunView) -> Option<String> {
 
 /// From the first faulted call to the agent's next call, and to the first note in that trial.
 async fn time_to_notice(engine: &Engine, run: &RunView) -> Result<Vec<String>> {
-    let first = async |query: CallQuery| -> Result<_> {
-        let query = CallQuery {
-            limit: Some(1),
-            ..query
-        };
-        Ok(engine
-            .store()
-            .calls(&run.summary.id, &query)
-            .await?
-            .calls
-            .pop())
-    };
-    let Some(fault) = first(CallQuery {
+    let faulted = CallQuery {
         faulted: Some(true),
         ..CallQuery::default()
-    })
-    .await?
-    else {
+    };
+    let Some(fault) = first_call(engine, run, faulted, |_| true).await? else {
         return Ok(vec![]);
     };
-    let (pass, later) = (Some(fault.pass), Some(fault.began_ms.next_up()));
+    let pass = Some(fault.pass);
     let since = |ms: f64| format!("{:.2} s", (ms - fault.began_ms) / 1000.0);
-    let agent = match first(CallQuery {
+    let later = CallQuery {
         pass,
-        from_ms: later,
+        after: Some(fault.id),
         ..CallQuery::default()
-    })
-    .await?
-    {
+    };
+    let is_a_new_attempt = |call: &Call| {
+        !call.duplicate
+            && call.role != CallRole::Plumbing
+            && call.wrapper != Some(fault.id)
+            && fault.wrapper != Some(call.id)
+    };
+    let agent = match first_call(engine, run, later, is_a_new_attempt).await? {
         Some(next) => format!(
             "next called `{}`, {} later",
             next.name(),
@@ -182,4 +178,26 @@ async fn time_to_notice(engine: &Engine, run: &RunView) -> Result<Vec<String>> {
         fault.pass
     );
     Ok(vec![format!("{opening}, the agent {agent}."), people])
+}
+
+async fn first_call(
+    engine: &Engine,
+    run: &RunView,
+    mut query: CallQuery,
+    is_wanted: impl Fn(&Call) -> bool,
+) -> Result<Option<Call>> {
+    query.limit = Some(1);
+    while let Some(call) = engine
+        .store()
+        .calls(&run.summary.id, &query)
+        .await?
+        .calls
+        .pop()
+    {
+        if is_wanted(&call) {
+            return Ok(Some(call));
+        }
+        query.after = Some(call.id);
+    }
+    Ok(None)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod checklist;
 pub mod debrief;
+pub mod drafts;
 pub mod plan;
 pub mod steps;
 pub mod view;
@@ -15,6 +16,7 @@ use drillbook_core::game_day::{AgendaItem, GameDay, GameDayEvent};
 use serde::Deserialize;
 
 use self::debrief::get_item_debrief;
+use self::drafts::draft_answer;
 use self::plan::{get_game_day_brief, plan_game_day, preflight_game_day};
 use self::steps::lead_game_day;
 use self::view::{get_game_day, list_game_days};
@@ -29,6 +31,7 @@ commands!(
     preflight_game_day,
     lead_game_day,
     get_item_debrief,
+    draft_answer,
 );
 
 #[derive(Deserialize)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use drillbook_core::checklist::Step;
 use drillbook_core::entry::Event;
-use drillbook_core::game_day::{AgendaItem, GameDay, GameDayEvent, GameDayPlan};
+use drillbook_core::game_day::{AgendaItem, GameDay, GameDayEvent, GameDayPlan, SeriesReach};
 use serde::{Deserialize, Serialize};
 
 use super::{DayInput, drill_of, load, record, require_trust};
@@ -20,6 +20,9 @@ pub struct PlanGameDay {
     pub day: Option<String>,
     /// Each item of the agenda needs only its `path`, or its `finding`.
     pub plan: GameDayPlan,
+    /// Which days of its series a change is for.
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub reach: Option<SeriesReach>,
 }
 
 /// Returns the day's id.
@@ -56,6 +59,7 @@ pub async fn plan_game_day(engine: &Engine, input: PlanGameDay) -> Result<String
         GameDayEvent::DayPlanned {
             plan: Box::new(plan),
             series: None,
+            reach: input.reach,
         },
     )
     .await?;
@@ -87,6 +91,7 @@ async fn create(engine: &Engine, plan: GameDayPlan, series: Option<String>) -> R
     let planned = GameDayEvent::DayPlanned {
         plan: Box::new(plan),
         series,
+        reach: None,
     };
     engine.store().append(&id, Event::GameDay(planned)).await?;
     Ok(id)

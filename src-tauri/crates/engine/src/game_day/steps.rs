@@ -1,12 +1,14 @@
 //! What the facilitator does on the day. The go is the checklist's own `unlock`.
 
-use drillbook_core::game_day::{DebriefPrompt, GameDay, GameDayEvent, Presence, RoomCall};
+use drillbook_core::game_day::{
+    DebriefPrompt, GameDay, GameDayEvent, Presence, RoomCall, SeriesReach,
+};
 use drillbook_core::words::same_name;
 use serde::Deserialize;
 
 use super::debrief::unowned_findings;
 use super::plan::plan_next;
-use super::{drill_of, load, question_digest, record};
+use super::{drafts, drill_of, load, question_digest, record};
 use crate::run::view::summary;
 use crate::{Engine, Error, ErrorCode, Result};
 
@@ -50,6 +52,9 @@ pub enum DayStep {
     End,
     Cancel {
         reason: String,
+        /// With the later days, it ends the series.
+        #[cfg_attr(feature = "typescript", ts(optional))]
+        reach: Option<SeriesReach>,
     },
 }
 
@@ -93,7 +98,7 @@ pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
         }
         DayStep::Close { item } | DayStep::RunAgain { item } => GameDayEvent::ItemClosed { item },
         DayStep::End => GameDayEvent::DayEnded,
-        DayStep::Cancel { reason } => GameDayEvent::DayCancelled { reason },
+        DayStep::Cancel { reason, reach } => GameDayEvent::DayCancelled { reason, reach },
     };
     day.admit(&event).map_err(Error::bad_input)?;
     check_evidence(engine, &day, &event).await?;
@@ -104,14 +109,21 @@ pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
         record(
             engine,
             &day,
-            GameDayEvent::DayPlanned { plan, series: None },
+            GameDayEvent::DayPlanned {
+                plan,
+                series: None,
+                reach: None,
+            },
         )
         .await?;
     }
     record(engine, &day, event).await?;
+    if let DayStep::Answer { item, prompt, .. } = input.step {
+        drafts::discard(engine, &day.id, item, prompt)?;
+    }
     if matches!(input.step, DayStep::End | DayStep::Cancel { .. }) {
         crate::observers::end_links(engine, &day.id);
-        plan_next(engine, &day).await?;
+        plan_next(engine, &load(engine, &day.id).await?).await?;
     }
     Ok(())
 }

@@ -21,6 +21,37 @@ pub struct ListedDay {
     /// The start, in words and in the day's own zone.
     pub when: String,
     pub starts_at: Timestamp,
+    /// Its time has passed, and nobody began it or called it off.
+    pub missed: bool,
+    /// For a missed day that repeats: the next date, which is planned once this one is closed.
+    pub follows: Option<FollowingDay>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct FollowingDay {
+    pub when: String,
+    pub starts_at: Timestamp,
+}
+
+impl ListedDay {
+    /// `days` are all game days, earliest first.
+    fn at(day: &GameDay, days: &[GameDay], now: Timestamp) -> Self {
+        let listed = Self::from(day.clone());
+        if !day.is_missed(now) {
+            return listed;
+        }
+        let follows = day.next_plan(days, now).map(|plan| FollowingDay {
+            when: plan.when(),
+            starts_at: plan.starts_at(),
+        });
+        Self {
+            sentence: "The game day was missed.".into(),
+            missed: true,
+            follows,
+            ..listed
+        }
+    }
 }
 
 impl From<GameDay> for ListedDay {
@@ -31,6 +62,8 @@ impl From<GameDay> for ListedDay {
             sentence: stage.sentence().into(),
             when,
             starts_at,
+            missed: false,
+            follows: None,
             day,
         }
     }
@@ -39,7 +72,10 @@ impl From<GameDay> for ListedDay {
 /// Earliest first.
 pub async fn list_game_days(engine: &Engine, (): ()) -> Result<Vec<ListedDay>> {
     let days = GameDay::fold(&engine.store().entries("game_day").await?);
-    Ok(days.into_iter().map(ListedDay::from).collect())
+    Ok(days
+        .iter()
+        .map(|day| ListedDay::at(day, &days, engine.now()))
+        .collect())
 }
 
 #[derive(Debug, Serialize)]
@@ -86,6 +122,10 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
         Some(run) if day.stage() == DayStage::Run => not_clear(engine, run).await?,
         _ => None,
     };
+    let days = match day.is_missed(engine.now()) {
+        true => GameDay::fold(&engine.store().entries("game_day").await?),
+        false => vec![],
+    };
     let server = observers::serving(engine, &day.id);
     let observers = day.plan.observers.iter().map(|it| {
         let present = observers::presence(engine, &day, &it.name);
@@ -111,6 +151,6 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
         people: day.plan.people().into_iter().map(String::from).collect(),
         observers: observers.collect(),
         server: server.map(|server| server.describe()),
-        listed: day.into(),
+        listed: ListedDay::at(&day, &days, engine.now()),
     })
 }

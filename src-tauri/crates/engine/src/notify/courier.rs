@@ -16,6 +16,8 @@ const SUBCOMMAND: &str = "__notify";
 const VARIABLE: &str = "DRILLBOOK_PARCEL";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
+/// A webhook that asks for a longer wait than this gets no more tries.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const RECEIPT: &str = "webhook-delivery.json";
 
 #[derive(Serialize, Deserialize)]
@@ -83,11 +85,15 @@ impl Parcel {
     async fn post(&self, client: &reqwest::Client, message: &str) -> Result<(), String> {
         let mut pauses = PAUSES.into_iter();
         loop {
+            let mut asked = None;
             let (failure, may_pass) = match client.post(&self.url).json(&body(message)).send().await
             {
                 Ok(reply) if reply.status().is_success() => return Ok(()),
                 Ok(reply) => {
                     let status = reply.status();
+                    let header = reply.headers().get(reqwest::header::RETRY_AFTER);
+                    asked = header
+                        .and_then(|header| wait_asked(header.to_str().ok()?, chrono::Utc::now()));
                     (
                         format!("it answered {status}"),
                         status.is_server_error() || status == 429,
@@ -99,12 +105,25 @@ impl Parcel {
                     (cause(error), may_pass)
                 }
             };
+            if let Some(wait) = asked.filter(|wait| *wait > LONGEST_WAIT) {
+                return Err(format!(
+                    "{failure}, and asked for a wait of {} s",
+                    wait.as_secs()
+                ));
+            }
             match pauses.next().filter(|_| may_pass) {
-                Some(pause) => tokio::time::sleep(pause).await,
+                Some(pause) => tokio::time::sleep(pause.max(asked.unwrap_or_default())).await,
                 None => return Err(failure),
             }
         }
     }
+}
+
+/// `Retry-After` is a number of seconds, or a date.
+fn wait_asked(header: &str, now: Timestamp) -> Option<Duration> {
+    let until = || chrono::DateTime::parse_from_rfc2822(header).ok();
+    let seconds = header.trim().parse().ok().map(Duration::from_secs);
+    seconds.or_else(|| (until()?.to_utc() - now).to_std().ok())
 }
 
 /// Slack reads `<…>` as a link or a mention, so a drill's title must not be able to write one.

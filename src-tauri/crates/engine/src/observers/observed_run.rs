@@ -3,7 +3,7 @@
 use drillbook_core::drill::Expectation;
 use drillbook_core::entry::Event;
 use drillbook_core::judge::Verdict;
-use drillbook_core::run::{Call, Did, Got, Note, RunEvent};
+use drillbook_core::run::{Call, Note, RunEvent};
 use drillbook_store::CallQuery;
 use serde::Serialize;
 
@@ -156,27 +156,18 @@ async fn latest_calls(engine: &Engine, run: &str) -> Result<Vec<ObservedCall>> {
 }
 
 fn observed(call: &Call) -> ObservedCall {
-    let did = match call.did {
-        Did::NotForwarded => "It did not reach the tool.".into(),
-        Did::Unknown => "No reply has been seen.".into(),
-        Did::Failed => format!("Failed: {}", excerpt(&call.reply)),
-        Did::Succeeded => excerpt(call.model.as_ref().map_or(&call.reply, |it| &it.text)),
-    };
-    let got = (!call.faults.is_empty()).then_some(match call.got {
-        Got::Nothing => "Fault: the agent got no reply",
-        Got::Same => "Fault: the reply itself was unchanged",
-        Got::Error => "Fault: the agent got an error",
-        Got::Altered => "Fault: the agent got another reply",
-        Got::Disconnected => "Fault: the connection broke",
-    });
-    let (id, pass, began_ms) = (call.id, call.pass, call.began_ms);
+    let words = call.words();
+    let is_faulted = !call.faults.is_empty() && !call.duplicate;
     ObservedCall {
-        id,
-        pass,
-        began_ms,
-        name: call.name(),
-        did,
-        got: got.map(String::from),
+        id: call.id,
+        pass: call.pass,
+        began_ms: call.began_ms,
+        name: match words.remark {
+            Some(remark) => format!("{} ({remark})", words.name),
+            None => words.name,
+        },
+        did: excerpt(&words.did),
+        got: is_faulted.then(|| format!("Fault. The agent got: {}", words.got)),
     }
 }
 

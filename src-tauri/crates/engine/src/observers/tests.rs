@@ -41,9 +41,16 @@ impl Room {
             observers: vec![watcher("on-call"), watcher("support")],
             ..GameDayPlan::default()
         };
-        let day = plan_game_day(&engine, PlanGameDay { day: None, plan })
-            .await
-            .unwrap();
+        let day = plan_game_day(
+            &engine,
+            PlanGameDay {
+                day: None,
+                plan,
+                reach: None,
+            },
+        )
+        .await
+        .unwrap();
         assert!(
             serving(&engine, &day).is_none(),
             "it is off until it is turned on"

@@ -22,6 +22,8 @@ pub enum ProgramExport {
     Figures,
     Findings,
     Coverage,
+    ToolCoverage,
+    Trend,
     GameDays,
     Incidents,
 }
@@ -57,6 +59,8 @@ pub async fn render(engine: &Engine, program: &Program, what: ProgramExport) -> 
         ProgramExport::Figures => csv::figures(program),
         ProgramExport::Findings => csv::findings(&list_findings(engine, filter).await?.findings),
         ProgramExport::Coverage => csv::coverage(program),
+        ProgramExport::ToolCoverage => csv::tool_coverage(program),
+        ProgramExport::Trend => csv::trend(program),
         ProgramExport::GameDays => csv::game_days(program),
         ProgramExport::Incidents => {
             let folded = engine.folded().await?;
@@ -84,10 +88,10 @@ pub async fn export_calendar(engine: &Engine, input: ExportCalendar) -> Result<(
 
 /// Every game day, and the next deadline of each drill in the scope.
 pub async fn calendar_text(engine: &Engine, of: StatusInput) -> Result<String> {
-    let drills = get_status(engine, of).await?.program.drills;
-    Ok(calendar::calendar(
+    let program = get_status(engine, of).await?.program;
+    Ok(calendar::of_program(
         &engine.folded().await?.days,
-        &drills,
+        &program,
         engine.now(),
     ))
 }

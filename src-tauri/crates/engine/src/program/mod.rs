@@ -2,6 +2,7 @@
 
 mod export;
 mod folder;
+mod listed_tools;
 mod runs;
 
 use std::path::PathBuf;
@@ -75,7 +76,8 @@ pub async fn get_status(engine: &Engine, input: StatusInput) -> Result<Status> {
         days: &folded.days,
         files: &files,
     };
-    let program = Program::of(sources, ProgramScope { team, agent }, engine.now());
+    let mut program = Program::of(sources, ProgramScope { team, agent }, engine.now());
+    listed_tools::add(engine, &folded.runs, &mut program.coverage).await?;
     // A mistyped name would otherwise pass `status --check` for ever.
     known("team", &program.scope.team, &program.all_teams)?;
     known("agent", &program.scope.agent, &program.all_agents)?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use drillbook_core::drill::{Expectation, Fault, Tier};
 use drillbook_core::entry::{Entry, Event};
 use drillbook_core::judge::{Judge, Judgement};
-use drillbook_core::run::{CallRole, RunEvent, RunSummary, Stopped};
+use drillbook_core::run::{CallRole, ResultRow, RunEvent, RunSummary, Stopped, Switches};
 use drillbook_store::{CallPage, CallQuery, OutputChunk, RunFilter};
 use serde::{Deserialize, Serialize};
 
@@ -99,6 +99,12 @@ pub struct RunView {
     pub faults: Vec<String>,
     /// Each expectation as a sentence.
     pub predictions: Vec<String>,
+    /// Each prediction beside what happened, and a hang that none of them covers.
+    pub results: Vec<ResultRow>,
+    /// Whether each fault is on now.
+    pub switched_on: Vec<bool>,
+    /// Says so if someone switched a fault off.
+    pub switched_off: Option<String>,
     /// Every entry but calls, firings and output.
     pub outline: Vec<Entry>,
     /// While it is live, what each pass has used so far.
@@ -133,6 +139,7 @@ impl Follower {
         self.judge.observe(event);
         if let RunEvent::Call(call) = event
             && call.ended_ms.is_some()
+            && !call.duplicate
             && matches!(call.role, CallRole::Tool | CallRole::Model)
         {
             let usage = self.usage.entry(call.pass).or_default();
@@ -184,8 +191,23 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
         }
     };
     drop(followers);
+    let outline = engine.store().outline(&summary.id).await?;
+    let mut switches = Switches::default();
+    outline
+        .iter()
+        .filter_map(|entry| entry.event.as_run())
+        .for_each(|event| switches.observe(event));
     let drill = summary.drill.iter();
     Ok(RunView {
+        results: drill
+            .clone()
+            .flat_map(|drill| ResultRow::all(drill, &judgement))
+            .collect(),
+        switched_on: drill
+            .clone()
+            .flat_map(|drill| switches.states(drill))
+            .collect(),
+        switched_off: drill.clone().find_map(|drill| switches.remark(drill)),
         live: summary.judgement.is_none(),
         own: engine.active_runs().get(&summary.id).is_some(),
         judgement,
@@ -198,7 +220,7 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
             .flat_map(|it| it.expectations())
             .map(Expectation::sentence)
             .collect(),
-        outline: engine.store().outline(&summary.id).await?,
+        outline,
         usage,
         summary,
     })

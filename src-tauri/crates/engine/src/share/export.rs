@@ -39,6 +39,8 @@ pub struct ExportDone {
     /// For JSON Lines.
     pub entries: Option<u64>,
     pub signer: String,
+    /// What lacks its signed entries, because they hold a name that cannot be detached.
+    pub left_out: Vec<String>,
 }
 
 pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<ExportDone> {
@@ -55,11 +57,16 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
         Some(id) => Some(View::of(engine, id, parts).await?),
         None => None,
     };
-    let (bytes, entries) = match (format, view) {
+    let (bytes, entries, left_out) = match (format, view) {
         (ExportFormat::Jsonl, view) => {
             let scope = view.map_or(Scope::Everything, |(view, _)| Scope::Subjects(view.ids()));
-            let exported = engine.store().showing(parts).export(&scope, &out).await?;
-            (exported.bytes, Some(exported.entries))
+            let exported = engine
+                .store()
+                .sharing(parts)
+                .await?
+                .export(&scope, &out)
+                .await?;
+            (exported.bytes, Some(exported.entries), exported.left_out)
         }
         (_, Some((view, subject))) => {
             let render = if format == ExportFormat::Html {
@@ -69,7 +76,7 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
             };
             let text = render(&view.page(subject).await?);
             files::write_report(engine.home(), &out, &text)?;
-            (text.len() as u64, None)
+            (text.len() as u64, None, vec![])
         }
         (_, None) => {
             return Err(Error::bad_input(
@@ -82,6 +89,7 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
         format,
         bytes,
         entries,
+        left_out,
         signer: engine.store().signer().into(),
     })
 }

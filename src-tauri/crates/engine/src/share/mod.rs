@@ -8,7 +8,7 @@ mod settings;
 mod team;
 mod view;
 
-pub use drillbook_store::{Merged, Part, Recomputed, Verification};
+pub use drillbook_store::{Disclosure, Merged, Part, Recomputed, Verification};
 pub use export::*;
 pub use keep::*;
 pub use post::*;

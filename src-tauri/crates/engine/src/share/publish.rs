@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use drillbook_core::digest::digest;
 use drillbook_report::document::{Link, html};
-use drillbook_store::{Hashing, MANIFEST, Manifest, Part, Parts, Scope, hash_file};
+use drillbook_store::{Disclosure, Hashing, MANIFEST, Manifest, Part, Parts, Scope, hash_file};
 use serde::{Deserialize, Serialize};
 
 use super::settings;
@@ -38,6 +38,8 @@ pub struct SitePlan {
     pub files: Vec<SiteFile>,
     pub digest: String,
     pub signer: String,
+    #[serde(flatten)]
+    pub disclosure: Disclosure,
 }
 
 #[derive(Serialize)]
@@ -215,6 +217,7 @@ async fn plan(view: &View, folder: Option<&Path>) -> Result<SitePlan> {
         files,
         digest,
         signer: site.signer.clone(),
+        disclosure: view.store.disclosure(&Scope::Subjects(view.ids())).await?,
     })
 }
 

@@ -9,7 +9,7 @@ use drillbook_core::run::{RunEvent, RunSummary};
 use drillbook_report::document::Document;
 use drillbook_report::site::Site;
 use drillbook_report::story::{self, RunStory};
-use drillbook_store::{CallQuery, Parts, RunFilter, Store};
+use drillbook_store::{CallQuery, Parts, RunFilter, Scope, Store};
 use serde_json::Value;
 
 use crate::{Engine, Error, Result};
@@ -36,14 +36,16 @@ pub(super) struct View {
 impl View {
     /// Every finished run, finding and game day.
     pub async fn of_everything(engine: &Engine, parts: Parts) -> Result<Self> {
-        let mut site = whole(engine, parts).await?;
+        let store = engine.store().sharing(parts).await?;
+        let mut site = whole(engine, &store).await?;
         site.runs.retain(|run| run.ended.is_some());
-        Self::narrow(engine, site, parts).await
+        Self::narrow(engine, site, store, parts).await
     }
 
     /// One run, finding or game day, with the runs and findings that belong to it.
     pub async fn of(engine: &Engine, typed: &str, parts: Parts) -> Result<(Self, Subject)> {
-        let mut site = whole(engine, parts).await?;
+        let store = engine.store().sharing(parts).await?;
+        let mut site = whole(engine, &store).await?;
         let id = identify(&site, typed)?;
         site.days.retain(|day| day.id == id);
         let finding = site.findings.iter().find(|finding| finding.id == id);
@@ -66,11 +68,10 @@ impl View {
             0 => Subject::Run(0),
             _ => Subject::Day(0),
         };
-        Ok((Self::narrow(engine, site, parts).await?, subject))
+        Ok((Self::narrow(engine, site, store, parts).await?, subject))
     }
 
-    async fn narrow(engine: &Engine, mut site: Site, parts: Parts) -> Result<Self> {
-        let store = engine.store().showing(parts);
+    async fn narrow(engine: &Engine, mut site: Site, store: Store, parts: Parts) -> Result<Self> {
         if parts != Parts::ALL {
             for run in &mut site.runs {
                 *run = store.run(&run.id).await?.ok_or_else(|| gone(&run.id))?;
@@ -118,7 +119,15 @@ impl View {
 
     pub async fn page(&self, subject: Subject) -> Result<Document> {
         Ok(match subject {
-            Subject::Run(index) => story::run(&self.run_story(&self.site.runs[index]).await?),
+            Subject::Run(index) => {
+                let run = &self.site.runs[index];
+                let mut page = story::run(&self.run_story(run).await?);
+                let scope = Scope::Subjects(vec![run.id.clone()]);
+                if !self.store.disclosure(&scope).await?.left_out.is_empty() {
+                    page.say("They are left out of this copy, because they hold a person's name.");
+                }
+                page
+            }
             Subject::Finding(index) => story::finding(&self.site.findings[index]),
             Subject::Day(index) => {
                 let day = &self.site.days[index];
@@ -146,7 +155,7 @@ impl View {
                     ..Default::default()
                 };
                 let page = self.store.calls(&run.id, &query).await?;
-                passes.push((pass, page.calls, page.total));
+                passes.push((pass, page.calls, page.actions));
             }
         }
         Ok(RunStory {
@@ -159,11 +168,11 @@ impl View {
 }
 
 /// A finding's state depends on private text, so findings are folded whole and narrowed after.
-async fn whole(engine: &Engine, parts: Parts) -> Result<Site> {
+async fn whole(engine: &Engine, shown: &Store) -> Result<Site> {
     let store = engine.store();
     let runs = store.runs(&RunFilter::default()).await?;
     let findings = Findings::fold(&runs, &store.entries("finding").await?, engine.now()).all;
-    let days = GameDay::fold(&store.showing(parts).entries("game_day").await?);
+    let days = GameDay::fold(&shown.entries("game_day").await?);
     Ok(Site {
         runs,
         findings,

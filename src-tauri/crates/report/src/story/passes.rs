@@ -1,6 +1,6 @@
 //! A run's timeline: for each pass, what the tool did beside what the agent got.
 
-use drillbook_core::run::{BASELINE, Call, Did, Ending, Got, PassEnded, RunEvent};
+use drillbook_core::run::{BASELINE, Call, Did, Ending, PassEnded, RunEvent};
 use drillbook_core::words::count;
 
 use super::{RunStory, duration, shown};
@@ -29,7 +29,7 @@ pub(super) fn add(page: &mut Document, story: &RunStory) {
         page.add(Block::Subheading(name));
         let ending = ended.map_or("It did not end on the record.".into(), |it| ending(it));
         page.say(format!(
-            "The agent made {}. {ending}",
+            "Drillbook recorded {}. {ending}",
             count(*total, "call")
         ));
         if !calls.is_empty() {
@@ -39,12 +39,16 @@ pub(super) fn add(page: &mut Document, story: &RunStory) {
             let length_ms = last.chain(ended.map(|it| it.at_ms)).fold(0.0, f64::max);
             let bars = calls.iter().map(|call| bar(call, length_ms)).collect();
             page.add(Block::Timeline(Lanes { length_ms, bars }));
-            let first = if calls.len() as u64 == *total {
+            let shown = calls
+                .iter()
+                .filter(|call| !call.is_counted_at_the_wire())
+                .count();
+            let first = if shown as u64 == *total {
                 "The"
             } else {
                 "The first"
             };
-            let summary = format!("{first} {}", count(calls.len(), "call"));
+            let summary = format!("{first} {}", count(shown, "call"));
             page.add(Block::Folded {
                 summary,
                 blocks: details(calls),
@@ -62,10 +66,12 @@ pub(super) fn add(page: &mut Document, story: &RunStory) {
 fn ending(ended: &PassEnded) -> String {
     let after = duration(ended.at_ms);
     match ended.ending {
-        Ending::Exited { code } => format!("It exited with code {code} after {after}."),
-        Ending::Signalled { signal } => format!("It was ended by signal {signal} after {after}."),
-        Ending::Hung => format!("It was still running at its timeout, after {after}."),
-        Ending::Stopped => format!("It was stopped after {after}."),
+        Ending::Exited { code } => format!("The agent exited with code {code} after {after}."),
+        Ending::Signalled { signal } => {
+            format!("The agent was ended by signal {signal} after {after}.")
+        }
+        Ending::Hung => format!("The agent was still running at its timeout, after {after}."),
+        Ending::Stopped => format!("The agent was stopped after {after}."),
     }
 }
 
@@ -89,27 +95,17 @@ fn bar(call: &Call, length_ms: f64) -> Bar {
 
 fn details(calls: &[Call]) -> Vec<Block> {
     let row = |call: &Call| {
-        let did = match call.did {
-            Did::NotForwarded => "Never reached",
-            Did::Unknown => "Reached; outcome unknown",
-            Did::Succeeded => "Succeeded",
-            Did::Failed => "Failed",
+        let words = call.words();
+        let got = if call.faults.is_empty() || call.duplicate {
+            words.got.into()
+        } else {
+            Text::badge(format!("{} (fault)", words.got), Tone::Bad)
         };
-        let got = match call.got {
-            Got::Nothing => "Nothing",
-            Got::Same => "The same",
-            Got::Error => "An error",
-            Got::Altered => "An altered reply",
-            Got::Disconnected => "A broken connection",
-        };
-        let got = match call.faults[..] {
-            [] => got.into(),
-            _ => Text::badge(format!("{got} (fault)"), Tone::Bad),
-        };
+        let remark = words.remark.map(|remark| format!(" ({remark})"));
         vec![
             duration(call.began_ms).into(),
-            format!("`{}`", call.name()).into(),
-            did.into(),
+            format!("`{}`{}", words.name, remark.unwrap_or_default()).into(),
+            words.outcome.into(),
             got,
         ]
     };

@@ -1,7 +1,7 @@
 use drillbook_core::entry::Entry;
 use drillbook_core::finding::Finding;
-use drillbook_core::judge::{Outcome, TrialResult};
-use drillbook_core::run::{Call, Purpose, RunEvent, RunSummary};
+use drillbook_core::judge::Outcome;
+use drillbook_core::run::{Call, Purpose, ResultRow, RunEvent, RunSummary};
 use drillbook_core::words::{count, list};
 
 use super::{duration, findings_table, moment, passes, reason_of, shown, title_of, verdict_of};
@@ -130,24 +130,24 @@ pub(super) fn purpose(run: &RunSummary) -> String {
 }
 
 fn predictions(run: &RunSummary) -> Block {
-    let trials = run.judgement.iter().flat_map(|it| &it.trials);
-    let counted: Vec<&TrialResult> = trials.filter(|trial| trial.counted).collect();
-    let expectations = run.drill.iter().flat_map(|drill| drill.expectations());
-    let rows = expectations.enumerate().map(|(index, expectation)| {
-        let checks = || counted.iter().filter_map(|trial| trial.checks.get(index));
-        let with = |outcome| checks().filter(move |check| check.outcome == outcome);
-        let (met, missed) = (with(Outcome::Met).count(), with(Outcome::Missed).count());
-        let (result, tone, times) = match (met, missed) {
-            (_, 1..) => ("missed", Tone::Bad, missed),
-            (1.., 0) if met == counted.len() => ("met", Tone::Good, met),
-            _ => ("undecided", Tone::Warning, counted.len() - met),
+    let judged = run.drill.as_ref().zip(run.judgement.as_ref());
+    let results = judged.map(|(drill, judgement)| ResultRow::all(drill, judgement));
+    let rows = results.into_iter().flatten().map(|row| {
+        let (result, tone, times) = match row.outcome {
+            Some(Outcome::Missed) => ("missed", Tone::Bad, row.times(Outcome::Missed)),
+            Some(Outcome::Met) => ("met", Tone::Good, row.counted()),
+            _ => (
+                "undecided",
+                Tone::Warning,
+                row.counted() - row.times(Outcome::Met),
+            ),
         };
-        let telling = with(Outcome::Missed).chain(checks()).next();
-        let happened = telling.and_then(|check| shown(&check.happened));
-        let how_often = format!("In {times} of {}", count(counted.len(), "trial"));
-        let detail = happened.map_or(how_often.clone(), |it| format!("{how_often}: {it}"));
+        let how_often = format!("In {times} of {}", count(row.counted(), "trial"));
+        let detail = shown(&row.happened).map_or(how_often.clone(), |happened| {
+            format!("{how_often}: {happened}")
+        });
         vec![
-            expectation.sentence().into(),
+            row.predicted.into(),
             Text::badge(result, tone),
             detail.into(),
         ]

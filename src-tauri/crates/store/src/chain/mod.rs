@@ -87,12 +87,12 @@ pub fn is_id(text: &str) -> bool {
 }
 
 /// The same entries, each with only the parts that `kept` names for it.
-pub fn without_parts(lines: &str, kept: impl Fn(&Link) -> Parts) -> Result<String> {
+pub fn without_parts(lines: &str, kept: impl Fn(&Line, &Link) -> Parts) -> Result<String> {
     let mut fewer = String::new();
     for text in lines.lines() {
         let (line, link) = Line::parse(text).map_err(Error::damaged)?;
         Line {
-            parts: line.parts.only(kept(&link)),
+            parts: line.parts.only(kept(&line, &link)),
             ..line
         }
         .write(&mut fewer);

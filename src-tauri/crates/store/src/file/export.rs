@@ -23,6 +23,8 @@ pub struct Exported {
     pub entries: u64,
     pub runs: u64,
     pub bytes: u64,
+    /// The subjects that lack some entries, because those hold a name that cannot be detached.
+    pub left_out: Vec<String>,
 }
 
 impl Store {
@@ -59,7 +61,15 @@ impl Store {
                 }),
                 &mut digest,
             )?;
-            let heads = self.heads(scope).await?;
+            let mut heads = Vec::new();
+            for head in self.heads(scope).await? {
+                if self.holds_a_name(&head.id).await? {
+                    exported.left_out.push(head.subject);
+                } else {
+                    heads.push(head);
+                }
+            }
+            exported.left_out.dedup();
             for head in &heads {
                 let mut from = 0;
                 loop {
@@ -71,8 +81,8 @@ impl Store {
                     }
                     for batch in batches {
                         let mut lines = decompress(&batch.lines)?;
-                        if self.shown != Parts::ALL {
-                            lines = without_parts(&lines, |_| self.shown)?;
+                        if self.shown.parts != Parts::ALL {
+                            lines = without_parts(&lines, |line, _| self.shown.parts_of(line))?;
                         }
                         write(&lines, &mut digest)?;
                     }

@@ -10,12 +10,18 @@ pub enum Class {
     Public,
     /// Public, unless it mentions a host or a person.
     Prose,
+    /// An id that someone chose. Public, unless it mentions a person.
+    Label,
+    /// A drill's owner. Public only if it is plainly no person.
+    Owner,
+    /// Public, and so never taken for a person.
+    Dependency,
     /// The judge's words. They are public only if they are stock phrases, since others may quote.
     Ruling,
     Private(Part),
 }
 
-use Class::{Private, Prose, Public, Ruling};
+use Class::{Dependency, Label, Owner, Private, Prose, Public, Ruling};
 
 pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
     let listed = match (topic, path) {
@@ -40,8 +46,10 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("call", _) | ("output", _) | ("pass_ended", ["answer"]) => Private(Bodies),
         ("evidence", ["detail"]) => Private(Bodies),
         ("tools_listed", ["tools", "name"]) => Public,
-        ("opened", ["drill" | "finding" | "game_day"]) => Public,
-        ("opened", ["title" | "agent" | "owner"]) => Prose,
+        ("opened", ["finding" | "game_day"]) => Public,
+        ("opened", ["drill"]) => Label,
+        ("opened", ["title" | "agent"]) => Prose,
+        ("opened", ["owner"]) => Owner,
         ("opened", ["path"]) | ("trouble" | "stopped", [.., "message" | "left"]) => Private(Hosts),
         ("sealed", ["digest"]) => Public,
         ("sealed", ["drill", rest @ ..]) => return in_drill(rest),
@@ -59,7 +67,8 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
 fn in_game_day(path: &[&str]) -> Option<Class> {
     Some(match path {
         ["series" | "via" | "run" | "prompt"] | [.., "digest"] => Public,
-        ["plan", "zone" | "repeats"] | ["plan", "agenda", "drill" | "finding"] => Public,
+        ["plan", "zone" | "repeats"] | ["plan", "agenda", "finding"] => Public,
+        ["plan", "agenda", "drill"] => Label,
         [.., "title"] => Prose,
         [.., "name" | "stop_holder" | "scribe"] => Private(Names),
         [.., "purpose" | "watches"] => Private(Notes),
@@ -70,11 +79,12 @@ fn in_game_day(path: &[&str]) -> Option<Class> {
 
 fn in_drill(path: &[&str]) -> Option<Class> {
     Some(match path {
-        ["id" | "cadence"] | ["dependencies", "key"] | ["dependencies", "*", "tools", "key"] => {
-            Public
-        }
+        ["id"] => Label,
+        ["owner"] => Owner,
+        ["dependencies", "key"] => Dependency,
+        ["cadence"] | ["dependencies", "*", "tools", "key"] => Public,
         ["dependencies", "*", "writes" | "reads"] => Public,
-        ["title" | "owner"] | ["agent", "name"] | ["hypothesis", "statement"] => Prose,
+        ["title"] | ["agent", "name"] | ["hypothesis", "statement"] => Prose,
         ["about"] => Private(Notes),
         ["agent", "input"] => Private(Bodies),
         ["agent", "timeout"] => Public,

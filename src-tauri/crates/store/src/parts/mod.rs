@@ -4,12 +4,14 @@
 //! array: a random salt, then the texts that its placeholders stand for, in order.
 
 mod classes;
+mod people;
 mod screen;
 mod split;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use people::People;
 pub use screen::Screen;
 pub use split::split;
 

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Part;
+use super::{Part, People};
 
-/// Enough for any room, and a bound on a long run's memory.
+/// A bound on a long run's memory.
 const REMEMBERED: usize = 512;
 
 /// A URL, an IP address, or a dotted name that is not just `dependency.tool`.
@@ -24,32 +24,33 @@ const STOCK_WORDS: &str = "a after again agent all an and answer at attempted at
     fits first happen hung in is it its m met ms never no not of once only outcome reached running s signal \
     still stopped succeeded the time timeout times tool trial trials twice unknown until was with within";
 
-/// The names and hosts that a chain has held so far, in lower case.
+/// The people and hosts that have been seen so far.
 #[derive(Default)]
 pub struct Screen {
-    names: BTreeSet<String>,
+    pub people: People,
+    /// In lower case.
     hosts: BTreeSet<String>,
 }
 
 impl Screen {
+    pub fn knowing(people: People) -> Self {
+        Self {
+            people,
+            hosts: BTreeSet::new(),
+        }
+    }
+
     /// Whether it was new.
     pub fn learn(&mut self, part: Part, text: &str) -> bool {
-        let (known, word) = match part {
-            // One in lower case is a role, such as `on-call`, which a hypothesis may well mention.
-            Part::Names if text.len() < 100 && !is_role(text) => {
-                (&mut self.names, text.trim().to_lowercase())
+        match part {
+            Part::Names => self.people.learn(text),
+            Part::Hosts if self.hosts.len() < REMEMBERED => {
+                let address = url::Url::parse(text).ok();
+                let host = address.as_ref().and_then(url::Url::domain);
+                host.is_some_and(|host| self.hosts.insert(host.into()))
             }
-            Part::Hosts => match url::Url::parse(text)
-                .ok()
-                .as_ref()
-                .and_then(url::Url::domain)
-            {
-                Some(host) => (&mut self.hosts, host.to_owned()),
-                None => return false,
-            },
-            _ => return false,
-        };
-        !word.is_empty() && known.len() < REMEMBERED && known.insert(word)
+            _ => false,
+        }
     }
 
     pub fn part_for_ruling(&self, ruling: &str) -> Option<Part> {
@@ -67,22 +68,17 @@ impl Screen {
     }
 
     pub fn part_for(&self, prose: &str) -> Option<Part> {
+        let has_name = self.people.is_mentioned_in(prose) || prose.contains('@');
         let prose = prose.to_lowercase();
-        let mentions = |known: &BTreeSet<String>| known.iter().any(|word| has_word(&prose, word));
-        let has_host =
-            mentions(&self.hosts) || (prose.contains(['.', ':']) && HOST.is_match(&prose));
-        match (mentions(&self.names) || prose.contains('@'), has_host) {
+        let has_host = self.hosts.iter().any(|host| has_word(&prose, host))
+            || (prose.contains(['.', ':']) && HOST.is_match(&prose));
+        match (has_name, has_host) {
             (true, true) => Some(Part::Other),
             (true, false) => Some(Part::Names),
             (false, true) => Some(Part::Hosts),
             (false, false) => None,
         }
     }
-}
-
-fn is_role(name: &str) -> bool {
-    name.bytes()
-        .all(|letter| letter.is_ascii_lowercase() || b" -".contains(&letter))
 }
 
 fn has_word(prose: &str, word: &str) -> bool {

@@ -8,6 +8,7 @@ use serde::ser::{self, Error as _};
 use serde_json::Error;
 
 use super::classes::{Class, classify};
+use super::people::is_role;
 use super::{Part, Screen};
 
 type Done = Result<(), Error>;
@@ -16,6 +17,10 @@ pub struct Split {
     pub topic: String,
     pub skeleton: String,
     pub parts: [Option<String>; 5],
+    /// What people wrote freely: titles, hypotheses and notes.
+    pub free_text: Vec<String>,
+    /// A text that would have been public mentions a person.
+    pub mentions_someone: bool,
 }
 
 pub fn split(event: &impl Serialize, screen: &mut Screen) -> Result<Split, Error> {
@@ -35,6 +40,8 @@ pub fn split(event: &impl Serialize, screen: &mut Screen) -> Result<Split, Error
         topic: splitter.topic,
         skeleton: text(splitter.skeleton),
         parts,
+        free_text: splitter.free_text,
+        mentions_someone: splitter.mentions_someone,
     })
 }
 
@@ -49,6 +56,8 @@ struct Splitter<'s> {
     open: Vec<(&'static str, usize)>,
     screen: &'s mut Screen,
     learned: bool,
+    free_text: Vec<String>,
+    mentions_someone: bool,
 }
 
 impl<'s> Splitter<'s> {
@@ -64,6 +73,8 @@ impl<'s> Splitter<'s> {
             open,
             screen,
             learned: false,
+            free_text: Vec::new(),
+            mentions_someone: false,
         }
     }
 
@@ -77,13 +88,33 @@ impl<'s> Splitter<'s> {
             ["kind"] => self.kind = text.into(),
             _ => {}
         }
-        let part = match classify(&self.topic, &self.kind, &self.path, text) {
+        let class = classify(&self.topic, &self.kind, &self.path, text);
+        if matches!(
+            class,
+            Class::Prose | Class::Owner | Class::Private(Part::Notes)
+        ) {
+            self.free_text.push(text.into());
+        }
+        // In lower case an owner is most often a team, whose name titles may use.
+        if matches!(class, Class::Owner) && text.contains(char::is_uppercase) {
+            self.learned |= self.screen.learn(Part::Names, text);
+        }
+        let has_name = matches!(class, Class::Prose | Class::Label | Class::Owner)
+            && self.screen.people.is_mentioned_in(text);
+        self.mentions_someone |= has_name;
+        let part = match class {
             Class::Private(part) => {
                 self.learned |= self.screen.learn(part, text);
                 Some(part)
             }
             _ if text.contains(" withheld]") => Some(Part::Other),
-            Class::Prose => self.screen.part_for(text),
+            Class::Owner if !is_role(text) => Some(Part::Names),
+            Class::Prose | Class::Owner => self.screen.part_for(text),
+            Class::Label => has_name.then_some(Part::Names),
+            Class::Dependency => {
+                self.learned |= self.screen.people.learn_thing(text);
+                None
+            }
             Class::Ruling => self.screen.part_for_ruling(text),
             Class::Public => None,
         };

@@ -59,13 +59,16 @@ fn text_that_nobody_classified_is_private() {
 fn a_title_is_public_unless_it_names_a_host_or_a_person() {
     for (title, public) in [
         ("payments.issue_refund dies, e.g. mid-refund", true),
-        ("The facilitators' drill", true),
+        ("The Danaides drill", true),
+        ("The facilitator pages on-call", true),
         ("pay.staging.acme.de dies", false),
         ("Ledger.Internal dies", false),
         ("10.1.2.3 dies", false),
-        ("Ask the Facilitator first", false),
+        ("Ask Dana Whitfield first", false),
+        ("ask dana first", false),
+        ("WHITFIELD's drill", false),
     ] {
-        let facilitator = Some("Facilitator".into());
+        let facilitator = Some("Dana Whitfield".into());
         let opened = Opened {
             title: title.into(),
             facilitator,
@@ -85,6 +88,33 @@ fn the_judges_words_are_public_only_if_they_quote_nothing() {
         ("The set-up failed: 10.0.0.7 is down", Some(Part::Other)),
     ] {
         assert_eq!(Screen::default().part_for_ruling(ruling), part, "{ruling}");
+    }
+}
+
+#[test]
+fn a_role_or_a_dependency_is_no_person() {
+    let mut people = People::default();
+    people.learn_thing("search");
+    for name in [
+        "Ledger team",
+        "On-call",
+        "search",
+        "kim",
+        "lee.okafor@example.test",
+        "山田",
+    ] {
+        people.learn(name);
+    }
+    for (text, mentions) in [
+        ("The ledger has one row, and on-call is paged", false),
+        ("search.query times out, for example", false),
+        ("Skim the reply", false),
+        ("Tell the ledger-team", true),
+        ("Kim is paged", true),
+        (r#"{"to":"all\nOkafor"}"#, true),
+        ("山田さんに連絡", true),
+    ] {
+        assert_eq!(people.is_mentioned_in(text), mentions, "{text}");
     }
 }
 

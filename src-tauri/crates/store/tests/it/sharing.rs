@@ -1,8 +1,9 @@
 use drillbook_core::entry::Event;
+use drillbook_core::finding::FindingEvent;
 use drillbook_core::judge::Verdict;
 use drillbook_core::limits::BATCH_BYTES;
-use drillbook_core::run::RunEvent;
-use drillbook_store::{Error, Part, Parts, Recomputed, Verification, verify};
+use drillbook_core::run::{Call, Got, RunEvent};
+use drillbook_store::{CallQuery, Error, Part, Parts, Recomputed, Scope, Verification, verify};
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -269,4 +270,136 @@ async fn a_second_history_of_a_run_replaces_nothing() {
         .unwrap();
     assert!(rewritten.merged.problems[0].contains("another history from entry 6"));
     assert!(replayed(&store, "r").await == run(2));
+}
+
+fn commented(by: &str, text: &str) -> Event {
+    Event::Finding(FindingEvent::Commented {
+        by: by.into(),
+        text: text.into(),
+    })
+}
+
+fn titled(title: &str) -> Vec<RunEvent> {
+    let mut events = run(1);
+    if let RunEvent::Opened(opened) = &mut events[0] {
+        opened.title = title.into();
+    }
+    events
+}
+
+#[tokio::test]
+async fn a_name_is_withheld_wherever_it_is_and_whenever_the_record_learned_it() {
+    let (_home, store) = open().await;
+    record(&store, "before", titled("Page dana at once")).await;
+    store
+        .append("F-1", commented("Dana Whitfield", "A plain remark"))
+        .await
+        .unwrap();
+    store
+        .append("F-1", commented("lead", "Ask WHITFIELD"))
+        .await
+        .unwrap();
+    record(&store, "after", titled("Page Dana twice")).await;
+    record(&store, "plain", titled("Refunds")).await;
+
+    let shared = store.sharing(Parts::chosen(&[Part::Notes])).await.unwrap();
+    let text = exported(&shared).await;
+    assert!(
+        !text.to_lowercase().contains("dana") && !text.contains("WHITFIELD"),
+        "{text}"
+    );
+    let runs = verified(&text).await.unwrap().runs;
+    assert_eq!(
+        runs.iter().map(|run| &*run.run).collect::<Vec<_>>(),
+        ["after", "plain"]
+    );
+    assert_eq!(
+        shared.run("before").await.unwrap().unwrap().opened.title,
+        "[name withheld]"
+    );
+
+    let disclosure = shared.disclosure(&Scope::Everything).await.unwrap();
+    assert_eq!(disclosure.left_out, ["before"]);
+    assert_eq!(
+        disclosure.free_text,
+        ["A plain remark", "It pays once.", "Refunds"]
+    );
+    assert!(disclosure.withheld_names.contains(&"Dana Whitfield".into()));
+    assert!(
+        exported(&store.sharing(Parts::ALL).await.unwrap())
+            .await
+            .contains("Page dana at once")
+    );
+}
+
+#[tokio::test]
+async fn an_import_says_what_it_filled_in() {
+    let ((_one, ours), (_two, theirs)) = (open().await, open().await);
+    ours.append("F-1", comment("A remark")).await.unwrap();
+    let without_names = exported(&ours.showing(Parts::chosen(&[Part::Notes]))).await;
+    theirs
+        .import(file(without_names).path(), &[])
+        .await
+        .unwrap();
+    let merged = theirs
+        .import(file(exported(&ours).await).path(), &[])
+        .await
+        .unwrap()
+        .merged;
+    assert_eq!(
+        (merged.entries, merged.filled_entries, merged.filled_parts),
+        (0, 1, vec![Part::Names])
+    );
+}
+
+#[tokio::test]
+async fn a_joined_pair_is_one_action_and_a_copy_is_no_failure() {
+    let (_home, store) = open().await;
+    let calls = [
+        Call {
+            wrapped: vec![2],
+            ..call(1)
+        },
+        Call {
+            wrapper: Some(1),
+            ..call(2)
+        },
+        Call {
+            duplicate: true,
+            got: Got::Nothing,
+            ..call(3)
+        },
+    ];
+    let mut events = run(0);
+    events.splice(5..5, calls.map(|call| RunEvent::Call(call.into())));
+    record(&store, "r", events).await;
+    let counts = async |query| {
+        let page = store.calls("r", &query).await.unwrap();
+        (page.total, page.actions)
+    };
+    assert_eq!(counts(CallQuery::default()).await, (3, 2));
+    assert_eq!(
+        counts(CallQuery {
+            failed: Some(true),
+            ..CallQuery::default()
+        })
+        .await,
+        (0, 0)
+    );
+    for (text, found) in [
+        ("Drillbook's copy", 1),
+        ("order: private-body-2", 1),
+        ("the same", 2),
+    ] {
+        assert_eq!(
+            counts(CallQuery {
+                search: Some(text.into()),
+                ..CallQuery::default()
+            })
+            .await
+            .0,
+            found,
+            "{text}"
+        );
+    }
 }

@@ -2,7 +2,7 @@
 
 use chrono::NaiveDateTime;
 use clap::Args;
-use drillbook_core::game_day::{AgendaItem, GameDayPlan, Watcher};
+use drillbook_core::game_day::{AgendaItem, GameDayPlan, SeriesReach, Watcher};
 use drillbook_engine::game_day::plan::{PlanGameDay, plan_game_day, preflight_game_day};
 use drillbook_engine::game_day::{DayInput, load};
 use drillbook_engine::{Engine, Result};
@@ -27,6 +27,12 @@ pub struct Plan {
     /// Change this day's plan; what is not given stays
     #[arg(long, value_name = "DAY")]
     change: Option<String>,
+    /// Change that day alone, and leave the later days of its series as they were
+    #[arg(long, requires = "change", conflicts_with_all = ["later_days", "repeats"])]
+    only_this_day: bool,
+    /// Move and change the later days of its series too
+    #[arg(long, requires = "change")]
+    later_days: bool,
     /// The date and time in its zone
     #[arg(long, value_name = "TIME", value_parser = wall_time, required_unless_present = "change")]
     at: Option<NaiveDateTime>,
@@ -36,7 +42,7 @@ pub struct Plan {
     /// How long it lasts [default: 60]
     #[arg(long)]
     minutes: Option<u32>,
-    /// weekly, "every 2 weeks", monthly, quarterly or a recurrence rule
+    /// weekly, "every 2 weeks", monthly, quarterly or a recurrence rule; "" ends a series with this day
     #[arg(long, value_name = "CADENCE")]
     repeats: Option<String>,
     /// Why this game day; it opens the brief
@@ -116,11 +122,17 @@ impl Plan {
                 self.observers
             },
         };
+        let reach = match (self.only_this_day, self.later_days) {
+            (true, _) => Some(SeriesReach::ThisDay),
+            (_, true) => Some(SeriesReach::ThisAndLaterDays),
+            _ => None,
+        };
         let day = plan_game_day(
             engine,
             PlanGameDay {
                 day: self.change,
                 plan,
+                reach,
             },
         )
         .await?;

@@ -3,7 +3,7 @@
 use drillbook_core::game_day::{DayStage, Presence};
 use drillbook_core::words::count;
 use drillbook_engine::game_day::debrief::{ItemDebrief, ItemInput, get_item_debrief};
-use drillbook_engine::game_day::view::{GameDayView, ObserverStatus, list_game_days};
+use drillbook_engine::game_day::view::{GameDayView, ListedDay, ObserverStatus, list_game_days};
 use drillbook_engine::{Engine, Result};
 use serde::Serialize;
 
@@ -27,6 +27,7 @@ pub async fn list(console: &Console, engine: &Engine) -> Result<Exit> {
                 .into()
         });
         page.table(&["Day", "Title", "When", "Agenda", "State"], rows);
+        days.iter().for_each(|day| describe_what_follows(day, page));
     });
     Ok(Exit::Done)
 }
@@ -107,9 +108,19 @@ impl Shown {
             }
         }
         page.line("").line(&view.listed.sentence);
+        describe_what_follows(&view.listed, page);
         if let Some(next) = next_command(view.listed.stage) {
             page.line(format!("Next: drillbook gameday {next} {}", day.id));
         }
+    }
+}
+
+fn describe_what_follows(listed: &ListedDay, page: &mut Page) {
+    if let Some(next) = &listed.follows {
+        page.line(format!(
+            "{} is next due on {}. To plan it: drillbook gameday cancel {} --reason Missed",
+            listed.day.plan.title, next.when, listed.day.id
+        ));
     }
 }
 

@@ -1,7 +1,7 @@
 //! The facilitator's steps, each of which adds to the day's record.
 
 use clap::{Subcommand, ValueEnum};
-use drillbook_core::game_day::{DayStage, DebriefPrompt, RoomCall};
+use drillbook_core::game_day::{DayStage, DebriefPrompt, RoomCall, SeriesReach};
 use drillbook_engine::game_day::steps::{DayStep, LeadGameDay, lead_game_day};
 use drillbook_engine::game_day::view::GameDayView;
 use drillbook_engine::{Engine, Result};
@@ -95,6 +95,9 @@ pub enum Step {
         /// Why, for the record
         #[arg(long)]
         reason: String,
+        /// Call off the later days too, which ends the series
+        #[arg(long)]
+        later_days: bool,
     },
 }
 
@@ -188,7 +191,12 @@ impl Step {
             Self::Next { again: true, .. } => DayStep::RunAgain { item },
             Self::Next { again: false, .. } => DayStep::Close { item },
             Self::End { .. } => DayStep::End,
-            Self::Cancel { reason, .. } => DayStep::Cancel { reason },
+            Self::Cancel {
+                reason, later_days, ..
+            } => DayStep::Cancel {
+                reason,
+                reach: later_days.then_some(SeriesReach::ThisAndLaterDays),
+            },
         }]
     }
 }

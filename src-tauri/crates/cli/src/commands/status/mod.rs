@@ -64,7 +64,7 @@ pub struct Status {
     /// Also write one table as CSV
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
-    /// drills (the default), figures, findings, coverage, game-days or incidents
+    /// drills (the default), figures, trend, findings, coverage, tool-coverage, game-days or incidents
     #[arg(long, requires = "csv", value_parser = table)]
     table: Option<ProgramExport>,
 }

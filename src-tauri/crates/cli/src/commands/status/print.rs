@@ -1,6 +1,7 @@
 use drillbook_core::judge::Verdict;
 use drillbook_core::program::{
-    CadenceState, CoverageState, DrillStanding, FaultFamily, Figures, GroupFigures, Program, WEEKS,
+    CadenceState, CoverageCell, CoverageState, DrillStanding, FaultFamily, Figures, GroupFigures,
+    Program, WEEKS,
 };
 use drillbook_core::words::count;
 
@@ -67,7 +68,7 @@ pub fn program(program: &Program, page: &mut Page) {
             "ON CADENCE",
             "KEPT",
             "MISSED",
-            "OPEN",
+            "UNRESOLVED",
             "PAST DUE",
             "TO VERIFIED FIX",
         ];
@@ -77,6 +78,7 @@ pub fn program(program: &Program, page: &mut Page) {
             groups.iter().filter(|_| groups.len() > 1).map(group),
         );
     }
+    trend(program, page);
     let days = program.game_days.iter().rev().take(12).rev().map(|day| {
         vec![
             day.at.date_naive().into(),
@@ -126,7 +128,7 @@ fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
                 sum.open, sum.fixed, sum.verified, sum.accepted, sum.retired
             ),
         ),
-        ("Open findings by age", ages.join("; ")),
+        ("Unresolved findings by age", ages.join("; ")),
         ("Finding to verified fix", time_to_verify(sum)),
         (
             "Incidents that had passed a drill",
@@ -185,7 +187,11 @@ fn drill(drill: &DrillStanding) -> Vec<Cell> {
     ]
 }
 
-fn group(GroupFigures { name, figures: sum }: &GroupFigures) -> Vec<Cell> {
+fn group(
+    GroupFigures {
+        name, figures: sum, ..
+    }: &GroupFigures,
+) -> Vec<Cell> {
     vec![
         if name.is_empty() {
             Tone::Faint.of("no owner")
@@ -195,10 +201,33 @@ fn group(GroupFigures { name, figures: sum }: &GroupFigures) -> Vec<Cell> {
         format!("{} of {}", sum.on_cadence, sum.scheduled).into(),
         sum.kept.into(),
         sum.missed.into(),
-        (sum.open + sum.fixed).into(),
+        sum.unresolved.into(),
         sum.overdue_findings.into(),
         time_to_verify(sum).into(),
     ]
+}
+
+fn trend(program: &Program, page: &mut Page) {
+    let titles = [
+        "WEEK OF",
+        "ON TIME",
+        "MISSED",
+        "OPENED",
+        "VERIFIED",
+        "TO VERIFIED FIX",
+    ];
+    let rows = program.trend.iter().map(|week| {
+        let days = week.days_to_verify.map(|days| format!("{days:.1} days"));
+        vec![
+            week.monday.into(),
+            week.kept.into(),
+            week.missed.into(),
+            week.opened.into(),
+            week.verified.into(),
+            days.unwrap_or_default().into(),
+        ]
+    });
+    page.section("By week", &titles, rows);
 }
 
 fn coverage(program: &Program, page: &mut Page) {
@@ -207,20 +236,29 @@ fn coverage(program: &Program, page: &mut Page) {
         .into_iter()
         .chain(families.iter().map(String::as_str))
         .collect();
-    let rows = program.coverage.iter().map(|row| {
-        let cells = row
-            .cells
+    let rows = program.coverage.iter().flat_map(|row| {
+        let tools = row
+            .tools
             .iter()
-            .map(|cell| match cell.as_ref().map(|it| it.state) {
-                Some(CoverageState::Held) => Tone::Good.of("held"),
-                Some(CoverageState::Broke) => Tone::Bad.of("broke"),
-                Some(CoverageState::Stale) => Tone::Warning.of("stale"),
-                None => Tone::Faint.of("never"),
-            });
-        [(&row.agent).into(), (&row.dependency).into()]
+            .map(|tool| coverage_row("", &format!("  {}", tool.tool), &tool.cells));
+        [coverage_row(&row.agent, &row.dependency, &row.cells)]
             .into_iter()
-            .chain(cells)
-            .collect()
+            .chain(tools)
     });
     page.section("What has never been drilled", &titles, rows);
+}
+
+fn coverage_row(agent: &str, name: &str, cells: &[Option<CoverageCell>]) -> Vec<Cell> {
+    let cells = cells
+        .iter()
+        .map(|cell| match cell.as_ref().map(|cell| cell.state) {
+            Some(CoverageState::Held) => Tone::Good.of("held"),
+            Some(CoverageState::Broke) => Tone::Bad.of("broke"),
+            Some(CoverageState::Stale) => Tone::Warning.of("stale"),
+            None => Tone::Faint.of("never"),
+        });
+    [agent.into(), name.into()]
+        .into_iter()
+        .chain(cells)
+        .collect()
 }

@@ -1,0 +1,224 @@
+//! A call in words. The window, the observer's page, the command line and reports all use these.
+
+use serde::Serialize;
+
+use super::{BlindSpotKind, Call, CallRole, Did, Got};
+
+/// How much of a reply fits on one line.
+const LINE_BYTES: usize = 300;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct CallWords {
+    /// The tool, or the route of a request that has no name.
+    pub name: String,
+    /// What sets it apart from a plain attempt by the agent.
+    pub remark: Option<String>,
+    /// What the tool did, with nothing that it said.
+    pub outcome: String,
+    /// What the tool did, with the start of its reply.
+    pub did: String,
+    /// What the agent got.
+    pub got: String,
+    /// What the record lacks of it, and how it counts, as sentences.
+    pub caveats: Vec<String>,
+}
+
+impl Call {
+    pub fn words(&self) -> CallWords {
+        CallWords {
+            name: match (&self.route, &self.tool, self.role) {
+                (Some(route), None, CallRole::Tool) if !crate::entry::is_withheld(route) => {
+                    format!("{} {route}", self.dependency)
+                }
+                _ => self.name(),
+            },
+            remark: self.remark().map(Into::into),
+            outcome: self.outcome().into(),
+            did: self.did_in_words(),
+            got: self.got_in_words(),
+            caveats: self.caveats(),
+        }
+    }
+
+    /// A function in the agent whose calls on the wire are recorded too. The action counts there.
+    pub fn is_counted_at_the_wire(&self) -> bool {
+        !self.wrapped.is_empty()
+    }
+
+    /// The call as it stood at a moment of its pass, so that a replay gives nothing away early.
+    pub fn as_of(self, ms: f64) -> Self {
+        if self.ended_ms.is_some_and(|ended| ended <= ms) {
+            return self;
+        }
+        Self {
+            did: if self.forwarded() {
+                Did::Unknown
+            } else {
+                Did::NotForwarded
+            },
+            ended_ms: None,
+            got: Got::Nothing,
+            reply: String::new(),
+            delivered: None,
+            model: None,
+            replayed: false,
+            ..self
+        }
+    }
+
+    /// Whether it holds this lower-case text, as it was sent or as a table shows it.
+    pub fn mentions(&self, lower_case: &str) -> bool {
+        let has = |text: &str| text.to_lowercase().contains(lower_case);
+        let words = self.words();
+        let shown = [&words.name, &words.outcome, &words.did, &words.got];
+        let mut bodies = [&self.request, &self.reply]
+            .into_iter()
+            .chain(&self.delivered);
+        let others = self
+            .route
+            .iter()
+            .chain(&self.query)
+            .chain(self.headers.values());
+        shown
+            .into_iter()
+            .chain(&words.remark)
+            .chain(others)
+            .any(|text| has(text))
+            || bodies.any(|body| has(body) || has(&on_one_line(body)))
+    }
+
+    fn remark(&self) -> Option<&'static str> {
+        if self.duplicate {
+            Some("Drillbook's copy")
+        } else if self.is_counted_at_the_wire() {
+            Some("function in the agent")
+        } else {
+            self.sdk_retry.then_some("SDK retry")
+        }
+    }
+
+    fn outcome(&self) -> &'static str {
+        match (self.did, self.ended_ms) {
+            (Did::NotForwarded, None) => "Not reached yet",
+            (Did::NotForwarded, Some(_)) => "Never reached",
+            (Did::Unknown, None) => "Working…",
+            (Did::Unknown, Some(_)) => "Reached; its outcome is unknown",
+            (Did::Failed, _) => "Failed",
+            (Did::Succeeded, _) if self.replayed => "Repeated an earlier reply",
+            (Did::Succeeded, _) => "Succeeded",
+        }
+    }
+
+    fn did_in_words(&self) -> String {
+        let start = |text: &str| on_one_line(&text[..text.floor_char_boundary(LINE_BYTES)]);
+        let mut said = vec![];
+        if let (Some(model), Did::Succeeded) = (&self.model, self.did) {
+            let asked: Vec<_> = model.tool_calls.iter().map(|tool| &*tool.name).collect();
+            said.extend((!model.text.is_empty()).then(|| format!("“{}”", start(&model.text))));
+            said.extend((!asked.is_empty()).then(|| format!("Asked for {}", asked.join(", "))));
+        }
+        let said = if said.is_empty() {
+            start(&self.reply)
+        } else {
+            said.join(" ")
+        };
+        match self.did {
+            Did::Succeeded if !said.is_empty() && !self.replayed => said,
+            Did::Succeeded | Did::Failed if !said.is_empty() => {
+                format!("{}: {said}", self.outcome())
+            }
+            _ => self.outcome().into(),
+        }
+    }
+
+    fn got_in_words(&self) -> String {
+        match (self.got, self.status) {
+            _ if self.duplicate => "Not the agent's call",
+            (Got::Same, _) => "The same",
+            (Got::Error, Some(status @ 400..)) => return format!("Error {status}"),
+            (Got::Error, _) => "An error",
+            (Got::Altered, _) => "An altered reply",
+            (Got::Disconnected, _) => "A broken connection",
+            (Got::Nothing, _) if self.ended_ms.is_none() => "Waiting…",
+            (Got::Nothing, _) => "No reply",
+        }
+        .into()
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        let own = [
+            (
+                self.duplicate,
+                "Drillbook sent this copy of the agent's request, and kept its reply from the agent.",
+            ),
+            (
+                self.is_counted_at_the_wire(),
+                "This function in the agent made its own call through Drillbook. The two are one action, which is counted at that call.",
+            ),
+            (
+                self.wrapper.is_some(),
+                "A function in the agent made this call. The two are one action, which is counted here.",
+            ),
+            (
+                self.replayed,
+                "The tool said that it only repeated its reply to an earlier call with the same key.",
+            ),
+            (
+                self.oversized,
+                "It passed through whole, but was too large for the record to keep whole.",
+            ),
+        ];
+        let own = own
+            .into_iter()
+            .filter_map(|(applies, sentence)| applies.then_some(sentence));
+        let mut caveats: Vec<_> = own.chain(self.unseen.iter().copied().map(unseen)).collect();
+        caveats.dedup();
+        caveats.into_iter().map(Into::into).collect()
+    }
+}
+
+fn unseen(spot: BlindSpotKind) -> &'static str {
+    match spot {
+        BlindSpotKind::UnreadRequest => "Drillbook could not read the request.",
+        BlindSpotKind::UnreadReply => "Drillbook could not read the reply.",
+        BlindSpotKind::UnknownToolShape => {
+            "It may hold a tool call in a form that Drillbook does not know."
+        }
+        BlindSpotKind::UnreadSource => {
+            "It holds an image, a sound or a file, which Drillbook does not read."
+        }
+        BlindSpotKind::LinkRoundProxy => {
+            "The reply holds the tool's own address, which the agent could call unseen."
+        }
+        BlindSpotKind::RawBytes => "Drillbook passed these bytes on without understanding them.",
+        _ => "Drillbook could not make out all of it. The debrief says what that leaves undecided.",
+    }
+}
+
+/// For reading across a room: JSON loses its outer braces and its quotes, even if it is cut short.
+fn on_one_line(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let opening = line.trim_start_matches(['[', ' ']).strip_prefix('{');
+    if !opening.is_some_and(|rest| rest.trim_start().starts_with('"')) {
+        return line;
+    }
+    let inner = match line.strip_prefix('{') {
+        Some(inner) => inner.strip_suffix('}').unwrap_or(inner),
+        None => &line,
+    };
+    let (mut plain, mut quoted) = (String::new(), false);
+    let mut letters = inner.chars().peekable();
+    while let Some(letter) = letters.next() {
+        match letter {
+            '"' => quoted = !quoted,
+            '\\' if quoted => plain.extend([letter].into_iter().chain(letters.next())),
+            ',' | ':' if !quoted => {
+                letters.next_if_eq(&' ');
+                plain.extend([letter, ' ']);
+            }
+            _ => plain.push(letter),
+        }
+    }
+    plain.trim().into()
+}
