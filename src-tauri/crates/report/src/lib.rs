@@ -7,3 +7,4 @@ pub mod junit;
 pub mod program;
 pub mod site;
 pub mod story;
+mod templates;

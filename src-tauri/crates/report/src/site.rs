@@ -10,10 +10,11 @@ use drillbook_core::finding::{Finding, FindingState, FindingStepKind};
 use drillbook_core::game_day::GameDay;
 use drillbook_core::run::{Purpose, RunSummary};
 use drillbook_core::words::count;
+use serde_json::json;
 
-use crate::document::html::escape;
 use crate::document::{Block, Document, Link, Text};
 use crate::story::{date, findings_table, reason_of, runs_table, shown, title_of, verdict_of};
+use crate::templates;
 
 const LATEST_RUNS: usize = 20;
 const FEED_ENTRIES: usize = 100;
@@ -50,7 +51,13 @@ impl Site {
             page.say("Practice runs are listed, but do not count in these figures.");
         }
         let mut findings: Vec<&Finding> = self.findings.iter().collect();
-        findings.sort_by_key(|it| (it.state, it.severity, std::cmp::Reverse(it.opened)));
+        findings.sort_by_key(|finding| {
+            (
+                finding.state,
+                finding.severity,
+                std::cmp::Reverse(finding.opened),
+            )
+        });
         page.section("Findings", findings_table(findings));
         page.section("Drills", drills(self.runs.iter().filter(counts)));
         page.section("Game days", self.game_days());
@@ -136,24 +143,16 @@ impl Site {
         news.sort_by(|one, other| (other.0, &other.1).cmp(&(one.0, &one.1)));
 
         let time = |at: Timestamp| at.to_rfc3339_opts(SecondsFormat::Secs, true);
-        let mut feed = format!(
-            "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<feed xmlns=\"http://www.w3.org/2005/Atom\">\n\
-             <title>Game days for our agents</title>\n<id>urn:drillbook:site:{}</id>\n\
-             <updated>{}</updated>\n<author><name>Drillbook</name></author>\n\
-             <link href=\"index.html\"/>\n<link rel=\"self\" href=\"feed.xml\"/>\n",
-            self.signer,
-            time(news.first().map(|newest| newest.0).unwrap_or_default())
-        );
-        for (at, id, link, title, summary) in news.into_iter().take(FEED_ENTRIES) {
+        let updated = time(news.first().map(|newest| newest.0).unwrap_or_default());
+        let newest = news.into_iter().take(FEED_ENTRIES);
+        let entries = newest.map(|(at, id, link, title, summary)| {
             let [id, link, title, summary] =
-                [&*id, &link.path(), &title, &summary].map(|text| escape(&text.replace('`', "")));
-            feed += &format!(
-                "<entry><id>urn:drillbook:{id}</id><title>{title}</title><link href=\"{link}\"/>\
-                 <updated>{}</updated><summary>{summary}</summary></entry>\n",
-                time(at)
-            );
-        }
-        feed + "</feed>\n"
+                [id, link.path(), title, summary].map(|text| text.replace('`', ""));
+            json!({"id": id, "link": link, "title": title, "summary": summary, "updated": time(at)})
+        });
+        let entries: Vec<_> = entries.collect();
+        let context = json!({"signer": self.signer, "updated": updated, "entries": entries});
+        templates::render("feed.xml", context)
     }
 }
 

@@ -1,39 +1,24 @@
-//! Renders a document as HTML with no script and no outside request.
+//! Renders a document as HTML with no script and no outside request. The markup is in `page.html`.
+
+use serde_json::{Value, json};
 
 use super::{Block, Document, Link, Step, Text, Tone, pieces, printable};
+use crate::templates;
 
 pub const STYLE: &str = include_str!("style.css");
-const POLICY: &str = "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'";
 
 /// One file with its style inside, for mail or print.
 pub fn standalone(document: &Document) -> String {
-    let page = Page { root: None };
-    page.whole(
-        document,
-        "'unsafe-inline'",
-        &format!("<style>\n{STYLE}</style>"),
-        "",
-    )
+    page(document, None)
 }
 
 /// The page of a site that is at `place`.
 pub fn in_site(document: &Document, place: &Link) -> String {
-    let root = if place.path().contains('/') {
-        "../"
-    } else {
-        ""
-    };
-    let head = format!(
-        "<link rel=\"stylesheet\" href=\"{root}style.css\">\n\
-         <link rel=\"alternate\" type=\"application/atom+xml\" href=\"{root}feed.xml\">"
-    );
-    let nav = format!(
-        "<nav aria-label=\"Site\"><a href=\"{root}index.html\">Overview</a> \
-         <a href=\"{root}runs.html\">Runs</a> <a href=\"{root}feed.xml\">Feed</a></nav>\n"
-    );
-    Page { root: Some(root) }.whole(document, "'self' file:", &head, &nav)
+    let is_nested = place.path().contains('/');
+    page(document, Some(if is_nested { "../" } else { "" }))
 }
 
+/// What the templates do to every text.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for letter in text.replace("\r\n", "\n").chars() {
@@ -57,126 +42,72 @@ pub(super) fn class(tone: Tone) -> &'static str {
     }
 }
 
-fn each<T>(items: impl IntoIterator<Item = T>, render: impl Fn(T) -> String) -> String {
-    items.into_iter().map(render).collect()
+/// `root` is the way to the top of the site, if there is one.
+fn page(document: &Document, root: Option<&str>) -> String {
+    let context = json!({
+        "root": root,
+        "kicker": document.kicker,
+        "title": sentence(&document.title),
+        "plain_title": document.title.replace('`', ""),
+        "blocks": each(&document.blocks, block),
+    });
+    templates::render("page.html", context)
 }
 
-fn sentence(words: &str) -> String {
-    each(pieces(words), |(is_code, piece)| {
-        if is_code {
-            format!("<code>{}</code>", escape(piece))
-        } else {
-            escape(piece)
+fn each<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) -> Value {
+    items.into_iter().map(describe).collect()
+}
+
+fn block(part: &Block) -> Value {
+    match part {
+        Block::Heading(words) => json!({"kind": "heading", "words": sentence(words)}),
+        Block::Subheading(words) => json!({"kind": "subheading", "words": sentence(words)}),
+        Block::Paragraph(texts) => json!({"kind": "paragraph", "texts": each(texts, text)}),
+        Block::Quote(text) => json!({"kind": "quote", "text": text.trim()}),
+        Block::Verbatim { label, text } => {
+            json!({"kind": "verbatim", "label": label, "text": text.trim_end()})
         }
+        Block::Figures(figures) => json!({"kind": "figures", "figures": figures}),
+        Block::Facts(facts) => {
+            let facts = each(facts, |(name, value)| json!([name, text(value)]));
+            json!({"kind": "facts", "facts": facts})
+        }
+        Block::List(texts) => json!({"kind": "list", "texts": each(texts, text)}),
+        Block::Table { head, rows } => {
+            let cell = |(column, value)| json!([column, text(value)]);
+            let rows = each(rows, |row| each(head.iter().zip(row), cell));
+            json!({"kind": "table", "head": head, "rows": rows})
+        }
+        Block::Steps(steps) => json!({"kind": "steps", "steps": each(steps, step)}),
+        Block::Timeline(lanes) => json!({"kind": "timeline", "timeline": lanes.layout()}),
+        Block::Folded { summary, blocks } => {
+            json!({"kind": "folded", "summary": summary, "blocks": each(blocks, block)})
+        }
+    }
+}
+
+fn step(step: &Step) -> Value {
+    let what = Text {
+        tone: None,
+        ..step.what.clone()
+    };
+    json!({
+        "tone": class(step.what.tone.unwrap_or(Tone::Neutral)),
+        "when": step.when,
+        "what": text(&what),
+        "quote": step.quote,
     })
 }
 
-struct Page {
-    /// The way to the top of the site, if there is one.
-    root: Option<&'static str>,
+fn text(text: &Text) -> Value {
+    json!({
+        "words": sentence(&text.words),
+        "tone": text.tone.map(class),
+        "link": text.link.as_ref().map(Link::path),
+    })
 }
 
-impl Page {
-    fn whole(&self, document: &Document, styles: &str, head: &str, nav: &str) -> String {
-        let (kicker, title) = (escape(&document.kicker), sentence(&document.title));
-        let plain_title = escape(&document.title.replace('`', ""));
-        let body = self.blocks(&document.blocks);
-        format!(
-            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-             <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}; style-src {styles}\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <title>{plain_title}</title>\n<link rel=\"icon\" href=\"data:,\">\n{head}\n</head>\n\
-             <body>\n{nav}<main>\n<p class=\"kicker\">{kicker}</p>\n<h1>{title}</h1>\n{body}\
-             </main>\n</body>\n</html>\n"
-        )
-    }
-
-    fn blocks(&self, blocks: &[Block]) -> String {
-        each(blocks, |block| self.block(block) + "\n")
-    }
-
-    fn block(&self, block: &Block) -> String {
-        match block {
-            Block::Heading(text) => format!("<h2>{}</h2>", sentence(text)),
-            Block::Subheading(text) => format!("<h3>{}</h3>", sentence(text)),
-            Block::Paragraph(texts) => {
-                let texts: Vec<_> = texts.iter().map(|text| self.text(text)).collect();
-                format!("<p>{}</p>", texts.join(" "))
-            }
-            Block::Quote(text) => format!("<blockquote>{}</blockquote>", escape(text.trim())),
-            Block::Verbatim { label, text } => {
-                let (label, text) = (escape(label), escape(text.trim_end()));
-                format!("<figure><figcaption>{label}</figcaption><pre>{text}</pre></figure>")
-            }
-            Block::Figures(figures) => {
-                let figures = each(figures, |(number, label)| {
-                    format!("<li><strong>{number}</strong> {label}</li>\n")
-                });
-                format!("<ul class=\"figures\">\n{figures}</ul>")
-            }
-            Block::Facts(facts) => {
-                let fact = |(name, value): &(_, _)| {
-                    format!("<dt>{name}</dt><dd>{}</dd>\n", self.text(value))
-                };
-                format!("<dl>\n{}</dl>", each(facts, fact))
-            }
-            Block::List(items) => {
-                format!(
-                    "<ul>\n{}</ul>",
-                    each(items, |it| format!("<li>{}</li>\n", self.text(it)))
-                )
-            }
-            Block::Table { head, rows } => self.table(head, rows),
-            Block::Steps(steps) => {
-                format!(
-                    "<ol class=\"steps\">\n{}</ol>",
-                    each(steps, |step| self.step(step))
-                )
-            }
-            Block::Timeline(lanes) => lanes.svg(),
-            Block::Folded { summary, blocks } => {
-                let (summary, blocks) = (escape(summary), self.blocks(blocks));
-                format!("<details><summary>{summary}</summary>\n{blocks}</details>")
-            }
-        }
-    }
-
-    fn table(&self, head: &[&str], rows: &[Vec<Text>]) -> String {
-        // On a phone, each cell goes on a line of its own with its column's name.
-        let cell =
-            |(column, text)| format!("<td data-column=\"{column}\">{}</td>", self.text(text));
-        let rows = each(rows, |row| {
-            format!("<tr>{}</tr>\n", each(head.iter().zip(row), cell))
-        });
-        let head = each(head, |title| format!("<th scope=\"col\">{title}</th>"));
-        format!("<table>\n<thead><tr>{head}</tr></thead>\n<tbody>\n{rows}</tbody>\n</table>")
-    }
-
-    fn step(&self, step: &Step) -> String {
-        let quote = each(&step.quote, |it| {
-            format!("<blockquote>{}</blockquote>", escape(it))
-        });
-        let tone = class(step.what.tone.unwrap_or(Tone::Neutral));
-        let what = self.text(&Text {
-            tone: None,
-            ..step.what.clone()
-        });
-        format!(
-            "<li class=\"{tone}\"><small>{}</small> {what}{quote}</li>\n",
-            escape(&step.when)
-        )
-    }
-
-    fn text(&self, text: &Text) -> String {
-        let mut html = sentence(&text.words);
-        if let Some(tone) = text.tone {
-            html = format!("<span class=\"badge {}\">{html}</span>", class(tone));
-        }
-        match (&text.link, self.root) {
-            (Some(link), Some(root)) => {
-                format!("<a href=\"{root}{}\">{html}</a>", escape(&link.path()))
-            }
-            _ => html,
-        }
-    }
+fn sentence(words: &str) -> Value {
+    let piece = |(is_code, text)| json!({"is_code": is_code, "text": text});
+    each(pieces(words), piece)
 }

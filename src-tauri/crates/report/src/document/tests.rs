@@ -79,3 +79,27 @@ fn text_adds_no_markup_to_markdown() {
     });
     assert_eq!(markdown::body(&page).matches("\n````").count(), 2);
 }
+
+#[test]
+fn every_block_has_its_markup_and_only_a_site_has_links() {
+    let page = page_of("a `b`");
+    let badge = r#"<span class="badge bad">a <code>b</code></span>"#;
+    let link = format!(r#"<a href="../runs/a `b`.html">{badge}</a>"#);
+    let in_site = html::in_site(&page, &Link::Run("r".into()));
+    for markup in [
+        "<!doctype html>\n<html".to_owned(),
+        "<h1>a <code>b</code></h1>\n<h2>a <code>b</code></h2>\n".into(),
+        format!("<p>{link}</p>\n<blockquote>a `b`</blockquote>"),
+        format!("<dl>\n<dt>Fact</dt><dd>{link}</dd>\n</dl>"),
+        format!(r#"<td data-column="Two">{link}</td></tr>"#),
+        r#"<li class="bad"><small>a `b`</small> <a "#.into(),
+        r#"<rect class="bad" x="110.0" y="10" width="680.0" height="14""#.into(),
+        r#"<path class="bad" d="M107.0 1h10l-5 7z"/>"#.into(),
+        format!("</summary>\n<ul>\n<li>{link}</li>\n</ul>\n</details>\n</main>"),
+    ] {
+        assert!(in_site.contains(&markup), "{markup} in {in_site}");
+    }
+    let alone = html::standalone(&page);
+    assert!(alone.starts_with("<!doctype html>") && alone.contains(html::STYLE));
+    assert!(alone.contains(badge) && !alone.contains("<a "));
+}

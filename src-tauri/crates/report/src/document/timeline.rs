@@ -1,10 +1,12 @@
 //! One pass as a picture: a lane for each dependency, and a bar for each call.
 
-use super::Tone;
-use super::html::{class, escape};
+use serde_json::{Value, json};
 
-const LABELS: f64 = 110.0;
-const TRACK: f64 = 680.0;
+use super::Tone;
+use super::html::class;
+
+const LABELS: u16 = 110;
+const TRACK: u16 = 680;
 const LANE: usize = 26;
 
 pub struct Lanes {
@@ -22,50 +24,37 @@ pub struct Bar {
 }
 
 impl Lanes {
-    pub(super) fn svg(&self) -> String {
-        let x = |ms: f64| LABELS + TRACK * (ms / self.length_ms.max(1.0)).clamp(0.0, 1.0);
-        let mut lanes: Vec<&str> = Vec::new();
-        let mut bars = String::new();
+    /// Where `timeline.html` draws each thing.
+    pub(super) fn layout(&self) -> Value {
+        let share = |ms: f64| (ms / self.length_ms.max(1.0)).clamp(0.0, 1.0);
+        let x = |ms: f64| f64::from(LABELS) + f64::from(TRACK) * share(ms);
+        let (mut names, mut bars) = (Vec::<&str>::new(), Vec::new());
         for bar in &self.bars {
-            if !lanes.contains(&bar.lane.as_str()) {
-                lanes.push(&bar.lane);
-            }
-            let y = lanes.iter().position(|lane| *lane == bar.lane).unwrap_or(0) * LANE + 10;
-            let (left, width) = (x(bar.from_ms), (x(bar.to_ms) - x(bar.from_ms)).max(4.0));
-            let (tone, label) = (class(bar.tone), escape(&bar.label));
-            bars += &format!(
-                "<rect class=\"{tone}\" x=\"{left:.1}\" y=\"{y}\" width=\"{width:.1}\" height=\"14\" rx=\"2\"><title>{label}</title></rect>\n"
-            );
-            if bar.faulted {
-                bars += &format!(
-                    "<path class=\"bad\" d=\"M{:.1} {}h10l-5 7z\"/>\n",
-                    left - 3.0,
-                    y - 9
-                );
-            }
+            let lane = names.iter().position(|name| *name == bar.lane);
+            let lane = lane.unwrap_or_else(|| {
+                names.push(&bar.lane);
+                names.len() - 1
+            });
+            let left = x(bar.from_ms);
+            bars.push(json!({
+                "tone": class(bar.tone),
+                "label": bar.label,
+                "top": lane * LANE,
+                "left": format!("{left:.1}"),
+                "width": format!("{:.1}", (x(bar.to_ms) - left).max(4.0)),
+                "fault_left": bar.faulted.then(|| format!("{:.1}", left - 3.0)),
+            }));
         }
-        let mut svg = format!(
-            "<svg class=\"timeline\" viewBox=\"0 0 800 {}\" role=\"img\" aria-label=\"Calls over time. A triangle marks a fault.\">\n",
-            lanes.len() * LANE + 24
-        );
-        for (index, lane) in lanes.iter().enumerate() {
-            let (y, name) = (
-                index * LANE + 17,
-                escape(&lane.chars().take(15).collect::<String>()),
-            );
-            svg += &format!(
-                "<text y=\"{}\">{name}</text><line x1=\"{LABELS}\" x2=\"{}\" y1=\"{y}\" y2=\"{y}\"/>\n",
-                y + 4,
-                LABELS + TRACK
-            );
-        }
-        let (y, end) = (
-            lanes.len() * LANE + 18,
-            crate::story::duration(self.length_ms),
-        );
-        format!(
-            "{svg}{bars}<text x=\"{LABELS}\" y=\"{y}\">0</text><text x=\"{}\" y=\"{y}\" text-anchor=\"end\">{end}</text>\n</svg>",
-            LABELS + TRACK
-        )
+        let lanes = names.iter().enumerate().map(|(lane, name)| {
+            json!({"top": lane * LANE, "name": name.chars().take(15).collect::<String>()})
+        });
+        json!({
+            "left": LABELS,
+            "right": LABELS + TRACK,
+            "height": names.len() * LANE,
+            "length": crate::story::duration(self.length_ms),
+            "lanes": lanes.collect::<Value>(),
+            "bars": bars,
+        })
     }
 }
