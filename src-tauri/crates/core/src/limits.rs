@@ -28,6 +28,8 @@ pub const BATCH_BYTES: usize = 64 * 1024 * 1024;
 pub const PATH_BRACKETS: usize = 8;
 /// A regular expression in a drill, once compiled.
 pub const PATTERN_BYTES: usize = 10 * 1024 * 1024;
+/// All the regular expressions of one drill, once compiled.
+pub const ALL_PATTERNS_BYTES: usize = 32 * 1024 * 1024;
 /// How much of what the agent was given in one pass is kept to ground its answer.
 pub const SOURCE_BYTES: usize = 8 * 1024 * 1024;
 /// Drills on a game day's agenda, and its observers.

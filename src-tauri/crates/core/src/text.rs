@@ -1,11 +1,14 @@
 //! Text files as editors really save them.
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{UTF_16BE, UTF_16LE};
+
 use crate::limits::FILE_BYTES;
 
-/// Windows-1252's characters for the bytes 0x80 to 0x9F. The rest are Latin-1's.
-const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+/// Where the bytes leave it open, the detector takes the encoding of this country: Windows-1252.
+const LIKELY_COUNTRY: &[u8] = b"fr";
 
-/// The file's text with `\n` line ends, from UTF-8, UTF-16 or Windows-1252.
+/// The file's text with `\n` line ends.
 ///
 /// The error completes a sentence that starts with the file's name.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
@@ -15,19 +18,20 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
             FILE_BYTES / 1024
         ));
     }
-    let text = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes)?,
-        _ => str::from_utf8(bytes).map(str::to_owned).or_else(|error| {
-            windows_1252(bytes).ok_or_else(|| {
-                let line = 1 + bytes[..error.valid_up_to()]
-                    .iter()
-                    .filter(|&&b| b == b'\n')
-                    .count();
-                format!("is not UTF-8 at line {line}; save it as UTF-8")
-            })
-        })?,
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    // YAML allows UTF-16 with no byte-order mark, which the detector does not look for.
+    let encoding = match bytes {
+        [1..=0x7F, 0, ..] => UTF_16LE,
+        [0, 1..=0x7F, ..] => UTF_16BE,
+        _ => detector.guess(Some(LIKELY_COUNTRY), Utf8Detection::Allow),
     };
+    let (text, encoding, is_damaged) = encoding.decode(bytes);
+    // UTF-8 with one stray byte would be read as a code page, and every accent in it garbled.
+    let has_utf_8 = || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+    if is_damaged || (encoding.is_single_byte() && has_utf_8()) {
+        return Err("is damaged, or mixes encodings; save it again as UTF-8".into());
+    }
     // DOS tools end a file with Ctrl-Z.
     let text = text
         .trim_start_matches('\u{feff}')
@@ -41,33 +45,10 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
         .replace('\r', "\n"))
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd) = bytes.as_chunks();
-    char::decode_utf16(pairs.iter().map(|pair| unit(*pair)))
-        .collect::<Result<String, _>>()
-        .ok()
-        .filter(|_| odd.is_empty())
-        .ok_or_else(|| "is damaged UTF-16; save it again as UTF-8".into())
-}
-
-/// Western text has an accent here and there. Long runs of high bytes are another alphabet, and
-/// valid UTF-8 beside them is a mixture; a guess at either would corrupt it.
-fn windows_1252(bytes: &[u8]) -> Option<String> {
-    let mixed = bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
-    let other_alphabet = bytes
-        .windows(4)
-        .any(|run| run.iter().all(|byte| !byte.is_ascii()));
-    let character = |&byte: &u8| match byte {
-        0x80..=0x9F => WINDOWS_1252.chars().nth(usize::from(byte - 0x80)),
-        _ => Some(char::from(byte)),
-    };
-    (!mixed && !other_alphabet)
-        .then(|| bytes.iter().map(character).collect())
-        .flatten()
-}
-
 #[cfg(test)]
 mod tests {
+    use encoding_rs::{WINDOWS_1251, WINDOWS_1252};
+
     use super::*;
 
     const CLEAN: &str = "title: Café – “x”\nid: a\n";
@@ -85,6 +66,7 @@ mod tests {
             units(&marked, u16::to_le_bytes),
             units(&marked, u16::to_be_bytes),
             units(CLEAN, u16::to_le_bytes),
+            units(CLEAN, u16::to_be_bytes),
             b"title: Caf\xe9 \x96 \x93x\x94\nid: a\n\x1a".to_vec(),
         ] {
             assert_eq!(decode(&saved).as_deref(), Ok(CLEAN), "{saved:?}");
@@ -92,22 +74,32 @@ mod tests {
     }
 
     #[test]
-    fn what_would_be_a_guess_is_refused() {
-        assert!(
-            decode(b"a: 1\nb: \xcf\xf0\xe8\xe2\xe5\xf2")
-                .unwrap_err()
-                .contains("line 2")
-        );
-        assert!(
-            decode(b"a: \xc3\xa9 \xe9")
-                .unwrap_err()
-                .contains("not UTF-8")
-        );
-        assert!(decode(b"\xff\xfea\0b").unwrap_err().contains("UTF-16"));
-        assert!(
-            decode(&vec![b'a'; FILE_BYTES + 1])
-                .unwrap_err()
-                .contains("limit")
-        );
+    fn a_few_western_letters_are_not_taken_for_another_code_page() {
+        let phrases = "Señor Muñoz|¿Qué pasó?|São João|ações|Größe prüfen|Søren på Ærø|£5 or €6\
+            |crème brûlée à côté|20 °C ± ½|Þórður|città così|don’t — “ever”…|Škoda™|naïve œuvre";
+        let each_letter = (0xA0..=0xFF_u8).map(|byte| format!("a{}b", char::from(byte)));
+        let texts = phrases.split('|').map(String::from).chain(each_letter);
+        let misread: Vec<_> = texts
+            .map(|text| format!("title: {text}\nid: a\n"))
+            .filter(|text| decode(&WINDOWS_1252.encode(text).0).as_ref() != Ok(text))
+            .collect();
+        assert!(misread.is_empty(), "{misread:?}");
+    }
+
+    #[test]
+    fn another_alphabet_is_read_in_its_own_code_page() {
+        let text = "title: Возврат денег не прошел, а клиент ждет ответа\n";
+        assert_eq!(decode(&WINDOWS_1251.encode(text).0).as_deref(), Ok(text));
+    }
+
+    #[test]
+    fn what_cannot_be_read_whole_is_refused() {
+        for (bytes, cause) in [
+            (&b"a: caf\xc3\xa9 caf\xe9\n"[..], "mixes encodings"),
+            (b"\xff\xfea\0b", "damaged"),
+            (&vec![b'a'; FILE_BYTES + 1], "limit"),
+        ] {
+            assert!(decode(bytes).unwrap_err().contains(cause), "{cause}");
+        }
     }
 }

@@ -1,14 +1,61 @@
 //! The regular expressions and JSON paths that a drill holds, compiled within the limits.
 
+use std::cell::Cell;
+
 use regex::{Regex, RegexBuilder};
+use regex_automata::meta;
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
-use super::excerpt;
-use crate::limits::{PATH_BRACKETS, PATTERN_BYTES};
+use super::{Flaw, excerpt};
+use crate::limits::{ALL_PATTERNS_BYTES, PATH_BRACKETS, PATTERN_BYTES};
+
+thread_local! {
+    /// While a drill is checked: the size of the patterns compiled so far. It is kept here, and not
+    /// passed down, so that no key of a drill can hold a pattern that escapes the bound.
+    static SPENT: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// The flaws that `check` finds. Once its patterns pass their joint limit, no more are compiled.
+pub(super) fn with_bounded_patterns(check: impl FnOnce() -> Vec<Flaw>) -> Vec<Flaw> {
+    SPENT.set(Some(0));
+    let mut flaws = check();
+    let is_past = SPENT.take().is_some_and(|spent| spent > ALL_PATTERNS_BYTES);
+    let message = past_the_joint_limit();
+    let first = flaws.iter().find(|flaw| flaw.message.contains(&message));
+    let key = first.map(|flaw| flaw.key.clone()).unwrap_or_default();
+    flaws.retain(|flaw| !flaw.message.contains(&message));
+    flaws.extend(is_past.then(|| Flaw::new(key, message)));
+    flaws
+}
+
+fn past_the_joint_limit() -> String {
+    format!(
+        "together, this drill's regular expressions pass the limit of {} MiB once compiled; use fewer, or repeat less",
+        ALL_PATTERNS_BYTES >> 20
+    )
+}
+
+/// `Regex` does not tell its size, but the engine inside it does.
+fn compiled_bytes(source: &str) -> usize {
+    let config = meta::Config::new().nfa_size_limit(Some(PATTERN_BYTES));
+    match meta::Builder::new().configure(config).build(source) {
+        Ok(compiled) => compiled.memory_usage(),
+        Err(error) => error.size_limit().unwrap_or_default(),
+    }
+}
 
 /// Matching takes linear time, whatever was written.
 pub fn pattern(source: &str) -> Result<Regex, String> {
+    if let Some(mut spent) = SPENT.get() {
+        if spent <= ALL_PATTERNS_BYTES {
+            spent += compiled_bytes(source);
+            SPENT.set(Some(spent));
+        }
+        if spent > ALL_PATTERNS_BYTES {
+            return Err(past_the_joint_limit());
+        }
+    }
     RegexBuilder::new(source)
         .size_limit(PATTERN_BYTES)
         .build()
@@ -92,6 +139,23 @@ mod tests {
                 "{path}"
             );
         }
+    }
+
+    #[test]
+    fn a_drills_patterns_have_a_joint_limit() {
+        let load = |pattern: &str, times| {
+            let drill = json!({
+                "version": 1, "id": "a", "environment": {"tier": "staging"},
+                "agent": {"command": ["agent", "${shop.url}"]},
+                "dependencies": {"shop": {"protocol": "http", "url": "http://shop.test"}},
+                "redact": {"patterns": vec![pattern; times]},
+            });
+            crate::drill::Drill::from_yaml(&drill.to_string())
+        };
+        let problems = load("a{1000}{100}", 2_000).unwrap_err();
+        assert_eq!(problems.len(), 1, "{problems:?}");
+        assert!(problems[0].message.contains("together"), "{problems:?}");
+        load(r"account \d{8}", 100).unwrap();
     }
 
     #[test]

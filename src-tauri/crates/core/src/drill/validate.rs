@@ -11,6 +11,10 @@ pub const VERSION: u32 = 1;
 impl Drill {
     /// Everything wrong with the drill. Each flaw's key is a path from the top of the file.
     pub fn flaws(&self) -> Vec<Flaw> {
+        super::query::with_bounded_patterns(|| self.each_flaw())
+    }
+
+    fn each_flaw(&self) -> Vec<Flaw> {
         let mut flaws = self.own_flaws();
         let mut add = |path: &str, found: Vec<Flaw>| {
             flaws.extend(found.into_iter().map(|it| Flaw {

@@ -40,11 +40,11 @@ struct Tally {
 
 fn is_foreign(sentence: &Sentence, text_has_english: bool) -> bool {
     let tally = tally(&prose::words(sentence.text).collect::<Vec<_>>());
+    let is_name = text_has_english && sentence.may_be_name;
     if tally.english == 0 {
-        let is_name = text_has_english && sentence.may_be_name;
         return tally.foreign > 0 || (tally.opens_unknown && !is_name);
     }
-    let doubts_opening = tally.foreign > 0 || (tally.english == 1 && tally.names == 1);
+    let doubts_opening = tally.foreign > 0 || (tally.english == 1 && tally.names == 1 && !is_name);
     let foreign = tally.foreign + usize::from(tally.opens_unknown && doubts_opening);
     if foreign * 3 < tally.english && tally.longest_foreign_run < FOREIGN_PHRASE {
         return false;

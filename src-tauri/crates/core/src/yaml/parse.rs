@@ -13,9 +13,13 @@ use crate::limits::{YAML_DEPTH, YAML_TEXT_BYTES, YAML_VALUES};
 /// write `[python, ${desk.command}]`, where YAML would take the brace for the start of a map.
 const OPEN: char = '\u{e000}';
 const CLOSE: char = '\u{e001}';
+/// Stands in for the backslashes of a surrogate pair, which is how JSON encoders write an emoji.
+/// The parser refuses each half.
+const BACKSLASH: char = '\u{e002}';
 
 pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
     let text = masked(text);
+    let text = hide_pairs(&text);
     let mut tree = Tree {
         text: &text,
         parser: Parser::new_from_str(&text),
@@ -46,6 +50,33 @@ pub(super) fn masked(text: &str) -> String {
     static PLACEHOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{([^{}\s]+)\}").expect("a valid pattern"));
     unpasted(&PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}")))
+}
+
+fn hide_pairs(text: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})")
+            .expect("a valid pattern")
+    });
+    let hide = |escape: &regex::Captures| match escape.get(1) {
+        Some(pair) => pair.as_str().replace('\\', &BACKSLASH.to_string()),
+        None => escape[0].to_owned(),
+    };
+    ESCAPE.replace_all(text, hide).into_owned()
+}
+
+/// Only inside double quotes is a pair an escape.
+fn restore_pairs(text: &str, style: ScalarStyle) -> String {
+    static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!("(?:{BACKSLASH}[uU][[:xdigit:]]{{4}}){{2}}")).expect("a valid pattern")
+    });
+    let restore = |pair: &regex::Captures| {
+        let written = pair[0].replace(BACKSLASH, "\\");
+        let letter = serde_json::from_str(&format!("\"{written}\"")).ok();
+        letter
+            .filter(|_| style == ScalarStyle::DoubleQuoted)
+            .unwrap_or(written)
+    };
+    PAIR.replace_all(text, restore).into_owned()
 }
 
 /// Text copied from a web page or a chat keeps its code fences, and has no-break spaces where
@@ -128,7 +159,9 @@ impl<'a> Tree<'a> {
                     },
                     at,
                 )?;
-                let text = text.replace(OPEN, "{").replace(CLOSE, "}");
+                let text = restore_pairs(&text, style)
+                    .replace(OPEN, "{")
+                    .replace(CLOSE, "}");
                 (
                     Value::Scalar {
                         text,
@@ -215,7 +248,7 @@ impl<'a> Tree<'a> {
         fields.extend(
             merged
                 .into_iter()
-                .filter(|it| lines.insert(it.key.clone(), 0).is_none()),
+                .filter(|field| lines.insert(field.key.clone(), 0).is_none()),
         );
         Ok(fields)
     }
@@ -225,7 +258,13 @@ fn height(node: &Node) -> usize {
     match &node.value {
         Value::Scalar { .. } => 0,
         Value::List(items) => 1 + items.iter().map(height).max().unwrap_or(0),
-        Value::Map(fields) => 1 + fields.iter().map(|it| height(&it.node)).max().unwrap_or(0),
+        Value::Map(fields) => {
+            1 + fields
+                .iter()
+                .map(|field| height(&field.node))
+                .max()
+                .unwrap_or(0)
+        }
     }
 }
 
@@ -268,4 +307,19 @@ fn explain(error: &ScanError, text: &str) -> Mistake {
     };
     let at = text.lines().zip(1..).find_map(indented).unwrap_or(at);
     Mistake::new(at, format!("this is not valid YAML ({info}); {advice}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+    use crate::yaml::read;
+
+    #[test]
+    fn a_surrogate_pair_is_one_letter_only_where_it_is_an_escape() {
+        let text =
+            r#"["a \ud83d\ude02\uD83D\uDC4D", "\\ud83d\\ude02", '\ud83d\ude02', \ud83d\ude02]"#;
+        let (texts, written): (Vec<String>, _) =
+            (read(&parse(text).unwrap()).unwrap(), r"\ud83d\ude02");
+        assert_eq!(texts, ["a 😂👍", written, written, written]);
+    }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use drillbook_core::drill::{Drill, Tier};
 use drillbook_core::limits::{FOLDER_DEPTH, FOLDER_ENTRIES};
 use drillbook_core::yaml::Problem;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{DrillFile, ListedDrill};
 use crate::files::read_text;
@@ -50,32 +51,28 @@ fn identity(drill: &Drill) -> (String, bool) {
 }
 
 fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let top = folder
+    // A folder below that cannot be read is passed over, but this one must open.
+    folder
         .read_dir()
         .map_err(|error| Error::io("open the folder", folder, error))?;
-    let (mut pending, mut found, mut seen) = (vec![(top, 1)], Vec::new(), 0);
-    while let Some((entries, depth)) = pending.pop() {
-        for entry in entries.flatten() {
-            seen += 1;
-            if seen > FOLDER_ENTRIES {
-                return Err(Error::bad_input(format!(
-                    "{} holds more than {FOLDER_ENTRIES} files. Open the folder that has only the drills.",
-                    folder.display()
-                )));
-            }
-            let (path, name) = (
-                entry.path(),
-                entry.file_name().to_string_lossy().to_lowercase(),
-            );
-            if name.starts_with('.') || ["node_modules", "target", "venv"].contains(&&*name) {
-                continue;
-            }
-            if path.is_file() && (name.ends_with(".yaml") || name.ends_with(".yml")) {
-                found.push(path);
-            } else if depth < FOLDER_DEPTH && entry.file_type().is_ok_and(|it| it.is_dir()) {
-                pending.extend(path.read_dir().map(|entries| (entries, depth + 1)));
-            }
-        }
+    let name = |entry: &DirEntry| entry.file_name().to_string_lossy().to_lowercase();
+    let is_wanted = |entry: &DirEntry| {
+        let name = name(entry);
+        !name.starts_with('.') && !["node_modules", "target", "venv"].contains(&&*name)
+    };
+    let walk = WalkDir::new(folder).min_depth(1).max_depth(FOLDER_DEPTH);
+    let entries = walk.into_iter().filter_entry(is_wanted).flatten();
+    let entries: Vec<_> = entries.take(FOLDER_ENTRIES + 1).collect();
+    if entries.len() > FOLDER_ENTRIES {
+        return Err(Error::bad_input(format!(
+            "{} holds more than {FOLDER_ENTRIES} files. Open the folder that has only the drills.",
+            folder.display()
+        )));
     }
-    Ok(found)
+    let is_yaml = |entry: &DirEntry| {
+        let name = name(entry);
+        (name.ends_with(".yaml") || name.ends_with(".yml")) && entry.path().is_file()
+    };
+    let files = entries.into_iter().filter(is_yaml);
+    Ok(files.map(DirEntry::into_path).collect())
 }
