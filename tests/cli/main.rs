@@ -19,3 +19,4 @@ mod record;
 mod runs;
 mod safety;
 mod terminal;
+mod trial_end;

@@ -1,5 +1,6 @@
 //! Drills, the checklist, verdicts, findings and cadence, with no I/O.
 
+pub mod answer;
 pub mod cadence;
 pub mod checklist;
 pub mod clock;

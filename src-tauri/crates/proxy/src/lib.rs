@@ -21,8 +21,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use config::*;
 pub use futures_util::future::BoxFuture;
-pub use mcp::shim::hidden_main;
-pub use proxy::Proxy;
+pub use mcp::shim::{SUBCOMMAND as SHIM_SUBCOMMAND, hidden_main};
+pub use proxy::{Proxy, Work};
 
 /// A panic in one call must not jam the others, or the stop.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,7 +1,8 @@
 //! The handle that the engine holds.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all, try_join_all};
@@ -9,8 +10,9 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use crate::control::{Pass, Run};
+use crate::http::SentCall;
 use crate::link::{Link, listener};
-use crate::{Mode, ProxyConfig, Route, SetupError, mcp};
+use crate::{Mode, ProxyConfig, Route, SetupError, lock, mcp};
 
 /// How often a call that is still open is shown to the record.
 const SNAPSHOT_EVERY: Duration = Duration::from_millis(25);
@@ -20,6 +22,16 @@ const SNAPSHOT_EVERY: Duration = Duration::from_millis(25);
 /// Its large futures are boxed, so that they are compiled here and not again in each caller.
 #[derive(Clone)]
 pub struct Proxy(Arc<Inner>);
+
+/// What is going on at the tools in this pass.
+pub struct Work {
+    /// How many calls the pass has had.
+    pub calls_made: u64,
+    /// The names of the calls that will get further by themselves.
+    pub in_progress: BTreeSet<String>,
+    /// How long ago a tool last let go of an abandoned call without answering it.
+    pub out_of_sight_for: Option<Duration>,
+}
 
 struct Inner {
     run: Arc<Run>,
@@ -40,6 +52,16 @@ impl Drop for Inner {
 }
 
 impl Inner {
+    /// Calls that a tool has not answered, unless a fault has it cut off.
+    fn at_tools(&self) -> Vec<Arc<SentCall>> {
+        let mut calls = Vec::new();
+        for link in self.links().filter(|link| link.outage().is_none()) {
+            calls.extend(lock(&link.sent_calls).iter().filter_map(Weak::upgrade));
+        }
+        calls.retain(|call| call.is_at_tool());
+        calls
+    }
+
     fn links(&self) -> impl Iterator<Item = &Arc<Link>> {
         self.links.values().map(|(link, _)| link)
     }
@@ -122,6 +144,30 @@ impl Proxy {
     /// The time since the latest pass began.
     pub fn elapsed_ms(&self) -> f64 {
         self.0.run.pass().elapsed_ms()
+    }
+
+    pub fn work(&self) -> Work {
+        let pass = self.0.run.pass();
+        // In the order that a call goes through these states, so that none slips between them.
+        let mut in_progress = BTreeSet::from_iter(pass.calls_in_progress());
+        let at_tools = self
+            .0
+            .at_tools()
+            .into_iter()
+            .filter(|call| Arc::ptr_eq(&call.pass, &pass));
+        in_progress.extend(at_tools.map(|call| call.name.clone()));
+        Work {
+            in_progress,
+            out_of_sight_for: pass.out_of_sight_for(),
+            calls_made: pass.calls.load(Ordering::Relaxed),
+        }
+    }
+
+    /// The names of the calls, of any pass, that the agent hung up on and a tool still has.
+    pub fn abandoned_calls(&self) -> BTreeSet<String> {
+        let calls = self.0.at_tools().into_iter();
+        let abandoned = calls.filter(|call| call.is_abandoned.load(Ordering::Relaxed));
+        abandoned.map(|call| call.name.clone()).collect()
     }
 
     /// Resolves with the name of the first call that the canary holds.

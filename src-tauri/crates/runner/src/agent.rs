@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use drillbook_core::answer::{self, Answer, Source};
+use drillbook_core::drill::Agent;
 use drillbook_core::run::{Ending, OutputStream, RunEvent};
 use drillbook_guard::{Exit, Tree};
 use tokio::io::{AsyncRead, AsyncWriteExt};
@@ -10,6 +12,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::DropGuard;
 
 use crate::fence::Fence;
+use crate::helper::REQUEST_FAILED;
 use crate::output::{self, Printed};
 use crate::rig::Rig;
 use crate::service::{self, ServiceTask};
@@ -19,7 +22,7 @@ use crate::{Error, Result};
 const LAST_WORDS: Duration = Duration::from_secs(5);
 
 pub(crate) struct Task {
-    tree: Tree,
+    pub tree: Tree,
     stdout: JoinHandle<Printed>,
     stderr: JoinHandle<Printed>,
     answer_file: Option<PathBuf>,
@@ -28,8 +31,42 @@ pub(crate) struct Task {
 }
 
 pub(crate) struct Said {
-    pub answer: Printed,
+    stdout: Printed,
     pub stderr: Printed,
+    /// The `answer_file`, if it was written.
+    file: Option<Printed>,
+    /// The output of a service's `done` probe, if that passed.
+    done: Option<Printed>,
+}
+
+impl Said {
+    /// The answer as its reader would read it, and whether there was more than the limit.
+    pub fn answer(&self, agent: &Agent, ending: Ending) -> (Answer, bool) {
+        let printed = self
+            .file
+            .as_ref()
+            .or(self.done.as_ref())
+            .unwrap_or(&self.stdout);
+        let body = printed.text.as_str();
+        let source = if agent.answer_file.is_some() {
+            Source::File(self.file.as_ref().map(|_| body))
+        } else if self.done.is_some() {
+            Source::Reply {
+                body,
+                broke_off: false,
+            }
+        } else if agent.request.is_some() {
+            // With none of it there, nothing was cut: the service did not answer.
+            let has_failed = ending == Ending::Hung || self.stderr.text.starts_with(REQUEST_FAILED);
+            Source::Reply {
+                body,
+                broke_off: has_failed && !body.is_empty(),
+            }
+        } else {
+            Source::Stdout(body)
+        };
+        (answer::read(agent, source), printed.cut)
+    }
 }
 
 impl Task {
@@ -84,11 +121,18 @@ impl Task {
     pub async fn finish(self) -> Said {
         self.tree.kill_tree().await;
         let (stdout, stderr) = tokio::join!(last_words(self.stdout), last_words(self.stderr));
-        let answer = match self.answer_file {
-            Some(file) => output::collect(tokio::fs::File::open(file).await.ok()).await,
-            None => self.service.and_then(ServiceTask::answer).unwrap_or(stdout),
-        };
-        Said { answer, stderr }
+        let mut file = None;
+        if let Some(path) = self.answer_file
+            && let Ok(written) = tokio::fs::File::open(path).await
+        {
+            file = Some(output::collect(Some(written)).await);
+        }
+        Said {
+            stdout,
+            stderr,
+            file,
+            done: self.service.and_then(ServiceTask::answer),
+        }
     }
 }
 

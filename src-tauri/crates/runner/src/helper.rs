@@ -20,6 +20,8 @@ use crate::staging::probe::{ProbeResult, Prober};
 const SUBCOMMAND: &str = "__errand";
 /// Not an argument, which other users could read: a request's headers hold secrets.
 const VARIABLE: &str = "DRILLBOOK_ERRAND";
+/// Starts what a request prints on standard error when its connection fails.
+pub(crate) const REQUEST_FAILED: &str = "The request to the service failed";
 pub(crate) const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Serialize, Deserialize)]
@@ -135,7 +137,7 @@ async fn send(environment: &Environment, task: &TaskRequest) -> Result<(), Strin
         .headers
         .iter()
         .fold(request, |it, (name, value)| it.header(name, value));
-    let failed = |error| format!("The request to the service failed: {}", cause(error));
+    let failed = |error| format!("{REQUEST_FAILED}: {}", cause(error));
     let mut reply = request.body(body).send().await.map_err(failed)?;
     while let Some(chunk) = reply.chunk().await.map_err(failed)? {
         let mut answer = std::io::stdout();

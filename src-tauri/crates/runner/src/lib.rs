@@ -25,6 +25,7 @@ mod recorder;
 mod rig;
 mod schedule;
 mod service;
+mod settle;
 mod setup;
 pub mod staging;
 

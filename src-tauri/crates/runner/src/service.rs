@@ -132,7 +132,7 @@ impl ServiceTask {
     }
 }
 
-/// Ends a task that has hung, which would otherwise make calls in the next trial.
+/// Ends a task that is still going, which would otherwise make calls in the next trial.
 pub(super) async fn restart(rig: &Rig) -> Result<()> {
     let Some(service) = &rig.drill.agent.service else {
         return Ok(());
@@ -145,7 +145,7 @@ pub(super) async fn restart(rig: &Rig) -> Result<()> {
         await_down(&rig.prober(), &service.alive, service.deadline()).await
     };
     stop.await
-        .map_err(|why| Error::setup(format!("The hung service did not stop: {why}.")))?;
+        .map_err(|why| Error::setup(format!("The busy service did not stop: {why}.")))?;
     rig.control.unless_stopped(bring_up(rig)).await
 }
 

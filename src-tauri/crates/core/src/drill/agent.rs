@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::probe::{header_flaws, url_flaw, zero_flaw};
-use super::{Argv, Drill, Flaw, Probe, Span};
+use super::{Argv, Drill, Flaw, Probe, Span, field_path, pattern};
 
 /// Stands for the rewritten copy of [`Agent::mcp_config`].
 pub const MCP_CONFIG: &str = "${mcp_config}";
@@ -26,6 +26,20 @@ pub struct Agent {
     pub timeout: Option<Span>,
     /// Read the answer from this file, not from standard output.
     pub answer_file: Option<String>,
+    /// Which part of the output is the answer. The default is all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub answer: Option<AnswerPart>,
+    /// How long a pass waits, once the agent has ended, for work that it left going. The default is
+    /// 10s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub settle: Option<Span>,
+    /// Programs that the agent leaves running and that do none of its work, such as a browser. No
+    /// pass waits for them, or for what they start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub helpers: Option<Vec<String>>,
     /// An MCP configuration file that the agent reads. `${mcp_config}` is the path of a copy in
     /// which each server is its stand-in at the proxy.
     pub mcp_config: Option<String>,
@@ -75,6 +89,52 @@ pub struct TaskRequest {
     pub method: Option<String>,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    /// The JSON path of the answer in the reply. In a stream, this part of each event is joined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub answer: Option<String>,
+}
+
+/// Picks the answer out of what the agent printed, in one of these ways.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
+pub struct AnswerPart {
+    /// A regular expression. Its first group is the answer; with no group, the whole match is.
+    pub pattern: Option<String>,
+    /// A JSON path, for output that is JSON or has lines that are.
+    pub path: Option<String>,
+    /// The last line that is not empty.
+    #[serde(default)]
+    pub last_line: bool,
+    /// Everything but the lines that are evidently a log's.
+    #[serde(default)]
+    pub without_logs: bool,
+}
+
+impl AnswerPart {
+    fn flaws(&self) -> Vec<Flaw> {
+        let ways = [
+            self.pattern.is_some(),
+            self.path.is_some(),
+            self.last_line,
+            self.without_logs,
+        ];
+        let message = "pick the answer in one way: `pattern`, `path`, `last_line: true` or `without_logs: true`";
+        let is_one_way = ways.into_iter().filter(|is_given| *is_given).count() == 1;
+        let mut flaws = Vec::from_iter((!is_one_way).then(|| Flaw::new("answer", message)));
+        let unsound = self
+            .pattern
+            .as_deref()
+            .and_then(|source| pattern(source).err());
+        flaws.extend(unsound.map(|why| Flaw::new("answer.pattern", why)));
+        flaws.extend(answer_path_flaw("answer.path", self.path.as_deref()));
+        flaws
+    }
+}
+
+fn answer_path_flaw(key: &str, path: Option<&str>) -> Option<Flaw> {
+    field_path(path?).err().map(|why| Flaw::new(key, why))
 }
 
 impl Agent {
@@ -106,9 +166,9 @@ impl Agent {
         let mut words = self
             .command
             .iter()
-            .flat_map(|it| it.iter())
+            .flat_map(|command| command.iter())
             .chain(self.env.values());
-        let takes_copy = words.any(|it| it.contains(MCP_CONFIG));
+        let takes_copy = words.any(|word| word.contains(MCP_CONFIG));
         refuse(
             takes_copy && self.mcp_config.is_none(),
             "command",
@@ -128,8 +188,14 @@ impl Agent {
             );
             flaws.extend(url_flaw("request.url", &request.url));
             flaws.extend(header_flaws("request", &request.headers));
+            flaws.extend(answer_path_flaw(
+                "request.answer",
+                request.answer.as_deref(),
+            ));
         }
         flaws.extend(zero_flaw("timeout", self.timeout.map(Span::millis)));
+        flaws.extend(zero_flaw("settle", self.settle.map(Span::millis)));
+        flaws.extend(self.answer.iter().flat_map(AnswerPart::flaws));
         if let Some(service) = &self.service {
             flaws.extend(service.alive.flaws("service.alive"));
             flaws.extend(
@@ -145,7 +211,7 @@ impl Agent {
             let unreachable = drill
                 .dependencies
                 .iter()
-                .filter(|(_, it)| it.listen.is_none());
+                .filter(|(_, dependency)| dependency.listen.is_none());
             flaws.extend(unreachable.map(|(name, _)| {
                 let message = format!(
                     "a service outlives the run, so it needs a fixed address for `{name}`; give that dependency a `listen` like `127.0.0.1:8099`"
@@ -158,6 +224,10 @@ impl Agent {
 
     pub fn name(&self) -> &str {
         self.name.as_deref().unwrap_or("agent")
+    }
+
+    pub fn settle(&self) -> Span {
+        self.settle.unwrap_or(Span::from_millis(10_000))
     }
 
     pub fn timeout(&self) -> Span {

@@ -10,8 +10,9 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{oneshot, watch};
 
 use super::{Guard, Shared};
+use crate::member::Member;
 use crate::message::{Exit, FromKeeper, Order, SpawnError, ToGuard, ToKeeper};
-use crate::system::{self, Handle};
+use crate::system::{self, Handle, Process};
 use crate::{lock, sweep};
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +48,8 @@ impl Child {
 #[derive(Clone, Copy, Default)]
 struct Status {
     contained: bool,
+    /// The keeper, or the init of its namespace.
+    holder: Option<Process>,
     frozen: bool,
     exit: Option<Exit>,
     gone: bool,
@@ -63,11 +66,18 @@ impl Slot {
         match message {
             FromKeeper::Started => self.answer(Ok(handles)),
             FromKeeper::Failed(error) => self.answer(Err(error)),
-            FromKeeper::Init(_) => self.status.send_modify(|it| it.contained = true),
-            FromKeeper::Frozen(on) => self.status.send_modify(|it| it.frozen = on),
-            FromKeeper::Exited(exit) => self.status.send_modify(|it| it.exit = Some(exit)),
+            FromKeeper::Init(init) => self
+                .status
+                .send_modify(|status| (status.contained, status.holder) = (true, Some(init))),
+            FromKeeper::Frozen(on) => self.status.send_modify(|status| status.frozen = on),
+            FromKeeper::Exited(exit) => self.status.send_modify(|status| status.exit = Some(exit)),
             FromKeeper::Empty => {}
         }
+    }
+
+    pub fn held_by(&self, keeper: Process) {
+        self.status
+            .send_modify(|status| status.holder = Some(keeper));
     }
 
     fn answer(&mut self, answer: Result<Vec<Handle>, SpawnError>) {
@@ -77,7 +87,7 @@ impl Slot {
     }
 
     pub fn gone(self) {
-        self.status.send_modify(|it| it.gone = true);
+        self.status.send_modify(|status| status.gone = true);
     }
 }
 
@@ -92,7 +102,7 @@ pub struct Tree {
 impl Tree {
     /// Waits for the first process. Others may outlive it, and hold its output open.
     pub async fn wait(&self) -> Exit {
-        self.until(|it| it.exit.is_some())
+        self.until(|status| status.exit.is_some())
             .await
             .exit
             .unwrap_or(Exit::Stopped)
@@ -103,21 +113,37 @@ impl Tree {
         self.status.has_changed().is_ok() && self.status.borrow().exit.is_none()
     }
 
+    /// Waits until no process of the tree is left, or the stop has ended it.
+    pub async fn emptied(&self) {
+        self.until(|status| status.gone).await;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.status.borrow().gone
+    }
+
+    /// Its living processes, parents first, where the system shows them. It reads the process
+    /// table, and so blocks for a moment.
+    pub fn members(&self) -> Option<Vec<Member>> {
+        let holder = self.status.borrow().holder;
+        system::members(holder?)
+    }
+
     /// Ends the whole tree, and says whether that was confirmed.
     pub async fn kill_tree(&self) -> bool {
         self.tell(ToKeeper::End);
-        let gone = tokio::time::timeout(2 * sweep::PATIENCE, self.until(|it| it.gone));
-        gone.await.is_ok_and(|it| it.gone)
+        let gone = tokio::time::timeout(2 * sweep::PATIENCE, self.until(|status| status.gone));
+        gone.await.is_ok_and(|status| status.gone)
     }
 
     pub async fn freeze(&self) {
         self.tell(ToKeeper::Freeze(true));
-        self.until(|it| it.frozen).await;
+        self.until(|status| status.frozen).await;
     }
 
     pub async fn thaw(&self) {
         self.tell(ToKeeper::Freeze(false));
-        self.until(|it| !it.frozen).await;
+        self.until(|status| !status.frozen).await;
     }
 
     fn tell(&self, message: ToKeeper) {

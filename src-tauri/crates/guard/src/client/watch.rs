@@ -81,7 +81,12 @@ impl Watcher {
         match message {
             FromGuard::Beat(sent) => self.shared.answered.store(sent, Ordering::SeqCst),
             FromGuard::Stopping(request) => self.shared.pull(Some(request)),
-            FromGuard::Keeper(id, keeper) => drop(self.keepers.insert(id, keeper)),
+            FromGuard::Keeper(id, keeper) => {
+                self.keepers.insert(id, keeper);
+                if let Some(slot) = lock(&self.shared.state).trees.get(&id) {
+                    slot.held_by(keeper);
+                }
+            }
             // Once the stop has begun, an exit is not the agent's own doing.
             FromGuard::Tree(_, FromKeeper::Exited(_))
                 if self.shared.stopping.load(Ordering::SeqCst) => {}

@@ -28,6 +28,12 @@ pub use self::unix::*;
 #[cfg(windows)]
 pub use self::windows::*;
 
+/// Only Linux shows what a process is waiting for.
+#[cfg(not(target_os = "linux"))]
+pub fn members(_holder: Process) -> Option<Vec<crate::member::Member>> {
+    None
+}
+
 /// A variable that every process of a run inherits: the last resort for finding them.
 pub const MARK: &str = "DRILLBOOK_GUARDED";
 

@@ -32,6 +32,7 @@ pub struct Pass {
     began: Instant,
     triggers: Mutex<Triggers>,
     open: Mutex<BTreeMap<u64, Weak<Exchange>>>,
+    lost_sight: Mutex<Option<Instant>>,
     contacted: Mutex<HashSet<String>>,
     troubled: Mutex<HashSet<String>>,
     outbox: Arc<Outbox>,
@@ -52,6 +53,7 @@ impl Pass {
             began: Instant::now(),
             triggers: Mutex::default(),
             open: Mutex::default(),
+            lost_sight: Mutex::default(),
             contacted: Mutex::default(),
             troubled: Mutex::default(),
             outbox: outbox.clone(),
@@ -153,6 +155,20 @@ impl Pass {
             .values()
             .filter_map(Weak::upgrade)
             .collect()
+    }
+
+    pub fn calls_in_progress(&self) -> Vec<String> {
+        let open = self.open_calls();
+        open.iter().filter_map(|call| call.in_progress()).collect()
+    }
+
+    /// A tool may be working on a call, and will not say when it is done.
+    pub fn lose_sight_of_work(&self) {
+        *lock(&self.lost_sight) = Some(Instant::now());
+    }
+
+    pub fn out_of_sight_for(&self) -> Option<Duration> {
+        lock(&self.lost_sight).map(|since| since.elapsed())
     }
 
     pub fn show_open_calls(&self) {

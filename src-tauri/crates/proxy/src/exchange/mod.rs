@@ -3,8 +3,9 @@
 mod admission;
 mod delivery;
 mod strikes;
+mod work;
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use drillbook_core::limits::BODY_BYTES;
@@ -48,6 +49,8 @@ struct State {
     is_changed: bool,
     is_closed: bool,
     is_faulted: bool,
+    /// Set when it is closed, unless the tool still had it then.
+    is_answered: Arc<AtomicBool>,
     /// Plumbing, which is worth recording only if it fails or is faulted.
     is_quiet: bool,
     needs_copy: bool,
@@ -206,6 +209,9 @@ impl Exchange {
         }
         let mut call = std::mem::take(&mut state.call);
         call.ended_ms = Some(self.pass.elapsed_ms());
+        state
+            .is_answered
+            .store(call.did != Did::Unknown, Ordering::Relaxed);
         // An outage drops the tasks of the connections that it cuts.
         if call.got == Got::Nothing && self.link.is_down() && !self.pass.over.is_cancelled() {
             call.got = Got::Disconnected;

@@ -9,6 +9,7 @@ use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 
+use super::abandoned::{LatestCalls, ListeningSocket};
 use super::body::Body;
 use super::{HangUp, Request};
 use crate::exchange::Exchange;
@@ -17,7 +18,7 @@ use crate::{lock, tcp};
 
 pub struct Connection {
     pub link: Arc<Link>,
-    upstream: Mutex<Option<SendRequest<Body>>>,
+    upstream: Mutex<Option<(SendRequest<Body>, LatestCalls)>>,
 }
 
 impl Connection {
@@ -71,7 +72,7 @@ impl Connection {
         let mut kept = lock(&self.upstream).take();
         loop {
             let is_fresh = kept.is_none();
-            let mut upstream = match kept.take() {
+            let (mut upstream, latest_calls) = match kept.take() {
                 Some(upstream) => upstream,
                 None => Box::pin(self.connect()).await?,
             };
@@ -81,9 +82,17 @@ impl Connection {
             if !calls.iter().all(|call| call.forward()) {
                 return None;
             }
+            // A read that nobody waits for changes nothing, and may never end.
+            let is_work = !request.method().is_safe();
+            let sent = calls
+                .iter()
+                .filter(|_| is_work)
+                .filter_map(|call| call.sent());
+            let sent = sent.collect();
+            *lock(&latest_calls) = sent;
             match upstream.try_send_request(request).await {
                 Ok(response) => {
-                    *lock(&self.upstream) = Some(upstream);
+                    *lock(&self.upstream) = Some((upstream, latest_calls));
                     return Some(response);
                 }
                 // Only a request of which no byte was written is tried again.
@@ -92,8 +101,13 @@ impl Connection {
         }
     }
 
-    async fn connect(&self) -> Option<SendRequest<Body>> {
-        let socket = TokioIo::new(self.link.connect().await?);
+    async fn connect(&self) -> Option<(SendRequest<Body>, LatestCalls)> {
+        let (socket, calls) = (self.link.connect().await?, LatestCalls::default());
+        let socket = TokioIo::new(ListeningSocket::new(
+            socket,
+            self.link.clone(),
+            calls.clone(),
+        ));
         let (sender, driver) = Builder::new()
             .preserve_header_case(true)
             .handshake(socket)
@@ -104,7 +118,7 @@ impl Connection {
                 tracing::trace!(%error, "a connection to an upstream ended");
             }
         });
-        Some(sender)
+        Some((sender, calls))
     }
 
     fn tunnel(&self, agent: OnUpgrade, upstream: OnUpgrade) {

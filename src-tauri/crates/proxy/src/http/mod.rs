@@ -3,6 +3,7 @@
 //! Each of the agent's connections has an upstream connection of its own, so that keep-alive,
 //! upgrades and hang-ups mean what they would without the proxy.
 
+mod abandoned;
 pub mod body;
 mod call;
 mod connection;
@@ -20,6 +21,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
+pub use abandoned::SentCall;
 pub use connection::Connection;
 pub use request::Request;
 pub use routes::Routes;

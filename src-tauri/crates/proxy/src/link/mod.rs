@@ -6,7 +6,7 @@ mod servers;
 mod upstream;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use drillbook_core::drill::Dependency;
 use drillbook_core::run::StopSource;
@@ -18,7 +18,7 @@ pub use servers::{Server, Servers};
 pub use upstream::{Socket, Upstream};
 
 use crate::control::Run;
-use crate::http::Routes;
+use crate::http::{Routes, SentCall};
 use crate::mcp::McpState;
 use crate::{SetupError, lock};
 
@@ -29,6 +29,7 @@ pub struct Link {
     /// `None` on stdio.
     pub upstream: Option<Upstream>,
     pub servers: Servers,
+    pub sent_calls: Mutex<Vec<Weak<SentCall>>>,
     pub routes: Routes,
     pub mcp: McpState,
     outage: watch::Sender<Option<Outage>>,
@@ -49,6 +50,7 @@ impl Link {
             run: run.clone(),
             upstream: Upstream::of(&dependency, folder).map_err(invalid)?,
             servers: Servers::default(),
+            sent_calls: Mutex::default(),
             routes: Routes::of(&dependency).map_err(invalid)?,
             mcp: McpState::default(),
             outage: watch::Sender::default(),

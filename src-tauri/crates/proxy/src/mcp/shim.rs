@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 pub use system::listen;
 
-const SUBCOMMAND: &str = "__shim";
+pub const SUBCOMMAND: &str = "__shim";
 
 /// Runs the shim, if that is what this process was started as.
 pub fn hidden_main() -> Option<ExitCode> {

@@ -1,5 +1,6 @@
 //! Linux: the process table in `/proc`, and signals that cannot reach a reused id.
 
+mod activity;
 mod namespace;
 mod tree;
 
@@ -17,6 +18,19 @@ use nix::unistd::Pid;
 pub use self::tree::{Tree, reap};
 use super::unix::signal_number;
 use super::{MARK, Process, Seen, Signal};
+use crate::member::Member;
+
+/// The living descendants of the process that holds a tree, parents first.
+pub fn members(holder: Process) -> Option<Vec<Member>> {
+    let found = crate::sweep::descendants(&[holder]);
+    Some(
+        found
+            .iter()
+            .filter(|seen| !seen.ended)
+            .map(activity::describe)
+            .collect(),
+    )
+}
 
 pub(super) fn inspect(pid: u32) -> Option<Seen> {
     let mut stat = [0; 1024];

@@ -1,0 +1,131 @@
+//! A request that the agent hangs up on, while the tool may still be working on it.
+//!
+//! The tool is told of the hang-up at once, as it would be without the proxy. But the proxy goes on
+//! listening, since the tool's first word shows when its work is over.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
+
+use crate::control::Pass;
+use crate::link::{Link, Socket};
+use crate::lock;
+
+/// A reply that has not ended this soon after it began is a stream, and gets a closed socket.
+const TIME_TO_END: Duration = Duration::from_millis(100);
+
+/// A call that was written to a tool. It lasts for as long as a reply could come.
+pub struct SentCall {
+    pub name: String,
+    pub pass: Arc<Pass>,
+    pub is_model: bool,
+    pub is_answered: Arc<AtomicBool>,
+    pub is_abandoned: AtomicBool,
+}
+
+impl SentCall {
+    pub fn is_at_tool(&self) -> bool {
+        !self.is_answered.load(Ordering::Relaxed)
+    }
+}
+
+/// The calls in the latest request on a socket.
+pub type LatestCalls = Arc<Mutex<Vec<Arc<SentCall>>>>;
+
+/// A socket to an upstream that, if it is dropped before the reply, waits for one.
+pub struct ListeningSocket {
+    socket: Socket,
+    link: Arc<Link>,
+    calls: LatestCalls,
+    has_ended: bool,
+}
+
+impl ListeningSocket {
+    pub fn new(socket: Socket, link: Arc<Link>, calls: LatestCalls) -> Self {
+        Self {
+            socket,
+            link,
+            calls,
+            has_ended: false,
+        }
+    }
+}
+
+impl Drop for ListeningSocket {
+    fn drop(&mut self) {
+        let mut calls = std::mem::take(&mut *lock(&self.calls));
+        calls.retain(|call| call.is_at_tool());
+        if calls.is_empty() || self.has_ended {
+            return;
+        }
+        for call in &calls {
+            call.is_abandoned.store(true, Ordering::Relaxed);
+        }
+        let socket = std::mem::replace(&mut self.socket, Box::new(tokio::io::empty()));
+        self.link.spawn_connection(async move {
+            if !is_answered_whole(socket).await {
+                let tools = calls.iter().filter(|call| !call.is_model);
+                tools.for_each(|call| call.pass.lose_sight_of_work());
+            }
+        });
+    }
+}
+
+/// A server that hangs up too, or is in the middle of a stream, may be working still.
+async fn is_answered_whole(mut socket: Socket) -> bool {
+    let _ = socket.shutdown().await;
+    if socket.read_u8().await.is_err() {
+        return false;
+    }
+    let mut nowhere = tokio::io::sink();
+    let rest = tokio::io::copy(&mut socket, &mut nowhere);
+    tokio::time::timeout(TIME_TO_END, rest).await.is_ok()
+}
+
+impl AsyncRead for ListeningSocket {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let room = buffer.remaining();
+        let read = ready!(Pin::new(&mut self.socket).poll_read(context, buffer));
+        self.has_ended |= room > 0 && buffer.remaining() == room;
+        Poll::Ready(read)
+    }
+}
+
+impl AsyncWrite for ListeningSocket {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.socket).poll_write(context, bytes)
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        slices: &[io::IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.socket).poll_write_vectored(context, slices)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.socket.is_write_vectored()
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(context)
+    }
+}
