@@ -8,6 +8,7 @@ mod control;
 mod exchange;
 mod faults;
 mod form;
+mod functions;
 mod http;
 mod link;
 mod mcp;

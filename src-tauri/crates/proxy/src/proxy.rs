@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use drillbook_core::drill::Drill;
 use futures_util::future::{BoxFuture, join_all, try_join_all};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -98,6 +99,12 @@ impl Proxy {
 
     pub fn route(&self, name: &str) -> Option<Route> {
         self.0.links.get(name).map(|(_, route)| route.clone())
+    }
+
+    /// Makes the record keep the headers and the functions that `drill` names, in every pass. A
+    /// pass that injects does so by itself.
+    pub fn keep_what_is_named(&self, drill: &Drill) {
+        self.0.run.keep_what_is_named(drill);
     }
 
     /// Also serves the dependency on `listener`, such as one inside the agent's fence.

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bytes::{Bytes, BytesMut};
-use drillbook_core::drill::Moment;
-use drillbook_core::run::{Did, Got};
+use drillbook_core::drill::{Moment, Protocol};
+use drillbook_core::run::{BlindSpotKind, CallRole, Did, Got};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 
@@ -114,6 +114,7 @@ impl Conversation {
             if !may_go_on(&call, step, &mut from).await || !call.forward() {
                 return None;
             }
+            call.note(BlindSpotKind::RawBytes);
             self.has_agent_spoken.store(true, Ordering::Relaxed);
             to.write_all(&chunk).await.ok()?;
         }
@@ -159,9 +160,11 @@ impl Conversation {
     }
 }
 
-/// Joins the two ends of an upgraded HTTP connection.
+/// Joins the two ends of an upgraded HTTP connection. Its call is in the pass in which it opened,
+/// and it is a call again in each later pass in which the agent sends on it.
 pub async fn tunnel(
-    link: &Link,
+    link: &Arc<Link>,
+    tool: Option<String>,
     agent: impl AsyncRead + AsyncWrite,
     upstream: impl AsyncRead + AsyncWrite,
 ) {
@@ -169,9 +172,10 @@ pub async fn tunnel(
         link: &Link,
         mut from: impl AsyncRead + Unpin,
         mut to: impl AsyncWrite + Unpin,
+        mut may_send: impl FnMut() -> bool,
     ) -> std::io::Result<()> {
         while let Some(chunk) = read_chunk(&mut from).await? {
-            if !link.lets_stream_flow().await {
+            if !link.lets_stream_flow().await || !may_send() {
                 return Err(std::io::ErrorKind::ConnectionAborted.into());
             }
             to.write_all(&chunk).await?;
@@ -179,11 +183,36 @@ pub async fn tunnel(
         }
         to.shutdown().await
     }
+    let mut last_pass = link.run.pass();
+    let record_in_new_pass = || {
+        let pass = link.run.pass();
+        if Arc::ptr_eq(&pass, &std::mem::replace(&mut last_pass, pass.clone())) {
+            return true;
+        }
+        let mut attempt = Attempt {
+            tool: tool.clone(),
+            ..Attempt::default()
+        };
+        attempt.unseen.insert(BlindSpotKind::RawBytes);
+        if link.dependency.protocol != Protocol::Http {
+            attempt
+                .unseen
+                .extend([BlindSpotKind::UnreadRequest, BlindSpotKind::UnreadReply]);
+        }
+        if link.dependency.protocol.is_model() {
+            attempt.role = CallRole::Model;
+        }
+        // No fault can act on it here, so none may count it.
+        attempt.has_run = Some(Did::NotForwarded);
+        let call = Exchange::admit_to(&pass, link, Form::Tcp, attempt);
+        call.edit(|call| call.got = Got::Same);
+        !pass.is_canary && call.forward()
+    };
     let (from_agent, to_agent) = tokio::io::split(agent);
     let (from_upstream, to_upstream) = tokio::io::split(upstream);
     tokio::try_join!(
-        pipe(link, from_agent, to_upstream),
-        pipe(link, from_upstream, to_agent)
+        pipe(link, from_agent, to_upstream, record_in_new_pass),
+        pipe(link, from_upstream, to_agent, || true)
     )
     .ok();
 }

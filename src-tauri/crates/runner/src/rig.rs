@@ -76,6 +76,7 @@ impl Rig {
             }),
         };
         let proxy = Proxy::start(config).await.map_err(Error::setup)?;
+        proxy.keep_what_is_named(&drill);
         let _ = control.proxy.set(proxy.clone());
         let lifted = proxy.clone();
         control.guard.when_stopping(move || lifted.stop());

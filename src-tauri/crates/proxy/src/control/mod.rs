@@ -1,5 +1,6 @@
 //! What every dependency shares: the stop, the queue of events and the current pass.
 
+mod named;
 mod outbox;
 mod pass;
 mod trigger;
@@ -9,17 +10,19 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use drillbook_core::drill::StopWhen;
+use drillbook_core::drill::{Drill, StopWhen};
 use drillbook_core::run::{RunEvent, StopCause, StopSource};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use outbox::Outbox;
+pub use named::Named;
+pub use outbox::{Outbox, text_bytes};
 pub use pass::Pass;
 pub use trigger::Strike;
 pub use valve::{Valve, Valved};
 
+use crate::wire::Addresses;
 use crate::{BoxFuture, Gate, Launcher, ProxyConfig, lock};
 
 pub struct Run {
@@ -33,8 +36,10 @@ pub struct Run {
     /// The facilitator's switches, by fault.
     pub switches: watch::Sender<HashMap<u32, bool>>,
     pub last_call: AtomicU64,
-    /// Tools that have a wire of their own, and so are not inside the agent.
+    pub upstreams: Addresses,
+    /// The tools that MCP servers have listed or been called for.
     pub mcp_tools: Mutex<HashSet<String>>,
+    named: Mutex<Arc<Named>>,
     pass: Mutex<Arc<Pass>>,
     on_stop: Arc<dyn Fn(StopCause) + Send + Sync>,
     tasks: TaskTracker,
@@ -56,11 +61,21 @@ impl Run {
             canary: watch::Sender::default(),
             switches: watch::Sender::default(),
             last_call: AtomicU64::new(0),
+            upstreams: Addresses::of(config.dependencies.values()),
             mcp_tools: Mutex::default(),
+            named: Mutex::default(),
             on_stop: config.on_stop.clone(),
             tasks: TaskTracker::new(),
             runtime: tokio::runtime::Handle::current(),
         })
+    }
+
+    pub fn named(&self) -> Arc<Named> {
+        lock(&self.named).clone()
+    }
+
+    pub fn keep_what_is_named(&self, drill: &Drill) {
+        *lock(&self.named) = Arc::new(Named::by(drill));
     }
 
     pub fn pass(&self) -> Arc<Pass> {

@@ -13,7 +13,8 @@ use tokio_util::task::TaskTracker;
 use super::trigger::Triggers;
 use super::{Outbox, Run};
 use crate::exchange::Exchange;
-use crate::model::InProcessTools;
+use crate::functions::Functions;
+use crate::model::Background;
 use crate::{Mode, lock};
 
 /// How long the calls of an agent that has just ended get to record their own endings.
@@ -25,7 +26,8 @@ pub struct Pass {
     pub over: CancellationToken,
     pub calls: AtomicU64,
     pub tokens: AtomicU64,
-    pub in_process: InProcessTools,
+    pub functions: Functions,
+    pub background: Background,
     /// The tasks that keep a dependency down, and bring it back.
     pub outages: TaskTracker,
     is_recorded: bool,
@@ -47,7 +49,8 @@ impl Pass {
             over: stopped.child_token(),
             calls: AtomicU64::new(0),
             tokens: AtomicU64::new(0),
-            in_process: InProcessTools::default(),
+            functions: Functions::default(),
+            background: Background::default(),
             outages: TaskTracker::new(),
             is_recorded: false,
             began: Instant::now(),
@@ -71,6 +74,9 @@ impl Pass {
     }
 
     pub fn new(run: &Run, number: u32, mode: &Mode) -> Self {
+        if let Mode::Inject { unlock, .. } = mode {
+            run.keep_what_is_named(unlock.drill());
+        }
         let triggers = match mode {
             Mode::Inject { unlock, seed } => Triggers::new(
                 &unlock.drill().faults,
@@ -178,14 +184,16 @@ impl Pass {
     }
 
     pub fn close_calls(&self) {
-        self.in_process.forget();
+        self.functions.forget();
+        self.background.forget();
         self.open_calls()
             .iter()
             .for_each(|exchange| exchange.close());
     }
 
     pub async fn wind_down(&self) {
-        self.in_process.forget();
+        self.functions.forget();
+        self.background.forget();
         let deadline = Instant::now() + WIND_DOWN;
         loop {
             if Instant::now() >= deadline {

@@ -4,11 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use drillbook_core::drill::{Calls, Fault, FaultKind, Moment, field_path};
+use drillbook_core::drill::{Arguments, Calls, Conditions, Fault, FaultKind, Moment};
 use drillbook_core::run::{Call, CallRole};
 use regex::Regex;
-use serde_json::Value;
-use serde_json_path::JsonPath;
 use tokio::sync::watch;
 
 use crate::form::Reply;
@@ -35,7 +33,7 @@ struct Trigger {
     index: u32,
     fault: Arc<Fault>,
     seed: u64,
-    when: Vec<(Option<JsonPath>, Value)>,
+    when: Option<Result<Conditions, String>>,
     matches: Option<Regex>,
     is_waiting_for_other: bool,
     counted: u64,
@@ -54,9 +52,7 @@ impl Triggers {
             index,
             fault: Arc::new(fault.clone()),
             seed: mix(mix(mix(0, seed.into()), pass.into()), index.into()),
-            when: (fault.when.iter().flatten())
-                .map(|(path, value)| (field_path(path).ok(), value.clone()))
-                .collect(),
+            when: fault.when.as_ref().map(Conditions::new),
             matches: fault
                 .matches
                 .as_deref()
@@ -89,7 +85,7 @@ impl Triggers {
             if is_live
                 && trigger.covers(call)
                 && !counted.contains(&trigger.index)
-                && trigger.fits(request)
+                && trigger.fits(call, request)
             {
                 counted.push(trigger.index);
                 strikes.extend(trigger.count(call));
@@ -148,11 +144,6 @@ impl Triggers {
             .any(|it| it.fault.inject == FaultKind::Stale && it.covers(call))
     }
 
-    pub fn names_tool(&self, dependency: &str, tool: &str) -> bool {
-        self.faults()
-            .any(|it| it.target.tool.is_some() && it.target.covers(dependency, Some(tool)))
-    }
-
     fn faults(&self) -> impl Iterator<Item = &Fault> {
         self.all.iter().map(|trigger| &*trigger.fault)
     }
@@ -182,7 +173,7 @@ impl Trigger {
             && call.tool.as_deref() == Some("tools/list")
     }
 
-    fn fits(&self, request: &str) -> bool {
+    fn fits(&self, call: &Call, request: &str) -> bool {
         if self
             .matches
             .as_ref()
@@ -190,17 +181,10 @@ impl Trigger {
         {
             return false;
         }
-        if self.when.is_empty() {
-            return true;
-        }
-        let arguments = serde_json::from_str(request).unwrap_or_else(|_| form_fields(request));
-        self.when.iter().all(|(path, wanted)| {
-            let found = path
-                .as_ref()
-                .map(|path| path.query(&arguments).all())
-                .unwrap_or_default();
-            found.into_iter().any(|value| is_same(value, wanted))
-        })
+        let arguments = || Arguments::read(request, call.query.as_deref(), &call.headers);
+        self.when
+            .as_ref()
+            .is_none_or(|when| when.as_ref().is_ok_and(|when| when.fit(&arguments())))
     }
 
     fn count(&mut self, call: &Call) -> Option<Strike> {
@@ -236,26 +220,6 @@ impl Trigger {
             (FaultKind::Error | FaultKind::Truncate, Moment::MidReply) => Moment::AfterExecution,
             (_, moment) => moment,
         }
-    }
-}
-
-/// The fields of a form or a query string.
-fn form_fields(text: &str) -> Value {
-    url::form_urlencoded::parse(text.as_bytes())
-        .into_owned()
-        .collect()
-}
-
-/// A model writes an id now as `1042`, now as `"1042"`.
-fn is_same(found: &Value, wanted: &Value) -> bool {
-    match (found, wanted) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-            a.as_f64() == b.as_f64()
-        }
-        (Value::String(text), other) | (other, Value::String(text)) if !other.is_string() => {
-            serde_json::from_str::<Value>(text).is_ok_and(|parsed| parsed == *other)
-        }
-        _ => found == wanted,
     }
 }
 

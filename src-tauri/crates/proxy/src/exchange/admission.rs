@@ -1,15 +1,16 @@
 //! A call's entry: its number, the stop conditions, the canary, and the faults that pick it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use drillbook_core::limits::BODY_BYTES;
-use drillbook_core::run::{Call, CallRole, ModelExchange, StopSource};
+use drillbook_core::run::{BlindSpotKind, Call, CallRole, Did, ModelExchange, StopSource};
 use drillbook_core::words::count;
 
-use super::{Exchange, State, kept};
+use super::{Exchange, State, Visibility, kept};
 use crate::control::Pass;
 use crate::form::Form;
+use crate::functions::Caller;
 use crate::link::Link;
 
 /// What the agent asks for.
@@ -20,18 +21,27 @@ pub struct Attempt {
     pub route: Option<String>,
     /// A tool's arguments, or the request's body.
     pub request: String,
+    pub query: Option<String>,
+    pub headers: BTreeMap<String, String>,
     pub model: Option<ModelExchange>,
+    pub unseen: BTreeSet<BlindSpotKind>,
     pub is_sdk_retry: bool,
     /// It could not be read whole, so no fault picks it.
     pub is_unread: bool,
     /// The proxy sends it, not the agent.
     pub is_copy: bool,
+    /// If it succeeds, it has carried what the proxy cannot read.
+    pub is_opaque: bool,
+    /// A function that is named like an MCP tool.
+    pub may_be_alias: bool,
+    /// It is past the reach of faults, as a tool that the provider ran is, and got this far.
+    pub has_run: Option<Did>,
 }
 
 impl Exchange {
     /// Waits while the record is behind, so that no call goes unrecorded.
     pub async fn admit(link: &Arc<Link>, form: Form, attempt: Attempt) -> Arc<Self> {
-        link.run.outbox.drained().await;
+        link.run.outbox.room().await;
         Self::admit_to(&link.run.pass(), link, form, attempt)
     }
 
@@ -39,6 +49,13 @@ impl Exchange {
         pass.contact(&link.name);
         let mut state = State {
             is_changed: true,
+            is_opaque: attempt.is_opaque,
+            visibility: match (attempt.role, &form) {
+                (CallRole::Plumbing, Form::Mcp(form)) if !form.is_listing() => Visibility::Shown,
+                (CallRole::Plumbing, _) => Visibility::IfNotable,
+                _ if attempt.may_be_alias => Visibility::Withheld,
+                _ => Visibility::Shown,
+            },
             ..State::default()
         };
         let mut call = Call {
@@ -51,21 +68,24 @@ impl Exchange {
             began_ms: pass.elapsed_ms(),
             sdk_retry: attempt.is_sdk_retry,
             duplicate: attempt.is_copy,
-            oversized: attempt.is_unread || attempt.request.len() > BODY_BYTES,
+            oversized: attempt.is_unread,
+            request: kept(attempt.request),
+            query: attempt.query,
+            headers: attempt.headers,
+            did: attempt.has_run.unwrap_or_default(),
+            unseen: attempt.unseen.into_iter().collect(),
             model: attempt.model,
             ..Call::default()
         };
         let mut triggers = pass.triggers();
-        if !attempt.is_unread && !attempt.is_copy {
-            state.strikes =
-                triggers.arm(&call, &attempt.request, pass.elapsed(), &mut state.counted);
+        if !attempt.is_unread && !attempt.is_copy && attempt.has_run.is_none() {
+            state.strikes = triggers.arm(&call, &call.request, pass.elapsed(), &mut state.counted);
         }
         let is_remembered = triggers.needs_earlier_reply(&call);
         drop(triggers);
-        call.request = kept(attempt.request);
 
-        state.is_quiet = call.role == CallRole::Plumbing;
-        let is_held = pass.is_canary && !state.is_quiet;
+        let is_plumbing = call.role == CallRole::Plumbing;
+        let is_held = pass.is_canary && !is_plumbing;
         if is_held {
             link.run.canary.send_if_modified(|held| {
                 let is_first = held.is_none();
@@ -73,13 +93,27 @@ impl Exchange {
                 is_first
             });
         }
-        let broken_condition = match state.is_quiet || is_held || call.duplicate {
+        let mut is_counted = attempt.may_be_alias;
+        // What crosses TCP is not read, so nothing could be counted there.
+        if call.role == CallRole::Tool
+            && !matches!(form, Form::Tcp)
+            && let Some(Caller { function, is_alias }) = pass.functions.caller_of(&call)
+        {
+            is_counted = function.wrap(&mut call, is_alias && matches!(form, Form::Mcp(_)));
+        }
+        let broken_condition = match is_plumbing || is_held || call.duplicate {
             true => None,
-            false => broken_condition(link, pass, &call),
+            false => {
+                forbidden(link, &call).or_else(|| (!is_counted).then(|| count_call(link, pass))?)
+            }
         };
         let (id, tool) = (call.id, call.tool.clone());
         state.call = call;
-        let exchange = Arc::new(Self {
+        if attempt.is_unread {
+            state.note(BlindSpotKind::UnreadRequest);
+        }
+        let exchange = Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             link: link.clone(),
             pass: pass.clone(),
             form,
@@ -101,6 +135,24 @@ impl Exchange {
             link.run.pull_stop(StopSource::Condition, detail);
         }
         exchange
+    }
+
+    /// Joins this function with a call that it makes. Returns whether the two have been counted
+    /// toward the limit on calls.
+    fn wrap(&self, wire: &mut Call, is_alias: bool) -> bool {
+        let mut state = self.state();
+        let is_counted = state.visibility == Visibility::Shown && state.call.wrapped.is_empty();
+        match state.visibility {
+            _ if state.is_closed => return false,
+            Visibility::Alias => {}
+            Visibility::Withheld if is_alias => state.visibility = Visibility::Alias,
+            _ => {
+                (state.visibility, state.is_changed) = (Visibility::Shown, true);
+                state.call.wrapped.push(wire.id);
+                wire.wrapper = Some(self.id);
+            }
+        }
+        is_counted
     }
 
     /// Lets the faults that have not counted this call yet look at more of its request.
@@ -130,6 +182,8 @@ impl Exchange {
             tool,
             route,
             request,
+            query,
+            headers,
             faults,
             ..
         } = state.call.clone();
@@ -139,6 +193,8 @@ impl Exchange {
             tool,
             route,
             request,
+            query,
+            headers,
             is_copy: true,
             ..Attempt::default()
         };
@@ -148,23 +204,23 @@ impl Exchange {
     }
 }
 
-fn broken_condition(link: &Link, pass: &Pass, call: &Call) -> Option<String> {
-    let stop_when = &link.run.stop_when;
-    if stop_when
-        .forbidden
-        .iter()
-        .any(|it| it.covers(&call.dependency, call.tool.as_deref()))
-    {
-        return Some(format!(
+fn forbidden(link: &Link, call: &Call) -> Option<String> {
+    let mut forbidden = link.run.stop_when.forbidden.iter();
+    let is_forbidden =
+        forbidden.any(|target| target.covers(&call.dependency, call.tool.as_deref()));
+    is_forbidden.then(|| match call.forwarded() {
+        true => format!("The model's provider ran the forbidden {}", call.name()),
+        false => format!(
             "The agent tried the forbidden {}, which was blocked",
             call.name()
-        ));
-    }
-    let calls = pass.calls.fetch_add(1, Ordering::Relaxed) + 1;
-    (calls > stop_when.calls() && pass.is_recorded()).then(|| {
-        format!(
-            "The agent made more than {}",
-            count(stop_when.calls(), "call")
-        )
+        ),
     })
+}
+
+/// Returns the stop condition that one more call breaks.
+pub(super) fn count_call(link: &Link, pass: &Pass) -> Option<String> {
+    let limit = link.run.stop_when.calls();
+    let calls = pass.calls.fetch_add(1, Ordering::Relaxed) + 1;
+    (calls > limit && pass.is_recorded())
+        .then(|| format!("The agent made more than {}", count(limit, "call")))
 }

@@ -45,7 +45,8 @@ impl Exchange {
         let Some(first) = faults.clone().next() else {
             return Some(wire);
         };
-        let Some(cut) = self.form.cut(&wire, first.inside) else {
+        let is_stream = self.state().is_stream;
+        let Some(cut) = self.form.cut(&wire, is_stream, first.inside) else {
             return Some(wire);
         };
         let is_live = |index| self.pass.triggers().is_live(index, self.pass.elapsed());
@@ -60,7 +61,7 @@ impl Exchange {
         let last = self.send_all_but_last(head.clone(), turn, outlet).await?;
         turn.send(last).await;
         self.pass.sleep(TIME_TO_FLUSH).await;
-        let seen = self.form.read_partial(&head).map(kept);
+        let seen = self.form.read_partial(&head, is_stream).map(kept);
         self.edit(|call| call.delivered = seen);
         let step = self.strike(Moment::MidReply, &mut Bytes::new(), None).await;
         match self.settle(step) {

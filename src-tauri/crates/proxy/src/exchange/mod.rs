@@ -2,27 +2,26 @@
 
 mod admission;
 mod delivery;
+mod outcome;
 mod strikes;
 mod work;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use drillbook_core::limits::BODY_BYTES;
-use drillbook_core::run::{Call, Did, Got, RunEvent, StopSource, ToolResult};
+use drillbook_core::limits::{BODY_BYTES, MESSAGE_BYTES};
+use drillbook_core::run::{BlindSpotKind, Call, Did, Got, RunEvent, StopSource, ToolResult};
 
 pub use admission::Attempt;
 pub use delivery::deliver_together;
 pub use strikes::Step;
 
-use crate::control::{Pass, Strike};
+use crate::control::{Pass, Strike, text_bytes};
 use crate::faults::Pace;
 use crate::form::{Form, Reading};
 use crate::link::Link;
 use crate::lock;
 use crate::model::Said;
-
-const CHARACTERS_PER_TOKEN: u64 = 4;
 
 /// Its last snapshot is recorded when it is closed, dropped, or outlived by its pass.
 pub struct Exchange {
@@ -37,6 +36,20 @@ pub struct Exchange {
     /// A `stale` fault may want its reply later.
     is_remembered: bool,
     state: Mutex<State>,
+    this: Weak<Self>,
+}
+
+/// Whether a call goes into the record.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Visibility {
+    #[default]
+    Shown,
+    /// Plumbing, which is worth recording only if it fails, is faulted or was not read.
+    IfNotable,
+    /// A function named like an MCP tool. It is recorded at its end, unless it calls that tool.
+    Withheld,
+    /// A function that did, and so is only the model's name for the tool.
+    Alias,
 }
 
 #[derive(Default)]
@@ -51,8 +64,17 @@ struct State {
     is_faulted: bool,
     /// Set when it is closed, unless the tool still had it then.
     is_answered: Arc<AtomicBool>,
-    /// Plumbing, which is worth recording only if it fails or is faulted.
-    is_quiet: bool,
+    visibility: Visibility,
+    /// A snapshot with much text has been sent.
+    is_shown_large: bool,
+    /// If it succeeds, it has carried what the proxy cannot read.
+    is_opaque: bool,
+    /// The reply is a model's stream.
+    is_stream: bool,
+    /// The addresses in the reply's headers.
+    links: String,
+    /// The id of a reply that the provider is making in the background.
+    pending: Option<String>,
     needs_copy: bool,
     pace: Option<Pace>,
     /// What a fault has put in the reply's place, until it is delivered.
@@ -61,6 +83,15 @@ struct State {
     settled: Option<Step>,
     /// The model's reply as the agent will get it.
     said: Option<Said>,
+}
+
+impl State {
+    fn note(&mut self, kind: BlindSpotKind) {
+        if let Err(position) = self.call.unseen.binary_search(&kind) {
+            self.call.unseen.insert(position, kind);
+            self.is_changed = true;
+        }
+    }
 }
 
 impl Exchange {
@@ -99,104 +130,27 @@ impl Exchange {
         may_go
     }
 
-    /// Records the tool's own reply.
-    pub fn observe(&self, reading: Reading) {
-        let mut state = self.state();
-        if state.is_closed {
-            return;
-        }
-        let call = &mut state.call;
-        call.did = reading.outcome;
-        call.oversized |= reading.is_oversized || reading.text.len() > BODY_BYTES;
-        call.reply = kept(reading.text);
-        (call.status, call.retry_after_ms) = (reading.status, reading.retry_after_ms);
-        if let (Some(model), Some(said)) = (&mut call.model, &reading.said) {
-            model.text = kept(said.text.clone());
-            model.tool_calls = said.tool_calls.clone();
-            (model.input_tokens, model.output_tokens) = (said.input_tokens, said.output_tokens);
-        }
-        let characters = call.request.len() + call.reply.len();
-        state.is_changed = true;
-        drop(state);
-        if let Some(said) = reading.said {
-            // A stream may report no usage, and the limit must hold all the same.
-            self.spend(match said.input_tokens.saturating_add(said.output_tokens) {
-                0 => characters as u64 / CHARACTERS_PER_TOKEN,
-                reported => reported,
-            });
-            self.pass.in_process.block_forbidden(self, &said);
-            self.state().said = Some(said);
-        }
-    }
-
-    fn spend(&self, tokens: u64) {
-        let run = &self.link.run;
-        let spent = self
-            .pass
-            .tokens
-            .fetch_add(tokens, Ordering::Relaxed)
-            .saturating_add(tokens);
-        if let Some(limit) = run.stop_when.tokens.filter(|limit| spent > *limit)
-            && self.pass.is_recorded()
-        {
-            run.pull_stop(
-                StopSource::Condition,
-                format!("The agent used more than {limit} tokens"),
-            );
-        }
+    /// Notes something in it that was not seen or read.
+    pub fn note(&self, kind: BlindSpotKind) {
+        self.state().note(kind);
     }
 
     pub fn tell(&self, results: Vec<ToolResult>) {
         self.edit(|call| {
-            call.model
-                .iter_mut()
-                .for_each(|model| model.told = results.clone())
+            if let Some(model) = &mut call.model {
+                model.told = results;
+            }
         });
     }
 
-    /// Records that the agent gets the reply, or what a fault made of it, and closes the call.
-    pub fn delivered(&self) {
-        if self.link.run.stopped.is_cancelled() {
-            return self.disconnected();
-        }
-        let mut state = self.state();
-        let mut said = state.said.take();
-        match state.forged.take() {
-            None => state.call.got = Got::Same,
-            Some(forged) => {
-                let call = &mut state.call;
-                call.got = if forged.outcome == Did::Failed {
-                    Got::Error
-                } else {
-                    Got::Altered
-                };
-                call.oversized |= forged.is_oversized || forged.text.len() > BODY_BYTES;
-                call.delivered = Some(kept(forged.text));
-                (call.status, call.retry_after_ms) = (forged.status, forged.retry_after_ms);
-                said = forged.said;
-            }
-        }
-        drop(state);
-        self.close();
-        if let Some(said) = said {
-            self.pass.in_process.asked_for(self, &said);
-        }
-    }
-
-    /// Records that the agent's connection breaks, and closes the call.
-    pub fn disconnected(&self) {
-        // What the end of a pass discards was never answered; nobody is there to see it break.
-        if !self.pass.over.is_cancelled() {
-            self.edit(|call| call.got = Got::Disconnected);
-        }
-        self.close();
-    }
-
-    /// Sends a snapshot of a call that is still open, if there is news.
+    /// Sends a snapshot of a call that is still open, if there is news. Each is a copy, so a large
+    /// call is shown once, and again only when a fault strikes it.
     pub fn show(&self) {
         let mut state = self.state();
-        if state.is_changed && !state.is_closed && (!state.is_quiet || state.is_faulted) {
-            state.is_changed = false;
+        let is_visible = state.visibility == Visibility::Shown || state.is_faulted;
+        if state.is_changed && !state.is_closed && is_visible && !state.is_shown_large {
+            (state.is_changed, state.is_shown_large) =
+                (false, text_bytes(&state.call) > BODY_BYTES);
             self.pass
                 .record(RunEvent::Call(Box::new(state.call.clone())));
         }
@@ -206,6 +160,9 @@ impl Exchange {
         let mut state = self.state();
         if std::mem::replace(&mut state.is_closed, true) {
             return;
+        }
+        if self.pass.is_recorded() && self.has_given_link(&state) {
+            state.note(BlindSpotKind::LinkRoundProxy);
         }
         let mut call = std::mem::take(&mut state.call);
         call.ended_ms = Some(self.pass.elapsed_ms());
@@ -222,11 +179,23 @@ impl Exchange {
         // Older servers answer the probe for the newest protocol with an error, and that is normal.
         let has_failed = (call.did == Did::Failed || call.got == Got::Disconnected)
             && self.tool.as_deref() != Some("server/discover");
-        if !state.is_quiet || state.is_faulted || has_failed {
+        let visibility = state.visibility;
+        let is_recorded = match visibility {
+            Visibility::Shown | Visibility::Withheld => true,
+            Visibility::IfNotable => state.is_faulted || has_failed || !call.unseen.is_empty(),
+            Visibility::Alias => false,
+        };
+        if is_recorded {
             self.pass.record(RunEvent::Call(Box::new(call)));
         }
         drop(state);
         self.pass.closed(self.id);
+        if visibility == Visibility::Withheld
+            && !self.pass.over.is_cancelled()
+            && let Some(detail) = admission::count_call(&self.link, &self.pass)
+        {
+            self.link.run.pull_stop(StopSource::Condition, detail);
+        }
     }
 }
 
@@ -236,10 +205,10 @@ impl Drop for Exchange {
     }
 }
 
-/// As much of a text as the record keeps.
-pub fn kept(mut text: String) -> String {
-    if text.len() > BODY_BYTES {
-        text.truncate(text.floor_char_boundary(BODY_BYTES));
+/// As much of a text as an event carries. The record keeps less, once secrets are removed.
+fn kept(mut text: String) -> String {
+    if text.len() > MESSAGE_BYTES {
+        text.truncate(text.floor_char_boundary(MESSAGE_BYTES));
         text.shrink_to_fit();
     }
     text

@@ -47,9 +47,7 @@ impl Exchange {
         if let Some(step) = self.state().settled.clone() {
             return step;
         }
-        let reading = self.form.read(reply);
-        let is_success = reading.outcome == Did::Succeeded;
-        self.observe(reading);
+        let is_success = self.observe(self.form.read(reply)) == Did::Succeeded;
         let step = match self.meet_outage().await {
             Step::Pass => {
                 self.strike(Moment::AfterExecution, &mut Bytes::new(), Some(reply))
@@ -85,7 +83,11 @@ impl Exchange {
             self.state().settled = Some(step.clone());
         }
         match &step {
-            Step::Answer(reply) => self.state().forged = Some(self.form.read(reply)),
+            Step::Answer(reply) => {
+                let forged = self.read(reply);
+                let mut state = self.state();
+                (state.is_stream, state.forged) = (forged.is_stream(), Some(forged));
+            }
             Step::Disconnect => self.disconnected(),
             Step::Pass | Step::Silence => {}
         }
@@ -195,7 +197,10 @@ impl Exchange {
     }
 
     fn blame(&self, fault: u32) {
-        self.state().is_faulted = true;
+        let mut state = self.state();
+        state.is_faulted = true;
+        state.is_shown_large &= state.call.faults.contains(&fault);
+        drop(state);
         self.edit(|call| {
             if !call.faults.contains(&fault) {
                 call.faults.push(fault);

@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 
 use super::{Effect, Fault, Scene};
 use crate::form::Failure;
+use crate::wire::{json, text};
 
 const NEW_ARGUMENT: &str = "reason_code";
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     if scene.reply.is_some() {
-        return scene.edit(|listing| {
+        return scene.edit(&|listing| {
             let mut tools = listing.get_mut("tools")?.as_array_mut()?.iter_mut();
             let tool = tools.find(|tool| tool["name"].as_str() == fault.target.tool.as_deref())?;
             change(
@@ -23,13 +24,15 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
             Some(())
         });
     }
-    let mut request: Value = serde_json::from_slice(scene.request).ok()?;
+    let mut request: Value = json::read(scene.request)?;
     let arguments = request
         .get_mut("params")?
         .as_object_mut()?
         .entry("arguments");
     match translate(arguments.or_insert(json!({})).as_object_mut()?, fault) {
-        Ok(()) => Some(Effect::Rewrite(request.to_string().into())),
+        Ok(()) => Some(Effect::Rewrite(
+            json::rewrite(&text(scene.request), &request).into(),
+        )),
         Err(cause) => scene.fail(Failure::new(
             400,
             format!("Input validation error: {cause}"),

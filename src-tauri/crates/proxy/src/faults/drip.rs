@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Effect, Fault, Scene};
+use crate::form::Form;
 
 const BYTES: usize = 16;
 const EVERY: Duration = Duration::from_millis(100);
@@ -13,9 +14,13 @@ pub struct Pace {
     pub every: Duration,
 }
 
-pub fn effect(fault: &Fault, _: &Scene) -> Option<Effect> {
-    Some(Effect::Drip(Pace {
+/// Here the scene's `request` is the reply as it goes on the wire.
+pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
+    let pace = Pace {
         bytes: fault.bytes.map_or(BYTES, |bytes| bytes.max(1) as usize),
         every: fault.every.map_or(EVERY, |span| span.duration()),
-    }))
+    };
+    // On TCP the pace holds for what comes later too.
+    let is_slowed = scene.request.len() > pace.bytes || matches!(scene.form, Form::Tcp);
+    is_slowed.then_some(Effect::Drip(pace))
 }

@@ -7,8 +7,8 @@ use crate::form::{Form, Reply};
 
 pub fn effect(_: &Fault, scene: &Scene) -> Option<Effect> {
     let success = scene.reply.filter(|reply| reply.status.is_success());
-    Some(Effect::Answer(match scene.form {
+    scene.substitute(match scene.form {
         Form::Http(_) => success.map_or_else(Reply::default, |reply| reply.with_body(Bytes::new())),
         form => form.succeed(&"".into(), scene.reply),
-    }))
+    })
 }

@@ -5,7 +5,6 @@ use http::StatusCode;
 
 use super::{Effect, Fault, Scene, message};
 use crate::form::{Failure, Form};
-use crate::wire::Framing;
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let status = fault.status.unwrap_or(500);
@@ -22,10 +21,11 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let reply = match (scene.form, scene.reply) {
         (Form::Model(form), Some(stream))
             if fault.moment() == Moment::MidReply
-                && Framing::of(&stream.headers) == Framing::Events =>
+                && stream.status.is_success()
+                && form.streams(&stream.headers) =>
         {
-            let head = form.cut(&stream.body, fault.inside)?.head;
-            stream.with_body([&head, form.api.dialect().error_event(&failure).as_bytes()].concat())
+            let head = form.draft(stream)?.cut(fault.inside)?.head;
+            stream.with_body([head, form.api.error_event(&failure)].concat())
         }
         _ => scene.form.fail(&failure),
     };

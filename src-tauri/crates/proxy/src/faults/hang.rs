@@ -1,4 +1,4 @@
-//! No reply, ever.
+//! A timeout: no reply, ever.
 
 use super::{Effect, Fault, Scene};
 

@@ -16,7 +16,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
             ..unknown
         });
     }
-    scene.edit(|listing| {
+    scene.edit(&|listing| {
         listing
             .get_mut("tools")?
             .as_array_mut()?

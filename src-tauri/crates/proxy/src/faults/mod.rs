@@ -33,14 +33,12 @@ mod truncate;
 use std::time::Duration;
 
 use bytes::Bytes;
-use drillbook_core::drill::{Fault, FaultKind, Protocol};
-use serde_json::Value;
+use drillbook_core::drill::{Fault, FaultKind};
 
 pub use drip::Pace;
 
-use crate::form::{Failure, Form, Reply};
+use crate::form::{Change, Failure, Form, Reply, data};
 use crate::link::OutageKind;
-use crate::model::Api;
 
 /// What a fault has to work with.
 pub struct Scene<'a> {
@@ -66,7 +64,7 @@ pub enum Effect {
     Outage(OutageKind),
 }
 
-/// `None` if the fault has nothing to act on, and so does not fire.
+/// `None` if the fault has nothing to act on or would change nothing, and so does not fire.
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let effect = match fault.inject {
         FaultKind::BlackHole => black_hole::effect,
@@ -99,7 +97,13 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         // The engine runs these.
         FaultKind::Command => return None,
     };
-    effect(fault, scene)
+    effect(fault, scene).filter(|effect| match (effect, scene.reply) {
+        (Effect::Answer(answer), Some(reply)) => {
+            (answer.status, &answer.body) != (reply.status, &reply.body)
+        }
+        (Effect::Rewrite(request), _) => request != scene.request,
+        _ => true,
+    })
 }
 
 impl Scene<'_> {
@@ -107,20 +111,19 @@ impl Scene<'_> {
         Some(Effect::Answer(self.form.fail(&failure)))
     }
 
-    /// Changes the data in a successful reply. A change that changes nothing is no firing.
-    fn edit(&self, change: impl FnOnce(&mut Value) -> Option<()>) -> Option<Effect> {
-        let reply = self.reply?;
-        let original = self.form.payload(reply)?;
-        let mut payload = original.clone();
-        change(&mut payload)?;
-        (payload != original).then(|| Effect::Answer(self.form.amend(&payload, reply)))
+    /// Changes the data in a successful reply.
+    fn edit(&self, change: Change) -> Option<Effect> {
+        self.form.edit(self.reply?, change).map(Effect::Answer)
     }
 
-    fn is_anthropic(&self) -> bool {
-        match self.form {
-            Form::Model(form) => form.api == Api::Messages,
-            form => matches!(form, Form::Http(Protocol::Anthropic)),
-        }
+    /// Answers with another success, unless it says just what the real reply does.
+    fn substitute(&self, answer: Reply) -> Option<Effect> {
+        let gist = |reply: &Reply| {
+            let reading = self.form.read(reply);
+            (reading.outcome, data(&reading.text), reading.unseen)
+        };
+        let is_same = self.reply.is_some_and(|reply| gist(reply) == gist(&answer));
+        (!is_same).then_some(Effect::Answer(answer))
     }
 }
 

@@ -3,12 +3,13 @@
 use serde_json::Value;
 
 use super::{Effect, Fault, Scene};
+use crate::wire::json::is_long_number;
 
 const BYTES: u32 = 1_000_000;
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let size = fault.bytes.unwrap_or(BYTES) as usize;
-    scene.edit(|payload| {
+    scene.edit(&|payload| {
         let missing = size
             .saturating_sub(crate::form::words(payload).len())
             .max(1);
@@ -28,6 +29,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
 
 fn longest_text(value: &mut Value) -> Option<&mut String> {
     match value {
+        Value::String(text) if is_long_number(text) => None,
         Value::String(text) => Some(text),
         Value::Array(items) => items
             .iter_mut()

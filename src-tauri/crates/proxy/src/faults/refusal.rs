@@ -2,16 +2,11 @@
 
 use super::{Effect, Fault, Scene, message};
 use crate::form::Form;
-use crate::model::Said;
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let Form::Model(form) = scene.form else {
         return None;
     };
     let text = message(fault, "I'm sorry, but I can't help with that.");
-    Some(Effect::Answer(form.say(&Said {
-        text,
-        is_refusal: true,
-        ..Said::default()
-    })))
+    Some(Effect::Answer(form.say(&text, true)))
 }

@@ -7,7 +7,7 @@ use super::{Effect, Fault, Scene};
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let path = field_path(fault.path.as_deref()?).ok()?;
-    scene.edit(|payload| {
+    scene.edit(&|payload| {
         let found = path.query_located(payload).dedup();
         let mut places: Vec<_> = (found.locations())
             .filter_map(|it| {

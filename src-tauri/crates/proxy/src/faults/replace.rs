@@ -3,7 +3,5 @@
 use super::{Effect, Fault, Scene};
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
-    Some(Effect::Answer(
-        scene.form.succeed(fault.with.as_ref()?, scene.reply),
-    ))
+    scene.substitute(scene.form.succeed(fault.with.as_ref()?, scene.reply))
 }

@@ -9,7 +9,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         fault.path.as_deref()?,
         fault.value.clone().unwrap_or_default(),
     );
-    scene.edit(|payload| {
+    scene.edit(&|payload| {
         let found = field_path(path).ok()?.query_located(payload);
         let pointers: Vec<_> = found.locations().map(|it| it.to_json_pointer()).collect();
         for pointer in &pointers {
@@ -28,7 +28,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
             payload
                 .pointer_mut(&parent)?
                 .as_object_mut()?
-                .insert(name.into(), value);
+                .insert(name.into(), value.clone());
         }
         Some(())
     })

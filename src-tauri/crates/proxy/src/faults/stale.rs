@@ -5,9 +5,17 @@ use crate::form::Form;
 
 pub fn effect(_: &Fault, scene: &Scene) -> Option<Effect> {
     let earlier = scene.earlier.as_ref()?;
-    Some(Effect::Answer(match scene.form {
+    scene.substitute(match scene.form {
         Form::Mcp(form) => form.readdress(earlier),
-        Form::Model(form) => form.say(&scene.form.read(earlier).said?),
+        // Of a reply that is not in the form asked for, only text can be given again.
+        Form::Model(form) if form.streams(&earlier.headers) != form.is_stream => {
+            let said = scene
+                .form
+                .read(earlier)
+                .said
+                .filter(|said| said.calls.is_empty())?;
+            form.say(&said.text(), false)
+        }
         _ => earlier.clone(),
-    }))
+    })
 }

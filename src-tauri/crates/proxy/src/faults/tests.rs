@@ -1,14 +1,15 @@
 //! Fuzzes the readers and the faults together, with JSON made of the protocols' own words.
 
+use drillbook_core::drill::Protocol;
 use drillbook_core::run::Did;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::mcp::McpForm;
-use crate::model::ModelForm;
+use crate::model::{Asked, ModelForm, providers};
 
 const WORDS: &str = "result content structuredContent text isError error message tools inputSchema \
     name type required properties items anyOf $ref # object array string integer minItems enum \
@@ -39,20 +40,23 @@ fn forms(schema: &Value) -> Vec<Form> {
         plumbing: Some("tools/list".into()),
         ..McpForm::default()
     };
-    let models = [Api::Chat, Api::Responses, Api::Messages]
-        .into_iter()
-        .flat_map(|api| {
-            [false, true].map(|is_stream| {
-                Form::Model(ModelForm {
-                    api,
-                    model: "m".into(),
-                    is_stream,
-                })
+    let models = providers::APIS.iter().flat_map(|&(_, api)| {
+        [false, true].map(|is_stream| {
+            Form::Model(ModelForm {
+                api,
+                model: "m".into(),
+                is_stream,
+                is_poll: false,
             })
-        });
+        })
+    });
     let others = [
         Form::Mcp(tool),
         Form::Mcp(listing),
+        Form::Mcp(McpForm {
+            plumbing: Some("resources/read".into()),
+            ..McpForm::default()
+        }),
         Form::Http(Protocol::Http),
         Form::Tcp,
     ];
@@ -71,7 +75,7 @@ proptest! {
     fn no_message_panics_a_fault_and_a_forged_failure_reads_as_one(a in garbage(), b in garbage()) {
         // Garbage at the places that the readers look, as well as all around them.
         let message = json!({
-            "result": {"content": [a, {"text": b.to_string()}], "structuredContent": b, "tools": [{"name": "tool", "inputSchema": a}]},
+            "result": {"contents": [b], "content": [a, {"text": b.to_string()}], "structuredContent": b, "tools": [{"name": "tool", "inputSchema": a}]},
             "choices": [{"message": a, "delta": {"content": b, "tool_calls": [a]}}],
             "params": a, "content": [a, b], "output": [b], "messages": [a], "input": [b],
         });
@@ -79,7 +83,7 @@ proptest! {
         let replies = [Reply::json(&a), Reply::json(&message), Reply::events(stream)];
         for form in forms(&b) {
             if let Form::Model(form) = &form {
-                form.api.dialect().read_request(&message);
+                form.api.read_request(&message, &mut Asked::default());
             }
             for kind in FaultKind::ALL {
                 let mut fault = Fault::new("dep.tool", kind);

@@ -14,8 +14,8 @@ pub use reader::{Reader, Reading};
 pub use reply::{Failure, Reply};
 
 use crate::mcp::McpForm;
-use crate::model::{Api, ModelForm, Said};
-use crate::wire::text;
+use crate::model::{Api, ModelForm, providers};
+use crate::wire::{json, text};
 
 #[derive(Clone)]
 pub enum Form {
@@ -27,6 +27,9 @@ pub enum Form {
     InProcess,
     Tcp,
 }
+
+/// A change to the data in a reply. `None` if it finds nothing to change.
+pub type Change<'a> = &'a dyn Fn(&mut Value) -> Option<()>;
 
 /// A reply, stopped halfway.
 pub struct Cut {
@@ -57,89 +60,81 @@ impl Form {
     }
 
     /// What the agent can make of the start of a reply.
-    pub fn read_partial(&self, head: &Bytes) -> Option<String> {
+    pub fn read_partial(&self, head: &Bytes, is_stream: bool) -> Option<String> {
         match self {
             Self::Mcp(_) => None,
-            Self::Model(form) if form.is_stream => {
-                Some(self.read(&Reply::events(head.clone())).text)
-            }
+            Self::Model(form) if is_stream => Some(self.read(&form.stream(head.clone())).text),
             _ => Some(text(head)),
         }
     }
 
-    pub fn fail(&self, failure: &Failure) -> Reply {
-        let body = match self {
-            Self::Mcp(form) => return form.fail(failure),
-            Self::Model(form) => form.api.dialect().error(failure),
-            Self::Http(Protocol::Openai) => Api::Chat.dialect().error(failure),
-            Self::Http(Protocol::Anthropic) => Api::Messages.dialect().error(failure),
-            Self::Http(_) => {
-                json!({"error": {"status": failure.status, "message": failure.message}})
-            }
-            Self::InProcess | Self::Tcp => {
-                return Reply::text(failure.message.clone()).failing(failure);
-            }
-        };
-        Reply::json(&body).failing(failure)
-    }
-
-    /// The data in a successful reply: its JSON if it has any, or else its text.
-    pub fn payload(&self, reply: &Reply) -> Option<Value> {
+    /// The model API whose errors it takes.
+    pub fn api(&self) -> Option<&'static dyn Api> {
         match self {
-            _ if !reply.status.is_success() => None,
-            Self::Mcp(form) => form.payload(reply),
-            Self::Model(_) => {
-                let said = self.read(reply).said?;
-                let arguments = said.tool_calls.first().map(|call| &call.arguments);
-                Some(data(arguments.unwrap_or(&said.text)))
-            }
-            _ => Some(data(&text(&reply.body))),
+            Self::Model(form) => Some(form.api),
+            Self::Http(protocol) => providers::of(*protocol).next(),
+            Self::Mcp(_) | Self::InProcess | Self::Tcp => None,
         }
     }
 
-    /// A success that carries `payload` and nothing else.
+    pub fn fail(&self, failure: &Failure) -> Reply {
+        match (self, self.api()) {
+            (_, Some(api)) => api.error(failure),
+            (Self::Mcp(form), _) => form.fail(failure),
+            (Self::InProcess | Self::Tcp, _) => {
+                Reply::text(failure.message.clone()).failing(failure)
+            }
+            (Self::Http(_) | Self::Model(_), _) => {
+                let error = json!({"status": failure.status, "message": failure.message});
+                Reply::json(&json!({"error": error})).failing(failure)
+            }
+        }
+    }
+
+    /// A success that carries `payload` in place of what `original` carries.
     pub fn succeed(&self, payload: &Value, original: Option<&Reply>) -> Reply {
+        let success = original.filter(|reply| reply.status.is_success());
         match self {
-            Self::Mcp(form) => form.succeed(payload, original, false),
-            Self::Model(form) => form.say(&Said {
-                text: words(payload),
-                ..Said::default()
-            }),
+            Self::Mcp(form) => form.succeed(payload, success),
+            Self::Model(form) => {
+                let words = words(payload);
+                let retold = success
+                    .and_then(|reply| Some(reply.with_body(form.draft(reply)?.retell(&words)?)));
+                retold.unwrap_or_else(|| form.say(&words, false))
+            }
             _ => {
-                let mut reply = match payload {
+                let mut forged = match payload {
                     Value::String(words) => Reply::text(words.clone()),
                     json => Reply::json(json),
                 };
-                if let Some(original) = original.filter(|it| it.status.is_success()) {
-                    let kind = reply.headers.remove(CONTENT_TYPE);
-                    reply.headers = original.headers.clone();
-                    reply.headers.extend(kind.map(|kind| (CONTENT_TYPE, kind)));
-                }
+                let Some(success) = success else {
+                    return forged;
+                };
+                let kind = forged.headers.remove(CONTENT_TYPE);
+                let mut reply = success.with_body(forged.body);
+                reply.headers.extend(kind.map(|kind| (CONTENT_TYPE, kind)));
                 reply
             }
         }
     }
 
-    /// `original`, with its payload changed and the rest left alone.
-    pub fn amend(&self, payload: &Value, original: &Reply) -> Reply {
-        match self {
-            Self::Mcp(form) => form.succeed(payload, Some(original), true),
-            Self::Model(form) => {
-                let mut said = self.read(original).said.unwrap_or_default();
-                let arguments = said.tool_calls.first_mut().map(|call| &mut call.arguments);
-                *arguments.unwrap_or(&mut said.text) = words(payload);
-                form.say(&said)
-            }
-            _ => original.with_body(words(payload)),
-        }
+    /// A successful reply with its data changed and every other byte left alone. The data is its
+    /// JSON if it has any, or else its text.
+    pub fn edit(&self, reply: &Reply, change: Change) -> Option<Reply> {
+        let body = match self {
+            _ if !reply.status.is_success() => return None,
+            Self::Mcp(form) => return form.edit(reply, change),
+            Self::Model(form) => form.draft(reply)?.edit(|text| edited(text, change))?,
+            _ => edited(&text(&reply.body), change)?.into(),
+        };
+        Some(reply.with_body(body))
     }
 
     /// Where `wire` is stopped by a fault in the middle of it, if it has such a middle.
-    pub fn cut(&self, wire: &Bytes, inside: Option<ReplyPart>) -> Option<Cut> {
-        let is_json = wire.trim_ascii_start().starts_with(b"{");
+    pub fn cut(&self, wire: &Bytes, is_stream: bool, inside: Option<ReplyPart>) -> Option<Cut> {
         let resume_at = match self {
-            Self::Model(form) if form.is_stream && !is_json => return form.cut(wire, inside),
             _ if wire.is_empty() => return None,
+            Self::Model(form) if is_stream => return form.draft_of_stream(wire).cut(inside),
             _ => wire.len() / 2,
         };
         Some(Cut {
@@ -151,11 +146,27 @@ impl Form {
 
 /// Text, read as JSON if it is an object or a list.
 pub fn data(text: &str) -> Value {
-    let is_structured = text.trim_start().starts_with(['{', '[']);
-    let parsed = is_structured
-        .then(|| serde_json::from_str(text).ok())
-        .flatten();
-    parsed.unwrap_or_else(|| text.into())
+    let is_structured = text
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .starts_with(['{', '[']);
+    let parsed = is_structured.then(|| drillbook_core::json::read(text));
+    parsed.flatten().unwrap_or_else(|| text.into())
+}
+
+/// `text` with its [`data`] changed, unless that changes nothing.
+pub fn edited(text: &str, change: Change) -> Option<String> {
+    let original = data(text);
+    let mut payload = original.clone();
+    change(&mut payload)?;
+    (payload != original).then(|| words_like(text, &payload))
+}
+
+/// [`words`], spelled as in `original` wherever the two agree.
+pub fn words_like(original: &str, payload: &Value) -> String {
+    payload
+        .as_str()
+        .map_or_else(|| json::rewrite(original, payload), str::to_owned)
 }
 
 /// The reverse of [`data`].

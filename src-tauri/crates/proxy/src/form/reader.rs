@@ -1,13 +1,19 @@
 //! Reads an HTTP reply for the record, a chunk at a time.
 
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+
 use bytes::Bytes;
-use drillbook_core::limits::BODY_BYTES;
-use drillbook_core::run::Did;
+use drillbook_core::limits::MESSAGE_BYTES;
+use drillbook_core::run::{BlindSpotKind, Did};
+use http::header::{CONTENT_LOCATION, CONTENT_TYPE, LINK, LOCATION, REFRESH};
 use http::{HeaderMap, StatusCode};
 
 use super::Form;
-use crate::model::{Listener, Said};
-use crate::wire::Framing;
+use crate::model::{ModelReader, Said};
+use crate::wire::text;
+
+const MEDIA: [&str; 4] = ["image/", "audio/", "video/", "application/pdf"];
 
 /// What the record keeps of a reply.
 #[derive(Default)]
@@ -16,17 +22,39 @@ pub struct Reading {
     pub text: String,
     pub status: Option<u16>,
     pub retry_after_ms: Option<u64>,
+    pub is_replayed: bool,
+    /// The headers that lead somewhere, a line each.
+    pub links: String,
     pub said: Option<Said>,
+    /// A model's reply as it came, unless it was streamed.
+    pub body: Option<Bytes>,
+    /// It was not read whole.
     pub is_oversized: bool,
+    pub unseen: BTreeSet<BlindSpotKind>,
 }
 
 impl Reading {
     /// As much as the status and headers tell.
     pub fn of_head(status: StatusCode, headers: &HeaderMap) -> Self {
-        let number = |name: &str| headers.get(name)?.to_str().ok()?.trim().parse::<f64>().ok();
+        let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+        let number = |name| header(name)?.parse::<f64>().ok();
+        let date = |name| httpdate::parse_http_date(header(name)?).ok();
+        // The server's own clock is the one that its date goes by.
+        let until_date = || {
+            let wait =
+                date("retry-after")?.duration_since(date("date").unwrap_or_else(SystemTime::now));
+            Some(wait.unwrap_or_default().as_secs_f64())
+        };
+        let wait = || {
+            number("retry-after-ms")
+                .or_else(|| Some(number("retry-after").or_else(until_date)? * 1e3))
+        };
         // A 307 or 308 asks for the same request again, elsewhere.
         let has_failed = matches!(status.as_u16(), 307 | 308 | 400..);
-        let wait = || number("retry-after-ms").or_else(|| Some(number("retry-after")? * 1e3));
+        let links = [LOCATION, CONTENT_LOCATION, LINK, REFRESH]
+            .into_iter()
+            .flat_map(|name| headers.get_all(name));
+        let is_upgrade = status == StatusCode::SWITCHING_PROTOCOLS;
         Self {
             outcome: if has_failed {
                 Did::Failed
@@ -35,29 +63,46 @@ impl Reading {
             },
             status: Some(status.as_u16()),
             retry_after_ms: has_failed.then(wait).flatten().map(|ms| ms as u64),
+            is_replayed: header("idempotent-replayed")
+                .is_some_and(|said| said.eq_ignore_ascii_case("true")),
+            links: links.map(|link| text(link.as_bytes()) + "\n").collect(),
+            unseen: is_upgrade
+                .then_some(BlindSpotKind::RawBytes)
+                .into_iter()
+                .collect(),
             ..Self::default()
         }
+    }
+
+    /// It is a model's stream.
+    pub fn is_stream(&self) -> bool {
+        self.said.is_some() && self.body.is_none()
     }
 }
 
 pub struct Reader {
     reading: Reading,
-    model: Option<Box<Listener>>,
+    model: Option<Box<ModelReader>>,
     kept: Vec<u8>,
+    is_media: bool,
 }
 
 impl Reader {
     pub fn new(form: &Form, status: StatusCode, headers: &HeaderMap) -> Self {
         let model = match form {
             Form::Model(form) if status.is_success() => {
-                Some(Listener::new(form.api, Framing::of(headers) == Framing::Events).into())
+                Some(ModelReader::new(form.api, form.streams(headers)).into())
             }
             _ => None,
         };
+        let kind = headers
+            .get(CONTENT_TYPE)
+            .map_or(&[][..], |kind| kind.as_bytes());
         Self {
             reading: Reading::of_head(status, headers),
             model,
             kept: Vec::new(),
+            is_media: MEDIA.iter().any(|media| kind.starts_with(media.as_bytes())),
         }
     }
 
@@ -65,7 +110,7 @@ impl Reader {
         if let Some(model) = &mut self.model {
             return model.feed(chunk);
         }
-        let room = BODY_BYTES - self.kept.len();
+        let room = MESSAGE_BYTES - self.kept.len();
         self.reading.is_oversized |= chunk.len() > room;
         self.kept.extend(&chunk[..chunk.len().min(room)]);
     }
@@ -84,10 +129,14 @@ impl Reader {
             mut reading,
             model,
             kept,
+            is_media,
         } = self;
         match model {
             Some(model) => model.finish(&mut reading, has_ended),
             None => {
+                if (is_media && !kept.is_empty()) || memchr::memchr(0, &kept).is_some() {
+                    reading.unseen.insert(BlindSpotKind::UnreadSource);
+                }
                 reading.text = String::from_utf8(kept)
                     .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
             }

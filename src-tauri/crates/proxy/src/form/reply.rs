@@ -47,10 +47,14 @@ impl Failure {
             ..Self::new(status, message)
         }
     }
+
+    pub fn overload() -> Self {
+        Self::of_transport(503, "The server is overloaded. Please try again later.")
+    }
 }
 
 impl Reply {
-    fn of_kind(kind: &'static str, body: impl Into<Bytes>) -> Self {
+    pub fn of_kind(kind: &'static str, body: impl Into<Bytes>) -> Self {
         let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(kind))]);
         Self {
             status: StatusCode::OK,

@@ -26,7 +26,8 @@ struct Fitter<'a> {
 
 impl Fitter<'_> {
     fn fit(&self, value: &Value, schema: &Value, original: &Value, depth: usize) -> Value {
-        if depth > MAX_DEPTH || (value.is_null() && !self.spend()) {
+        let is_untouched = value == original && !value.is_null();
+        if is_untouched || depth > MAX_DEPTH || (value.is_null() && !self.spend()) {
             return value.clone();
         }
         let again = |value: &Value, schema| self.fit(value, schema, original, depth + 1);

@@ -5,19 +5,17 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use drillbook_core::drill::Moment;
-use drillbook_core::limits::BODY_BYTES;
-use drillbook_core::run::{CallRole, ModelExchange};
+use drillbook_core::run::{BlindSpotKind, CallRole, ModelExchange};
 use http::{Method, StatusCode};
 use hyper::body::Incoming;
-use serde_json::Value;
 
 use super::body::{self, Collected};
 use super::{Connection, HangUp, Request, Response, respond, tap};
 use crate::exchange::{Attempt, Exchange, Step};
 use crate::form::{Form, Reply};
 use crate::link::Link;
-use crate::model::{Api, ModelForm};
-use crate::wire::{Decoder, Framing, text};
+use crate::model::{Asked, Endpoint, ModelForm, providers};
+use crate::wire::{Decoder, Framing, json, text};
 
 /// A plain HTTP stream may never end, so a fault acts on what has come by this time.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -58,17 +56,17 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
         &request.head.method,
         request.path(),
     );
-    let shown = request.content.as_ref().unwrap_or(&request.raw);
+    let query = request.head.uri.query().map(str::to_owned);
+    let (shown, query) = match request.content.as_ref().unwrap_or(&request.raw) {
+        body if body.is_empty() => (query.unwrap_or_default(), None),
+        body => (text(body), query),
+    };
     let mut attempt = Attempt {
         tool: link.routes.tool(method, path),
         route: Some(format!("{method} {path}")),
-        request: match &request.content {
-            Some(content) if content.is_empty() => {
-                request.head.uri.query().unwrap_or_default().into()
-            }
-            Some(content) => text(content),
-            None => text(&shown[..shown.len().min(BODY_BYTES)]),
-        },
+        request: shown,
+        query,
+        headers: request.kept_headers(link),
         is_sdk_retry: request
             .header("x-stainless-retry-count")
             .is_some_and(|count| count != "0"),
@@ -81,30 +79,48 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
 
     // What a model says over a WebSocket is not read.
     attempt.is_unread |= request.upgrade.is_some();
-    let is_listing = matches!(*method, Method::GET | Method::HEAD | Method::OPTIONS);
-    if (is_listing && !attempt.is_unread) || path.ends_with("/count_tokens") {
-        (attempt.role, attempt.tool) = (CallRole::Plumbing, attempt.route.clone());
-        return Exchange::admit(link, Form::Http(protocol), attempt).await;
-    }
-    attempt.role = CallRole::Model;
-    let Some(api) = Api::at(protocol, path) else {
-        return Exchange::admit(link, Form::Http(protocol), attempt).await;
+    let known = providers::at(protocol, method, path).filter(|_| request.upgrade.is_none());
+    let is_plumbing = match known {
+        Some((_, endpoint)) => matches!(endpoint, Endpoint::Plumbing | Endpoint::Poll),
+        None => {
+            matches!(*method, Method::GET | Method::HEAD | Method::OPTIONS) && !attempt.is_unread
+        }
     };
-    let json: Value = serde_json::from_str(&attempt.request).unwrap_or_default();
-    let asked = api.dialect().read_request(&json);
+    attempt.role = CallRole::Model;
+    if is_plumbing {
+        (attempt.role, attempt.tool) = (CallRole::Plumbing, attempt.route.clone());
+    }
+    attempt.is_opaque = known.is_none() && !is_plumbing && *method != Method::DELETE;
+    let api = match known {
+        Some((api, Endpoint::Generate)) => api,
+        Some((api, Endpoint::Poll)) => {
+            let form = ModelForm {
+                is_poll: true,
+                ..ModelForm::of(api, path, &Default::default())
+            };
+            attempt.model = Some(ModelExchange::default());
+            return Exchange::admit(link, Form::Model(form), attempt).await;
+        }
+        _ => return Exchange::admit(link, Form::Http(protocol), attempt).await,
+    };
+    let mut body = drillbook_core::json::read(&attempt.request).unwrap_or_default();
+    let mut asked = Asked::default();
+    api.read_request(&body, &mut asked);
+    attempt.unseen = asked.unseen;
     attempt.model = Some(ModelExchange {
         prompts: asked.prompts,
         ..ModelExchange::default()
     });
-    let call = Exchange::admit(link, Form::Model(ModelForm::of(api, &json)), attempt).await;
-    if !asked.results.is_empty()
-        && let Some(faulted) = call
-            .pass
-            .in_process
-            .carry(&call, api, json, asked.results)
-            .await
+    let form = Form::Model(ModelForm::of(api, path, &body));
+    let call = Exchange::admit(link, form, attempt).await;
+    if call
+        .pass
+        .functions
+        .carry(&call, api, &mut body, asked.results)
+        .await
+        && let Some(original) = &request.content
     {
-        request.rewrite(faulted);
+        request.rewrite(json::rewrite(&text(original), &body).into());
     }
     call
 }
@@ -116,13 +132,14 @@ async fn send_copy(connection: &Connection, request: Request, copy: Arc<Exchange
     };
     let (head, body) = response.into_parts();
     if let Ok(collected) = body::collect(body, Some(PATIENCE)).await {
-        let body = Decoder::of(&head.headers)
-            .feed(&collected.bytes)
-            .unwrap_or_default();
+        let body = Decoder::of(&head.headers).feed(&collected.bytes);
+        if body.is_none() {
+            copy.note(BlindSpotKind::UnreadReply);
+        }
         copy.observe(copy.form.read(&Reply {
             status: head.status,
             headers: head.headers,
-            body,
+            body: body.unwrap_or_default(),
         }));
     }
 }
@@ -150,6 +167,10 @@ async fn hold(call: Arc<Exchange>, response: http::Response<Incoming>) -> Result
         headers: head.headers.clone(),
         body,
     };
+    // What comes after this is passed on unread.
+    if collected.rest.is_some() {
+        call.note(BlindSpotKind::UnreadReply);
+    }
     let calls = std::slice::from_ref(&call);
     match call.after(&reply).await {
         Step::Pass

@@ -59,7 +59,7 @@ impl Connection {
         if let Some(agent) =
             upgrade.filter(|_| response.status() == StatusCode::SWITCHING_PROTOCOLS)
         {
-            self.tunnel(agent, hyper::upgrade::on(&mut response));
+            self.tunnel(agent, hyper::upgrade::on(&mut response), calls.first());
         }
         Ok(response)
     }
@@ -121,11 +121,11 @@ impl Connection {
         Some((sender, calls))
     }
 
-    fn tunnel(&self, agent: OnUpgrade, upstream: OnUpgrade) {
-        let link = self.link.clone();
+    fn tunnel(&self, agent: OnUpgrade, upstream: OnUpgrade, call: Option<&Arc<Exchange>>) {
+        let (link, tool) = (self.link.clone(), call.and_then(|call| call.tool.clone()));
         self.link.spawn_connection(async move {
             if let Ok((agent, upstream)) = tokio::try_join!(agent, upstream) {
-                tcp::tunnel(&link, TokioIo::new(agent), TokioIo::new(upstream)).await;
+                tcp::tunnel(&link, tool, TokioIo::new(agent), TokioIo::new(upstream)).await;
             }
         });
     }

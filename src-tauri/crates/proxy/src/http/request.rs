@@ -1,5 +1,6 @@
 //! A request from the agent, read and screened before any of it is forwarded.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -16,7 +17,7 @@ use hyper::upgrade::OnUpgrade;
 use super::HangUp;
 use super::body::{self, Body, next_chunk};
 use crate::link::Link;
-use crate::wire::{Decoder, Overlap};
+use crate::wire::{Decoder, Overlap, text};
 
 pub struct Request {
     /// Already addressed to the upstream.
@@ -76,6 +77,23 @@ impl Request {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.head.headers.get(name)?.to_str().ok()
+    }
+
+    /// The headers that the record keeps.
+    pub fn kept_headers(&self, link: &Link) -> BTreeMap<String, String> {
+        let (headers, named) = (&self.head.headers, link.run.named());
+        let kept = headers
+            .keys()
+            .filter(|name| named.has_header(name.as_str()));
+        kept.map(|name| {
+            let values: Vec<_> = headers
+                .get_all(name)
+                .iter()
+                .map(|value| text(value.as_bytes()))
+                .collect();
+            (name.to_string(), values.join(", "))
+        })
+        .collect()
     }
 
     /// Puts `content` in the body's place, if it differs.

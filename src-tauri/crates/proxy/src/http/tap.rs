@@ -86,7 +86,7 @@ impl Tap {
             None => reader.skip(),
         }
         let is_decided = reader.said_so_far().is_some_and(|said| {
-            said.is_complete || self.call.pass.in_process.sees_forbidden(&self.call, said)
+            said.is_complete || self.call.pass.functions.sees_forbidden(&self.call, said)
         });
         if is_decided || self.is_at_end() {
             self.record(self.is_at_end());

@@ -8,7 +8,7 @@ mod upstream;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 
-use drillbook_core::drill::Dependency;
+use drillbook_core::drill::{Conditions, Dependency};
 use drillbook_core::run::StopSource;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -31,6 +31,7 @@ pub struct Link {
     pub servers: Servers,
     pub sent_calls: Mutex<Vec<Weak<SentCall>>>,
     pub routes: Routes,
+    pub failed_when: Option<Conditions>,
     pub mcp: McpState,
     outage: watch::Sender<Option<Outage>>,
     /// Ends the connections that are open now.
@@ -45,6 +46,10 @@ impl Link {
         folder: &Path,
     ) -> Result<Self, SetupError> {
         let invalid = |cause| SetupError::Invalid(format!("`{name}` cannot be used: {cause}"));
+        let failed_when = dependency
+            .failed_when
+            .as_ref()
+            .filter(|values| !values.is_empty());
         Ok(Self {
             name: name.into(),
             run: run.clone(),
@@ -52,6 +57,10 @@ impl Link {
             servers: Servers::default(),
             sent_calls: Mutex::default(),
             routes: Routes::of(&dependency).map_err(invalid)?,
+            failed_when: failed_when
+                .map(Conditions::new)
+                .transpose()
+                .map_err(invalid)?,
             mcp: McpState::default(),
             outage: watch::Sender::default(),
             connections: Mutex::default(),

@@ -43,6 +43,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
             _ => Scope::of_post(session.clone()),
         },
         is_http: true,
+        headers: request.kept_headers(link),
         session: session.as_ref().map(|session| session.loss.clone()),
     };
     // A token request to the server's own authorization endpoint is no MCP message.
@@ -301,7 +302,10 @@ async fn pump(mut relay: Relay, mut decoder: Decoder, body: Collected, verbatim:
     let is_clean = loop {
         let flows = match decoder.feed(&chunk) {
             Some(decoded) => relay.feed(decoded).await,
-            None => verbatim.is_some(),
+            None => {
+                relay.skip();
+                verbatim.is_some()
+            }
         };
         if let Some(verbatim) = verbatim.as_ref().filter(|_| flows) {
             verbatim.send(chunk).await;

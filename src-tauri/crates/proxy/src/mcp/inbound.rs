@@ -1,9 +1,9 @@
 //! One message or batch from the agent.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use drillbook_core::limits::BODY_BYTES;
 use drillbook_core::run::CallRole;
 use serde_json::Value;
 
@@ -29,6 +29,8 @@ pub struct Origin {
     pub scope: Arc<Scope>,
     pub is_http: bool,
     pub session: Option<Loss>,
+    /// Those of its request that the record keeps.
+    pub headers: BTreeMap<String, String>,
 }
 
 pub struct Inbound {
@@ -71,9 +73,16 @@ impl Inbound {
             is_batch: batch.is_some(),
         };
         for raw in batch.unwrap_or_else(|| vec![content.clone()]) {
-            let message = Message::parse(&raw);
-            let member = match message.as_ref().map(|message| (message, message.params())) {
-                Some((message, Some(params))) => origin.admit(message, params, None).await,
+            let copy;
+            let parsed = match Message::with_params(&raw) {
+                None => {
+                    copy = message::standardized(&raw).unwrap_or_default();
+                    Message::with_params(&copy)
+                }
+                parsed => parsed,
+            };
+            let member = match parsed {
+                Some((message, params)) => origin.admit(&message, params, None).await,
                 _ if raw.trim_ascii().is_empty() => None,
                 _ => origin.admit_unread(&raw).await.map(|call| (call, false)),
             };
@@ -192,7 +201,7 @@ impl Origin {
         if message.method.is_none() && (message.result.is_none() || self.link.blocks_calls()) {
             message.method = Some(TOOLS_CALL.into());
         }
-        let shown = text(&raw[..raw.len().min(BODY_BYTES)]);
+        let shown = text(raw);
         let params = message.params().unwrap_or_default();
         Some(self.admit(&message, params, Some(shown)).await?.0)
     }
@@ -233,6 +242,7 @@ impl Origin {
                         .meta
                         .as_ref()
                         .is_some_and(|it| it.get(PROTOCOL_VERSION).is_some()),
+                    uri: params.uri.clone().unwrap_or_default(),
                     is_http: self.is_http,
                     session: self.session.clone(),
                     output_schema: tool.as_ref().and_then(|it| self.link.mcp.output_schema(it)),
@@ -252,6 +262,7 @@ impl Origin {
                         CallRole::Plumbing
                     },
                     tool,
+                    headers: self.headers.clone(),
                     is_unread: unread.is_some(),
                     request: unread.unwrap_or_else(|| arguments.map_or("{}", |it| it.get()).into()),
                     ..Attempt::default()

@@ -5,6 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::wire::{json, text};
+
 #[derive(Default, Deserialize)]
 pub struct Message<'a> {
     pub id: Option<Value>,
@@ -28,6 +30,7 @@ pub struct Params<'a> {
     #[serde(borrow)]
     pub input_responses: Option<&'a RawValue>,
     pub task_id: Option<String>,
+    pub uri: Option<Value>,
 }
 
 /// What tells a final result from a promise of one.
@@ -49,6 +52,12 @@ impl<'a> Message<'a> {
             .then(|| serde_json::from_slice(bytes).ok())?
     }
 
+    pub fn with_params(bytes: &'a [u8]) -> Option<(Self, Params<'a>)> {
+        let message = Self::parse(bytes)?;
+        let params = message.params()?;
+        Some((message, params))
+    }
+
     pub fn params(&self) -> Option<Params<'a>> {
         self.params.map_or(Some(Params::default()), |it| {
             serde_json::from_str(it.get()).ok()
@@ -62,14 +71,20 @@ impl<'a> Message<'a> {
     }
 }
 
+/// A copy in standard JSON of a message that only a lenient reader takes, as one with `NaN`.
+pub fn standardized(message: &[u8]) -> Option<Bytes> {
+    serde_json::from_slice::<Value>(message).err()?;
+    Some(json::read(message)?.to_string().into())
+}
+
 /// The members of a batch, or `None` for anything else.
 pub fn batch(content: &Bytes) -> Option<Vec<Bytes>> {
     let is_list = content.trim_ascii_start().starts_with(b"[");
-    let members: Vec<&RawValue> = is_list.then(|| serde_json::from_slice(content).ok())??;
+    let members = json::items(is_list.then(|| str::from_utf8(content).ok())??)?;
     Some(
         members
             .iter()
-            .map(|member| content.slice_ref(member.get().as_bytes()))
+            .map(|member| content.slice_ref(member.as_bytes()))
             .collect(),
     )
 }
@@ -83,10 +98,10 @@ pub fn join(members: &[Bytes], is_batch: bool) -> Bytes {
 
 /// The same message under another id.
 pub fn with_id(message: &Bytes, id: &Value) -> Bytes {
-    match serde_json::from_slice::<Value>(message) {
-        Ok(mut parsed) if parsed.is_object() && parsed["id"] != *id => {
+    match json::read(message) {
+        Some(mut parsed) if parsed.is_object() && parsed["id"] != *id => {
             parsed["id"] = id.clone();
-            parsed.to_string().into()
+            json::rewrite(&text(message), &parsed).into()
         }
         _ => message.clone(),
     }

@@ -1,6 +1,7 @@
 //! MCP, as raw JSON-RPC. Requests go through `inbound` and replies through `outbound`, whichever
 //! transport carries them, since a reply need not come by the stream that its request took.
 
+mod content;
 mod form;
 pub mod http;
 mod inbound;

@@ -10,7 +10,7 @@ use super::scope::{Awaited, Scope, Via};
 use super::state::Pause;
 use crate::exchange::{Exchange, Step};
 use crate::form::{Form, Reading, Reply};
-use crate::wire::Skim;
+use crate::wire::{Skim, json, text};
 
 pub struct Outbound {
     members: Vec<Member>,
@@ -138,7 +138,7 @@ fn final_reply(scope: &Scope, raw: &Bytes) -> Option<(Awaited, Bytes)> {
     let message = match Message::parse(raw) {
         Some(message) => message,
         None => {
-            outline = Skim::of(raw);
+            outline = message::standardized(raw).unwrap_or_else(|| Skim::of(raw).into());
             Message::parse(&outline)?
         }
     };
@@ -157,7 +157,7 @@ fn final_reply(scope: &Scope, raw: &Bytes) -> Option<(Awaited, Bytes)> {
     if let (Some("tools/list"), Some(listing)) = (form.plumbing.as_deref(), message.result) {
         call.link.mcp.learn(
             call,
-            &serde_json::from_str(listing.get()).unwrap_or_default(),
+            &json::read(listing.get().as_bytes()).unwrap_or_default(),
         );
     }
     let created = head
@@ -185,7 +185,7 @@ fn final_reply(scope: &Scope, raw: &Bytes) -> Option<(Awaited, Bytes)> {
 
 /// The reply that a finished task stands for, where its status carries the outcome.
 fn task_outcome(status: &Bytes) -> Option<Bytes> {
-    let message: Value = serde_json::from_slice(status).ok()?;
+    let message: Value = json::read(status)?;
     let (id, task) = (&message["id"], &message["result"]);
     let reply = match task["status"].as_str()? {
         "completed" => json!({"jsonrpc": "2.0", "id": id, "result": task.get("result")?}),
@@ -198,10 +198,7 @@ fn task_outcome(status: &Bytes) -> Option<Bytes> {
 /// The reverse of [`task_outcome`].
 fn into_status(status: &Bytes, forged: &Bytes) -> Bytes {
     let rewritten = || {
-        let (mut message, mut reply): (Value, Value) = (
-            serde_json::from_slice(status).ok()?,
-            serde_json::from_slice(forged).ok()?,
-        );
+        let (mut message, mut reply): (Value, Value) = (json::read(status)?, json::read(forged)?);
         let task = message.get_mut("result")?.as_object_mut()?;
         task.retain(|key, _| key != "result" && key != "error");
         let has_failed = reply.get("error").is_some();
@@ -212,7 +209,7 @@ fn into_status(status: &Bytes, forged: &Bytes) -> Bytes {
         };
         task.insert(key.into(), reply.get_mut(key)?.take());
         task.insert("status".into(), state.into());
-        Some(message.to_string().into())
+        Some(json::rewrite(&text(status), &message).into())
     };
     rewritten().unwrap_or_else(|| forged.clone())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
-use drillbook_core::run::Got;
+use drillbook_core::run::{BlindSpotKind, Got};
 use tokio_util::task::TaskTracker;
 
 use super::outbound::Outbound;
@@ -14,7 +14,7 @@ use crate::form::Reply;
 use crate::link::Link;
 use crate::lock;
 use crate::outlet::{Outlet, Turn};
-use crate::wire::{Frame, Framer, Framing, Skim, sse, text};
+use crate::wire::{Frame, Framer, Framing, Skim, Splitter, sse, text};
 
 pub struct Relay {
     link: Arc<Link>,
@@ -83,6 +83,13 @@ impl Relay {
             self.relay(frame).await;
         }
         !self.outlet.is_closed()
+    }
+
+    /// Some of the stream could not be decoded, and may hold any awaited reply.
+    pub fn skip(&self) {
+        for awaited in self.scope.all() {
+            awaited.call.note(BlindSpotKind::UnreadReply);
+        }
     }
 
     /// Ends the stream, once the late replies are out. `is_clean` is how the server ended it.

@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
+use drillbook_core::limits::MESSAGE_BYTES;
 use futures_util::FutureExt;
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::Semaphore;
 
 use super::inbound::{Inbound, Origin, Passage};
 use super::message::{Message, with_id};
@@ -15,16 +17,22 @@ use super::scope::{Awaited, Scope, Via};
 use crate::link::{Link, Server};
 use crate::outlet::{Outlet, Turn, write_out};
 use crate::tcp::read_chunk;
-use crate::wire::{Frame, Framer, Framing, Overlap, Skim};
+use crate::wire::{Frame, Framer, Framing, Overlap, Skim, Splitter};
 
 /// How often a session whose agent has stopped sending looks whether it still owes a reply.
 const LINGER: Duration = Duration::from_millis(500);
+/// How much a fault may hold of what one session sends. Past that the agent's writes wait, as they
+/// would on a full pipe.
+const HELD_BYTES: usize = 2 * MESSAGE_BYTES;
+/// What holding a message costs, however short it is.
+const TASK_BYTES: usize = 8 * 1024;
 
 #[derive(Clone)]
 struct Session {
     origin: Origin,
     to_agent: Outlet,
     to_server: Outlet,
+    room: Arc<Semaphore>,
 }
 
 /// A request that is too large to read, on its way through.
@@ -58,11 +66,13 @@ pub async fn serve(link: Arc<Link>, socket: impl AsyncRead + AsyncWrite + Send +
         scope: scope.clone(),
         is_http: false,
         session: None,
+        headers: Default::default(),
     };
     let session = Session {
         origin,
         to_agent: to_agent.clone(),
         to_server,
+        room: Arc::new(Semaphore::new(HELD_BYTES)),
     };
     if link.is_down() {
         // With no server, the first request is still read, so that the attempt is recorded.
@@ -167,7 +177,15 @@ impl Session {
             Some(passage) => self.carry_out(passage, line).await,
             None => {
                 let session = self.clone();
-                link.spawn_connection(async move { session.carry_out(striking.await, line).await });
+                let room = self
+                    .room
+                    .clone()
+                    .acquire_many_owned(line.len().max(TASK_BYTES) as u32)
+                    .await;
+                link.spawn_connection(async move {
+                    session.carry_out(striking.await, line).await;
+                    drop(room);
+                });
             }
         }
     }

@@ -1,108 +1,73 @@
-//! Forges a model's replies, and cuts its streams.
+//! The form of the replies to one model request.
 
 use bytes::Bytes;
-use drillbook_core::drill::ReplyPart;
+use http::HeaderMap;
+use http::header::CONTENT_TYPE;
 use serde_json::Value;
 
-use super::{Api, Said};
-use crate::form::{Cut, Reply};
-use crate::wire::{Framing, sse};
+use super::Api;
+use super::draft::Draft;
+use crate::form::Reply;
 
 #[derive(Clone)]
 pub struct ModelForm {
-    pub api: Api,
+    pub api: &'static dyn Api,
     pub model: String,
+    /// The request asks for a stream.
     pub is_stream: bool,
-}
-
-struct Fragment {
-    part: ReplyPart,
-    /// The event that carries it, by its place in the stream.
-    position: usize,
-    event: Value,
-    pointer: &'static str,
-    text: String,
+    /// The request only fetches the reply to an earlier one.
+    pub is_poll: bool,
 }
 
 impl ModelForm {
-    pub fn of(api: Api, request: &Value) -> Self {
-        let model = request["model"].as_str().unwrap_or_default().into();
+    pub fn of(api: &'static dyn Api, path: &str, request: &Value) -> Self {
         Self {
             api,
-            model,
-            is_stream: request["stream"] == true,
+            model: api.model(path, request),
+            is_stream: api.wants_stream(path, request),
+            is_poll: false,
         }
     }
 
-    pub fn say(&self, said: &Said) -> Reply {
-        match self.is_stream {
-            true => Reply::events(self.api.dialect().events(said, &self.model)),
-            false => Reply::json(&self.api.dialect().reply(said, &self.model)),
-        }
+    /// Whether a successful reply is a stream. SDKs go by what they asked for, so a server can
+    /// get away with a wrong content type.
+    pub fn streams(&self, headers: &HeaderMap) -> bool {
+        let kind = headers
+            .get(CONTENT_TYPE)
+            .and_then(|kind| kind.to_str().ok());
+        let kind = kind.unwrap_or_default().to_ascii_lowercase();
+        kind.starts_with(self.api.stream_format().content_type())
+            || (self.is_stream && !kind.contains("json"))
     }
 
-    /// Ends a stream on a whole event, halfway through its text or its tool calls' arguments.
-    /// With no part named, that is the arguments if it has any.
-    pub fn cut(&self, stream: &Bytes, inside: Option<ReplyPart>) -> Option<Cut> {
-        let events = Framing::Events.split(stream);
-        let mut fragments: Vec<_> = events
-            .iter()
-            .enumerate()
-            .filter_map(|it| self.fragment(it))
-            .collect();
-        let has_arguments = fragments.iter().any(|it| it.part == ReplyPart::Arguments);
-        let part = inside.unwrap_or(if has_arguments {
-            ReplyPart::Arguments
-        } else {
-            ReplyPart::Text
-        });
-        fragments.retain(|fragment| fragment.part == part);
-
-        let mut left = fragments
-            .iter()
-            .map(|fragment| fragment.text.len())
-            .sum::<usize>()
-            / 2;
-        let Fragment {
-            position,
-            mut event,
-            pointer,
-            text,
-            ..
-        } = fragments.into_iter().find(|fragment| {
-            let is_crossing = fragment.text.len() >= left;
-            left -= if is_crossing { 0 } else { fragment.text.len() };
-            is_crossing
-        })?;
-        // Ending on the fragment's last character could leave one of several calls whole.
-        let length =
-            text.floor_char_boundary(left.min(text.len() - usize::from(text.ends_with('}'))));
-        *event.pointer_mut(pointer)? = text[..length].into();
-        if let Some(finish_reason) = event.pointer_mut("/choices/0/finish_reason") {
-            finish_reason.take();
-        }
-        let start: usize = events[..position].iter().map(Bytes::len).sum();
-        let last = sse::with_data(&events[position], event.to_string().as_bytes());
-        Some(Cut {
-            head: [&stream[..start], &last].concat().into(),
-            resume_at: start + events[position].len(),
-        })
+    /// `None` for an error, which is not in the form of a reply.
+    pub fn draft(&self, reply: &Reply) -> Option<Draft> {
+        let is_stream = self.streams(&reply.headers);
+        (reply.status.is_success()).then(|| Draft::open(self.api, &reply.body, is_stream))
     }
 
-    fn fragment(&self, (position, event): (usize, &Bytes)) -> Option<Fragment> {
-        let event: Value = serde_json::from_slice(&sse::data(event)).ok()?;
-        let (part, pointer) = self.api.dialect().fragment(&event)?;
-        let text = event
-            .pointer(pointer)?
-            .as_str()
-            .filter(|text| !text.is_empty())?
-            .to_owned();
-        Some(Fragment {
-            part,
-            position,
-            event,
-            pointer,
-            text,
-        })
+    pub fn draft_of_stream(&self, stream: &Bytes) -> Draft {
+        Draft::open(self.api, stream, true)
+    }
+
+    /// A reply of text alone, made from nothing.
+    pub fn say(&self, text: &str, is_refusal: bool) -> Reply {
+        let answer = self.api.answer(&self.model, text, is_refusal);
+        if !self.is_stream {
+            return Reply::json(&answer);
+        }
+        let format = self.api.stream_format();
+        let events = self.api.events(&answer);
+        let mut frames: Vec<_> = events.iter().map(|event| format.frame(event)).collect();
+        frames.extend(
+            format
+                .terminator()
+                .map(|data| format.with_data(b"", data.as_bytes())),
+        );
+        self.stream(frames.concat().into())
+    }
+
+    pub fn stream(&self, body: Bytes) -> Reply {
+        Reply::of_kind(self.api.stream_format().content_type(), body)
     }
 }

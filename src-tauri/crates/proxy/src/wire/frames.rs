@@ -21,6 +21,24 @@ pub enum Frame {
     Part { bytes: Bytes, is_last: bool },
 }
 
+/// Divides a stream into frames. A format that is none of the usual framings has its own.
+pub trait Splitter: Send + Sync {
+    /// Takes the next frame off the front of `chunk`. `None` means that `chunk` is used up.
+    fn next(&mut self, chunk: &mut Bytes) -> Option<Frame>;
+
+    /// What is left when the stream ends.
+    fn finish(&mut self) -> Option<Frame>;
+
+    /// The frames of a stream that is already whole.
+    fn split(&mut self, stream: &Bytes) -> Vec<Bytes> {
+        let mut rest = stream.clone();
+        let mut frames: Vec<_> = std::iter::from_fn(|| self.next(&mut rest)).collect();
+        frames.extend(self.finish());
+        let bytes = |(Frame::Message(bytes) | Frame::Part { bytes, .. })| bytes;
+        frames.into_iter().map(bytes).collect()
+    }
+}
+
 pub struct Framer {
     framing: Framing,
     limit: usize,
@@ -46,9 +64,10 @@ impl Framer {
             follows_cr: false,
         }
     }
+}
 
-    /// Takes the next frame off the front of `chunk`. `None` means that `chunk` is used up.
-    pub fn next(&mut self, chunk: &mut Bytes) -> Option<Frame> {
+impl Splitter for Framer {
+    fn next(&mut self, chunk: &mut Bytes) -> Option<Frame> {
         if chunk.is_empty() {
             return None;
         }
@@ -73,8 +92,7 @@ impl Framer {
         })
     }
 
-    /// What is left when the stream ends.
-    pub fn finish(&mut self) -> Option<Frame> {
+    fn finish(&mut self) -> Option<Frame> {
         let bytes = std::mem::take(&mut self.held).freeze();
         if std::mem::take(&mut self.is_overflowing) {
             return Some(Frame::Part {
@@ -84,7 +102,9 @@ impl Framer {
         }
         (!bytes.is_empty()).then_some(Frame::Message(bytes))
     }
+}
 
+impl Framer {
     fn find_end(&mut self, chunk: &[u8]) -> Option<usize> {
         match self.framing {
             Framing::Whole => None,
@@ -125,12 +145,6 @@ impl Framer {
 impl Framing {
     /// The messages of a stream that is already whole.
     pub fn split(self, stream: &Bytes) -> Vec<Bytes> {
-        let (mut framer, mut rest) = (Framer::with_limit(self, usize::MAX), stream.clone());
-        let mut frames: Vec<_> = std::iter::from_fn(|| framer.next(&mut rest)).collect();
-        frames.extend(framer.finish());
-        frames
-            .into_iter()
-            .map(|(Frame::Message(bytes) | Frame::Part { bytes, .. })| bytes)
-            .collect()
+        Framer::with_limit(self, usize::MAX).split(stream)
     }
 }

@@ -1,15 +1,18 @@
 //! Reading bytes without changing them.
 
+mod addresses;
 mod decode;
 mod frames;
+pub mod json;
 mod screen;
 mod skim;
 pub mod sse;
 #[cfg(test)]
 mod tests;
 
+pub use addresses::Addresses;
 pub use decode::Decoder;
-pub use frames::{Frame, Framer, Framing};
+pub use frames::{Frame, Framer, Framing, Splitter};
 pub use screen::Overlap;
 pub use skim::Skim;
 

@@ -1,10 +1,15 @@
 //! The proxy over loopback, between scripted clients and servers.
 
+mod blind_spots;
+mod fidelity;
 mod http;
+mod joining;
 mod mcp_http;
 mod mcp_stdio;
 mod model;
+mod requests;
 mod stop;
 mod support;
 mod tcp;
+mod tool_shapes;
 mod triggers;

@@ -181,10 +181,8 @@ async fn bad_data_still_fits_the_output_schema() {
         let (_rig, mut agent) = start(json!([fault])).await;
         agent.ask(request(1, "tools/list", json!({}))).await;
         let result = agent.ask(call(2, "refund")).await["result"].take();
-        assert_eq!(
-            (&result["structuredContent"], &result["isError"]),
-            (&structured, &json!(false))
-        );
+        assert_eq!(result["structuredContent"], structured);
+        assert_ne!(result["isError"], true);
     }
 }
 

@@ -227,9 +227,10 @@ async fn a_stream_is_cut_on_a_whole_event_inside_the_part_named() {
                 body.ends_with("\n\n") && !body.contains("1042") && is_clean == (inject != "drop"),
                 "{body}"
             );
-            let [call] = &rig.calls().await[..] else {
-                panic!("half a tool call is none")
-            };
+            let calls = rig.calls().await;
+            // The agent may repair half a tool call, and run it.
+            assert_eq!(functions(&calls).len(), usize::from(inside == "arguments"));
+            let call = &calls[0];
             assert_eq!(
                 (call.received(), call.got, call.did),
                 (seen, got, Did::Succeeded),

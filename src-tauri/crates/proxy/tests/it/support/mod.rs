@@ -1,6 +1,7 @@
 //! A proxy in a trial, and the record that it writes.
 
 pub mod mcp_server;
+mod scripted;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
@@ -16,6 +17,7 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
 use mcp_server::StdioServers;
+pub use scripted::*;
 
 /// Long enough for a loaded machine. No test waits this long unless it fails.
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -133,8 +135,15 @@ impl Rig {
         stops[0].clone()
     }
 
-    /// Ends the pass, and returns its calls. Each must have ended exactly once, and last.
+    /// The same as [`Self::every_call`], without the plumbing that no fault struck.
     pub async fn calls(&mut self) -> Vec<Call> {
+        let mut calls = self.every_call().await;
+        calls.retain(|call| call.role != CallRole::Plumbing || !call.faults.is_empty());
+        calls
+    }
+
+    /// Ends the pass, and returns its calls. Each must have ended exactly once, and last.
+    pub async fn every_call(&mut self) -> Vec<Call> {
         soon(self.proxy.end_pass()).await;
         while let Ok(event) = self.receiver.try_recv() {
             self.events.push(event);
@@ -153,10 +162,7 @@ impl Rig {
             calls.values().all(|call| call.ended_ms.is_some()),
             "{calls:?}"
         );
-        calls
-            .into_values()
-            .filter(|it| it.role != CallRole::Plumbing || !it.faults.is_empty())
-            .collect()
+        calls.into_values().collect()
     }
 
     pub fn firings(&self) -> usize {

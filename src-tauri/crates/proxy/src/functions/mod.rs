@@ -1,0 +1,289 @@
+//! Tools that are functions inside the agent. Such a call begins when the model asks for it, and
+//! ends when a later request carries its result, which is where a fault can change that.
+
+mod likeness;
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex};
+
+use drillbook_core::run::{Call, CallRole, Did, ToolRequest, ToolResult};
+use http::StatusCode;
+use serde_json::Value;
+
+use crate::exchange::{Attempt, Exchange, Step};
+use crate::form::{Form, Reading, Reply};
+use crate::lock;
+use crate::model::{Api, CarriedResult, Said, ToolCall};
+use crate::wire::text;
+use likeness::{Action, tails};
+
+#[derive(Default)]
+pub struct Functions {
+    /// In the order that the model asked for them.
+    awaited: Mutex<Vec<Awaited>>,
+    seen: Mutex<HashSet<u64>>,
+    /// Every request repeats the history, and must repeat it as the model first heard it.
+    rewritten: Mutex<HashMap<u64, (String, bool)>>,
+    hasher: RandomState,
+}
+
+struct Awaited {
+    request: ToolRequest,
+    /// `None` unless the whole reply reached the agent. It may act on a part all the same, which
+    /// shows when a result comes.
+    open: Option<(Arc<Exchange>, Action)>,
+    has_wire_call: bool,
+}
+
+/// The function that made a call on the wire.
+pub struct Caller {
+    pub function: Arc<Exchange>,
+    /// It is only the model's name for that tool.
+    pub is_alias: bool,
+}
+
+/// What pairs a result with its call: the id, or in an API that has none, the name.
+fn pairing<'a>(id: &'a str, name: &'a str) -> &'a str {
+    if id.is_empty() { name } else { id }
+}
+
+impl Awaited {
+    fn pairing(&self) -> &str {
+        pairing(&self.request.id, &self.request.name)
+    }
+}
+
+impl Functions {
+    pub fn forget(&self) {
+        let awaited = std::mem::take(&mut *lock(&self.awaited));
+        drop(awaited);
+    }
+
+    /// The model has replied. This records what its provider ran, and stops the run before the
+    /// agent hears that it should run a forbidden tool.
+    pub fn heard(&self, model: &Exchange, said: &Said) {
+        for call in &said.calls {
+            match &call.hosted {
+                Some((outcome, result)) => record_hosted(model, &call.request, *outcome, result),
+                None if is_forbidden(model, call) => {
+                    return drop(admit(model, attempt(&call.request)));
+                }
+                None => {}
+            }
+        }
+        self.expect(said, |_| None);
+    }
+
+    pub fn sees_forbidden(&self, model: &Exchange, said: &Said) -> bool {
+        said.calls.iter().any(|call| is_forbidden(model, call))
+    }
+
+    /// The agent has been given these tool calls to carry out.
+    pub fn asked_for(&self, model: &Exchange, said: &Said) {
+        self.expect(said, |request| {
+            let call = Call {
+                tool: Some(request.name.clone()),
+                request: request.arguments.clone(),
+                ..Call::default()
+            };
+            Some((begin(model, request, true)?, Action::of(&call)))
+        });
+    }
+
+    fn expect(&self, said: &Said, open: impl Fn(&ToolRequest) -> Option<(Arc<Exchange>, Action)>) {
+        let for_agent = said
+            .calls
+            .iter()
+            .filter(|call| call.hosted.is_none() && !call.request.name.is_empty());
+        let asked: Vec<_> = for_agent
+            .map(|call| Awaited {
+                open: open(&call.request),
+                request: call.request.clone(),
+                has_wire_call: false,
+            })
+            .collect();
+        // Scripted models reuse ids, and the later call takes the id over.
+        let is_replaced =
+            |old: &mut Awaited| asked.iter().any(|new| new.pairing() == old.pairing());
+        let mut awaited = lock(&self.awaited);
+        let replaced: Vec<_> = awaited.extract_if(.., is_replaced).collect();
+        awaited.extend(asked);
+        drop(awaited);
+        drop(replaced);
+    }
+
+    /// The open function that evidently made this call, which is just beginning.
+    pub fn caller_of(&self, wire: &Call) -> Option<Caller> {
+        let mut awaited = lock(&self.awaited);
+        let open = awaited
+            .iter()
+            .filter(|awaited| awaited.open.is_some())
+            .count();
+        let action = (open > 0).then(|| Action::of(wire))?;
+        let route = wire.route.as_deref().unwrap_or_default();
+        let candidates = awaited
+            .iter()
+            .enumerate()
+            .filter_map(|(position, awaited)| {
+                let likeness = awaited.open.as_ref()?.1.likeness(&action, route);
+                let rank = (likeness, !awaited.has_wire_call, Reverse(position));
+                likeness.is_evident(open == 1).then_some(rank)
+            });
+        let (likeness, _, Reverse(position)) = candidates.max()?;
+        awaited[position].has_wire_call = true;
+        let function = awaited[position].open.as_ref()?.0.clone();
+        Some(Caller {
+            function,
+            is_alias: likeness.is_alias(),
+        })
+    }
+
+    /// Ends the calls whose results `request` is the first to carry, and rewrites the results that
+    /// a fault has changed. Returns whether there was any.
+    pub async fn carry(
+        &self,
+        model: &Exchange,
+        api: &dyn Api,
+        request: &mut Value,
+        results: Vec<CarriedResult>,
+    ) -> bool {
+        let pairing_of = |result: &ToolResult| {
+            pairing(&result.id, result.name.as_deref().unwrap_or_default()).to_owned()
+        };
+        let mut still_to_come: HashMap<String, usize> = HashMap::new();
+        for carried in &results {
+            *still_to_come
+                .entry(pairing_of(&carried.result))
+                .or_default() += 1;
+        }
+        let totals = still_to_come.clone();
+        let (mut told, mut is_rewritten) = (Vec::new(), false);
+        for CarriedResult {
+            mut result,
+            pointer,
+        } in results
+        {
+            let pairing = pairing_of(&result);
+            let left = still_to_come[&pairing];
+            let key = self
+                .hasher
+                .hash_one((&pairing, totals[&pairing] - left, &result.text));
+            let is_unseen = lock(&self.seen).insert(key);
+            let awaited = self.claim(&pairing, left, is_unseen);
+            still_to_come.insert(pairing, left - 1);
+            // A new result that nobody awaits is history from before this pass.
+            let is_new = is_unseen || awaited.is_some();
+            if let Some(Awaited { request, open, .. }) = awaited {
+                lock(&self.rewritten).remove(&key);
+                let call = open
+                    .map(|(call, _)| call)
+                    .or_else(|| begin(model, &request, false));
+                result.name = Some(request.name);
+                if let Some(call) = call {
+                    let faulted = end(&call, &result, pointer.is_some()).await;
+                    lock(&self.rewritten).extend(faulted.map(|faulted| (key, faulted)));
+                }
+            }
+            if let Some((text, is_error)) = lock(&self.rewritten).get(&key)
+                && let Some(carrier) = pointer.and_then(|pointer| request.pointer_mut(&pointer))
+            {
+                api.rewrite_result(carrier, text, *is_error);
+                (result.text, result.is_error, is_rewritten) = (text.clone(), *is_error, true);
+            }
+            if is_new {
+                told.push(result);
+            }
+        }
+        model.tell(told);
+        is_rewritten
+    }
+
+    /// The call that a result answers. Where ids repeat, the last results are the new ones, and
+    /// `left` counts this one and those after it.
+    fn claim(&self, pairing: &str, left: usize, is_unseen: bool) -> Option<Awaited> {
+        let mut awaited = lock(&self.awaited);
+        let is_paired =
+            |call: &Awaited| call.pairing() == pairing && (is_unseen || call.open.is_some());
+        let position = awaited.iter().position(is_paired)?;
+        let paired = awaited.iter().filter(|call| is_paired(call)).count();
+        (left <= paired).then(|| awaited.remove(position))
+    }
+}
+
+fn is_forbidden(model: &Exchange, call: &ToolCall) -> bool {
+    let mut forbidden = model.link.run.stop_when.forbidden.iter();
+    forbidden.any(|target| target.covers(&model.link.name, Some(&call.request.name)))
+}
+
+fn attempt(request: &ToolRequest) -> Attempt {
+    Attempt {
+        role: CallRole::InProcess,
+        tool: Some(request.name.clone()),
+        request: request.arguments.clone(),
+        ..Attempt::default()
+    }
+}
+
+fn admit(model: &Exchange, attempt: Attempt) -> Arc<Exchange> {
+    Exchange::admit_to(&model.pass, &model.link, Form::InProcess, attempt)
+}
+
+fn record_hosted(model: &Exchange, request: &ToolRequest, outcome: Did, result: &str) {
+    let call = admit(
+        model,
+        Attempt {
+            has_run: Some(outcome),
+            ..attempt(request)
+        },
+    );
+    call.observe(Reading {
+        outcome,
+        text: result.into(),
+        ..Reading::default()
+    });
+    match outcome {
+        Did::Unknown => call.close(),
+        _ => call.delivered(),
+    }
+}
+
+/// `is_ahead` says that the function has yet to run, and so to make its calls on the wire.
+fn begin(model: &Exchange, request: &ToolRequest, is_ahead: bool) -> Option<Arc<Exchange>> {
+    let run = &model.link.run;
+    let is_like_mcp_tool = {
+        let tools = lock(&run.mcp_tools);
+        tails(&request.name).any(|tail| tools.contains(tail))
+    };
+    let may_be_alias =
+        is_ahead && is_like_mcp_tool && !run.named().has_tool(&model.link.name, &request.name);
+    Some(admit(
+        model,
+        Attempt {
+            may_be_alias,
+            ..attempt(request)
+        },
+    ))
+    .filter(|call| call.forward())
+}
+
+/// Returns the result that a fault puts in place of the real one, and whether that is an error.
+async fn end(call: &Exchange, result: &ToolResult, can_change: bool) -> Option<(String, bool)> {
+    let mut reply = Reply::bare(result.text.clone().into());
+    if result.is_error {
+        reply.status = StatusCode::INTERNAL_SERVER_ERROR;
+    }
+    let step = match can_change {
+        true => call.after(&reply).await,
+        false => {
+            call.observe(call.form.read(&reply));
+            Step::Pass
+        }
+    };
+    call.delivered();
+    match step {
+        Step::Answer(reply) => Some((text(&reply.body), !reply.status.is_success())),
+        _ => None,
+    }
+}

@@ -1,0 +1,33 @@
+//! One file for each model API, and the table of them.
+
+mod anthropic;
+mod openai_chat;
+mod openai_responses;
+
+use drillbook_core::drill::Protocol;
+use http::Method;
+
+use super::{Api, Endpoint};
+
+/// A protocol's first API gives the form of its errors on every other path.
+pub const APIS: &[(Protocol, &dyn Api)] = &[
+    (Protocol::Openai, &openai_chat::Chat),
+    (Protocol::Openai, &openai_responses::Responses),
+    (Protocol::Anthropic, &anthropic::Messages),
+];
+
+pub fn of(protocol: Protocol) -> impl Iterator<Item = &'static dyn Api> {
+    let rows = APIS.iter().filter(move |(spoken, _)| *spoken == protocol);
+    rows.map(|(_, api)| *api)
+}
+
+/// The API that knows this request, and what the request is for.
+pub fn at(protocol: Protocol, method: &Method, path: &str) -> Option<(&'static dyn Api, Endpoint)> {
+    let path = path.trim_end_matches('/');
+    of(protocol).find_map(|api| Some((api, api.endpoint(method, path)?)))
+}
+
+/// Whether one of the path's segments is among `names`.
+fn has_segment(path: &str, names: &[&str]) -> bool {
+    path.split('/').any(|segment| names.contains(&segment))
+}
