@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub mod postgres;
+pub mod skipped;
 pub mod team;
 pub mod upstream;
 

@@ -10,6 +10,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, geteuid};
 use serde_json::{Value, json};
 
+use crate::support::skipped::skipped;
 use crate::support::upstream::Upstream;
 use crate::support::{DRILLBOOK, Ran, Sandbox};
 
@@ -33,10 +34,12 @@ pub struct Setting {
 
 impl Setting {
     /// With and without namespaces; and for root, as an ordinary user too.
+    #[track_caller]
     pub fn each(test: impl Fn(Scene) + Sync) {
         let users: &[bool] = if geteuid().is_root() {
             &[false, true]
         } else {
+            skipped("the part that runs as root");
             &[false]
         };
         std::thread::scope(|scope| {
@@ -148,12 +151,17 @@ impl Scene {
     }
 
     /// Whether this machine lets this user have namespaces, by a witness other than Drillbook.
+    #[track_caller]
     pub fn has_namespaces(&self) -> bool {
         let tried = self
             .program("unshare")
             .args(["-Urnpf", "--mount-proc", "true"])
             .output();
-        self.setting.namespaces && tried.is_ok_and(|it| it.status.success())
+        let is_allowed = tried.is_ok_and(|output| output.status.success());
+        if self.setting.namespaces && !is_allowed {
+            skipped("the part that needs namespaces, which this user may not have here");
+        }
+        self.setting.namespaces && is_allowed
     }
 
     /// The latest run, or null.

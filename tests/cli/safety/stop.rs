@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::scene::{RUN, Running, STUBBORN, Scene, Setting, kill_at_once, signal, until};
 use crate::support::DRILLBOOK;
+use crate::support::skipped::skipped;
 
 /// A stubborn agent, with a call held, beside a tool server that Drillbook started.
 fn live(scene: &Scene) -> Running {
@@ -230,7 +231,7 @@ print(flush=True); sys.stdin.read()";
 fn abort_works_while_the_disk_is_full() {
     let scene = Scene::new();
     if !scene.has_namespaces() {
-        return eprintln!("skipped: a small disk needs a mount namespace");
+        return skipped("the whole test, since a small disk needs a mount namespace");
     }
     scene.drill(
         &STUBBORN.replace("refund; refund", "refund; touch ready; refund"),

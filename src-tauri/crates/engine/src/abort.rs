@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::StopCause;
+use drillbook_runner::abridged;
 use serde::Serialize;
 
 use crate::{Engine, Error, Result};
@@ -39,7 +40,11 @@ pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
         run,
         confirmed: report.confirmed,
         took_ms: report.took_ms,
-        left: report.left.iter().map(|it| redactor.text(it)).collect(),
+        left: report
+            .left
+            .iter()
+            .map(|thing| abridged(thing, &redactor))
+            .collect(),
     };
     Ok(aborted.into_iter().map(view).collect())
 }

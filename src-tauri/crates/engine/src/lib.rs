@@ -4,6 +4,8 @@
 pub mod api;
 
 pub mod abort;
+mod announce;
+mod audience;
 pub mod checklist;
 pub mod comparison;
 mod compat;
@@ -16,6 +18,7 @@ pub mod files;
 pub mod findings;
 pub mod folds;
 pub mod game_day;
+mod game_day_record;
 pub mod hold;
 pub mod home;
 mod http;
@@ -29,8 +32,10 @@ mod recovery;
 pub mod run;
 pub mod settings;
 pub mod share;
+mod stop;
 pub mod timeline;
 mod typed;
+mod webhook;
 pub mod welcome;
 
 use std::path::{Path, PathBuf};
@@ -53,7 +58,7 @@ pub fn hidden_main() -> Option<ExitCode> {
         .or_else(drillbook_proxy::hidden_main)
         .or_else(drillbook_practice::hidden_main)
         .or_else(drillbook_runner::hidden_main)
-        .or_else(notify::hidden_main)
+        .or_else(webhook::hidden_main)
 }
 
 #[derive(Clone)]
@@ -72,7 +77,7 @@ struct Shared {
 #[derive(Default)]
 struct Session {
     walks: checklist::Walks,
-    observers: observers::Slot,
+    audience: audience::Current,
     followers: run::view::Followers,
     early_listing: program::EarlyListing,
 }

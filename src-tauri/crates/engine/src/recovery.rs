@@ -4,12 +4,13 @@
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, StopCause, StopSource, Stopped};
 use drillbook_guard::Abandoned;
 
 use crate::run::view::rejudge;
 use crate::{Engine, Result, Shared};
-use drillbook_runner::outside_cause;
+use drillbook_runner::{abridged, outside_cause};
 
 /// How often an open window looks for a run that has died in another process.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -41,9 +42,16 @@ async fn recover_abandoned(engine: &Engine) {
             .collect::<Vec<_>>()
     });
     for (stopped, run) in cleaned.await.unwrap_or_default() {
-        stopped
-            .iter()
-            .for_each(|it| engine.active_runs().note_stop(it));
+        if let Some(stopped) = &stopped {
+            let left = stopped
+                .left
+                .iter()
+                .map(|thing| abridged(thing, &Redactor::for_this_process()));
+            engine.active_runs().note_stop(&Stopped {
+                left: left.collect(),
+                ..stopped.clone()
+            });
+        }
         let unconfirmed = || Stopped {
             confirmed: false,
             left: run.owed(),
@@ -111,16 +119,20 @@ fn engine_died() -> Stopped {
     }
 }
 
-async fn close(engine: &Engine, run: &str, stopped: Stopped) -> Result<()> {
+async fn close(engine: &Engine, run: &str, mut stopped: Stopped) -> Result<()> {
     // An abort test leaves no record.
-    if engine
-        .store()
-        .run(run)
-        .await?
-        .is_none_or(|it| it.judgement.is_some())
-    {
+    let summary = engine.store().run(run).await?;
+    let Some(summary) = summary.filter(|summary| summary.judgement.is_none()) else {
         return Ok(());
-    }
+    };
+    let redactor = summary
+        .drill
+        .as_ref()
+        .map_or_else(Redactor::for_this_process, crate::run::redactor);
+    stopped
+        .left
+        .iter_mut()
+        .for_each(|thing| *thing = abridged(thing, &redactor));
     let mut judge = rejudge(engine, run).await?;
     let stopped = RunEvent::Stopped(stopped);
     judge.observe(&stopped);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::http::is_loopback;
-use crate::notify::{self, Delivery};
+use crate::webhook::{Delivery, last_delivery};
 use crate::{Engine, Error, Result, files};
 
 commands!(get_settings, change_settings);
@@ -90,7 +90,7 @@ pub async fn get_settings(engine: &Engine, (): ()) -> Result<SettingsView> {
         webhook: settings
             .webhook()?
             .and_then(|url| url.host_str().map(Into::into)),
-        last_delivery: notify::last_delivery(engine.home()),
+        last_delivery: last_delivery(engine.home()),
     })
 }
 

@@ -15,14 +15,14 @@ use std::time::{Duration, Instant};
 use crate::registry::{Contact, Folder};
 use crate::stop::{Requester, StopReport, StopRequest};
 use crate::system::{self, Signal};
-use crate::vigil::TICK;
+use crate::watchdog::TICK;
 
 const LINE_BYTES: u64 = 64 * 1024;
 /// How long both may take to say that they have heard. The stop itself has its own deadlines.
 const UNHEARD: Duration = Duration::from_secs(10);
 
 /// Accepts aborts until it is dropped.
-pub struct Door {
+pub struct AbortListener {
     pub port: u16,
     closed: Arc<AtomicBool>,
 }
@@ -39,14 +39,14 @@ impl Caller {
     }
 }
 
-impl Door {
+impl AbortListener {
     pub fn open(token: &str, asked: impl Fn(Caller) + Clone + Send + 'static) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let door = Self {
+        let opened = Self {
             port: listener.local_addr()?.port(),
             closed: Arc::default(),
         };
-        let (closed, token) = (door.closed.clone(), format!("{token}\n"));
+        let (closed, token) = (opened.closed.clone(), format!("{token}\n"));
         thread::Builder::new().spawn(move || {
             for stream in listener
                 .incoming()
@@ -71,11 +71,11 @@ impl Door {
                 });
             }
         })?;
-        Ok(door)
+        Ok(opened)
     }
 }
 
-impl Drop for Door {
+impl Drop for AbortListener {
     fn drop(&mut self) {
         self.closed.store(true, Ordering::SeqCst);
         // Wakes the thread that accepts.

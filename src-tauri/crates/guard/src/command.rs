@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use crate::message::SpawnError;
 use crate::system;
 
-/// How much of a failed command's output is quoted.
-const QUOTED_BYTES: usize = 400;
+/// How much of a failed command's output is quoted. It is far more than a message shows, so that
+/// whoever takes the secrets out sees each of them whole, with its name.
+const QUOTED_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UserCommand {
@@ -97,10 +98,9 @@ pub(crate) fn tail(output: &mut impl Read) -> String {
     }
     let text = String::from_utf8_lossy(&kept);
     // Half a secret would not be recognised as one, so a word that was cut is dropped.
-    text.split_whitespace()
-        .skip(usize::from(cut))
-        .collect::<Vec<_>>()
-        .join(" ")
+    text.trim_start_matches(|letter: char| cut && !letter.is_whitespace())
+        .trim()
+        .into()
 }
 
 pub(crate) fn quote(cause: String, said: Option<String>) -> String {

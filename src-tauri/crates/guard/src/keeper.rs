@@ -8,7 +8,7 @@ use std::thread;
 use crate::line;
 use crate::message::{FromKeeper, Order, SpawnError, ToKeeper};
 use crate::system::{self, Handle, Process, Signal, Tree};
-use crate::vigil::{FROZEN_TICKS, TICK};
+use crate::watchdog::{FROZEN_TICKS, TICK};
 use crate::{command, sweep};
 
 pub fn main() -> io::Result<()> {

@@ -23,7 +23,7 @@ mod stop;
 mod sweep;
 #[allow(unsafe_code)]
 mod system;
-mod vigil;
+mod watchdog;
 
 use std::process::ExitCode;
 

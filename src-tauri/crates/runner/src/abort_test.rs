@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::Task;
 use crate::rig::Rig;
-use crate::{ActiveRuns, Error, Result, Setup, random_id};
+use crate::{ActiveRuns, Error, Result, RigSetup, random_id};
 
 /// Starts the id of an abort test, which leaves no run in the record.
 pub const ABORT_TEST: &str = "abort-test-";
@@ -27,7 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub async fn make(
     runs: &ActiveRuns,
     clock: &dyn Clock,
-    setup: &Setup,
+    setup: &RigSetup,
     by_hand: bool,
     on_hold: impl Fn(&str),
 ) -> Result<(AbortTest, KnownTools)> {
@@ -40,7 +40,7 @@ pub async fn make(
 async fn attempt(
     runs: &ActiveRuns,
     clock: &dyn Clock,
-    setup: &Setup,
+    setup: &RigSetup,
     by_hand: bool,
     on_hold: impl Fn(&str),
 ) -> Result<(AbortTest, KnownTools)> {
@@ -107,7 +107,7 @@ async fn attempt(
 }
 
 /// The service gets the proxy to start against, as it would in a run.
-async fn start_service_again(runs: &ActiveRuns, setup: &Setup, test: &str) -> Result<()> {
+async fn start_service_again(runs: &ActiveRuns, setup: &RigSetup, test: &str) -> Result<()> {
     let control = runs.start(format!("{test}-restart"), &setup.drill)?;
     let (rig, events) = Rig::build(control, setup).await?;
     drop(events);

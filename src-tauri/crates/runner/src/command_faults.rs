@@ -160,6 +160,7 @@ impl CommandFault<'_> {
             Ok(()) => armed.disarm(),
             Err(_) if self.rig.control.guard.is_stopping() => {}
             Err(why) => {
+                let why = output::abridged(&why, &self.rig.redactor());
                 let detail = format!(
                     "The undo of the fault on {} failed: {why}",
                     self.fault.target

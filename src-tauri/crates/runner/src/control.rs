@@ -1,16 +1,18 @@
 //! A run or abort test that is going now, and the switch that stops it.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use drillbook_core::drill::{Drill, Tier};
+use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, StopCause, StopSource, Stopped};
 use drillbook_guard::{Guard, GuardConfig, Requester, StopRequest};
 use drillbook_proxy::Proxy;
 use tokio::sync::{mpsc, watch};
 
-use crate::{Error, Result, lock};
+use crate::{Error, Result, RigSetup, abridged, lock};
 
 /// This process's live runs in one data folder.
 pub struct ActiveRuns {
@@ -39,6 +41,7 @@ impl ActiveRuns {
             title: drill.title().into(),
             tier: drill.environment.tier,
             proxy: OnceLock::new(),
+            setup: OnceLock::new(),
             record: OnceLock::new(),
             switches: Default::default(),
             own_cause: watch::Sender::new(None),
@@ -84,6 +87,8 @@ pub struct RunControl {
     pub tier: Tier,
     pub(crate) guard: Guard,
     pub(crate) proxy: OnceLock<Proxy>,
+    /// For taking secrets out of what a stop leaves to be said.
+    pub(crate) setup: OnceLock<RigSetup>,
     /// The way into the run's record, once that is open.
     pub(crate) record: OnceLock<mpsc::WeakSender<RunEvent>>,
     /// Faults that someone has switched on or off, by their index.
@@ -155,7 +160,13 @@ impl RunControl {
             None if report.confirmed => return None,
             None => StopCause::new(StopSource::Safety, "The run could not be cleared up"),
         };
-        let (confirmed, left) = (report.confirmed, report.left);
+        let redactor = LazyCell::new(|| {
+            self.setup
+                .get()
+                .map_or_else(Redactor::for_this_process, RigSetup::redactor)
+        });
+        let (confirmed, left) = (report.confirmed, report.left.iter());
+        let left = left.map(|thing| abridged(thing, &redactor)).collect();
         Some(Stopped {
             cause,
             confirmed,

@@ -45,15 +45,15 @@ impl Launcher for GuardedLauncher {
                 stdin: Box::new(child.stdin.ok_or(no_pipes)?),
                 stdout: Box::new(child.stdout.ok_or(no_pipes)?),
                 stderr: Box::new(child.stderr.ok_or(no_pipes)?),
-                control: Arc::new(Server(child.tree)),
+                control: Arc::new(ToolProcess(child.tree)),
             })
         })
     }
 }
 
-struct Server(Tree);
+struct ToolProcess(Tree);
 
-impl Control for Server {
+impl Control for ToolProcess {
     fn kill(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
             self.0.kill_tree().await;

@@ -20,10 +20,10 @@ mod launcher;
 mod mcp_config;
 mod output;
 mod pass;
+mod passes;
 mod port;
 mod recorder;
 mod rig;
-mod schedule;
 mod service;
 mod settle;
 mod setup;
@@ -34,11 +34,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use control::{ActiveRuns, RunControl, outside_cause};
 pub use error::{Error, ErrorKind, Result};
 pub use helper::{hidden_main, idle_process};
-pub use output::last_lines;
+pub use output::{abridged, last_lines};
+pub use passes::{Passes, run_passes};
 pub use recorder::{EventSink, Recorder};
 pub use rig::Rig;
-pub use schedule::{Schedule, run_passes};
-pub use setup::{Setup, redactor};
+pub use setup::{RigSetup, redactor};
 
 /// `bytes` random bytes, in hex.
 pub fn random_id(bytes: usize) -> String {

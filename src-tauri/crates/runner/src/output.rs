@@ -38,6 +38,25 @@ pub fn last_lines(text: &str) -> String {
     short.collect::<Vec<_>>().join("\n")
 }
 
+/// For a sentence of the guard's that may end in a command's output: its start and its end, on one
+/// line, with the secrets taken out first.
+pub fn abridged(sentence: &str, redactor: &Redactor) -> String {
+    const START: usize = 200;
+    const END: usize = 400;
+    let clean = redactor.text(sentence);
+    let line = clean.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.len() <= START + END {
+        return line;
+    }
+    // The first line of the output may be the rest of a secret that the guard cut.
+    let cause = &line[..line.floor_char_boundary(START)];
+    let cause = cause.find("): ").map_or(cause, |end| &cause[..=end]);
+    format!(
+        "{cause}: …{}",
+        &line[line.ceil_char_boundary(line.len() - END)..]
+    )
+}
+
 pub(crate) struct Ran {
     /// `None` if its time ran out.
     pub exit: Option<Exit>,
@@ -119,6 +138,29 @@ mod tests {
         for split in 0..bytes.len() {
             let stream = bytes[..split].chain(&bytes[split..]);
             assert_eq!(collect(Some(stream)).await.text, "café \u{fffd} €");
+        }
+    }
+
+    #[test]
+    fn a_secret_goes_before_the_text_is_cut() {
+        let (redactor, key) = (
+            Redactor::for_this_process(),
+            format!("sk-{}", "a1B2".repeat(8)),
+        );
+        let printed = Printed {
+            text: format!("{} {key}", "x".repeat(290)),
+            cut: false,
+        };
+        assert!(!printed.tail(&redactor).contains("a1B2"));
+        for after in [370, 380, 390] {
+            let sentence = format!(
+                "`undo` failed (exit status: 1): {} {key} {}",
+                "x".repeat(900),
+                "y".repeat(after)
+            );
+            let short = abridged(&sentence, &redactor);
+            assert!(short.starts_with("`undo` failed (exit status: 1): …") && short.ends_with('y'));
+            assert!(!short.contains("a1B2"), "{short}");
         }
     }
 

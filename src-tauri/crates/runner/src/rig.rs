@@ -19,7 +19,7 @@ use crate::mcp_config::hand_over;
 use crate::port::Port;
 use crate::staging::Reach;
 use crate::staging::probe::Prober;
-use crate::{Error, EventSink, Recorder, Result, Setup};
+use crate::{Error, EventSink, Recorder, Result, RigSetup};
 
 /// Events that may wait for the record before the proxy has to wait too.
 const BACKLOG: usize = 1024;
@@ -41,15 +41,16 @@ impl Rig {
     /// Starts the proxy and the drill's servers. The receiver must be drained from then on.
     pub async fn build(
         control: Arc<RunControl>,
-        setup: &Setup,
+        setup: &RigSetup,
     ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
+        let _ = control.setup.set(setup.clone());
         let built = Self::assemble(control, setup).await;
         built.map_err(|error| setup.redacted(error))
     }
 
     async fn assemble(
         control: Arc<RunControl>,
-        setup: &Setup,
+        setup: &RigSetup,
     ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
         let (drill, folder) = (&setup.drill, setup.folder.as_path());
         let scratch = tempfile::Builder::new().prefix("drillbook-").tempdir();

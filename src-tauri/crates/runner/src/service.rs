@@ -11,7 +11,7 @@ use crate::helper::{HelperJob, POLL, await_down};
 use crate::output::Printed;
 use crate::rig::Rig;
 use crate::staging::probe::Prober;
-use crate::{Error, Result};
+use crate::{Error, Result, abridged};
 
 /// Hands the service's `stop` to the guard, then sees that the service is up.
 pub(super) async fn take_charge(rig: &Rig) -> Result<()> {
@@ -56,6 +56,7 @@ pub(super) async fn bring_up(rig: &Rig) -> Result<()> {
         .run_and_release(command(rig, &service.start, deadline))
         .await;
     started.map_err(|why| {
+ let why = abridged(&why, &rig.redactor());
         Error::setup(format!(
             "The service's `start` did not work: {why}. It must start the service in the background, and exit 0."
         ))
@@ -144,8 +145,10 @@ pub(super) async fn restart(rig: &Rig) -> Result<()> {
             .await?;
         await_down(&rig.prober(), &service.alive, service.deadline()).await
     };
-    stop.await
-        .map_err(|why| Error::setup(format!("The busy service did not stop: {why}.")))?;
+    stop.await.map_err(|why| {
+        let why = abridged(&why, &rig.redactor());
+        Error::setup(format!("The busy service did not stop: {why}."))
+    })?;
     rig.control.unless_stopped(bring_up(rig)).await
 }
 

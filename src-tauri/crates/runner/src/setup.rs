@@ -8,7 +8,8 @@ use drillbook_core::redact::{Redactor, inherited_variables};
 
 use crate::Error;
 
-pub struct Setup {
+#[derive(Clone)]
+pub struct RigSetup {
     pub drill: Drill,
     /// Where the drill's commands run.
     pub folder: PathBuf,
@@ -16,7 +17,7 @@ pub struct Setup {
     pub secrets: Secrets,
 }
 
-impl Setup {
+impl RigSetup {
     pub fn redactor(&self) -> Redactor {
         redactor(&self.drill, &self.secrets)
     }

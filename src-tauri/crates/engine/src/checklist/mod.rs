@@ -7,7 +7,7 @@ mod walk;
 
 use std::path::PathBuf;
 
-use drillbook_core::checklist::{Checklist, Refusal, Step};
+use drillbook_core::checklist::Checklist;
 use drillbook_core::limits::TRIALS;
 use serde::Deserialize;
 
@@ -19,6 +19,7 @@ use self::walk::{Occasion, Shown};
 pub(crate) use self::walk::{Walk, Walks};
 use crate::drills::DrillFile;
 use crate::production::Gate;
+use crate::run::insist;
 use crate::{Engine, Error, Result, lock, random_id};
 
 commands!(
@@ -133,14 +134,4 @@ async fn with_walk<T>(
 
 pub async fn get_checklist(engine: &Engine, input: ChecklistInput) -> Result<ChecklistView> {
     with_walk(engine, &input.checklist, |walk| Ok(walk.view(engine))).await
-}
-
-/// An error if any of the steps that `matters` picks has refused.
-pub(crate) fn insist(mut refusals: Vec<Refusal>, matters: impl Fn(Step) -> bool) -> Result<()> {
-    refusals.retain(|it| matters(it.step));
-    if refusals.is_empty() {
-        Ok(())
-    } else {
-        Err(refusals.into())
-    }
 }

@@ -1,32 +1,18 @@
 //! The four steps. Each gathers evidence for core's rules to weigh.
 
-use drillbook_core::checklist::{AbortTest, Observer, StagingEvidence, Step};
+use drillbook_core::checklist::{AbortTest, Observer, Step};
 use drillbook_core::drill::Hypothesis;
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_runner::abort_test;
 use serde::Deserialize;
 
 use super::{AbortPhase, ChecklistInput, ChecklistView, get_checklist, insist, with_walk};
-use crate::drills::{DrillFile, edited_elsewhere};
+use crate::drills::edited_elsewhere;
 use crate::{Engine, Error, ErrorCode, Result, lock, run};
-
-/// Evidence may quote a command, an address or a probe's output, so secrets are taken out.
-pub(crate) async fn staging_evidence(engine: &Engine, file: &DrillFile) -> Vec<StagingEvidence> {
-    let redactor = run::redactor(&file.drill);
-    let redact = |it: StagingEvidence| StagingEvidence {
-        detail: redactor.text(&it.detail),
-        ..it
-    };
-    drillbook_runner::staging::check(engine.home(), &file.drill, file.folder())
-        .await
-        .into_iter()
-        .map(redact)
-        .collect()
-}
 
 pub async fn check_staging(engine: &Engine, input: ChecklistInput) -> Result<ChecklistView> {
     let file = with_walk(engine, &input.checklist, |walk| Ok(walk.file.clone())).await?;
-    let evidence = staging_evidence(engine, &file).await;
+    let evidence = run::staging_evidence(engine, &file).await;
     with_walk(engine, &input.checklist, |walk| {
         if walk.checklist.has_setup_of(&file.drill) {
             walk.checklist.report.staging = Some(evidence);

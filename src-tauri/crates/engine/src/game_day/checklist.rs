@@ -8,8 +8,8 @@ use drillbook_core::game_day::{DayStage, GameDay, GameDayEvent};
 use drillbook_core::run::{StopCause, StopSource};
 
 use super::{drill_of, load, question_digest, record};
+use crate::audience::presence;
 use crate::checklist::Walk;
-use crate::observers::presence;
 use crate::{Engine, Error, Result};
 
 const ROLL_CALL_EVERY: Duration = Duration::from_millis(250);

@@ -1,5 +1,6 @@
 //! One drill's debrief: the room's calls beside what happened, and the prompts.
 
+use drillbook_core::drill::excerpt;
 use drillbook_core::game_day::{DebriefPrompt, RoomCall};
 use drillbook_core::judge::Verdict;
 use drillbook_core::run::{BASELINE, Call, CallRole, RunEvent};
@@ -10,6 +11,8 @@ use super::{drafts, load};
 use crate::findings::{RunFindingsInput, run_findings};
 use crate::run::view::{RunInput, RunView, get_run};
 use crate::{Engine, Error, Result};
+
+const ANSWER_LETTERS: usize = 240;
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -121,7 +124,7 @@ fn first_answer(run: &RunView) -> Option<String> {
         RunEvent::PassEnded(ended) if ended.pass != BASELINE => Some(ended),
         _ => None,
     })?;
-    Some(match crate::observers::excerpt(&ended.answer).as_str() {
+    Some(match excerpt(&ended.answer, ANSWER_LETTERS).as_str() {
         "" => format!("In trial {} the agent said nothing.", ended.pass),
         answer => format!("In trial {} the agent said: “{answer}”", ended.pass),
     })

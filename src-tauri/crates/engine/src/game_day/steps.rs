@@ -122,7 +122,7 @@ pub async fn lead_game_day(engine: &Engine, input: LeadGameDay) -> Result<()> {
         drafts::discard(engine, &day.id, item, prompt)?;
     }
     if matches!(input.step, DayStep::End | DayStep::Cancel { .. }) {
-        crate::observers::end_links(engine, &day.id);
+        crate::audience::end_links(engine, &day.id);
         plan_next(engine, &load(engine, &day.id).await?).await?;
     }
     Ok(())

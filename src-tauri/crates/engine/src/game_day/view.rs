@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::steps::not_clear;
 use super::{DayInput, drill_of, load, question_digest};
-use crate::observers::{self, ObserverLink, ObserverServer};
+use crate::audience::{self, ObserverLink, ObserverServer};
 use crate::{Engine, Result};
 
 #[derive(Debug, Serialize)]
@@ -126,9 +126,9 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
         true => GameDay::fold(&engine.store().entries("game_day").await?),
         false => vec![],
     };
-    let server = observers::serving(engine, &day.id);
+    let served = audience::serving(engine, &day.id);
     let observers = day.plan.observers.iter().map(|it| {
-        let present = observers::presence(engine, &day, &it.name);
+        let present = audience::presence(engine, &day, &it.name);
         let by_link = day
             .check_ins
             .get(&it.name)
@@ -138,7 +138,7 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
             watches: it.watches.clone(),
             present,
             lost: by_link && present.is_none(),
-            link: server.as_ref().and_then(|server| server.link_of(&it.name)),
+            link: served.as_ref().and_then(|served| served.link_of(&it.name)),
         }
     });
     Ok(GameDayView {
@@ -150,7 +150,7 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
         verdicts,
         people: day.plan.people().into_iter().map(String::from).collect(),
         observers: observers.collect(),
-        server: server.map(|server| server.describe()),
+        server: served.map(|served| served.server.clone()),
         listed: ListedDay::at(&day, &days, engine.now()),
     })
 }

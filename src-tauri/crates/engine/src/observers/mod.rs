@@ -3,12 +3,10 @@
 //! It is off until the facilitator turns it on. Links live in memory only, so they never reach the
 //! record and do not outlast the process.
 
-mod door;
-mod links;
 mod listener;
 mod observed_run;
+mod origin;
 mod page;
-mod roll;
 mod routes;
 mod scene;
 #[cfg(test)]
@@ -19,17 +17,15 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use drillbook_core::game_day::{GameDay, Presence};
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use self::door::Door;
-use self::links::Links;
-pub use self::links::ObserverLink;
-pub(crate) use self::observed_run::excerpt;
+use self::origin::Origin;
 use self::scene::{Scene, get_observer_view};
+use crate::audience::{self, Audience, Links, end_links, presence_file, serving};
+pub use crate::audience::{ObserverLink, ObserverServer};
 use crate::game_day::{self, DayInput};
 use crate::{Engine, Error, Result, lock};
 
@@ -45,73 +41,10 @@ const REFRESH_EVERY: Duration = Duration::from_millis(300);
 /// Long enough for each open page to learn that its link has ended.
 const FAREWELL: Duration = Duration::from_millis(1500);
 
-/// One game day is served at a time.
-#[derive(Default)]
-pub(crate) struct Slot(Mutex<Option<Arc<Server>>>);
-
-pub(crate) struct Server {
-    day: String,
-    door: Door,
-    fingerprint: Option<String>,
-    links: Mutex<Links>,
+struct Server {
+    audience: Arc<Audience>,
+    origin: Origin,
     scene: watch::Sender<Result<Arc<Scene>>>,
-    ended: CancellationToken,
-    closed: CancellationToken,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct ObserverServer {
-    pub url: String,
-    /// With TLS: the SHA-256 of its self-signed certificate, for observers to compare.
-    pub fingerprint: Option<String>,
-}
-
-impl Server {
-    pub fn describe(&self) -> ObserverServer {
-        ObserverServer {
-            url: self.door.origin(),
-            fingerprint: self.fingerprint.clone(),
-        }
-    }
-
-    pub fn link_of(&self, name: &str) -> Option<ObserverLink> {
-        let token = lock(&self.links).token_of(name)?;
-        Some(ObserverLink::new(format!(
-            "{}/#{token}",
-            self.door.origin()
-        )))
-    }
-
-    fn end(&self) {
-        *lock(&self.links) = Links::default();
-        self.ended.cancel();
-    }
-}
-
-pub(crate) fn serving(engine: &Engine, day: &str) -> Option<Arc<Server>> {
-    lock(&engine.0.session.observers.0)
-        .clone()
-        .filter(|it| it.day == day && !it.ended.is_cancelled())
-}
-
-pub(crate) fn end_links(engine: &Engine, day: &str) {
-    if let Some(server) = serving(engine, day) {
-        server.end();
-    }
-}
-
-/// How this observer is watching right now, if they are.
-pub(crate) fn presence(engine: &Engine, day: &GameDay, name: &str) -> Option<Presence> {
-    if day.is_in_room(name, engine.now()) {
-        return Some(Presence::Room);
-    }
-    let watching = match serving(engine, &day.id) {
-        Some(server) => lock(&server.links).watching(Instant::now()),
-        None => roll::read(engine, &day.id)?,
-    };
-    (watching.iter().any(|it| it == name) && day.check_ins.contains_key(name))
-        .then_some(Presence::Link)
 }
 
 #[derive(Serialize)]
@@ -188,56 +121,62 @@ pub async fn serve_observers(engine: &Engine, input: ServeObservers) -> Result<O
         .observers
         .iter()
         .for_each(|observer| links.issue(&observer.name));
-    let server = Arc::new(Server {
+    let origin = Origin {
+        address: socket.local_addr().map_err(unusable)?,
+        tls: tls.is_some(),
+    };
+    let audience = Arc::new(Audience {
         day: day.id.clone(),
-        door: Door {
-            address: socket.local_addr().map_err(unusable)?,
-            tls: tls.is_some(),
+        server: ObserverServer {
+            url: origin.url(),
+            fingerprint: tls.as_ref().map(|tls| tls.fingerprint.clone()),
         },
-        fingerprint: tls.as_ref().map(|it| it.fingerprint.clone()),
         links: Mutex::new(links),
-        scene: watch::Sender::new(Ok(Arc::new(Scene::read(engine, day).await?))),
         ended: CancellationToken::new(),
         closed: CancellationToken::new(),
     });
-    if let Some(earlier) = lock(&engine.0.session.observers.0).replace(server.clone()) {
-        earlier.end();
-    }
+    let server = Arc::new(Server {
+        audience: audience.clone(),
+        origin,
+        scene: watch::Sender::new(Ok(Arc::new(Scene::read(engine, day).await?))),
+    });
+    audience::replace(engine, audience.clone());
     let router = routes::router(engine.clone(), server.clone());
     tokio::spawn(listener::serve(
         socket,
         tls.map(|it| it.acceptor),
         router,
-        server.closed.clone(),
+        audience.closed.clone(),
     ));
     tokio::spawn(follow(engine.clone(), server.clone()));
-    Ok(server.describe())
+    Ok(audience.server.clone())
 }
 
 /// Reads the day once for all observers, until it ends here or in another process.
 async fn follow(engine: Engine, server: Arc<Server>) {
-    while server
+    let audience = &server.audience;
+    while audience
         .ended
         .run_until_cancelled(tokio::time::sleep(REFRESH_EVERY))
         .await
         .is_some()
     {
-        let watching = lock(&server.links).watching(Instant::now());
-        roll::write(&engine, &server.day, &watching);
-        let scene = match game_day::load(&engine, &server.day).await {
+        let watching = lock(&audience.links).watching(Instant::now());
+        presence_file::write(&engine, &audience.day, &watching);
+        let scene = match game_day::load(&engine, &audience.day).await {
             Ok(day) if day.is_over() => break,
             Ok(day) => {
-                lock(&server.links).keep_only(|name| day.plan.watcher(name).is_some());
+                lock(&audience.links).keep_only(|name| day.plan.watcher(name).is_some());
                 Scene::read(&engine, day).await.map(Arc::new)
             }
             Err(error) => Err(error),
         };
         let _ = server.scene.send_replace(scene);
     }
-    server.end();
-    roll::write(&engine, &server.day, &[]);
+    audience.end();
+    presence_file::write(&engine, &audience.day, &[]);
     tokio::time::sleep(FAREWELL).await;
-    server.closed.cancel();
+    audience.closed.cancel();
 }
 
 /// Ends every link.
@@ -247,8 +186,8 @@ pub async fn stop_serving_observers(engine: &Engine, input: DayInput) -> Result<
 }
 
 pub async fn until_closed(engine: &Engine, day: &str) {
-    if let Some(server) = serving(engine, day) {
-        server.closed.cancelled().await;
+    if let Some(audience) = serving(engine, day) {
+        audience.closed.cancelled().await;
     }
 }
 
@@ -263,12 +202,12 @@ pub struct SetObserverLink {
 
 pub async fn set_observer_link(engine: &Engine, input: SetObserverLink) -> Result<()> {
     let off = || Error::bad_input("The observer server is off. Turn it on first.");
-    let server = serving(engine, &input.day).ok_or_else(off)?;
-    lock(&server.links).keep_only(|name| name != input.name);
+    let audience = serving(engine, &input.day).ok_or_else(off)?;
+    lock(&audience.links).keep_only(|name| name != input.name);
     if input.issue {
         let day = game_day::load(engine, &input.day).await?;
         day.check_observer(&input.name).map_err(Error::bad_input)?;
-        lock(&server.links).issue(&input.name);
+        lock(&audience.links).issue(&input.name);
     }
     Ok(())
 }

@@ -171,7 +171,7 @@ fn observed(call: &Call) -> ObservedCall {
     }
 }
 
-pub(crate) fn excerpt(text: &str) -> String {
+fn excerpt(text: &str) -> String {
     let text = text.trim();
     match text.char_indices().nth(EXCERPT_LETTERS) {
         Some((end, _)) => format!("{}…", &text[..end]),

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::scene::ObserverView;
-use super::{Server, door, page};
+use super::{Server, origin, page};
 use crate::evidence::observers::{AnswerQuestion, answer_question};
 use crate::findings::{AnswerRedrill, answer_redrill};
 use crate::game_day::steps::{DayStep, LeadGameDay, check_in_by_link, lead_game_day};
@@ -30,7 +30,7 @@ type Denial = (StatusCode, String);
 type Reply<T = ()> = Result<Json<T>, Denial>;
 
 pub(super) fn router(engine: Engine, server: Arc<Server>) -> Router {
-    let door = middleware::from_fn_with_state(server.door, door::keep);
+    let origin_check = middleware::from_fn_with_state(server.origin, origin::admit);
     Router::new()
         .route("/api/stop", post(stop))
         .route("/api/view", get(view))
@@ -42,7 +42,7 @@ pub(super) fn router(engine: Engine, server: Arc<Server>) -> Router {
         .with_state((engine, server))
         .merge(page::router())
         .layer(DefaultBodyLimit::max(OBSERVER_REQUEST_BYTES))
-        .layer(door)
+        .layer(origin_check)
 }
 
 /// Someone with a live link.
@@ -63,7 +63,7 @@ impl FromRequestParts<Served> for Holder {
         let (engine, server) = served.clone();
         let authorization = request.headers.get(header::AUTHORIZATION);
         let token = authorization.and_then(|it| it.to_str().ok()?.strip_prefix("Bearer "));
-        let mut links = lock(&served.1.links);
+        let mut links = lock(&served.1.audience.links);
         let link = token
             .and_then(|token| links.find(token))
             .ok_or_else(link_ended)?;
@@ -100,7 +100,7 @@ impl FromRequestParts<Served> for Paced {
 
 impl Holder {
     async fn require_run_of_day(&self, run: &str) -> Result<(), Denial> {
-        let day = game_day::load(&self.engine, &self.server.day)
+        let day = game_day::load(&self.engine, &self.server.audience.day)
             .await
             .map_err(denied)?;
         if day.runs().any(|it| it == run) {
@@ -142,7 +142,7 @@ async fn stop(Holder { engine, name, .. }: Holder) -> Json<Value> {
 async fn view(Paced(it): Paced) -> Reply<ObserverView> {
     let mut scenes = it.server.scene.subscribe();
     let _ = tokio::time::timeout(HEARTBEAT, scenes.changed()).await;
-    if it.server.ended.is_cancelled() {
+    if it.server.audience.ended.is_cancelled() {
         return Err(link_ended());
     }
     let scene = scenes.borrow().clone().map_err(denied)?;
@@ -150,7 +150,7 @@ async fn view(Paced(it): Paced) -> Reply<ObserverView> {
 }
 
 async fn check_in(Paced(it): Paced) -> Reply {
-    check_in_by_link(&it.engine, &it.server.day, it.name)
+    check_in_by_link(&it.engine, &it.server.audience.day, it.name)
         .await
         .map(Json)
         .map_err(denied)
@@ -181,7 +181,7 @@ async fn call(Paced(it): Paced, Json(body): Json<CallBody>) -> Reply {
         },
     };
     let input = LeadGameDay {
-        day: it.server.day.clone(),
+        day: it.server.audience.day.clone(),
         step,
     };
     lead_game_day(&it.engine, input)

@@ -6,7 +6,8 @@ use drillbook_core::judge::{Judgement, Outcome};
 use serde::{Deserialize, Serialize};
 
 use super::observed_run::ObservedRun;
-use crate::game_day::{self, drill_of, question_digest};
+use crate::game_day;
+use crate::game_day_record::{drill_of, question_digest};
 use crate::run::view::{RunInput, RunView, get_run};
 use crate::{Engine, Error, Result};
 

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use tokio::net::TcpStream;
 
 use super::*;
+use crate::audience::presence;
 use crate::game_day::plan::{PlanGameDay, plan_game_day};
 use crate::game_day::steps::{DayStep, LeadGameDay, lead_game_day};
 

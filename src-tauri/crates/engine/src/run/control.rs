@@ -10,47 +10,12 @@ use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource
 use serde::Deserialize;
 
 use super::{NewRun, Started, opening, redactor};
-use crate::abort::unconfirmed;
 use crate::drills::DrillFile;
 use crate::{Engine, Error, ErrorCode, Result};
 
 commands!(run_baseline, stop, switch_fault, add_note);
 
 impl Engine {
-    /// Pulls the stop of everything that this process has going. It returns at once, and needs no
-    /// runtime, window or disk.
-    pub fn stop_now(&self, cause: StopCause) {
-        self.active_runs()
-            .all()
-            .iter()
-            .for_each(|control| control.pull(cause.clone()));
-    }
-
-    /// Whether a run of this process is going, or has yet to store its verdict.
-    pub fn has_own_runs(&self) -> bool {
-        !self.active_runs().all().is_empty()
-    }
-
-    /// Stops this process's runs, and returns once that is confirmed.
-    pub async fn stop_own(&self, cause: StopCause) -> Result<()> {
-        let runs = self.active_runs().all();
-        self.stop_now(cause);
-        for control in runs {
-            if let Some(stopped) = control.finish().await.filter(|it| !it.confirmed) {
-                self.active_runs().note_stop(&stopped);
-                return Err(unconfirmed(&stopped.left));
-            }
-        }
-        Ok(())
-    }
-
-    /// Stops every live run of the data folder, and returns once that is confirmed.
-    pub async fn stop_all(&self, cause: StopCause) -> Result<()> {
-        self.stop_now(cause.clone());
-        let (own, others) = tokio::join!(self.stop_own(cause.clone()), self.stop_others(cause));
-        own.and(others)
-    }
-
     /// Adds to a run's record: through its own writer while this process runs it, else beside it.
     pub(crate) async fn add_to_run(&self, run: &str, event: RunEvent) -> Result<()> {
         if let Some(writer) = self.active_runs().writer(run)
@@ -82,9 +47,9 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
         .active_runs()
         .start(engine.new_run_id(), &file.drill)?;
     let mut checklist = Checklist::new(file.drill.clone(), &[]);
-    let staging = async { Ok::<_, Error>(crate::checklist::staging_evidence(engine, &file).await) };
+    let staging = async { Ok::<_, Error>(super::staging_evidence(engine, &file).await) };
     checklist.report.staging = Some(control.unless_stopped(staging).await?);
-    crate::checklist::insist(checklist.refusals(engine.now()), |step| {
+    super::insist(checklist.refusals(engine.now()), |step| {
         step == Step::Staging
     })?;
     let opened = Opened {

@@ -1,6 +1,7 @@
 //! A run: the baseline, the trials, and the verdict on them.
 
 pub mod control;
+mod preconditions;
 mod sink;
 pub mod view;
 
@@ -12,9 +13,10 @@ use drillbook_core::digest::keyed_digest;
 use drillbook_core::drill::Drill;
 use drillbook_core::redact::{Redactor, inherited_variables};
 use drillbook_core::run::{Opened, RunEvent, Sealed};
-use drillbook_runner::{Recorder, Rig, RunControl, Schedule, Setup, run_passes};
+use drillbook_runner::{Passes, Recorder, Rig, RigSetup, RunControl, run_passes};
 use tokio::task::JoinHandle;
 
+pub(crate) use self::preconditions::{insist, staging_evidence};
 use self::sink::StoreSink;
 use crate::drills::DrillFile;
 use crate::{Engine, Error, ErrorCode, Result};
@@ -75,8 +77,8 @@ pub(crate) fn redactor(drill: &Drill) -> Redactor {
     )
 }
 
-pub(crate) fn setup(drill: &Drill, folder: &Path) -> Setup {
-    Setup {
+pub(crate) fn setup(drill: &Drill, folder: &Path) -> RigSetup {
+    RigSetup {
         drill: drill.clone(),
         folder: folder.into(),
         secrets: crate::connect::lent::held(folder),
@@ -117,7 +119,7 @@ pub(crate) async fn start(
     ];
     let recorder = Recorder::open(&rig, redactor, sink, opening, events).await;
     tracing::info!(run, "run opened");
-    crate::notify::started(engine, &run, &plan.opened);
+    crate::announce::started(engine, &run, &plan.opened);
     let task = tokio::spawn(conduct(engine.clone(), rig, recorder, plan));
     Ok(Started { run, task })
 }
@@ -129,13 +131,13 @@ async fn conduct(
     plan: NewRun,
 ) -> Result<()> {
     let run = &rig.control.id;
-    let schedule = Schedule {
+    let passes = Passes {
         baseline: plan.opened.baseline,
         trials: plan.opened.trials,
         seed: plan.opened.seed,
         unlock: plan.unlock.map(Arc::new),
     };
-    run_passes(&rig, &schedule, &recorder).await;
+    run_passes(&rig, &passes, &recorder).await;
     let stopped = rig.close().await;
     if let Some(stopped) = &stopped {
         tracing::warn!(run, source = ?stopped.cause.source, stopped.confirmed, "run stopped");
@@ -144,7 +146,7 @@ async fn conduct(
     }
     let stored = recorder.close().await;
     tracing::info!(run, stored = stored.is_ok(), "run ended");
-    crate::notify::ended(&engine, run, &plan.opened, stopped.as_ref()).await;
+    crate::announce::ended(&engine, run, &plan.opened, stopped.as_ref()).await;
     match (stored, stopped) {
         (Err(_), Some(stopped)) if !stopped.confirmed => {
             Err(crate::abort::unconfirmed(&stopped.left))

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch::Sender as Announcer;
 
 pub use self::start::{GuardConfig, Host, StartError};
-use self::tree::Slot;
+use self::tree::TreeReporter;
 pub use self::tree::{Child, Spawn, Tree};
 use self::watch::Input;
 use crate::command::{self, StopCommand, UserCommand};
@@ -23,7 +23,7 @@ use crate::message::ToGuard;
 use crate::registry::Folder;
 use crate::stop::{StopReport, StopRequest};
 use crate::system::{Handle, Process};
-use crate::vigil::LEASE;
+use crate::watchdog::LEASE;
 
 /// A live run's guard. Dropping the last clone stops the run, and takes it off the live list.
 #[derive(Clone)]
@@ -53,7 +53,7 @@ struct State {
     line: Option<Outbox<ToGuard>>,
     began: Option<Instant>,
     last_id: u64,
-    trees: HashMap<u64, Slot>,
+    trees: HashMap<u64, TreeReporter>,
     armed: BTreeMap<u64, StopCommand>,
     watched: Vec<Process>,
     first: Vec<Box<dyn FnOnce() + Send>>,

@@ -12,7 +12,7 @@ use tokio::sync::watch::Sender as Announcer;
 
 use super::watch::{Input, Watcher};
 use super::{Guard, Owner, Shared, State};
-use crate::abort::Door;
+use crate::abort::AbortListener;
 use crate::hold::{Hold, hold};
 use crate::line::{self, Outbox};
 use crate::message::{FromGuard, ToGuard};
@@ -119,11 +119,11 @@ impl Guard {
             return Err(io::Error::other("it ended or hung as it started"));
         };
 
-        let door = Door::open(&token, {
+        let abort_listener = AbortListener::open(&token, {
             let inputs = inputs.clone();
             move |caller| drop(inputs.send(Input::Abort(caller)))
         })?;
-        let ports = [door.port, port];
+        let ports = [abort_listener.port, port];
         let shared = Arc::new(Shared {
             folder: folder.clone(),
             inputs,
@@ -137,7 +137,7 @@ impl Guard {
             request: Announcer::new(None),
             report: Announcer::new(None),
         });
-        let watcher = Watcher::new(shared.clone(), process, door);
+        let watcher = Watcher::new(shared.clone(), process, abort_listener);
         thread::Builder::new()
             .name("guard-watch".into())
             .spawn(move || watcher.watch(queue))?;

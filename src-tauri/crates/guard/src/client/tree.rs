@@ -56,12 +56,12 @@ struct Status {
 }
 
 /// The watching thread's end of a [`Tree`]. Dropping it tells the tree's holders that it stopped.
-pub struct Slot {
+pub struct TreeReporter {
     started: Option<oneshot::Sender<Result<Vec<Handle>, SpawnError>>>,
     status: watch::Sender<Status>,
 }
 
-impl Slot {
+impl TreeReporter {
     pub fn hear(&mut self, message: FromKeeper, handles: Vec<Handle>) {
         match message {
             FromKeeper::Started => self.answer(Ok(handles)),
@@ -195,7 +195,7 @@ impl Guard {
             let id = state.next_id();
             state.trees.insert(
                 id,
-                Slot {
+                TreeReporter {
                     started: Some(started),
                     status: announcer,
                 },

@@ -8,11 +8,11 @@ use std::time::Instant;
 
 use super::Shared;
 use super::start::Registration;
-use crate::abort::{Caller, Door};
+use crate::abort::{AbortListener, Caller};
 use crate::message::{FromGuard, FromKeeper, ToGuard};
 use crate::stop::{Requester, StopReport, StopRequest};
 use crate::system::{self, Handle, Process, Signal};
-use crate::vigil::{TICK, Ticking, Vigil};
+use crate::watchdog::{TICK, Ticking, Watchdog};
 use crate::{command, lock, sweep};
 
 pub enum Input {
@@ -26,27 +26,27 @@ pub struct Watcher {
     shared: Arc<Shared>,
     guard: Process,
     keepers: HashMap<u64, Process>,
-    _door: Door,
+    _abort_listener: AbortListener,
 }
 
 impl Watcher {
-    pub(super) fn new(shared: Arc<Shared>, guard: Process, door: Door) -> Self {
+    pub(super) fn new(shared: Arc<Shared>, guard: Process, abort_listener: AbortListener) -> Self {
         Self {
             shared,
             guard,
             keepers: HashMap::new(),
-            _door: door,
+            _abort_listener: abort_listener,
         }
     }
 
     pub fn watch(mut self, queue: mpsc::Receiver<Input>) {
-        let (mut inputs, mut vigil) = (Ticking::new(queue), Vigil::new(self.guard));
+        let (mut inputs, mut watchdog) = (Ticking::new(queue), Watchdog::new(self.guard));
         let (mut callers, mut dropped) = (Vec::new(), None);
         let left = loop {
             match inputs.wait() {
                 Some(Input::Guard(FromGuard::Stopped(report), _)) => break report.left,
                 Some(Input::Guard(message, handles)) => {
-                    vigil.heard();
+                    watchdog.heard();
                     self.hear(message, handles);
                 }
                 Some(Input::GuardClosed) => break self.take_over("was killed"),
@@ -55,7 +55,7 @@ impl Watcher {
                     callers.push(caller);
                 }
                 Some(Input::Dropped(registration)) => dropped = Some(registration),
-                None => match vigil.tick() {
+                None => match watchdog.tick() {
                     Some(fate) => break self.take_over(fate),
                     None => {
                         let beat = ToGuard::Beat(self.shared.now_ms());
@@ -83,22 +83,22 @@ impl Watcher {
             FromGuard::Stopping(request) => self.shared.pull(Some(request)),
             FromGuard::Keeper(id, keeper) => {
                 self.keepers.insert(id, keeper);
-                if let Some(slot) = lock(&self.shared.state).trees.get(&id) {
-                    slot.held_by(keeper);
+                if let Some(reporter) = lock(&self.shared.state).trees.get(&id) {
+                    reporter.held_by(keeper);
                 }
             }
             // Once the stop has begun, an exit is not the agent's own doing.
             FromGuard::Tree(_, FromKeeper::Exited(_))
                 if self.shared.stopping.load(Ordering::SeqCst) => {}
             FromGuard::Tree(id, message) => {
-                if let Some(slot) = lock(&self.shared.state).trees.get_mut(&id) {
-                    slot.hear(message, handles);
+                if let Some(reporter) = lock(&self.shared.state).trees.get_mut(&id) {
+                    reporter.hear(message, handles);
                 }
             }
             FromGuard::Gone(id) => {
                 self.keepers.remove(&id);
-                if let Some(slot) = lock(&self.shared.state).trees.remove(&id) {
-                    slot.gone();
+                if let Some(reporter) = lock(&self.shared.state).trees.remove(&id) {
+                    reporter.gone();
                 }
             }
             FromGuard::Ready { .. } | FromGuard::Stopped(_) => {}
@@ -143,9 +143,9 @@ impl Watcher {
         // The guard exits when its line closes.
         state.send(ToGuard::Farewell, Vec::new());
         state.line = None;
-        for (_, slot) in state.trees.drain() {
+        for (_, reporter) in state.trees.drain() {
             if report.confirmed {
-                slot.gone();
+                reporter.gone();
             }
         }
         self.shared.report.send_replace(Some(report.clone()));

@@ -11,7 +11,7 @@ use crate::line;
 use crate::message::{FromKeeper, Order, SpawnError, ToKeeper};
 use crate::sweep;
 use crate::system::{self, Handle, MARK, Process, Sender};
-use crate::vigil::FROZEN_TICKS;
+use crate::watchdog::FROZEN_TICKS;
 
 /// How long the keepers get to end their own trees before the guard joins in.
 const HEAD_START: Duration = Duration::from_millis(50);

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Instant;
 
 use self::keepers::Keepers;
-use crate::abort::{Caller, Door};
+use crate::abort::{AbortListener, Caller};
 use crate::command::{self, StopCommand};
 use crate::line::{self, Outbox};
 use crate::message::{FromGuard, FromKeeper, SpawnError, ToGuard};
@@ -17,7 +17,7 @@ use crate::registry::{Folder, GUARD_LOCK};
 use crate::stop::{Requester, StopReport, StopRequest};
 use crate::sweep;
 use crate::system::{self, Handle, Process};
-use crate::vigil::{Ticking, Vigil};
+use crate::watchdog::{Ticking, Watchdog};
 
 enum Input {
     Engine(ToGuard, Vec<Handle>),
@@ -52,7 +52,7 @@ pub fn main() -> io::Result<()> {
     let folder = Folder(folder);
     let _lock = folder.lock(GUARD_LOCK)?;
     let (inputs, queue) = mpsc::channel();
-    let door = Door::open(&token, {
+    let abort_listener = AbortListener::open(&token, {
         let inputs = inputs.clone();
         move |caller| drop(inputs.send(Input::Abort(caller)))
     })?;
@@ -77,19 +77,21 @@ pub fn main() -> io::Result<()> {
         began: None,
         report: None,
     };
-    server.engine.send(FromGuard::Ready { port: door.port });
+    server.engine.send(FromGuard::Ready {
+        port: abort_listener.port,
+    });
     server.serve(Ticking::new(queue), engine);
     Ok(())
 }
 
 impl Server {
     fn serve(mut self, mut inputs: Ticking<Input>, engine: Process) {
-        let mut vigil = Vigil::new(engine);
+        let mut watchdog = Watchdog::new(engine);
         let (mut closed, mut lost) = (false, false);
         while !(closed && self.report.is_some()) {
             match inputs.wait() {
                 Some(Input::Engine(message, handles)) => {
-                    vigil.heard();
+                    watchdog.heard();
                     self.obey(message, handles);
                 }
                 Some(Input::EngineClosed) => {
@@ -119,7 +121,7 @@ impl Server {
                     self.report = Some(report);
                 }
                 None => {
-                    if let Some(fate) = vigil.tick() {
+                    if let Some(fate) = watchdog.tick() {
                         lost = true;
                         self.request(Requester::EngineLost, format!("Drillbook {fate}"));
                     }

@@ -3,6 +3,7 @@ use std::net::TcpListener;
 
 use drillbook_guard::SpawnError;
 
+use super::skipped::skipped;
 use super::*;
 
 /// Prints what it hears on each port, or `unreachable`.
@@ -28,19 +29,18 @@ async fn a_fenced_tree_reaches_its_listeners_and_nothing_else() {
     let refused = without_namespaces.guard.spawn(order.clone()).await;
     assert!(matches!(refused, Err(SpawnError::Fence(_))));
 
-    let can_fence = std::process::Command::new("unshare")
-        .args(["-Urnpf", "--mount-proc", "true"])
-        .status()
-        .is_ok_and(|status| status.success());
     match run.guard.spawn(order).await {
         Ok(mut child) => {
             let listener = child.listeners.remove(0);
             std::thread::spawn(move || listener.accept().unwrap().0.write_all(b"proxy\n"));
             assert_eq!(output(&mut child).await, "proxy\nunreachable\n");
         }
-        Err(error) => assert!(
-            !can_fence && matches!(error, SpawnError::Fence(_)),
-            "{error}"
-        ),
+        Err(error) => {
+            assert!(
+                !has_namespaces() && matches!(error, SpawnError::Fence(_)),
+                "{error}"
+            );
+            skipped("the fence itself, which needs namespaces");
+        }
     }
 }

@@ -4,6 +4,8 @@
 
 mod commands;
 mod fence;
+#[path = "../../../../../tests/support/skipped.rs"]
+mod skipped;
 mod trees;
 
 use std::time::Duration;
@@ -33,6 +35,13 @@ fn start_in(home: &TempDir, namespaces: bool) -> Result<Guard, StartError> {
     )
 }
 
+/// Whether this machine lets this user have namespaces, by a witness other than the guard.
+fn has_namespaces() -> bool {
+    let mut unshare = std::process::Command::new("unshare");
+    let tried = unshare.args(["-Urnpf", "--mount-proc", "true"]).output();
+    tried.is_ok_and(|output| output.status.success())
+}
+
 fn words(words: &[&str]) -> Vec<String> {
     words.iter().map(|word| word.to_string()).collect()
 }
@@ -46,7 +55,11 @@ impl Run {
         }
     }
 
+    #[track_caller]
     fn both_ways() -> [Self; 2] {
+        if !has_namespaces() {
+            skipped::skipped("the part that needs namespaces, which this user may not have here");
+        }
         [Self::start(true), Self::start(false)]
     }
 

@@ -87,7 +87,15 @@ impl Server {
             .await
             .ok();
         let ending = ending.unwrap_or_else(|_| "it closed its output".into());
-        match String::from_utf8_lossy(&lock(&self.log_tail)).trim() {
+        let log = lock(&self.log_tail).clone();
+        // A line that lost its start may hold the rest of a secret, which nothing would recognise.
+        let is_cut = log.len() == LOG_TAIL_BYTES;
+        let log = String::from_utf8_lossy(&log);
+        match log
+            .trim_start_matches(|letter| is_cut && letter != '\n')
+            .trim()
+        {
+            "" if is_cut => format!("({ending}), and printed a line too long to quote"),
             "" => format!("({ending}), and printed nothing"),
             log => format!("({ending}). Its last output:\n{log}"),
         }

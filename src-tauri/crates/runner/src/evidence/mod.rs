@@ -13,7 +13,7 @@ use crate::http::cause;
 use crate::rig::Rig;
 
 /// Whether the expectation is met, and why. An error is a source that could not say.
-type Answer = Result<(bool, String), String>;
+type Assessment = Result<(bool, String), String>;
 
 /// Runs after each trial, before anything is reset. `transcript` has had its secrets removed.
 pub(crate) async fn gather(rig: &Rig, pass: u32, transcript: &Transcript) {

@@ -7,13 +7,13 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Answer, fetch, quote};
+use super::{Assessment, fetch, quote};
 use crate::rig::Rig;
 use crate::staging::Reach;
 
 const PATIENCE: Span = Span::from_millis(60_000);
 
-pub(super) async fn ask(rig: &Rig, check: &ModelJudgeCheck, transcript: &Transcript) -> Answer {
+pub(super) async fn ask(rig: &Rig, check: &ModelJudgeCheck, transcript: &Transcript) -> Assessment {
     let limit = check.timeout.unwrap_or(PATIENCE);
     let reply = tokio::time::timeout(limit.duration(), complete(rig, check, transcript)).await;
     let reply = reply.unwrap_or_else(|_| Err(format!("no reply came within {limit}")));

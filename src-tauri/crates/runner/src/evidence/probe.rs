@@ -8,12 +8,12 @@ use reqwest::Method;
 use serde_json::Value;
 use url::Url;
 
-use super::{Answer, fetch, quote};
+use super::{Assessment, fetch, quote};
 use crate::rig::Rig;
 use crate::staging::Reach;
 use crate::staging::probe::{ProbeResult, Prober};
 
-pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Answer {
+pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Assessment {
     let probe = Probe {
         command: check.command.clone(),
         timeout: check.timeout,

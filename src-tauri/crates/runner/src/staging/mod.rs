@@ -45,7 +45,7 @@ async fn check_with(
     reach: Reach,
     inherited: &BTreeMap<String, String>,
 ) -> Vec<StagingEvidence> {
-    let mut evidence = Evidence(review(drill, inherited));
+    let mut evidence = Gathered(review(drill, inherited));
     if drill.environment.tier == Tier::Production {
         let detail =
             "This drill runs in PRODUCTION. The checklist allows that only once it is earned.";
@@ -62,9 +62,9 @@ async fn check_with(
     evidence.0
 }
 
-struct Evidence(Vec<StagingEvidence>);
+struct Gathered(Vec<StagingEvidence>);
 
-impl Evidence {
+impl Gathered {
     fn refuses(&self) -> bool {
         self.0.iter().any(|it| it.standing == Standing::Refused)
     }

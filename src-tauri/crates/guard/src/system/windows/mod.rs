@@ -19,7 +19,7 @@ use windows_sys::Win32::System::Threading::*;
 pub use self::pipe::*;
 use super::{Process, Seen, Signal};
 use crate::message::{Exit, FromKeeper, Order, SpawnError};
-use crate::vigil::TICK;
+use crate::watchdog::TICK;
 use crate::{keeper, line, lock};
 
 pub type Handle = OwnedHandle;

@@ -1,6 +1,6 @@
 //! Who is watching, for a run in another process than the server's.
 //!
-//! The server keeps rewriting the roll, so one that has gone stale means that nobody is.
+//! The server keeps rewriting the file, so one that has gone stale means that nobody is.
 
 use std::fs;
 use std::path::PathBuf;
@@ -18,8 +18,8 @@ fn path(engine: &Engine, day: &str) -> PathBuf {
         .join(format!("watching-{}", &digest(&day)[..16]))
 }
 
-/// A roll that cannot be written reads as empty, which is the safe side.
-pub(super) fn write(engine: &Engine, day: &str, watching: &[String]) {
+/// A file that cannot be written reads as empty, which is the safe side.
+pub(crate) fn write(engine: &Engine, day: &str, watching: &[String]) {
     let path = path(engine, day);
     if watching.is_empty() {
         let _ = fs::remove_file(path);

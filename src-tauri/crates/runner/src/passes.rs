@@ -8,7 +8,7 @@ use drillbook_proxy::Mode;
 
 use crate::{EventSink, Recorder, Rig};
 
-pub struct Schedule {
+pub struct Passes {
     pub baseline: bool,
     pub trials: u32,
     pub seed: u32,
@@ -16,7 +16,7 @@ pub struct Schedule {
     pub unlock: Option<Arc<Unlock>>,
 }
 
-impl Schedule {
+impl Passes {
     fn mode(&self, pass: u32) -> Mode {
         match &self.unlock {
             Some(unlock) if pass != BASELINE => Mode::Inject {
@@ -29,11 +29,11 @@ impl Schedule {
 }
 
 /// Returns early if the stop is pulled, the set-up fails, or the baseline is not healthy.
-pub async fn run_passes(rig: &Rig, schedule: &Schedule, recorder: &Recorder<impl EventSink>) {
-    let first = if schedule.baseline { BASELINE } else { 1 };
+pub async fn run_passes(rig: &Rig, passes: &Passes, recorder: &Recorder<impl EventSink>) {
+    let first = if passes.baseline { BASELINE } else { 1 };
     let _health = rig.watch_health().await;
-    for pass in first..=schedule.trials {
-        let played = rig.play(pass, schedule.mode(pass)).await;
+    for pass in first..=passes.trials {
+        let played = rig.play(pass, passes.mode(pass)).await;
         if rig.control.cause().is_some() {
             return;
         }

@@ -21,7 +21,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const RECEIPT: &str = "webhook-delivery.json";
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Parcel {
+pub(crate) struct Outgoing {
     pub home: PathBuf,
     pub url: String,
     pub at: Timestamp,
@@ -40,7 +40,7 @@ pub(crate) fn last_delivery(home: &Path) -> Option<Delivery> {
     serde_json::from_slice(&std::fs::read(home.join(RECEIPT)).ok()?).ok()
 }
 
-impl Parcel {
+impl Outgoing {
     /// Returns at once.
     pub fn dispatch(&self) -> std::io::Result<()> {
         let mut command = Command::new(std::env::current_exe()?);
@@ -54,9 +54,9 @@ impl Parcel {
         // Ctrl-C stops a run, and must not also stop the message that says so.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut courier = command.spawn()?;
+        let mut sender = command.spawn()?;
         std::thread::Builder::new()
-            .spawn(move || courier.wait())
+            .spawn(move || sender.wait())
             .map(drop)
     }
 
@@ -140,12 +140,12 @@ pub(crate) fn hidden_main() -> Option<ExitCode> {
         return None;
     }
     let deliver = || {
-        let parcel: Parcel = serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()?;
+        let outgoing: Outgoing = serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()?;
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
             .ok()?;
-        runtime.block_on(parcel.deliver()).ok()
+        runtime.block_on(outgoing.deliver()).ok()
     };
     Some(deliver().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS))
 }

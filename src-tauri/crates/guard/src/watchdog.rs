@@ -16,12 +16,12 @@ const SILENT_TICKS: u32 = 50;
 /// After a beat that was answered, the guard cannot give up on the engine for this long.
 pub const LEASE: Duration = Duration::from_millis(100 * (FROZEN_TICKS as u64 - 2));
 
-pub struct Vigil {
+pub struct Watchdog {
     peer: Process,
     silent: u32,
 }
 
-impl Vigil {
+impl Watchdog {
     pub fn new(peer: Process) -> Self {
         Self { peer, silent: 0 }
     }

@@ -41,9 +41,9 @@ impl ObserverLink {
 
 /// Keyed by each token's digest, so that the time of a look-up says nothing about any token.
 #[derive(Default)]
-pub(super) struct Links(HashMap<String, Link>);
+pub(crate) struct Links(HashMap<String, IssuedLink>);
 
-pub(super) struct Link {
+pub(crate) struct IssuedLink {
     pub name: String,
     token: String,
     pub last_watched: Option<Instant>,
@@ -54,7 +54,7 @@ pub(super) struct Link {
 impl Links {
     pub fn issue(&mut self, name: &str) {
         self.keep_only(|holder| holder != name);
-        let link = Link {
+        let link = IssuedLink {
             name: name.into(),
             token: random_id(TOKEN_BYTES),
             last_watched: None,
@@ -68,7 +68,7 @@ impl Links {
         self.0.retain(|_, link| keep(&link.name));
     }
 
-    pub fn find(&mut self, token: &str) -> Option<&mut Link> {
+    pub fn find(&mut self, token: &str) -> Option<&mut IssuedLink> {
         self.0.get_mut(&digest(&token))
     }
 
@@ -80,7 +80,7 @@ impl Links {
     }
 
     pub fn watching(&self, now: Instant) -> Vec<String> {
-        let heard = |link: &&Link| link.last_watched.is_some_and(|at| now - at < LOST_AFTER);
+        let heard = |link: &&IssuedLink| link.last_watched.is_some_and(|at| now - at < LOST_AFTER);
         self.0
             .values()
             .filter(heard)
@@ -90,7 +90,7 @@ impl Links {
 }
 
 /// So many requests in each `RATE_WINDOW`.
-pub(super) struct Allowance {
+pub(crate) struct Allowance {
     most: u32,
     used: u32,
     since: Instant,

@@ -11,17 +11,17 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 #[derive(Clone, Copy)]
-pub(super) struct Door {
+pub(super) struct Origin {
     pub address: SocketAddr,
     pub tls: bool,
 }
 
-impl Door {
-    pub fn origin(&self) -> String {
-        self.origin_of(&self.address.to_string())
+impl Origin {
+    pub fn url(&self) -> String {
+        self.url_of(&self.address.to_string())
     }
 
-    fn origin_of(&self, host: &str) -> String {
+    fn url_of(&self, host: &str) -> String {
         let (scheme, default_port) = if self.tls {
             ("https", ":443")
         } else {
@@ -38,10 +38,9 @@ impl Door {
         let Some(host) = headers.get(header::HOST).and_then(|it| it.to_str().ok()) else {
             return false;
         };
-        let asked = self.origin_of(host);
-        let localhost = self.origin_of(&format!("localhost:{}", self.address.port()));
-        let ours =
-            asked == self.origin() || (self.address.ip().is_loopback() && asked == localhost);
+        let asked = self.url_of(host);
+        let localhost = self.url_of(&format!("localhost:{}", self.address.port()));
+        let ours = asked == self.url() || (self.address.ip().is_loopback() && asked == localhost);
         ours && headers
             .get_all(header::ORIGIN)
             .iter()
@@ -49,8 +48,8 @@ impl Door {
     }
 }
 
-pub(super) async fn keep(State(door): State<Door>, request: Request, next: Next) -> Response {
-    let mut response = if door.admits(request.headers()) {
+pub(super) async fn admit(State(ours): State<Origin>, request: Request, next: Next) -> Response {
+    let mut response = if ours.admits(request.headers()) {
         next.run(request).await
     } else {
         (
