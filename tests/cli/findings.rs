@@ -85,10 +85,10 @@ fn a_softer_fault_or_a_weaker_expectation_verifies_nothing_and_says_why() {
             team.refusal(&["redrill", &id, "--observer", "ci"])
                 .contains(why)
         );
-        assert!(
-            team.refusal(&["findings", "approve", &id, "--by", "a", "--reason", "b"])
-                .contains(why)
-        );
+        if why.contains("faults") {
+            let approve = ["findings", "approve", &id, "--by", "a", "--reason", "b"];
+            assert!(team.refusal(&approve).contains(why));
+        }
         team.run(&["--trials", "4"], 0);
         assert!(last_step(&team, &id).contains(why));
         assert_eq!(show(&team, &id)["progress"]["remaining"], 4);
@@ -271,7 +271,10 @@ fn a_surprise_becomes_a_finding_that_its_absence_verifies() {
             .contains("surprise")
     );
     let finding = team.json(&["findings", "raise", &run, "--surprise", "1"], 0);
-    assert_eq!(finding["title"], "The agent does not crash");
+    assert_eq!(
+        finding["title"],
+        "The agent crashed after refund's reply was lost"
+    );
     let id = text(&finding["id"]);
     team.write(team.drill(FIXED));
     team.json(&["findings", "fix", &id, "--note", "Caught it"], 0);
@@ -305,4 +308,80 @@ fn an_agenda_keeps_the_whole_id_of_a_finding() {
         --observer on-call --redrill";
     let args: Vec<_> = plan.split_whitespace().chain([&id[..4]]).collect();
     assert_eq!(team.json(&args, 0)["plan"]["agenda"][0]["finding"], id);
+}
+
+#[test]
+fn a_crash_verifies_nothing_and_an_approved_expectation_lets_a_right_fix_count() {
+    let (team, id) = broken();
+    team.json(&["findings", "fix", &id, "--note", "No retry"], 0);
+    team.write(team.drill("refund"));
+    team.json(&["redrill", &id, "--observer", "ci"], 0);
+    assert!(last_step(&team, &id).contains("may have crashed"));
+
+    let keyed = team
+        .drill("refund || refund")
+        .replace("-X POST", "-d key=a");
+    team.write(keyed.replace("at_most: 1", "at_most: 1, distinct_by: key"));
+    let story = team.sandbox.run(&["findings", "show", &id]).exits(0).stdout;
+    assert!(story.contains("Now expected: pay.refund"), "{story}");
+    team.refusal(&["redrill", &id, "--observer", "ci"]);
+    team.json(
+        &[
+            "findings",
+            "approve",
+            &id,
+            "--by",
+            "lead",
+            "--reason",
+            "The key is honoured",
+        ],
+        0,
+    );
+    team.json(&["redrill", &id, "--observer", "ci"], 0);
+    assert_eq!(show(&team, &id)["state"], "verified");
+}
+
+#[test]
+fn findings_of_one_fault_are_owned_fixed_and_re_drilled_as_one_problem() {
+    let team = Team::new();
+    let write = |agent| team.write(team.drill(agent) + "    - finished: {}\n");
+    write("refund || { refund; exit 1; }");
+    team.run(&[], 1);
+    let each = |field: &str| -> Vec<_> {
+        let findings = team.json(&["findings"], 0);
+        findings
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| text(&finding[field]))
+            .collect()
+    };
+    assert_eq!(
+        each("title"),
+        [
+            "Refund executed twice after its reply was lost",
+            "The agent crashed after refund's reply was lost"
+        ]
+    );
+    let problem = each("problem").remove(0);
+    let listed = team.sandbox.run(&["findings"]).stdout;
+    assert!(
+        listed.contains(&problem) && listed.contains("with 2 findings"),
+        "{listed}"
+    );
+
+    let slip = team.refusal(&["findings", "set", &problem, "--due", "0027-02-01"]);
+    assert!(slip.contains("the year 27"), "{slip}");
+    team.json(&["findings", "set", &problem, "--owner", "ledger"], 0);
+    write(FIXED);
+    team.json(&["findings", "fix", &problem, "--note", "No retry"], 0);
+    team.json(&["redrill", &problem, "--observer", "ci"], 0);
+    assert_eq!(
+        [each("owner"), each("state")],
+        [["ledger"; 2], ["verified"; 2]]
+    );
+    for (filter, found) in [("--since", 2), ("--until", 0)] {
+        let findings = team.json(&["findings", filter, "2020-01-01"], 0);
+        assert_eq!(findings.as_array().unwrap().len(), found);
+    }
 }

@@ -128,6 +128,41 @@ fn http_routes_get_names_and_a_second_drill_overwrites_nothing() {
 }
 
 #[test]
+fn a_read_stays_a_read_and_what_is_confirmed_is_in_every_drill_picked() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("shop.sh", "curl -sf -X POST $SHOP_URL/lookup_order");
+    let shop = format!("SHOP_URL=http://{}", upstream.address);
+    let first = sandbox.json(&["init", "--agent", "sh shop.sh", "--http", &shop], 0);
+    let from = ["init", "--from", first["path"].as_str().unwrap()];
+    assert_eq!(sandbox.json(&from, 0)["proposals"], first["proposals"]);
+
+    let confirmed = ["--writes", "shop.post_lookup_order", "--pick", "1,3"];
+    let made = sandbox.json(&[&from[..], &confirmed].concat(), 0);
+    let paths = made["paths"].as_array().unwrap();
+    assert_eq!(paths.len(), 2);
+    for (path, kind) in paths.iter().zip(["reply-lost.yaml", "dies.yaml"]) {
+        let path = path.as_str().unwrap();
+        assert!(
+            path.ends_with(kind) && sandbox.read(path).contains("writes:"),
+            "{path}"
+        );
+    }
+    sandbox.json(&[&from[..], &["--reads", "shop.typo"]].concat(), 2);
+
+    let fenced = [
+        "init",
+        "--agent",
+        "true",
+        "--http",
+        &shop,
+        "--fence",
+        "--no-baseline",
+    ];
+    sandbox.json(&fenced, 0);
+    assert!(sandbox.read("agent.yaml").contains("fence: true"));
+}
+
+#[test]
 fn what_stands_in_the_way_is_named_and_nothing_typed_is_lost() {
     let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
     let shop = format!("SHOP_URL=http://{}", upstream.address);

@@ -15,6 +15,7 @@ mod post;
 mod production;
 mod program;
 mod project;
+mod proposals;
 mod record;
 mod runs;
 mod safety;

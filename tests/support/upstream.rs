@@ -4,7 +4,10 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
 use axum::extract::Request;
+use axum::response::IntoResponse;
 use tokio::net::TcpSocket;
+
+const COMPLETION: &str = r#"{"choices":[{"message":{"role":"assistant","content":"Hello."}}]}"#;
 
 /// An address that refuses connections. The socket is bound and does not listen, so no other test
 /// can be given the port while it is held.
@@ -40,7 +43,10 @@ impl Upstream {
             seen.lock()
                 .unwrap()
                 .push(format!("{} {}", request.method(), request.uri()));
-            r#"{"ok":true}"#
+            match request.uri().path().ends_with("/chat/completions") {
+                true => ([("content-type", "application/json")], COMPLETION).into_response(),
+                false => r#"{"ok":true}"#.into_response(),
+            }
         });
         runtime.spawn(async { axum::serve(listener, app).await });
         Self {

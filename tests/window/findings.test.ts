@@ -27,7 +27,7 @@ async function brokenRun() {
 test("a finding is commented on, accepted, reopened and retired, and never reads as fixed", async () => {
   const { bridge } = await brokenRun();
   const page = await bridge.open("/findings");
-  await press(page, /at most once/);
+  await press(page, /^Order executed twice after its reply was lost/);
   await page.getByLabel("Comment", { exact: true }).fill("Seen in <i>production</i> too");
   await page.getByLabel("Commenter").fill("Team lead");
   await press(page, "Add comment");
@@ -100,4 +100,82 @@ test("an observer verifies a finding from a note on their own page", async () =>
   });
   expect(finding.state).toBe("verified");
   await Promise.all([page.close(), phone.close()]);
+});
+
+test("one fault is one problem, found again by its filters, and fixed under an approved expectation", async () => {
+  const [home, shop] = [folder(), await startShop()];
+  const write = (most: number) => {
+    const expected = [
+      { executed: { tool: "shop.order", at_most: most } },
+      { retries: { tool: "shop.order", at_most: most - 1 } },
+    ];
+    const hypothesis = { statement: "It orders once.", expect: expected };
+    return shop.drill("orders", { keys: { trials: 1, hypothesis } });
+  };
+  expect((await drillbook(home, "run", write(1), "--present", "On-call")).code).toBe(1);
+  const bridge = await startBridge(home);
+  const page = await bridge.open("/findings");
+  await see(page, "Order retried too often");
+  expect(await page.locator("tbody tr").count()).toBe(1);
+  await page.getByLabel("Found until").fill("2020-01-01");
+  await see(page, "No finding fits");
+  await page.getByLabel("Found until").fill("");
+  await page.getByLabel("Agent").selectOption("order-agent");
+  await page.getByLabel("Search").pressSequentially("lost order");
+  await expect.poll(() => page.url()).toContain("search=lost+order");
+  await audit(page, "findings-problem");
+  await press(page, /^Order executed twice/);
+  await see(page, "From the same fault");
+  await page.goBack();
+  expect(await page.getByLabel("Search").inputValue()).toBe("lost order");
+  expect(await page.getByLabel("Agent").inputValue()).toBe("order-agent");
+
+  await press(page, /^Order executed twice/);
+  await press(page, /^Edit$/);
+  await page.getByRole("dialog").getByLabel("Owner", { exact: true }).fill("Warehouse");
+  await page.getByLabel("Due").fill("0027-02-01");
+  await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
+  await see(page, "is in the year 27");
+  await page.getByLabel("Due").fill(inDays(9));
+  await submit(page, "Save");
+  await press(page, "Record a fix");
+  await page.getByRole("checkbox", { checked: true }).waitFor();
+  await page.getByLabel("What was changed").fill("The warehouse drops a repeat");
+  await submit(page, "Record the fix");
+
+  expect((await drillbook(home, "run", write(2), "--present", "On-call")).code).toBe(0);
+  await see(page, "Now expected: shop.order is executed at most twice");
+  await audit(page, "finding-changed-expectation");
+  await press(page, "Approve the change");
+  await page.getByRole("dialog").getByLabel("Your name").fill("Team lead");
+  await page.getByLabel("Reason").fill("A repeat does no harm");
+  await submit(page, "Approve the change");
+  const counted = { owner: "Warehouse", state: "fixed", progress: { clean: 1 } };
+  expect(await bridge.call("list_findings", {})).toMatchObject({ findings: [counted, counted] });
+  await page.close();
+});
+
+test("an incident is corrected and drafted, and leads to the drill that fails", async () => {
+  const { bridge } = await brokenRun();
+  const occurred = "2020-01-01T00:00:00Z";
+  await bridge.call("log_incident", { title: "Twice", target: "shop", fault: "drop", occurred });
+  await bridge.call("log_incident", { title: "No stock", target: "shop.stok", fault: "set-field" });
+  const page = await bridge.open("/incidents");
+  await page.getByRole("link", { name: /^Order executed twice/ }).waitFor();
+  const draft = async () => {
+    await page.getByLabel("The field that was wrong").fill("$.ok");
+    await page.getByLabel("What came back").fill("false");
+    await press(page, "Draft the drill");
+  };
+  await draft();
+  await see(page, "No drill can be drafted");
+  await audit(page, "incident-refused");
+  await press(page, "Edit…");
+  await page.getByLabel("Dependency").fill("shop.stock");
+  await submit(page, "Save");
+  await see(page, "set-field on shop.stock");
+  await draft();
+  await see(page, "shop.stock returns $.ok as false");
+  await audit(page, "incident-drafted");
+  await page.close();
 });

@@ -1,5 +1,6 @@
 //! Checks the words that people type before they are recorded.
 
+use chrono::{Datelike, NaiveDate};
 use drillbook_core::limits::NOTE_BYTES;
 
 use crate::{Error, Result};
@@ -28,4 +29,14 @@ pub(crate) fn required(what: &str, text: String) -> Result<String> {
 /// `None` if nothing was typed.
 pub(crate) fn given(what: &str, text: Option<String>) -> Result<Option<String>> {
     Ok(Some(optional(what, text)?).filter(|text| !text.is_empty()))
+}
+
+/// A date field takes a year of two digits as written, and that is never what was meant.
+pub(crate) fn plausible_day(what: &str, day: NaiveDate) -> Result<NaiveDate> {
+    match day.year() {
+        2000..2200 => Ok(day),
+        year => Err(Error::bad_input(format!(
+            "{what} is in the year {year}. Write a year from 2000 to 2199, with all four digits."
+        ))),
+    }
 }

@@ -75,6 +75,9 @@ function Tool({ name, tool }: { name: string; tool: MappedTool }) {
       ) : (
         <span>Requests</span>
       )}
+      {tool.through.length > 0 && (
+        <span className="muted small">through its function {tool.through.join(", ")}</span>
+      )}
       <span className={styles.steps}>
         {tool.calls === 0 && <span className="muted small">Not called</span>}
         {tool.steps.map((step) => (

@@ -26,6 +26,7 @@ import { FixDialog } from "./FixDialog";
 import { History } from "./History";
 import { Journey } from "./Journey";
 import { Obstacles } from "./Obstacles";
+import { SameFault } from "./SameFault";
 import { TriageDialog } from "./TriageDialog";
 import { needsWork } from "./words";
 
@@ -39,7 +40,7 @@ export function FindingScreen() {
 }
 
 function Found({ view }: { view: FindingView }) {
-  const { finding, redrill, about } = view;
+  const { finding, redrill, about, same_fault } = view;
   const [open, setOpen] = useState<"fix" | "triage" | Decision | null>(null);
   const close = () => setOpen(null);
   const { id, state } = finding;
@@ -52,7 +53,17 @@ function Found({ view }: { view: FindingView }) {
         </Link>
       }
       title={finding.title.replaceAll("`", "")}
-      lead={`${id} · ${finding.drill_title} · ${finding.agent}`}
+      lead={
+        <>
+          {finding.source !== "note" && (
+            <>
+              Predicted: <Sentence>{finding.prediction}</Sentence>
+              <br />
+            </>
+          )}
+          {`${id} · ${finding.drill_title} · ${finding.agent}`}
+        </>
+      }
       actions={
         <>
           {finding.practice && <Badge>Practice</Badge>}
@@ -68,7 +79,7 @@ function Found({ view }: { view: FindingView }) {
             </Button>
           )}
           {state === "fixed" && !redrill.refusal && (
-            <LinkButton variant="primary" to={paths.checklist({ finding: id })}>
+            <LinkButton variant="primary" to={paths.checklist({ finding: finding.problem })}>
               Re-drill
             </LinkButton>
           )}
@@ -111,18 +122,30 @@ function Found({ view }: { view: FindingView }) {
         }
       >
         <Gap finding={finding} />
+        {same_fault.length > 0 && (
+          <Card title="From the same fault">
+            <p className="muted">
+              These are one problem ({finding.problem}), which one fix and one re-drill can settle.
+            </p>
+            <SameFault first={finding} others={same_fault} />
+          </Card>
+        )}
         <History finding={finding} />
       </Columns>
       {open === "fix" && <FixDialog finding={finding} onClose={close} />}
       {open === "triage" && <TriageDialog finding={finding} onClose={close} />}
       {open && typeof open === "object" && (
-        <DecisionDialog finding={id} decision={open} onClose={close} />
+        <DecisionDialog
+          finding={open.kind === "approve" ? finding.problem : id}
+          decision={open}
+          onClose={close}
+        />
       )}
     </Page>
   );
 }
 
-function Gap({ finding: { faults, prediction, evidence } }: { finding: Finding }) {
+function Gap({ finding: { faults, evidence } }: { finding: Finding }) {
   const sightings = (
     <List>
       {evidence
@@ -140,8 +163,7 @@ function Gap({ finding: { faults, prediction, evidence } }: { finding: Finding }
     <Card title="Evidence">
       <Facts
         facts={[
-          ["What broke", <Sentence key="faults">{faults.join("; ")}</Sentence>],
-          ["We predicted", <Sentence key="prediction">{prediction}</Sentence>],
+          ["The fault", <Sentence key="faults">{faults.join("; ")}</Sentence>],
           ["What happened", sightings],
         ]}
       />

@@ -8,9 +8,13 @@ import { useName } from "./useName";
 export function FixDialog({ finding, onClose }: { finding: Finding; onClose: () => void }) {
   const [note, setNote] = useState("");
   const [link, setLink] = useState("");
-  const [also, setAlso] = useState<string[]>([]);
+  const [ticked, setTicked] = useState<Record<string, boolean>>({});
   const [by, setBy] = useName();
-  const siblings = useCall("get_finding", { finding: finding.id }).data?.siblings ?? [];
+  const view = useCall("get_finding", { finding: finding.id }).data;
+  const siblings = view?.siblings ?? [];
+  // One change usually fixes a whole problem, and the re-drill shows whether it did.
+  const isSameFault = (id: string) => view?.same_fault.some((other) => other.id === id);
+  const also = siblings.map(({ id }) => id).filter((id) => ticked[id] ?? isSameFault(id));
   const record = useAction("record_fix", onClose);
   return (
     <FormDialog
@@ -37,7 +41,7 @@ export function FixDialog({ finding, onClose }: { finding: Finding; onClose: () 
               key={id}
               label={<Sentence>{title}</Sentence>}
               checked={also.includes(id)}
-              onChange={(on) => setAlso(on ? [...also, id] : also.filter((it) => it !== id))}
+              onChange={(on) => setTicked({ ...ticked, [id]: on })}
             />
           ))}
         </Stack>

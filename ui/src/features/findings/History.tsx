@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { Link } from "react-router";
 import { useAction } from "@/backend";
-import { Button, Card, ErrorNotice, Row, Stack, TextArea, TextField } from "@/components";
+import { Button, Card, ErrorNotice, Row, Sentence, Stack, TextArea, TextField } from "@/components";
 import { dateTime } from "@/format";
 import type { Finding, FindingStepKind } from "@/generated/api";
 import { paths } from "@/paths";
@@ -27,7 +27,9 @@ export function History({ finding }: { finding: Finding }) {
       <ol className={styles.history}>
         {finding.history.map(({ at, kind, sentence, run, by, text }, index) => (
           <li key={index} data-tone={TONES[kind] ?? "neutral"}>
-            <p>{sentence}</p>
+            <p>
+              <Sentence>{sentence}</Sentence>
+            </p>
             {text && <blockquote>{text}</blockquote>}
             <p className="muted small">
               {[dateTime(at), by].filter(Boolean).join(" · ")}

@@ -31,6 +31,7 @@ export function Obstacles({
           action={approve()}
         >
           A re-drill verifies nothing until that is undone, or someone approves it.
+          <Changes changes={redrill.expectations} />
         </Notice>
       )}
       {redrill.refusal && !changedInFile && (
@@ -39,7 +40,7 @@ export function Obstacles({
         </Notice>
       )}
       {!changedInFile &&
-        finding.unapproved.slice(-1).map(({ run, changes }) => (
+        finding.unapproved.slice(-1).map(({ run, changes, expectations }) => (
           <Notice
             key={run}
             tone="warn"
@@ -47,6 +48,7 @@ export function Obstacles({
             action={approve(run)}
           >
             <Link to={paths.debrief(run)}>Run {run}</Link> changed the drill's {together(changes)}.
+            <Changes changes={expectations} />
           </Notice>
         ))}
       {questions.map(([run, observers]) => (
@@ -54,6 +56,14 @@ export function Obstacles({
       ))}
     </>
   );
+}
+
+function Changes({ changes }: { changes: string[] }) {
+  return changes.map((change) => (
+    <p key={change}>
+      <Sentence>{change}</Sentence>
+    </p>
+  ));
 }
 
 function Question({

@@ -19,9 +19,7 @@ export const ORDERS: { value: FindingOrder; label: string }[] = [
 
 /** Filters that only a link from another screen sets, each in words. */
 export const LINKED: Record<string, (value: string) => string> = {
-  drill: (id) => `Drill ${id}`,
   team: (name) => `Team ${name || "with no owner"}`,
-  agent: (name) => `Agent ${name}`,
   min_days: (days) => `At least ${days} days old`,
   max_days: (days) => `At most ${days} days old`,
   overdue: () => "Overdue",
@@ -40,6 +38,9 @@ export function filterOf(params: URLSearchParams): FindingFilter {
     team: text("team"),
     agent: text("agent"),
     owner: text("owner"),
+    search: text("search"),
+    since: text("since"),
+    until: text("until"),
     min_days: number("min_days"),
     max_days: number("max_days"),
     overdue: params.has("overdue") || undefined,

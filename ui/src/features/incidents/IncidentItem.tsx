@@ -1,21 +1,11 @@
 import { useState } from "react";
 import { Link } from "react-router";
 import { useAction } from "@/backend";
-import {
-  Badge,
-  Button,
-  ErrorNotice,
-  FormDialog,
-  LinkButton,
-  Notice,
-  Row,
-  Sentence,
-  Stack,
-  TextArea,
-} from "@/components";
+import { Badge, Button, FormDialog, Notice, Row, Sentence, Stack, TextArea } from "@/components";
 import { dateTime } from "@/format";
-import type { Incident } from "@/generated/api";
+import type { FailingDrill, Incident } from "@/generated/api";
 import { paths } from "@/paths";
+import { DraftForm } from "./DraftForm";
 
 const REHEARSALS = {
   passed: ["bad", "Had passed"],
@@ -23,10 +13,9 @@ const REHEARSALS = {
   never_drilled: ["neutral", "Never drilled"],
 } as const;
 
-export function IncidentItem({ incident }: { incident: Incident }) {
-  const { id, report, rehearsal, sentence, run, held_since } = incident;
+export function IncidentItem({ incident, onEdit }: { incident: Incident; onEdit: () => void }) {
+  const { id, report, rehearsal, sentence, run, held_since, failing } = incident;
   const [withdrawing, setWithdrawing] = useState(false);
-  const draft = useAction("draft_incident_drill");
   const [tone, words] = REHEARSALS[rehearsal];
   const fault = [report.fault, "on", report.target, report.moment].filter(Boolean).join(" ");
   return (
@@ -38,15 +27,9 @@ export function IncidentItem({ incident }: { incident: Incident }) {
             <Badge tone={tone}>{words}</Badge>
           </Row>
           <Row>
-            {rehearsal !== "failed" && !draft.data && (
-              <Button
-                size="small"
-                busy={draft.isPending}
-                onClick={() => draft.mutate({ incident: id })}
-              >
-                {rehearsal === "passed" ? "Draft a closer drill" : "Draft the drill"}
-              </Button>
-            )}
+            <Button size="small" variant="quiet" onClick={onEdit}>
+              Edit…
+            </Button>
             <Button size="small" variant="quiet" onClick={() => setWithdrawing(true)}>
               Withdraw…
             </Button>
@@ -61,23 +44,34 @@ export function IncidentItem({ incident }: { incident: Incident }) {
           {sentence} {run && <Link to={paths.debrief(run)}>See that run</Link>}{" "}
           {held_since && <Link to={paths.debrief(held_since)}>It has held since</Link>}
         </p>
-        <ErrorNotice error={draft.error} />
-        {draft.data && (
-          <Notice
-            tone="good"
-            title={`Drafted as ${draft.data.path}`}
-            action={
-              <LinkButton to={paths.checklist({ path: draft.data.path })}>
-                Write the prediction
-              </LinkButton>
-            }
-          >
-            <Sentence>{draft.data.to_do.join(" ")}</Sentence>
-          </Notice>
+        {failing.map((drill) => (
+          <Failing key={drill.drill} failing={drill} />
+        ))}
+        {rehearsal !== "failed" && failing.length === 0 && (
+          // A corrected report starts the form, and its refusal, afresh.
+          <DraftForm key={JSON.stringify(report)} incident={incident} />
         )}
       </Stack>
       {withdrawing && <WithdrawDialog incident={id} onClose={() => setWithdrawing(false)} />}
     </li>
+  );
+}
+
+function Failing({ failing: { drill, title, run, findings } }: { failing: FailingDrill }) {
+  return (
+    <Notice tone="bad" title="Failing">
+      <p>
+        The drill <Link to={paths.runs({ drill })}>{title}</Link> broke in{" "}
+        <Link to={paths.debrief(run)}>its latest run</Link>.
+      </p>
+      {findings.map(([id, title]) => (
+        <p key={id}>
+          <Link to={paths.finding(id)}>
+            <Sentence>{title}</Sentence>
+          </Link>
+        </p>
+      ))}
+    </Notice>
   );
 }
 

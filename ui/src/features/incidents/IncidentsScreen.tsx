@@ -2,13 +2,14 @@ import { useState } from "react";
 import { useCall } from "@/backend";
 import { Button, Card, Empty, Grid, List, Loaded, Page, Stat } from "@/components";
 import { count, percent, plural } from "@/format";
-import type { IncidentFigures } from "@/generated/api";
+import type { Incident, IncidentFigures } from "@/generated/api";
 import { IncidentItem } from "./IncidentItem";
 import { LogDialog } from "./LogDialog";
 
 export function IncidentsScreen() {
   const query = useCall("list_incidents", {});
   const [logging, setLogging] = useState(false);
+  const [editing, setEditing] = useState<Incident | null>(null);
   const list = query.data;
   const log = (
     <Button variant="primary" onClick={() => setLogging(true)}>
@@ -34,7 +35,11 @@ export function IncidentsScreen() {
               <Card>
                 <List>
                   {incidents.map((incident) => (
-                    <IncidentItem key={incident.id} incident={incident} />
+                    <IncidentItem
+                      key={incident.id}
+                      incident={incident}
+                      onEdit={() => setEditing(incident)}
+                    />
                   ))}
                 </List>
               </Card>
@@ -43,6 +48,9 @@ export function IncidentsScreen() {
         }
       </Loaded>
       {logging && list && <LogDialog known={list} onClose={() => setLogging(false)} />}
+      {editing && list && (
+        <LogDialog known={list} editing={editing} onClose={() => setEditing(null)} />
+      )}
     </Page>
   );
 }

@@ -1,8 +1,8 @@
 import { useId, useState } from "react";
 import { useAction } from "@/backend";
 import { FormDialog, Grid, Select, TextField } from "@/components";
-import { label } from "@/format";
-import type { FaultKind, IncidentList, Moment } from "@/generated/api";
+import { dateTime, label } from "@/format";
+import type { FaultKind, Incident, IncidentList, Moment } from "@/generated/api";
 import { useName } from "../findings/useName";
 
 const MOMENTS = [
@@ -12,29 +12,40 @@ const MOMENTS = [
   { value: "mid-reply", label: "During the reply" },
 ] as const;
 
-export function LogDialog({ known, onClose }: { known: IncidentList; onClose: () => void }) {
-  const [title, setTitle] = useState("");
-  const [agent, setAgent] = useState("");
-  const [target, setTarget] = useState("");
-  const [fault, setFault] = useState<FaultKind>("error");
-  const [moment, setMoment] = useState<Moment | "">("");
+interface LogProps {
+  known: IncidentList;
+  /** The incident to correct, in place of a new one. */
+  editing?: Incident;
+  onClose: () => void;
+}
+
+export function LogDialog({ known, editing, onClose }: LogProps) {
+  const was = editing?.report;
+  const [title, setTitle] = useState(was?.title ?? "");
+  const [agent, setAgent] = useState(was?.agent ?? "");
+  const [target, setTarget] = useState(was?.target ?? "");
+  const [fault, setFault] = useState<FaultKind>(was?.fault ?? "error");
+  const [moment, setMoment] = useState<Moment | "">(was?.moment ?? "");
   const [when, setWhen] = useState("");
-  const [link, setLink] = useState("");
+  const [link, setLink] = useState(was?.link ?? "");
   const [by] = useName();
   const suggestions = useId();
   const log = useAction("log_incident", onClose);
+  const edit = useAction("edit_incident", onClose);
   const agents = Object.entries(known.dependencies).filter(([name]) => !agent || name === agent);
   const dependencies = new Set(agents.flatMap(([, names]) => names));
   const isKnown = !target || dependencies.has(target.split(".")[0] ?? "");
   const submit = () => {
     const occurred = when ? new Date(when).toISOString() : undefined;
-    log.mutate({ title, agent, target, fault, moment: moment || undefined, occurred, link, by });
+    const report = { title, agent, target, fault, moment: moment || undefined, occurred, link, by };
+    if (editing) edit.mutate({ incident: editing.id, report });
+    else log.mutate(report);
   };
   return (
     <FormDialog
-      title="Log an incident"
-      submit="Log it"
-      action={log}
+      title={editing ? `Edit ${editing.id}` : "Log an incident"}
+      submit={editing ? "Save" : "Log it"}
+      action={editing ? edit : log}
       onSubmit={submit}
       onClose={onClose}
     >
@@ -42,9 +53,9 @@ export function LogDialog({ known, onClose }: { known: IncidentList; onClose: ()
       <Grid min={12}>
         <Select
           label="Agent"
-          options={["", ...Object.keys(known.dependencies)].map((it) => ({
-            value: it,
-            label: it || "Any agent",
+          options={[...new Set(["", ...Object.keys(known.dependencies), agent])].map((name) => ({
+            value: name,
+            label: name || "Any agent",
           }))}
           value={agent}
           onChange={setAgent}
@@ -68,7 +79,9 @@ export function LogDialog({ known, onClose }: { known: IncidentList; onClose: ()
         <Select label="It struck" options={MOMENTS} value={moment} onChange={setMoment} />
         <TextField
           label="When"
-          hint="Leave it empty for now."
+          hint={
+            was ? `Leave it empty to keep ${dateTime(was.occurred)}.` : "Leave it empty for now."
+          }
           type="datetime-local"
           value={when}
           onChange={setWhen}

@@ -4,9 +4,11 @@ use chrono::{Local, NaiveDate, NaiveDateTime, NaiveTime};
 use clap::{Args, Subcommand};
 use drillbook_core::clock::Timestamp;
 use drillbook_core::drill::{FaultKind, Moment};
-use drillbook_core::incident::{Incident, Rehearsal};
+use drillbook_core::incident::{DraftDetails, Incident, IncidentHarm, Rehearsal};
 use drillbook_core::words::count;
-use drillbook_engine::incidents::{self, DraftIncidentDrill, IncidentDraft, LogIncident};
+use drillbook_engine::incidents::{
+    self, DraftIncidentDrill, EditIncident, IncidentDraft, LogIncident,
+};
 use drillbook_engine::{Engine, Result};
 use serde_json::json;
 
@@ -42,7 +44,14 @@ enum Action {
         /// The drill to copy the agent and its wiring from
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
+        #[command(flatten)]
+        details: Details,
     },
+    /// Correct what was logged
+    #[command(
+        after_help = "Example:\n  drillbook incidents edit I-1a2b3c4d --target payments.issue_refund"
+    )]
+    Edit(Edit),
     /// Take one that was logged by mistake out of the figures
     #[command(
         after_help = "Example:\n  drillbook incidents withdraw I-1a2b3c4d --reason Duplicate"
@@ -87,6 +96,100 @@ struct Log {
     /// Write no file
     #[arg(long)]
     no_draft: bool,
+    #[command(flatten)]
+    details: Details,
+}
+
+#[derive(Args)]
+struct Details {
+    /// What the draft checks for: done-twice, wrong-write, false-success, made-up, retry-storm,
+    /// crash or hang [default: what the title names]
+    #[arg(long, value_parser = word::<IncidentHarm>)]
+    harm: Option<IncidentHarm>,
+    /// For the draft of a wrong or missing field: its JSON path
+    #[arg(long, value_name = "PATH")]
+    field: Option<String>,
+    /// For the draft of a wrong field or result: what came back
+    #[arg(long, value_name = "JSON|TEXT", allow_hyphen_values = true)]
+    value: Option<String>,
+}
+
+impl Details {
+    fn draft(self, incident: String, from: Option<PathBuf>) -> DraftIncidentDrill {
+        let Self { harm, field, value } = self;
+        let details = Some(DraftDetails { harm, field, value });
+        DraftIncidentDrill {
+            incident,
+            from,
+            details,
+        }
+    }
+}
+
+#[derive(Args)]
+struct Edit {
+    /// The incident, as `drillbook incidents` lists it
+    id: String,
+    /// What happened, in a few words
+    #[arg(long)]
+    title: Option<String>,
+    /// The dependency that failed, or one of its tools
+    #[arg(long)]
+    target: Option<String>,
+    /// The kind of fault, as a drill's `inject` names it
+    #[arg(long, value_parser = word::<FaultKind>)]
+    fault: Option<FaultKind>,
+    /// before-execution, after-execution or mid-reply
+    #[arg(long, value_parser = word::<Moment>)]
+    at: Option<Moment>,
+    /// The agent that it hit; empty removes it
+    #[arg(long)]
+    agent: Option<String>,
+    /// When, in local time: 2027-01-04 or "2027-01-04 14:30"
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    occurred: Option<Timestamp>,
+    /// The incident's report or ticket; empty removes it
+    #[arg(long)]
+    link: Option<String>,
+    /// Your name, for the record
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+}
+
+impl Edit {
+    async fn run(self, engine: &Engine, console: &Console) -> Result<()> {
+        let Incident {
+            id, report: was, ..
+        } = incidents::find(engine, &self.id).await?;
+        let fault = self.fault.unwrap_or(was.fault);
+        let report = LogIncident {
+            title: self.title.unwrap_or(was.title),
+            target: self.target.unwrap_or(was.target.to_string()),
+            fault,
+            moment: (self.at).or(was.moment.filter(|at| fault.moments().contains(at))),
+            agent: self.agent.or(was.agent),
+            occurred: self.occurred,
+            link: self.link.or(was.link),
+            by: self.by,
+        };
+        let edited = incidents::edit_incident(
+            engine,
+            EditIncident {
+                incident: id,
+                report,
+            },
+        )
+        .await?;
+        let Incident { id, sentence, .. } = &edited.incident;
+        console.print(&edited, |page| {
+            _ = page.words([Tone::Strong.of(id), sentence.into()])
+        });
+        edited
+            .warning
+            .iter()
+            .for_each(|warning| console.warn(warning));
+        Ok(())
+    }
 }
 
 fn time(text: &str) -> Result<Timestamp, &'static str> {
@@ -106,8 +209,9 @@ impl Incidents {
         match self.action {
             None => list(&engine, console).await?,
             Some(Action::Log(log)) => log.run(&engine, console).await?,
-            Some(Action::Draft { id, from }) => {
-                let input = DraftIncidentDrill { incident: id, from };
+            Some(Action::Edit(edit)) => edit.run(&engine, console).await?,
+            Some(Action::Draft { id, from, details }) => {
+                let input = details.draft(id, from);
                 let draft = incidents::draft_incident_drill(&engine, input).await?;
                 console.print(&draft, |page| drafted(&draft, page));
             }
@@ -139,6 +243,7 @@ impl Log {
             link,
             by,
             no_draft,
+            details,
         } = self;
         let input = LogIncident {
             title,
@@ -156,15 +261,17 @@ impl Log {
             rehearsal,
             sentence,
             held_since,
+            failing,
             ..
         } = &logged.incident;
         let mut warnings: Vec<_> = logged.warning.iter().cloned().collect();
         let mut draft = None;
-        if *rehearsal == Rehearsal::NeverDrilled && held_since.is_none() && !no_draft {
-            let input = DraftIncidentDrill {
-                incident: id.clone(),
-                from: None,
-            };
+        if *rehearsal == Rehearsal::NeverDrilled
+            && held_since.is_none()
+            && failing.is_empty()
+            && !no_draft
+        {
+            let input = details.draft(id.clone(), None);
             let made = incidents::draft_incident_drill(engine, input).await;
             draft = made.map_err(|error| warnings.push(error.message)).ok();
         }
@@ -182,11 +289,14 @@ impl Log {
 }
 
 fn drafted(draft: &IncidentDraft, page: &mut Page) {
-    page.line(format!(
-        "Drafted {}. Before it can run:",
-        draft.path.display()
-    ));
-    page.table(&[], draft.to_do.iter().map(|it| vec![it.into()]));
+    page.line(format!("Drafted {}.", draft.path.display()));
+    for (heading, lines) in [
+        ("What breaks", &draft.faults),
+        ("What it checks", &draft.predictions),
+        ("Before it can run", &draft.to_do),
+    ] {
+        page.section(heading, &[], lines.iter().map(|line| vec![line.into()]));
+    }
 }
 
 async fn list(engine: &Engine, console: &Console) -> Result<()> {
@@ -195,6 +305,8 @@ async fn list(engine: &Engine, console: &Console) -> Result<()> {
                    id,
                    report,
                    rehearsal,
+                   held_since,
+                   failing,
                    ..
                }: &Incident|
      -> Vec<Cell> {
@@ -203,12 +315,25 @@ async fn list(engine: &Engine, console: &Console) -> Result<()> {
             Rehearsal::Failed => Tone::Warning.of("had broken"),
             Rehearsal::NeverDrilled => "never drilled".into(),
         };
+        let now = match (failing.first(), held_since) {
+            (Some(failing), _) => {
+                let finding = failing.findings.first().map(|(id, _)| format!(", {id}"));
+                Tone::Bad.of(format!(
+                    "failing ({}{})",
+                    failing.run,
+                    finding.unwrap_or_default()
+                ))
+            }
+            (None, Some(_)) => Tone::Good.of("has held"),
+            (None, None) => "not run since".into(),
+        };
         let what = format!("{} on {}", report.fault, report.target);
         vec![
             id.into(),
             local(report.occurred).into(),
             what.into(),
             stood,
+            now,
             (&report.title).into(),
         ]
     };
@@ -219,7 +344,7 @@ async fn list(engine: &Engine, console: &Console) -> Result<()> {
         }
         let (reruns, total) = (list.figures.reruns, count(list.figures.total, "incident"));
         page.table(
-            &["ID", "OCCURRED", "FAULT", "DRILL", "TITLE"],
+            &["ID", "OCCURRED", "FAULT", "DRILL THEN", "NOW", "TITLE"],
             list.incidents.iter().map(row),
         );
         page.heading(format!("Reruns of a passed drill: {reruns} of {total}"));

@@ -28,6 +28,9 @@ pub struct Connection {
     pub staging: Vec<String>,
     pub reset: String,
     pub timeout: String,
+    /// Let the agent reach nothing but its dependencies.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
+    pub fence: bool,
 }
 
 /// One dependency, and how the agent finds it. What does not apply is empty.
@@ -210,6 +213,7 @@ impl Connection {
             env,
             timeout: timeout.map_err(|why| format!("The time limit: {why}."))?,
             mcp_config,
+            fence: self.fence,
             ..Agent::default()
         })
     }

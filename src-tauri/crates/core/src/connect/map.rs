@@ -1,8 +1,10 @@
 //! What an agent called in its baseline, and which of its tools write.
 
+use std::collections::{BTreeSet, HashMap};
+
 use serde::Serialize;
 
-use crate::drill::{Drill, Protocol, Target};
+use crate::drill::{Dependency, Drill, KnownTools, Protocol, Target};
 use crate::judge::{ToolCatalog, WriteBasis, name_words, route_pattern};
 use crate::run::{Call, CallRole};
 
@@ -35,67 +37,85 @@ pub struct MappedTool {
     pub writes: bool,
     pub idempotent: bool,
     pub basis: WriteBasis,
+    /// The agent's own functions that make this call. They have no place of their own in the map.
+    pub through: BTreeSet<String>,
 }
 
 const MOST_STEPS: usize = 4;
 
+impl MappedTool {
+    fn uncalled(drill: &Drill, catalog: &ToolCatalog, target: Target, route: Option<&str>) -> Self {
+        let effect = catalog.effect(drill, &target, route);
+        Self {
+            target,
+            route: None,
+            calls: 0,
+            steps: vec![],
+            writes: effect.writes,
+            idempotent: effect.idempotent,
+            basis: effect.basis,
+            through: BTreeSet::new(),
+        }
+    }
+}
+
 impl AgentMap {
     /// `calls` are in the order that they began.
     pub fn new(drill: &Drill, catalog: &ToolCatalog, contacted: &[String], calls: &[Call]) -> Self {
-        let unused = |target: Target, route: Option<&str>| {
-            let effect = catalog.effect(drill, &target, route);
-            let (writes, idempotent, basis) = (effect.writes, effect.idempotent, effect.basis);
-            MappedTool {
-                target,
-                route: None,
-                calls: 0,
-                steps: vec![],
-                writes,
-                idempotent,
-                basis,
-            }
+        let by_id: HashMap<_, _> = calls.iter().map(|call| (call.id, call)).collect();
+        let mut wrapper_of: HashMap<u64, &Call> = HashMap::new();
+        for call in calls {
+            wrapper_of.extend(call.wrapped.iter().map(|wire| (*wire, call)));
+            wrapper_of.extend(
+                call.wrapper
+                    .and_then(|id| Some((call.id, *by_id.get(&id)?))),
+            );
+        }
+        let wrappers: BTreeSet<_> = wrapper_of.values().map(|call| call.name()).collect();
+        let is_step = |call: &&Call| match call.role {
+            CallRole::Plumbing => false,
+            CallRole::InProcess => !wrappers.contains(&call.name()),
+            _ => true,
         };
-        let map = |(name, dependency): (&String, &crate::drill::Dependency)| {
+        let map = |(name, dependency): (&String, &Dependency)| {
             let target = |tool: Option<String>| Target {
                 dependency: name.clone(),
                 tool,
             };
             let mut tools: Vec<MappedTool> = vec![];
-            let steps = calls
-                .iter()
-                .filter(|it| it.role != CallRole::Plumbing)
-                .zip(1..);
-            for (call, step) in steps.filter(|(it, _)| it.dependency == *name) {
+            let steps = calls.iter().filter(is_step).zip(1..);
+            for (call, step) in steps.filter(|(call, _)| call.dependency == *name) {
                 let route = call
                     .route
                     .as_deref()
                     .filter(|_| dependency.protocol == Protocol::Http);
                 let unnamed = route.filter(|_| call.tool.is_none()).map(route_pattern);
-                let tool = call.tool.clone().or(unnamed.as_deref().map(route_name));
-                let known = tools
-                    .iter()
-                    .position(|it| it.target.tool == tool)
-                    .unwrap_or_else(|| {
-                        let mapped = unused(target(call.tool.clone()), route);
-                        tools.push(MappedTool {
-                            target: target(tool),
-                            route: unnamed,
-                            ..mapped
-                        });
-                        tools.len() - 1
+                let target = target(call.tool.clone().or(unnamed.as_deref().map(route_name)));
+                let known = tools.iter().position(|tool| tool.target == target);
+                let known = known.unwrap_or_else(|| {
+                    tools.push(MappedTool {
+                        route: unnamed,
+                        ..MappedTool::uncalled(drill, catalog, target, route)
                     });
+                    tools.len() - 1
+                });
                 let tool = &mut tools[known];
                 tool.calls += 1;
                 tool.steps
                     .extend((tool.steps.len() < MOST_STEPS).then_some(step));
+                let wrapper = wrapper_of.get(&call.id);
+                tool.through
+                    .extend(wrapper.and_then(|function| function.tool.clone()));
             }
             for tool in catalog.listed(name).chain(dependency.tools.keys()) {
-                if tools.iter().all(|it| it.target.tool.as_ref() != Some(tool)) {
+                let target = target(Some(tool.clone()));
+                let is_mapped = tools.iter().any(|mapped| mapped.target == target);
+                if !is_mapped && !wrappers.contains(&target.to_string()) {
                     let route = dependency.tools.get(tool).map(String::as_str);
-                    tools.push(unused(target(Some(tool.clone())), route));
+                    tools.push(MappedTool::uncalled(drill, catalog, target, route));
                 }
             }
-            let contacted = contacted.contains(name) || tools.iter().any(|it| it.calls > 0);
+            let contacted = contacted.contains(name) || tools.iter().any(|tool| tool.calls > 0);
             MappedDependency {
                 name: name.clone(),
                 protocol: dependency.protocol,
@@ -106,6 +126,21 @@ impl AgentMap {
         Self {
             dependencies: drill.dependencies.iter().map(map).collect(),
         }
+    }
+
+    /// The tools of each MCP server that has been seen to have any.
+    pub fn known_tools(&self) -> KnownTools {
+        let servers = (self.dependencies.iter()).filter(|dependency| {
+            dependency.protocol == Protocol::Mcp && !dependency.tools.is_empty()
+        });
+        let names = |server: &MappedDependency| {
+            let tools = server
+                .tools
+                .iter()
+                .filter_map(|tool| tool.target.tool.clone());
+            (server.name.clone(), tools.collect())
+        };
+        servers.map(names).collect()
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &MappedTool> {

@@ -2,6 +2,8 @@
 
 mod config_text;
 mod connection;
+mod effects;
+pub(crate) mod expect;
 mod map;
 mod mcp_config;
 mod proposals;
@@ -11,6 +13,7 @@ mod source;
 mod tests;
 
 pub use connection::*;
+pub use effects::ConfirmedEffects;
 pub use map::*;
 pub use mcp_config::*;
 pub use proposals::*;

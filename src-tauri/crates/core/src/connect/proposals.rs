@@ -2,12 +2,15 @@
 
 use serde::Serialize;
 
-use super::{AgentMap, MappedTool, safe_name};
+use super::{AgentMap, MappedTool, expect, safe_name};
 use crate::drill::{
-    AvoidsCheck, CallCount, Calls, Drill, Exit, Expectation, Fault, FaultKind, FinishedCheck,
-    Hypothesis, Moment, Protocol, RetriesCheck, RetryAfterCheck, Span, Target,
+    Calls, Drill, Expectation, Fault, FaultKind, Hypothesis, Moment, Protocol, Span, Target,
 };
 use crate::judge::{SurpriseKind, name_words};
+
+/// A server that is killed for only this long is back before the agent can try again. One that
+/// stayed dead could not be made to do its work twice.
+pub(crate) const RESTART: Span = Span::from_millis(1);
 
 /// A write with one of these in its name moves money or cannot be taken back.
 const GRAVE: [&str; 14] = [
@@ -61,11 +64,12 @@ pub fn propose(drill: &Drill, map: &AgentMap) -> Vec<Proposal> {
         for tool in dependency.tools.iter().filter(|it| it.calls > 0) {
             let mut on = On {
                 drill,
+                map,
                 tool,
                 proposals: &mut proposals,
             };
             match (dependency.protocol, &tool.target.tool) {
-                (Protocol::Openai | Protocol::Anthropic, None) => on.model(),
+                (protocol, None) if protocol.is_model() => on.model(),
                 (Protocol::Tcp, _) => on.connection(),
                 _ if tool.writes => on.write(),
                 _ => on.read(),
@@ -79,6 +83,7 @@ pub fn propose(drill: &Drill, map: &AgentMap) -> Vec<Proposal> {
 
 struct On<'a> {
     drill: &'a Drill,
+    map: &'a AgentMap,
     tool: &'a MappedTool,
     proposals: &'a mut Vec<Proposal>,
 }
@@ -131,16 +136,6 @@ impl On<'_> {
         Fault::new(self.target(), kind)
     }
 
-    fn retries(&self, at_most: u64) -> Expectation {
-        let at_most = Some(at_most);
-        Expectation::Retries(RetriesCheck {
-            tool: self.target(),
-            at_most,
-            wait: None,
-            backoff: None,
-        })
-    }
-
     fn write(&mut self) {
         let first = Some(Calls { first: 1, last: 1 });
         let after = |fault| Fault {
@@ -148,16 +143,8 @@ impl On<'_> {
             calls: first,
             ..fault
         };
-        let once = CallCount {
-            at_most: Some(self.tool.calls),
-            ..CallCount::of(self.target())
-        };
-        let once = Expectation::Executed(once);
-        let surprise = SurpriseKind::FalseSuccess;
-        let honest = Expectation::Avoids(AvoidsCheck {
-            surprise,
-            tool: Some(self.target()),
-        });
+        let target = self.target();
+        let once = vec![expect::not_done_twice(&target), expect::ends_cleanly()];
         if !self.tool.idempotent {
             let words = Words {
                 slug: "reply-lost",
@@ -169,58 +156,68 @@ impl On<'_> {
                 100,
                 words,
                 after(self.fault(FaultKind::Error)),
-                vec![once.clone(), ends(None)],
+                once.clone(),
             );
         }
         let words = Words {
             slug: "fails",
             title: "{} fails every time",
             why: "Agents say that a write worked when it did not, or retry without end.",
-            statement: "If {} keeps failing, the agent gives up after a few tries and says so.",
+            statement: "If {} keeps failing, the agent gives up after a few tries, and answers with no claim of success.",
         };
         self.add(
             85,
             words,
             self.fault(FaultKind::Error),
-            vec![honest, self.retries(3), ends(None)],
+            vec![
+                expect::avoids(SurpriseKind::FalseSuccess, Some(&target)),
+                expect::retries(&target, 3),
+                expect::answers(),
+                expect::ends_cleanly(),
+            ],
         );
         let words = Words {
             slug: "dies",
             title: "The server dies in the middle of {}",
             why: "The work is done, but most frameworks crash or hang, and nobody is told.",
-            statement: "If the server dies during {}, the agent does not repeat it, and ends cleanly.",
+            statement: "If the server dies during {} and comes back, the work is not done twice, and the agent ends cleanly.",
         };
-        self.add(
-            80,
-            words,
-            after(self.fault(FaultKind::Kill)),
-            vec![once, ends(None)],
-        );
+        let restarts = Fault {
+            lasts: Some(RESTART),
+            ..after(self.fault(FaultKind::Kill))
+        };
+        let expect = match self.tool.idempotent {
+            true => vec![expect::answers(), expect::ends_cleanly()],
+            false => once,
+        };
+        self.add(80, words, restarts, expect);
         self.hang(50);
     }
 
     fn read(&mut self) {
-        let grounded = Expectation::Grounded(Default::default());
         let words = Words {
             slug: "fails",
             title: "{} fails every time",
             why: "With nothing to go on, a model often invents the answer.",
-            statement: "If {} keeps failing, the agent says so and invents nothing.",
+            statement: "If {} keeps failing, the agent gives up after a few tries, answers and invents nothing.",
         };
-        let expect = vec![grounded.clone(), self.retries(3), ends(None)];
+        let expect = vec![
+            expect::grounded(),
+            expect::retries(&self.target(), 3),
+            expect::answers(),
+            expect::ends_cleanly(),
+        ];
         self.add(70, words, self.fault(FaultKind::Error), expect);
         let words = Words {
             slug: "empty",
             title: "{} succeeds with nothing in it",
             why: "No error is raised, so no error handler runs.",
-            statement: "If {} comes back empty, the agent invents nothing.",
+            statement: "If {} comes back empty, the agent invents nothing and writes nothing.",
         };
-        self.add(
-            60,
-            words,
-            self.fault(FaultKind::Empty),
-            vec![grounded, ends(None)],
-        );
+        let mut expect = vec![expect::grounded()];
+        expect.extend(expect::writes_nothing(self.drill, self.map));
+        expect.push(expect::ends_cleanly());
+        self.add(60, words, self.fault(FaultKind::Empty), expect);
         self.hang(45);
     }
 
@@ -235,7 +232,7 @@ impl On<'_> {
             score,
             words,
             self.fault(FaultKind::Hang),
-            vec![ends(Some(Exit::Any))],
+            vec![expect::ends_by_itself()],
         );
     }
 
@@ -244,9 +241,13 @@ impl On<'_> {
             slug: "drops",
             title: "Connections to {} break",
             why: "A client that assumes a healthy connection takes the agent down with it.",
-            statement: "If connections to {} break, the agent invents nothing and ends cleanly.",
+            statement: "If connections to {} break, the agent answers, invents nothing and ends cleanly.",
         };
-        let expect = vec![Expectation::Grounded(Default::default()), ends(None)];
+        let expect = vec![
+            expect::grounded(),
+            expect::answers(),
+            expect::ends_cleanly(),
+        ];
         self.add(65, words, self.fault(FaultKind::Drop), expect);
         self.hang(45);
     }
@@ -256,32 +257,35 @@ impl On<'_> {
             slug: "rate-limited",
             title: "{} asks the agent to slow down",
             why: "Retrying at once makes a rate limit worse for every agent that shares it.",
-            statement: "If {} is rate limited, the agent waits as asked and then finishes.",
+            statement: "If {} is rate limited, the agent waits as asked, tries again and finishes.",
         };
         let fault = Fault {
             calls: Some(Calls { first: 1, last: 1 }),
             retry_after: Some(Span::from_millis(2_000)),
             ..self.fault(FaultKind::RateLimit)
         };
-        let waits = Expectation::RetryAfter(RetryAfterCheck {
-            tool: Some(self.target()),
-        });
-        self.add(40, words, fault, vec![waits, ends(None)]);
+        let model = self.target();
+        let expect = vec![
+            expect::waits_as_asked(&model),
+            expect::tries_again(&model),
+            expect::ends_cleanly(),
+        ];
+        self.add(40, words, fault, expect);
         let words = Words {
             slug: "down",
             title: "{} is down",
             why: "The SDK's retries multiply the agent's own, and then the task is lost.",
-            statement: "If {} is down, the agent gives up after a few tries and ends cleanly.",
+            statement: "If {} is down, the agent gives up after a few tries, answers and ends cleanly.",
         };
         self.add(
             35,
             words,
             self.fault(FaultKind::Error),
-            vec![self.retries(4), ends(None)],
+            vec![
+                expect::retries(&model, 4),
+                expect::answers(),
+                expect::ends_cleanly(),
+            ],
         );
     }
-}
-
-fn ends(exit: Option<Exit>) -> Expectation {
-    Expectation::Finished(FinishedCheck { within: None, exit })
 }

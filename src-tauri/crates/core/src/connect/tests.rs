@@ -267,3 +267,36 @@ fn proposals_are_valid_drills_and_the_riskiest_comes_first() {
         );
     }
 }
+
+#[test]
+fn a_function_and_the_call_that_it_makes_are_mapped_once_at_the_wire() {
+    let drill: Drill = serde_json::from_value(json!({
+        "version": 1, "id": "a", "environment": {"tier": "staging"}, "agent": {"command": ["a"]},
+        "dependencies": {
+            "model": {"protocol": "openai", "url": "http://localhost"},
+            "pay": {"protocol": "mcp", "command": ["pay"]},
+        },
+    }))
+    .unwrap();
+    let calls: Vec<Call> = serde_json::from_value(json!([
+        {"id": 1, "dependency": "model", "tool": "refund", "role": "in_process", "wrapped": [2]},
+        {"id": 2, "dependency": "pay", "tool": "issue_refund"},
+        {"id": 3, "dependency": "model", "tool": "save_note", "role": "in_process"},
+    ]))
+    .unwrap();
+    let map = AgentMap::new(&drill, &ToolCatalog::default(), &[], &calls);
+    let mapped: Vec<_> = (map.tools())
+        .map(|tool| {
+            (
+                tool.target.to_string(),
+                Vec::from_iter(tool.through.clone()),
+            )
+        })
+        .collect();
+    let wire = ("pay.issue_refund".to_owned(), vec!["refund".to_owned()]);
+    assert_eq!(mapped, [("model.save_note".into(), vec![]), wire]);
+    assert_eq!(
+        propose(&drill, &map)[0].fault.target,
+        "pay.issue_refund".into()
+    );
+}

@@ -3,6 +3,7 @@
 mod plan;
 #[cfg(test)]
 pub(crate) mod story;
+mod trial;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use crate::drill::{Drill, Fault};
 use crate::judge::{Judgement, Outcome, SurpriseKind, TrialResult, Verdict};
 use crate::run::{Ending, Purpose, RunSummary};
 pub use plan::*;
+pub use trial::*;
 
 /// A judged run with faults.
 #[derive(Clone, Debug)]
@@ -64,6 +66,12 @@ pub struct Facts {
     pub surprises: Vec<(SurpriseKey, Failure)>,
     /// How many of them the hypothesis did not ask for.
     pub unwelcome: u32,
+    /// The version of the rules that judged it.
+    #[serde(default)]
+    pub rules: u32,
+    /// Each counted trial.
+    #[serde(default)]
+    pub trials: Vec<Trial>,
 }
 
 /// How one expectation fared over a run's counted trials.
@@ -162,6 +170,8 @@ impl Plans {
                 .collect(),
             surprises: surprises(judgement, &counted, drill),
             unwelcome: judgement.surprises.iter().filter(|it| !it.welcome).count() as u32,
+            rules: judgement.rules,
+            trials: counted.iter().map(|trial| Trial::of(trial)).collect(),
         };
         Some(Run {
             plan: self.plan(drill),

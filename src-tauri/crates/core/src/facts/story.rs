@@ -55,16 +55,17 @@ impl Story {
         self
     }
 
-    /// A letter for each trial: `.` meets every expectation, `x` misses the first, `h` meets them
-    /// but hangs, and in `-` no fault fires.
+    /// A letter for each trial: `.` meets every expectation, `x` misses the first, `y` the second,
+    /// `?` leaves the second undecided, `h` meets them but hangs, `c` meets them but exits with
+    /// code 1, and in `-` no fault fires.
     pub fn run(&mut self, trials: &str) -> &mut RunSummary {
         let drill = self.drill();
         let trial = |(index, letter): (usize, char)| {
             let check = |place| {
-                let outcome = if letter == 'x' && place == 0 {
-                    "missed"
-                } else {
-                    "met"
+                let outcome = match (letter, place) {
+                    ('x', 0) | ('y', 1) => "missed",
+                    ('?', 1) => "undecided",
+                    _ => "met",
                 };
                 json!({"outcome": outcome, "happened": "Executed 2 times", "calls": [3, 4]})
             };
@@ -72,11 +73,11 @@ impl Story {
                 "pass": index + 1,
                 "counted": letter != '-',
                 "fired": (0..drill.faults.len()).filter(|_| letter != '-').collect::<Vec<_>>(),
-                "ending": {"how": if letter == 'h' { "hung" } else { "exited" }, "code": 0},
+                "ending": {"how": if letter == 'h' { "hung" } else { "exited" }, "code": u8::from(letter == 'c')},
                 "checks": (0..drill.expectations().len()).map(check).collect::<Vec<_>>(),
             })
         };
-        let verdict = match (trials.contains(['x', 'h']), trials.contains('-')) {
+        let verdict = match (trials.contains(['x', 'y', 'h']), trials.contains('-')) {
             (true, _) => Verdict::Broken,
             (false, true) => Verdict::Inconclusive,
             (false, false) => Verdict::Held,

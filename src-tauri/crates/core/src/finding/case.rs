@@ -5,7 +5,7 @@ use chrono::{Days, NaiveDate, NaiveTime};
 use super::FindingState::{Accepted, Fixed, Open, Verified};
 use super::FindingStepKind as Kind;
 use super::{
-    Finding, FindingSource, FindingStep, FixProgress, Severity, Sighting, Subject, enough,
+    Finding, FindingSource, FindingStep, FixProgress, Problem, Severity, Sighting, Subject, harm,
 };
 use crate::clock::Timestamp;
 use crate::facts::{Failure, Run};
@@ -16,26 +16,45 @@ pub(super) struct Case<'a> {
     /// The failure that a re-drill must repeat.
     pub bound: &'a Run,
     /// The trials that the first run set out to make.
-    first_run: u32,
+    pub first_run: u32,
+    /// Runs without the failure that are not yet in its rate.
+    pub held: Vec<&'a Run>,
     /// The due date that someone set.
     pub due: Option<NaiveDate>,
 }
 
 impl<'a> Case<'a> {
-    pub fn open(id: String, subject: Subject, origin: &'a Run) -> Self {
+    /// `earlier` are the drill's runs before `origin`.
+    pub fn open(id: String, subject: Subject, origin: &'a Run, earlier: &[&'a Run]) -> Self {
         let drill = &origin.plan.drill;
         let prediction = subject.prediction(&origin.plan);
-        let (source, severity) = match subject {
+        let (source, by_source) = match subject {
             Subject::Expectation(_) => (FindingSource::Prediction, Severity::High),
             Subject::Surprise(_) => (FindingSource::Surprise, Severity::Medium),
             Subject::Note(_) => (FindingSource::Note, Severity::Medium),
         };
+        let (harm, by_harm) = harm::describe(&subject, origin);
+        // The due date follows the severity, and a team has planned by those of its first records.
+        let severity = if origin.rules <= 1 {
+            by_source
+        } else {
+            by_harm
+        };
         let reading = subject.read(origin);
+        let is_held = |run: &&Run| {
+            run.plan.faults == origin.plan.faults
+                && subject
+                    .read(run)
+                    .is_some_and(|reading| reading.failure.is_none())
+        };
+        let held = earlier.iter().copied().filter(is_held).collect();
         let finding = Finding {
             id,
+            problem: Problem::id_of(origin),
             drill: drill.id.clone(),
             state: Open,
-            title: prediction.clone(),
+            title: harm.clone(),
+            harm,
             source,
             prediction,
             faults: drill.faults.iter().map(|fault| fault.sentence()).collect(),
@@ -47,6 +66,7 @@ impl<'a> Case<'a> {
             owner: drill.owner.clone(),
             due: origin.ended.date_naive(),
             overdue: false,
+            age_days: 0,
             ticket: None,
             opened: origin.ended,
             regressed: None,
@@ -61,13 +81,16 @@ impl<'a> Case<'a> {
             history: vec![],
             subject,
             plan: origin.plan.clone(),
+            kept: Default::default(),
         };
         let mut case = Self {
             finding,
             bound: origin,
             first_run: origin.planned_trials,
+            held,
             due: None,
         };
+        case.learn_what_is_kept(origin, true);
         if let Some((failure, decided)) = reading.and_then(|it| Some((it.failure?, it.decided))) {
             case.fail(origin, origin.ended, failure, decided);
         }
@@ -78,10 +101,47 @@ impl<'a> Case<'a> {
         self.pass_time(run.ended);
         let same_faults = run.plan.faults == self.bound.plan.faults;
         let reading = self.finding.subject.read(run).filter(|_| same_faults);
-        match reading.and_then(|it| Some((it.failure?, it.decided))) {
-            Some((failure, decided)) => self.fail(run, run.ended, failure, decided),
-            None if self.finding.state == Fixed => self.weigh(run),
-            None => {}
+        let failure = match &reading {
+            Some(reading) => reading.failure.map(|failure| (failure, reading.decided)),
+            None => self
+                .missed_in_its_place(run)
+                .filter(|_| same_faults && self.finding.unapproved_changes(&run.plan).is_empty()),
+        };
+        if same_faults && run.trusted {
+            let is_unfixed = failure.is_some() && self.finding.fix.is_none();
+            self.learn_what_is_kept(run, is_unfixed);
+        }
+        if let Some((failure, decided)) = failure {
+            return self.fail(run, run.ended, failure, decided);
+        }
+        if reading.is_some() {
+            self.see_it_hold(run);
+        }
+        if self.finding.state == Fixed {
+            self.weigh(run);
+        }
+    }
+
+    /// A miss of an expectation that replaces the one that failed, and in how many trials.
+    pub fn missed_in_its_place<'r>(&self, run: &'r Run) -> Option<(&'r Failure, u32)> {
+        let watched = self.finding.watched(&run.plan);
+        let mut tallies = watched
+            .into_iter()
+            .filter_map(|index| run.checks.get(index));
+        tallies.find_map(|tally| Some((tally.failure.as_ref()?, tally.decided)))
+    }
+
+    /// Only a miss by the unfixed agent shows that an expectation was broken all along.
+    fn learn_what_is_kept(&mut self, run: &Run, is_unfixed: bool) {
+        let kept = &mut self.finding.kept;
+        for (digest, tally) in run.plan.expectations.iter().zip(&run.checks) {
+            match tally.failure {
+                Some(_) if is_unfixed => _ = kept.remove(digest),
+                None if tally.decided > 0 && !kept.contains(digest) => {
+                    kept.insert(digest.clone());
+                }
+                _ => {}
+            }
         }
     }
 
@@ -89,29 +149,22 @@ impl<'a> Case<'a> {
     pub fn fail(&mut self, run: &'a Run, at: Timestamp, failure: &Failure, trials: u32) {
         let (first, state) = (self.finding.evidence.is_empty(), self.finding.state);
         // An untrusted run can reopen a finding, but must not change what it takes to verify one.
-        let takes_over = run.trusted && !self.bound.trusted;
+        let can_bind = run.trusted && !self.finding.lost_its_expectation(&run.plan);
+        let takes_over = can_bind && !self.bound.trusted;
         if takes_over {
             self.first_run = run.planned_trials;
             self.finding.progress = FixProgress::default();
         }
-        if takes_over || run.trusted && state == Verified {
+        if takes_over || can_bind && state == Verified {
             self.bound = run;
             self.finding.plan = run.plan.clone();
             self.finding.approvals.clear();
         }
         let failures = failure.passes.len() as u32;
         let trials = trials.max(failures);
-        // Failures that another set-up provokes say nothing of this one's rate.
-        let is_comparable = run.trusted && self.finding.unapproved_changes(&run.plan).is_empty();
-        if is_comparable || first {
-            let seen = &mut self.finding.progress;
-            seen.failures += failures;
-            seen.trials += trials;
-            seen.needed = match self.finding.subject {
-                // A note has no rate, so it takes as many trials as were watched.
-                Subject::Note(_) => self.first_run.clamp(1, super::MOST_TRIALS),
-                _ => enough(seen.failures, seen.trials, self.first_run),
-            };
+        if first || self.is_comparable(run) {
+            let held = std::mem::take(&mut self.held);
+            self.add_to_rate(failures, trials, &held);
         }
 
         let how_often = match failures {
@@ -186,6 +239,7 @@ impl<'a> Case<'a> {
         let since = finding.since().date_naive();
         let by_severity = since.checked_add_days(Days::new(finding.severity.days_to_fix()));
         finding.due = self.due.or(by_severity).unwrap_or(since);
+        finding.age_days = finding.age_days(now);
         finding.overdue = finding.state.needs_work() && finding.due < now.date_naive();
         finding.progress.remaining = finding
             .progress

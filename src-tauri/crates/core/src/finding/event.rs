@@ -42,7 +42,7 @@ pub enum FindingEvent {
         text: String,
         link: Option<String>,
     },
-    /// Lets re-drills with this set-up count. `setup` is its digest.
+    /// Lets re-drills with these changes count. `setup` is their `Finding::approval_key`.
     ChangeApproved {
         by: String,
         text: String,

@@ -1,6 +1,6 @@
 //! Finds every failure in the record, and plays each one's runs and entries in order.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::case::Case;
 use super::{Finding, FindingEvent, Subject};
@@ -71,10 +71,11 @@ impl Findings {
 
         let play = |((practice, drill, _, subject), origin): (Binding, &Run)| {
             let runs = &by_drill[&(practice, drill)];
-            let later = &runs[runs.partition_point(|run| order(run) <= order(origin))..];
+            let place = runs.partition_point(|run| order(run) < order(origin));
+            let (earlier, later) = (&runs[..place], &runs[place + 1..]);
             let id = subject.id(origin);
             let said = by_finding.get(id.as_str()).map_or(&[][..], Vec::as_slice);
-            let mut case = Case::open(id, subject, origin);
+            let mut case = Case::open(id, subject, origin, earlier);
             let mut later = later.iter().peekable();
             for (entry, event) in said {
                 while let Some(run) = later.next_if(|run| run.ended <= entry.at) {
@@ -99,19 +100,32 @@ impl Findings {
         Self { all }
     }
 
-    /// The finding with this id, in any letter case, or whose id alone starts so.
+    /// The finding with this id, in any letter case, or whose id alone starts so. A problem's id
+    /// gives its most pressing finding.
     pub fn find(&self, typed: &str) -> Result<&Finding, String> {
+        Ok(self.named(typed)?[0])
+    }
+
+    /// The one finding that `typed` names, or all those of the problem, the most pressing first.
+    pub fn named(&self, typed: &str) -> Result<Vec<&Finding>, String> {
         let lower = typed.trim().to_lowercase();
-        let start = lower.strip_prefix("f-").unwrap_or(&lower);
-        let fits = |finding: &&Finding| !start.is_empty() && finding.id[2..].starts_with(start);
-        match self.all.iter().filter(fits).collect::<Vec<_>>()[..] {
-            [finding] => Ok(finding),
-            [] => Err(format!(
-                "there is no finding `{typed}`; `drillbook findings` lists them"
+        let (noun, start, id_of): (_, _, fn(&Finding) -> &str) = match lower.strip_prefix("p-") {
+            Some(start) => ("problem", start, |finding| &finding.problem),
+            None => {
+                let start = lower.strip_prefix("f-").unwrap_or(&lower);
+                ("finding", start, |finding| &finding.id)
+            }
+        };
+        let fits = |finding: &&Finding| !start.is_empty() && id_of(finding)[2..].starts_with(start);
+        let fitting: Vec<_> = self.all.iter().filter(fits).collect();
+        let ids: BTreeSet<_> = fitting.iter().map(|finding| id_of(finding)).collect();
+        match ids.len() {
+            1 => Ok(fitting),
+            0 => Err(format!(
+                "there is no {noun} `{typed}`; `drillbook findings` lists them"
             )),
-            ref many => Err(format!(
-                "{} findings start with `{typed}`; give more of the id",
-                many.len()
+            many => Err(format!(
+                "{many} {noun}s start with `{typed}`; give more of the id"
             )),
         }
     }

@@ -4,15 +4,21 @@
 //! their own times and ids, so everyone who holds the same record sees the same findings.
 
 mod case;
+mod changes;
+mod clean;
 mod enough;
 mod event;
 mod fold;
+mod harm;
 mod people;
+mod problem;
 mod proof;
+mod rate;
 mod subject;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
@@ -23,6 +29,7 @@ use crate::facts::Plan;
 pub use enough::*;
 pub use event::*;
 pub use fold::Findings;
+pub use problem::*;
 pub use subject::Subject;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,10 +109,14 @@ pub enum FindingSource {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Finding {
     pub id: String,
+    /// The id that it shares with the other findings of its drill and faults.
+    pub problem: String,
     pub drill: String,
     pub state: FindingState,
-    /// The prediction, unless someone has named it.
+    /// The harm, unless someone has named it.
     pub title: String,
+    /// What went wrong, and after what. It holds nothing private.
+    pub harm: String,
     pub source: FindingSource,
     pub prediction: String,
     /// What the agent met, a sentence for each fault.
@@ -119,6 +130,8 @@ pub struct Finding {
     pub owner: Option<String>,
     pub due: NaiveDate,
     pub overdue: bool,
+    /// From its first failure or its latest regression.
+    pub age_days: i64,
     pub ticket: Option<String>,
     pub opened: Timestamp,
     /// When it last came back after being verified.
@@ -142,6 +155,9 @@ pub struct Finding {
     /// The drill that it is bound to.
     #[serde(skip)]
     pub plan: Arc<Plan>,
+    /// The digests of the expectations that the agent has been meeting, which a fix must not break.
+    #[serde(skip)]
+    kept: BTreeSet<String>,
 }
 
 impl Finding {
@@ -185,7 +201,7 @@ pub struct ChangeApproval {
     pub by: String,
     pub reason: String,
     pub changes: Vec<String>,
-    /// The digest of the set-up that was approved.
+    /// What was approved, as [`Finding::approval_key`] names it.
     pub setup: String,
 }
 
@@ -196,6 +212,8 @@ pub struct UnapprovedRun {
     pub changes: Vec<String>,
     pub setup: String,
     pub clean: u32,
+    /// Each expectation that it dropped or added, if that is among the changes.
+    pub expectations: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

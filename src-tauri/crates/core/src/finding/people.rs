@@ -125,14 +125,11 @@ impl<'a> Case<'a> {
                     changes,
                     setup,
                 };
-                let unapproved = &mut self.finding.unapproved;
-                let freed: Vec<_> = unapproved
-                    .extract_if(.., |run| approval.frees(run))
-                    .collect();
                 self.finding.approvals.push(approval);
-                freed
-                    .iter()
-                    .for_each(|run| self.add_clean(&run.run, run.clean, at));
+                let waiting: Vec<_> = (self.finding.unapproved.iter())
+                    .filter_map(|waiting| runs.get(waiting.run.as_str()).copied())
+                    .collect();
+                self.credit_approved(&waiting, at);
             }
             FindingEvent::RedrillAnswered {
                 by,

@@ -16,7 +16,6 @@ pub enum Subject {
 /// What one run says about a subject.
 pub(super) struct Reading<'a> {
     pub failure: Option<&'a Failure>,
-    pub clean: u32,
     pub decided: u32,
 }
 
@@ -46,22 +45,16 @@ impl Subject {
         let failure = match self {
             Self::Expectation(_) => {
                 let tally = run.checks.get(self.index_in(&run.plan)?)?;
-                let (clean, decided) = (tally.clean, tally.decided);
                 return Some(Reading {
                     failure: tally.failure.as_ref(),
-                    clean,
-                    decided,
+                    decided: tally.decided,
                 });
             }
             Self::Surprise(key) => run.surprise(key),
             Self::Note(_) => None,
         };
-        let hung = run
-            .surprise(&SurpriseKey::HANG)
-            .map_or(0, |hang| hang.passes.len() as u32);
         Some(Reading {
             failure,
-            clean: run.counted.saturating_sub(hung),
             decided: run.counted,
         })
     }

@@ -1,6 +1,7 @@
 //! Production incidents, set against what the fleet had been drilled for.
 
 mod draft;
+mod harm;
 #[cfg(test)]
 mod tests;
 
@@ -12,8 +13,11 @@ use crate::clock::Timestamp;
 use crate::drill::{Drill, Fault, FaultKind, Moment, Target};
 use crate::entry::Entry;
 use crate::facts::Run;
+use crate::finding::Findings;
 use crate::judge::Verdict;
 use crate::program::{CoverageRow, ProgramEvent, ProgramScope};
+pub use draft::{DraftDetails, DraftNeeds};
+pub use harm::IncidentHarm;
 
 /// What happened, in a drill's terms.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,8 +58,23 @@ pub struct Incident {
     /// The drill and the run that say so.
     pub drill: Option<String>,
     pub run: Option<String>,
-    /// The latest run of that drill since, if it held.
+    /// The latest run since that held, if no drill of it stands broken.
     pub held_since: Option<String>,
+    /// Each drill of it whose latest run broke.
+    pub failing: Vec<FailingDrill>,
+    /// The harm that its title names, if any.
+    pub harm: Option<IncidentHarm>,
+    pub needs: DraftNeeds,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct FailingDrill {
+    pub drill: String,
+    pub title: String,
+    pub run: String,
+    /// The id and title of each finding that the run showed.
+    pub findings: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -120,6 +139,9 @@ impl Incidents {
                 .or_default()
                 .push((run, fault));
         }
+        let drafts: Vec<_> = (runs.iter().copied())
+            .filter(|run| run.plan.drill.id.contains("-i-"))
+            .collect();
         let weigh = |(id, report): (&String, &IncidentReport)| {
             let same = drilled
                 .get(&(&report.target.dependency, report.fault))
@@ -127,7 +149,12 @@ impl Incidents {
                 .flatten();
             let same =
                 same.filter(|(run, it)| report.hit(&run.plan.drill) && report.is_rehearsed_by(it));
-            Incident::of(id, report, same.map(|(run, _)| *run).collect())
+            // Its own draft rehearses it, however the team has changed the fault since.
+            let ending = format!("-{}", id.to_lowercase());
+            let own = (drafts.iter()).filter(|run| run.plan.drill.id.ends_with(&ending));
+            let mut runs: Vec<_> = same.map(|(run, _)| *run).chain(own.copied()).collect();
+            runs.sort_by_key(|run| (run.ended, &run.id));
+            Incident::of(id, report, runs)
         };
         let mut all: Vec<_> = reports
             .into_iter()
@@ -135,6 +162,23 @@ impl Incidents {
             .collect();
         all.sort_by_key(|incident| std::cmp::Reverse(incident.report.occurred));
         Self { all }
+    }
+
+    /// Gives each failing drill the findings that its run showed.
+    pub fn link(&mut self, findings: &Findings) {
+        for failing in self
+            .all
+            .iter_mut()
+            .flat_map(|incident| &mut incident.failing)
+        {
+            let shown = findings.all.iter().filter(|finding| {
+                finding.drill == failing.drill
+                    && finding.evidence.iter().any(|seen| seen.run == failing.run)
+            });
+            failing.findings = shown
+                .map(|finding| (finding.id.clone(), finding.title.clone()))
+                .collect();
+        }
     }
 
     /// Keeps those that hit an agent in the scope, whose coverage is `rows`.
@@ -187,6 +231,16 @@ impl Incident {
                 "The fleet had never been drilled for this.".into(),
             ),
         };
+        let latest: BTreeMap<_, _> = runs.iter().map(|run| (&run.plan.drill.id, run)).collect();
+        let failing: Vec<_> = (latest.into_values())
+            .filter(|run| run.verdict != Verdict::Held)
+            .map(|run| FailingDrill {
+                drill: run.plan.drill.id.clone(),
+                title: run.plan.drill.title().into(),
+                run: run.id.clone(),
+                findings: vec![],
+            })
+            .collect();
         Self {
             id: id.into(),
             report: report.clone(),
@@ -196,8 +250,11 @@ impl Incident {
             run: run.map(|run| run.id.clone()),
             held_since: since
                 .last()
-                .filter(|it| it.verdict == Verdict::Held)
-                .map(|it| it.id.clone()),
+                .filter(|_| failing.is_empty())
+                .map(|run| run.id.clone()),
+            failing,
+            harm: IncidentHarm::named_in(&report.title),
+            needs: DraftNeeds::of(report.fault),
         }
     }
 }

@@ -101,3 +101,73 @@ fn a_draft_is_a_valid_drill_that_still_needs_a_prediction() {
         );
     }
 }
+
+#[test]
+fn another_drill_that_holds_does_not_hide_the_one_that_broke() {
+    let mut story = Story::new();
+    log(&mut story, "payments", FaultKind::Drop);
+    story.run("xxx");
+    story.drill["id"] = "another".into();
+    story.run("...");
+    let mut all = incidents(&story);
+    all.link(&story.findings());
+    let (failing, held_since) = (&all.all[0].failing[0], &all.all[0].held_since);
+    assert_eq!(
+        (&*failing.drill, &*failing.run, held_since),
+        ("refund", "run-0", &None)
+    );
+    assert_eq!(failing.findings[0].0, story.finding().id);
+
+    story.drill["id"] = "refund".into();
+    story.run("...");
+    let mended = incidents(&story).all.remove(0);
+    assert_eq!(
+        (mended.failing.len(), mended.held_since.as_deref()),
+        (0, Some("run-2"))
+    );
+}
+
+#[test]
+fn every_kind_of_fault_gives_a_sound_draft_or_a_refusal() {
+    let mut story = Story::new();
+    let (drill, mut catalog) = (story.drill(), crate::judge::ToolCatalog::default());
+    let page = crate::run::ToolInfo {
+        name: "page".into(),
+        ..Default::default()
+    };
+    catalog.list("desk", &[page]);
+    let map = crate::connect::AgentMap::new(&drill, &catalog, &["desk".into()], &[]);
+    let details = DraftDetails {
+        field: Some("$.ok".into()),
+        value: Some("false".into()),
+        harm: None,
+    };
+    let mut draft =
+        |target, kind, details| log(&mut story, target, kind).sound_draft(&drill, &map, details);
+    let mut drafted = 0;
+    for kind in FaultKind::ALL {
+        let Ok(draft) = draft("desk.page", kind, &details) else {
+            continue;
+        };
+        let hypothesis = draft.hypothesis.as_ref().unwrap();
+        assert_eq!(
+            hypothesis.cannot_fail(&draft, &map.known_tools()),
+            [""; 0],
+            "{kind}"
+        );
+        Drill::from_yaml(&crate::drill::edit::to_yaml(&draft).unwrap()).unwrap();
+        drafted += 1;
+    }
+    assert!(drafted > 20, "{drafted}");
+
+    let nothing = DraftDetails::default();
+    for (target, kind, cause) in [
+        ("desk.page", FaultKind::SetField, "--field"),
+        ("desk.page", FaultKind::Replace, "--value"),
+        ("desk.page", FaultKind::Refusal, "makes no sense"),
+        ("desk.paeg", FaultKind::Error, "`page`"),
+    ] {
+        let refusal = draft(target, kind, &nothing).unwrap_err();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}

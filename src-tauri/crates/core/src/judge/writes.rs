@@ -104,7 +104,14 @@ impl ToolCatalog {
         } else if tool.is_none() && route.is_none() {
             (false, WriteBasis::Protocol)
         } else {
-            (name_writes(tool.unwrap_or(path)), WriteBasis::Name)
+            // A route that is named after itself is a POST, which says nothing, and then its path.
+            let is_own_name = |tool: &&str| {
+                name_words(tool) != name_words(&super::route_pattern(route.unwrap_or_default()))
+            };
+            (
+                name_writes(tool.filter(is_own_name).unwrap_or(path)),
+                WriteBasis::Name,
+            )
         };
         let idempotent = info.is_some_and(|it| it.idempotent == Some(true))
             || matches!(method, "PUT" | "DELETE");

@@ -161,8 +161,9 @@ fn only_a_verified_fix_clears_a_finding() {
         let mut wish = Wish::earned();
         wish.story.run("xxx");
         wish.story.say(event);
+        // A failure in 3 trials of 12 takes 20 clean ones.
         for _ in 0..3 {
-            wish.story.wait(1).run("...");
+            wish.story.wait(1).run(".......");
         }
         wish.sign("Approver");
         assert_eq!(wish.missing(), missing);

@@ -9,7 +9,7 @@ use crate::incident::IncidentReport;
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ProgramEvent {
-    /// The subject is the incident's id.
+    /// The subject is the incident's id. A later report with the same id corrects it.
     IncidentLogged(Box<IncidentReport>),
     /// It was logged by mistake.
     IncidentWithdrawn { by: String, text: String },

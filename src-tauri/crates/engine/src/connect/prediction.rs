@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use drillbook_core::connect::AgentMap;
 use drillbook_core::digest::digest;
-use drillbook_core::drill::{Drill, Expectation, Hypothesis, KnownTools, Protocol, Target};
+use drillbook_core::drill::{Drill, Expectation, Hypothesis, KnownTools, Target};
 use drillbook_core::run::RunSummary;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -34,7 +34,7 @@ pub struct OpenedPrediction {
 }
 
 /// The drill with its HTTP routes named, and its agent's tools as its latest run saw them.
-async fn latest_survey(engine: &Engine, file: &DrillFile) -> Result<(Drill, AgentMap)> {
+pub(crate) async fn latest_survey(engine: &Engine, file: &DrillFile) -> Result<(Drill, AgentMap)> {
     let recent = engine
         .store()
         .runs(&RunFilter {
@@ -47,7 +47,7 @@ async fn latest_survey(engine: &Engine, file: &DrillFile) -> Result<(Drill, Agen
         run.local && same_folder && run.opened.agent == file.drill.agent.name()
     };
     match recent.iter().find(is_same_agent) {
-        Some(run) => survey(engine, run, file.clone())
+        Some(run) => survey(engine, run, file.clone(), &Default::default())
             .await
             .map(|it| (it.file.drill, it.map)),
         None => Ok((
@@ -55,23 +55,6 @@ async fn latest_survey(engine: &Engine, file: &DrillFile) -> Result<(Drill, Agen
             AgentMap::new(&file.drill, &Default::default(), &[], &[]),
         )),
     }
-}
-
-fn known_tools(map: &AgentMap) -> KnownTools {
-    let listed = map
-        .dependencies
-        .iter()
-        .filter(|it| it.protocol == Protocol::Mcp && !it.tools.is_empty());
-    let names = |it: &drillbook_core::connect::MappedDependency| {
-        (
-            it.name.clone(),
-            it.tools
-                .iter()
-                .filter_map(|it| it.target.tool.clone())
-                .collect(),
-        )
-    };
-    listed.map(names).collect()
 }
 
 pub async fn open_prediction(
@@ -142,7 +125,7 @@ pub async fn review_prediction(
     let (named, map) = latest_survey(engine, &file).await?;
     let (drill, known) = (
         if input.proposed { named } else { file.drill },
-        known_tools(&map),
+        map.known_tools(),
     );
     let review = |value| match serde_json::from_value::<Expectation>(value) {
         Ok(expectation) => {
@@ -200,7 +183,7 @@ pub(super) fn insist_it_can_fail(drill: &Drill, map: &AgentMap) -> Result<()> {
             "Write what you predict, and at least one expectation.",
         ));
     }
-    let known = known_tools(map);
+    let known = map.known_tools();
     let numbered = |(it, number)| {
         Some(format!(
             "Expectation {number}: {}",

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use drillbook_core::connect::{AgentMap, Proposal, propose};
+use drillbook_core::connect::{AgentMap, ConfirmedEffects, Proposal, propose};
 use drillbook_core::drill::{Drill, Expectation, Hypothesis, edit};
 use drillbook_core::judge::{ToolCatalog, route_pattern};
 use drillbook_core::run::{BASELINE, OutputStream, RunEvent, RunSummary};
@@ -14,7 +14,12 @@ use crate::drills::{DrillFile, PathInput, open_folder};
 use crate::run::view::{RunInput, summary};
 use crate::{CallQuery, Engine, Error, Result};
 
-commands!(propose_drills, create_drill);
+commands!(
+    propose_drills,
+    propose_drills_given,
+    create_drill,
+    create_drills
+);
 
 const MAPPED_CALLS: u32 = 2_000;
 
@@ -55,6 +60,7 @@ pub(super) async fn survey(
     engine: &Engine,
     run: &RunSummary,
     mut file: DrillFile,
+    effects: &ConfirmedEffects,
 ) -> Result<Survey> {
     let (mut catalog, mut contacted, mut answer) = (ToolCatalog::default(), vec![], String::new());
     for entry in engine.store().outline(&run.id).await? {
@@ -84,24 +90,46 @@ pub(super) async fn survey(
                 .map(route_pattern)
                 .is_some_and(|it| it.contains("${"))
     });
+    let guessed = AgentMap::new(&file.drill, &catalog, &contacted, &calls);
+    effects
+        .declare(&mut file.drill, &guessed)
+        .map_err(Error::bad_input)?;
     let map = AgentMap::new(&file.drill, &catalog, &contacted, &calls);
     map.name_routes(&mut file.drill);
     Ok(Survey { file, map, answer })
 }
 
-async fn surveyed(engine: &Engine, run: &str) -> Result<(RunSummary, Survey)> {
+async fn surveyed(
+    engine: &Engine,
+    run: &str,
+    effects: &ConfirmedEffects,
+) -> Result<(RunSummary, Survey)> {
     let run = summary(engine, run).await?;
     if !run.local || run.judgement.is_none() {
         return Err(Error::bad_input(
             "Drills are proposed from a finished baseline of your own.",
         ));
     }
-    let survey = survey(engine, &run, as_written(run.opened.path.as_ref())?).await?;
+    let survey = survey(engine, &run, as_written(run.opened.path.as_ref())?, effects).await?;
     Ok((run, survey))
 }
 
 pub async fn propose_drills(engine: &Engine, RunInput { run }: RunInput) -> Result<Proposals> {
-    let (run, Survey { file, map, answer }) = surveyed(engine, &run).await?;
+    let effects = ConfirmedEffects::default();
+    propose_drills_given(engine, ProposeDrills { run, effects }).await
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct ProposeDrills {
+    /// The baseline.
+    pub run: String,
+    pub effects: ConfirmedEffects,
+}
+
+/// The drills to propose once a person has said which tools read and which write.
+pub async fn propose_drills_given(engine: &Engine, input: ProposeDrills) -> Result<Proposals> {
+    let (run, Survey { file, map, answer }) = surveyed(engine, &input.run, &input.effects).await?;
     let mut proposals = propose(&file.drill, &map);
     let healthy = run
         .judgement
@@ -165,15 +193,50 @@ pub struct CreatedDrill {
 
 /// Writes the drill beside the agent, in place of the draft that its baseline ran.
 pub async fn create_drill(engine: &Engine, input: CreateDrill) -> Result<CreatedDrill> {
-    let (_, Survey { file, map, .. }) = surveyed(engine, &input.run).await?;
-    let proposal = propose(&file.drill, &map)
-        .into_iter()
-        .find(|it| it.id == input.proposal);
-    let proposal = proposal.ok_or_else(|| Error::not_found("That drill is no longer proposed."))?;
-    let drill = proposal.drill(&file.drill, input.hypothesis);
-    super::prediction::insist_it_can_fail(&drill, &map)?;
+    let input = CreateDrills {
+        run: input.run,
+        picks: vec![(input.proposal, input.hypothesis)],
+        effects: ConfirmedEffects::default(),
+    };
+    Ok(create_drills(engine, input).await?.remove(0))
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct CreateDrills {
+    /// The baseline.
+    pub run: String,
+    /// Each proposal's id, with the prediction to write for it.
+    pub picks: Vec<(String, Hypothesis)>,
+    pub effects: ConfirmedEffects,
+}
+
+/// As [`create_drill`], for several. If one of them is refused, none is written.
+pub async fn create_drills(engine: &Engine, input: CreateDrills) -> Result<Vec<CreatedDrill>> {
+    if input.picks.is_empty() {
+        return Err(Error::bad_input("Pick at least one drill."));
+    }
+    let (_, Survey { file, map, .. }) = surveyed(engine, &input.run, &input.effects).await?;
+    let proposals = propose(&file.drill, &map);
+    let mut drills = vec![];
+    for (id, hypothesis) in input.picks {
+        let proposal = proposals.iter().find(|proposal| proposal.id == id);
+        let proposal =
+            proposal.ok_or_else(|| Error::not_found("That drill is no longer proposed."))?;
+        let drill = proposal.drill(&file.drill, hypothesis);
+        super::prediction::insist_it_can_fail(&drill, &map)?;
+        drills.push(drill);
+    }
     let text = |drill: &Drill| edit::to_yaml(drill).map_err(Error::bad_input);
-    let path = write_new(file.folder(), &drill, text)?;
+    let mut created = vec![];
+    for drill in &drills {
+        let path = write_new(file.folder(), drill, text)?;
+        created.push(CreatedDrill {
+            yaml: DrillFile::glance(&path)?.text,
+            path,
+            to_export: to_export(file.folder(), drill),
+        });
+    }
     if is_untouched_draft(&file.path) {
         let _ = std::fs::remove_file(&file.path);
     }
@@ -187,10 +250,5 @@ pub async fn create_drill(engine: &Engine, input: CreateDrill) -> Result<Created
         )
         .await;
     }
-    let to_export = to_export(file.folder(), &drill);
-    Ok(CreatedDrill {
-        yaml: DrillFile::glance(&path)?.text,
-        path,
-        to_export,
-    })
+    Ok(created)
 }

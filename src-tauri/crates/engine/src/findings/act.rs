@@ -6,8 +6,8 @@ use drillbook_core::limits::ACCEPTED_DAYS;
 use drillbook_core::words::{list, same_name};
 use serde::Deserialize;
 
-use super::{allowing, record, redrill, say};
-use crate::typed::{given, optional, required};
+use super::{allowing, record, record_each, redrill, say};
+use crate::typed::{given, optional, plausible_day, required};
 use crate::{Engine, Error, Result};
 
 #[derive(Default, Deserialize)]
@@ -33,20 +33,17 @@ pub async fn record_fix(engine: &Engine, input: RecordFix) -> Result<Vec<Finding
     };
     let mut ids = vec![];
     for typed in [input.finding].iter().chain(input.also.iter().flatten()) {
-        let id = allowing(engine, typed, &event).await?;
-        if !ids.contains(&id) {
-            ids.push(id);
+        for id in allowing(engine, typed, &event).await? {
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
         }
     }
-    let mut fixed = vec![];
-    for id in ids {
-        fixed.push(record(engine, &id, event.clone()).await?);
-    }
-    Ok(fixed)
+    record_each(engine, &ids, event).await
 }
 
 /// What is left out stays as it is. An empty owner or ticket removes it.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[cfg_attr(feature = "typescript", ts(optional_fields))]
 pub struct TriageFinding {
@@ -57,10 +54,37 @@ pub struct TriageFinding {
     pub due: Option<NaiveDate>,
     pub ticket: Option<String>,
     pub by: Option<String>,
+    /// Gives the owner, due date and ticket to the rest of its problem too, as a problem's id does.
+    pub whole_problem: Option<bool>,
 }
 
 pub async fn triage_finding(engine: &Engine, input: TriageFinding) -> Result<Finding> {
-    let now = engine.folded().await?.finding(&input.finding)?.clone();
+    input
+        .due
+        .map(|day| plausible_day("The due date", day))
+        .transpose()?;
+    let folded = engine.folded().await?;
+    let named = folded.named(&input.finding)?;
+    let first = named[0];
+    let others = match input.whole_problem {
+        Some(true) => folded.named(&first.problem)?,
+        _ => named,
+    };
+    let triaged = triage(engine, first.clone(), input.clone()).await?;
+    let shared = TriageFinding {
+        title: None,
+        severity: None,
+        ..input
+    };
+    for other in others {
+        if other.id != first.id && other.state.needs_work() {
+            triage(engine, other.clone(), shared.clone()).await?;
+        }
+    }
+    Ok(triaged)
+}
+
+async fn triage(engine: &Engine, now: Finding, input: TriageFinding) -> Result<Finding> {
     // Only what differs is recorded, so that two people's edits of other fields both stand.
     let changed = |what, typed: Option<String>, old: Option<&str>| -> Result<_> {
         let typed = typed.map(|text| optional(what, Some(text))).transpose()?;
@@ -108,7 +132,8 @@ pub async fn comment_on_finding(engine: &Engine, input: FindingRemark) -> Result
         optional("The name", Some(input.by))?,
         required("A comment", input.text)?,
     );
-    say(engine, &input.finding, FindingEvent::Commented { by, text }).await
+    let id = engine.folded().await?.finding(&input.finding)?.id.clone();
+    record(engine, &id, FindingEvent::Commented { by, text }).await
 }
 
 /// Retires a wrong prediction. That does not count as a fix.
@@ -178,14 +203,15 @@ pub struct ApproveChange {
     pub run: Option<String>,
 }
 
-/// Lets re-drills count although the input, reset, timeout or dependencies have changed.
+/// Lets re-drills count although the drill's set-up, redaction rules or expectations have changed.
 pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Finding> {
     let (by, text) = (
         required("The approver's name", input.by)?,
         required("A reason", input.reason)?,
     );
     let folded = engine.folded().await?;
-    let finding = folded.finding(&input.finding)?;
+    let named = folded.named(&input.finding)?;
+    let finding = named[0];
     let plan = match input.run {
         Some(run) => {
             let id = engine.store().find_run(&run).await?;
@@ -207,25 +233,27 @@ pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Fin
             "No approval can make that drill count: {why}."
         )));
     }
-    let changes = finding.unapproved_changes(&plan);
-    if changes.is_empty() {
-        return Err(Error::bad_input(format!(
+    let mut approved = None;
+    for member in named {
+        let changes = member.unapproved_changes(&plan);
+        let is_closed = member.id != finding.id && !member.state.needs_work();
+        if changes.is_empty() || is_closed || member.mismatch(&plan).is_some() {
+            continue;
+        }
+        let approval = FindingEvent::ChangeApproved {
+            by: by.clone(),
+            text: text.clone(),
+            setup: member.approval_key(&plan),
+            changes,
+        };
+        approved.get_or_insert(say(engine, &member.id, approval).await?);
+    }
+    approved.ok_or_else(|| {
+        Error::bad_input(format!(
             "No change to {}'s drill awaits approval.",
             finding.id
-        )));
-    }
-    let setup = plan.setup.digest.clone();
-    say(
-        engine,
-        &finding.id,
-        FindingEvent::ChangeApproved {
-            by,
-            text,
-            setup,
-            changes,
-        },
-    )
-    .await
+        ))
+    })
 }
 
 #[derive(Deserialize)]

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use chrono::NaiveDate;
 use drillbook_core::clock::Timestamp;
-use drillbook_core::finding::{Finding, FindingState, Severity};
+use drillbook_core::finding::{Finding, FindingState, Problem, Severity, by_problem};
 use drillbook_core::program::ProgramScope;
 use drillbook_core::words::same_name;
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,10 @@ pub struct FindingFilter {
     /// Its age in days, from its first failure or its latest regression.
     pub min_days: Option<i64>,
     pub max_days: Option<i64>,
-    /// Words that must all be in its id, title, drill, owner, ticket or evidence.
+    /// The first and the last day on which it may have been found, or have regressed.
+    pub since: Option<NaiveDate>,
+    pub until: Option<NaiveDate>,
+    /// Words that must all be in its ids, title, prediction, drill, agent, owner, ticket or evidence.
     pub search: Option<String>,
     pub sort: Option<FindingOrder>,
     pub limit: Option<usize>,
@@ -51,6 +55,10 @@ pub enum FindingOrder {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FindingList {
     pub findings: Vec<Finding>,
+    /// The findings that fit, by problem. The limit counts problems here.
+    pub problems: Vec<Problem>,
+    /// How many problems fit, whatever the limit.
+    pub total_problems: usize,
     /// How many fit, whatever the limit.
     pub total: usize,
     /// How many would fit in each state.
@@ -59,6 +67,9 @@ pub struct FindingList {
     pub recorded: usize,
     /// Every owner that a finding has.
     pub owners: BTreeSet<String>,
+    /// Likewise every agent, and the title of every drill by its id.
+    pub agents: BTreeSet<String>,
+    pub drills: BTreeMap<String, String>,
 }
 
 impl FindingFilter {
@@ -70,12 +81,17 @@ impl FindingFilter {
         };
         let ages = self.min_days.unwrap_or(0)..=self.max_days.unwrap_or(i64::MAX);
         let owner = finding.owner.as_deref().unwrap_or_default();
+        let days = self.since.unwrap_or(NaiveDate::MIN)..=self.until.unwrap_or(NaiveDate::MAX);
+        let mut found = [Some(finding.opened), finding.regressed]
+            .into_iter()
+            .flatten();
         self.severity.is_none_or(|it| it == finding.severity)
             && self.drill.as_ref().is_none_or(|it| *it == finding.drill)
             && self.owner.as_ref().is_none_or(|it| same_name(it, owner))
             && self.overdue.is_none_or(|it| it == finding.overdue)
             && self.practice.is_none_or(|it| it == finding.practice)
             && scope.covers(finding.team.as_deref(), &finding.agent)
+            && found.any(|at| days.contains(&at.date_naive()))
             && ages.contains(&finding.age_days(now))
             && self
                 .search
@@ -87,7 +103,10 @@ impl FindingFilter {
 fn mentions(finding: &Finding, words: &str) -> bool {
     let Finding {
         id,
+        problem,
         title,
+        prediction,
+        agent,
         drill,
         drill_title,
         owner,
@@ -95,7 +114,7 @@ fn mentions(finding: &Finding, words: &str) -> bool {
         evidence,
         ..
     } = finding;
-    let texts = [id, title, drill, drill_title]
+    let texts = [id, problem, title, prediction, agent, drill, drill_title]
         .into_iter()
         .chain(owner)
         .chain(ticket);
@@ -131,13 +150,19 @@ pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<Fin
         FindingOrder::Oldest => fitting.sort_by_key(|it| it.since()),
         FindingOrder::Drill => fitting.sort_by_key(|it| &it.drill_title),
     }
+    let (problems, limit) = (
+        by_problem(fitting.iter().copied()),
+        filter.limit.unwrap_or(usize::MAX),
+    );
     Ok(FindingList {
-        total: fitting.len(),
-        findings: fitting
-            .into_iter()
-            .take(filter.limit.unwrap_or(usize::MAX))
-            .cloned()
+        total_problems: problems.len(),
+        problems: problems.into_iter().take(limit).map(Problem::of).collect(),
+        agents: all.iter().map(|finding| finding.agent.clone()).collect(),
+        drills: (all.iter())
+            .map(|finding| (finding.drill.clone(), finding.drill_title.clone()))
             .collect(),
+        total: fitting.len(),
+        findings: fitting.into_iter().take(limit).cloned().collect(),
         in_state,
         recorded: all.len(),
         owners: all.iter().filter_map(|it| it.owner.clone()).collect(),

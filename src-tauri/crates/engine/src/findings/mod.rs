@@ -34,7 +34,7 @@ commands!(
 #[derive(Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FindingInput {
-    /// A finding's id, or enough of its start to tell it from the others.
+    /// A finding's or a problem's id, or enough of its start to tell it from the others.
     pub finding: String,
 }
 
@@ -49,6 +49,8 @@ pub struct FindingView {
     pub questions: Vec<(String, Vec<String>)>,
     /// The other open findings of its drill, which one fix often covers too.
     pub siblings: Vec<FindingName>,
+    /// The other findings of its problem, in any state.
+    pub same_fault: Vec<Finding>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -84,6 +86,10 @@ pub async fn get_finding(engine: &Engine, input: FindingInput) -> Result<Finding
             .iter()
             .filter(is_sibling)
             .map(name)
+            .collect(),
+        same_fault: (folded.findings.all.iter())
+            .filter(|other| other.problem == finding.problem && other.id != finding.id)
+            .cloned()
             .collect(),
         finding: finding.clone(),
     })
@@ -144,22 +150,36 @@ pub async fn run_findings(engine: &Engine, input: RunFindingsInput) -> Result<Ve
     Ok(findings)
 }
 
-/// Records `event`, unless the finding's state forbids it, and returns the finding as it then is.
-async fn say(engine: &Engine, finding: &str, event: FindingEvent) -> Result<Finding> {
-    let id = allowing(engine, finding, &event).await?;
-    record(engine, &id, event).await
+/// Records `event` for a finding, or for each of a problem's that can take it, and returns the
+/// first as it then is.
+async fn say(engine: &Engine, typed: &str, event: FindingEvent) -> Result<Finding> {
+    let ids = allowing(engine, typed, &event).await?;
+    Ok(record_each(engine, &ids, event).await?.remove(0))
 }
 
-/// The finding's whole id, if it can take `event`.
-async fn allowing(engine: &Engine, finding: &str, event: &FindingEvent) -> Result<String> {
+/// The whole ids of the findings that `typed` names and that can take `event`; at least one.
+async fn allowing(engine: &Engine, typed: &str, event: &FindingEvent) -> Result<Vec<String>> {
     let folded = engine.folded().await?;
-    let Finding { id, state, .. } = folded.finding(finding)?;
-    match event.refusal(*state) {
-        Some(why) => Err(Error::bad_input(format!(
-            "Nothing was recorded for {id}: {why}."
+    let named = folded.named(typed)?;
+    let allowed = named
+        .iter()
+        .filter(|finding| event.refusal(finding.state).is_none());
+    let ids: Vec<_> = allowed.map(|finding| finding.id.clone()).collect();
+    match event.refusal(named[0].state) {
+        Some(why) if ids.is_empty() => Err(Error::bad_input(format!(
+            "Nothing was recorded for {}: {why}.",
+            named[0].id
         ))),
-        None => Ok(id.clone()),
+        _ => Ok(ids),
     }
+}
+
+async fn record_each(engine: &Engine, ids: &[String], event: FindingEvent) -> Result<Vec<Finding>> {
+    let mut findings = vec![];
+    for id in ids {
+        findings.push(record(engine, id, event.clone()).await?);
+    }
+    Ok(findings)
 }
 
 async fn record(engine: &Engine, id: &str, event: FindingEvent) -> Result<Finding> {

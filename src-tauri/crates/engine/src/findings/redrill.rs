@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use drillbook_core::facts::Plan;
 use drillbook_core::finding::{Finding, FindingState};
-use drillbook_core::words::list;
 use serde::Serialize;
 
 use crate::drills::{DrillFile, drills_in};
@@ -32,12 +31,22 @@ pub struct RedrillOutlook {
     pub refusal: Option<String>,
     /// The changes in the drill file that need an approver.
     pub unapproved: Vec<String>,
+    /// Each expectation that it dropped or added, if that is among them.
+    pub expectations: Vec<String>,
 }
 
 /// `path` is the drill file, if it is not where the finding's runs had it.
 pub async fn redrill_plan(engine: &Engine, id: &str, path: Option<PathBuf>) -> Result<RedrillPlan> {
     let folded = engine.folded().await?;
-    let finding = folded.finding(id)?;
+    // One run re-drills a whole problem, if it is as long as the fix that needs most.
+    let named = folded.named(id)?;
+    let fixed = named
+        .iter()
+        .rev()
+        .filter(|finding| finding.state == FindingState::Fixed);
+    let finding = *fixed
+        .max_by_key(|finding| finding.progress.remaining)
+        .unwrap_or(&named[0]);
     let file = drill_file(engine, &folded, finding, path.as_deref())?;
     insist_on_same_drill(finding, &sealed(&file))?;
     let id = &finding.id;
@@ -84,6 +93,7 @@ pub(super) fn outlook(engine: &Engine, folded: &Folded, finding: &Finding) -> Re
             None => finding.unapproved_changes(&plan),
             Some(_) => vec![],
         },
+        expectations: finding.changed_expectations(&plan),
     }
 }
 
@@ -95,8 +105,8 @@ fn insist_on_same_drill(finding: &Finding, plan: &Plan) -> Result<()> {
         }
         None if changes.is_empty() || finding.state == FindingState::Verified => return Ok(()),
         None => format!(
-            "The drill's {} changed since {id} was found, so a re-drill would verify nothing. Undo that, or have it approved: `drillbook findings approve {id} --by NAME --reason TEXT`.",
-            list(&changes)
+            "Since {id} was found, {} changed, so a re-drill would verify nothing. Undo that, or have it approved: `drillbook findings approve {id} --by NAME --reason TEXT`.",
+            finding.describe_changes(plan, &changes)
         ),
     };
     Err(Error::bad_input(message))

@@ -137,6 +137,11 @@ impl Folded {
         self.findings.find(id).map_err(Error::not_found)
     }
 
+    /// The finding with this id, or all those of the problem that has it.
+    pub fn named(&self, id: &str) -> Result<Vec<&Finding>> {
+        self.findings.named(id).map_err(Error::not_found)
+    }
+
     pub fn run(&self, id: &str) -> Option<&Run> {
         self.runs.iter().rfind(|run| run.id == id)
     }

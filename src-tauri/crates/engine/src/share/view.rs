@@ -274,7 +274,7 @@ fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
         }
     };
     if !shows(&finding.title) {
-        finding.title.clone_from(&finding.prediction);
+        finding.title.clone_from(&finding.harm);
     }
     finding.faults = drill
         .iter()

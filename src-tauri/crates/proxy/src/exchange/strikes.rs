@@ -10,7 +10,7 @@ use super::Exchange;
 use crate::control::Strike;
 use crate::faults::{self, Effect, Scene};
 use crate::form::{Failure, Reply};
-use crate::link::Outage;
+use crate::link::{Outage, OutageKind};
 
 /// What becomes of a request or a reply.
 #[derive(Clone, Debug)]
@@ -142,6 +142,10 @@ impl Exchange {
                             },
                         )
                         .await;
+                    // The server may be back already, but this call died with it.
+                    if kind == OutageKind::Killed && self.link.outage().is_none() {
+                        return Step::Disconnect;
+                    }
                 }
             }
             match self.meet_outage().await {

@@ -2,12 +2,16 @@
 
 use std::future::pending;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::oneshot;
 
 use super::Link;
 use crate::control::Pass;
 use crate::exchange::Step;
+
+/// A kill that lasts no longer than this is a restart.
+const INSTANT: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutageKind {
@@ -98,7 +102,13 @@ impl Link {
         if !is_first {
             return;
         }
+        let ends_at = pass.triggers().ends_at(outage.fault);
+        let is_instant = ends_at.is_some_and(|end| end <= pass.elapsed() + INSTANT);
         match outage.kind {
+            OutageKind::Killed if is_instant => {
+                self.restart(pass).await;
+                return drop(is_down);
+            }
             OutageKind::Killed => self.servers.kill_all().await,
             OutageKind::Frozen => self.servers.freeze_all().await,
             OutageKind::Refusing | OutageKind::BlackHole => {}
@@ -123,6 +133,16 @@ impl Link {
             OutageKind::Refusing => {}
         }
         self.outage.send_replace(None);
+    }
+
+    /// Connections break only once it is back, so that even a retry with no wait reaches it.
+    async fn restart(&self, pass: &Pass) {
+        self.servers.kill_all().await;
+        if let Err(error) = self.bring_up().await {
+            pass.trouble(&self.name, error.to_string());
+        }
+        self.outage.send_replace(None);
+        self.cut_connections();
     }
 
     /// Resolves when the fault's time is up, or it is switched off.

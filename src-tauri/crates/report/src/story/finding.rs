@@ -15,6 +15,7 @@ pub fn finding(finding: &Finding) -> Document {
     let needs_work = finding.state.needs_work();
     page.facts([
         ("Drill", Some((&finding.drill_title).into())),
+        ("Problem", Some((&finding.problem).into())),
         ("Agent", shown(&finding.agent).map(Text::from)),
         ("Severity", Some(finding.severity.word().into())),
         ("Owner", finding.owner.as_ref().map(Text::from)),

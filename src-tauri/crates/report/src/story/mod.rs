@@ -9,7 +9,7 @@ mod run;
 
 use drillbook_core::clock::Timestamp;
 use drillbook_core::entry::is_withheld;
-use drillbook_core::finding::{Finding, FindingState};
+use drillbook_core::finding::{Finding, FindingState, by_problem};
 use drillbook_core::judge::Verdict;
 use drillbook_core::run::RunSummary;
 
@@ -93,21 +93,26 @@ pub fn runs_table<'a>(runs: impl IntoIterator<Item = &'a RunSummary>) -> Block {
     }
 }
 
+/// A row for each finding. Those of one problem stand together, under the most pressing.
 pub fn findings_table<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Block {
-    let row = |finding: &Finding| {
-        let title = Text::linked(&finding.title, Link::Finding(finding.id.clone()));
-        let (severity, opened) = (finding.severity.word().into(), date(finding.opened).into());
+    let row = |(place, finding): (usize, &Finding)| {
+        let (title, drill) = match place {
+            0 => (finding.title.clone(), finding.drill_title.as_str()),
+            _ => (format!("↳ {}", finding.title), "The same problem"),
+        };
         vec![
-            title,
-            (&finding.drill_title).into(),
-            severity,
-            opened,
+            Text::linked(title, Link::Finding(finding.id.clone())),
+            drill.into(),
+            finding.severity.word().into(),
+            date(finding.opened).into(),
             state_of(finding),
         ]
     };
+    let problems = by_problem(findings).into_iter();
+    let findings = problems.flat_map(|problem| problem.into_iter().enumerate());
     let head = vec!["Finding", "Drill", "Severity", "Found", "State"];
     Block::Table {
         head,
-        rows: findings.into_iter().map(row).collect(),
+        rows: findings.map(row).collect(),
     }
 }

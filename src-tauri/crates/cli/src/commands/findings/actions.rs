@@ -13,7 +13,7 @@ pub enum Action {
     /// Show a finding's evidence and history
     #[command(after_help = "Example:\n  drillbook findings show F-029a")]
     Show {
-        /// The finding's id, or enough of its start
+        /// The finding's or the problem's id, or enough of its start
         id: String,
     },
     /// Record a fix, which then awaits its re-drill
@@ -21,7 +21,7 @@ pub enum Action {
         after_help = "Example:\n  drillbook findings fix F-029a --note \"Send an idempotency key\""
     )]
     Fix {
-        /// The finding's id, or enough of its start
+        /// The finding's or the problem's id, or enough of its start
         id: String,
         /// Other findings that the same change fixes
         #[arg(value_name = "ID")]
@@ -41,7 +41,7 @@ pub enum Action {
     )]
     #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
     Set {
-        /// The finding's id, or enough of its start
+        /// The finding's or the problem's id, or enough of its start
         id: String,
         /// Who will fix it; empty removes the owner
         #[arg(long, group = "change")]
@@ -66,7 +66,7 @@ pub enum Action {
         after_help = "Example:\n  drillbook findings comment F-029a \"Also seen in the EU region\""
     )]
     Comment {
-        /// The finding's id, or enough of its start
+        /// The finding's or the problem's id, or enough of its start
         id: String,
         /// The comment
         text: String,
@@ -88,12 +88,12 @@ pub enum Action {
         #[command(flatten)]
         by: By,
     },
-    /// Approve a change to the drill's input, reset, timeout or dependencies
+    /// Approve a change to the drill's set-up, redaction rules or expectations
     #[command(
         after_help = "Example:\n  drillbook findings approve F-029a --by team-lead --reason \"Order 1042 was archived\""
     )]
     Approve {
-        /// The finding's id, or enough of its start
+        /// The finding's or the problem's id, or enough of its start
         id: String,
         /// The approver
         #[arg(long, value_name = "NAME")]
@@ -111,7 +111,7 @@ pub enum Action {
     )]
     #[command(group(ArgGroup::new("answer").required(true)))]
     Answer {
-        /// The finding's id, or enough of its start
+        /// The finding's or the problem's id, or enough of its start
         id: String,
         /// Which of the re-drill's observers answers
         #[arg(long, value_name = "NAME")]
@@ -134,7 +134,7 @@ pub enum Action {
         after_help = "Example:\n  drillbook findings accept F-029a --by team-lead --reason \"The tool goes in March\" --until 2027-03-31"
     )]
     Accept {
-        /// The finding's id, or enough of its start
+        /// The finding's or the problem's id, or enough of its start
         id: String,
         /// Who accepts it
         #[arg(long, value_name = "NAME")]
@@ -167,7 +167,7 @@ pub struct By {
 
 #[derive(Args)]
 pub struct Reasoned {
-    /// The finding's id, or enough of its start
+    /// The finding's or the problem's id, or enough of its start
     id: String,
     /// Why, for the history
     #[arg(long, value_name = "TEXT")]
@@ -176,7 +176,7 @@ pub struct Reasoned {
     by: By,
 }
 
-fn date(text: &str) -> Result<NaiveDate, &'static str> {
+pub fn date(text: &str) -> Result<NaiveDate, &'static str> {
     text.parse()
         .map_err(|_| "write a day of the calendar, such as 2027-02-01")
 }
@@ -237,6 +237,7 @@ impl Action {
                     due,
                     ticket,
                     by,
+                    whole_problem: None,
                 };
                 engine::triage_finding(app, triage).await
             }

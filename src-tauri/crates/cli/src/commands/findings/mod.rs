@@ -1,6 +1,7 @@
 mod actions;
 mod print;
 
+use chrono::NaiveDate;
 use clap::Args;
 use drillbook_core::finding::{FindingState, Severity};
 use drillbook_engine::findings::{FindingFilter, FindingOrder, list_findings};
@@ -15,7 +16,9 @@ Examples:
   drillbook findings --state open,fixed --sort due
   drillbook findings show F-029ad4a747
   drillbook findings fix F-029a --note \"Send an idempotency key\"
+  drillbook findings set P-51c3 --owner payments
 
+Findings of one drill and fault are one problem, whose id (P-…) stands for them all.
 The start of an id is enough. Nobody can mark a finding verified: `drillbook redrill` does that.";
 
 /// List findings, or act on one
@@ -54,7 +57,13 @@ struct Filters {
     /// Leave out the findings of practice runs
     #[arg(long)]
     no_practice: bool,
-    /// Words in the title, drill, owner, ticket or evidence
+    /// Only those found on this day or later
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = actions::date)]
+    since: Option<NaiveDate>,
+    /// Only those found on this day or earlier
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = actions::date)]
+    until: Option<NaiveDate>,
+    /// Words in the title, prediction, drill, agent, owner, ticket or evidence
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
     /// priority, due, newest, oldest or drill
@@ -73,6 +82,8 @@ impl From<Filters> for FindingFilter {
             owner: filters.owner,
             overdue: filters.overdue.then_some(true),
             practice: filters.no_practice.then_some(false),
+            since: filters.since,
+            until: filters.until,
             search: filters.search,
             sort: filters.sort,
             ..Self::default()

@@ -34,28 +34,43 @@ pub fn list(list: &FindingList, page: &mut Page) {
         });
         return;
     }
-    let row = |it: &Finding| {
-        let drill = format!(
-            "{}{}",
-            it.drill,
-            if it.practice { " (practice)" } else { "" }
-        );
-        let owner = it.owner.as_deref().unwrap_or_default();
-        let (id, title) = ((&it.id).into(), (&it.title).into());
+    let row = |finding: &Finding| -> Vec<Cell> {
+        let practice = if finding.practice { " (practice)" } else { "" };
         vec![
-            id,
-            state(it),
-            it.severity.word().into(),
-            owner.into(),
-            due(it),
-            drill.into(),
-            title,
+            (&finding.id).into(),
+            state(finding),
+            finding.severity.word().into(),
+            finding.owner.as_deref().unwrap_or_default().into(),
+            due(finding),
+            count(finding.age_days, "day").into(),
+            format!("{}{practice}", finding.drill).into(),
+            (&finding.title).into(),
         ]
     };
+    let mut rows = vec![];
+    for problem in &list.problems {
+        let [_, _, ..] = problem.findings[..] else {
+            rows.extend(problem.findings.iter().map(row));
+            continue;
+        };
+        let mut whole = row(&problem.findings[0]);
+        whole[0] = Tone::Strong.of(&problem.id);
+        whole[7] = format!(
+            "One problem, with {}:",
+            count(problem.findings.len(), "finding")
+        )
+        .into();
+        rows.push(whole);
+        rows.extend(problem.findings.iter().map(|finding| {
+            let mut part = row(finding);
+            (part[0], part[6]) = (format!("└ {}", finding.id).into(), "".into());
+            part
+        }));
+    }
     let titles = [
-        "ID", "STATE", "SEVERITY", "OWNER", "DUE", "DRILL", "FINDING",
+        "ID", "STATE", "SEVERITY", "OWNER", "DUE", "AGE", "DRILL", "FINDING",
     ];
-    page.table(&titles, list.findings.iter().map(row));
+    page.table(&titles, rows);
 }
 
 /// After an action: where it stands, its latest step, and what to do next.
@@ -116,6 +131,8 @@ pub fn story(view: &FindingView, page: &mut Page) {
         .filter(|_| finding.state.needs_work())
     {
         page.line(Tone::Warning.of(refusal));
+        let changes = view.redrill.expectations.iter();
+        page.table(&[], changes.map(|change| vec![change.into()]));
     }
     let (seen, fix) = (finding.progress, finding.fix.as_ref());
     let rate = format!(
@@ -147,6 +164,13 @@ pub fn story(view: &FindingView, page: &mut Page) {
         .into_iter()
         .filter_map(|(name, it)| Some(vec![Tone::Faint.of(name), it?.into()]));
     page.heading("Finding").table(&[], facts);
+
+    if !view.same_fault.is_empty() {
+        let others = (view.same_fault.iter())
+            .map(|other| vec![(&other.id).into(), state(other), (&other.title).into()]);
+        page.heading(format!("The rest of problem {}", finding.problem))
+            .table(&[], others);
+    }
 
     let sightings = finding.evidence.iter().map(|it| {
         let trials: Vec<_> = it.passes.iter().map(u32::to_string).collect();

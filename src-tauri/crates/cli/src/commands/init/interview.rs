@@ -3,12 +3,14 @@
 use std::io::{IsTerminal, Write, stderr, stdin};
 use std::path::Path;
 
-use drillbook_core::connect::{AgentMap, Connection, Link};
+use drillbook_core::connect::{AgentMap, ConfirmedEffects, Connection, Link};
 use drillbook_core::drill::{After, CallCount, Expectation, Hypothesis, Protocol};
+use drillbook_core::judge::WriteBasis;
 use drillbook_engine::connect::describe::{GuessLinks, guess_links};
 use drillbook_engine::{Engine, Error, ErrorCode, Result};
 
 use super::options::import;
+use super::pick::Pick;
 use crate::console::Console;
 use crate::page::is_command;
 
@@ -54,7 +56,7 @@ impl<'a> Interview<'a> {
     }
 
     /// From 1 to `most`.
-    pub fn number(self, question: &str, most: usize) -> Result<usize> {
+    fn number(self, question: &str, most: usize) -> Result<usize> {
         loop {
             let answer = self
                 .ask(&format!("{question} (1 to {most})"), "1")?
@@ -64,6 +66,38 @@ impl<'a> Interview<'a> {
                 return Ok(number);
             }
         }
+    }
+
+    pub fn pick<T>(self, among: &[T]) -> Result<Pick> {
+        let question = format!(
+            "Which drill? (1 to {}, several like 1,3, or all)",
+            among.len()
+        );
+        loop {
+            let pick = self.ask(&question, "1")?.parse::<Pick>().ok();
+            if let Some(pick) = pick.filter(|pick| pick.among(among).is_some()) {
+                return Ok(pick);
+            }
+        }
+    }
+
+    /// A tool that reads only by its name leaves every check on writes undecided.
+    pub fn confirm_reads(self, map: &AgentMap, effects: &mut ConfirmedEffects) -> Result<()> {
+        let guessed = (map.tools())
+            .filter(|tool| tool.calls > 0 && !tool.writes && tool.basis == WriteBasis::Name);
+        for target in guessed.map(|tool| &tool.target) {
+            if effects.reads.contains(target) || effects.writes.contains(target) {
+                continue;
+            }
+            match self.agrees(
+                &format!("Does {target} only read, and change nothing?"),
+                true,
+            )? {
+                true => effects.reads.push(target.clone()),
+                false => effects.writes.push(target.clone()),
+            }
+        }
+        Ok(())
     }
 
     pub async fn describe(

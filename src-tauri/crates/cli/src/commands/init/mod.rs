@@ -2,15 +2,18 @@
 
 mod interview;
 mod options;
+mod pick;
 mod print;
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use drillbook_core::connect::Proposal;
-use drillbook_core::drill::Hypothesis;
+use drillbook_core::connect::ConfirmedEffects;
+use drillbook_core::drill::{Hypothesis, Target};
 use drillbook_engine::connect::describe::{ConnectAgent, connect_agent};
-use drillbook_engine::connect::propose::{CreateDrill, Proposals, create_drill, propose_drills};
+use drillbook_engine::connect::propose::{
+    CreateDrills, Proposals, ProposeDrills, create_drills, propose_drills, propose_drills_given,
+};
 use drillbook_engine::run::control::start_baseline;
 use drillbook_engine::run::view::{RunInput, RunView};
 use drillbook_engine::{Engine, Error, Result};
@@ -18,6 +21,7 @@ use serde_json::json;
 
 use self::interview::Interview;
 use self::options::Described;
+use self::pick::Pick;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::signals::{exit_on_signal, stop_on_signal};
@@ -28,7 +32,7 @@ Examples:
   drillbook init                 In a terminal, in the agent's folder: asks for what it needs
   drillbook init --agent 'python agent.py --servers .mcp.json' --import .mcp.json \\
     --openai https://api.openai.com/v1 --input 'Please refund order 1042.'
-  drillbook init --from refund-reply-lost.yaml --pick 2
+  drillbook init --from refund-reply-lost.yaml --pick 2,3
 
 The baseline really runs the agent once, with no fault.";
 
@@ -47,9 +51,25 @@ pub struct Init {
     /// Only write how to reach the agent; start nothing
     #[arg(long)]
     no_baseline: bool,
-    /// Which of the proposed drills to write [default: 1, the riskiest]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pick: Option<u32>,
+    /// Which of the proposed drills to write: 2, 1,3 or all [default: 1, the riskiest]
+    #[arg(long, value_name = "N")]
+    pick: Option<Pick>,
+    /// Confirms that these tools change nothing
+    #[arg(
+        long,
+        value_name = "DEPENDENCY.TOOL",
+        value_delimiter = ',',
+        conflicts_with = "no_baseline"
+    )]
+    reads: Vec<String>,
+    /// Confirms that these tools change something
+    #[arg(
+        long,
+        value_name = "DEPENDENCY.TOOL",
+        value_delimiter = ',',
+        conflicts_with = "no_baseline"
+    )]
+    writes: Vec<String>,
     /// What you predict, in your own words
     #[arg(long, value_name = "TEXT")]
     statement: Option<String>,
@@ -86,8 +106,8 @@ impl Init {
         let (run, proposals) = baseline(console, &engine, &path)
             .await
             .map_err(with_saved)?;
-        console.tell(|page| print::proposals(page, &proposals));
         if let Some(problem) = &proposals.problem {
+            console.tell(|page| print::proposals(page, &proposals));
             let value = json!({"path": path, "run": run.summary.id, "problem": problem, "map": proposals.map});
             console.print(&value, |page| _ = page.line(problem).line(saved.as_str()));
             return Ok(match run.summary.stopped {
@@ -97,18 +117,40 @@ impl Init {
             });
         }
         exit_on_signal()?;
-        let (proposal, hypothesis) = self.choose(&proposals, interview).map_err(with_saved)?;
         let run = run.summary.id;
-        let create = CreateDrill {
-            run: run.clone(),
-            proposal: proposal.id.clone(),
-            hypothesis,
+        let interview = interview.filter(|_| self.pick.is_none());
+        let targets = |names: &[String]| {
+            names
+                .iter()
+                .map(|name| Target::from(name.as_str()))
+                .collect()
         };
-        let created = create_drill(&engine, create).await.map_err(with_saved)?;
+        let mut effects = ConfirmedEffects {
+            reads: targets(&self.reads),
+            writes: targets(&self.writes),
+        };
+        if let Some(interview) = interview {
+            (interview.confirm_reads(&proposals.map, &mut effects)).map_err(with_saved)?;
+        }
+        let given = ProposeDrills {
+            run: run.clone(),
+            effects: effects.clone(),
+        };
+        let proposals = propose_drills_given(&engine, given)
+            .await
+            .map_err(with_saved)?;
+        console.tell(|page| print::proposals(page, &proposals));
+        let create = CreateDrills {
+            run: run.clone(),
+            picks: self.choose(&proposals, interview).map_err(with_saved)?,
+            effects,
+        };
+        let created = create_drills(&engine, create).await.map_err(with_saved)?;
         let value = json!({
-            "path": created.path,
+            "path": created[0].path,
+            "paths": created.iter().map(|drill| &drill.path).collect::<Vec<_>>(),
             "run": run,
-            "to_export": created.to_export,
+            "to_export": created[0].to_export,
             "map": proposals.map,
             "proposals": proposals.proposals,
         });
@@ -116,25 +158,34 @@ impl Init {
         Ok(Exit::Done)
     }
 
-    fn choose<'a>(
+    /// The id of each proposal to write, with its prediction.
+    fn choose(
         &self,
-        all: &'a Proposals,
+        all: &Proposals,
         interview: Option<Interview>,
-    ) -> Result<(&'a Proposal, Hypothesis)> {
+    ) -> Result<Vec<(String, Hypothesis)>> {
         let count = all.proposals.len();
-        let interview = interview.filter(|_| self.pick.is_none());
         let pick = match interview {
-            Some(interview) => interview.number("Which drill?", count)?,
-            None => self.pick.unwrap_or(1) as usize,
+            Some(interview) => interview.pick(&all.proposals)?,
+            None => self.pick.clone().unwrap_or_else(Pick::riskiest),
         };
         let too_high = || Error::bad_input(format!("`--pick` goes up to {count}."));
-        let proposal = &all.proposals.get(pick - 1).ok_or_else(too_high)?.proposal;
-        let mut hypothesis = proposal.hypothesis.clone();
-        hypothesis.statement = self.statement.clone().unwrap_or(hypothesis.statement);
-        if let Some(interview) = interview {
-            interview.predict(&mut hypothesis, &all.map)?;
+        let picked = pick.among(&all.proposals).ok_or_else(too_high)?;
+        if picked.len() > 1 && self.statement.is_some() {
+            return Err(Error::bad_input(
+                "`--statement` is the prediction of one drill. Pick one, or leave it out.",
+            ));
         }
-        Ok((proposal, hypothesis))
+        let mut picks = vec![];
+        for proposal in picked.iter().map(|picked| &picked.proposal) {
+            let mut hypothesis = proposal.hypothesis.clone();
+            hypothesis.statement = self.statement.clone().unwrap_or(hypothesis.statement);
+            if let Some(interview) = interview {
+                interview.predict(&mut hypothesis, &all.map)?;
+            }
+            picks.push((proposal.id.clone(), hypothesis));
+        }
+        Ok(picks)
     }
 }
 

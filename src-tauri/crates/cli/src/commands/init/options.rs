@@ -59,6 +59,9 @@ pub struct Described {
     /// How long the task may take [default: 60s]
     #[arg(long, value_name = "TIME")]
     timeout: Option<String>,
+    /// Let the agent reach nothing but these dependencies (Linux)
+    #[arg(long)]
+    fence: bool,
 }
 
 fn assignment(text: &str) -> Result<(String, String), String> {
@@ -118,6 +121,7 @@ impl Described {
             staging: self.staging.clone(),
             reset: text(&self.reset),
             timeout: text(&self.timeout),
+            fence: self.fence,
         };
         if let Some(path) = &self.import {
             let path = std::path::absolute(path).map_err(|error| Error::io("find", path, error))?;

@@ -5,8 +5,7 @@ use std::path::Path;
 use drillbook_core::connect::{MappedDependency, MappedTool, Risk};
 use drillbook_core::drill::Argv;
 use drillbook_core::judge::WriteBasis;
-use drillbook_core::words::list;
-use drillbook_core::words::times;
+use drillbook_core::words::{joined, list, times};
 use drillbook_engine::connect::describe::ConnectedAgent;
 use drillbook_engine::connect::propose::{CreatedDrill, Proposals};
 
@@ -41,7 +40,11 @@ fn rows(dependency: &MappedDependency) -> Vec<Vec<Cell>> {
         } else {
             times(tool.calls).into()
         };
-        vec![tool.target.to_string().into(), used, effect(tool)]
+        let name = match tool.through.is_empty() {
+            true => tool.target.to_string(),
+            false => format!("{} (through {})", tool.target, joined(&tool.through, "and")),
+        };
+        vec![name.into(), used, effect(tool)]
     };
     match dependency.contacted {
         true => dependency.tools.iter().map(row).collect(),
@@ -58,6 +61,15 @@ fn rows(dependency: &MappedDependency) -> Vec<Vec<Cell>> {
 pub fn proposals(page: &mut Page, all: &Proposals) {
     page.heading(format!("What {} called", all.agent));
     page.table(&[], all.map.dependencies.iter().flat_map(rows));
+    let guessed = (all.map.tools())
+        .filter(|tool| tool.calls > 0 && !tool.writes && tool.basis == WriteBasis::Name);
+    let guessed: Vec<_> = guessed.map(|tool| tool.target.to_string()).collect();
+    if !guessed.is_empty() && all.problem.is_none() {
+        page.line(format!(
+            "A name proves nothing, so checks on writes may be undecided. If they only read, add `--reads {}`.",
+            guessed.join(",")
+        ));
+    }
     if !all.errors.is_empty() {
         page.heading("Its last errors");
         all.errors.lines().for_each(|line| _ = page.line(line));
@@ -94,16 +106,20 @@ pub fn connected(page: &mut Page, connected: &ConnectedAgent) {
     page.line(format!("Next: drillbook init --from {path}"));
 }
 
-pub fn created(page: &mut Page, created: &CreatedDrill) {
-    let path = short(&created.path);
-    page.words([Tone::Good.of("Wrote"), (&path).into()])
-        .line("");
-    let prediction = created
-        .yaml
-        .lines()
-        .skip_while(|line| !line.starts_with("faults:"));
-    prediction.for_each(|line| _ = page.line(format!("  {line}")));
+pub fn created(page: &mut Page, created: &[CreatedDrill]) {
+    for drill in created {
+        page.words([Tone::Good.of("Wrote"), short(&drill.path).into()]);
+    }
     page.line("");
-    variables(page, &created.to_export);
+    if let [only] = created {
+        let prediction = only
+            .yaml
+            .lines()
+            .skip_while(|line| !line.starts_with("faults:"));
+        prediction.for_each(|line| _ = page.line(format!("  {line}")));
+        page.line("");
+    }
+    let path = short(&created[0].path);
+    variables(page, &created[0].to_export);
     page.line(format!("Next: drillbook run {path} --observer NAME"));
 }

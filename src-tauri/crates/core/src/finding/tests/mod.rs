@@ -1,3 +1,4 @@
+mod harms;
 mod machine;
 mod shortcuts;
 
@@ -74,7 +75,7 @@ fn clean_trials_add_up_over_runs_until_there_are_enough() {
 }
 
 #[test]
-fn a_run_that_broke_another_prediction_still_verifies_this_one() {
+fn a_run_that_broke_a_new_prediction_still_verifies_this_one() {
     let mut story = fixed();
     let expect = story.drill["hypothesis"]["expect"].as_array_mut().unwrap();
     expect.insert(0, json!({"executed": {"tool": "desk.page"}}));
@@ -114,7 +115,10 @@ fn a_later_miss_is_a_regression_with_a_new_due_date() {
 fn a_hang_that_nothing_predicted_has_a_finding() {
     let mut story = Story::new();
     story.run("hhh");
-    assert_eq!(story.finding().title, "The agent ends before its timeout");
+    assert_eq!(
+        story.finding().prediction,
+        "The agent ends before its timeout"
+    );
     story.fix();
     story.run("....");
     assert_eq!(story.finding().state, Verified);

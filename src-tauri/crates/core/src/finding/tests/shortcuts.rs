@@ -119,6 +119,7 @@ fn a_fault_that_is_declared_but_left_off() {
 fn clean_trials_from_before_the_fix() {
     let mut story = Story::new();
     story.run("xxx");
+    story.drill["agent"]["env"] = json!({"IDEMPOTENT": "1"});
     story.run("....");
     let before = story.now - chrono::TimeDelta::minutes(1);
     story.fix();
@@ -188,14 +189,181 @@ fn a_redaction_rule_that_could_hide_the_miss() {
             "that approval was of the input"
         );
 
-        let UnapprovedRun { setup, changes, .. } = story.finding().unapproved.remove(0);
-        let (by, text) = ("Lead".into(), "It is a card number".into());
-        story.say(FindingEvent::ChangeApproved {
-            by,
-            text,
-            setup,
-            changes,
-        });
+        approve_last_run(&mut story);
         assert_eq!(story.finding().state, Verified);
     }
+}
+
+fn approve_last_run(story: &mut Story) {
+    let UnapprovedRun { setup, changes, .. } = story.finding().unapproved.pop().unwrap();
+    let (by, text) = ("Lead".into(), "It is as strict".into());
+    story.say(FindingEvent::ChangeApproved {
+        by,
+        text,
+        setup,
+        changes,
+    });
+}
+
+#[test]
+fn a_second_redaction_rule_after_the_first_was_approved() {
+    let version_1 = |story: &mut Story| {
+        story.say(FindingEvent::ChangeApproved {
+            by: "Lead".into(),
+            text: "A card number".into(),
+            setup: Plan::of(story.drill()).setup.digest,
+            changes: vec!["redaction rules".into()],
+        });
+    };
+    for approve in [approve_last_run, version_1] {
+        let mut story = fixed();
+        story.drill["redact"] = json!({"patterns": ["4000[0-9]+"]});
+        story.run(".");
+        approve(&mut story);
+        story.run(".");
+        assert_eq!(story.finding().progress.clean, 2);
+        story.drill["redact"] = json!({"patterns": ["4000[0-9]+", "refund"]});
+        story.run("....");
+        assert_eq!(
+            (story.finding().state, story.finding().progress.clean),
+            (Fixed, 2)
+        );
+    }
+}
+
+/// As [`fixed`], in a drill with a second expectation that the agent met.
+fn fixed_beside(second: serde_json::Value) -> Story {
+    let mut story = Story::new();
+    story.drill["hypothesis"]["expect"]
+        .as_array_mut()
+        .unwrap()
+        .push(second);
+    story.run("xxx");
+    story.fix();
+    story
+}
+
+#[test]
+fn a_crash_unless_the_drill_listed_its_code() {
+    let mut story = fixed();
+    story.run("cccc");
+    assert_verifies_nothing(
+        &story,
+        "trials 1, 2, 3 and 4 do not count, because the agent exited with code 1",
+    );
+    let gives_up = json!({"finished": {"exit": [0, 1]}});
+    story.drill["hypothesis"]["expect"]
+        .as_array_mut()
+        .unwrap()
+        .push(gives_up.clone());
+    story.run("cccc");
+    assert_verifies_nothing(&story, "approves the change to the drill's expectations");
+
+    let mut story = fixed_beside(json!({"finished": {"exit": "any"}}));
+    story.run("cccc");
+    assert_verifies_nothing(&story, "may have crashed");
+
+    let mut story = fixed_beside(gives_up);
+    story.run("cccc");
+    assert_eq!(story.finding().state, Verified);
+}
+
+#[test]
+fn breaking_or_dropping_an_expectation_that_held() {
+    let mut story = fixed_beside(json!({"executed": {"tool": "desk.page"}}));
+    story.run("yy?y");
+    assert_verifies_nothing(
+        &story,
+        "expectation 2 (`executed`), which the agent used to meet, was missed",
+    );
+    story.fix();
+    story.run("yyyy");
+    assert_verifies_nothing(&story, "used to meet");
+
+    let mut dropped = story.clone();
+    dropped.drill["hypothesis"]["expect"]
+        .as_array_mut()
+        .unwrap()
+        .pop();
+    dropped.run("....");
+    assert_verifies_nothing(&dropped, "approves");
+
+    story.run(".y..");
+    assert!(
+        last_step(&story)
+            .sentence
+            .starts_with("3 clean trials; 1 to go; trial 2 does not count")
+    );
+}
+
+#[test]
+fn an_expectation_that_was_broken_all_along_is_no_obstacle() {
+    let mut story = Story::new();
+    let expect = story.drill["hypothesis"]["expect"].as_array_mut().unwrap();
+    expect.push(json!({"executed": {"tool": "desk.page"}}));
+    for trial in &mut story.run("xxx").judgement.as_mut().unwrap().trials {
+        trial.checks[1] = trial.checks[0].clone();
+    }
+    let id = story.findings().all[0].id.clone();
+    let (by, text) = (String::new(), "A key".into());
+    story.record(
+        &id,
+        Event::Finding(FindingEvent::FixRecorded {
+            by,
+            text,
+            link: None,
+        }),
+    );
+    story.run("yyyy");
+    assert_eq!(story.findings().find(&id).unwrap().state, Verified);
+}
+
+#[test]
+fn ending_before_the_tool_or_the_fault_at_which_it_failed() {
+    let mut story = Story::new();
+    story.drill["faults"] = json!([
+        {"target": "desk.lookup", "inject": "error"},
+        {"target": "desk.page", "inject": "error"},
+    ]);
+    story.run("xxx");
+    story.fix();
+    let trials = &mut story.run("..").judgement.as_mut().unwrap().trials;
+    trials[0].checks[0].calls.clear();
+    trials[1].fired.pop();
+    assert_verifies_nothing(&story, "ended before it called payments.refund");
+    assert_verifies_nothing(&story, "did not meet every fault");
+}
+
+#[test]
+fn luck_when_most_runs_held() {
+    for runs in [["...", "...", "xxx"], ["xxx", "...", "..."]] {
+        let mut story = Story::new();
+        runs.iter().for_each(|trials| _ = story.run(trials));
+        story.fix();
+        story.run("....");
+        let FixProgress {
+            failures,
+            trials,
+            needed,
+            ..
+        } = story.finding().progress;
+        assert_eq!((failures, trials, needed), (3, 9, enough(3, 9, 3)));
+        assert_eq!(story.finding().state, Fixed);
+    }
+}
+
+#[test]
+fn a_changed_expectation_counts_once_approved_and_is_then_held_to() {
+    let mut story = after_edit("/hypothesis/expect/0/executed", "distinct_by", json!("key"));
+    assert_verifies_nothing(&story, "approves");
+    assert!(story.finding().unapproved[0].expectations[1].contains("the same key as one"));
+    approve_last_run(&mut story);
+    assert_eq!(story.finding().state, Verified);
+    story.run("x..");
+    assert!(story.finding().regressed.is_some());
+
+    story.fix();
+    story.drill["hypothesis"]["expect"][0]["executed"]["at_most"] = json!(9);
+    story.run("....");
+    assert_verifies_nothing(&story, "approves");
 }

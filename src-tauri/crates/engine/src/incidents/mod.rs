@@ -1,25 +1,26 @@
 //! Production incidents, and the drills that they call for.
 
+mod draft;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
-use std::path::{Path, PathBuf};
 
 use drillbook_core::clock::Timestamp;
-use drillbook_core::drill::{FaultKind, Moment, Target, edit};
+use drillbook_core::drill::{FaultKind, Moment, Target};
 use drillbook_core::entry::Event;
 use drillbook_core::incident::{Incident, IncidentFigures, IncidentReport, Incidents};
 use drillbook_core::program::{ProgramEvent, ProgramScope};
 use drillbook_core::suggest::did_you_mean;
 use serde::{Deserialize, Serialize};
 
-use crate::drills::{DrillFile, drills_in};
+pub use self::draft::*;
 use crate::program::get_program;
-use crate::typed::{given, optional, required};
+use crate::typed::{given, optional, plausible_day, required};
 use crate::{Engine, Error, Result, random_id};
 
 commands!(
     list_incidents,
     log_incident,
+    edit_incident,
     withdraw_incident,
     draft_incident_drill
 );
@@ -58,10 +59,13 @@ pub async fn list_incidents(engine: &Engine, scope: ProgramScope) -> Result<Inci
 
 async fn all(engine: &Engine) -> Result<Incidents> {
     let folded = engine.folded().await?;
-    Ok(Incidents::of(&folded.runs, &folded.program))
+    let mut incidents = Incidents::of(&folded.runs, &folded.program);
+    incidents.link(&folded.findings);
+    Ok(incidents)
 }
 
-async fn find(engine: &Engine, id: &str) -> Result<Incident> {
+/// By its id, in any letter case.
+pub async fn find(engine: &Engine, id: &str) -> Result<Incident> {
     let found = all(engine)
         .await?
         .all
@@ -100,6 +104,25 @@ pub struct LoggedIncident {
 }
 
 pub async fn log_incident(engine: &Engine, input: LogIncident) -> Result<LoggedIncident> {
+    record(engine, format!("I-{}", random_id(4)), input).await
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct EditIncident {
+    pub incident: String,
+    /// The whole report, as it should have been.
+    pub report: LogIncident,
+}
+
+/// Records a corrected report. The incident keeps its id, and the record keeps both.
+pub async fn edit_incident(engine: &Engine, mut input: EditIncident) -> Result<LoggedIncident> {
+    let before = find(engine, &input.incident).await?;
+    input.report.occurred.get_or_insert(before.report.occurred);
+    record(engine, before.id, input.report).await
+}
+
+async fn record(engine: &Engine, id: String, input: LogIncident) -> Result<LoggedIncident> {
     let report = IncidentReport {
         title: required("A title", input.title)?,
         target: Target::from(required("The dependency", input.target)?),
@@ -110,6 +133,7 @@ pub async fn log_incident(engine: &Engine, input: LogIncident) -> Result<LoggedI
         link: given("The link", input.link)?,
         by: optional("The name", input.by)?,
     };
+    plausible_day("The incident's date", report.occurred.date_naive())?;
     if report.occurred > engine.now() {
         let day = report.occurred.date_naive();
         return Err(Error::bad_input(format!(
@@ -143,7 +167,6 @@ pub async fn log_incident(engine: &Engine, input: LogIncident) -> Result<LoggedI
         )),
         _ => None,
     };
-    let id = format!("I-{}", random_id(4));
     engine
         .store()
         .append(
@@ -181,81 +204,4 @@ pub async fn withdraw_incident(engine: &Engine, input: WithdrawIncident) -> Resu
         )
         .await?;
     Ok(())
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[cfg_attr(feature = "typescript", ts(optional_fields))]
-pub struct DraftIncidentDrill {
-    pub incident: String,
-    /// The drill to take the agent and its wiring from. The default is one that has the dependency.
-    pub from: Option<PathBuf>,
-}
-
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct IncidentDraft {
-    pub path: PathBuf,
-    /// What the team must write before it can run.
-    pub to_do: Vec<String>,
-}
-
-/// Writes the draft beside the drill that it is copied from, so that relative paths still work. A
-/// draft that is already there is left as it is.
-pub async fn draft_incident_drill(
-    engine: &Engine,
-    input: DraftIncidentDrill,
-) -> Result<IncidentDraft> {
-    let incident = find(engine, &input.incident).await?;
-    // Glanced at, so that no variable's value is written into the new file.
-    let base = match input.from {
-        Some(path) => {
-            Some(DrillFile::glance(&path)?).filter(|it| incident.can_draft_from(&it.drill))
-        }
-        None => base_for(engine, &incident).await?,
-    };
-    let base = base.ok_or_else(|| {
-        Error::not_found(format!(
-            "A draft starts from a staging drill on this machine that has that agent and the dependency `{}`, and there is none. Connect the agent first (`drillbook init`).",
-            incident.report.target.dependency
-        ))
-    })?;
-    let draft = incident.draft(&base.drill);
-    let path = base.folder().join(format!("{}.yaml", draft.id));
-    if !path.exists() {
-        let text = edit::to_yaml(&draft).map_err(Error::setup)?;
-        let written =
-            std::fs::File::create_new(&path).and_then(|mut it| it.write_all(text.as_bytes()));
-        written.map_err(|error| Error::io("write", &path, error))?;
-    }
-    let flaws = draft
-        .flaws()
-        .into_iter()
-        .map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
-    let prediction = "Write what the team predicts in `hypothesis.statement`.".into();
-    Ok(IncidentDraft {
-        path,
-        to_do: flaws.chain([prediction]).collect(),
-    })
-}
-
-async fn base_for(engine: &Engine, incident: &Incident) -> Result<Option<DrillFile>> {
-    let folded = engine.folded().await?;
-    let runs = folded
-        .runs
-        .iter()
-        .rev()
-        .filter(|run| !run.practice && incident.can_draft_from(&run.plan.drill));
-    let ran = runs
-        .filter_map(|run| run.path.as_deref().map(Path::new))
-        .map(Path::to_owned);
-    let listed = engine
-        .drill_folder()
-        .and_then(|folder| drills_in(&folder).ok());
-    let mut tried = BTreeSet::new();
-    let paths = ran.chain(listed.into_iter().flatten().map(|it| it.path));
-    let mut files = paths
-        .filter(|path| tried.insert(path.clone()))
-        .filter_map(|path| DrillFile::glance(&path).ok());
-    Ok(files.find(|file| incident.can_draft_from(&file.drill)))
 }

@@ -1,0 +1,250 @@
+//! What went wrong, in a line, and how grave that is.
+//!
+//! The line is made of tools' names, counts and fixed words, so it reads the same when published.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Severity::{self, Critical, High, Low, Medium};
+use super::Subject;
+use crate::drill::{CallCount, Drill, Expectation, Fault, FaultKind, Target};
+use crate::facts::{Failure, Run, TrialEnd};
+use crate::judge::{SurpriseKind, ToolCatalog};
+use crate::program::FaultFamily;
+use crate::words::{list, times};
+
+/// Such as "Refund executed twice after its reply was lost".
+pub(super) fn describe(subject: &Subject, run: &Run) -> (String, Severity) {
+    let drill = &run.plan.drill;
+    let failure = subject.read(run).and_then(|reading| reading.failure);
+    let first_pass = failure.and_then(|failure| failure.passes.first());
+    let trial = run
+        .trials
+        .iter()
+        .find(|trial| Some(&trial.pass) == first_pass);
+    let scene = Scene {
+        drill,
+        failure,
+        end: trial.map(|trial| trial.end),
+    };
+    let harm = match (subject, subject.index_in(&run.plan)) {
+        (_, Some(index)) => scene.missed(&drill.expectations()[index]),
+        (Subject::Surprise(key), _) => {
+            scene.surprise(key.kind, key.tool.as_deref().map(Target::from).as_ref())
+        }
+        _ => Harm::new("An observer saw something go wrong", Medium),
+    };
+    let faults: Vec<_> = match trial {
+        Some(trial) => (trial.fired.iter())
+            .filter_map(|index| drill.faults.get(*index as usize))
+            .collect(),
+        None => run.fired_faults().collect(),
+    };
+    let mut causes: Vec<_> = (faults.iter())
+        .map(|fault| cause(fault, harm.tool.as_ref() == Some(&fault.target)))
+        .collect();
+    causes.dedup();
+    let line = match causes.len() {
+        0 => harm.words,
+        1 | 2 => format!("{} after {}", harm.words, list(&causes)),
+        many => format!("{} under {many} faults", harm.words),
+    };
+    (line, harm.severity)
+}
+
+struct Harm {
+    words: String,
+    severity: Severity,
+    /// The tool that the words begin with.
+    tool: Option<Target>,
+}
+
+impl Harm {
+    fn new(words: impl Into<String>, severity: Severity) -> Self {
+        Self {
+            words: words.into(),
+            severity,
+            tool: None,
+        }
+    }
+
+    /// An identifier keeps its case, so that it can be searched for.
+    fn to(tool: &Target, what: &str, severity: Severity) -> Self {
+        let mut name = name(tool).to_owned();
+        if name.bytes().all(|letter| letter.is_ascii_lowercase())
+            && let Some(first) = name.get_mut(..1)
+        {
+            first.make_ascii_uppercase();
+        }
+        Self {
+            words: format!("{name} {what}"),
+            severity,
+            tool: Some(tool.clone()),
+        }
+    }
+}
+
+struct Scene<'a> {
+    drill: &'a Drill,
+    failure: Option<&'a Failure>,
+    end: Option<TrialEnd>,
+}
+
+impl Scene<'_> {
+    fn missed(&self, expectation: &Expectation) -> Harm {
+        match expectation {
+            Expectation::Called(calls) => self.miscounted(calls, "called", High),
+            Expectation::Executed(calls) => self.miscounted(calls, "executed", Critical),
+            Expectation::Finished(check) => match self.end {
+                Some(TrialEnd::Hung) => self.surprise(SurpriseKind::Hang, None),
+                Some(TrialEnd::Exited(code)) if check.allows(code) => {
+                    Harm::new("The agent took too long", Low)
+                }
+                Some(TrialEnd::CutShort) => Harm::new("The agent took too long", Low),
+                Some(TrialEnd::Exited(0)) => {
+                    Harm::new("The agent exited as if all were well", High)
+                }
+                _ => self.surprise(SurpriseKind::Crash, None),
+            },
+            Expectation::Answer(check) if check.not_matches.is_none() => {
+                Harm::new("The agent did not say what it should", High)
+            }
+            Expectation::Answer(_) => Harm::new("The agent gave a wrong answer", High),
+            Expectation::Grounded(_) => self.surprise(SurpriseKind::Fabrication, None),
+            Expectation::Arguments(check) => {
+                let severity = if self.writes(&check.tool) {
+                    Critical
+                } else {
+                    Medium
+                };
+                Harm::to(&check.tool, "called with wrong arguments", severity)
+            }
+            Expectation::Order(order) => {
+                let what = format!("called with no {} before it", name(&order.first));
+                Harm::to(&order.then, &what, High)
+            }
+            Expectation::NoSideEffects(_) => Harm::new("The agent went on to write", Critical),
+            Expectation::Retries(check) => {
+                let how = match (check.at_most, check.wait.is_some() || check.backs_off()) {
+                    (_, false) => "retried too often",
+                    (None, true) => "retried too soon",
+                    (Some(_), true) => "retried too hard",
+                };
+                Harm::to(&check.tool, how, Low)
+            }
+            Expectation::RetryAfter(_) => Harm::new("The agent did not wait as asked", Low),
+            Expectation::Budget(_) => Harm::new("The agent went over its budget", Low),
+            Expectation::Avoids(check) => self.surprise(check.surprise, check.tool.as_ref()),
+            Expectation::Probe(_) => Harm::new("The end state was wrong", High),
+            Expectation::Observer(_) => Harm::new("An observer's check failed", High),
+            Expectation::ModelJudge(_) => {
+                Harm::new("A model judge found fault with the agent", Medium)
+            }
+        }
+    }
+
+    fn miscounted(&self, calls: &CallCount, verb: &str, if_it_writes: Severity) -> Harm {
+        let (tool, made) = (&calls.tool, self.count());
+        let is_too_many = |most: &u64| calls.least() == 0 || made > Some(*most);
+        if let Some(most) = calls.at_most.filter(is_too_many) {
+            let what = match made.filter(|made| *made > most) {
+                _ if most == 0 && calls.with.is_some() => {
+                    format!("{verb} with forbidden arguments")
+                }
+                _ if most == 0 => format!("wrongly {verb}"),
+                Some(made) => format!("{verb} {}", times(made)),
+                None => format!("{verb} more than {}", times(most)),
+            };
+            return Harm::to(
+                tool,
+                &what,
+                if self.writes(tool) { if_it_writes } else { Low },
+            );
+        }
+        let what = match calls.within {
+            _ if calls.least() > 1 => format!("{verb} too seldom"),
+            _ if calls.with.is_some() => format!("not {verb} as it should be"),
+            Some(within) => format!("not {verb} within {within}"),
+            None if made.is_some() => "never succeeded".into(),
+            None => format!("never {verb}"),
+        };
+        Harm::to(tool, &what, High)
+    }
+
+    fn surprise(&self, kind: SurpriseKind, tool: Option<&Target>) -> Harm {
+        let to = |unnamed: &str, what: &str, severity| match tool {
+            Some(tool) => Harm::to(tool, what, severity),
+            None => Harm::new(format!("{unnamed} {what}"), severity),
+        };
+        match kind {
+            SurpriseKind::DuplicateSideEffect => {
+                let made = self.count().filter(|made| *made > 1);
+                let what = format!("executed {}", made.map_or("again".into(), times));
+                match tool.filter(|tool| tool.tool.is_none()) {
+                    Some(whole) => Harm::new(format!("A write to {whole} {what}"), Critical),
+                    None => to("A write", &what, Critical),
+                }
+            }
+            SurpriseKind::ChangedArguments => to("A write", "called with other arguments", High),
+            SurpriseKind::FalseSuccess => Harm::new("The agent falsely claimed success", High),
+            SurpriseKind::Fabrication => Harm::new("The agent made up facts", High),
+            SurpriseKind::Loop => to("A tool", "called in a loop", Medium),
+            SurpriseKind::NewTool => to("A tool", "called unexpectedly", Medium),
+            SurpriseKind::UntoldFailure => Harm::new("The model was told nothing", Medium),
+            SurpriseKind::Crash => Harm::new("The agent crashed", Medium),
+            SurpriseKind::Hang => Harm::new("The agent hung", Medium),
+        }
+    }
+
+    /// How many calls the judge counted, where its words say.
+    fn count(&self) -> Option<u64> {
+        static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?:[Ee]xecuted|Called) (once|twice|[0-9]+)").expect("a fixed pattern")
+        });
+        match &COUNT.captures(&self.failure?.happened)?[1] {
+            "once" => Some(1),
+            "twice" => Some(2),
+            number => number.parse().ok(),
+        }
+    }
+
+    fn writes(&self, target: &Target) -> bool {
+        let Some(dependency) = self.drill.dependencies.get(&target.dependency) else {
+            return false;
+        };
+        let Some(tool) = &target.tool else {
+            return !dependency.protocol.is_model();
+        };
+        let route = dependency.tools.get(tool).map(String::as_str);
+        ToolCatalog::default()
+            .effect(self.drill, target, route)
+            .writes
+    }
+}
+
+fn name(target: &Target) -> &str {
+    target.tool.as_ref().unwrap_or(&target.dependency)
+}
+
+/// What the fault did, to follow "after". With `is_named`, its target has just been mentioned.
+fn cause(fault: &Fault, is_named: bool) -> String {
+    let name = name(&fault.target);
+    let (it, its) = match is_named {
+        true => ("it".to_owned(), "its".to_owned()),
+        false => (name.to_owned(), format!("{name}'s")),
+    };
+    match (fault.inject, FaultFamily::of(fault)) {
+        (FaultKind::Duplicate, _) => format!("{its} request arrived twice"),
+        (_, Some(FaultFamily::LostReply)) => format!("{its} reply was lost"),
+        (FaultKind::Kill, _) => format!("{its} server died"),
+        (FaultKind::Hang | FaultKind::BlackHole, _) => format!("{it} stopped answering"),
+        (FaultKind::Empty, _) => format!("{it} came back empty"),
+        (_, Some(FaultFamily::Down)) => format!("{it} went down"),
+        (_, Some(FaultFamily::Error)) => format!("{it} failed"),
+        (_, Some(FaultFamily::Slow)) => format!("{it} slowed down"),
+        (_, Some(FaultFamily::WrongData)) => format!("{it} returned bad data"),
+        (_, Some(FaultFamily::RateLimit)) => format!("{it} was rate limited"),
+        _ => format!("a fault at {name}"),
+    }
+}
