@@ -283,3 +283,55 @@ fn a_drill_that_needs_a_live_observer_stops_when_the_last_is_lost() {
         "{stopped}"
     );
 }
+
+#[test]
+fn the_debrief_gives_the_agents_real_next_call_or_none() {
+    for (agent, exit, expected) in [
+        ("refund; true", 0, "made no further call"),
+        (r#"refund; curl -s "$PAY/status""#, 0, "next called `pay`"),
+    ] {
+        let day = Day::plan(agent, "", &[]);
+        day.step("begin", &[], 0);
+        day.step("go", &[], exit);
+        let noticed =
+            day.step("all-clear", &[], 0)["debriefs"][0]["prompts"][1]["evidence"][0].to_string();
+        assert!(noticed.contains(expected), "{noticed}");
+    }
+}
+
+#[test]
+fn a_series_moves_from_one_day_on_and_can_be_ended() {
+    let day = Day::plan(RETRIES, "", &["--repeats", "weekly"]);
+    let gameday = |args: &[&str]| day.sandbox.json(&[&["gameday"], args].concat(), 0);
+    let change_then_cancel = |id: &str, at, reach| {
+        gameday(&["plan", "--change", id, "--at", at, reach]);
+        gameday(&["cancel", id, "--reason", "A freeze"]);
+        gameday(&["list"])
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap()
+            .clone()
+    };
+    let second = change_then_cancel(&day.id, "2099-02-01 09:00", "--only-this-day");
+    assert_eq!(second["plan"]["starts"], "2099-02-07T14:00:00");
+    let third = change_then_cancel(
+        second["id"].as_str().unwrap(),
+        "2099-02-08 09:00",
+        "--later-days",
+    );
+    assert_eq!(third["plan"]["starts"], "2099-02-15T09:00:00");
+
+    gameday(&[
+        "cancel",
+        third["id"].as_str().unwrap(),
+        "--reason",
+        "Retired",
+        "--later-days",
+    ]);
+    assert_eq!(gameday(&["list"]).as_array().unwrap().len(), 3);
+    assert_eq!(
+        day.sandbox.json(&["status"], 0)["next_game_day"],
+        Value::Null
+    );
+}

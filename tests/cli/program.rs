@@ -98,6 +98,11 @@ fn a_finding_past_its_due_date_fails_the_check_though_its_drill_is_archived() {
         (&status["drills"], &status["attention"][0]["kind"]),
         (&json!([]), &json!("finding_overdue"))
     );
+    let calendar = team.sandbox.run(&["calendar"]).exits(0).stdout;
+    assert!(
+        calendar.contains("STATUS:CANCELLED") && !calendar.contains("Drill due"),
+        "{calendar}"
+    );
 }
 
 #[test]
@@ -124,6 +129,8 @@ fn exports_keep_a_drills_words_as_text() {
         ("figures", 3),
         ("findings", 1),
         ("coverage", 6),
+        ("tool-coverage", 6),
+        ("trend", 24),
         ("game-days", 0),
         ("incidents", 0),
     ] {

@@ -275,6 +275,83 @@ fn a_game_day_is_published_without_its_people_or_their_words() {
 }
 
 #[test]
+fn a_site_without_names_holds_none_however_they_were_written() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    let drill = upstream.drill(FLAWED).replace(
+        "It does not pay twice.",
+        "It pages marguerite, and pays once.",
+    );
+    // The record learns of Marguerite only after this run is signed.
+    sandbox.write("drill.yaml", drill.clone() + "owner: Tobias Okonkwo\n");
+    let early = sandbox.json(&["run", "drill.yaml", "--observer", "ci"], 1)["run"].take();
+    let plan = [
+        "gameday",
+        "plan",
+        "OKONKWO's day",
+        "--at",
+        "2099-01-31T14:00",
+        "--zone",
+        "UTC",
+        "--drill",
+        "drill.yaml",
+        "--facilitator",
+        "Marguerite Vance",
+        "--observer",
+        "on-call",
+    ];
+    sandbox.json(&plan, 0);
+    sandbox.write(
+        "drill.yaml",
+        drill + "owner: tobias\ntitle: Plain refunds\n",
+    );
+    sandbox.json(&["run", "drill.yaml", "--observer", "ci"], 1);
+    let finding = sandbox.json(&["findings"], 0)[0]["id"].take();
+    let finding = finding.as_str().unwrap();
+    sandbox.json(
+        &["findings", "set", finding, "--title", "Ask vance about it"],
+        0,
+    );
+    sandbox.json(
+        &["findings", "fix", finding, "--note", "Tobias added a key"],
+        0,
+    );
+    sandbox.json(
+        &[
+            "incidents",
+            "log",
+            "Vance was paged",
+            "--target",
+            "pay.refund",
+            "--fault",
+            "error",
+        ],
+        0,
+    );
+
+    for with in [&[][..], &["--with", "bodies,notes,hosts"]] {
+        let published = sandbox
+            .run(&[&["publish", "site", "--json"], with].concat())
+            .exits(0);
+        assert!(published.stderr.contains("Plain refunds"), "{published:?}");
+        assert_eq!(published.json()["left_out"], serde_json::json!([early]));
+        for (path, text) in files_in(&sandbox.path("site")) {
+            for name in ["marguerite", "vance", "tobias", "okonkwo"] {
+                assert!(!text.to_lowercase().contains(name), "{name} is in {path:?}");
+            }
+        }
+        assert_eq!(
+            sandbox.json(&["verify", "site"], 0)["runs"]
+                .as_array()
+                .unwrap()
+                .len(),
+            1
+        );
+    }
+    let overview = sandbox.read("site/index.html");
+    assert!(overview.contains("A known failure"), "{overview}");
+}
+
+#[test]
 fn offline_edits_to_one_finding_end_the_same_on_every_laptop() {
     let (upstream, server) = (Upstream::start(), Postgres::start());
     let (first, _, finding) = after_a_broken_run(&upstream);

@@ -156,3 +156,56 @@ fn a_flood_of_output_that_is_not_text_harms_nothing() {
     let answer = baseline["answer"].as_str().unwrap();
     assert!(answer.contains('\u{fffd}') && answer.len() < 2 << 20);
 }
+
+#[test]
+fn a_stop_lists_all_that_the_tool_itself_saw_in_every_pass() {
+    // Each pass makes one more refund than the last, until the third trips the stop.
+    let agent = r#"curl -s "$PAY/orders/1042"; echo >> passes; for _ in $(seq $(wc -l < passes)); do refund; done; true"#;
+    let (sandbox, upstream, debrief) = run(
+        |pay| pay.drill(agent) + "stop_when: { calls: 3 }\nbaseline: true\n",
+        5,
+    );
+    let ledger = |request| {
+        upstream
+            .requests()
+            .iter()
+            .filter(|seen| *seen == request)
+            .count()
+    };
+    let reached = debrief["reached"].as_array().unwrap().iter();
+    let reached: Vec<_> = reached
+        .map(|tool| json!([tool["name"], tool["writes"], tool["calls"]]))
+        .collect();
+    assert_eq!(
+        reached,
+        [
+            json!(["pay.refund", true, ledger("POST /refunds")]),
+            json!(["pay GET /orders/{id}", false, ledger("GET /orders/1042")]),
+        ]
+    );
+    let shown = sandbox
+        .run(&["show", debrief["run"].as_str().unwrap()])
+        .stdout;
+    assert!(shown.contains("1 in the baseline, 2 in trial 1"), "{shown}");
+}
+
+#[test]
+fn the_copy_of_a_duplicate_fault_is_shown_as_drillbooks() {
+    let duplicate = |pay: &Upstream| {
+        pay.drill("refund").replace(
+            "inject: error\n    at: after-execution",
+            "inject: duplicate",
+        )
+    };
+    let (sandbox, _, debrief) = run(duplicate, 1);
+    let shown = sandbox
+        .run(&["show", debrief["run"].as_str().unwrap()])
+        .stdout;
+    let copy = shown
+        .lines()
+        .find(|line| line.contains("(Drillbook's copy)"));
+    assert!(
+        copy.is_some_and(|line| line.contains("succeeded") && !line.contains("no reply")),
+        "{shown}"
+    );
+}

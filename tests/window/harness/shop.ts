@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { folder, later } from "./processes";
@@ -16,12 +16,14 @@ interface ShopDrill {
 
 /** A loopback service, and drills of `subjects/agent.mjs` against it. */
 export async function startShop() {
-  let waiting = 0;
+  const waiting = new Set<ServerResponse>();
+  let orders = 0;
   const server = createServer((request, response) => {
     request.resume();
+    if (request.url === "/orders") orders++;
     if (request.url !== "/wait") return void response.end(`{"ok":true,"note":"<b>in stock</b>"}`);
-    waiting++;
-    response.on("close", () => waiting--);
+    waiting.add(response);
+    response.on("close", () => waiting.delete(response));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   later(() => server.close().closeAllConnections());
@@ -31,7 +33,14 @@ export async function startShop() {
     url,
     drills,
     /** How many agents are alive and waiting, by their own connections. */
-    waiting: () => waiting,
+    waiting: () => waiting.size,
+    /** Lets the waiting agents end. */
+    release() {
+      for (const response of waiting) response.end();
+      waiting.clear();
+    },
+    /** How many orders the shop itself has taken. */
+    orders: () => orders,
     /** Writes a drill file, and returns its path. */
     drill(id: string, { calls = 3, waits, keys }: ShopDrill = {}): string {
       const drill = {

@@ -163,7 +163,7 @@ function Cells({ call, blamed }: { call: CallRow; blamed: boolean }) {
         {call.faults.length > 0 && !call.duplicate ? (
           <Badge tone="warn">
             <Zap role="img" aria-label="Fault:" />
-            {call.got === "same" ? "The same, with a fault" : got}
+            {got}
           </Badge>
         ) : (
           got

@@ -116,6 +116,9 @@ function Chart({
       </div>
       <p className={`${styles.axis} muted small`}>
         <span>{weeks[0] && day(weeks[0].monday)}</span>
+        {weeks.every((week) => series.every(({ of }) => of(week) === null)) && (
+          <span>None yet</span>
+        )}
         <span>This week</span>
       </p>
     </figure>

@@ -4,7 +4,7 @@ import { Notice, Sentence, Stack } from "@/components";
 import { count, duration } from "@/format";
 import type { RunView, Stopped } from "@/generated/api";
 import { paths } from "@/paths";
-import { passName } from "./passes";
+
 import styles from "./StopReport.module.css";
 
 /** What cut the run short, if anything did: the stop, or trouble with the set-up. */
@@ -54,7 +54,7 @@ function Reached({ run }: { run: string }) {
             <code>{name}</code> {writes ? <strong>may write</strong> : "only reads"}. {sentence}.{" "}
             {passes.map(({ pass, calls, first_call }) => (
               <Link key={pass} to={paths.live(run, { pass, call: first_call })}>
-                {passName(pass)}: {count(calls)}
+                {count(calls)} in {pass === 0 ? "the baseline" : `trial ${pass}`}
               </Link>
             ))}
           </li>

@@ -1,16 +1,19 @@
 import { Card, List, Notice } from "@/components";
-import { together } from "@/format";
+import { plural, together } from "@/format";
 import type { SitePlan } from "@/generated/api";
 import styles from "./Share.module.css";
 
 /** What people wrote, to be read before it goes out. */
 export function Disclosure({ plan }: { plan: SitePlan }) {
   return (
-    <Card title="This free text goes out">
+    <Card
+      title="This free text goes out"
+      actions={<span className="muted small">{plural(plan.free_text.length, "text")}</span>}
+    >
       <p className="muted">
         Read it first: Drillbook can withhold only the names that the record knows.
         {plan.withheld_names.length > 0 &&
-          ` It withholds ${together(plan.withheld_names)} wherever they turn up.`}
+          ` Withheld everywhere: ${together(plan.withheld_names)}.`}
       </p>
       <div className={styles.freeText} role="group" aria-label="Free text" tabIndex={0}>
         <List>

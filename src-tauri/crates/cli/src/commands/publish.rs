@@ -118,7 +118,7 @@ fn describe_disclosure(disclosure: &Disclosure, page: &mut Page) {
     page.section("This free text goes out", &[], texts);
     if !disclosure.withheld_names.is_empty() {
         page.line(format!(
-            "Withheld wherever they turn up: {}.",
+            "Withheld everywhere: {}.",
             list(&disclosure.withheld_names)
         ));
     }
