@@ -6,7 +6,12 @@ use crate::clock::Timestamp;
 impl GameDay {
     /// The plan of the next day that is still to come. `days` are all game days, earliest first.
     pub fn next_plan(&self, days: &[Self], now: Timestamp) -> Option<GameDayPlan> {
-        let next = self.later_plans(days).find(|plan| plan.starts_at() > now);
+        // After a day that was never held, a room that comes a little late still gets today's.
+        let is_to_come = |plan: &GameDayPlan| match self.began {
+            Some(_) => plan.starts_at() > now,
+            None => plan.ends_at() > now,
+        };
+        let next = self.later_plans(days).find(is_to_come);
         next.filter(|_| !self.ends_series)
     }
 

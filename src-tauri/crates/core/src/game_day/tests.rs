@@ -286,6 +286,8 @@ fn a_missed_day_gives_way_to_the_next_of_its_series() {
     assert!(days[0].is_missed(now()));
     let coming = days[0].coming_plan(&days, now()).unwrap();
     assert_eq!(coming.starts.to_string(), "2027-02-03 14:00:00");
+    let late = coming.starts_at() + TimeDelta::minutes(5);
+    assert_eq!(days[0].coming_plan(&days, late), Some(coming));
     assert_eq!(
         after(&[]).coming_plan(&[], now() + TimeDelta::hours(2)),
         None

@@ -3,6 +3,7 @@
 //! Serde tells it which strings are the program's own (field and variant names) and which are
 //! data. So a field that someone adds later is private until `classes` says otherwise.
 
+use drillbook_core::entry::is_withheld;
 use serde::Serialize;
 use serde::ser::{self, Error as _};
 use serde_json::Error;
@@ -100,6 +101,7 @@ impl<'s> Splitter<'s> {
             self.learned |= self.screen.learn(Part::Names, text);
         }
         let has_name = matches!(class, Class::Prose | Class::Label | Class::Owner)
+            && !is_withheld(text)
             && self.screen.people.is_mentioned_in(text);
         self.mentions_someone |= has_name;
         let part = match class {
