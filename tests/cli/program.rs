@@ -117,7 +117,9 @@ fn exports_keep_a_drills_words_as_text() {
         "{page}"
     );
     assert!(
-        page.contains("1 finding awaits a fix") && page.contains("Broke"),
+        page.contains("1 finding awaits a fix")
+            && page.contains("verified 0, opened 1")
+            && page.contains("Broke"),
         "{page}"
     );
     assert!(

@@ -302,7 +302,7 @@ fn a_site_without_names_holds_none_however_they_were_written() {
     sandbox.json(&plan, 0);
     sandbox.write(
         "drill.yaml",
-        drill + "owner: tobias\ntitle: Plain refunds\n",
+        drill + "owner: tobias\ncadence: weekly\ntitle: Plain refunds\n",
     );
     sandbox.json(&["run", "drill.yaml", "--observer", "ci"], 1);
     let finding = sandbox.json(&["findings"], 0)[0]["id"].take();
@@ -348,7 +348,10 @@ fn a_site_without_names_holds_none_however_they_were_written() {
         );
     }
     let overview = sandbox.read("site/index.html");
-    assert!(overview.contains("A known failure"), "{overview}");
+    assert!(
+        overview.contains("A known failure") && overview.contains("not yet met"),
+        "{overview}"
+    );
 }
 
 #[test]

@@ -13,7 +13,9 @@ use drillbook_core::words::count;
 use serde_json::json;
 
 use crate::document::{Block, Document, Link, Text};
-use crate::story::{date, findings_table, reason_of, runs_table, shown, title_of, verdict_of};
+use crate::story::{
+    Standing, date, findings_table, reason_of, runs_table, shown, title_of, verdict_of,
+};
 use crate::templates;
 
 const LATEST_RUNS: usize = 20;
@@ -24,6 +26,7 @@ pub struct Site {
     pub runs: Vec<RunSummary>,
     pub findings: Vec<Finding>,
     pub days: Vec<GameDay>,
+    pub standing: Standing,
     /// The publisher's key.
     pub signer: String,
 }
@@ -60,6 +63,7 @@ impl Site {
         });
         page.section("Findings", findings_table(findings));
         page.section("Drills", drills(self.runs.iter().filter(counts)));
+        self.standing.add_to(&mut page, &self.runs);
         page.section("Game days", self.game_days());
         page.section(
             "Latest runs",

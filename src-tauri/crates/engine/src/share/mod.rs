@@ -5,6 +5,7 @@ mod keep;
 mod post;
 mod publish;
 mod settings;
+mod standing;
 mod team;
 mod view;
 

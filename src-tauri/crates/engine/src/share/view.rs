@@ -31,15 +31,19 @@ pub(super) struct View {
     pub store: Store,
     pub site: Site,
     by_run: HashMap<String, Vec<usize>>,
+    /// By id. Only a whole site has them.
+    incidents: Vec<String>,
 }
 
 impl View {
-    /// Every finished run, finding and game day.
+    /// Every finished run, finding, game day and incident.
     pub async fn of_everything(engine: &Engine, parts: Parts) -> Result<Self> {
         let store = engine.store().sharing(parts).await?;
         let mut site = whole(engine, &store).await?;
         site.runs.retain(|run| run.ended.is_some());
-        Self::narrow(engine, site, store, parts).await
+        let (standing, incidents) = super::standing::of(engine, &store).await?;
+        let view = Self::narrow(engine, Site { standing, ..site }, store, parts).await?;
+        Ok(Self { incidents, ..view })
     }
 
     /// One run, finding or game day, with the runs and findings that belong to it.
@@ -95,6 +99,7 @@ impl View {
             store,
             site,
             by_run,
+            incidents: vec![],
         })
     }
 
@@ -109,7 +114,10 @@ impl View {
             .iter()
             .map(|it| &it.id)
             .chain(findings.iter().map(|it| &it.id));
-        ids.chain(days.iter().map(|it| &it.id)).cloned().collect()
+        ids.chain(days.iter().map(|it| &it.id))
+            .chain(&self.incidents)
+            .cloned()
+            .collect()
     }
 
     pub fn findings_of(&self, run: &RunSummary) -> Vec<&Finding> {
@@ -177,6 +185,7 @@ async fn whole(engine: &Engine, shown: &Store) -> Result<Site> {
         runs,
         findings,
         days,
+        standing: Default::default(),
         signer: store.signer().into(),
     })
 }

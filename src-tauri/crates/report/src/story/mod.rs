@@ -6,6 +6,7 @@ mod finding;
 mod game_day;
 mod passes;
 mod run;
+mod standing;
 
 use drillbook_core::clock::Timestamp;
 use drillbook_core::entry::is_withheld;
@@ -16,6 +17,7 @@ use drillbook_core::run::RunSummary;
 pub use finding::finding;
 pub use game_day::game_day;
 pub use run::{RunStory, run, run_in_brief};
+pub use standing::Standing;
 
 use crate::document::{Block, Link, Text, Tone};
 
