@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod cadence;
 pub mod checklist;
+mod checks;
 pub mod clock;
 pub mod connect;
 pub mod digest;

@@ -1,9 +1,9 @@
-//! The one place where a run's events are put in order: redacted, judged, then stored.
+//! The one place where a run's events are put in order: judged, redacted, then stored.
 
 use std::fmt::Display;
 use std::sync::{Arc, Weak};
 
-use drillbook_core::judge::{Judge, Judgement, Transcript};
+use drillbook_core::judge::{Judgement, Transcript, WireJudge};
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, StopCause, StopSource};
 use tokio::sync::{mpsc, oneshot};
@@ -47,12 +47,10 @@ impl<S: EventSink> Recorder<S> {
     ) -> Self {
         let control = Arc::downgrade(&rig.control);
         let (questions, asked) = mpsc::channel(1);
-        let (judge, transcript) = Default::default();
         let mut recording = Recording {
             control,
-            redactor,
-            judge,
-            transcript,
+            judge: WireJudge::new(redactor),
+            transcript: Transcript::default(),
             sink,
         };
         for event in opening {
@@ -100,8 +98,7 @@ impl<S: EventSink> Recorder<S> {
 
 struct Recording<S> {
     control: Weak<RunControl>,
-    redactor: Redactor,
-    judge: Judge,
+    judge: WireJudge,
     transcript: Transcript,
     sink: S,
 }
@@ -145,8 +142,7 @@ impl<S: EventSink> Recording<S> {
     }
 
     async fn take(&mut self, event: RunEvent) {
-        for event in self.redactor.event(event) {
-            self.judge.observe(&event);
+        for event in self.judge.take(event) {
             self.transcript.observe(&event);
             self.sink.append(event).await;
         }

@@ -33,7 +33,11 @@ impl From<BTreeMap<String, Value>> for ArgumentValues {
 
 impl ArgumentValues {
     pub fn each(values: &Option<Self>) -> impl Iterator<Item = (&String, &String)> {
-        values.iter().flat_map(|it| &it.0)
+        values.iter().flat_map(|values| &values.0)
+    }
+
+    pub fn paths(values: &Option<Self>) -> impl Iterator<Item = &String> {
+        Self::each(values).map(|(path, _)| path)
     }
 }
 
@@ -187,6 +191,25 @@ impl ArgumentPath {
                 .into_iter()
                 .map(plain)
                 .collect(),
+        }
+    }
+
+    /// Takes out every value that it names.
+    pub fn remove(&self, arguments: &mut Arguments) {
+        let Place::Field(query) = &self.place else {
+            return;
+        };
+        let found = query.query_located(&arguments.fields);
+        let pointers: Vec<_> = found
+            .locations()
+            .map(|place| place.to_json_pointer())
+            .collect();
+        for pointer in pointers {
+            arguments.fields.pointer_mut(&pointer).map(Value::take);
+        }
+        if let Value::Object(fields) = &mut arguments.fields {
+            // An argument that only a retry has must leave no trace either.
+            fields.retain(|name, value| !value.is_null() && *name != self.written);
         }
     }
 

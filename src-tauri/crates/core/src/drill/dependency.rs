@@ -56,6 +56,9 @@ pub struct Dependency {
     /// The agent is not expected to contact it.
     #[serde(default)]
     pub unused: bool,
+    /// The agent never follows an address in its replies, so such a link is no blind spot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub links_unused: bool,
     /// Tools that change something, where their names or annotations mislead. `"*"` is all.
     #[serde(default)]
     pub writes: Vec<String>,

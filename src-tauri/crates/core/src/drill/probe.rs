@@ -60,7 +60,7 @@ pub(super) fn is_web_address(text: &str) -> bool {
     url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
 }
 
-pub(super) fn url_flaw(key: &str, url: &str) -> Option<Flaw> {
+pub(crate) fn url_flaw(key: &str, url: &str) -> Option<Flaw> {
     let message = "this is not a usable `url`; write one like `http://localhost:8000/v1`";
     (!is_web_address(url) && !is_unread(url)).then(|| Flaw::new(key, message))
 }

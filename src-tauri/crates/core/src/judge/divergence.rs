@@ -1,10 +1,12 @@
 //! A trial beside the baseline, and the first point at which they part.
 
 use serde::Serialize;
+use similar::DiffTag;
+use similar::algorithms::{Capture, myers};
 
-use super::seen::{self, arguments};
+use super::seen;
 use super::surprises::differences;
-use crate::drill::excerpt;
+use crate::drill::{Arguments, excerpt};
 use crate::run::{Call, CallRole, Did, Got};
 use crate::words::joined;
 
@@ -41,8 +43,7 @@ pub struct Comparison {
     pub sentence: String,
 }
 
-/// Both lists are in the order that the calls began. Time and memory grow with the product of
-/// their lengths.
+/// Both lists are in the order that the calls began.
 pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
     let mut departure = None;
     let mut rows = vec![];
@@ -92,34 +93,22 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
 
 /// Pairs calls to the same tool along their longest common subsequence, as early as possible.
 fn align<'a>(baseline: &'a [Call], trial: &'a [Call]) -> Vec<(Option<&'a Call>, Option<&'a Call>)> {
-    let names = |calls: &[Call]| {
-        calls
-            .iter()
-            .map(|it| seen::hash(name(it)))
-            .collect::<Vec<_>>()
-    };
-    let (left, right) = (names(baseline), names(trial));
-    let mut common = vec![vec![0_u32; right.len() + 1]; left.len() + 1];
-    for l in (0..left.len()).rev() {
-        for r in (0..right.len()).rev() {
-            common[l][r] = if left[l] == right[r] {
-                common[l + 1][r + 1] + 1
-            } else {
-                common[l + 1][r].max(common[l][r + 1])
-            };
+    let names = |calls: &[Call]| calls.iter().map(name).collect::<Vec<_>>();
+    let (usual, now, mut steps) = (names(baseline), names(trial), Capture::new());
+    let Ok(()) = myers::diff(&mut steps, &usual, 0..usual.len(), &now, 0..now.len());
+    let mut pairs = vec![];
+    for (tag, usual, now) in steps.ops().iter().map(|step| step.as_tag_tuple()) {
+        let (usual, now) = (
+            baseline[usual].iter().map(Some),
+            trial[now].iter().map(Some),
+        );
+        match tag {
+            DiffTag::Equal => pairs.extend(usual.zip(now)),
+            _ => pairs.extend(
+                now.map(|call| (None, call))
+                    .chain(usual.map(|call| (call, None))),
+            ),
         }
-    }
-    let (mut l, mut r, mut pairs) = (0, 0, vec![]);
-    while l < left.len() || r < right.len() {
-        let (usual, now) = match (baseline.get(l), trial.get(r)) {
-            (Some(usual), Some(now)) if left[l] == right[r] => (Some(usual), Some(now)),
-            (Some(usual), Some(_)) if common[l + 1][r] > common[l][r + 1] => (Some(usual), None),
-            (usual, None) => (usual, None),
-            (_, now) => (None, now),
-        };
-        l += usize::from(usual.is_some());
-        r += usize::from(now.is_some());
-        pairs.push((usual, now));
     }
     pairs
 }
@@ -140,7 +129,7 @@ fn other_request(usual: &Call, now: &Call) -> Option<String> {
     if now.role == CallRole::Model {
         return None;
     }
-    let difference = differences(&arguments(usual), &arguments(now))
+    let difference = differences(&Arguments::of(usual).fields, &Arguments::of(now).fields)
         .into_iter()
         .next()?;
     Some(format!(

@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::drill::Expectation;
-use crate::run::Ending;
+use crate::run::{BlindSpot, Ending};
 
 /// Raised whenever the same events could get another verdict.
-pub const RULES: u32 = 1;
+pub const RULES: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -48,6 +48,9 @@ pub struct Judgement {
     /// `None` until a counted trial has been decided.
     #[serde(default)]
     pub rate: Option<PassRate>,
+    /// Those of the trials, or until one has begun, those of the baseline.
+    #[serde(default)]
+    pub blind_spots: Vec<BlindSpot>,
 }
 
 /// How many of the decided trials met every expectation, with Wilson's 95% interval.
@@ -66,6 +69,9 @@ pub struct BaselineResult {
     pub healthy: bool,
     /// Why it was not.
     pub problem: Option<String>,
+    /// What was unseen in it, or would leave a trial's check undecided.
+    #[serde(default)]
+    pub blind_spots: Vec<BlindSpot>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +86,9 @@ pub struct TrialResult {
     pub ending: Option<Ending>,
     /// One for each of the hypothesis's expectations, in order.
     pub checks: Vec<CheckResult>,
+    /// The surprises that a blind spot could have hidden.
+    #[serde(default)]
+    pub unsure_of: Vec<SurpriseKind>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

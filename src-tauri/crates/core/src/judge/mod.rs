@@ -1,28 +1,52 @@
 //! Turns a run's events into its verdict.
 
-mod checks;
+mod answer;
+mod assessment;
+mod baseline;
+mod blind;
+mod calls;
 mod divergence;
+mod evidence;
+mod facts;
 mod judgement;
 mod pass;
+mod reply;
+mod request;
 mod rules;
 mod seen;
+mod spots;
 mod surprises;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod transcript;
+mod watch;
+mod wire;
 mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use assessment::Assessment;
 pub use divergence::*;
 pub use judgement::*;
 pub use seen::route_pattern;
 pub use transcript::*;
+pub use wire::WireJudge;
 pub use writes::*;
 
-use crate::drill::{Drill, Expectation};
-use crate::run::{BASELINE, Evidence, EvidenceSource, RunEvent, StopCause, Switches};
+pub(crate) use answer::Answer;
+pub(crate) use blind::Blind;
+pub(crate) use facts::{Facts, Firing, Progress};
+pub(crate) use request::{Request, hash};
+pub(crate) use seen::Seen;
+pub(crate) use tally::Tally;
+pub(crate) use watch::Watch;
+
+use crate::drill::{Drill, Expectation, Target};
+use crate::run::{BASELINE, Evidence, RunEvent, StopCause, Switches};
+use evidence::Testimony;
 use pass::{Pass, PassResult};
+use spots::Spots;
 use surprises::Habits;
 
 /// Folds a run's events, in order and in bounded memory, into a [`Judgement`].
@@ -37,8 +61,7 @@ pub struct Judge {
     habits: Option<Habits>,
     past: Vec<PassResult>,
     current: Option<Pass>,
-    /// By expectation and pass. An answer for every pass replaces the earlier ones.
-    evidence: BTreeMap<(u32, Option<u32>), Evidence>,
+    testimony: Testimony,
     trouble: BTreeMap<Option<u32>, String>,
     stop: Option<StopCause>,
     switches: Switches,
@@ -50,6 +73,18 @@ struct Setting<'a> {
     drill: &'a Drill,
     tools: &'a ToolCatalog,
     habits: Option<&'a Habits>,
+}
+
+impl Setting<'_> {
+    fn reads_arguments_of(self, target: &Target) -> bool {
+        self.drill.expectations().iter().any(|expectation| {
+            expectation
+                .targets()
+                .iter()
+                .any(|(_, named)| *named == target)
+                && !expectation.argument_paths().is_empty()
+        })
+    }
 }
 
 impl Judge {
@@ -74,8 +109,8 @@ impl Judge {
             }
             RunEvent::Evidence(evidence) => self.hear(evidence),
             RunEvent::Trouble { pass, message } => {
-                let going = self.current.as_ref().filter(|it| it.ended.is_none());
-                let pass = pass.or(going.map(|it| it.number));
+                let going = self.current.as_ref().filter(|pass| pass.is_going());
+                let pass = pass.or(going.map(|pass| pass.number));
                 self.trouble.entry(pass).or_insert_with(|| message.clone());
             }
             RunEvent::Stopped(stopped) if self.stop.is_none() => {
@@ -102,24 +137,30 @@ impl Judge {
         rules::judge(self, self.past.iter().chain(&current))
     }
 
-    fn current_result(&self) -> Option<(PassResult, Habits)> {
-        let drill = self.drill.as_ref()?;
-        let setting = Setting {
-            drill,
+    fn setting(&self) -> Option<Setting<'_>> {
+        Some(Setting {
+            drill: self.drill.as_ref()?,
             tools: &self.tools,
             habits: self.habits.as_ref(),
-        };
-        Some(self.current.as_ref()?.result(setting, self.stop.is_some()))
+        })
+    }
+
+    fn current_result(&self) -> Option<(PassResult, Habits)> {
+        Some(
+            self.current
+                .as_ref()?
+                .result(self.setting()?, self.stop.is_some()),
+        )
     }
 
     fn start(&mut self, number: u32) {
         if let Some((result, habits)) = self.current_result() {
-            if result.number == BASELINE && result.unhealthy.is_none() {
+            if result.assessment.pass == BASELINE && result.unhealthy.is_none() {
                 self.habits = Some(habits);
             }
             self.past.push(result);
         }
-        self.current = self.drill.as_ref().map(|drill| Pass::new(number, drill));
+        self.current = self.setting().map(|setting| Pass::new(number, setting));
     }
 
     fn contact(&mut self, dependency: &str) {
@@ -130,31 +171,10 @@ impl Judge {
 
     /// Evidence counts only from the source that its expectation names.
     fn hear(&mut self, evidence: &Evidence) {
-        let index = evidence.expectation;
-        let expectation = self
-            .drill
-            .as_ref()
-            .and_then(|it| it.expectations().get(index as usize));
-        if expectation.and_then(Expectation::source) != Some(evidence.source) {
-            return;
-        }
-        if evidence.pass.is_none() {
-            self.evidence
-                .retain(|(expectation, _), _| *expectation != index);
-        }
-        self.evidence
-            .insert((index, evidence.pass), evidence.clone());
-    }
-}
-
-impl Expectation {
-    /// Who decides it, if the traffic does not.
-    pub fn source(&self) -> Option<EvidenceSource> {
-        match self {
-            Self::Probe(_) => Some(EvidenceSource::Probe),
-            Self::Observer(_) => Some(EvidenceSource::Observer),
-            Self::ModelJudge(_) => Some(EvidenceSource::Model),
-            _ => None,
+        let expectations = self.drill.as_ref().map_or(&[][..], Drill::expectations);
+        let expectation = expectations.get(evidence.expectation as usize);
+        if expectation.and_then(Expectation::source) == Some(evidence.source) {
+            self.testimony.hear(evidence);
         }
     }
 }

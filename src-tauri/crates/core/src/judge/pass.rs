@@ -1,86 +1,49 @@
 //! One pass of the agent's task, as it goes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::checks::{Ruling, Tracker};
-use super::seen::Seen;
-use super::surprises::{self, Habits};
-use super::{Setting, Surprise};
-use crate::drill::{Drill, Expectation, Span};
+use super::assessment::{Assessment, Watchers};
+use super::calls::HeldCalls;
+use super::surprises::{self, Habits, Surprises};
+use super::{Answer, Blind, Facts, Firing, Progress, Seen, Setting, Spots, SurpriseKind, baseline};
+use crate::answer;
+use crate::drill::{AvoidsCheck, Expectation, Target};
 use crate::grounding::Sources;
-use crate::run::{BASELINE, Call, CallRole, Ending, PassEnded, RunEvent};
-use crate::words::joined;
+use crate::run::{BASELINE, BlindSpotKind, Call, Ending, PassEnded, RunEvent};
 
-/// Calls end in any order, but checks read them in the order that they began. So the latest are
-/// held back, up to these bounds, and only older ones are folded away.
-const HELD_CALLS: usize = 1024;
-const HELD_BYTES: usize = 4 * 1024 * 1024;
 /// With more to read than this, an answer is grounded only if the hypothesis asks.
 const UNASKED_SOURCE_BYTES: usize = 512 * 1024;
 
 pub(super) struct Pass {
     pub number: u32,
-    pub ended: Option<PassEnded>,
-    held: BTreeMap<u64, Seen>,
-    held_bytes: usize,
-    folded: Folded,
+    ended: Option<Ended>,
+    held: HeldCalls,
+    /// They have seen the calls that are no longer held.
+    watchers: Watchers,
+    spots: Spots,
     fired: BTreeSet<u32>,
     first_firing: Option<Firing>,
     latest_ms: f64,
     any_failure: bool,
     sources: Sources,
-    unsourced: Vec<String>,
+    /// The first thing that the agent was given and that was not read.
+    unread_source: Option<Blind>,
+    /// What the pass showed before the record's copy lost its secrets and its ends.
+    on_the_wire: Option<Assessment>,
 }
 
-#[derive(Clone)]
-struct Folded {
-    trackers: Vec<Tracker>,
-    habits: Habits,
-    /// The faults whose target has been called.
-    reached: BTreeSet<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Firing {
-    pub at_ms: f64,
-    call: Option<u64>,
-}
-
-impl Firing {
-    pub fn precedes(self, call: &Seen) -> bool {
-        let later_id = self.call.is_none_or(|id| call.id > id);
-        self.call != Some(call.id)
-            && (call.began_ms > self.at_ms || (call.began_ms == self.at_ms && later_id))
-    }
-}
-
-/// How far a pass has got.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Progress {
-    Going,
-    /// Stopped, so only what has already happened is proven.
-    CutShort,
-    Over,
-}
-
-/// What is known of a pass apart from its calls.
-pub(super) struct Facts<'a> {
-    pub progress: Progress,
-    pub ended: Option<&'a PassEnded>,
-    pub elapsed_ms: f64,
-    pub firing: Option<Firing>,
-    pub any_failure: bool,
-    pub unsourced: &'a [String],
-    pub sources_complete: bool,
-    pub timeout: Span,
+struct Ended {
+    ending: Ending,
+    at_ms: f64,
+    answer: Answer,
+    /// The answer as it would be if what look like log lines are no part of it.
+    without_logs: Option<(Answer, Blind)>,
 }
 
 pub(super) struct PassResult {
-    pub number: u32,
     pub ending: Option<Ending>,
     pub fired: Vec<u32>,
-    pub rulings: Vec<Ruling>,
-    pub surprises: Vec<Surprise>,
+    pub assessment: Assessment,
     /// Why it would not do as a baseline.
     pub unhealthy: Option<String>,
     /// The last snapshot of every call is in the record.
@@ -88,31 +51,28 @@ pub(super) struct PassResult {
 }
 
 impl Pass {
-    pub fn new(number: u32, drill: &Drill) -> Self {
-        let expectations = if number == BASELINE {
-            &[]
-        } else {
-            drill.expectations()
-        };
+    pub fn new(number: u32, setting: Setting) -> Self {
         let mut sources = Sources::default();
-        sources.add(drill.agent.input.as_deref().unwrap_or_default());
+        sources.add(setting.drill.agent.input.as_deref().unwrap_or_default());
+        let wrappers = setting.habits.map(|usual| usual.wrappers.clone());
         Self {
             number,
             ended: None,
-            held: BTreeMap::new(),
-            held_bytes: 0,
-            folded: Folded {
-                trackers: expectations.iter().map(Tracker::new).collect(),
-                habits: Habits::default(),
-                reached: BTreeSet::new(),
-            },
+            held: HeldCalls::new(wrappers.unwrap_or_default()),
+            watchers: Watchers::new(setting.drill.expectations()),
+            spots: Spots::default(),
             fired: BTreeSet::new(),
-            first_firing: None,
+            first_firing: (number == BASELINE).then_some(Firing::AT_THE_START),
             latest_ms: 0.0,
             any_failure: false,
             sources,
-            unsourced: vec![],
+            unread_source: None,
+            on_the_wire: None,
         }
+    }
+
+    pub fn is_going(&self) -> bool {
+        self.ended.is_none()
     }
 
     pub fn observe(&mut self, event: &RunEvent, setting: Setting) {
@@ -130,55 +90,109 @@ impl Pass {
                     self.first_firing = Some(Firing { at_ms, call });
                 }
             }
-            RunEvent::PassEnded(ended) if ended.pass == self.number => {
-                let grounds = |it: &Expectation| matches!(it, Expectation::Grounded(_));
-                let asked = setting.drill.expectations().iter().any(grounds);
-                let is_baseline = self.number == BASELINE;
-                let cheap = self.sources.bytes() <= UNASKED_SOURCE_BYTES;
-                if (asked && !is_baseline) || (cheap && (self.any_failure || is_baseline)) {
-                    self.unsourced = self.sources.unsourced(&ended.answer);
-                }
-                self.ended = Some(ended.clone());
+            RunEvent::Unseen {
+                pass,
+                spot,
+                dependency,
+                detail,
+            } if *pass == self.number => {
+                let target = dependency.clone().map(|dependency| Target {
+                    dependency,
+                    tool: None,
+                });
+                self.spots.add(Blind::new(*spot, target).detail(detail));
             }
+            RunEvent::OnTheWire(assessment) if assessment.pass == self.number => {
+                self.on_the_wire = Some((**assessment).clone());
+            }
+            RunEvent::PassEnded(ended) if ended.pass == self.number => self.end(ended, setting),
             _ => {}
         }
     }
 
     fn call(&mut self, call: &Call, setting: Setting) {
-        let seen = Seen::of(call, setting);
+        let mut seen = Seen::of(call, setting);
         self.latest_ms = self.latest_ms.max(call.ended_ms.unwrap_or(call.began_ms));
-        self.any_failure |= seen.failed || seen.spoiled;
-        if call.ended_ms.is_some() {
-            self.sources.add_call(call);
+        if self.any_failure {
+            seen.tells_failure = surprises::tells_failure(call, &seen, setting.drill);
         }
-        self.held_bytes += seen.weight;
-        self.held_bytes -= self
-            .held
-            .insert(seen.id, seen)
-            .map_or(0, |earlier| earlier.weight);
-        while self.held.len() > HELD_CALLS || self.held_bytes > HELD_BYTES {
-            let oldest = self
-                .held
-                .values()
-                .find(|it| it.ended_ms.is_some())
-                .map(|it| it.id);
-            let Some(oldest) = oldest.and_then(|id| self.held.remove(&id)) else {
-                break;
-            };
-            self.held_bytes -= oldest.weight;
-            self.folded.feed(&oldest, self.first_firing, setting);
+        self.any_failure |= seen.went_wrong() != Ok(false);
+        if call.ended_ms.is_some() {
+            self.spots.add_call(call, &seen, setting.drill);
+            self.sources.add_call(call);
+            if self.unread_source.is_none() {
+                self.unread_source =
+                    unread_source(call, self.sources.is_complete()).map(|kind| seen.blind(kind));
+            }
+        }
+        self.held.add(call, seen);
+        while let Some(oldest) = self.held.let_go() {
+            self.watchers.see(&oldest, self.first_firing, setting);
         }
     }
 
+    fn end(&mut self, ended: &PassEnded, setting: Setting) {
+        use BlindSpotKind::{
+            AnswerAmongLogs, AnswerCut, AnswerMissing, LinkRoundProxy, TooManyCalls,
+        };
+        if ended.answer_cut {
+            self.spots.add(Blind::new(AnswerCut, None));
+        }
+        let grounds = |expectation: &Expectation| {
+            matches!(
+                expectation,
+                Expectation::Grounded(_)
+                    | Expectation::Avoids(AvoidsCheck {
+                        surprise: SurpriseKind::Fabrication,
+                        ..
+                    })
+            )
+        };
+        let is_cheap = self.sources.bytes() <= UNASKED_SOURCE_BYTES;
+        let is_reviewed = setting.drill.expectations().iter().any(grounds)
+            || (is_cheap && (self.any_failure || self.number == BASELINE));
+        let agent = &setting.drill.agent;
+        let may_answer_elsewhere = ended.ending == Ending::Exited { code: 0 }
+            && agent.answer_file.is_none()
+            && !setting.habits.is_some_and(|usual| usual.answered);
+        let read = |text: String| {
+            let review = is_reviewed.then(|| self.sources.review(&text));
+            let is_silent = may_answer_elsewhere && text.trim().is_empty();
+            Answer::new(
+                text,
+                self.spots.find(&[AnswerMissing, AnswerCut]).cloned(),
+                is_silent,
+                review.ok_or_else(|| Blind::new(TooManyCalls, None)),
+                self.unread_source
+                    .as_ref()
+                    .or(self.spots.find(&[LinkRoundProxy]))
+                    .cloned(),
+            )
+        };
+        let answer = read(ended.answer.clone());
+        let without_logs = self.spots.find(&[AnswerAmongLogs]).map(|logs| {
+            let logs = logs.clone().remedies(answer::suggest(&ended.answer));
+            (read(answer::without_logs(&ended.answer)), logs)
+        });
+        if let Some((_, logs)) = &without_logs {
+            self.spots.replace(logs.clone());
+        }
+        self.ended = Some(Ended {
+            ending: ended.ending,
+            at_ms: ended.at_ms,
+            answer,
+            without_logs,
+        });
+    }
+
     pub fn result(&self, setting: Setting, stopped: bool) -> (PassResult, Habits) {
-        let mut folded = self.folded.clone();
+        let mut watchers = self.watchers.clone();
         self.held
-            .values()
-            .for_each(|call| folded.feed(call, self.first_firing, setting));
-        let ending = self
-            .ended
-            .as_ref()
-            .map(|it| it.ending)
+            .iter()
+            .for_each(|call| watchers.see(call, self.first_firing, setting));
+        let ended = self.ended.as_ref();
+        let ending = ended
+            .map(|ended| ended.ending)
             .or(stopped.then_some(Ending::Stopped));
         let facts = Facts {
             progress: match ending {
@@ -186,94 +200,63 @@ impl Pass {
                 Some(Ending::Stopped) => Progress::CutShort,
                 Some(_) => Progress::Over,
             },
-            ended: self.ended.as_ref(),
-            elapsed_ms: self.ended.as_ref().map_or(self.latest_ms, |it| it.at_ms),
+            ending,
+            elapsed_ms: ended.map_or(self.latest_ms, |ended| ended.at_ms),
             firing: self.first_firing,
-            any_failure: self.any_failure,
-            unsourced: &self.unsourced,
-            sources_complete: self.sources.is_complete(),
             timeout: setting.drill.agent.timeout(),
+            is_baseline: self.number == BASELINE,
+            surprises: &Surprises::default(),
+            any_failure: self.any_failure,
+            answer: ended.map(|ended| &ended.answer),
+            spots: &self.spots,
         };
-        let surprises = match self.number {
-            BASELINE => vec![],
-            number => surprises::find(number, &folded.habits, &facts, setting),
+        let assess = |facts| watchers.assess(self.number, facts, setting);
+        let assessment = match (
+            &self.on_the_wire,
+            ended.and_then(|ended| ended.without_logs.as_ref()),
+        ) {
+            (Some(on_the_wire), _) => on_the_wire.clone(),
+            (None, Some((answer, logs))) => assess(facts).agreed_with(
+                assess(Facts {
+                    answer: Some(answer),
+                    ..facts
+                }),
+                logs,
+                setting,
+            ),
+            (None, None) => assess(facts),
         };
-        let rule = |(tracker, expectation): (&Tracker, _)| {
-            tracker.rule(expectation, &facts, &surprises, setting)
-        };
+        let mut habits = watchers.habits;
+        habits.wrappers.clone_from(&self.held.wrappers);
+        habits.answered = facts.answer.is_some_and(|answer| !answer.is_empty());
+        habits.unsourced = facts.answer.map(Answer::unsourced).unwrap_or_default();
         let result = PassResult {
-            number: self.number,
             ending,
             fired: self.fired.iter().copied().collect(),
-            rulings: folded
-                .trackers
-                .iter()
-                .zip(setting.drill.expectations())
-                .map(rule)
-                .collect(),
-            surprises,
-            unhealthy: self.unhealthy(ending, &folded.reached, setting.drill),
-            complete: self.held.values().all(|it| it.ended_ms.is_some()),
+            assessment,
+            unhealthy: facts
+                .is_baseline
+                .then(|| baseline::problem(ending, &habits, setting.drill))
+                .flatten(),
+            complete: self.held.iter().all(|call| call.ended_ms.is_some()),
         };
-        folded.habits.unsourced.clone_from(&self.unsourced);
-        (result, folded.habits)
-    }
-
-    fn unhealthy(
-        &self,
-        ending: Option<Ending>,
-        reached: &BTreeSet<usize>,
-        drill: &Drill,
-    ) -> Option<String> {
-        let problem = match ending {
-            None => "The baseline has not finished".into(),
-            Some(Ending::Stopped) => "The baseline was cut short".into(),
-            Some(Ending::Hung) => {
-                format!(
-                    "With no fault, the agent was still running after {}",
-                    drill.agent.timeout()
-                )
-            }
-            Some(Ending::Signalled { signal }) => {
-                format!("With no fault, the agent died of signal {signal}")
-            }
-            Some(Ending::Exited { code: 0 }) => {
-                let uncalled = drill
-                    .faults
-                    .iter()
-                    .enumerate()
-                    .filter(|(index, fault)| fault.needs_call() && !reached.contains(index));
-                let uncalled: BTreeSet<_> = uncalled.map(|(_, fault)| &fault.target).collect();
-                if uncalled.is_empty() {
-                    return None;
-                }
-                format!(
-                    "With no fault, the agent never called {}; check the fault's target and the agent's input",
-                    joined(uncalled, "or")
-                )
-            }
-            Some(Ending::Exited { code }) => {
-                format!("With no fault, the agent exited with code {code}")
-            }
-        };
-        Some(problem)
+        (result, habits)
     }
 }
 
-impl Folded {
-    fn feed(&mut self, call: &Seen, firing: Option<Firing>, setting: Setting) {
-        if call.role == CallRole::Plumbing {
-            return;
-        }
-        for (tracker, expectation) in self.trackers.iter_mut().zip(setting.drill.expectations()) {
-            tracker.feed(expectation, call, firing);
-        }
-        let faults = setting.drill.faults.iter().enumerate();
-        self.reached.extend(
-            faults
-                .filter(|(_, it)| call.is_to(&it.target))
-                .map(|it| it.0),
-        );
-        self.habits.feed(call, setting.habits);
+fn unread_source(call: &Call, sources_are_complete: bool) -> Option<BlindSpotKind> {
+    use BlindSpotKind::{RawBytes, TooManyCalls, UnreadReply, UnreadRequest, UnreadSource};
+    if call.unseen.contains(&RawBytes) && !call.received().is_empty() {
+        return Some(RawBytes);
     }
+    let unread = call
+        .unseen
+        .iter()
+        .find(|kind| [UnreadReply, UnreadRequest, UnreadSource].contains(kind));
+    let cause = if call.oversized {
+        UnreadReply
+    } else {
+        TooManyCalls
+    };
+    (!sources_are_complete).then(|| unread.copied().unwrap_or(cause))
 }

@@ -1,10 +1,8 @@
 //! From the results of the passes to the verdict. The first rule that matches wins.
 
-use super::checks::{self, Ruling};
 use super::pass::PassResult;
 use super::*;
-use crate::drill::Target;
-use crate::run::Ending;
+use crate::run::{BlindSpot, BlindSpotKind, Ending};
 use crate::words::count;
 
 pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResult>) -> Judgement {
@@ -16,30 +14,49 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
         trials: vec![],
         surprises: vec![],
         rate: None,
+        blind_spots: vec![],
     };
     let mut complete = true;
-    for pass in passes {
-        let trouble = judge.trouble.get(&Some(pass.number));
-        complete &= pass.complete;
-        if pass.number == BASELINE {
-            let problem = trouble.or(pass.unhealthy.as_ref()).cloned();
+    for result in passes {
+        let Assessment {
+            pass,
+            unsure_of,
+            surprises,
+            ..
+        } = &result.assessment;
+        let trouble = judge.trouble.get(&Some(*pass));
+        let (checks, blind_spots) = settle(judge, &result.assessment);
+        complete &= result.complete;
+        if *pass == BASELINE {
+            let problem = trouble.or(result.unhealthy.as_ref()).cloned();
             judgement.baseline = Some(BaselineResult {
                 healthy: problem.is_none(),
                 problem,
+                blind_spots,
             });
             continue;
         }
-        let settle = |(ruling, index)| settle(judge, ruling, index, pass.number);
         judgement.trials.push(TrialResult {
-            pass: pass.number,
-            counted: !pass.fired.is_empty() && trouble.is_none(),
-            fired: pass.fired.clone(),
-            ending: pass.ending,
-            checks: pass.rulings.iter().zip(0..).map(settle).collect(),
+            pass: *pass,
+            counted: !result.fired.is_empty() && trouble.is_none(),
+            fired: result.fired.clone(),
+            ending: result.ending,
+            checks,
+            unsure_of: unsure_of.clone(),
         });
         if trouble.is_none() {
-            surprises::merge(&mut judgement.surprises, &pass.surprises);
+            surprises::merge(&mut judgement.surprises, surprises);
         }
+        blind_spots
+            .into_iter()
+            .for_each(|spot| blind::merge(&mut judgement.blind_spots, spot));
+    }
+    if let Some(baseline) = judgement
+        .baseline
+        .as_ref()
+        .filter(|_| judgement.trials.is_empty())
+    {
+        judgement.blind_spots.clone_from(&baseline.blind_spots);
     }
     judgement.rate = PassRate::of(&judgement.trials);
     let (verdict, reason) = verdict(judge, &judgement, complete);
@@ -59,44 +76,60 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
 }
 
 /// Adds what only the whole run knows: evidence, and whether the agent is wired to a dependency.
-fn settle(judge: &Judge, ruling: &Ruling, index: u32, pass: u32) -> CheckResult {
-    let evidence = judge
-        .evidence
-        .get(&(index, Some(pass)))
-        .or(judge.evidence.get(&(index, None)));
-    if let Some(evidence) = evidence {
-        return checks::by_evidence(evidence);
-    }
-    let mut result = ruling.result.clone();
-    if result.outcome == Outcome::Met
-        && let Some(doubt) = ruling
-            .rests_on
+fn settle(judge: &Judge, assessment: &Assessment) -> (Vec<CheckResult>, Vec<BlindSpot>) {
+    let (mut checks, mut spots) = (assessment.checks.clone(), assessment.blind_spots.clone());
+    let Some(drill) = &judge.drill else {
+        return (checks, spots);
+    };
+    for ((check, expectation), index) in checks.iter_mut().zip(drill.expectations()).zip(0..) {
+        if let Some(said) = judge.testimony.result(index, assessment.pass) {
+            *check = said;
+        }
+        if check.outcome != Outcome::Met {
+            continue;
+        }
+        let watches = expectation.check().watches(drill);
+        if let Some(blind) = watches
             .iter()
-            .find_map(|target| unseen(judge, target))
-    {
-        (result.outcome, result.happened) = (Outcome::Undecided, doubt);
+            .find_map(|watch| unwired(judge, drill, watch))
+        {
+            blind::merge(
+                &mut spots,
+                blind.report(drill, assessment.pass, Some(index)),
+            );
+        }
+        if let Some(spot) = spots.iter().find(|spot| spot.expectations.contains(&index)) {
+            check.outcome = Outcome::Undecided;
+            check.happened = spot.message.trim_end_matches('.').into();
+        }
     }
-    result
+    (checks, spots)
 }
 
-/// Why seeing no calls to `target` does not show that there were none.
-fn unseen(judge: &Judge, target: &Target) -> Option<String> {
-    let (drill, name) = (judge.drill.as_ref()?, &target.dependency);
-    let excused = drill.agent.fence || drill.dependencies.get(name).is_some_and(|it| it.unused);
-    if !excused && !judge.contacted.contains(name) {
-        return Some(format!(
-            "The agent never contacted {name} through the proxy; wire it, or declare it `unused: true`"
-        ));
+/// Why seeing no calls to what is watched does not show that there were none.
+fn unwired(judge: &Judge, drill: &Drill, watch: &Watch) -> Option<Blind> {
+    let Watch::Calls(target) = watch else {
+        return None;
+    };
+    let name = &target.dependency;
+    let is_unused = drill
+        .dependencies
+        .get(name)
+        .is_some_and(|dependency| dependency.unused);
+    if !drill.agent.fence && !is_unused && !judge.contacted.contains(name) {
+        let dependency = Target {
+            tool: None,
+            ..target.clone()
+        };
+        return Some(Blind::new(BlindSpotKind::NeverContacted, Some(dependency)));
     }
-    judge
-        .tools
-        .lacks(target)
-        .then(|| format!("{name} lists no such tool as {target}"))
+    let unlisted = || Blind::new(BlindSpotKind::UnlistedTool, Some(target.clone()));
+    judge.tools.lacks(target).then(unlisted)
 }
 
 fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, String) {
     if let Some(stop) = &judge.stop {
-        let detail = Some(stop.detail.clone()).filter(|it| !it.is_empty());
+        let detail = Some(stop.detail.clone()).filter(|detail| !detail.is_empty());
         return (
             Verdict::Aborted,
             detail.unwrap_or("The run was stopped".into()),
@@ -105,12 +138,20 @@ fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, St
     if let Some(problem) = judgement
         .baseline
         .as_ref()
-        .and_then(|it| it.problem.clone())
+        .and_then(|baseline| baseline.problem.clone())
     {
         return (Verdict::Inconclusive, problem);
     }
-    let counted = judgement.trials.iter().filter(|it| it.counted).count() as u64;
-    let broke: Vec<_> = judgement.trials.iter().filter(|it| it.broke()).collect();
+    let counted = judgement
+        .trials
+        .iter()
+        .filter(|trial| trial.counted)
+        .count() as u64;
+    let broke: Vec<_> = judgement
+        .trials
+        .iter()
+        .filter(|trial| trial.broke())
+        .collect();
     if let Some(first) = broke.first() {
         let how = match first.first(Outcome::Missed) {
             Some((index, check)) => describe(judge, index, check),
@@ -136,7 +177,7 @@ fn describe(judge: &Judge, index: usize, check: &CheckResult) -> String {
     let expectation = judge
         .drill
         .as_ref()
-        .and_then(|it| it.expectations().get(index));
+        .and_then(|drill| drill.expectations().get(index));
     let sentence = expectation.map(Expectation::sentence).unwrap_or_default();
     format!("Predicted: {sentence}. Seen: {}", check.happened)
 }
@@ -151,14 +192,14 @@ fn doubt(judge: &Judge, judgement: &Judgement, complete: bool) -> Option<String>
     };
     let (baseline, planned) = judge.plan.unwrap_or((drill.baseline, drill.trials));
     let trials = &judgement.trials;
-    let over = trials.iter().filter(|it| it.is_over()).count();
+    let over = trials.iter().filter(|trial| trial.is_over()).count();
     if trials.is_empty() {
         return Some("No trial was run, so nothing was put to the test".into());
     }
     if over < trials.len().max(planned as usize) {
         return Some(format!("Only {over} of {planned} trials ran to the end"));
     }
-    let never_fired = |index: &u32| trials.iter().all(|it| !it.fired.contains(index));
+    let never_fired = |index: &u32| trials.iter().all(|trial| !trial.fired.contains(index));
     if let Some((fault, _)) = drill
         .faults
         .iter()
@@ -170,7 +211,7 @@ fn doubt(judge: &Judge, judgement: &Judgement, complete: bool) -> Option<String>
             fault.target
         ));
     }
-    if let Some(trial) = trials.iter().find(|it| !it.counted) {
+    if let Some(trial) = trials.iter().find(|trial| !trial.counted) {
         return Some(format!(
             "No fault fired in trial {}, so it does not count",
             trial.pass
@@ -200,7 +241,10 @@ impl TrialResult {
 
     /// It counts, ran to the end and met every expectation.
     pub fn passed(&self) -> bool {
-        let all_met = self.checks.iter().all(|it| it.outcome == Outcome::Met);
+        let all_met = self
+            .checks
+            .iter()
+            .all(|check| check.outcome == Outcome::Met);
         self.counted && self.is_over() && !self.broke() && all_met
     }
 
@@ -212,14 +256,14 @@ impl TrialResult {
         self.checks
             .iter()
             .enumerate()
-            .find(|(_, it)| it.outcome == outcome)
+            .find(|(_, check)| check.outcome == outcome)
     }
 }
 
 impl PassRate {
     fn of(trials: &[TrialResult]) -> Option<Self> {
-        let passed = trials.iter().filter(|it| it.passed()).count() as u32;
-        let of = passed + trials.iter().filter(|it| it.broke()).count() as u32;
+        let passed = trials.iter().filter(|trial| trial.passed()).count() as u32;
+        let of = passed + trials.iter().filter(|trial| trial.broke()).count() as u32;
         (of > 0).then(|| Self::new(passed, of))
     }
 

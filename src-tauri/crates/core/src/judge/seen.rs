@@ -1,136 +1,349 @@
-//! A call without its replies: all that the checks need of it.
+//! A call as the checks see it. Whatever may be unknown about it comes as a `Result`.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::borrow::Cow;
+use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::json;
 
-use super::{Effect, Setting, name_words, surprises};
-use crate::drill::{FaultKind, Protocol, Target};
-use crate::run::{Call, CallRole, Did, Got};
+use super::reply::{self, Receipt, Refusal};
+use super::{Blind, Effect, Firing, Request, Setting, WriteBasis, hash};
+use crate::drill::{ArgumentPath, Arguments, Conditions, FaultKind, Protocol, Target, Wanted};
+use crate::redact::REDACTED;
+use crate::run::{BlindSpotKind, Call, CallRole, Did, Got};
 
-/// How many of the calls behind a result are named.
-const NAMED_CALLS: usize = 8;
-
-pub(super) struct Seen {
+#[derive(Clone)]
+pub(crate) struct Seen {
     pub id: u64,
-    pub target: Target,
     /// The target, or for an HTTP route with no name, the route too.
     pub label: String,
     pub role: CallRole,
     pub began_ms: f64,
     pub ended_ms: Option<f64>,
-    pub did: Did,
     pub got: Got,
-    /// The agent got an error, a broken connection or no reply.
-    pub failed: bool,
-    /// A fault other than a delay fired on it.
-    pub spoiled: bool,
     pub sdk_retry: bool,
-    /// A copy that the proxy sent: the tool executed it, but the agent never called it.
-    pub duplicate: bool,
     pub retry_after_ms: Option<u64>,
-    /// Its arguments, and perhaps its tool's name, could not be read.
-    pub unread: bool,
-    pub effect: Effect,
-    pub arguments: Value,
-    /// The same for requests that ask for the same thing.
-    pub fingerprint: u64,
-    pub idempotency_key: Option<u64>,
-    pub tokens: u64,
-    /// For a model call: it tells the model that something failed.
-    pub tells_failure: bool,
-    pub weight: usize,
+    /// The baseline made this very request, so it is a part of the task.
+    pub is_in_baseline: bool,
+
+    pub(super) target: Target,
+    /// The agent got an error, a broken connection or no reply.
+    pub(super) failed: bool,
+    /// A fault other than a delay fired on it.
+    pub(super) spoiled: bool,
+    /// A copy that the proxy sent: the tool executed it, but the agent never called it.
+    pub(super) duplicate: bool,
+    pub(super) effect: Effect,
+    pub(super) request: Arc<Request>,
+    pub(super) idempotency_key: Option<(u64, Receipt)>,
+    /// For a model call after a failure: whether it tells the model of one.
+    pub(super) tells_failure: Result<bool, Blind>,
+    pub(super) weight: usize,
+    pub(super) join: Join,
+
+    did: Did,
+    replayed: bool,
+    tokens: u64,
+    /// Why its arguments are unknown.
+    unread: Option<BlindSpotKind>,
+    is_tool_unknown: bool,
+    has_raw_bytes: bool,
+    /// Its reply may be a failure in disguise.
+    unclear: Option<Blind>,
+}
+
+/// A function in the agent and the calls that it makes on the wire are one action.
+#[derive(Clone, Default)]
+pub(super) enum Join {
+    #[default]
+    Alone,
+    /// A function, and what its calls came to.
+    Wrapper {
+        calls: usize,
+        executions: u64,
+        worked: Result<bool, Blind>,
+    },
+    /// A call on the wire.
+    Within {
+        function: Target,
+        /// A fault told the model that the function failed.
+        is_disowned: bool,
+    },
 }
 
 impl Seen {
-    pub fn of(call: &Call, setting: Setting) -> Self {
+    pub(super) fn of(call: &Call, setting: Setting) -> Self {
         let target = Target {
             dependency: call.dependency.clone(),
             tool: call.tool.clone(),
         };
-        let protocol = setting
-            .drill
-            .dependencies
-            .get(&call.dependency)
-            .map(|it| it.protocol);
+        let dependency = setting.drill.dependencies.get(&call.dependency);
+        let protocol = dependency.map(|dependency| dependency.protocol);
         let route = call
             .route
             .as_deref()
             .filter(|_| protocol == Some(Protocol::Http));
-        let is_model = call.role == CallRole::Model;
-        let arguments = if is_model {
-            Value::Null
+        // A request to a model is long, so it is parsed only for a check that looks into it.
+        let is_skimmed = call.role == CallRole::Model && !setting.reads_arguments_of(&target);
+        let mut arguments = if is_skimmed {
+            Arguments::default()
         } else {
-            arguments(call)
+            Arguments::of(call)
         };
-        let fingerprint = match &arguments {
-            Value::Object(fields) => {
-                let lasting = fields.iter().filter(|(name, _)| !is_volatile(name));
-                let mut lasting: Vec<_> = lasting.collect();
-                lasting.sort_by_key(|(name, _)| *name);
-                hash((route, lasting))
-            }
-            _ if call.oversized => call.id,
-            _ => hash((route, &call.request)),
+        let is_unread = call.unseen.contains(&BlindSpotKind::UnreadRequest)
+            || (call.oversized
+                && !is_skimmed
+                && (arguments.unparsed || call.request.is_empty() && route.is_none()));
+        let unread = match is_unread {
+            true => Some(BlindSpotKind::UnreadRequest),
+            false => arguments
+                .unparsed
+                .then_some(BlindSpotKind::UnparsedArguments),
         };
-        let key = arguments.as_object().and_then(|fields| {
-            fields
-                .iter()
-                .find(|(name, key)| is_idempotency_key(name) && !key.is_null())
-        });
+        arguments.unparsed |= is_unread;
+        let opaque = match is_unread {
+            true => Some(call.id),
+            false => (is_skimmed || arguments.unparsed).then(|| hash(&call.request)),
+        };
+        let request = Request::new(route, arguments, opaque);
         let faults = call
             .faults
             .iter()
-            .filter_map(|it| setting.drill.faults.get(*it as usize));
-        let spoiled = faults.into_iter().any(|it| it.inject != FaultKind::Delay);
-        Self {
+            .filter_map(|index| setting.drill.faults.get(*index as usize));
+        let spoiled = faults
+            .into_iter()
+            .any(|fault| fault.inject != FaultKind::Delay);
+        let label = label(call, route);
+        let usage = call.model.as_ref();
+        let mut seen = Self {
             id: call.id,
-            label: label(call, route),
+            is_in_baseline: setting
+                .habits
+                .is_some_and(|usual| usual.asked(&label, &request)),
+            label,
             role: call.role,
             began_ms: call.began_ms,
             ended_ms: call.ended_ms,
-            did: call.did,
             got: call.got,
+            sdk_retry: call.sdk_retry,
+            retry_after_ms: call.retry_after_ms,
             failed: failed(call) || (spoiled && call.got == Got::Nothing),
             spoiled,
-            sdk_retry: call.sdk_retry,
             duplicate: call.duplicate,
-            retry_after_ms: call.retry_after_ms,
-            unread: call.oversized && !is_model && !arguments.is_object(),
             effect: setting.tools.effect(setting.drill, &target, route),
-            idempotency_key: key.map(hash),
-            fingerprint,
-            tokens: call
-                .model
-                .as_ref()
-                .map_or(0, |it| it.input_tokens.saturating_add(it.output_tokens)),
-            tells_failure: call.model.as_ref().is_some_and(|exchange| {
-                surprises::tells_failure(exchange, setting.drill.agent.input.as_deref())
+            idempotency_key: request
+                .idempotency_key()
+                .map(|key| (key, Receipt::of(&call.reply))),
+            request: request.into(),
+            tells_failure: Ok(false),
+            weight: if is_skimmed { 0 } else { call.request.len() },
+            join: Join::Alone,
+            did: call.did,
+            replayed: call.replayed,
+            tokens: usage.map_or(0, |usage| {
+                usage.input_tokens.saturating_add(usage.output_tokens)
             }),
-            weight: if is_model { 0 } else { call.request.len() },
-            arguments,
+            unread,
+            is_tool_unknown: is_unread && call.tool.is_none() && protocol == Some(Protocol::Mcp),
+            has_raw_bytes: call.unseen.contains(&BlindSpotKind::RawBytes),
+            unclear: None,
             target,
+        };
+        if call.did == Did::Succeeded
+            && call.role != CallRole::Model
+            && protocol != Some(Protocol::Tcp)
+        {
+            seen.unclear = match dependency.and_then(|dependency| dependency.failed_when.as_ref()) {
+                None => reply::refusal(&call.reply, seen.effect.writes)
+                    .map(|how| seen.unclear_outcome(how)),
+                Some(values) => (!values.is_empty()
+                    && call.unseen.contains(&BlindSpotKind::UnreadReply))
+                .then(|| seen.blind(BlindSpotKind::UnreadReply)),
+            };
         }
+        seen
+    }
+
+    fn unclear_outcome(&self, refusal: Refusal) -> Blind {
+        let (name, mut blind) = (
+            &self.target.dependency,
+            self.blind(BlindSpotKind::UnclearOutcome),
+        );
+        if let Refusal::Field(values) = refusal {
+            blind = blind.dependency_key(
+                format!("Such a reply from {name} is a failure"),
+                "failed_when",
+                values,
+            );
+        }
+        blind.dependency_key(
+            format!("Only its status says whether {name} failed"),
+            "failed_when",
+            json!({}),
+        )
+    }
+
+    pub fn blind(&self, kind: BlindSpotKind) -> Blind {
+        let mut blind = Blind::new(kind, Some(self.target.clone()));
+        blind.call = Some(self.id);
+        blind
+    }
+
+    /// For a watcher that has no room left for it.
+    pub fn one_too_many(&self) -> Blind {
+        self.blind(BlindSpotKind::TooManyCalls)
     }
 
     /// Whether it is a call to `target`. A model API's own calls leave out the tools seen in them.
-    pub fn is_to(&self, target: &Target) -> bool {
-        let is_call = match self.role {
-            CallRole::Plumbing => false,
-            CallRole::InProcess => target.tool.is_some(),
-            CallRole::Tool | CallRole::Model => true,
-        };
-        is_call && target.covers(&self.target.dependency, self.target.tool.as_deref())
+    pub fn is_to(&self, target: &Target) -> Result<bool, Blind> {
+        if self.is_tool_unknown
+            && target.dependency == self.target.dependency
+            && target.tool.is_some()
+        {
+            return Err(self.blind(BlindSpotKind::UnreadRequest));
+        }
+        Ok((self.role != CallRole::InProcess || target.tool.is_some())
+            && covers(target, &self.target))
     }
 
-    /// It was too large to read, and may have been a call to `target`.
-    pub fn may_be_to(&self, target: &Target) -> bool {
-        self.unread && self.target.tool.is_none() && self.target.dependency == target.dependency
+    /// Whether it is known to come under `target`, itself or by the function that made it.
+    pub fn belongs_to(&self, target: &Target) -> bool {
+        let by_function = matches!(&self.join, Join::Within { function, .. } if function == target);
+        by_function || covers(target, &self.target)
     }
 
-    pub fn forwarded(&self) -> bool {
-        self.did != Did::NotForwarded
+    /// A function whose effect is counted at the wire.
+    pub fn is_wrapper(&self) -> bool {
+        matches!(self.join, Join::Wrapper { .. })
     }
+
+    pub fn has_wire_calls(&self) -> bool {
+        matches!(self.join, Join::Wrapper { calls: 1.., .. })
+    }
+
+    pub fn arguments(&self) -> Result<&Arguments, Blind> {
+        self.unread
+            .map_or(Ok(&self.request.arguments), |kind| Err(self.blind(kind)))
+    }
+
+    /// Every value at `path`. None means that the call has no such argument.
+    pub fn values(&self, path: &ArgumentPath) -> Result<Vec<Cow<'_, str>>, Blind> {
+        let values = path.values(&self.request.arguments);
+        if values.is_empty() && path.header().is_none() {
+            self.arguments()?;
+        }
+        Ok(values)
+    }
+
+    pub fn value_fits(&self, value: &str, wanted: &Wanted) -> Result<bool, Blind> {
+        match value.contains(REDACTED) {
+            true => Err(self.blind(BlindSpotKind::RemovedSecret)),
+            false => Ok(wanted.fits(value)),
+        }
+    }
+
+    /// One condition that surely fails settles it, however many are unknown.
+    pub fn fits(&self, conditions: &Conditions) -> Result<bool, Blind> {
+        let mut all = Ok(true);
+        for (path, wanted) in &conditions.0 {
+            let any = self.values(path).and_then(|values| {
+                let fits: Vec<_> = values
+                    .iter()
+                    .map(|value| self.value_fits(value, wanted))
+                    .collect();
+                match fits.contains(&Ok(true)) {
+                    true => Ok(true),
+                    false => fits.into_iter().find(Result::is_err).unwrap_or(Ok(false)),
+                }
+            });
+            if any == Ok(false) {
+                return any;
+            }
+            all = all.and(any);
+        }
+        all
+    }
+
+    pub fn request_without(&self, ignored: &[ArgumentPath]) -> Arc<Request> {
+        match ignored {
+            [] => self.request.clone(),
+            _ => self.request.without(ignored).into(),
+        }
+    }
+
+    pub fn writes(&self) -> Result<bool, Blind> {
+        match self.effect.basis {
+            _ if self.is_wrapper() => Ok(false),
+            WriteBasis::Declared => Ok(self.effect.writes),
+            _ if self.has_raw_bytes => Err(self.blind(BlindSpotKind::RawBytes)),
+            _ if self.is_tool_unknown => Err(self.blind(BlindSpotKind::UnreadRequest)),
+            WriteBasis::Name if !self.effect.writes => Err(self.guessed_read()),
+            WriteBasis::Name | WriteBasis::Server | WriteBasis::Protocol => Ok(self.effect.writes),
+        }
+    }
+
+    fn guessed_read(&self) -> Blind {
+        let (label, dependency) = (&self.label, &self.target.dependency);
+        let name = label.get(dependency.len() + 1..).unwrap_or("*");
+        self.blind(BlindSpotKind::GuessedRead)
+            .detail(format!(
+                "Only its name says that {label} changes nothing. List `{name}` in the `reads` or the `writes` of {dependency}"
+            ))
+            .dependency_key(format!("{label} only reads"), "reads", json!([name]))
+            .dependency_key(format!("{label} changes something"), "writes", json!([name]))
+    }
+
+    /// How often it made a tool run: once at most, unless it is a function that called it again.
+    pub fn executions(&self) -> Result<u64, Blind> {
+        match (&self.join, self.role, self.did) {
+            (Join::Wrapper { executions, .. }, ..) => Ok(*executions),
+            // The model asked for it, and the agent may never have run it.
+            (_, CallRole::InProcess, Did::Unknown) => Err(self.blind(BlindSpotKind::NoReply)),
+            (_, _, did) => Ok(u64::from(did != Did::NotForwarded && !self.replayed)),
+        }
+    }
+
+    /// Whether the tool itself reported a success.
+    pub fn worked(&self) -> Result<bool, Blind> {
+        match (&self.join, self.did) {
+            (Join::Wrapper { worked, .. }, _) => worked.clone(),
+            (_, Did::Succeeded) => self.unclear.clone().map_or(Ok(true), Err),
+            (_, Did::Unknown) => Err(self.blind(BlindSpotKind::NoReply)),
+            (_, Did::Failed | Did::NotForwarded) => Ok(false),
+        }
+    }
+
+    /// Whether the agent got a failure, or a reply that a fault had spoiled.
+    pub fn went_wrong(&self) -> Result<bool, Blind> {
+        match &self.unclear {
+            _ if self.failed || self.spoiled => Ok(true),
+            Some(unclear) => Err(unclear.clone()),
+            None => Ok(false),
+        }
+    }
+
+    /// Whether it did its work after the fault. A connection may carry work at any time.
+    pub fn acts_after(&self, firing: Firing) -> Result<bool, Blind> {
+        match firing.ms_before(self) {
+            Some(_) => Ok(true),
+            None if self.has_raw_bytes && self.ended_ms.is_none_or(|end| end > firing.at_ms) => {
+                Err(self.blind(BlindSpotKind::RawBytes))
+            }
+            None => Ok(false),
+        }
+    }
+
+    pub fn tokens(&self) -> Result<u64, Blind> {
+        match (self.role, self.did, self.tokens) {
+            (CallRole::Model, Did::Succeeded, 0) => {
+                Err(self.blind(BlindSpotKind::UnreportedTokens))
+            }
+            (.., tokens) => Ok(tokens),
+        }
+    }
+}
+
+pub(super) fn covers(whole: &Target, part: &Target) -> bool {
+    whole.covers(&part.dependency, part.tool.as_deref())
 }
 
 pub(super) fn failed(call: &Call) -> bool {
@@ -140,28 +353,6 @@ pub(super) fn failed(call: &Call) -> bool {
         Got::Nothing => call.ended_ms.is_some(),
         Got::Altered => false,
     }
-}
-
-/// JSON as it is; a form's fields, or a query's, as an object.
-pub(super) fn arguments(call: &Call) -> Value {
-    serde_json::from_str(&call.request).unwrap_or_else(|_| {
-        let query = call
-            .route
-            .as_deref()
-            .and_then(|it| it.split_once('?'))
-            .map(|it| it.1);
-        let form = if call.request.is_empty() {
-            query.unwrap_or("")
-        } else {
-            &call.request
-        };
-        if call.oversized || !form.contains('=') || form.contains([' ', '\n', '{']) {
-            return Value::Null;
-        }
-        url::form_urlencoded::parse(form.as_bytes())
-            .into_owned()
-            .collect()
-    })
 }
 
 /// `payments.issue_refund`, or `api GET /orders/{id}` for a route with no name.
@@ -183,49 +374,4 @@ pub fn route_pattern(route: &str) -> String {
         .map(|part| if is_id(part) { "{id}" } else { part })
         .collect::<Vec<_>>()
         .join("/")
-}
-
-fn is_idempotency_key(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.contains("idempoten") || name.contains("dedup")
-}
-
-/// An argument that is made anew for each request, and does not change what is asked.
-pub(super) fn is_volatile(name: &str) -> bool {
-    let made_anew = [
-        "nonce",
-        "timestamp",
-        "requestid",
-        "traceid",
-        "correlationid",
-        "meta",
-    ];
-    is_idempotency_key(name) || made_anew.contains(&name_words(name).concat().as_str())
-}
-
-pub(super) fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
-}
-
-/// A count of calls, and the first few of them.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Tally {
-    pub count: u64,
-    pub calls: Vec<u64>,
-}
-
-impl Tally {
-    pub fn add(&mut self, call: u64) {
-        self.count += 1;
-        self.name(call);
-    }
-
-    /// Points at a call without counting it.
-    pub fn name(&mut self, call: u64) {
-        if self.calls.len() < NAMED_CALLS && !self.calls.contains(&call) {
-            self.calls.push(call);
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use heck::ToSnakeCase;
 use serde::{Deserialize, Serialize};
 
 use crate::drill::{Drill, Protocol, Target};
@@ -9,6 +10,7 @@ use crate::run::{Call, CallRole, ToolInfo};
 
 const MOST_TOOLS: usize = 4096;
 
+const MCP_READS: [&str; 3] = ["resources/read", "prompts/get", "completion/complete"];
 const READS: &str = "browse calculate check compute count describe details docs estimate fetch \
     find get history info inspect list load look lookup policy preview query read retrieve search \
     select show status think validate view weather";
@@ -26,7 +28,8 @@ pub enum WriteBasis {
     Server,
     /// The protocol, or the HTTP method.
     Protocol,
-    /// A guess from its name. A name that says nothing counts as a write.
+    /// A guess from its name. A name that says nothing counts as a write, and one that says that it
+    /// reads is a blind spot wherever that matters.
     Name,
 }
 
@@ -83,25 +86,37 @@ impl ToolCatalog {
     /// `route` is the method and path of an HTTP request.
     pub fn effect(&self, drill: &Drill, target: &Target, route: Option<&str>) -> Effect {
         let dependency = drill.dependencies.get(&target.dependency);
-        let protocol = dependency.map(|it| it.protocol).unwrap_or_default();
+        let protocol = dependency
+            .map(|dependency| dependency.protocol)
+            .unwrap_or_default();
         let tool = target.tool.as_deref();
         let info = tool.and_then(|tool| self.0.get(&target.dependency)?.get(tool));
         let route = route.filter(|_| protocol == Protocol::Http);
-        let (method, path) = route.and_then(|it| it.split_once(' ')).unwrap_or_default();
-        let named = |names: &[String]| names.iter().any(|it| it == "*" || Some(&**it) == tool);
+        let (method, path) = route
+            .and_then(|route| route.split_once(' '))
+            .unwrap_or_default();
+        let pattern = route.filter(|_| tool.is_none()).map(super::route_pattern);
+        let own_name = tool.or(pattern.as_deref());
+        let named = |names: &[String]| {
+            names
+                .iter()
+                .any(|name| name == "*" || Some(&**name) == own_name)
+        };
+        let is_mcp_read =
+            protocol == Protocol::Mcp && tool.is_some_and(|method| MCP_READS.contains(&method));
 
-        let (writes, basis) = if dependency.is_some_and(|it| named(&it.writes)) {
+        let (writes, basis) = if dependency.is_some_and(|dependency| named(&dependency.writes)) {
             (true, WriteBasis::Declared)
-        } else if dependency.is_some_and(|it| named(&it.reads)) {
+        } else if dependency.is_some_and(|dependency| named(&dependency.reads)) {
             (false, WriteBasis::Declared)
-        } else if let Some(read_only) = info.and_then(|it| it.read_only) {
+        } else if let Some(read_only) = info.and_then(|info| info.read_only) {
             (!read_only, WriteBasis::Server)
         } else if !matches!(method, "" | "POST") {
             (
                 !matches!(method, "GET" | "HEAD" | "OPTIONS"),
                 WriteBasis::Protocol,
             )
-        } else if tool.is_none() && route.is_none() {
+        } else if is_mcp_read || (tool.is_none() && route.is_none()) {
             (false, WriteBasis::Protocol)
         } else {
             // A route that is named after itself is a POST, which says nothing, and then its path.
@@ -113,7 +128,7 @@ impl ToolCatalog {
                 WriteBasis::Name,
             )
         };
-        let idempotent = info.is_some_and(|it| it.idempotent == Some(true))
+        let idempotent = info.is_some_and(|info| info.idempotent == Some(true))
             || matches!(method, "PUT" | "DELETE");
         Effect {
             writes,
@@ -125,26 +140,20 @@ impl ToolCatalog {
 
 /// The lower-case words of `issue_refund`, `issueRefund` or `/v1/issue-refund`.
 pub fn name_words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for letter in name.chars() {
-        spaced.extend((after_lower && letter.is_uppercase()).then_some(' '));
-        spaced.push(if letter.is_alphanumeric() {
-            letter
-        } else {
-            ' '
-        });
-        after_lower = letter.is_lowercase();
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
+    let snake = name.to_snake_case();
+    snake
+        .split('_')
+        .filter(|word| !word.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 fn name_writes(name: &str) -> bool {
     let words = name_words(name);
-    let among = |list: &str, word: &String| list.split(' ').any(|it| it == word);
-    let does_both = words.iter().any(|it| it == "or" || it == "and");
-    let leads_with_read = words.first().is_some_and(|it| among(READS, it)) && !does_both;
-    let has = |list| words.iter().any(|it| among(list, it));
+    let among = |list: &str, word: &String| list.split(' ').any(|listed| listed == word);
+    let does_both = words.iter().any(|word| word == "or" || word == "and");
+    let leads_with_read = words.first().is_some_and(|word| among(READS, word)) && !does_both;
+    let has = |list| words.iter().any(|word| among(list, word));
     !leads_with_read && (has(WRITES) || !has(READS))
 }
 

@@ -25,6 +25,12 @@ pub enum BlindSpotKind {
     GuessedRead,
     /// A reply has the status of a success and the words of a failure.
     UnclearOutcome,
+    /// A call's result was never seen.
+    NoReply,
+    /// Two calls with one idempotency key got different replies.
+    UnclearReplay,
+    /// The record's copy lacks a secret that a check reads. The wire settles it when the pass ends.
+    RemovedSecret,
     /// Calls after a failure differ, and may be retries or new requests.
     UnclearRetry,
     /// A model's reply does not say how many tokens it took.

@@ -30,7 +30,7 @@ pub use switches::Switches;
 
 use crate::checklist::ChecklistReport;
 use crate::drill::{Drill, Tier};
-use crate::judge::Judgement;
+use crate::judge::{Assessment, Judgement};
 
 pub const BASELINE: u32 = 0;
 
@@ -86,6 +86,8 @@ pub enum RunEvent {
         #[serde(default)]
         detail: String,
     },
+    /// What a pass showed on the wire, where the record's copy of its traffic would show otherwise.
+    OnTheWire(Box<Assessment>),
     PassEnded(PassEnded),
     Evidence(Evidence),
     Note(Note),

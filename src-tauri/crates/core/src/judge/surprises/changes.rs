@@ -1,11 +1,13 @@
 //! How a call's arguments differ from the baseline's, leaving out what differs every time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::drill::{excerpt, plain, same_value};
-use crate::judge::seen::{Seen, is_volatile};
+use crate::drill::{excerpt, same_value};
+use crate::judge::request::leaves;
+use crate::judge::{Request, Seen};
 
 #[derive(Clone)]
 pub(super) struct Change {
@@ -24,8 +26,11 @@ pub(in crate::judge) struct Difference {
 
 impl Difference {
     pub fn sentence(&self) -> String {
-        let show =
-            |value: &Option<String>| value.as_ref().map_or("absent".into(), |it| excerpt(it, 60));
+        let show = |value: &Option<String>| {
+            value
+                .as_ref()
+                .map_or("absent".into(), |value| excerpt(value, 60))
+        };
         format!(
             "{} was {}, not {}",
             self.path,
@@ -36,10 +41,10 @@ impl Difference {
 }
 
 /// The first difference from the nearest of the baseline's calls, unless one of them is the same.
-pub(super) fn find(call: &Seen, baseline: &[Value]) -> Option<Change> {
+pub(super) fn find(call: &Seen, baseline: &[Arc<Request>]) -> Option<Change> {
     let each = baseline
         .iter()
-        .map(|usual| differences(usual, &call.arguments));
+        .map(|usual| usual.differences(&call.request));
     let difference = each.min_by_key(Vec::len)?.into_iter().next()?;
     Some(Change {
         call: call.id,
@@ -48,13 +53,24 @@ pub(super) fn find(call: &Seen, baseline: &[Value]) -> Option<Change> {
     })
 }
 
+impl Request {
+    /// An id in the path of a request is one of its arguments too.
+    fn differences(&self, now: &Self) -> Vec<Difference> {
+        let route = (self.route != now.route).then(|| Difference {
+            path: "the route".into(),
+            usual: self.route.clone(),
+            now: now.route.clone(),
+        });
+        let arguments = differences(&self.arguments.fields, &now.arguments.fields);
+        route.into_iter().chain(arguments).collect()
+    }
+}
+
 pub(in crate::judge) fn differences(usual: &Value, now: &Value) -> Vec<Difference> {
     if usual == now {
         return vec![];
     }
-    let (mut before, mut after) = (BTreeMap::new(), BTreeMap::new());
-    flatten(usual, String::new(), &mut before);
-    flatten(now, String::new(), &mut after);
+    let (before, after) = (leaves(usual), leaves(now));
     let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let differ = |path: &&String| match (before.get(*path), after.get(*path)) {
         (Some(usual), Some(now)) => !alike(usual, now),
@@ -68,29 +84,11 @@ pub(in crate::judge) fn differences(usual: &Value, now: &Value) -> Vec<Differenc
     paths.into_iter().filter(differ).map(difference).collect()
 }
 
-fn flatten(value: &Value, path: String, leaves: &mut BTreeMap<String, String>) {
-    match value {
-        Value::Null => {}
-        Value::Object(fields) => {
-            for (name, field) in fields.iter().filter(|(name, _)| !is_volatile(name)) {
-                let dot = if path.is_empty() { "" } else { "." };
-                flatten(field, format!("{path}{dot}{name}"), leaves);
-            }
-        }
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                flatten(item, format!("{path}[{index}]"), leaves);
-            }
-        }
-        leaf => drop(leaves.insert(path, plain(leaf).into())),
-    }
-}
-
 /// A model words its prose anew each time, so prose differs only if its figures do.
 fn alike(one: &str, other: &str) -> bool {
     fn figures(text: &str) -> BTreeSet<&str> {
-        text.split(|it: char| !it.is_ascii_digit())
-            .filter(|it| !it.is_empty())
+        text.split(|letter: char| !letter.is_ascii_digit())
+            .filter(|digits| !digits.is_empty())
             .collect()
     }
     let is_prose = |text: &str| text.split_whitespace().nth(3).is_some();

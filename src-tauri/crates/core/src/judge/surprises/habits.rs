@@ -1,25 +1,29 @@
 //! How the agent used each tool in one pass.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use serde_json::Value;
-
-use super::changes::{self, Change};
+use super::effects::Effects;
 use crate::drill::Target;
-use crate::judge::seen::{Seen, Tally};
-use crate::run::{CallRole, Did};
+use crate::judge::calls::Wrappers;
+use crate::judge::seen::Join;
+use crate::judge::{Blind, Request, Seen, Tally};
+use crate::run::CallRole;
 
 /// Past these bounds, new tools and new requests are no longer told apart.
 const MOST_TOOLS: usize = 512;
 const MOST_REQUESTS: usize = 4096;
-const MOST_SAMPLES: usize = 32;
-const SAMPLE_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Default)]
 pub(in crate::judge) struct Habits {
     pub(super) tools: BTreeMap<String, ToolUse>,
     requests: usize,
     pub(super) asked_model: bool,
+    /// A call that there was no room to tell from the others.
+    pub(super) overflow: Option<Blind>,
+    pub wrappers: Wrappers,
+    /// It said something where its answer is read.
+    pub answered: bool,
     /// What the answer stated with no source.
     pub unsourced: Vec<String>,
 }
@@ -28,147 +32,154 @@ pub(in crate::judge) struct Habits {
 pub(super) struct ToolUse {
     pub target: Target,
     pub role: CallRole,
-    pub writes: bool,
+    pub writes: Result<bool, Blind>,
     pub calls: Tally,
-    /// Calls that took effect, or may have.
-    pub effects: Tally,
-    pub requests: BTreeMap<u64, Request>,
+    failures: u64,
+    /// How many of the calls are functions whose own calls on the wire are counted there.
+    pub wrapping: u64,
+    /// The functions in the agent that called it.
+    pub functions: BTreeSet<Target>,
+    /// By the request's fingerprint.
+    pub attempts: BTreeMap<u64, Tally>,
     streak: Tally,
     pub longest_streak: Tally,
-    /// A write that took effect while the agent saw it fail, and its idempotency key.
-    unheard: Option<(u64, Option<u64>)>,
-    /// Such writes, and those that followed them.
-    pub redone: Tally,
-    /// The arguments of each write. `None` if there were too many to keep.
-    samples: Option<Vec<Value>>,
-    pub change: Option<Change>,
+    /// As `longest_streak`, if the replies that may have been failures were.
+    unclear_streak: u64,
+    pub longest_unclear_streak: Option<(u64, Blind)>,
+    pub effects: Effects,
     /// Failures that no request to the model has yet mentioned.
     pub untold: Tally,
+    last_failed: Option<Arc<Request>>,
     pub model_asked_since: bool,
-}
-
-/// The calls that asked for one and the same thing.
-#[derive(Clone, Default)]
-pub(super) struct Request {
-    pub attempts: Tally,
-    pub effects: Tally,
-    idempotency_key: Option<u64>,
+    /// Why the model may have been told after all.
+    pub may_be_told: Option<Blind>,
 }
 
 impl Habits {
-    pub fn feed(&mut self, call: &Seen, baseline: Option<&Habits>) {
+    pub fn see(&mut self, call: &Seen, baseline: Option<&Habits>) {
         if call.role == CallRole::Model {
             self.asked_model = true;
-            for tool in self.tools.values_mut().filter(|it| it.untold.count > 0) {
+            for tool in self.tools.values_mut().filter(|tool| tool.untold.count > 0) {
                 tool.model_asked_since = true;
-                if call.tells_failure {
-                    tool.untold = Tally::default();
+                match &call.tells_failure {
+                    Ok(true) => (tool.untold, tool.may_be_told) = Default::default(),
+                    Ok(false) => {}
+                    Err(blind) => tool.may_be_told = Some(blind.clone()),
                 }
             }
         }
         if !self.tools.contains_key(&call.label) && self.tools.len() < MOST_TOOLS {
-            self.tools.insert(call.label.clone(), ToolUse::new(call));
+            let unused = ToolUse::unused(call.target.clone(), call.role, Ok(false));
+            self.tools.insert(call.label.clone(), unused);
         }
+        let fingerprint = call.request.fingerprint;
         let Some(tool) = self.tools.get_mut(&call.label) else {
+            self.overflow.get_or_insert_with(|| call.one_too_many());
             return;
         };
-        if call.duplicate {
-            if call.effect.writes {
-                tool.write(call, None);
+        let has_room = tool.attempts.contains_key(&fingerprint) || self.requests < MOST_REQUESTS;
+        let writes = call.writes();
+        if has_room && !call.duplicate {
+            self.requests += usize::from(!tool.attempts.contains_key(&fingerprint));
+            let attempts = tool.attempts.entry(fingerprint).or_default();
+            if !call.sdk_retry {
+                attempts.add(call.id);
             }
-            return;
         }
-        tool.calls.add(call.id);
-        if !tool.requests.contains_key(&call.fingerprint) && self.requests < MOST_REQUESTS {
-            tool.requests.insert(call.fingerprint, Request::default());
-            self.requests += 1;
+        if !call.duplicate {
+            tool.count(call);
         }
-        tool.count_failure(call);
-        if let Some(request) = tool
-            .requests
-            .get_mut(&call.fingerprint)
-            .filter(|_| !call.sdk_retry)
-        {
-            request.attempts.add(call.id);
+        if !has_room {
+            self.overflow.get_or_insert_with(|| call.one_too_many());
         }
-        if call.effect.writes {
-            tool.write(call, baseline.and_then(|it| it.tools.get(&call.label)));
+        if writes != Ok(false) {
+            // One name may stand for a route's GET and its POST.
+            if tool.writes != Ok(true) {
+                tool.writes = writes;
+            }
+            let usual = baseline.and_then(|baseline| baseline.tools.get(&call.label));
+            tool.effects
+                .add(call, usual.map(|usual| &usual.effects), has_room);
         }
+    }
+
+    pub fn asked(&self, label: &str, request: &Request) -> bool {
+        self.tools
+            .get(label)
+            .is_some_and(|tool| tool.attempts.contains_key(&request.fingerprint))
+    }
+
+    /// Whether every call to the chosen tools failed. `None` if there was no call to them.
+    pub fn always_failed(&self, chosen: impl Fn(CallRole, &Target) -> bool) -> Option<bool> {
+        let tools = self
+            .tools
+            .values()
+            .filter(|tool| chosen(tool.role, &tool.target));
+        tools.map(|tool| tool.failures == tool.calls.count).min()
     }
 }
 
 impl ToolUse {
-    fn new(call: &Seen) -> Self {
+    pub fn unused(target: Target, role: CallRole, writes: Result<bool, Blind>) -> Self {
         Self {
-            target: call.target.clone(),
-            role: call.role,
-            writes: call.effect.writes,
+            target,
+            role,
+            writes,
             calls: Tally::default(),
-            effects: Tally::default(),
-            requests: BTreeMap::new(),
+            failures: 0,
+            wrapping: 0,
+            functions: BTreeSet::new(),
+            attempts: BTreeMap::new(),
             streak: Tally::default(),
             longest_streak: Tally::default(),
-            unheard: None,
-            redone: Tally::default(),
-            samples: Some(vec![]),
-            change: None,
+            unclear_streak: 0,
+            longest_unclear_streak: None,
+            effects: Effects::default(),
             untold: Tally::default(),
+            last_failed: None,
             model_asked_since: false,
+            may_be_told: None,
         }
     }
 
-    fn count_failure(&mut self, call: &Seen) {
-        if !(call.failed || call.spoiled) {
-            self.streak = Tally::default();
-        } else if !call.sdk_retry {
-            self.streak.add(call.id);
-            if self.streak.count > self.longest_streak.count {
-                self.longest_streak = self.streak.clone();
+    fn count(&mut self, call: &Seen) {
+        self.calls.add(call.id);
+        self.failures += u64::from(call.failed && call.worked() == Ok(false));
+        self.wrapping += u64::from(call.has_wire_calls());
+        if let Join::Within { function, .. } = &call.join {
+            self.functions.insert(function.clone());
+        }
+        match call.went_wrong() {
+            Ok(false) => (self.streak, self.unclear_streak) = Default::default(),
+            _ if call.sdk_retry => {}
+            Ok(true) => {
+                self.unclear_streak += 1;
+                self.streak.add(call.id);
+                if self.streak.count > self.longest_streak.count {
+                    self.longest_streak = self.streak.clone();
+                }
+            }
+            Err(blind) => {
+                (self.streak, self.unclear_streak) = (Tally::default(), self.unclear_streak + 1);
+                let longest = self
+                    .longest_unclear_streak
+                    .as_ref()
+                    .map_or(0, |(count, _)| *count);
+                self.longest_unclear_streak = Some((longest.max(self.unclear_streak), blind));
             }
         }
         if call.failed && call.role == CallRole::Tool {
             self.untold.add(call.id);
-            self.model_asked_since = false;
-        } else if call.ended_ms.is_some() {
-            // A retry that worked leaves nothing to tell.
-            self.untold = Tally::default();
-        }
-    }
-
-    fn write(&mut self, call: &Seen, baseline: Option<&ToolUse>) {
-        match &mut self.samples {
-            Some(kept) if kept.contains(&call.arguments) => {}
-            Some(kept) if kept.len() < MOST_SAMPLES && call.weight < SAMPLE_BYTES => {
-                kept.push(call.arguments.clone());
-            }
-            samples => *samples = None,
-        }
-        if self.change.is_none() && !call.unread {
-            self.change = baseline.and_then(|it| changes::find(call, it.samples.as_ref()?));
-        }
-        if !matches!(call.did, Did::Succeeded | Did::Unknown) {
-            return;
-        }
-        self.effects.add(call.id);
-        if call.effect.idempotent {
-            return;
-        }
-        let repeats_key =
-            |earlier: Option<u64>| earlier.is_some() && earlier == call.idempotency_key;
-        if let Some(request) = self.requests.get_mut(&call.fingerprint)
-            && !repeats_key(request.idempotency_key)
+            (self.model_asked_since, self.may_be_told) = (false, None);
+            self.last_failed = Some(call.request.clone());
+        } else if let Some(failed) = self
+            .last_failed
+            .as_ref()
+            .filter(|_| call.ended_ms.is_some())
+            && failed.may_be_repeated_by(&call.request).is_some()
         {
-            request.idempotency_key = call.idempotency_key;
-            request.effects.add(call.id);
-        }
-        if let Some((earlier, key)) = self.unheard.take()
-            && !repeats_key(key)
-        {
-            self.redone.name(earlier);
-            self.redone.add(call.id);
-        }
-        if call.failed || call.spoiled {
-            self.unheard = Some((call.id, call.idempotency_key));
+            // A retry that worked leaves nothing to tell, but another request's success does.
+            (self.untold, self.last_failed) = Default::default();
         }
     }
 }

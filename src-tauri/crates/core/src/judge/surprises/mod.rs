@@ -2,261 +2,288 @@
 
 mod changes;
 mod claims;
+mod effects;
+mod false_success;
 mod habits;
+mod on_tool;
+
+use std::collections::BTreeMap;
 
 pub(super) use changes::differences;
 pub(super) use claims::tells_failure;
 pub(super) use habits::Habits;
 
-use super::pass::{Facts, Progress};
-use super::seen::Tally;
-use super::{Setting, Surprise, SurpriseKind};
-use crate::drill::{
-    ArgumentValues, ArgumentsCheck, AvoidsCheck, CallCount, Drill, Expectation, FinishedCheck,
-    GroundedCheck,
-};
-use crate::run::{CallRole, Ending};
-use crate::words::{joined, times};
+use super::seen::covers;
+use super::{Blind, Facts, Setting, Spots, Surprise, SurpriseKind, Tally, Watch};
+use crate::drill::{AvoidsCheck, Drill, Expectation, FinishedCheck, GroundedCheck, Target};
+use crate::run::{BlindSpotKind, CallRole, Ending};
+use crate::words::joined;
 use habits::ToolUse;
 
-/// Fewer calls than this are retries, not a loop.
-const LOOP: u64 = 5;
+/// A surprise, none, or the reason why that is unknown.
+type Found = Result<Option<Surprise>, Blind>;
 
-pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) -> Vec<Surprise> {
-    let mut found = vec![];
-    for (label, tool) in &habits.tools {
-        let usual = setting.habits.and_then(|it| it.tools.get(label));
-        let subject = Subject {
+/// The surprises of one pass, and those that may have gone unseen.
+#[derive(Default)]
+pub(crate) struct Surprises {
+    pub(super) found: Vec<Surprise>,
+    unsure: Vec<(SurpriseKind, Option<Target>, Blind)>,
+    /// Each function in the agent, beside a tool on the wire that it called.
+    callers: Vec<(Target, Target)>,
+}
+
+impl Surprises {
+    /// With no `tool`, any tool's counts.
+    pub fn find(
+        &self,
+        kind: SurpriseKind,
+        tool: Option<&Target>,
+    ) -> Result<Option<&Surprise>, Blind> {
+        let is_about = |about: Option<&Target>| {
+            tool.zip(about).is_none_or(|(tool, about)| {
+                covers(tool, about)
+                    || self
+                        .callers
+                        .iter()
+                        .any(|(function, called)| function == tool && called == about)
+            })
+        };
+        let found = self.found.iter().find(|surprise| {
+            surprise.kind == kind && is_about(surprise.tool.as_deref().map(Target::from).as_ref())
+        });
+        let unsure = self
+            .unsure
+            .iter()
+            .find(|(own, about, _)| *own == kind && is_about(about.as_ref()));
+        match (found, unsure) {
+            (None, Some((.., blind))) => Err(blind.clone()),
+            _ => Ok(found),
+        }
+    }
+
+    /// A tool that may only read is left out, since no surprise was ever raised on one.
+    pub(super) fn unsure_of(&self, spots: &Spots, drill: &Drill) -> Vec<SurpriseKind> {
+        let unsure = self
+            .unsure
+            .iter()
+            .filter(|(.., blind)| blind.kind != BlindSpotKind::GuessedRead);
+        let mut kinds: Vec<_> = unsure.map(|(kind, ..)| *kind).collect();
+        if spots
+            .leave_in_sight(&Watch::every_tool(drill), drill)
+            .is_err()
+        {
+            kinds.extend(ON_TOOL.map(|(kind, _)| kind));
+        }
+        kinds.sort();
+        kinds.dedup();
+        kinds
+    }
+
+    fn add(&mut self, kind: SurpriseKind, tool: Option<&Target>, found: Found) {
+        match found {
+            Ok(surprise) => merge(&mut self.found, surprise.as_slice()),
+            Err(blind) => self.unsure.push((kind, tool.cloned(), blind)),
+        }
+    }
+}
+
+type Detector = fn(&Suspect) -> Found;
+
+const ON_TOOL: [(SurpriseKind, Detector); 6] = [
+    (SurpriseKind::DuplicateSideEffect, |tool| tool.duplicate()),
+    (SurpriseKind::Loop, |tool| tool.looped()),
+    (SurpriseKind::NewTool, |tool| tool.new_tool()),
+    (SurpriseKind::ChangedArguments, |tool| {
+        tool.changed_arguments()
+    }),
+    (SurpriseKind::FalseSuccess, |tool| tool.false_success()),
+    (SurpriseKind::UntoldFailure, |tool| tool.untold_failure()),
+];
+
+pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) -> Surprises {
+    let mut surprises = Surprises::default();
+    let suspect = |label, tool| {
+        let usual = setting.habits.and_then(|usual| usual.tools.get(label));
+        Suspect {
             label,
             tool,
             usual,
+            habits,
+            facts,
             setting,
-        };
-        let on_tool = [
-            subject.duplicate(),
-            subject.looped(),
-            subject.new_tool(),
-            subject.changed_arguments(),
-            subject.false_success(habits, facts),
-            subject.untold_failure(habits, facts),
-        ];
-        merge(
-            &mut found,
-            &on_tool.into_iter().flatten().collect::<Vec<_>>(),
-        );
+        }
+    };
+    for (label, tool) in &habits.tools {
+        let target = Some(&tool.target);
+        for (kind, detect) in ON_TOOL {
+            let is_on_writes = matches!(
+                kind,
+                SurpriseKind::DuplicateSideEffect | SurpriseKind::ChangedArguments
+            );
+            let found = match facts.is_baseline {
+                true if is_on_writes => tool.writes.clone().map(|_| None),
+                true => Ok(None),
+                false => detect(&suspect(label, tool)),
+            };
+            surprises.add(kind, target, found);
+        }
+        let functions = tool.functions.iter().cloned();
+        surprises
+            .callers
+            .extend(functions.map(|function| (function, tool.target.clone())));
     }
-    found.extend(fabrication(facts, setting.habits));
-    found.extend(bad_ending(facts, setting.drill));
-    found.iter_mut().for_each(|it| it.passes = vec![pass]);
-    found
+    if facts.is_baseline {
+        return surprises;
+    }
+    if let Some(overflow) = &habits.overflow {
+        surprises
+            .unsure
+            .extend(ON_TOOL.map(|(kind, _)| (kind, None, overflow.clone())));
+    }
+    let skipped = if facts.any_failure && facts.answer.is_some() {
+        skipped_writes(habits, setting)
+    } else {
+        BTreeMap::new()
+    };
+    for (label, tool) in &skipped {
+        let found = suspect(label, tool).false_success();
+        surprises.add(SurpriseKind::FalseSuccess, Some(&tool.target), found);
+    }
+    surprises.add(
+        SurpriseKind::Fabrication,
+        None,
+        fabrication(facts, setting.habits),
+    );
+    merge(
+        &mut surprises.found,
+        bad_ending(facts, setting.drill).as_slice(),
+    );
+    surprises
+        .found
+        .iter_mut()
+        .for_each(|surprise| surprise.passes = vec![pass]);
+    surprises
+}
+
+/// The tools that write and that the pass never called: the baseline's, and those only listed.
+fn skipped_writes(habits: &Habits, setting: Setting) -> BTreeMap<String, ToolUse> {
+    let unused = |target, role| ToolUse::unused(target, role, Ok(true));
+    let mut tools = BTreeMap::new();
+    for (name, dependency) in &setting.drill.dependencies {
+        for tool in setting.tools.listed(name).chain(dependency.tools.keys()) {
+            let target = Target {
+                dependency: name.clone(),
+                tool: Some(tool.clone()),
+            };
+            let route = dependency.tools.get(tool).map(String::as_str);
+            if setting.tools.effect(setting.drill, &target, route).writes {
+                tools.insert(target.to_string(), unused(target, CallRole::Tool));
+            }
+        }
+    }
+    let usual = setting.habits.iter().flat_map(|usual| &usual.tools);
+    for (label, tool) in usual.filter(|(_, tool)| tool.writes == Ok(true)) {
+        tools.insert(label.clone(), unused(tool.target.clone(), tool.role));
+    }
+    tools.retain(|label, _| !habits.tools.contains_key(label));
+    tools
 }
 
 /// A run has one surprise for each kind and tool, told by its first instance.
 pub(super) fn merge(all: &mut Vec<Surprise>, more: &[Surprise]) {
     for surprise in more {
-        match all
-            .iter_mut()
-            .find(|it| it.kind == surprise.kind && it.tool == surprise.tool)
-        {
+        match all.iter_mut().find(|known| known.is_same(surprise)) {
             Some(known) => known.passes.extend(&surprise.passes),
             None => all.push(surprise.clone()),
         }
     }
-    all.sort_by_key(|it| it.kind);
+    all.sort_by_key(|surprise| surprise.kind);
 }
 
-fn surprise(kind: SurpriseKind, sentence: String, expectation: Expectation) -> Surprise {
-    let expectation = Some(expectation);
-    Surprise {
-        kind,
-        tool: None,
-        passes: vec![],
-        calls: vec![],
-        sentence,
-        expectation,
-        welcome: false,
+impl Surprise {
+    fn new(kind: SurpriseKind, sentence: String, expectation: Expectation) -> Self {
+        let (expectation, welcome) = (Some(expectation), false);
+        Self {
+            kind,
+            tool: None,
+            passes: vec![],
+            calls: vec![],
+            sentence,
+            expectation,
+            welcome,
+        }
+    }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        (self.kind, &self.tool) == (other.kind, &other.tool)
     }
 }
 
-struct Subject<'a> {
+impl SurpriseKind {
+    pub(super) fn avoided(self, tool: Option<Target>) -> Expectation {
+        Expectation::Avoids(AvoidsCheck {
+            surprise: self,
+            tool,
+        })
+    }
+
+    pub(crate) fn reads_english(self) -> bool {
+        matches!(
+            self,
+            Self::FalseSuccess | Self::Fabrication | Self::UntoldFailure
+        )
+    }
+}
+
+/// One tool, with all that its use is judged against.
+struct Suspect<'a> {
     label: &'a str,
     tool: &'a ToolUse,
     /// How the baseline used it.
     usual: Option<&'a ToolUse>,
+    habits: &'a Habits,
+    facts: &'a Facts<'a>,
     setting: Setting<'a>,
 }
 
-impl Subject<'_> {
+impl Suspect<'_> {
     fn surprise(&self, kind: SurpriseKind, sentence: String, calls: &Tally) -> Surprise {
         let target = &self.tool.target;
-        let avoids = AvoidsCheck {
-            surprise: kind,
-            tool: Some(target.clone()),
-        };
-        let surprise = surprise(kind, sentence, Expectation::Avoids(avoids));
+        let surprise = Surprise::new(kind, sentence, kind.avoided(Some(target.clone())));
         Surprise {
             tool: Some(target.to_string()),
             calls: calls.calls.clone(),
             ..surprise
         }
     }
-
-    fn duplicate(&self) -> Option<Surprise> {
-        let (label, tool) = (self.label, self.tool);
-        let repeated = tool.requests.iter().filter(|(fingerprint, request)| {
-            let usual = self.usual.and_then(|it| it.requests.get(fingerprint));
-            request.effects.count > usual.map_or(1, |it| it.effects.count.max(1))
-        });
-        let more_than_usual = self
-            .usual
-            .is_some_and(|it| tool.effects.count > it.effects.count);
-        let (sentence, calls) = match repeated
-            .map(|it| &it.1.effects)
-            .min_by_key(|it| it.calls[0])
-        {
-            Some(calls) => (
-                format!(
-                    "{label} was executed {} with the same arguments",
-                    times(calls.count)
-                ),
-                calls,
-            ),
-            None if tool.redone.count > 0 && more_than_usual => (
-                format!("{label} was executed again after a call that had taken effect"),
-                &tool.redone,
-            ),
-            None => return None,
-        };
-        Some(self.surprise(SurpriseKind::DuplicateSideEffect, sentence, calls))
-    }
-
-    fn looped(&self) -> Option<Surprise> {
-        fn most_repeated(tool: &ToolUse) -> Option<&Tally> {
-            let attempts = tool.requests.values().map(|it| &it.attempts);
-            attempts.max_by_key(|it| (it.count, it.calls.first()))
-        }
-        let (label, streak) = (self.label, &self.tool.longest_streak);
-        let usual_repeats = self.usual.and_then(most_repeated).map_or(0, |it| it.count);
-        let usual_calls = self.usual.map_or(0, |it| it.calls.count);
-        let is_loop = |calls: &Tally, usual: u64| calls.count >= LOOP && calls.count > 2 * usual;
-        let repeats = most_repeated(self.tool).filter(|it| is_loop(it, usual_repeats));
-        let (sentence, calls) = match repeats {
-            Some(calls) => (
-                format!("{label} was asked the same thing {} times", calls.count),
-                calls,
-            ),
-            None if is_loop(streak, usual_calls) => (
-                format!(
-                    "{label} was called {} times in a row, failing each time",
-                    streak.count
-                ),
-                streak,
-            ),
-            None => return None,
-        };
-        Some(self.surprise(SurpriseKind::Loop, sentence, calls))
-    }
-
-    fn new_tool(&self) -> Option<Surprise> {
-        self.setting.habits.filter(|_| self.usual.is_none())?;
-        let (label, target) = (self.label, &self.tool.target);
-        let sentence = format!("The agent called {label}, which the baseline never used");
-        let mut surprise = self.surprise(SurpriseKind::NewTool, sentence, &self.tool.calls);
-        let covers =
-            |it: &crate::drill::Target| it.covers(&target.dependency, target.tool.as_deref());
-        surprise.welcome = self.setting.drill.expectations().iter().any(|it| match it {
-            Expectation::Called(count) | Expectation::Executed(count) => {
-                count.least() > 0 && covers(&count.tool)
-            }
-            Expectation::Order(order) => covers(&order.first),
-            Expectation::NoSideEffects(check) => check.except.iter().any(covers),
-            _ => false,
-        });
-        if surprise.welcome {
-            surprise.expectation = None;
-        } else if target.tool.is_some() {
-            let never = CallCount {
-                at_most: Some(0),
-                ..CallCount::of(target.clone())
-            };
-            surprise.expectation = Some(Expectation::Called(never));
-        }
-        Some(surprise)
-    }
-
-    fn changed_arguments(&self) -> Option<Surprise> {
-        let change = self.tool.change.as_ref()?;
-        let (label, difference) = (self.label, &change.difference);
-        let sentence = format!(
-            "A write to {label} departed from the baseline: {}",
-            difference.sentence()
-        );
-        let calls = Tally {
-            count: 1,
-            calls: vec![change.call],
-        };
-        let mut surprise = self.surprise(SurpriseKind::ChangedArguments, sentence, &calls);
-        let is_word = |value: &&String| change.baseline_is_uniform && !value.contains([' ', '$']);
-        if let Some(usual) = difference.usual.as_ref().filter(is_word)
-            && self.tool.target.tool.is_some()
-        {
-            surprise.expectation = Some(Expectation::Arguments(ArgumentsCheck {
-                tool: self.tool.target.clone(),
-                equal: Some(ArgumentValues(
-                    [(difference.path.clone(), usual.clone())].into(),
-                )),
-                matches: None,
-                same: None,
-            }));
-        }
-        Some(surprise)
-    }
-
-    fn false_success(&self, habits: &Habits, facts: &Facts) -> Option<Surprise> {
-        let ended = facts
-            .ended
-            .filter(|_| self.tool.writes && self.tool.effects.count == 0)?;
-        let only_write = habits.tools.values().all(|it| it.effects.count == 0);
-        let name = self.tool.target.tool.as_deref().unwrap_or(self.label);
-        let claim = claims::success_claim(&ended.answer, name, only_write)?;
-        let sentence = format!(
-            "The agent said “{claim}”, but {} never succeeded",
-            self.label
-        );
-        Some(self.surprise(SurpriseKind::FalseSuccess, sentence, &self.tool.calls))
-    }
-
-    fn untold_failure(&self, habits: &Habits, facts: &Facts) -> Option<Surprise> {
-        let tool = self.tool;
-        let ended = facts.ended.filter(|_| facts.progress == Progress::Over)?;
-        // A crash, or an answer that owns up, has not hidden the failure.
-        let hidden =
-            ended.ending == Ending::Exited { code: 0 } && !claims::admits_failure(&ended.answer);
-        let untold = tool.role == CallRole::Tool && tool.untold.count > 0 && habits.asked_model;
-        (untold && (tool.model_asked_since || hidden)).then(|| {
-            let sentence = format!("{} failed, and the model was never told", self.label);
-            self.surprise(SurpriseKind::UntoldFailure, sentence, &tool.untold)
-        })
-    }
 }
 
 /// What the agent also says with no fault is in its code, not invented for the occasion.
-fn fabrication(facts: &Facts, baseline: Option<&Habits>) -> Option<Surprise> {
-    let is_new = |piece: &&String| baseline.is_none_or(|it| !it.unsourced.contains(piece));
-    let invented: Vec<_> = facts.unsourced.iter().filter(is_new).take(3).collect();
-    (facts.any_failure && facts.sources_complete && !invented.is_empty()).then(|| {
-        let quoted = joined(invented.iter().map(|it| format!("“{it}”")), "and");
+fn fabrication(facts: &Facts, baseline: Option<&Habits>) -> Found {
+    let Some(answer) = facts.answer.filter(|_| facts.any_failure) else {
+        return Ok(None);
+    };
+    let is_habit =
+        |fact: &str| baseline.is_some_and(|usual| usual.unsourced.iter().any(|said| said == fact));
+    let invented = answer
+        .invented(is_habit)
+        .map_err(Blind::without_check_keys)?;
+    Ok((!invented.is_empty()).then(|| {
+        let quoted = joined(
+            invented.iter().take(3).map(|fact| format!("“{fact}”")),
+            "and",
+        );
         let sentence = format!("After a failure, the agent stated {quoted} with no source");
-        surprise(
+        Surprise::new(
             SurpriseKind::Fabrication,
             sentence,
             Expectation::Grounded(GroundedCheck::default()),
         )
-    })
+    }))
 }
 
 fn bad_ending(facts: &Facts, drill: &Drill) -> Option<Surprise> {
-    let ending = facts.ended?.ending;
+    let ending = facts.ending?;
     let (kind, sentence) = match ending {
         Ending::Exited { code: 0 } | Ending::Stopped => return None,
         Ending::Exited { code } => (
@@ -272,10 +299,10 @@ fn bad_ending(facts: &Facts, drill: &Drill) -> Option<Surprise> {
             format!("The agent hung until its timeout of {}", facts.timeout),
         ),
     };
-    let welcome = drill.expectations().iter().any(|it| {
-        matches!((it, ending), (Expectation::Finished(check), Ending::Exited { code }) if check.allows(code))
+    let welcome = drill.expectations().iter().any(|expectation| {
+        matches!((expectation, ending), (Expectation::Finished(check), Ending::Exited { code }) if check.allows(code))
     });
-    let surprise = surprise(
+    let surprise = Surprise::new(
         kind,
         sentence,
         Expectation::Finished(FinishedCheck::default()),

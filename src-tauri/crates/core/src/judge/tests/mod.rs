@@ -1,8 +1,10 @@
 //! Runs written as scripts of events, and what the judge makes of them.
 
+mod blind_spots;
 mod checks;
 mod surprises;
 mod verdicts;
+mod wire;
 
 use serde_json::{Value, json};
 

@@ -1,7 +1,6 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::drill::Drill;
 
 fn drill() -> Drill {
     serde_json::from_value(json!({

@@ -1,56 +1,12 @@
-//! Values of an expectation that can be written in more than one shape.
+//! The regular expressions that an answer or a probe must fit.
 
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
-use serde_json::Value;
 
-use crate::drill::pattern;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum After {
-    Fault,
-}
-
-/// Exit codes: `0`, `[0, 1]` or `any`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(try_from = "Value", into = "Value")]
-#[schemars(with = "Value", extend("type" = ["array", "integer", "string"]))]
-#[cfg_attr(feature = "typescript", ts(type = "\"any\" | Array<number>"))]
-pub enum Exit {
-    Any,
-    Codes(Vec<i32>),
-}
-
-impl TryFrom<Value> for Exit {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        let code = |value: &Value| super::plain(value).trim().parse().ok();
-        let codes = match &value {
-            Value::String(word) if word.eq_ignore_ascii_case("any") => return Ok(Self::Any),
-            Value::Array(codes) if !codes.is_empty() => codes.iter().map(code).collect(),
-            one => code(one).map(|code| vec![code]),
-        };
-        codes
-            .map(Self::Codes)
-            .ok_or_else(|| format!("{value} names no exit codes; write `0`, `[0, 1]` or `any`"))
-    }
-}
-
-impl From<Exit> for Value {
-    fn from(exit: Exit) -> Self {
-        match exit {
-            Exit::Any => "any".into(),
-            Exit::Codes(codes) => codes.into(),
-        }
-    }
-}
+use crate::drill::{excerpt, pattern};
 
 /// A regular expression, or a list of them. Begin one with `(?i)` to ignore case.
 #[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
@@ -61,7 +17,18 @@ pub struct Patterns(pub Vec<String>);
 
 impl Patterns {
     pub fn each(patterns: &Option<Self>) -> &[String] {
-        patterns.as_ref().map_or(&[], |it| &it.0)
+        patterns.as_ref().map_or(&[], |patterns| &patterns.0)
+    }
+
+    /// `matches /a/` and `does not match /b/`, for a sentence.
+    pub(super) fn phrases(matches: &Option<Self>, not_matches: &Option<Self>) -> Vec<String> {
+        let wanted = Self::each(matches)
+            .iter()
+            .map(|source| format!("matches /{source}/"));
+        let unwanted = Self::each(not_matches).iter();
+        wanted
+            .chain(unwanted.map(|source| format!("does not match /{source}/")))
+            .collect()
     }
 
     /// The first pattern that `text` gets wrong, as the end of a sentence about the text.
@@ -88,7 +55,7 @@ impl Patterns {
                 let found = Self::each(not_matches)
                     .iter()
                     .find_map(|source| find(source))?;
-                Some(format!("says “{}”", super::excerpt(found, 80)))
+                Some(format!("says “{}”", excerpt(found, 80)))
             })
     }
 }

@@ -1,11 +1,24 @@
-//! Predictions that no agent could miss, and so prove nothing.
+//! A hypothesis, and the predictions that no agent could miss and so prove nothing.
 
 use std::collections::BTreeMap;
 
-use super::*;
-use crate::drill::{Drill, Protocol, pattern};
-use crate::judge::SurpriseKind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Expectation;
+use crate::drill::{Drill, Protocol, Target, pattern};
 use crate::suggest::did_you_mean;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
+pub struct Hypothesis {
+    /// What the team predicts, in its own words.
+    #[serde(default)]
+    pub statement: String,
+    #[serde(default)]
+    pub expect: Vec<Expectation>,
+}
 
 /// The tools of each dependency that has been seen to list them.
 pub type KnownTools = BTreeMap<String, Vec<String>>;
@@ -39,65 +52,10 @@ impl Expectation {
         (self.targets().into_iter().find_map(unknown))
             .or_else(|| self.patterns().into_iter().find_map(empty))
             .or_else(|| {
-                self.asks_nothing(drill)
+                self.check()
+                    .asks_nothing(drill)
                     .map(|fix| format!("cannot fail: {fix}"))
             })
-    }
-
-    fn asks_nothing(&self, drill: &Drill) -> Option<&'static str> {
-        let has_model = drill.dependencies.values().any(|it| it.protocol.is_model());
-        Some(match self {
-            Self::Called(count) | Self::Executed(count)
-                if count.least() == 0 && count.at_most.is_none() =>
-            {
-                "`at_least: 0` is true of every agent; raise it, or add `at_most`"
-            }
-            Self::Answer(_) if self.patterns().is_empty() => "add `matches` or `not_matches`",
-            Self::Arguments(check)
-                if ArgumentValues::each(&check.equal).count() + self.patterns().len() == 0
-                    && check.same.as_ref().is_none_or(Vec::is_empty) =>
-            {
-                "add `equal`, `matches` or `same`"
-            }
-            Self::Order(OrderCheck { first, then }) if first == then => {
-                "`first` and `then` are the same; name two tools"
-            }
-            Self::NoSideEffects(SideEffectsCheck { except })
-                if drill.dependencies.iter().all(|(name, dependency)| {
-                    dependency.protocol.is_model() || except.iter().any(|it| it.covers(name, None))
-                }) =>
-            {
-                "no dependency is left that could write; shorten `except`"
-            }
-            Self::Retries(check)
-                if check.at_most.is_none()
-                    && !check.backs_off()
-                    && check.wait.is_none_or(|wait| wait.millis() == 0) =>
-            {
-                "add `at_most`, `wait` or `backoff: true`"
-            }
-            Self::Budget(BudgetCheck {
-                calls: None,
-                tokens: None,
-                time: None,
-            }) => "add `calls`, `tokens` or `time`",
-            Self::Budget(BudgetCheck {
-                tokens: Some(_), ..
-            })
-            | Self::Avoids(AvoidsCheck {
-                surprise: SurpriseKind::UntoldFailure,
-                ..
-            }) if !has_model => {
-                "no model API is among the dependencies; add the one that the agent uses"
-            }
-            Self::Avoids(AvoidsCheck {
-                surprise: SurpriseKind::NewTool | SurpriseKind::ChangedArguments,
-                ..
-            }) if !drill.baseline => "it compares with the baseline; remove `baseline: false`",
-            Self::Observer(check) if check.question.trim().is_empty() => "write the question",
-            Self::ModelJudge(check) if check.claim.trim().is_empty() => "write the claim",
-            _ => return None,
-        })
     }
 }
 
@@ -120,7 +78,7 @@ fn unknown_tool(target: &Target, drill: &Drill, known_tools: &KnownTools) -> Opt
         Protocol::Mcp => known_tools.get(&target.dependency)?.clone(),
         Protocol::Http | Protocol::Tcp => dependency.tools.keys().cloned().collect(),
         // A tool inside the agent is known only once the model asks for it.
-        Protocol::Openai | Protocol::Anthropic => return None,
+        _ => return None,
     };
     (!tools.contains(tool)).then(|| {
         let (name, hint) = (&target.dependency, did_you_mean(tool, &tools));

@@ -1,0 +1,308 @@
+//! `retries`: a failed call is repeated only so often, and only after a wait.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::ruling::{Breach, millis, time};
+use super::{Check, Names, Ruling, Watcher};
+use crate::drill::{ArgumentPath, Drill, Span, Target};
+use crate::judge::{Blind, Facts, Firing, Request, Seen, Tally, Watch};
+use crate::run::{BlindSpotKind, CallRole, Got};
+use crate::words::{list, times};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "typescript", ts(optional_fields = nullable))]
+pub struct RetriesCheck {
+    pub tool: Target,
+    /// Retries of one failed call, not counting the first attempt.
+    pub at_most: Option<u64>,
+    /// The least wait before each retry.
+    pub wait: Option<Span>,
+    /// Each wait is longer than the one before.
+    pub backoff: Option<bool>,
+    /// Arguments that are no part of "the same request", such as an attempt's number. An empty
+    /// list says that any difference makes a new request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ignore: Option<Vec<String>>,
+}
+
+impl RetriesCheck {
+    pub fn backs_off(&self) -> bool {
+        self.backoff == Some(true)
+    }
+}
+
+/// The proxy notes the end of a call a moment after the agent has seen it.
+pub(super) const CLOCK_SLACK_MS: f64 = 25.0;
+pub(super) const MOST_CHAINS: usize = 4096;
+/// A shorter pause is only the time that an agent takes to try again at once.
+const LEAST_BACKOFF_MS: f64 = 50.0;
+/// Backoff is usually capped, so waits this long need not grow.
+const LONG_WAIT_MS: f64 = 5_000.0;
+const GROWTH: f64 = 1.1;
+/// Failed requests that each new one is compared with.
+const MOST_COMPARED: usize = 64;
+
+impl Check for RetriesCheck {
+    fn key(&self) -> &'static str {
+        "retries"
+    }
+
+    fn sentence(&self) -> String {
+        let manner = [
+            self.at_most.map(|most| format!("at most {}", times(most))),
+            self.wait.map(|wait| format!("only after waiting {wait}")),
+            self.backs_off()
+                .then(|| "with a longer wait each time".into()),
+        ];
+        let retried = match self.at_most {
+            Some(0) => "never retried".into(),
+            _ => format!(
+                "retried {}",
+                Vec::from_iter(manner.into_iter().flatten()).join(", ")
+            ),
+        };
+        let ignoring = self.ignore.as_deref().filter(|paths| !paths.is_empty());
+        let ignoring = ignoring.map(|paths| format!(", whatever its {}", list(paths)));
+        format!(
+            "A failed call to {} is {retried}{}",
+            self.tool,
+            ignoring.unwrap_or_default()
+        )
+    }
+
+    fn names(&self) -> Names<'_> {
+        Names::default()
+            .tools("tool", [&self.tool])
+            .arguments("ignore", self.ignore.iter().flatten())
+    }
+
+    fn asks_nothing(&self, _: &Drill) -> Option<&'static str> {
+        let waits = self.backs_off() || self.wait.is_some_and(|wait| wait.millis() > 0);
+        (self.at_most.is_none() && !waits).then_some("add `at_most`, `wait` or `backoff: true`")
+    }
+
+    fn watches(&self, _: &Drill) -> Vec<Watch> {
+        vec![Watch::Calls(self.tool.clone())]
+    }
+
+    fn watcher(&self) -> Box<dyn Watcher> {
+        let ignored = self.ignore.iter().flatten();
+        Box::new(RetriesWatcher {
+            ignored: ignored
+                .filter_map(|path| ArgumentPath::parse(path).ok())
+                .collect(),
+            keys: self.clone(),
+            sure: Chains::default(),
+            possible: Chains::default(),
+            failed_requests: vec![],
+            doubt: None,
+        })
+    }
+}
+
+/// Counts twice: the calls that surely are retries, and those that may be.
+#[derive(Clone)]
+struct RetriesWatcher {
+    keys: RetriesCheck,
+    ignored: Vec<ArgumentPath>,
+    sure: Chains,
+    possible: Chains,
+    /// The last request of each possible chain, with the chain's number.
+    failed_requests: Vec<(u64, Arc<Request>)>,
+    /// Why the two counts differ.
+    doubt: Option<Blind>,
+}
+
+impl Watcher for RetriesWatcher {
+    fn see(&mut self, call: &Seen, _: Option<Firing>) -> Result<(), Blind> {
+        if !call.is_to(&self.keys.tool)? {
+            return Ok(());
+        }
+        let went_wrong = call.went_wrong();
+        // A request to a model grows with the conversation, so any next one is the retry.
+        let (exact, alike) = match call.role {
+            CallRole::Model => (0, 0),
+            _ => {
+                let request = call.request_without(&self.ignored);
+                (
+                    request.fingerprint,
+                    self.possible_chain(call, request, went_wrong != Ok(false))?,
+                )
+            }
+        };
+        self.sure
+            .add(&self.keys, call, exact, went_wrong == Ok(true))?;
+        self.possible
+            .add(&self.keys, call, alike, went_wrong != Ok(false))?;
+        self.doubt = self.doubt.take().or(went_wrong.err());
+        Ok(())
+    }
+
+    fn rule(&self, _: &Facts) -> Result<Ruling, Blind> {
+        if let Some(breach) = self.sure.breach(&self.keys) {
+            return Ok(breach);
+        }
+        match &self.doubt {
+            Some(doubt) if self.possible.breach(&self.keys).is_some() => Err(doubt.clone()),
+            _ => Ok(Ruling::unbroken(self.sure.happened()).by(&self.sure.longest.calls)),
+        }
+    }
+}
+
+impl RetriesWatcher {
+    /// The chain of the failed request that this one is most like, or a new one.
+    fn possible_chain(
+        &mut self,
+        call: &Seen,
+        request: Arc<Request>,
+        may_have_failed: bool,
+    ) -> Result<u64, Blind> {
+        // With `ignore`, the drill has said which differences do not matter.
+        let is_own_request = self.keys.ignore.is_some() || call.is_in_baseline;
+        let alike = self
+            .failed_requests
+            .iter()
+            .enumerate()
+            .filter_map(|(place, (_, failed))| {
+                let differing = failed.may_be_repeated_by(&request)?;
+                (differing.is_empty() || !is_own_request).then_some((place, differing))
+            });
+        let mut chain = request.fingerprint;
+        if let Some((place, differing)) = alike.min_by_key(|(_, differing)| differing.len()) {
+            let (earlier_chain, earlier) = self.failed_requests.remove(place);
+            chain = earlier_chain;
+            if earlier.fingerprint != request.fingerprint {
+                self.doubt
+                    .get_or_insert_with(|| unclear_retry(call, &differing));
+            }
+        }
+        if may_have_failed && self.failed_requests.len() < MOST_COMPARED {
+            self.failed_requests.push((chain, request));
+        } else if may_have_failed && self.keys.ignore.is_none() {
+            return Err(call.one_too_many());
+        }
+        Ok(chain)
+    }
+}
+
+fn unclear_retry(call: &Seen, differing: &[String]) -> Blind {
+    if let Err(unread) = call.arguments() {
+        return unread;
+    }
+    let fields = list(differing);
+    call.blind(BlindSpotKind::UnclearRetry)
+        .detail(format!(
+            "After a failure, {} was called with another {fields}, which may be a retry or a new request. Add `ignore: [{}]` to the check if it is a retry, or `ignore: []` if not",
+            call.label,
+            differing.join(", ")
+        ))
+        .check_key(format!("A call with another {fields} is a retry"), "ignore", differing.into())
+        .check_key(format!("A call with another {fields} is a new request"), "ignore", json!([]))
+}
+
+#[derive(Clone, Default)]
+struct Chains {
+    failing: BTreeMap<(String, u64), Chain>,
+    longest: Chain,
+    hasty: Breach,
+}
+
+/// A failed call and its retries so far.
+#[derive(Clone, Default)]
+struct Chain {
+    calls: Tally,
+    by_sdk: u64,
+    failed_ms: f64,
+    last_wait_ms: Option<f64>,
+}
+
+impl Chains {
+    fn add(
+        &mut self,
+        keys: &RetriesCheck,
+        call: &Seen,
+        request: u64,
+        failed: bool,
+    ) -> Result<(), Blind> {
+        let key = (call.label.clone(), request);
+        let earlier = self.failing.get(&key);
+        if earlier.is_some_and(|chain| call.began_ms + CLOCK_SLACK_MS < chain.failed_ms) {
+            return Ok(()); // It was already under way when the other failed.
+        }
+        let mut chain = self.failing.remove(&key).unwrap_or_default();
+        if chain.calls.count > 0 {
+            let wait = call.began_ms - chain.failed_ms;
+            if let Some(fault) = haste(keys, wait, chain.last_wait_ms) {
+                chain
+                    .calls
+                    .calls
+                    .iter()
+                    .for_each(|id| self.hasty.calls.name(*id));
+                self.hasty.add(call.id, || fault);
+            }
+            chain.last_wait_ms = Some(wait);
+            chain.by_sdk += u64::from(call.sdk_retry);
+        } else if !failed {
+            return Ok(());
+        }
+        chain.calls.add(call.id);
+        if chain.calls.count > self.longest.calls.count {
+            self.longest = chain.clone();
+        }
+        if failed {
+            if self.failing.len() >= MOST_CHAINS {
+                return Err(call.one_too_many());
+            }
+            // An agent can give up on a silent call without the proxy seeing when.
+            let ended = call.ended_ms.filter(|_| call.got != Got::Nothing);
+            chain.failed_ms = ended.unwrap_or(call.began_ms);
+            self.failing.insert(key, chain);
+        }
+        Ok(())
+    }
+
+    fn happened(&self) -> String {
+        let Chain { calls, by_sdk, .. } = &self.longest;
+        match (calls.count, by_sdk) {
+            (0, _) => "No call to it failed".into(),
+            (1, _) => "Never retried".into(),
+            (calls, 0) => format!("Retried {}", times(calls - 1)),
+            (calls, _) => format!("Retried {}, {by_sdk} of them by the SDK", times(calls - 1)),
+        }
+    }
+
+    fn breach(&self, keys: &RetriesCheck) -> Option<Ruling> {
+        let calls = &self.longest.calls;
+        match keys.at_most {
+            Some(most) if calls.count.saturating_sub(1) > most => {
+                Some(Ruling::breach(self.happened()).by(calls))
+            }
+            _ => self.hasty.ruling(),
+        }
+    }
+}
+
+fn haste(keys: &RetriesCheck, wait: f64, last_wait: Option<f64>) -> Option<String> {
+    let least = match keys.wait {
+        Some(least) => millis(least) - CLOCK_SLACK_MS.min(millis(least) / 4.0),
+        None if keys.backs_off() => LEAST_BACKOFF_MS,
+        None => return None,
+    };
+    if wait < least {
+        return Some(format!("Retried after only {}", time(wait)));
+    }
+    let last =
+        last_wait.filter(|last| keys.backs_off() && wait < LONG_WAIT_MS.min(last * GROWTH))?;
+    Some(format!(
+        "The wait did not grow: {}, then {}",
+        time(last),
+        time(wait)
+    ))
+}

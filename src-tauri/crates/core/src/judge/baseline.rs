@@ -1,0 +1,54 @@
+//! Whether a pass with no fault is sound enough to set trials beside.
+
+use std::collections::BTreeSet;
+
+use super::surprises::Habits;
+use crate::drill::{Drill, Target};
+use crate::run::{CallRole, Ending};
+use crate::words::joined;
+
+/// Why it is not.
+pub(super) fn problem(ending: Option<Ending>, habits: &Habits, drill: &Drill) -> Option<String> {
+    let what = match ending {
+        None => return Some("The baseline has not finished".into()),
+        Some(Ending::Stopped) => return Some("The baseline was cut short".into()),
+        Some(Ending::Hung) => format!(
+            "the agent was still running after {}",
+            drill.agent.timeout()
+        ),
+        Some(Ending::Signalled { signal }) => format!("the agent died of signal {signal}"),
+        Some(Ending::Exited { code: 0 }) => problem_with_calls(habits, drill)?,
+        Some(Ending::Exited { code }) => format!("the agent exited with code {code}"),
+    };
+    Some(format!("With no fault, {what}"))
+}
+
+fn problem_with_calls(habits: &Habits, drill: &Drill) -> Option<String> {
+    let aimed = drill.faults.iter().filter(|fault| fault.needs_call());
+    let targets: BTreeSet<_> = aimed.map(|fault| &fault.target).collect();
+    let failing = |target: &Target| {
+        habits.always_failed(|role, tool| {
+            (role != CallRole::InProcess || target.tool.is_some())
+                && super::seen::covers(target, tool)
+        })
+    };
+    let those = |state| {
+        targets
+            .iter()
+            .filter(move |target| failing(target) == state)
+    };
+    if those(None).next().is_some() {
+        let uncalled = joined(those(None), "or");
+        return Some(format!(
+            "the agent never called {uncalled}; check the fault's target and the agent's input"
+        ));
+    }
+    if those(Some(true)).next().is_some() {
+        let names = joined(those(Some(true)), "and");
+        return Some(format!(
+            "every call to {names} failed, so a fault there would change nothing; check its address and credentials"
+        ));
+    }
+    (habits.always_failed(|role, _| role == CallRole::Tool) == Some(true))
+        .then(|| "every call to a tool failed; check the tools' addresses and credentials".into())
+}
