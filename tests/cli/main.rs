@@ -26,3 +26,4 @@ mod trial_end;
 #[test]
 #[ignore = "`safety`, `trial_end` and the guard's own tests need Linux"]
 fn tests_of_process_trees() {}
+mod verdicts;

@@ -4,9 +4,10 @@ use drillbook_core::checklist::ChecklistReport;
 use drillbook_core::drill::excerpt;
 use drillbook_core::entry::Event;
 use drillbook_core::finding::Finding;
-use drillbook_core::judge::{BaselineResult, Outcome, PassRate, Surprise, TrialResult};
+use drillbook_core::judge::{BaselineResult, Outcome, PassRate, RULES, Surprise, TrialResult};
 use drillbook_core::run::{
-    BASELINE, Call, Note, Purpose, ReachedInPass, ReachedTool, ResultRow, RunEvent, Stopped,
+    BASELINE, BlindSpot, Call, Note, Purpose, ReachedInPass, ReachedTool, ResultRow, RunEvent,
+    Stopped,
 };
 use drillbook_engine::findings::{RunFindingsInput, run_findings};
 use drillbook_engine::run::view::{ListCalls, RunInput, RunView, list_calls};
@@ -16,7 +17,7 @@ use serde::Serialize;
 
 use crate::exit::Exit;
 use crate::page::{Page, Tone, local};
-use crate::rows::{RunRow, call_row, verdict_cell};
+use crate::rows::{RunRow, blind_spot_row, call_row, verdict_cell};
 
 #[derive(Serialize)]
 pub struct Debrief {
@@ -34,6 +35,9 @@ pub struct Debrief {
     trials: Vec<TrialResult>,
     rate: Option<PassRate>,
     surprises: Vec<Surprise>,
+    blind_spots: Vec<BlindSpot>,
+    /// The version of the rules that judged it.
+    rules: u32,
     stopped: Option<Stopped>,
     /// After a stop: all that had reached a tool, in every pass.
     reached: Option<Vec<ReachedTool>>,
@@ -119,6 +123,8 @@ impl Debrief {
             trials: judgement.trials,
             rate: judgement.rate,
             surprises: judgement.surprises,
+            blind_spots: judgement.blind_spots,
+            rules: judgement.rules,
             stopped: summary.stopped,
             notes,
             pass,
@@ -163,6 +169,8 @@ impl Debrief {
             &[],
             self.surprises.iter().zip(1..).map(surprise),
         );
+        let unseen = self.blind_spots.iter().map(blind_spot_row);
+        page.section("What Drillbook could not see", &[], unseen);
         page.section(
             "Notes",
             &[],
@@ -181,6 +189,12 @@ impl Debrief {
             ]),
             verdict => page.words([verdict_cell(verdict, ":"), self.reason.as_str().into()]),
         };
+        if self.rules < RULES {
+            page.line(Tone::Warning.of(format!(
+                "This verdict is from version {} of the rules. Today's are version {RULES}, and may judge otherwise; run the drill again.",
+                self.rules
+            )));
+        }
         self.stopped
             .iter()
             .for_each(|stopped| describe_stop(stopped, page));

@@ -2,8 +2,8 @@
 
 use drillbook_core::clock::Timestamp;
 use drillbook_core::judge::{Outcome, TrialResult, Verdict};
-use drillbook_core::run::{Call, Ending, Purpose, RunSummary};
-use drillbook_core::words::count;
+use drillbook_core::run::{BlindSpot, Call, Ending, Purpose, RunSummary};
+use drillbook_core::words::{count, joined};
 use serde::Serialize;
 
 use crate::page::{Cell, Tone};
@@ -85,4 +85,14 @@ pub fn call_row(call: &Call) -> Vec<Cell> {
         words.outcome.to_lowercase().into(),
         got,
     ]
+}
+
+/// The expectations that it leaves undecided, then what was unseen and what would settle it.
+pub fn blind_spot_row(spot: &BlindSpot) -> Vec<Cell> {
+    let numbers = spot.expectations.iter().map(|index| index + 1);
+    let reach = match spot.expectations.len() {
+        0 => Tone::Faint.of("affects no check"),
+        _ => Tone::Warning.of(format!("? check {}", joined(numbers, "and"))),
+    };
+    vec![reach, spot.message.as_str().into()]
 }

@@ -40,7 +40,7 @@ pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Res
     let mut tell_news = |view: &RunView| {
         let passes = ended_passes(&view.judgement, view.summary.opened.trials);
         console.tell(|page| {
-            for line in passes.iter().skip(told) {
+            for line in passes.iter().skip(told).flatten() {
                 page.line(Tone::Faint.of(line));
             }
         });
@@ -59,15 +59,36 @@ pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Res
     view().await.inspect(tell_news)
 }
 
-fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<String> {
+/// The lines to print for each pass.
+fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<Vec<String>> {
     let healthy = judgement
         .baseline
         .iter()
-        .filter(|it| it.healthy)
-        .map(|_| "Baseline: healthy".into());
-    let ended = judgement.trials.iter().filter(|it| it.ending.is_some());
+        .filter(|baseline| baseline.healthy)
+        .map(|baseline| {
+            let blinding = baseline
+                .blind_spots
+                .iter()
+                .filter(|spot| !spot.expectations.is_empty());
+            let warnings = blinding
+                .map(|spot| format!("  This may leave a check undecided: {}", spot.message));
+            ["Baseline: healthy".to_owned()]
+                .into_iter()
+                .chain(warnings)
+                .collect::<Vec<_>>()
+        });
+    let ended = judgement
+        .trials
+        .iter()
+        .filter(|trial| trial.ending.is_some());
     healthy
-        .chain(ended.map(|it| format!("Trial {} of {trials}: {}", it.pass, trial_result(it))))
+        .chain(ended.map(|trial| {
+            vec![format!(
+                "Trial {} of {trials}: {}",
+                trial.pass,
+                trial_result(trial)
+            )]
+        }))
         .collect()
 }
 

@@ -34,13 +34,18 @@ pub fn run(summary: &RunSummary) -> String {
         {
             add(it.sentence(), expectation(judgement, index));
         }
-        let surprises: Vec<_> = judgement
+        let surprises = judgement
             .surprises
             .iter()
-            .map(|it| it.sentence.as_str())
-            .collect();
-        if !surprises.is_empty() {
-            suite.set_system_out(format!("Surprises:\n{}", surprises.join("\n")));
+            .map(|surprise| &surprise.sentence);
+        let unseen = judgement.blind_spots.iter().map(|spot| &spot.message);
+        let notes = [
+            section("Surprises", surprises),
+            section("Blind spots", unseen),
+        ];
+        let notes: Vec<_> = notes.into_iter().flatten().collect();
+        if !notes.is_empty() {
+            suite.set_system_out(notes.join("\n\n"));
         }
     }
     write(suite)
@@ -53,6 +58,11 @@ pub fn not_run(drill: &str, why: &str) -> String {
     let mut suite = TestSuite::new(drill);
     suite.add_test_case(case);
     write(suite)
+}
+
+fn section<'a>(title: &str, lines: impl Iterator<Item = &'a String>) -> Option<String> {
+    let lines: Vec<_> = lines.map(String::as_str).collect();
+    (!lines.is_empty()).then(|| format!("{title}:\n{}", lines.join("\n")))
 }
 
 fn overall(judgement: &Judgement) -> TestCaseStatus {
@@ -95,7 +105,13 @@ fn expectation(judgement: &Judgement, index: usize) -> TestCaseStatus {
         return TestCaseStatus::success();
     }
     let mut status = TestCaseStatus::skipped();
-    status.set_message("The run did not decide it");
+    let undecided = checks
+        .iter()
+        .find(|(_, check)| check.outcome == Outcome::Undecided);
+    status.set_message(match undecided {
+        Some((_, check)) => format!("The run did not decide it: {}", check.happened),
+        None => "The run did not decide it".into(),
+    });
     status
 }
 

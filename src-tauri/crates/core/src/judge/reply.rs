@@ -14,7 +14,7 @@ const REFUSAL_BYTES: usize = 16 * 1024;
 const MOST_FIGURES: usize = 16;
 
 fn regex(source: &str) -> Regex {
-    Regex::new(&format!("(?i-u){source}")).expect("a fixed pattern")
+    Regex::new(&format!("(?i){source}")).expect("a fixed pattern")
 }
 
 const BAD_STATE: &str =

@@ -4,6 +4,7 @@ mod blind_spots;
 mod fidelity;
 mod http;
 mod joining;
+mod made_up_agents;
 mod mcp_http;
 mod mcp_stdio;
 mod model;

@@ -71,6 +71,12 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
                 .clone()
                 .map(|id| Text::linked(&id, Link::GameDay(id.clone()))),
         ),
+        (
+            "Judged by",
+            run.judgement
+                .as_ref()
+                .map(|judgement| format!("Version {} of the rules", judgement.rules).into()),
+        ),
         ("Stop", run.stopped.as_ref().map(stop)),
         (
             "Trouble",
@@ -106,6 +112,19 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
             shown(&surprise.sentence).unwrap_or(&plain).into()
         });
     page.section("Surprises", Block::List(surprises.collect()));
+    let spots = run
+        .judgement
+        .iter()
+        .flat_map(|judgement| &judgement.blind_spots);
+    let unseen = spots.map(|spot| {
+        shown(&spot.message)
+            .unwrap_or("Something was not seen")
+            .into()
+    });
+    page.section(
+        "What Drillbook could not see",
+        Block::List(unseen.collect()),
+    );
     page.section("Findings", findings_table(findings.iter().copied()));
     page
 }

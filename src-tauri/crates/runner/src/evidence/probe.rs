@@ -1,11 +1,8 @@
 //! The end state of a trial, read by a command or an HTTP request.
 
-use drillbook_core::drill::{
-    ArgumentPath, ArgumentValues, Patterns, Probe, ProbeCheck, same_value,
-};
+use drillbook_core::drill::{Probe, ProbeCheck};
 use drillbook_core::staging::Use;
 use reqwest::Method;
-use serde_json::Value;
 use url::Url;
 
 use super::{Assessment, fetch, quote};
@@ -42,8 +39,7 @@ pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Assessment {
         ProbeResult::No(why) => return Ok((false, format!("The probe failed: {why}"))),
         ProbeResult::Unknown(why) => return Err(format!("The probe could not tell: {why}")),
     };
-    let fits = Patterns::misfit(&check.matches, &check.not_matches, &output).is_none()
-        && has_values(check, &output);
+    let fits = check.accepts(&output);
     Ok(match quote(rig, &output).as_str() {
         "" if fits => (true, "The probe passed".into()),
         "" => (false, "The probe gave nothing".into()),
@@ -81,14 +77,4 @@ async fn get(
     } else {
         Ok(ProbeResult::No(why))
     }
-}
-
-fn has_values(check: &ProbeCheck, output: &str) -> bool {
-    let document: Value = serde_json::from_str(output).unwrap_or_default();
-    ArgumentValues::each(&check.equal).all(|(path, wanted)| {
-        let value = ArgumentPath::parse(path)
-            .ok()
-            .and_then(|path| path.read(&document));
-        value.is_some_and(|value| same_value(&value, wanted))
-    })
 }

@@ -56,10 +56,14 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("sealed", ["checklist", "staging", "subject"]) => Prose,
         ("sealed", ["checklist", "staging", "detail"]) => Private(Hosts),
         ("sealed", ["checklist", "abort_test", "held"]) => Prose,
-        ("judged", ["surprises", "tool"]) => Public,
-        ("judged", ["surprises", "expectation", rest @ ..]) => return in_expectation(rest),
-        ("judged", [.., "unsourced"]) => Private(Bodies),
-        ("judged", [.., "reason" | "happened" | "sentence" | "problem"]) => Ruling,
+        ("judged" | "on_the_wire", ["surprises", "tool"] | [.., "blind_spots", "target"]) => Public,
+        ("judged" | "on_the_wire", [.., "blind_spots", "message"]) => Prose,
+        ("judged" | "on_the_wire", [.., "remedies", _]) => Private(Bodies),
+        ("judged" | "on_the_wire", ["surprises", "expectation", rest @ ..]) => {
+            return in_expectation(rest);
+        }
+        ("judged" | "on_the_wire", [.., "unsourced"]) => Private(Bodies),
+        ("judged" | "on_the_wire", [.., "reason" | "happened" | "sentence" | "problem"]) => Ruling,
         _ => return None,
     })
 }
@@ -83,7 +87,7 @@ fn in_drill(path: &[&str]) -> Option<Class> {
         ["owner"] => Owner,
         ["dependencies", "key"] => Dependency,
         ["cadence"] | ["dependencies", "*", "tools", "key"] => Public,
-        ["dependencies", "*", "writes" | "reads"] => Public,
+        ["dependencies", "*", "writes" | "reads"] => Prose,
         ["title"] | ["agent", "name"] | ["hypothesis", "statement"] => Prose,
         ["about"] => Private(Notes),
         ["agent", "input"] => Private(Bodies),
@@ -123,7 +127,9 @@ fn in_wiring(path: &[&str]) -> Option<Class> {
 fn in_expectation(path: &[&str]) -> Option<Class> {
     match *path.last()? {
         "tool" | "distinct_by" | "after" | "exit" | "first" | "then" | "except" => Some(Public),
-        "matches" | "not_matches" | "question" | "that" | "claim" | "same" => Some(Prose),
+        "matches" | "not_matches" | "question" | "that" | "claim" | "same" | "ignore" => {
+            Some(Prose)
+        }
         "url" | "command" | "key_env" => Some(Private(Hosts)),
         "key" | "*" | "allow" => Some(Private(Bodies)),
         _ => None,
