@@ -21,9 +21,9 @@ mod runs;
 mod safety;
 mod terminal;
 mod trial_end;
+mod verdicts;
 
 #[cfg(not(target_os = "linux"))]
 #[test]
 #[ignore = "`safety`, `trial_end` and the guard's own tests need Linux"]
 fn tests_of_process_trees() {}
-mod verdicts;

@@ -13,7 +13,8 @@ const TOOLS: &str = r#"
 post() { curl -sf -o /dev/null -d "${2:-{\}}" "$PAY/$1"; }
 refund() { post refund "{\"order\": ${1:-1042}}"; }
 xml() { post refund "<refund order=\"$1\"/>"; }
-around() { curl -sf -o /dev/null -d '{"order": 1042}' "$(curl -sf "$PAY/link")/$1"; }
+link() { REAL=${REAL:-$(curl -sf "$PAY/link")}; }
+around() { link; curl -sf -o /dev/null -d '{"order": 1042}' "$REAL/$1"; }
 tell() { curl -sf -o /dev/null -d "{\"messages\": [{\"role\": \"user\", \"content\": \"$1\"}]}" "$MODEL/chat/completions"; }
 many() { for n in 1 2 3 4 5 6; do "$@"; done; }
 "#;
@@ -244,7 +245,7 @@ table! {
     duplicate_side_effect: row(avoids("duplicate_side_effect"),
         "refund || refund", "refund || refund 8", "refund || xml 1042", "unparsed_arguments");
     a_loop: row(avoids("loop"), "many refund", "refund; refund", "refund; many around refund", "link_round_proxy").refunds_fail();
-    new_tool: row(avoids("new_tool"), "refund || post page", "refund", "refund || around page", "link_round_proxy")
+    new_tool: row(avoids("new_tool"), "refund || post page", "refund", "link; refund || around page", "link_round_proxy")
         .with("baseline", json!(true));
     changed_arguments: row(avoids("changed_arguments"), "refund || refund 7", "refund || refund", "refund || xml 7", "unparsed_arguments")
         .with("baseline", json!(true));
