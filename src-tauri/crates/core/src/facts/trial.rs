@@ -47,7 +47,7 @@ impl Trial {
             },
             fired: trial.fired.clone(),
             checks: trial.checks.iter().map(Checked::of).collect(),
-            unsure_of: vec![], // UNSURE
+            unsure_of: trial.unsure_of.clone(),
         }
     }
 

@@ -78,6 +78,11 @@ impl Exchange {
             .any(|strike| strike.moment == moment)
     }
 
+    /// No fault slows its reply or breaks it midway.
+    pub fn is_delivered_at_once(&self) -> bool {
+        !self.strikes_at(Moment::MidReply) && self.state().pace.is_none()
+    }
+
     pub fn settle(&self, step: Step) -> Step {
         if !matches!(step, Step::Pass) {
             self.state().settled = Some(step.clone());

@@ -43,8 +43,11 @@ pub fn with(
     if Framing::of(&headers) != Framing::Events && rest.is_none() {
         headers.insert(CONTENT_LENGTH, body.len().into());
     }
-    // hyper never asks for an empty body, so nothing would see it delivered.
-    if body.is_empty() && rest.is_none() {
+    // hyper never asks for an empty body, and a client may hang up once it has a failure's status.
+    // Either way, nothing would see the reply delivered.
+    let is_told_by_status =
+        status.as_u16() >= 400 && calls.iter().all(|call| call.is_delivered_at_once());
+    if (body.is_empty() || is_told_by_status) && rest.is_none() {
         calls.iter().for_each(|call| call.delivered());
         return response(status, headers, body::whole(body));
     }
