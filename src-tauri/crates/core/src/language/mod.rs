@@ -10,7 +10,7 @@ mod tests;
 
 use whatlang::{Detector, Lang};
 
-use dictionary::is_english_word;
+pub(crate) use dictionary::is_english_word;
 use prose::Sentence;
 
 /// So many words in a row that are neither English nor names are a phrase of another language.

@@ -1,203 +1,188 @@
-//! Finds the secrets in one text.
+//! Finds the secrets in a text, and remembers them for the next.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
 use regex::Regex;
-use serde_json_path::JsonPath;
 
+use super::hit::{self, Hit};
+use super::known::Known;
+use super::names::{could_be_secret, is_among, is_ordinary, is_secret_name};
+use super::paths::Paths;
 use super::rules::Redact;
-use super::{shapes, structured};
-use crate::drill::{field_path, pattern};
+use super::{named, shapes, stream};
+use crate::drill::pattern;
 
 /// It means only itself in a regular expression, so a redacted expectation still works.
 pub const REDACTED: &str = "<redacted>";
-/// Removing a shorter value wherever it occurs would shred ordinary text.
-const SHORTEST: usize = 6;
-/// How much of a known secret gives it away, at the end of a text that was cut short.
-const TELLING_PREFIX: usize = 8;
-const REMEMBERED: usize = 512;
-
-#[derive(Clone, Copy)]
-pub enum Mark {
-    Plain,
-    /// With letters that are the same for the same secret within one run, so that a check can
-    /// still tell whether two calls carried the same value.
-    Tagged,
-}
+/// A model is sent its whole history with each turn. What a text this long gave away is kept.
+const WORTH_KEEPING: usize = 512;
+const MOST_KEPT: usize = 1_024;
 
 pub struct Finder {
-    values: BTreeSet<String>,
-    search: Option<AhoCorasick>,
+    known: Known,
     patterns: Vec<Regex>,
-    pub paths: Vec<JsonPath>,
+    paths: Paths,
     tags: RandomState,
+    /// By the hash of a text.
+    studied: HashMap<u64, Vec<Hit>>,
 }
 
 impl Finder {
     pub fn new(rules: &Redact, env: impl IntoIterator<Item = (String, String)>) -> Self {
+        let patterns = rules
+            .patterns
+            .iter()
+            .filter_map(|source| pattern(source).ok());
         let mut finder = Self {
-            values: BTreeSet::new(),
-            search: None,
-            patterns: rules
-                .patterns
-                .iter()
-                .filter_map(|it| pattern(it).ok())
-                .collect(),
-            paths: rules
-                .paths
-                .iter()
-                .filter_map(|it| field_path(it).ok())
-                .collect(),
+            known: Known::default(),
+            patterns: patterns.collect(),
+            paths: Paths::new(&rules.paths),
             tags: RandomState::new(),
+            studied: HashMap::new(),
         };
         let mut secrets = Vec::new();
         for (name, value) in env {
-            if rules.variables.contains(&name)
-                || (shapes::is_secret_name(&name) && could_be_secret(&value))
+            if rules.variables.contains(&name) || (is_secret_name(&name) && could_be_secret(&value))
             {
                 secrets.push(value);
-            } else if let Some(url) = url::Url::parse(&value).ok().filter(|it| it.has_host()) {
-                secrets.extend(
-                    url.password()
-                        .filter(|it| could_be_secret(it))
-                        .map(String::from),
-                );
+            } else if let Some(url) = url::Url::parse(&value).ok().filter(url::Url::has_host) {
+                let password = url.password().filter(|password| could_be_secret(password));
+                secrets.extend(password.map(String::from));
             }
         }
-        finder.add(secrets);
+        finder.declare(&secrets);
         finder
     }
 
-    /// Remembers values to remove wherever they occur, up to a bound.
-    pub fn learn(&mut self, secrets: Vec<String>) {
-        if self.values.len() < REMEMBERED {
-            self.add(secrets);
-        }
+    /// Values to remove wherever they occur. A short number in a variable is a setting.
+    pub fn declare(&mut self, secrets: &[String]) {
+        let secrets = secrets.iter().map(String::as_str);
+        self.known
+            .declare(secrets.filter(|secret| secret.len() > 5));
     }
 
-    fn add(&mut self, secrets: Vec<String>) {
-        let before = self.values.len();
-        let pieces = secrets.iter().flat_map(|it| it.lines()).map(str::trim);
-        self.values
-            .extend(pieces.filter(|it| it.len() >= SHORTEST).flat_map(spellings));
-        if self.values.len() > before {
-            self.search = AhoCorasick::new(&self.values).ok();
-        }
+    /// The same of values met in traffic, for as long as there is room.
+    pub fn learn<'a>(&mut self, secrets: impl Iterator<Item = &'a str>) {
+        let is_telling = |secret: &&str| could_be_secret(secret) && !is_ordinary(secret);
+        let without_scheme = |secret: &'a str| match secret.split_once(' ') {
+            Some((scheme, credential)) if is_among(scheme, "bearer basic token") => credential,
+            _ => secret,
+        };
+        self.known
+            .learn(secrets.map(without_scheme).filter(is_telling));
     }
 
-    /// In order, and apart from each other.
-    pub fn spans(&self, text: &str) -> Vec<Range<usize>> {
-        let mut spans = Vec::new();
-        shapes::find(text, &mut spans);
-        spans.retain(|span| !text.as_bytes()[span.start..].starts_with(b"${"));
-        if let Some(search) = &self.search {
-            spans.extend(
-                search
-                    .find_overlapping_iter(text)
-                    .map(|found| found.range()),
-            );
-            spans.extend(
-                self.values
-                    .iter()
-                    .filter_map(|value| cut_short(text, value)),
-            );
-        }
+    #[cfg(test)]
+    pub fn forget(&mut self) {
+        self.known = Known::default();
+    }
+
+    /// What gives itself away by its shape, by the name beside it, or by a pattern of the drill.
+    fn evident(&self, text: &str) -> Vec<Hit> {
+        let mut hits = hit::in_every_view(text, |text| {
+            let mut spans = named::find(text);
+            shapes::find(text, &mut spans);
+            spans.retain(|span| !text.as_bytes()[span.start..].starts_with(b"${"));
+            spans
+        });
         for groups in self
             .patterns
             .iter()
             .flat_map(|pattern| pattern.captures_iter(text))
         {
-            spans.extend(
-                groups
-                    .name("secret")
-                    .or(groups.get(0))
-                    .map(|found| found.range()),
-            );
+            let found = groups.name("secret").or(groups.get(0));
+            hits.extend(found.map(|found| Hit::new(text, found.range())));
         }
-        spans.retain(|span| !span.is_empty() && !text.get(span.clone()).is_some_and(is_mark));
-        spans.sort_by_key(|span| span.start);
-        let mut merged: Vec<Range<usize>> = Vec::new();
-        for span in spans {
-            let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
-            match merged.last_mut() {
-                Some(last) if span.start < last.end => last.end = last.end.max(span.end),
-                _ => merged.push(span),
-            }
-        }
-        merged
+        hits.retain(|hit| !is_mark(&hit.secret));
+        hits
     }
 
-    pub fn mark(&self, secret: &str, mark: Mark) -> String {
-        let Mark::Tagged = mark else {
-            return REDACTED.into();
-        };
-        let tag = self
-            .tags
-            .hash_one(secret)
-            .to_le_bytes()
-            .map(|it| char::from(b'a' + it % 26));
-        format!("{REDACTED}#{}", String::from_iter(tag))
+    fn known_in(&self, text: &str) -> Vec<Hit> {
+        let spans = self.known.find(text).into_iter();
+        spans.map(|span| Hit::new(text, span)).collect()
+    }
+
+    /// In order, and apart from each other.
+    pub fn hits(&self, text: &str) -> Vec<Hit> {
+        hit::merged([self.evident(text), self.known_in(text)].concat())
     }
 
     /// `None` if the text holds no secret.
-    pub fn scrubbed(&self, text: &str, mark: Mark) -> Option<String> {
-        let (mut clean, mut done) = (String::new(), 0);
-        for span in self.spans(text) {
-            clean.push_str(&text[done..span.start]);
-            done = span.end;
-            clean.push_str(&self.mark(&text[span], mark));
-        }
-        (done > 0).then(|| clean + &text[done..])
+    pub fn scrubbed(&self, text: &str) -> Option<String> {
+        let hits = self.hits(text);
+        (!hits.is_empty()).then(|| hit::replaced(text, &hits, |_| REDACTED.into()))
     }
 
-    /// For what agents, tools and models say, which may be JSON or a stream of events.
-    pub fn scrub_traffic(&mut self, text: &mut String) {
-        structured::scrub_paths(self, text);
-        structured::scrub_event_stream(self, text);
-        if let Some(clean) = self.scrubbed(text, Mark::Tagged) {
-            *text = clean;
+    /// The mark has letters that are the same for the same secret within one run, so that a reader
+    /// can still tell whether two calls carried the same value.
+    pub fn tagged(&self, secret: &str) -> String {
+        let bytes = self.tags.hash_one(secret).to_le_bytes();
+        let tag = bytes.map(|byte| char::from(b'a' + byte % 26));
+        format!("{REDACTED}#{}", String::from_iter(tag))
+    }
+
+    /// Whether a later line may hold the value of a name in this text.
+    pub fn has_a_name(&self, text: &str) -> bool {
+        named::is_named_in(text) || self.paths.are_named_in(text)
+    }
+
+    /// Learns the secrets in what an agent, a tool or a model said, for [`Self::cleaned`].
+    pub fn study(&mut self, text: &str) -> Vec<Hit> {
+        let hash = (text.len() >= WORTH_KEEPING).then(|| self.tags.hash_one(text));
+        let kept = hash.and_then(|hash| self.studied.get(&hash)).cloned();
+        let hits = kept.unwrap_or_else(|| {
+            let at_paths = self.paths.find(text);
+            // The drill says that these are secret, even one that is an ordinary word.
+            let secrets = at_paths.iter().map(|hit| hit.secret.as_str());
+            self.known
+                .learn(secrets.filter(|secret| could_be_secret(secret)));
+            let streamed = stream::find(text, |whole| {
+                [self.evident(whole), self.paths.find(whole)].concat()
+            });
+            let mut hits = [streamed, at_paths, self.evident(text)].concat();
+            hits.retain(|hit| !is_mark(&hit.secret));
+            hits
+        });
+        let size: usize = hits
+            .iter()
+            .map(|hit| size_of::<Hit>() + hit.secret.len())
+            .sum();
+        if let Some(hash) = hash.filter(|_| size <= WORTH_KEEPING * 8) {
+            if self.studied.len() >= MOST_KEPT {
+                self.studied.clear();
+            }
+            self.studied.insert(hash, hits.clone());
+        }
+        self.learn(hits.iter().map(|hit| hit.secret.as_str()));
+        hits
+    }
+
+    /// The text from `start` on, less what was found in it and what is known from elsewhere.
+    pub fn cleaned(&self, text: &str, start: usize, mut hits: Vec<Hit>) -> Option<String> {
+        hits.extend(stream::find(text, |whole| self.known_in(whole)));
+        hits.extend(self.known_in(text));
+        hits.retain(|hit| hit.span.end > start);
+        for Hit { span, .. } in &mut hits {
+            *span = span.start.saturating_sub(start)..span.end - start;
+        }
+        let tagged = |secret: &str| self.tagged(secret);
+        (!hits.is_empty()).then(|| hit::replaced(&text[start..], &hit::merged(hits), tagged))
+    }
+
+    /// A secret that one of the texts gives away is removed from them all.
+    pub fn scrub_traffic(&mut self, texts: Vec<&mut String>) {
+        let texts = texts.into_iter().filter(|text| !text.is_empty());
+        let studied: Vec<_> = texts.map(|text| (self.study(text), text)).collect();
+        for (hits, text) in studied {
+            if let Some(clean) = self.cleaned(text, 0, hits) {
+                *text = clean;
+            }
         }
     }
-}
-
-/// Not a switch, a placeholder, or a stand-in such as `unused`: those occur in ordinary text.
-pub fn could_be_secret(value: &str) -> bool {
-    let is_word = value.len() < 10 && value.bytes().all(|it| it.is_ascii_lowercase());
-    !is_word && !value.contains("${")
 }
 
 fn is_mark(text: &str) -> bool {
     text.strip_prefix(REDACTED)
         .is_some_and(|tag| tag.is_empty() || tag.len() == 9)
-}
-
-/// As it is, inside JSON once and twice, and inside a URL.
-fn spellings(secret: &str) -> [String; 5] {
-    let in_json = |text: &str| {
-        let quoted = serde_json::Value::from(text).to_string();
-        quoted[1..quoted.len() - 1].to_owned()
-    };
-    let in_form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    let once = in_json(secret);
-    [
-        secret.into(),
-        in_json(&once),
-        once,
-        in_form.replace('+', "%20"),
-        in_form,
-    ]
-}
-
-fn cut_short(text: &str, secret: &str) -> Option<Range<usize>> {
-    let prefix = secret.get(..TELLING_PREFIX)?;
-    let tail = text.floor_char_boundary(text.len().saturating_sub(secret.len()));
-    let mut starts = text[tail..]
-        .match_indices(prefix)
-        .map(|(start, _)| tail + start);
-    starts
-        .find(|&start| secret.starts_with(&text[start..]))
-        .map(|start| start..text.len())
 }

@@ -1,10 +1,20 @@
 //! Removes secrets from a copy of everything that is recorded. The traffic is never touched.
 
 mod finder;
+mod hit;
+mod known;
+mod leaves;
+mod named;
+mod names;
 mod output;
+mod paths;
 mod rules;
 mod shapes;
+mod stream;
 mod structured;
+#[cfg(test)]
+mod tests;
+mod view;
 
 use std::collections::BTreeMap;
 
@@ -12,14 +22,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use finder::REDACTED;
-pub(crate) use finder::could_be_secret;
+pub(crate) use names::{could_be_secret, is_secret_name};
 pub use rules::Redact;
-pub(crate) use shapes::is_secret_name;
 
 use crate::drill::Drill;
 use crate::limits::{BODY_BYTES, MESSAGE_BYTES};
-use crate::run::{Call, RunEvent};
-use finder::{Finder, Mark};
+use crate::run::{Call, ModelExchange, RunEvent};
+use finder::Finder;
 use output::Held;
 
 pub struct Redactor {
@@ -34,7 +43,7 @@ impl Redactor {
         let declared = drill
             .dependencies
             .values()
-            .flat_map(|it| &it.env)
+            .flat_map(|dependency| &dependency.env)
             .chain(&drill.agent.env);
         let declared = declared.map(|(name, value)| (name.clone(), value.clone()));
         let mut rules = drill.redact.clone().unwrap_or_default();
@@ -64,9 +73,7 @@ impl Redactor {
     }
 
     pub fn text(&self, text: &str) -> String {
-        self.finder
-            .scrubbed(text, Mark::Plain)
-            .unwrap_or_else(|| text.into())
+        self.finder.scrubbed(text).unwrap_or_else(|| text.into())
     }
 
     /// The same for every run, so that two runs of one drill compare equal.
@@ -99,8 +106,9 @@ impl Redactor {
                     .collect()
             }
             RunEvent::PassEnded(mut ended) => {
+                self.finder.study(&ended.answer);
                 let mut events = self.flush();
-                self.finder.scrub_traffic(&mut ended.answer);
+                self.finder.scrub_traffic(vec![&mut ended.answer]);
                 events.push(RunEvent::PassEnded(ended));
                 events
             }
@@ -121,29 +129,65 @@ impl Redactor {
     }
 
     fn call(&mut self, call: &mut Call) {
-        let bodies = [&mut call.request, &mut call.reply]
-            .into_iter()
-            .chain(&mut call.delivered);
-        for body in bodies.chain(&mut call.route).chain(&mut call.tool) {
-            // Cut afterwards: half a secret is harder to recognise.
-            self.finder.scrub_traffic(body);
-            call.oversized |= cut(body, BODY_BYTES);
-        }
-        if let Some(model) = &mut call.model {
-            let told = model.told.iter_mut().map(|it| &mut it.text);
-            let asked = model.tool_calls.iter_mut().map(|it| &mut it.arguments);
-            let mut room = MESSAGE_BYTES;
-            for text in told
-                .chain(asked)
-                .chain([&mut model.text])
-                .chain(&mut model.prompts)
-            {
-                self.finder.scrub_traffic(text);
-                call.oversized |= cut(text, room);
-                room -= text.len();
+        let mut texts = vec![&mut call.request, &mut call.reply];
+        for (name, value) in &mut call.headers {
+            if names::is_secret_header(name) {
+                self.finder.learn([value.as_str()].into_iter());
+                *value = self.finder.tagged(value);
+            } else {
+                texts.push(value);
             }
         }
+        let optional = [
+            &mut call.delivered,
+            &mut call.query,
+            &mut call.route,
+            &mut call.tool,
+        ];
+        texts.extend(optional.into_iter().flatten());
+        texts.extend(call.model.iter_mut().flat_map(texts_of));
+        self.finder.scrub_traffic(texts);
+
+        // Cut afterwards: half a secret is harder to recognise, and half a document has no paths.
+        let optional = [
+            &mut call.delivered,
+            &mut call.query,
+            &mut call.route,
+            &mut call.tool,
+        ];
+        let bodies = [&mut call.request, &mut call.reply].into_iter();
+        for body in bodies
+            .chain(optional.into_iter().flatten())
+            .chain(call.headers.values_mut())
+        {
+            call.oversized |= cut(body, BODY_BYTES);
+        }
+        let mut room = MESSAGE_BYTES;
+        for text in call.model.iter_mut().flat_map(texts_of) {
+            call.oversized |= cut(text, room);
+            room -= text.len();
+        }
     }
+}
+
+/// In the order in which they are kept when there is not room for all.
+fn texts_of(model: &mut ModelExchange) -> Vec<&mut String> {
+    let (mut labels, mut bodies) = (Vec::new(), Vec::new());
+    for result in &mut model.told {
+        labels.extend([&mut result.id].into_iter().chain(&mut result.name));
+        bodies.push(&mut result.text);
+    }
+    for request in &mut model.tool_calls {
+        labels.extend([&mut request.id, &mut request.name]);
+        bodies.push(&mut request.arguments);
+    }
+    labels.extend(
+        bodies
+            .into_iter()
+            .chain([&mut model.text])
+            .chain(&mut model.prompts),
+    );
+    labels
 }
 
 fn cut(text: &mut String, bytes: usize) -> bool {
@@ -152,11 +196,8 @@ fn cut(text: &mut String, bytes: usize) -> bool {
     too_long
 }
 
-#[cfg(test)]
-mod tests;
-
 /// This process's variables, which an agent inherits. Unlike `env::vars`, it never panics.
 pub fn inherited_variables() -> impl Iterator<Item = (String, String)> {
-    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
+    let text = |raw: std::ffi::OsString| raw.to_string_lossy().into_owned();
     std::env::vars_os().map(move |(name, value)| (text(name), text(value)))
 }

@@ -6,12 +6,15 @@ use crate::run::{OutputStream, RunEvent};
 /// A longer line is let go in pieces, less its last `OVERLAP` bytes.
 const LONGEST_LINE: usize = 64 * 1024;
 const OVERLAP: usize = 16 * 1024;
+/// A name may stand some lines above its value, so this much of what was let go is read again.
+const CONTEXT: usize = 1024;
 
 pub struct Held {
     pass: u32,
     stream: OutputStream,
     at_ms: f64,
     text: String,
+    context: String,
 }
 
 impl Held {
@@ -21,6 +24,7 @@ impl Held {
             stream,
             at_ms: 0.0,
             text: String::new(),
+            context: String::new(),
         }
     }
 
@@ -35,11 +39,8 @@ impl Held {
             None => return None,
         };
         // A secret that reaches the cut, such as a PEM block, waits with the line that names it.
-        let spans = finder.spans(&self.text);
-        if let Some(open) = spans
-            .iter()
-            .find(|span| span.start < end && end <= span.end)
-        {
+        let mut spans = finder.hits(&self.text).into_iter().map(|hit| hit.span);
+        if let Some(open) = spans.find(|span| span.start < end && end <= span.end) {
             end = self.text[..open.start]
                 .rfind('\n')
                 .map_or(0, |newline| newline + 1);
@@ -52,8 +53,24 @@ impl Held {
     }
 
     fn release(&mut self, finder: &mut Finder, end: usize) -> Option<RunEvent> {
-        let mut text: String = self.text.drain(..end).collect();
-        finder.scrub_traffic(&mut text);
+        let start = self.context.len();
+        let mut read = std::mem::take(&mut self.context);
+        read.extend(self.text.drain(..end));
+        let hits = finder.study(&read);
+        let text = finder.cleaned(&read, start, hits);
+        let text = text.unwrap_or_else(|| read[start..].into());
+        let last = match read.len().checked_sub(CONTEXT) {
+            Some(excess) => {
+                read[read.ceil_char_boundary(excess)..]
+                    .split_once('\n')
+                    .unwrap_or_default()
+                    .1
+            }
+            None => &read,
+        };
+        if finder.has_a_name(last) {
+            self.context = last.into();
+        }
         let Self {
             pass,
             stream,

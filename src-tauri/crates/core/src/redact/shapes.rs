@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexSet};
 
-/// How the name of a field, header or option that holds a secret ends.
+/// How the name of an option that holds a secret ends.
 const NAME: &str = "(?i:password|passwd|passphrase|secret|token|credentials?|authorization|cookie\
     |(?:api|access|secret|private|signing|account|subscription)[_-]?key)";
 
@@ -22,7 +22,7 @@ fn patterns() -> Vec<String> {
         r"SG\.[\w-]{16,}\.[\w-]{16,}",
         r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}(?:\.[\w-]*)?",
     ];
-    let bare = r#"[^\s"'\\&,;<>{}()\[\]]"#;
+    let bare = r#"[^\s"'\\&,;<>{}()\[\]\x1b]"#;
     [
         // In JSON a key may follow an escape such as `\n`, which leaves no word boundary.
         format!(r"(?:\b|\\[nrt]|%[0-9A-F]{{2}})({})", keys.join("|")),
@@ -31,12 +31,9 @@ fn patterns() -> Vec<String> {
         r#"://[^\s/:@"]*:([^\s/"]+)@"#.into(),
         r"\b(?i:bearer) +([\w.~+/=-]{16,}|[\w.~+/=-]{4,}[0-9][\w.~+/=-]*)".into(),
         r#"(?i:authorization|cookie): *([^\s"'\\][^\r\n"'\\]{7,})"#.into(),
-        format!(r#"{NAME}"?\s*[:=]\s*"((?:[^"\\\n]|\\.)+)"#),
-        format!(r#"{NAME}\\+"\s*:\s*\\+"([^"\n]*[^"\\\n])"#),
-        format!(r"{NAME}'?\s*[:=]\s*b?'([^'\n]+)'"),
-        format!(r"(?:{NAME}|[?&](?i:key|sig|[\w-]*signature))=({bare}+)"),
-        // After a colon comes prose as often as a secret, so ask for a digit.
-        format!(r"{NAME} *[:=] +({bare}{{3,}}[0-9]{bare}*|{bare}*[0-9]{bare}{{5,}})"),
+        format!(r"[?&](?i:key|sig|[\w-]*signature)=({bare}+)"),
+        // A query is recorded without its `?`.
+        format!(r"\A(?i:key|sig|[\w-]*signature)=({bare}{{16,}})"),
         format!(r"--[\w-]*{NAME} +([^\s\-<]{bare}*)"),
     ]
     .map(|pattern| format!("(?-u){pattern}"))
@@ -47,7 +44,7 @@ static ANY: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(patterns()).expe
 static EACH: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     patterns()
         .iter()
-        .map(|it| Regex::new(it).expect("valid shapes"))
+        .map(|shape| Regex::new(shape).expect("valid shapes"))
         .collect()
 });
 
@@ -58,28 +55,4 @@ pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
             spans.extend(found.filter_map(|groups| Some(groups.get(1)?.range())));
         }
     }
-}
-
-/// Whether a variable, header or option with this name is likely to hold a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let last = name.rsplit(['_', '-']).next().unwrap_or_default();
-    let is_about_one =
-        ["file", "path", "dir", "sock", "url", "name", "type", "env"].contains(&last);
-    let endings = [
-        "token",
-        "apikey",
-        "authorization",
-        "cookie",
-        "credentials",
-        "credential",
-    ];
-    !is_about_one
-        && (["secret", "password", "passwd", "passphrase"]
-            .iter()
-            .any(|it| name.contains(it))
-            || endings.iter().any(|it| name.ends_with(it))
-            || name.contains("token_")
-            || name.contains("_key_")
-            || (name != "pwd" && ["key", "pass", "pwd", "pat", "auth", "dsn"].contains(&last)))
 }

@@ -1,3 +1,5 @@
+mod formats;
+
 use serde_json::json;
 
 use super::*;
@@ -123,7 +125,7 @@ fn a_value_at_a_path_is_removed_there_and_wherever_it_is_repeated() {
     )
     .reply;
     assert!(
-        !clean.contains("4111") && clean.contains(r#""total":12"#),
+        !clean.contains("4111") && clean.contains(r#""total": 12"#),
         "{clean}"
     );
     assert!(
@@ -185,7 +187,7 @@ fn output_is_clean_wherever_its_chunks_break() {
         };
         let events = chunks
             .chain([RunEvent::PassEnded(end)])
-            .flat_map(|it| redactor.event(it));
+            .flat_map(|event| redactor.event(event));
         let text = |event| match event {
             RunEvent::Output { text, .. } => text,
             RunEvent::PassEnded(ended) => ended.answer,
@@ -217,15 +219,6 @@ fn a_sealed_drill_is_clean_and_the_same_in_every_run() {
 }
 
 #[test]
-fn a_body_is_capped_after_it_is_cleaned() {
-    let call = reply(
-        &mut redactor(),
-        &format!("{}{FROM_ENV} and more", " ".repeat(BODY_BYTES - 5)),
-    );
-    assert!(call.oversized && call.reply.len() == BODY_BYTES && !call.reply.contains("plum"));
-}
-
-#[test]
 fn a_rule_that_cannot_be_read_is_a_flaw() {
     let rules = Redact {
         patterns: vec!["(".into()],
@@ -249,21 +242,24 @@ fn a_drill_and_its_variables_name_further_secrets() {
 
 #[test]
 fn no_text_of_any_event_keeps_a_secret() {
-    let it = FROM_ENV;
+    let secret = FROM_ENV;
     let model = json!({
-        "prompts": [it], "text": it, "told": [{"text": it}], "tool_calls": [{"arguments": it}],
+        "prompts": [secret], "text": secret, "told": [{"id": secret, "name": secret, "text": secret}],
+        "tool_calls": [{"id": secret, "name": secret, "arguments": secret}],
     });
     let mut redactor = redactor();
     let mut recorded = vec![];
     for event in [
-        json!({"kind": "call", "request": it, "delivered": it, "route": it, "tool": it, "model": model}),
-        json!({"kind": "note", "text": it}),
-        json!({"kind": "output", "pass": 1, "stream": "stderr", "at_ms": 0, "text": it}),
-        json!({"kind": "stopped", "cause": {"source": "safety", "detail": it}, "confirmed": true}),
+        json!({"kind": "call", "request": secret, "delivered": secret, "route": secret, "tool": secret,
+            "query": secret, "headers": {"x-note": secret}, "model": model}),
+        json!({"kind": "unseen", "pass": 1, "spot": "raw_bytes", "detail": secret}),
+        json!({"kind": "note", "text": secret}),
+        json!({"kind": "output", "pass": 1, "stream": "stderr", "at_ms": 0, "text": secret}),
+        json!({"kind": "stopped", "cause": {"source": "safety", "detail": secret}, "confirmed": true}),
     ] {
         recorded.extend(redactor.event(serde_json::from_value(event).unwrap()));
     }
-    assert_eq!(recorded.len(), 4, "the stop lets the held output go");
+    assert_eq!(recorded.len(), 5, "the stop lets the held output go");
     assert!(!format!("{recorded:?}").contains("plum"), "{recorded:?}");
 }
 
@@ -280,4 +276,100 @@ fn a_line_too_long_to_hold_is_not_cut_inside_a_secret() {
     };
     let recorded = chunks.map(|text| redactor.event(output(text)));
     assert!(!recorded[0].is_empty() && !format!("{recorded:?}").contains("plum"));
+}
+
+fn cleaned(redactor: &mut Redactor, call: serde_json::Value) -> Call {
+    let mut call = serde_json::from_value(call).unwrap();
+    redactor.call(&mut call);
+    call
+}
+
+#[test]
+fn a_header_is_secret_by_its_name_and_equal_ones_stay_equal() {
+    let mut redactor = redactor();
+    let [one, same, other] = ["Zq81-one", "Zq81-one", "Zq81-two"].map(|key| {
+        let headers = json!({"authorization": format!("Token {key}"), "idempotency-key": "r-1042"});
+        let query = "key=Zq81Zq81Zq81Zq81&order=7";
+        cleaned(
+            &mut redactor,
+            json!({"headers": headers, "query": query, "reply": format!("bad {key}")}),
+        )
+    });
+    assert!(!format!("{one:?}{other:?}").contains("Zq81"), "{one:?}");
+    assert_eq!(one.headers["idempotency-key"], "r-1042");
+    assert!(one.query.unwrap().ends_with("&order=7"));
+    assert_eq!(one.headers, same.headers);
+    assert_ne!(one.headers, other.headers);
+}
+
+#[test]
+fn a_secret_named_in_one_place_is_removed_from_the_others() {
+    let mut redactor = redactor();
+    let reply = r#"{"password": "Zq81 caf\u00e9", "pin": 4821, "token": "Expired"}"#;
+    let call = cleaned(
+        &mut redactor,
+        json!({"request": "try Zq81 café, or 4821", "reply": reply}),
+    );
+    assert!(
+        !call.request.contains("Zq81") && !call.request.contains("4821"),
+        "{call:?}"
+    );
+    assert_eq!(
+        redactor.text("Zq81 café and 4821. Expired: order 148210"),
+        "<redacted> and <redacted>. Expired: order 148210"
+    );
+}
+
+#[test]
+fn a_long_run_goes_on_learning_and_keeps_what_was_declared() {
+    let mut redactor = redactor();
+    let many: Vec<_> = (0..100)
+        .map(|page| json!({"token": format!("page-RUN-{page}")}))
+        .collect();
+    for run in 0..30 {
+        reply(
+            &mut redactor,
+            &json!(many).to_string().replace("RUN", &run.to_string()),
+        );
+    }
+    for secret in ["page-29-99", "page-20-50", FROM_ENV] {
+        assert_eq!(redactor.text(secret), REDACTED);
+    }
+}
+
+#[test]
+fn a_repeated_prompt_loses_a_secret_that_was_learned_since() {
+    let mut redactor = redactor();
+    let prompt = format!(
+        "{} password=first-Zq81 later-Zq81",
+        "Be helpful. ".repeat(100)
+    );
+    cleaned(&mut redactor, json!({"model": {"prompts": [prompt]}}));
+    let call = json!({"model": {"prompts": [prompt]}, "reply": "secret=later-Zq81"});
+    assert!(!format!("{:?}", cleaned(&mut redactor, call)).contains("Zq81"));
+}
+
+#[test]
+fn a_name_on_one_line_of_output_covers_the_value_on_the_next() {
+    let mut redactor = redactor();
+    let lines = [
+        "- name: DB_PASSWORD\n",
+        "  value: Zq81\n",
+        "- name: MODE\n",
+        "  value: kept\n",
+    ];
+    let events = lines.map(|line| {
+        redactor.event(RunEvent::Output {
+            pass: 1,
+            stream: OutputStream::Stderr,
+            at_ms: 0.0,
+            text: line.into(),
+        })
+    });
+    let recorded = format!("{events:?}");
+    assert!(
+        !recorded.contains("Zq81") && recorded.contains("value: kept"),
+        "{recorded}"
+    );
+    assert_eq!(recorded.matches("DB_PASSWORD").count(), 1);
 }
