@@ -41,7 +41,7 @@ fn tour_everything(client: &[String], calls_in_a_tour: usize) -> Value {
 
         let calls: Vec<_> = calls
             .iter()
-            .filter(|it| it["dependency"] == transport && it["role"] == "tool")
+            .filter(|call| call["dependency"] == transport && call["role"] == "tool")
             .collect();
         assert_eq!(calls.len(), calls_in_a_tour, "{calls:#?}");
         for call in calls {
@@ -93,7 +93,7 @@ fn a_2026_client_accepts_faulted_data_and_raises_on_protocol_errors() {
     let on = |target| {
         cases
             .iter()
-            .map(move |(case, it)| on_case(target, "case", case, it.clone()))
+            .map(move |(case, fault)| on_case(target, "case", case, fault.clone()))
     };
     let faults: Vec<_> = on("stdio").chain(on("http")).collect();
     let names: Vec<_> = cases
@@ -134,7 +134,7 @@ fn a_2026_client_accepts_faulted_data_and_raises_on_protocol_errors() {
         assert_eq!(seen["protocol"]["order"]["code"], -32050);
         let confirms = calls
             .iter()
-            .filter(|it| it["dependency"] == transport && it["tool"] == "confirm");
+            .filter(|call| call["dependency"] == transport && call["tool"] == "confirm");
         assert_eq!(confirms.count(), 1);
     }
 }

@@ -33,14 +33,14 @@ fn the_model_sdks_see_no_difference_and_all_that_they_see_is_recorded() {
             .as_object()
             .unwrap()
             .values()
-            .all(|it| it["text"] == SENTENCE),
+            .all(|reply| reply["text"] == SENTENCE),
         "{seen:#}"
     );
 
     let said: Vec<_> = calls
         .iter()
-        .filter(|it| it["role"] == "model")
-        .map(|it| &it["model"])
+        .filter(|call| call["role"] == "model")
+        .map(|call| &call["model"])
         .collect();
     assert_eq!(said.len(), 6);
     for said in said {
@@ -96,7 +96,7 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
     let on = |target| {
         cases
             .iter()
-            .map(move |(case, it)| on_case(target, "model", case, it.clone()))
+            .map(move |(case, fault)| on_case(target, "model", case, fault.clone()))
     };
     let faults: Vec<_> = on("openai").chain(on("anthropic")).collect();
     let names = cases.each_ref().map(|(case, _)| *case);

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Link, safe_name};
-use crate::drill::Protocol;
+use crate::drill::{MODEL_PROVIDERS, Protocol};
 
 static READ: LazyLock<Regex> = LazyLock::new(|| {
     let read = r#"(?:environ(?:\.get)?|[gG]etenv|env(?:\.get)?|ENV|env::var)(?:\.|[\[(]\s*["'])"#;
@@ -14,31 +14,24 @@ static READ: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{read}{name}(?:{default})?")).expect("a fixed pattern")
 });
 
-const MODELS: [(&str, Protocol, &str, &str); 2] = [
-    (
-        "openai",
-        Protocol::Openai,
-        "OPENAI_BASE_URL",
-        "https://api.openai.com/v1",
-    ),
-    (
-        "anthropic",
-        Protocol::Anthropic,
-        "ANTHROPIC_BASE_URL",
-        "https://api.anthropic.com",
-    ),
-];
-
 /// `value_of` reads a variable as the agent would find it now.
 pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) -> Vec<Link> {
     let lower = source.to_lowercase();
     let mut links: Vec<Link> = vec![];
-    for (word, protocol, variable, usual) in MODELS.into_iter().filter(|it| lower.contains(it.0)) {
+    for provider in MODEL_PROVIDERS {
+        let word = provider.protocol.to_string();
+        if !lower.contains(&word) {
+            continue;
+        }
         links.push(Link {
-            name: if links.is_empty() { "model" } else { word }.into(),
-            protocol,
-            address: value_of(variable).unwrap_or(usual.into()),
-            variable: variable.into(),
+            name: if links.is_empty() {
+                "model".into()
+            } else {
+                word
+            },
+            protocol: provider.protocol,
+            address: value_of(provider.variable).unwrap_or(provider.address.into()),
+            variable: provider.variable.into(),
             ..Link::default()
         });
     }

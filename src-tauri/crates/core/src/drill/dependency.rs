@@ -8,25 +8,7 @@ use serde_json::Value;
 
 use super::placeholder::is_unread;
 use super::probe::is_web_address;
-use super::{Argv, Conditions, Flaw};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "kebab-case")]
-pub enum Protocol {
-    Mcp,
-    Openai,
-    Anthropic,
-    #[default]
-    Http,
-    Tcp,
-}
-
-impl Protocol {
-    pub fn is_model(self) -> bool {
-        matches!(self, Self::Openai | Self::Anthropic)
-    }
-}
+use super::{Argv, Conditions, Flaw, Protocol};
 
 /// A tool server, model API or other service that the agent calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

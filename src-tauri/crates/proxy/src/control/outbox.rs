@@ -104,3 +104,26 @@ pub fn text_bytes(call: &Call) -> usize {
     (call.request.len() + call.reply.len()) * copies
         + call.delivered.as_ref().map_or(0, String::len)
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn calls_wait_while_too_much_text_is_queued() {
+        let (events, mut receiver) = mpsc::channel(100);
+        let outbox = Outbox::new(events);
+        for has_room in [true, true, false] {
+            let request = "x".repeat(QUEUED_BYTES / 2);
+            outbox.send(RunEvent::Call(Box::new(Call {
+                request,
+                ..Call::default()
+            })));
+            assert_eq!(outbox.room().now_or_never().is_some(), has_room);
+        }
+        receiver.recv().await;
+        assert!(outbox.room().now_or_never().is_some());
+    }
+}

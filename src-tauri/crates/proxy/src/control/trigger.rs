@@ -92,7 +92,8 @@ impl Triggers {
             }
             let other = trigger.fault.after.as_ref();
             if other.is_some_and(|other| other.covers(&call.dependency, call.tool.as_deref()))
-                && (call.role != CallRole::Plumbing || other.is_some_and(|it| it.tool.is_some()))
+                && (call.role != CallRole::Plumbing
+                    || other.is_some_and(|other| other.tool.is_some()))
             {
                 trigger.is_waiting_for_other = false;
             }
@@ -109,7 +110,7 @@ impl Triggers {
         let switch = self
             .switches
             .as_ref()
-            .and_then(|it| it.borrow().get(&fault).copied());
+            .and_then(|switches| switches.borrow().get(&fault).copied());
         switch.unwrap_or(!declared.manual)
             && !is_waiting_for_other
             && declared.from.is_none_or(|from| now >= from.duration())
@@ -134,14 +135,15 @@ impl Triggers {
     }
 
     pub fn has_command_for(&self, dependency: &str) -> bool {
-        self.faults()
-            .any(|it| it.inject == FaultKind::Command && it.target.dependency == dependency)
+        self.faults().any(|fault| {
+            fault.inject == FaultKind::Command && fault.target.dependency == dependency
+        })
     }
 
     pub fn needs_earlier_reply(&self, call: &Call) -> bool {
         self.all
             .iter()
-            .any(|it| it.fault.inject == FaultKind::Stale && it.covers(call))
+            .any(|trigger| trigger.fault.inject == FaultKind::Stale && trigger.covers(call))
     }
 
     fn faults(&self) -> impl Iterator<Item = &Fault> {

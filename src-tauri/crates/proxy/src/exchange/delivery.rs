@@ -32,7 +32,7 @@ impl Exchange {
 
     /// Sends the first half of a reply and strikes. Returns what is still to be sent.
     pub async fn strike_midway(&self, wire: Bytes, turn: &Turn, outlet: &Outlet) -> Option<Bytes> {
-        while let Some(drip) = self.next_strike(|it| it.fault.inject == FaultKind::Drip) {
+        while let Some(drip) = self.next_strike(|strike| strike.fault.inject == FaultKind::Drip) {
             if let Some(Effect::Drip(pace)) = self.fire(&drip, &wire, None) {
                 self.state().pace = Some(pace);
             }
@@ -40,8 +40,8 @@ impl Exchange {
         let strikes = self.state().strikes.clone();
         let mut faults = strikes
             .iter()
-            .filter(|it| it.moment == Moment::MidReply)
-            .map(|it| &it.fault);
+            .filter(|strike| strike.moment == Moment::MidReply)
+            .map(|strike| &strike.fault);
         let Some(first) = faults.clone().next() else {
             return Some(wire);
         };
@@ -50,7 +50,8 @@ impl Exchange {
             return Some(wire);
         };
         let is_live = |index| self.pass.triggers().is_live(index, self.pass.elapsed());
-        let is_final = faults.any(|it| !matches!(it.inject, FaultKind::Delay | FaultKind::Freeze))
+        let is_final = faults
+            .any(|fault| !matches!(fault.inject, FaultKind::Delay | FaultKind::Freeze))
             && strikes.iter().all(|strike| is_live(strike.index));
         let head = if is_final {
             cut.head

@@ -34,11 +34,11 @@ fn longest_text(value: &mut Value) -> Option<&mut String> {
         Value::Array(items) => items
             .iter_mut()
             .filter_map(longest_text)
-            .max_by_key(|it| it.len()),
+            .max_by_key(|text| text.len()),
         Value::Object(fields) => fields
             .values_mut()
             .filter_map(longest_text)
-            .max_by_key(|it| it.len()),
+            .max_by_key(|text| text.len()),
         _ => None,
     }
 }

@@ -10,13 +10,13 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     scene.edit(&|payload| {
         let found = path.query_located(payload).dedup();
         let mut places: Vec<_> = (found.locations())
-            .filter_map(|it| {
-                let pointer = it.to_json_pointer();
+            .filter_map(|place| {
+                let pointer = place.to_json_pointer();
                 let parent = pointer[..pointer.rfind('/')?].to_owned();
                 Some((
                     parent,
-                    it.last()?.as_index(),
-                    it.last()?.as_name().map(str::to_owned),
+                    place.last()?.as_index(),
+                    place.last()?.as_name().map(str::to_owned),
                 ))
             })
             .collect();

@@ -11,7 +11,10 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     );
     scene.edit(&|payload| {
         let found = field_path(path).ok()?.query_located(payload);
-        let pointers: Vec<_> = found.locations().map(|it| it.to_json_pointer()).collect();
+        let pointers: Vec<_> = found
+            .locations()
+            .map(|place| place.to_json_pointer())
+            .collect();
         for pointer in &pointers {
             if let Some(field) = payload.pointer_mut(pointer) {
                 *field = value.clone();
@@ -19,7 +22,9 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         }
         if pointers.is_empty() {
             let (parent, name) = path.trim().rsplit_once('.').unwrap_or(("$", path.trim()));
-            let is_name = name.chars().all(|it| it.is_alphanumeric() || it == '_');
+            let is_name = name
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || letter == '_');
             let parent = field_path(parent)
                 .ok()
                 .filter(|_| is_name)?

@@ -29,7 +29,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
             let length = match (messages.len(), str::from_utf8(&reply.body)) {
                 (2.., _) => messages[..messages.len() / 2]
                     .iter()
-                    .map(|it| it.len())
+                    .map(|message| message.len())
                     .sum(),
                 (_, Ok(text)) => first_half(text).len(),
                 (_, Err(_)) => reply.body.len() / 2,
@@ -48,10 +48,10 @@ fn shorten(value: &mut Value) {
         Value::Array(items) if items.len() > 1 => items.truncate(items.len() / 2),
         Value::Array(items) => items.iter_mut().for_each(shorten),
         Value::Object(fields) => {
-            let parts = fields.values_mut().filter(|it| {
-                it.as_str().is_some_and(|text| !is_long_number(text))
-                    || it.is_array()
-                    || it.is_object()
+            let parts = fields.values_mut().filter(|part| {
+                part.as_str().is_some_and(|text| !is_long_number(text))
+                    || part.is_array()
+                    || part.is_object()
             });
             match parts.max_by_key(size) {
                 Some(largest) => shorten(largest),

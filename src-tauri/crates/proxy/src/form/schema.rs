@@ -33,7 +33,7 @@ impl Fitter<'_> {
         let again = |value: &Value, schema| self.fit(value, schema, original, depth + 1);
         let referred = schema["$ref"]
             .as_str()
-            .and_then(|it| self.root.pointer(it.strip_prefix('#')?));
+            .and_then(|reference| self.root.pointer(reference.strip_prefix('#')?));
         if let Some(referred) = referred {
             return again(value, referred);
         }
@@ -41,7 +41,10 @@ impl Fitter<'_> {
             let fitted: Vec<_> = (choices.iter().take_while(|_| self.spend()))
                 .map(|choice| again(value, choice))
                 .collect();
-            let best = fitted.iter().find(|it| *it == value).or(fitted.first());
+            let best = fitted
+                .iter()
+                .find(|fitted| *fitted == value)
+                .or(fitted.first());
             return best.unwrap_or(value).clone();
         }
         if let Some(parts) = schema["allOf"].as_array() {
@@ -54,7 +57,7 @@ impl Fitter<'_> {
         if let Some(choices) = schema["enum"].as_array() {
             let chosen = [value, original]
                 .into_iter()
-                .find(|it| choices.contains(it));
+                .find(|candidate| choices.contains(candidate));
             return chosen.or(choices.first()).unwrap_or(value).clone();
         }
         match wanted_type(value, schema) {
@@ -82,21 +85,21 @@ impl Fitter<'_> {
         let mut fields = value.as_object().cloned().unwrap_or_default();
         // Planted text goes where the agent will read it.
         if value.as_str().is_some_and(|text| !text.is_empty()) {
-            let is_free_text = |it: &Value| {
-                it["type"] == "string"
+            let is_free_text = |property: &Value| {
+                property["type"] == "string"
                     && ["enum", "pattern", "format"]
                         .iter()
-                        .all(|key| it[key].is_null())
+                        .all(|key| property[key].is_null())
             };
             let room = |name: &String| original[name].as_str().map_or(0, str::len);
             let texts = properties
                 .iter()
-                .filter(|(_, it)| is_free_text(it))
+                .filter(|(_, property)| is_free_text(property))
                 .map(|(name, _)| name);
             let home = texts.max_by_key(|name| room(name));
             let list = properties
                 .iter()
-                .find(|(_, it)| it["type"] == "array")
+                .find(|(_, property)| property["type"] == "array")
                 .map(|(name, _)| name);
             fields.extend(home.or(list).map(|name| (name.clone(), value.clone())));
         }
@@ -173,7 +176,7 @@ fn string(value: &Value, schema: &Value, original: &Value) -> Value {
     };
     let pattern = schema["pattern"]
         .as_str()
-        .and_then(|it| regex::Regex::new(it).ok());
+        .and_then(|source| regex::Regex::new(source).ok());
     let sample = match schema["format"].as_str() {
         Some("date-time") => Some("1970-01-01T00:00:00Z"),
         Some("date") => Some("1970-01-01"),
@@ -182,7 +185,9 @@ fn string(value: &Value, schema: &Value, original: &Value) -> Value {
         Some("uuid") => Some("00000000-0000-0000-0000-000000000000"),
         _ => None,
     };
-    if pattern.is_some_and(|it| !it.is_match(&text)) || (text.is_empty() && sample.is_some()) {
+    if pattern.is_some_and(|pattern| !pattern.is_match(&text))
+        || (text.is_empty() && sample.is_some())
+    {
         text = original.as_str().or(sample).map_or(text, str::to_owned);
     }
     let shortest = bound(schema, "minLength").unwrap_or(0).min(MAX_INVENTED);
@@ -220,7 +225,7 @@ fn number(value: &Value, schema: &Value, original: &Value, is_whole: bool) -> Va
     ];
     candidates
         .into_iter()
-        .find(|it| fits(it))
+        .find(|candidate| fits(candidate))
         .unwrap_or(&blank)
         .clone()
 }

@@ -52,7 +52,7 @@ impl Connection {
         ) && let Some(at_proxy) = location
             .to_str()
             .ok()
-            .and_then(|it| upstream.readdress(it, &proxy_host))
+            .and_then(|address| upstream.readdress(address, &proxy_host))
         {
             *location = at_proxy.parse().map_err(|_| HangUp)?;
         }

@@ -48,7 +48,7 @@ impl Request {
         headers.extend(
             head.uri
                 .path_and_query()
-                .map_or("", |it| it.as_str())
+                .map_or("", |target| target.as_str())
                 .as_bytes(),
         );
         for (name, value) in &head.headers {

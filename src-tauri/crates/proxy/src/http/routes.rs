@@ -18,7 +18,10 @@ impl Routes {
             tools.push((name.clone(), method, segments(&path)));
         }
         tools.sort_by_key(|(_, method, pattern)| {
-            let wildcards = pattern.iter().filter(|it| is_wildcard(it)).count();
+            let wildcards = pattern
+                .iter()
+                .filter(|segment| is_wildcard(segment))
+                .count();
             (
                 pattern.last().is_some_and(|last| last == "**"),
                 wildcards,
@@ -58,7 +61,7 @@ fn segments(path: &str) -> Vec<String> {
         .replace('&', "%26")
         .replace('=', "%3D");
     let decoded: String = url::form_urlencoded::parse(escaped.as_bytes())
-        .map(|(it, _)| it)
+        .map(|(name, _)| name)
         .collect();
     let mut segments = Vec::new();
     for segment in decoded.split('/') {

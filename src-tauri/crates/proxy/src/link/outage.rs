@@ -43,7 +43,7 @@ impl Link {
 
     /// Resolves when the dependency is, or is no longer, in this kind of outage.
     pub async fn until_out(&self, kind: OutageKind, is_out: bool) {
-        let is_so = |now: &Option<Outage>| now.is_some_and(|it| it.kind == kind) == is_out;
+        let is_so = |now: &Option<Outage>| now.is_some_and(|outage| outage.kind == kind) == is_out;
         self.outage.subscribe().wait_for(is_so).await.ok();
     }
 

@@ -142,7 +142,7 @@ impl Upstream {
         let first = tokio::time::timeout(TIME_TO_CONNECT, first_to_connect(addresses)).await;
         let socket = first
             .unwrap_or(Err("timed out".into()))
-            .map_err(|it| self.dead(link, &it))?;
+            .map_err(|cause| self.dead(link, &cause))?;
         socket.set_nodelay(true).ok();
         Ok(socket)
     }

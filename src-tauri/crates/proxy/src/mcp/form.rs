@@ -194,7 +194,9 @@ impl McpForm {
 
     fn structure(&self, payload: &Value, original: &Value) -> Option<Value> {
         let schema = self.output_schema.as_deref();
-        let is_wrapped = schema.map_or(is_wrapper(original), |it| is_wrapper(&it["properties"]));
+        let is_wrapped = schema.map_or(is_wrapper(original), |schema| {
+            is_wrapper(&schema["properties"])
+        });
         let value = match payload {
             _ if is_wrapped && !is_wrapper(payload) => match original["result"].as_str() {
                 // A function that returns JSON as text.

@@ -29,7 +29,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         .head
         .uri
         .path_and_query()
-        .map_or("", |it| it.as_str());
+        .map_or("", |target| target.as_str());
     let session = link.mcp.known_session(endpoint);
     let session = session.or_else(|| Some(link.mcp.session(session_id.as_ref()?)));
     let legacy = session
@@ -49,7 +49,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     // A token request to the server's own authorization endpoint is no MCP message.
     let is_form = request
         .header("content-type")
-        .is_some_and(|it| it.contains("form-urlencoded"))
+        .is_some_and(|kind| kind.contains("form-urlencoded"))
         && !request.raw.contains(&b'{');
     let inbound = match &request.content {
         Some(_) if request.upgrade.is_some() => Inbound::unread(&origin, &Bytes::new()).await,
@@ -231,7 +231,12 @@ fn stream(
     let (link, (outlet, pieces)) = (&origin.link, Outlet::new());
     let (framing, decoder) = (Framing::of(&head.headers), Decoder::of(&head.headers));
     let may_change = framing == Framing::Events
-        && (proxy_host.is_some() || origin.scope.all().iter().any(|it| it.call.holds_reply()));
+        && (proxy_host.is_some()
+            || origin
+                .scope
+                .all()
+                .iter()
+                .any(|awaited| awaited.call.holds_reply()));
     if may_change {
         respond::forget_encoding(&mut head.headers);
     }
@@ -275,7 +280,7 @@ fn merge(origin: Origin, passage: Passage, head: Parts, body: Incoming) -> Respo
                 .feed(&collected.bytes)
                 .filter(|content| !content.is_empty());
             let bytes = content
-                .map(|it| relay::frame(Framing::Events, &it, None))
+                .map(|content| relay::frame(Framing::Events, &content, None))
                 .unwrap_or_default();
             pump(
                 relay,

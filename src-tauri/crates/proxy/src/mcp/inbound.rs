@@ -241,11 +241,13 @@ impl Origin {
                     is_typed: params
                         .meta
                         .as_ref()
-                        .is_some_and(|it| it.get(PROTOCOL_VERSION).is_some()),
+                        .is_some_and(|meta| meta.get(PROTOCOL_VERSION).is_some()),
                     uri: params.uri.clone().unwrap_or_default(),
                     is_http: self.is_http,
                     session: self.session.clone(),
-                    output_schema: tool.as_ref().and_then(|it| self.link.mcp.output_schema(it)),
+                    output_schema: tool
+                        .as_ref()
+                        .and_then(|tool| self.link.mcp.output_schema(tool)),
                 };
                 if is_tool {
                     lock(&self.link.run.mcp_tools).extend(tool.clone());
@@ -264,7 +266,8 @@ impl Origin {
                     tool,
                     headers: self.headers.clone(),
                     is_unread: unread.is_some(),
-                    request: unread.unwrap_or_else(|| arguments.map_or("{}", |it| it.get()).into()),
+                    request: unread
+                        .unwrap_or_else(|| arguments.map_or("{}", |raw| raw.get()).into()),
                     ..Attempt::default()
                 };
                 Exchange::admit(&self.link, Form::Mcp(form), attempt).await

@@ -59,14 +59,14 @@ impl<'a> Message<'a> {
     }
 
     pub fn params(&self) -> Option<Params<'a>> {
-        self.params.map_or(Some(Params::default()), |it| {
-            serde_json::from_str(it.get()).ok()
+        self.params.map_or(Some(Params::default()), |params| {
+            serde_json::from_str(params.get()).ok()
         })
     }
 
     pub fn result_head(&self) -> ResultHead {
         self.result
-            .and_then(|it| serde_json::from_str(it.get()).ok())
+            .and_then(|result| serde_json::from_str(result.get()).ok())
             .unwrap_or_default()
     }
 }

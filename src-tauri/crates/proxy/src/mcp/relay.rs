@@ -51,7 +51,7 @@ pub async fn answer(
     if !answers.is_empty() {
         let (calls, bodies): (Vec<_>, Vec<_>) = answers
             .into_iter()
-            .map(|(call, it)| (call, it.body))
+            .map(|(call, reply)| (call, reply.body))
             .unzip();
         let wire = frame(framing, &super::message::join(&bodies, is_batch), None);
         deliver_together(&calls, wire, &outlet).await;

@@ -86,7 +86,7 @@ impl Scope {
             let mut all = lock(&scope.awaited);
             if all
                 .get(&key)
-                .is_some_and(|it| Arc::ptr_eq(&it.call, &awaited.call))
+                .is_some_and(|known| Arc::ptr_eq(&known.call, &awaited.call))
             {
                 all.remove(&key);
             }
@@ -95,7 +95,8 @@ impl Scope {
 
     /// Lets these calls outlive this POST. The session still knows them.
     pub fn hand_over(&self, calls: &[Arc<Exchange>]) {
-        lock(&self.awaited).retain(|_, it| !calls.iter().any(|call| Arc::ptr_eq(call, &it.call)));
+        lock(&self.awaited)
+            .retain(|_, awaited| !calls.iter().any(|call| Arc::ptr_eq(call, &awaited.call)));
     }
 
     pub fn all(&self) -> Vec<Awaited> {
@@ -106,14 +107,18 @@ impl Scope {
     pub fn cancel(&self, id: &Value) {
         let scope = self.session.as_deref().unwrap_or(self);
         let awaited = lock(&scope.awaited).get(&id.to_string()).cloned();
-        if let Some(awaited) = awaited.filter(|it| !it.call.awaits_reply()) {
+        if let Some(awaited) = awaited.filter(|awaited| !awaited.call.awaits_reply()) {
             awaited.call.close();
         }
     }
 
     /// Returns whether anything is left that must outlive the pass.
     pub fn forget_calls(&self) -> bool {
-        for awaited in self.all().iter().filter(|it| !it.call.is_faulted()) {
+        for awaited in self
+            .all()
+            .iter()
+            .filter(|awaited| !awaited.call.is_faulted())
+        {
             self.release(awaited);
         }
         !self.all().is_empty() || self.loss.is_lost()

@@ -110,7 +110,8 @@ impl McpState {
         let paused = std::mem::take(&mut *lock(&self.paused));
         drop(paused);
         lock(&self.listed).clear();
-        lock(&self.sessions).retain(|_, it| it.forget_calls() || Arc::strong_count(it) > 1);
+        lock(&self.sessions)
+            .retain(|_, session| session.forget_calls() || Arc::strong_count(session) > 1);
     }
 
     pub fn forget_everything(&self) {

@@ -112,7 +112,7 @@ pub async fn serve(link: Arc<Link>, socket: impl AsyncRead + AsyncWrite + Send +
             // Some servers exit on the probe for the newest protocol, and clients expect that.
             let was_probed = awaited
                 .iter()
-                .any(|it| it.call.tool.as_deref() == Some("server/discover"));
+                .any(|awaited| awaited.call.tool.as_deref() == Some("server/discover"));
             if !has_spoken && !was_probed && link.outage().is_none() {
                 let words = server.last_words().await;
                 link.trouble(format!(
@@ -233,8 +233,8 @@ impl Session {
             None if !link.run.screen(&link.name, &bytes) => return,
             None => {
                 let passage = Inbound::unread(&self.origin, &bytes).await.strike().await;
-                let goes_on =
-                    !passage.members.is_empty() && passage.forwarded.iter().all(|it| it.forward());
+                let goes_on = !passage.members.is_empty()
+                    && passage.forwarded.iter().all(|call| call.forward());
                 let turn = if goes_on {
                     Some(self.to_server.turn().await)
                 } else {

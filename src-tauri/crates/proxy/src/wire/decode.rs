@@ -67,10 +67,18 @@ impl Decoder {
             Self::Identity => return Some(chunk.clone()),
             Self::Unreadable => return None,
             _ if chunk.is_empty() => return Some(Bytes::new()),
-            Self::Gzip(it) => push(it, chunk).map(|()| std::mem::take(&mut it.get_mut().0)),
-            Self::Deflate(it) => push(it, chunk).map(|()| std::mem::take(&mut it.get_mut().0)),
-            Self::Brotli(it) => push(it, chunk).map(|()| std::mem::take(&mut it.get_mut().0)),
-            Self::Zstd(it) => push(it, chunk).map(|()| std::mem::take(&mut it.get_mut().0)),
+            Self::Gzip(decoder) => {
+                push(decoder, chunk).map(|()| std::mem::take(&mut decoder.get_mut().0))
+            }
+            Self::Deflate(decoder) => {
+                push(decoder, chunk).map(|()| std::mem::take(&mut decoder.get_mut().0))
+            }
+            Self::Brotli(decoder) => {
+                push(decoder, chunk).map(|()| std::mem::take(&mut decoder.get_mut().0))
+            }
+            Self::Zstd(decoder) => {
+                push(decoder, chunk).map(|()| std::mem::take(&mut decoder.get_mut().0))
+            }
         };
         if decoded.is_err() {
             *self = Self::Unreadable;

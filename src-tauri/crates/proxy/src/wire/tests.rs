@@ -76,7 +76,7 @@ proptest! {
         for chunks in splits.chain([stream.chunks(1).collect()]) {
             let frames = frames(Framing::Events, MESSAGE_BYTES, &chunks);
             let events = frames.iter().map(bytes_of).filter(|frame| *frame != b"\n");
-            prop_assert_eq!(events.map(|it| text(&sse::data(it))).collect::<Vec<_>>(), expected.clone());
+            prop_assert_eq!(events.map(|event| text(&sse::data(event))).collect::<Vec<_>>(), expected.clone());
         }
     }
 
@@ -94,7 +94,7 @@ proptest! {
         for framing in [Framing::Lines, Framing::Events, Framing::Whole] {
             let frames = frames(framing, limit, &stream.chunks(size).collect::<Vec<_>>());
             prop_assert_eq!(frames.iter().map(bytes_of).collect::<Vec<_>>().concat(), stream.clone());
-            let is_too_long = |it: &Frame| matches!(it, Frame::Message(bytes) if bytes.len() > limit);
+            let is_too_long = |frame: &Frame| matches!(frame, Frame::Message(bytes) if bytes.len() > limit);
             prop_assert!(!frames.iter().any(is_too_long));
         }
     }

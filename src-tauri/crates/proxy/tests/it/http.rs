@@ -387,7 +387,7 @@ async fn stale_repeats_the_last_real_reply_and_duplicate_executes_twice() {
         .calls()
         .await
         .iter()
-        .map(|it| (it.duplicate, it.did, it.got))
+        .map(|call| (call.duplicate, call.did, call.got))
         .collect();
     assert_eq!(
         calls,

@@ -53,8 +53,8 @@ async fn start(faults: Value) -> (Rig, Ledger) {
                     ))
                     .unwrap();
                 *opened.lock().unwrap() = Some(sender);
-                let events = unfold(events, async |mut it| {
-                    Some((Ok::<_, Infallible>(it.recv().await?), it))
+                let events = unfold(events, async |mut events| {
+                    Some((Ok::<_, Infallible>(events.recv().await?), events))
                 });
                 (STREAM, Body::from_stream(events)).into_response()
             }),
@@ -118,7 +118,7 @@ async fn progress_flows_and_only_the_final_reply_is_faulted() {
         .calls()
         .await
         .iter()
-        .map(|it| (it.did, it.got))
+        .map(|call| (call.did, call.got))
         .collect();
     assert_eq!(
         calls,
@@ -174,7 +174,7 @@ async fn a_lost_session_stays_lost_and_a_new_one_works() {
         .calls()
         .await
         .iter()
-        .map(|it| (it.did, it.got))
+        .map(|call| (call.did, call.got))
         .collect();
     let lost = (Did::NotForwarded, Got::Error);
     assert_eq!(
@@ -213,10 +213,11 @@ async fn one_member_of_a_batch_is_faulted_and_the_rest_run() {
             start(json!([{"target": "dep.refund", "inject": "protocol-error", "at": at}])).await;
         let batch = json!([call(1, "refund"), call(2, "search")]);
         let (body, _) = read(send(&rig, "/json", "a", batch).await).await;
-        let batches = serde_json::from_str(&body).map_or_else(|_| events(&body), |it| vec![it]);
+        let batches =
+            serde_json::from_str(&body).map_or_else(|_| events(&body), |batch| vec![batch]);
         let replies: Vec<_> = batches
             .iter()
-            .flat_map(|it| it.as_array().unwrap())
+            .flat_map(|batch| batch.as_array().unwrap())
             .collect();
         assert_eq!(
             (&replies[0]["error"]["code"], &replies[1]["id"]),
@@ -227,7 +228,7 @@ async fn one_member_of_a_batch_is_faulted_and_the_rest_run() {
             rig.calls()
                 .await
                 .iter()
-                .map(|it| it.got)
+                .map(|call| call.got)
                 .collect::<Vec<_>>(),
             [Got::Error, Got::Same]
         );

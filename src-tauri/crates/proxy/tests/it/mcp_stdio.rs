@@ -73,7 +73,7 @@ async fn lines_pass_unchanged_and_only_tool_calls_count() {
 
     let calls = rig.calls().await;
     assert_eq!(
-        calls.iter().map(|it| it.got).collect::<Vec<_>>(),
+        calls.iter().map(|call| call.got).collect::<Vec<_>>(),
         [Got::Same, Got::Error]
     );
     assert_eq!(
@@ -101,14 +101,14 @@ async fn a_held_call_holds_up_no_other_and_a_cancelled_one_never_runs() {
     agent
         .send(json!({"method": "notifications/cancelled", "params": {"requestId": 4}}))
         .await;
-    let is_cancelled = |event: &RunEvent| matches!(event, RunEvent::Call(it) if it.request.contains('4') && it.ended_ms.is_some());
+    let is_cancelled = |event: &RunEvent| matches!(event, RunEvent::Call(call) if call.request.contains('4') && call.ended_ms.is_some());
     rig.until(is_cancelled).await;
     rig.proxy.switch(0, false);
     assert_eq!(agent.ask(call(5, "refund")).await["id"], 5);
 
     assert_eq!(
         rig.servers.ledger.entries(),
-        [2, 3, 5].map(|it| format!(r#"{{"order":{it}}}"#))
+        [2, 3, 5].map(|order| format!(r#"{{"order":{order}}}"#))
     );
     assert_eq!(rig.servers.signals.entries(), ["freeze", "thaw"]);
     let calls = rig.calls().await;
@@ -301,7 +301,7 @@ async fn messages_too_large_to_read_pass_whole_and_are_marked() {
         .calls()
         .await
         .iter()
-        .map(|it| (it.name(), it.oversized, it.did))
+        .map(|call| (call.name(), call.oversized, call.did))
         .collect();
     assert_eq!(
         calls,
@@ -315,4 +315,27 @@ async fn a_server_that_cannot_start_is_trouble_with_its_last_words() {
     assert_eq!(Agent::launch(&rig).await.line().await, "");
     rig.calls().await;
     assert!(rig.troubles()[0].contains("(exit code 1). Its last output:\nNo module named desk"));
+}
+
+#[tokio::test]
+async fn a_frozen_server_holds_only_so_much_and_loses_none_of_it() {
+    let (mut rig, mut agent) = start(json!([{"target": "dep", "inject": "freeze"}])).await;
+    agent.send(call(1, "refund")).await;
+    rig.fired().await;
+    let notice = json!({"method": "notifications/note", "params": {"text": "x".repeat(1 << 20)}});
+    let (notices, mut written) = (format!("{notice}\n").repeat(24), 0);
+    // Only a wait can show that a write is held. On a slow machine it ends the loop early.
+    let patience = std::time::Duration::from_millis(500);
+    while let Ok(Ok(length @ 1..)) =
+        tokio::time::timeout(patience, agent.0.write(&notices.as_bytes()[written..])).await
+    {
+        written += length;
+    }
+    assert!(written < 20 << 20, "{written}");
+
+    rig.proxy.switch(0, false);
+    soon(agent.0.write_all(&notices.as_bytes()[written..]))
+        .await
+        .unwrap();
+    assert!(agent.line().await.contains("Paid"));
 }

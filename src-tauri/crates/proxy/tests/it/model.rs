@@ -174,7 +174,7 @@ async fn an_in_process_result_is_faulted_once_and_stays_so_in_the_history() {
         assert!(
             ledger.entries()[1..]
                 .iter()
-                .all(|it| it.contains("Lost") && !it.contains("Shipped"))
+                .all(|request| request.contains("Lost") && !request.contains("Shipped"))
         );
         let calls = rig.calls().await;
         assert_eq!(
@@ -188,7 +188,7 @@ async fn an_in_process_result_is_faulted_once_and_stays_so_in_the_history() {
                 .unwrap()
                 .told
                 .iter()
-                .map(|it| &it.text)
+                .map(|result| &result.text)
                 .collect::<Vec<_>>()
         };
         assert_eq!((told(2), told(3)), (vec![&"Lost".to_owned()], vec![]));

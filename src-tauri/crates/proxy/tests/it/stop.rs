@@ -114,7 +114,7 @@ async fn the_agent_never_hears_of_a_forbidden_tool_or_gets_a_reply_past_its_toke
                 !rig.calls()
                     .await
                     .iter()
-                    .any(|it| it.role == CallRole::InProcess && it.forwarded())
+                    .any(|call| call.role == CallRole::InProcess && call.forwarded())
             );
         }
     }

@@ -64,7 +64,7 @@ async fn a_pooled_connection_is_a_call_in_each_trial_and_outlives_them() {
         .calls()
         .await
         .into_iter()
-        .map(|it| (it.pass, it.did, it.reply))
+        .map(|call| (call.pass, call.did, call.reply))
         .collect();
     assert_eq!(
         calls,

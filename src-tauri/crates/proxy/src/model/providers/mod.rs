@@ -31,3 +31,10 @@ pub fn at(protocol: Protocol, method: &Method, path: &str) -> Option<(&'static d
 fn has_segment(path: &str, names: &[&str]) -> bool {
     path.split('/').any(|segment| names.contains(&segment))
 }
+
+#[test]
+fn the_apis_are_those_of_the_providers() {
+    let mut providers = drillbook_core::drill::MODEL_PROVIDERS.iter();
+    assert!(providers.all(|provider| of(provider.protocol).next().is_some()));
+    assert!(APIS.iter().all(|(protocol, _)| protocol.is_model()));
+}

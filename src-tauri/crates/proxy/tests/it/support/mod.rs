@@ -153,7 +153,7 @@ impl Rig {
             if let RunEvent::Call(call) = event {
                 let earlier = calls.insert(call.id, (**call).clone());
                 assert!(
-                    earlier.is_none_or(|it| it.ended_ms.is_none()),
+                    earlier.is_none_or(|earlier| earlier.ended_ms.is_none()),
                     "{call:?} ended twice"
                 );
             }
