@@ -120,8 +120,8 @@ impl Reader {
         self.reading.is_oversized = true;
     }
 
-    pub fn said_so_far(&self) -> Option<&Said> {
-        self.model.as_ref().map(|model| &model.said)
+    pub fn said_so_far(&mut self) -> Option<&mut Said> {
+        self.model.as_mut().map(|model| &mut model.said)
     }
 
     pub fn finish(self, has_ended: bool) -> Reading {

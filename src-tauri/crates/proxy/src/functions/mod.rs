@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 
+use drillbook_core::json;
 use drillbook_core::run::{Call, CallRole, Did, ToolRequest, ToolResult};
 use http::StatusCode;
 use serde_json::Value;
@@ -18,6 +19,9 @@ use crate::lock;
 use crate::model::{Api, CarriedResult, Said, ToolCall};
 use crate::wire::text;
 use likeness::{Action, tails};
+
+/// Longer arguments wait for the end of their stream, since each look at them is a parse.
+const EARLY_BYTES: usize = 64 * 1024;
 
 #[derive(Default)]
 pub struct Functions {
@@ -31,6 +35,8 @@ pub struct Functions {
 
 struct Awaited {
     request: ToolRequest,
+    /// The model call whose reply holds it.
+    asked_in: u64,
     /// `None` unless the whole reply reached the agent. It may act on a part all the same, which
     /// shows when a result comes.
     open: Option<(Arc<Exchange>, Action)>,
@@ -73,7 +79,7 @@ impl Functions {
                 None => {}
             }
         }
-        self.expect(said, |_| None);
+        self.expect(model, &said.calls[said.given_early..], |_| None);
     }
 
     pub fn sees_forbidden(&self, model: &Exchange, said: &Said) -> bool {
@@ -82,7 +88,30 @@ impl Functions {
 
     /// The agent has been given these tool calls to carry out.
     pub fn asked_for(&self, model: &Exchange, said: &Said) {
-        self.expect(said, |request| {
+        self.open(model, &said.calls[said.given_early..]);
+    }
+
+    /// Some frameworks run each call as soon as its arguments are whole, while the stream goes on.
+    pub fn asked_for_so_far(&self, model: &Exchange, said: &mut Said) {
+        let is_whole = |call: &&ToolCall| {
+            let arguments = &call.request.arguments;
+            call.hosted.is_some()
+                || (arguments.len() <= EARLY_BYTES
+                    && arguments.trim_end().ends_with('}')
+                    && json::read(arguments).is_some())
+        };
+        let later = &said.calls[said.given_early..];
+        let whole = later.iter().take_while(is_whole).count();
+        // A reply made in the background can be streamed more than once.
+        let is_poll = matches!(&model.form, Form::Model(form) if form.is_poll);
+        if whole > 0 && !said.is_pending && !is_poll {
+            self.open(model, &later[..whole]);
+            said.given_early += whole;
+        }
+    }
+
+    fn open(&self, model: &Exchange, calls: &[ToolCall]) {
+        self.expect(model, calls, |request| {
             let call = Call {
                 tool: Some(request.name.clone()),
                 request: request.arguments.clone(),
@@ -92,21 +121,28 @@ impl Functions {
         });
     }
 
-    fn expect(&self, said: &Said, open: impl Fn(&ToolRequest) -> Option<(Arc<Exchange>, Action)>) {
-        let for_agent = said
-            .calls
+    fn expect(
+        &self,
+        model: &Exchange,
+        calls: &[ToolCall],
+        open: impl Fn(&ToolRequest) -> Option<(Arc<Exchange>, Action)>,
+    ) {
+        let for_agent = calls
             .iter()
             .filter(|call| call.hosted.is_none() && !call.request.name.is_empty());
         let asked: Vec<_> = for_agent
             .map(|call| Awaited {
                 open: open(&call.request),
                 request: call.request.clone(),
+                asked_in: model.id,
                 has_wire_call: false,
             })
             .collect();
-        // Scripted models reuse ids, and the later call takes the id over.
-        let is_replaced =
-            |old: &mut Awaited| asked.iter().any(|new| new.pairing() == old.pairing());
+        // Scripted models reuse ids, and a later reply takes the id over.
+        let is_replaced = |old: &mut Awaited| {
+            (old.asked_in != model.id || old.open.is_none())
+                && asked.iter().any(|new| new.pairing() == old.pairing())
+        };
         let mut awaited = lock(&self.awaited);
         let replaced: Vec<_> = awaited.extract_if(.., is_replaced).collect();
         awaited.extend(asked);

@@ -85,8 +85,13 @@ impl Tap {
             Some(decoded) => reader.feed(decoded),
             None => reader.skip(),
         }
+        let functions = &self.call.pass.functions;
         let is_decided = reader.said_so_far().is_some_and(|said| {
-            said.is_complete || self.call.pass.functions.sees_forbidden(&self.call, said)
+            let is_decided = said.is_complete || functions.sees_forbidden(&self.call, said);
+            if !is_decided {
+                functions.asked_for_so_far(&self.call, said);
+            }
+            is_decided
         });
         if is_decided || self.is_at_end() {
             self.record(self.is_at_end());

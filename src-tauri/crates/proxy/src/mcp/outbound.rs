@@ -139,7 +139,13 @@ fn final_reply(scope: &Scope, raw: &Bytes) -> Option<(Awaited, Bytes)> {
         Some(message) => message,
         None => {
             outline = message::standardized(raw).unwrap_or_else(|| Skim::of(raw).into());
-            Message::parse(&outline)?
+            let message = Message::parse(&outline).unwrap_or_default();
+            // Servers on stdio also print logs, which answer nothing.
+            let is_rpc = memchr::memmem::find(raw, b"\"jsonrpc\"").is_some();
+            if is_rpc && message.id.is_none() && message.method.is_none() {
+                scope.note_unread();
+            }
+            message
         }
     };
     let awaited = scope.claim(message.id.as_ref().filter(|_| message.method.is_none())?)?;

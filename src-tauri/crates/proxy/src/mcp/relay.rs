@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
-use drillbook_core::run::{BlindSpotKind, Got};
+use drillbook_core::run::Got;
 use tokio_util::task::TaskTracker;
 
 use super::outbound::Outbound;
@@ -87,9 +87,7 @@ impl Relay {
 
     /// Some of the stream could not be decoded, and may hold any awaited reply.
     pub fn skip(&self) {
-        for awaited in self.scope.all() {
-            awaited.call.note(BlindSpotKind::UnreadReply);
-        }
+        self.scope.note_unread();
     }
 
     /// Ends the stream, once the late replies are out. `is_clean` is how the server ended it.

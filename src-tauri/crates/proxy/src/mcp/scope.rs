@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
+use drillbook_core::run::BlindSpotKind;
 use serde_json::Value;
 
 use crate::exchange::Exchange;
@@ -101,6 +102,13 @@ impl Scope {
 
     pub fn all(&self) -> Vec<Awaited> {
         lock(&self.awaited).values().cloned().collect()
+    }
+
+    /// Something came that could not be read, and may be any awaited reply.
+    pub fn note_unread(&self) {
+        for awaited in self.all() {
+            awaited.call.note(BlindSpotKind::UnreadReply);
+        }
     }
 
     /// The agent has given up on a request. If a fault still holds it, it is never forwarded.

@@ -25,6 +25,8 @@ pub struct Said {
     pub id: Option<String>,
     /// The provider is still at work, and the agent is to poll for the rest.
     pub is_pending: bool,
+    /// How many of `calls` the agent was given while the stream went on.
+    pub given_early: usize,
     pub is_oversized: bool,
     pub unseen: Unseen,
     pub(super) texts: Vec<(Slot, String)>,

@@ -17,7 +17,7 @@ async fn each_exchange_is_marked_with_what_was_not_read_in_it() {
     let picture = json!({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]});
     let tool = || mcp_request("tools/call", json!({"name": "t"})).to_string();
     let delta = json!({"type": "content_block_delta", "delta": {"type": "act_delta"}});
-    let cases: [(_, _, String, String, &[BlindSpotKind]); 18] = [
+    let cases: [(_, _, String, String, &[BlindSpotKind]); 19] = [
         ("openai", CHAT, ask(), fine(), &[]),
         ("openai", CHAT, "text".into(), fine(), &[UnreadRequest]),
         ("openai", CHAT, ask(), "{}".into(), &[UnreadReply]),
@@ -95,6 +95,13 @@ async fn each_exchange_is_marked_with_what_was_not_read_in_it() {
             &[],
         ),
         ("mcp", "/", tool(), "not JSON".into(), &[UnreadReply]),
+        (
+            "mcp",
+            "/",
+            tool(),
+            "data: {\"jsonrpc\": 2.0.0, \"id\": 1}\n\n".into(),
+            &[UnreadReply],
+        ),
         (
             "mcp",
             "/",

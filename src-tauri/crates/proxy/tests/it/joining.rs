@@ -1,6 +1,8 @@
 //! A function in the agent, and the calls that it makes on the wire.
 
+use axum::body::Body;
 use drillbook_core::run::{Call, CallRole};
+use futures_util::stream::{StreamExt, iter, pending};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -117,4 +119,27 @@ async fn a_function_named_like_an_mcp_tool_is_left_out_only_once_it_calls_that_t
             "{name}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_function_that_runs_while_the_model_still_streams_is_joined_too() {
+    let call = json!({"index": 0, "id": "c", "function": {"name": "refund", "arguments": "{}"}});
+    let head = stream(&[json!({"choices": [{"delta": {"tool_calls": [call]}}]})]);
+    let unending = async move || {
+        let body = Body::from_stream(iter([std::io::Result::Ok(head)]).chain(pending()));
+        ([("content-type", "text/event-stream")], body)
+    };
+    let url = serve(axum::Router::new().fallback(unending)).await;
+    let dependencies =
+        json!({"dep": {"protocol": "openai", "url": url}, "pay": payments().await.0});
+    let mut rig = Rig::of(json!({"dependencies": dependencies})).await;
+    let mut reply = post(rig.url("/chat/completions"), "{}").await.unwrap();
+    reply.chunk().await.unwrap();
+    rig.send("pay", "/refunds", "{}").await;
+    drop(reply);
+    let calls = rig.calls().await;
+    assert_eq!(
+        (functions(&calls).len(), wrappers(&calls)),
+        (1, vec![Some(0)])
+    );
 }
