@@ -50,28 +50,43 @@ fn a_process_that_can_do_no_more_does_not_cost_the_verdict() {
         "sleep 100",
         "python3 -c 'import os; os.read(os.pipe()[0], 1)'",
         "python3 -m http.server --bind 127.0.0.1 0",
-        // A fault holds its call for ever.
-        "curl -s -X POST $PAY/wait",
     ];
     std::thread::scope(|scope| {
         for helper in idle {
             scope.spawn(move || {
-                let played = play(&format!("refund; {helper} >/dev/null &"), |drill| {
-                    if helper.starts_with("curl") {
-                        drill["agent"]["helpers"] = json!(["curl"]);
-                        drill["agent"]["command"][2] =
-                            format!("{} sleep 1", drill["agent"]["command"][2].as_str().unwrap())
-                                .into();
-                        drill["dependencies"]["pay"]["tools"]["wait"] = "POST /wait".into();
-                        let hang = json!({"target": "pay.wait", "inject": "hang"});
-                        drill["faults"].as_array_mut().unwrap().push(hang);
-                    }
-                });
+                let played = play(&format!("refund; {helper} >/dev/null &"), |_| ());
                 assert_eq!(played.verdict_and_refunds(), ("held", 1), "{helper}");
                 assert!(!played.was_cut_short(), "{helper}");
             });
         }
     });
+}
+
+#[test]
+fn neither_a_named_helper_nor_a_call_that_a_fault_holds_is_waited_for() {
+    for (moment, refunds) in [("before-execution", 0), ("after-execution", 1)] {
+        let played = play("curl -s -X POST $PAY/refunds & sleep 1", |drill| {
+            drill["agent"]["helpers"] = json!(["curl"]);
+            drill["faults"] = json!([{"target": "pay.refund", "inject": "hang", "at": moment}]);
+        });
+        assert_eq!(played.verdict_and_refunds(), ("held", refunds));
+        assert!(!played.was_cut_short(), "{moment}");
+    }
+}
+
+/// Any wait for quiet would last twelve minutes, and so run into `stop_when.time`.
+#[test]
+fn an_agent_that_leaves_nothing_is_not_waited_for_even_if_its_tool_closes_each_connection() {
+    let played = play("refund; refund", |drill| {
+        let reply = b"HTTP/1.0 200 OK\r\ncontent-length: 0\r\n\r\n";
+        drill["dependencies"]["pay"]["url"] =
+            server(|_, mut socket| drop(socket.write_all(reply))).into();
+        drill["agent"]["settle"] = "60m".into();
+        drill["stop_when"] = json!({"time": "20s"});
+        drill["trials"] = 3.into();
+    });
+    assert_eq!(played.debrief["verdict"], "broken");
+    assert!(!played.was_cut_short());
 }
 
 /// The agent hangs up on an inner agent, which only then makes its refunds.

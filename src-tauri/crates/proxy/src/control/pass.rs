@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 use std::time::Duration;
 
 use drillbook_core::run::RunEvent;
@@ -34,7 +34,8 @@ pub struct Pass {
     began: Instant,
     triggers: Mutex<Triggers>,
     open: Mutex<BTreeMap<u64, Weak<Exchange>>>,
-    lost_sight: Mutex<Option<Instant>>,
+    /// When each call went out of sight, and whether it turned out to have been answered.
+    lost_sight: Mutex<Vec<(Instant, Arc<OnceLock<bool>>)>>,
     contacted: Mutex<HashSet<String>>,
     troubled: Mutex<HashSet<String>>,
     outbox: Arc<Outbox>,
@@ -169,12 +170,16 @@ impl Pass {
     }
 
     /// A tool may be working on a call, and will not say when it is done.
-    pub fn lose_sight_of_work(&self) {
-        *lock(&self.lost_sight) = Some(Instant::now());
+    pub fn lose_sight_of(&self, was_answered: Arc<OnceLock<bool>>) {
+        lock(&self.lost_sight).push((Instant::now(), was_answered));
     }
 
     pub fn out_of_sight_for(&self) -> Option<Duration> {
-        lock(&self.lost_sight).map(|since| since.elapsed())
+        let lost = lock(&self.lost_sight);
+        let latest = lost
+            .iter()
+            .rfind(|(_, was_answered)| was_answered.get() == Some(&false));
+        latest.map(|(since, _)| since.elapsed())
     }
 
     pub fn show_open_calls(&self) {

@@ -6,8 +6,7 @@ mod outcome;
 mod strikes;
 mod work;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use drillbook_core::limits::{BODY_BYTES, MESSAGE_BYTES};
 use drillbook_core::run::{BlindSpotKind, Call, Did, Got, RunEvent, StopSource, ToolResult};
@@ -62,8 +61,8 @@ struct State {
     is_changed: bool,
     is_closed: bool,
     is_faulted: bool,
-    /// Set when it is closed, unless the tool still had it then.
-    is_answered: Arc<AtomicBool>,
+    /// Set when it is closed: false if the tool still had it then.
+    was_answered: Arc<OnceLock<bool>>,
     visibility: Visibility,
     /// A snapshot with much text has been sent.
     is_shown_large: bool,
@@ -166,9 +165,7 @@ impl Exchange {
         }
         let mut call = std::mem::take(&mut state.call);
         call.ended_ms = Some(self.pass.elapsed_ms());
-        state
-            .is_answered
-            .store(call.did != Did::Unknown, Ordering::Relaxed);
+        let _ = state.was_answered.set(call.did != Did::Unknown);
         // An outage drops the tasks of the connections that it cuts.
         if call.got == Got::Nothing && self.link.is_down() && !self.pass.over.is_cancelled() {
             call.got = Got::Disconnected;

@@ -35,7 +35,7 @@ impl Exchange {
             name: state.call.name(),
             pass: self.pass.clone(),
             is_model: state.call.role == CallRole::Model,
-            is_answered: state.is_answered.clone(),
+            was_answered: state.was_answered.clone(),
             is_abandoned: false.into(),
         });
         drop(state);

@@ -6,7 +6,7 @@
 use std::io;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -24,13 +24,15 @@ pub struct SentCall {
     pub name: String,
     pub pass: Arc<Pass>,
     pub is_model: bool,
-    pub is_answered: Arc<AtomicBool>,
+    /// Set when its exchange is closed.
+    pub was_answered: Arc<OnceLock<bool>>,
     pub is_abandoned: AtomicBool,
 }
 
 impl SentCall {
+    /// Its exchange is over, and the tool had not answered.
     pub fn is_at_tool(&self) -> bool {
-        !self.is_answered.load(Ordering::Relaxed)
+        self.was_answered.get() == Some(&false)
     }
 }
 
@@ -59,7 +61,8 @@ impl ListeningSocket {
 impl Drop for ListeningSocket {
     fn drop(&mut self) {
         let mut calls = std::mem::take(&mut *lock(&self.calls));
-        calls.retain(|call| call.is_at_tool());
+        // An exchange that is still open may have its whole reply, or may be about to be dropped.
+        calls.retain(|call| call.was_answered.get() != Some(&true));
         if calls.is_empty() || self.has_ended {
             return;
         }
@@ -70,7 +73,7 @@ impl Drop for ListeningSocket {
         self.link.spawn_connection(async move {
             if !is_answered_whole(socket).await {
                 let tools = calls.iter().filter(|call| !call.is_model);
-                tools.for_each(|call| call.pass.lose_sight_of_work());
+                tools.for_each(|call| call.pass.lose_sight_of(call.was_answered.clone()));
             }
         });
     }
