@@ -6,7 +6,7 @@ use std::sync::Arc;
 use drillbook_core::checklist::Observer;
 use drillbook_core::drill::Tier;
 use drillbook_core::entry::Event;
-use drillbook_core::production::{ProductionCondition, ProductionNeed, Request};
+use drillbook_core::production::{ProductionCondition, ProductionNeed, ProductionReview, Request};
 use drillbook_core::program::ProgramEvent;
 use serde::{Deserialize, Serialize};
 
@@ -17,9 +17,6 @@ use crate::typed::{optional, required};
 use crate::{Engine, Error, ErrorCode, Result};
 
 commands!(production_readiness, approve_production);
-
-/// Starts each of the gate's refusals.
-pub(crate) const UNEARNED: &str = "Production must be earned.";
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -56,20 +53,34 @@ async fn readiness(
     facilitator: Option<&str>,
     observers: &[Observer],
 ) -> Result<Readiness> {
-    Ok(Grounds::read(engine)
-        .await?
-        .weigh(file, facilitator, observers))
+    let record = TrackRecord::read(engine).await?;
+    let conditions = record
+        .review(file, facilitator, observers)
+        .into_conditions();
+    let request = Request {
+        plan: &sealed(file),
+        opted_in: record.opted_in,
+        facilitator,
+        observers,
+    };
+    Ok(Readiness {
+        drill: file.drill.id.clone(),
+        tier: file.drill.environment.tier,
+        digest: request.digest(),
+        ready: conditions.iter().all(|condition| condition.lacks.is_none()),
+        conditions,
+    })
 }
 
 /// The record and the settings at one moment.
-struct Grounds {
+pub(crate) struct TrackRecord {
     engine: Engine,
     folded: Arc<Folded>,
     opted_in: bool,
 }
 
-impl Grounds {
-    async fn read(engine: &Engine) -> Result<Self> {
+impl TrackRecord {
+    pub async fn read(engine: &Engine) -> Result<Self> {
         let (folded, opted_in) = (engine.folded().await?, engine.settings()?.production);
         Ok(Self {
             engine: engine.clone(),
@@ -78,12 +89,12 @@ impl Grounds {
         })
     }
 
-    fn weigh(
+    pub fn review(
         &self,
         file: &DrillFile,
         facilitator: Option<&str>,
         observers: &[Observer],
-    ) -> Readiness {
+    ) -> ProductionReview {
         let Folded {
             runs,
             findings,
@@ -98,50 +109,7 @@ impl Grounds {
             facilitator,
             observers,
         };
-        let conditions = request.conditions(runs, findings, program, self.engine.now());
-        Readiness {
-            drill: file.drill.id.clone(),
-            tier: file.drill.environment.tier,
-            digest: request.digest(),
-            ready: conditions.iter().all(|it| it.lacks.is_none()),
-            conditions,
-        }
-    }
-}
-
-/// What a checklist asks. The record is read ahead of the drill file, and only for production.
-pub(crate) struct Gate(Option<Grounds>);
-
-impl Gate {
-    pub async fn for_tier(engine: &Engine, tier: Tier) -> Result<Self> {
-        Ok(Self(match tier {
-            Tier::Staging => None,
-            Tier::Production => Some(Grounds::read(engine).await?),
-        }))
-    }
-
-    /// Why the drill may not run, a sentence for each condition.
-    pub fn missing(
-        &self,
-        file: &DrillFile,
-        facilitator: Option<&str>,
-        observers: &[Observer],
-    ) -> Vec<String> {
-        match (file.drill.environment.tier, &self.0) {
-            (Tier::Staging, _) => vec![],
-            (Tier::Production, None) => {
-                vec![format!(
-                    "{UNEARNED} The tier has just changed; check it again."
-                )]
-            }
-            (Tier::Production, Some(grounds)) => {
-                let conditions = grounds.weigh(file, facilitator, observers).conditions;
-                let unmet = conditions.into_iter().filter(|it| it.lacks.is_some());
-                unmet
-                    .map(|it| format!("{UNEARNED} {}", it.sentence))
-                    .collect()
-            }
-        }
+        request.review(runs, findings, program, self.engine.now())
     }
 }
 

@@ -1,9 +1,12 @@
 //! When the evidence is enough.
 
-use super::{ChecklistReport, FRESH_FOR, Refusal, Standing, Step};
+use super::{
+    AbortTest, ChecklistReport, FRESH_FOR, Observer, Refusal, StagingEvidence, Standing, Step,
+};
 use crate::clock::Timestamp;
 use crate::digest::keyed_digest;
-use crate::drill::Drill;
+use crate::drill::{Drill, KnownTools, Tier};
+use crate::production::ProductionReview;
 
 /// One drill's way through the checklist.
 #[derive(Clone, Debug)]
@@ -11,9 +14,13 @@ pub struct Checklist {
     drill: Drill,
     /// Keeps the drill's secrets out of its digest.
     key: Vec<u8>,
-    pub report: ChecklistReport,
-    /// Refusals that depend on the record, such as a production run that is not yet earned.
-    pub objections: Vec<Refusal>,
+    report: ChecklistReport,
+    /// Of the drill and the observers as they now are.
+    production: Option<ProductionReview>,
+    /// Why the hypothesis could not fail, given the tools that were listed.
+    cannot_fail: Vec<String>,
+    /// Why its game day does not let it run now.
+    out_of_turn: Option<String>,
 }
 
 impl Checklist {
@@ -22,12 +29,59 @@ impl Checklist {
             drill,
             key: key.into(),
             report: ChecklistReport::default(),
-            objections: vec![],
+            production: None,
+            cannot_fail: Vec::new(),
+            out_of_turn: None,
         }
     }
 
     pub fn drill(&self) -> &Drill {
         &self.drill
+    }
+
+    pub fn report(&self) -> &ChecklistReport {
+        &self.report
+    }
+
+    /// Takes the staging check of `checked`, unless the set-up has changed since.
+    pub fn record_staging(&mut self, checked: &Drill, evidence: Vec<StagingEvidence>) {
+        if self.has_setup_of(checked) {
+            self.report.staging = Some(evidence);
+        }
+    }
+
+    /// An earlier test does not stand in for one that is being made.
+    pub fn begin_abort_test(&mut self) {
+        self.report.abort_test = None;
+    }
+
+    /// Takes the abort test of `tested`, unless the set-up has changed since.
+    pub fn record_abort_test(&mut self, tested: &Drill, test: AbortTest) {
+        if self.has_setup_of(tested) {
+            self.report.abort_test = Some(test);
+        }
+    }
+
+    pub fn set_observers(&mut self, observers: Vec<Observer>) {
+        self.production
+            .take_if(|_| observers != self.report.observers);
+        self.report.observers = observers;
+    }
+
+    pub fn record_production(&mut self, review: Option<ProductionReview>) {
+        self.production = review.filter(|review| review.is_of(&self.drill));
+    }
+
+    /// Refuses a hypothesis that nothing these tools do could break.
+    pub fn weigh_hypothesis(&mut self, tools: &KnownTools) {
+        let hypothesis = self.drill.hypothesis.iter();
+        self.cannot_fail = hypothesis
+            .flat_map(|hypothesis| hypothesis.cannot_fail(&self.drill, tools))
+            .collect();
+    }
+
+    pub fn set_out_of_turn(&mut self, why: Option<String>) {
+        self.out_of_turn = why;
     }
 
     /// Identifies the resolved drill, its environment file included.
@@ -42,6 +96,7 @@ impl Checklist {
             self.report.staging = None;
             self.report.abort_test = None;
         }
+        self.production.take_if(|_| drill != self.drill);
         self.drill = drill;
     }
 
@@ -58,20 +113,18 @@ impl Checklist {
     pub fn refusals(&self, now: Timestamp) -> Vec<Refusal> {
         let steps = [
             (Step::Staging, self.staging()),
+            // As part of this step, so that not even the abort test starts an agent there.
+            (Step::Staging, self.production()),
             (Step::Hypothesis, self.hypothesis()),
-            (Step::Observers, self.observers().into_iter().collect()),
-            (Step::AbortTest, self.abort_test(now).into_iter().collect()),
+            (Step::Hypothesis, self.cannot_fail.clone()),
+            (Step::Observers, Vec::from_iter(self.observers())),
+            (Step::Observers, Vec::from_iter(self.out_of_turn.clone())),
+            (Step::AbortTest, Vec::from_iter(self.abort_test(now))),
         ];
         let refusals = steps.into_iter().flat_map(|(step, messages)| {
-            let objections = self
-                .objections
-                .iter()
-                .filter(move |it| it.step == step)
-                .cloned();
             messages
                 .into_iter()
                 .map(move |message| Refusal { step, message })
-                .chain(objections)
         });
         refusals.collect()
     }
@@ -103,9 +156,23 @@ impl Checklist {
         };
         let refused = evidence
             .iter()
-            .filter(|it| it.standing == Standing::Refused);
+            .filter(|evidence| evidence.standing == Standing::Refused);
         refused
-            .map(|it| format!("{}: {}", it.subject, it.detail))
+            .map(|evidence| format!("{}: {}", evidence.subject, evidence.detail))
+            .collect()
+    }
+
+    fn production(&self) -> Vec<String> {
+        let unmet = match (self.drill.environment.tier, &self.production) {
+            (Tier::Staging, _) => vec![],
+            (Tier::Production, None) => {
+                vec!["The drill has not been weighed as it now stands; check it again."]
+            }
+            (Tier::Production, Some(review)) => review.unmet().collect(),
+        };
+        unmet
+            .iter()
+            .map(|why| format!("Production must be earned. {why}"))
             .collect()
     }
 
@@ -132,7 +199,13 @@ impl Checklist {
     }
 
     fn observers(&self) -> Option<String> {
-        if self.drill.live_observer && !self.report.observers.iter().any(|it| it.checked_in) {
+        if self.drill.live_observer
+            && !self
+                .report
+                .observers
+                .iter()
+                .any(|observer| observer.checked_in)
+        {
             let fix = "Run it in a game day, with an observer checked in by link or in the room.";
             return Some(format!(
                 "This drill needs a live observer, and none is watching. {fix}"
@@ -142,7 +215,7 @@ impl Checklist {
             .report
             .observers
             .iter()
-            .any(|it| !it.name.trim().is_empty());
+            .any(|observer| !observer.name.trim().is_empty());
         (!named).then(|| "Name at least one person who will watch and can pull the stop.".into())
     }
 
@@ -192,7 +265,6 @@ mod tests {
     use chrono::TimeDelta;
 
     use super::*;
-    use crate::checklist::{AbortTest, Observer, StagingEvidence};
 
     const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
@@ -229,7 +301,7 @@ mod tests {
             .unlock(&checklist.digest(), now)
             .err()
             .unwrap_or_default();
-        refusals.iter().map(|it| it.step).collect()
+        refusals.iter().map(|refusal| refusal.step).collect()
     }
 
     #[test]
@@ -237,35 +309,34 @@ mod tests {
         assert_eq!(refused(passed(drill()), NOW), []);
         type Spoil = fn(&mut Checklist);
         let spoilers: [(Step, Spoil); 9] = [
-            (Step::Staging, |it| it.report.staging = None),
-            (Step::Staging, |it| {
+            (Step::Staging, |checklist| checklist.report.staging = None),
+            (Step::Staging, |checklist| {
                 let (subject, detail) = ("pay".into(), "production".into());
                 let evidence = StagingEvidence {
                     subject,
                     standing: Standing::Refused,
                     detail,
                 };
-                it.report.staging = Some(vec![evidence]);
+                checklist.report.staging = Some(vec![evidence]);
             }),
-            (Step::Staging, |it| {
-                it.objections = vec![Refusal {
-                    step: Step::Staging,
-                    message: "unearned".into(),
-                }];
+            (Step::Staging, |checklist| {
+                checklist.drill.environment.tier = Tier::Production
             }),
-            (Step::Hypothesis, |it| it.drill.faults.clear()),
-            (Step::Hypothesis, |it| {
-                it.drill.hypothesis.as_mut().unwrap().statement = " ".into()
+            (Step::Hypothesis, |checklist| checklist.drill.faults.clear()),
+            (Step::Hypothesis, |checklist| {
+                checklist.drill.hypothesis.as_mut().unwrap().statement = " ".into()
             }),
-            (Step::Hypothesis, |it| {
-                it.drill.hypothesis.as_mut().unwrap().expect.clear()
+            (Step::Hypothesis, |checklist| {
+                checklist.drill.hypothesis.as_mut().unwrap().expect.clear()
             }),
-            (Step::Observers, |it| {
-                it.report.observers[0].name = " ".into()
+            (Step::Observers, |checklist| {
+                checklist.report.observers[0].name = " ".into()
             }),
-            (Step::AbortTest, |it| it.report.abort_test = None),
-            (Step::AbortTest, |it| {
-                it.report.abort_test.as_mut().unwrap().failure = Some("x".into())
+            (Step::AbortTest, |checklist| {
+                checklist.report.abort_test = None
+            }),
+            (Step::AbortTest, |checklist| {
+                checklist.report.abort_test.as_mut().unwrap().failure = Some("x".into())
             }),
         ];
         for (step, spoil) in spoilers {

@@ -9,7 +9,11 @@ use crate::digest::digest;
 use crate::facts::Run;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "FindingProblem"))]
+#[cfg_attr(
+    feature = "typescript",
+    derive(ts_rs::TS),
+    ts(rename = "FindingProblem")
+)]
 pub struct Problem {
     pub id: String,
     /// The first is the most pressing, and speaks for all.

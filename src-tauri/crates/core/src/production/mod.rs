@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::checklist::Observer;
 use crate::clock::Timestamp;
 use crate::digest::digest;
-use crate::drill::Tier;
+use crate::drill::{Drill, Tier};
 use crate::entry::Entry;
 use crate::facts::{Plan, Run};
 use crate::finding::{Finding, FindingState, Findings};
@@ -69,7 +69,47 @@ pub struct Request<'a> {
     pub observers: &'a [Observer],
 }
 
+/// How a drill stood against every condition. Only [`Request::review`] makes one, and a checklist
+/// unlocks no drill for production without one that lacks nothing.
+#[derive(Clone, Debug)]
+pub struct ProductionReview {
+    drill: String,
+    conditions: Vec<ProductionCondition>,
+}
+
+impl ProductionReview {
+    pub(crate) fn is_of(&self, drill: &Drill) -> bool {
+        self.drill == drill.id
+    }
+
+    /// A sentence for each condition that is not met.
+    pub(crate) fn unmet(&self) -> impl Iterator<Item = &str> {
+        let unmet = self
+            .conditions
+            .iter()
+            .filter(|condition| condition.lacks.is_some());
+        unmet.map(|condition| condition.sentence.as_str())
+    }
+
+    pub fn into_conditions(self) -> Vec<ProductionCondition> {
+        self.conditions
+    }
+}
+
 impl Request<'_> {
+    pub fn review(
+        &self,
+        runs: &[Run],
+        findings: &Findings,
+        entries: &[Entry],
+        now: Timestamp,
+    ) -> ProductionReview {
+        ProductionReview {
+            drill: self.plan.drill.id.clone(),
+            conditions: self.conditions(runs, findings, entries, now),
+        }
+    }
+
     /// What an approver signs. Any edit to the drill changes it.
     pub fn digest(&self) -> String {
         digest(&self.plan.drill)

@@ -75,6 +75,56 @@ impl Wish {
     }
 }
 
+#[test]
+fn a_checklist_needs_a_review_of_its_drill_and_observers_as_they_stand() {
+    use crate::checklist::Checklist;
+
+    let mut wish = Wish::earned();
+    wish.sign("Approver");
+    let (plan, story) = (wish.plan(), &wish.story);
+    let observers = vec![Observer {
+        name: "On-call".into(),
+        checked_in: true,
+    }];
+    let review = |opted_in| {
+        let request = Request {
+            plan: &plan,
+            opted_in,
+            facilitator: wish.facilitator,
+            observers: &observers,
+        };
+        Some(request.review(
+            &story.reduced(),
+            &story.findings(),
+            &story.entries,
+            story.now,
+        ))
+    };
+    let is_refused_after = |opted_in, change: &dyn Fn(&mut Checklist)| {
+        let mut checklist = Checklist::new(plan.drill.clone(), b"key");
+        checklist.set_observers(observers.clone());
+        checklist.record_production(review(opted_in));
+        change(&mut checklist);
+        let refusals = checklist.refusals(story.now);
+        refusals
+            .iter()
+            .any(|refusal| refusal.message.contains("must be earned"))
+    };
+    let other = Drill {
+        id: "other".into(),
+        ..plan.drill.clone()
+    };
+    assert!(!is_refused_after(true, &|_| ()));
+    assert!(is_refused_after(false, &|_| ()));
+    assert!(is_refused_after(true, &|checklist| checklist.record_production(None)));
+    assert!(is_refused_after(true, &|checklist| checklist.set_observers(vec![])));
+    assert!(is_refused_after(true, &|checklist| checklist.revise(other.clone())));
+    assert!(is_refused_after(true, &|checklist| {
+        checklist.revise(other.clone());
+        checklist.record_production(review(true));
+    }));
+}
+
 type Spoil = fn(&mut Wish);
 
 #[test]

@@ -8,6 +8,7 @@ mod walk;
 use std::path::PathBuf;
 
 use drillbook_core::checklist::Checklist;
+use drillbook_core::drill::Tier;
 use drillbook_core::limits::TRIALS;
 use serde::Deserialize;
 
@@ -18,7 +19,7 @@ pub use self::walk::{AbortPhase, ChecklistView};
 use self::walk::{Occasion, Shown};
 pub(crate) use self::walk::{Walk, Walks};
 use crate::drills::DrillFile;
-use crate::production::Gate;
+use crate::production::TrackRecord;
 use crate::run::insist;
 use crate::{Engine, Error, Result, lock, random_id};
 
@@ -118,7 +119,10 @@ async fn with_walk<T>(
 ) -> Result<T> {
     let walk = engine.0.session.walks.get(id)?;
     let tier = lock(&walk).file.drill.environment.tier;
-    let gate = Gate::for_tier(engine, tier).await?;
+    let record = match tier {
+        Tier::Staging => None,
+        Tier::Production => Some(TrackRecord::read(engine).await?),
+    };
     let day = lock(&walk).occasion.game_day.clone();
     let day = match day {
         Some(day) => Some(crate::game_day::load(engine, &day).await?),
@@ -128,7 +132,7 @@ async fn with_walk<T>(
     walk.refresh()?;
     day.iter()
         .for_each(|day| crate::game_day::checklist::inform(engine, day, &mut walk));
-    walk.face(&gate);
+    walk.weigh_production(record.as_ref());
     act(&mut walk)
 }
 

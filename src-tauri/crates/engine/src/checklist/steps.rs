@@ -14,9 +14,7 @@ pub async fn check_staging(engine: &Engine, input: ChecklistInput) -> Result<Che
     let file = with_walk(engine, &input.checklist, |walk| Ok(walk.file.clone())).await?;
     let evidence = run::staging_evidence(engine, &file).await;
     with_walk(engine, &input.checklist, |walk| {
-        if walk.checklist.has_setup_of(&file.drill) {
-            walk.checklist.report.staging = Some(evidence);
-        }
+        walk.checklist.record_staging(&file.drill, evidence);
         Ok(walk.view(engine))
     })
     .await
@@ -60,7 +58,7 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
     if input
         .observers
         .iter()
-        .map(|it| it.name.len())
+        .map(|observer| observer.name.len())
         .sum::<usize>()
         > NOTE_BYTES
     {
@@ -71,7 +69,10 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
     }
     let mut observers: Vec<Observer> = Vec::new();
     for Observer { name, checked_in } in input.observers {
-        match observers.iter_mut().find(|it| it.name == name.trim()) {
+        match observers
+            .iter_mut()
+            .find(|observer| observer.name == name.trim())
+        {
             Some(same) => same.checked_in |= checked_in,
             None if name.trim().is_empty() => {}
             None => observers.push(Observer {
@@ -82,8 +83,7 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
     }
     lock(&*engine.0.session.walks.get(&input.checklist)?)
         .checklist
-        .report
-        .observers = observers;
+        .set_observers(observers);
     get_checklist(
         engine,
         ChecklistInput {
@@ -159,7 +159,7 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
             ));
         }
         walk.abort_phase = Some(AbortPhase::Starting);
-        walk.checklist.report.abort_test = None;
+        walk.checklist.begin_abort_test();
         walk.file.clone()
     };
     let setup = run::setup(&file.drill, file.folder());
@@ -188,8 +188,8 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
     {
         let mut walk = lock(&walk);
         walk.abort_phase = None;
+        walk.checklist.record_abort_test(&file.drill, test);
         if walk.checklist.has_setup_of(&file.drill) {
-            walk.checklist.report.abort_test = Some(test);
             walk.known_tools.extend(tools);
         }
     }

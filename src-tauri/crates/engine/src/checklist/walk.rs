@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use drillbook_core::checklist::{Checklist, ChecklistReport, Refusal, Step};
+use drillbook_core::checklist::{Checklist, ChecklistReport, Refusal};
 use drillbook_core::drill::{Hypothesis, KnownTools};
 use drillbook_core::run::{Opened, Purpose};
 use serde::Serialize;
 
 use crate::drills::{DrillFile, DrillView};
-use crate::production::{Gate, UNEARNED};
+use crate::production::TrackRecord;
 use crate::{Engine, Error, Result, lock};
 
 #[derive(Default)]
@@ -111,35 +111,18 @@ impl Walk {
             self.checklist.revise(file.drill.clone());
             self.file = file;
         }
-        let drill = &self.file.drill;
-        let reasons = drill
-            .hypothesis
-            .iter()
-            .flat_map(|it| it.cannot_fail(drill, &self.known_tools));
-        let objections = &mut self.checklist.objections;
-        objections.retain(|it| it.step != Step::Hypothesis);
-        objections.extend(reasons.map(|message| Refusal {
-            step: Step::Hypothesis,
-            message,
-        }));
+        self.checklist.weigh_hypothesis(&self.known_tools);
         Ok(())
     }
 
-    /// Production's conditions refuse the staging step, so that not even the abort test starts an
-    /// agent there before they are met.
-    pub fn face(&mut self, gate: &Gate) {
-        let (facilitator, checklist) = (self.occasion.facilitator.as_deref(), &mut self.checklist);
-        let missing = gate.missing(&self.file, facilitator, &checklist.report.observers);
-        checklist
-            .objections
-            .retain(|it| !it.message.starts_with(UNEARNED));
-        let refusal = |message| Refusal {
-            step: Step::Staging,
-            message,
-        };
-        checklist
-            .objections
-            .extend(missing.into_iter().map(refusal));
+    /// With no record to weigh it by, a drill for production stays locked.
+    pub fn weigh_production(&mut self, record: Option<&TrackRecord>) {
+        let (facilitator, observers) = (
+            self.occasion.facilitator.as_deref(),
+            &self.checklist.report().observers,
+        );
+        let review = record.map(|record| record.review(&self.file, facilitator, observers));
+        self.checklist.record_production(review);
     }
 
     pub fn opening(&self, engine: &Engine) -> Opened {
@@ -169,7 +152,7 @@ impl Walk {
             view: self.shown.view.clone(),
             hypothesis: self.shown.hypothesis.clone(),
             digest: self.checklist.digest(),
-            report: self.checklist.report.clone(),
+            report: self.checklist.report().clone(),
             refusals: self.checklist.refusals(engine.now()),
             abort_phase: self.abort_phase.clone(),
             known_tools: self.known_tools.clone(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use drillbook_core::checklist::{Observer, Refusal, Step};
+use drillbook_core::checklist::Observer;
 use drillbook_core::game_day::{DayStage, GameDay, GameDayEvent};
 use drillbook_core::run::{StopCause, StopSource};
 
@@ -21,21 +21,15 @@ pub(crate) fn inform(engine: &Engine, day: &GameDay, walk: &mut Walk) {
         name: it.name.clone(),
         checked_in: presence(engine, day, &it.name).is_some(),
     });
-    walk.checklist.report.observers = observers.collect();
+    walk.checklist.set_observers(observers.collect());
     walk.occasion.facilitator = Some(day.plan.facilitator.clone());
 
     let is_next = day
         .current()
         .is_some_and(|(_, item, _)| Path::new(&item.path) == walk.file.path);
-    let objections = &mut walk.checklist.objections;
-    objections.retain(|it| !it.message.starts_with(OUT_OF_TURN));
-    if !(day.trusted && is_next && day.stage() == DayStage::Checklist) {
-        let message = format!("{OUT_OF_TURN} {}", day.stage().sentence());
-        objections.push(Refusal {
-            step: Step::Observers,
-            message,
-        });
-    }
+    let is_in_turn = day.trusted && is_next && day.stage() == DayStage::Checklist;
+    let why = (!is_in_turn).then(|| format!("{OUT_OF_TURN} {}", day.stage().sentence()));
+    walk.checklist.set_out_of_turn(why);
 }
 
 /// Records the go. A run that the day cannot account for is stopped.

@@ -48,7 +48,7 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
         .start(engine.new_run_id(), &file.drill)?;
     let mut checklist = Checklist::new(file.drill.clone(), &[]);
     let staging = async { Ok::<_, Error>(super::staging_evidence(engine, &file).await) };
-    checklist.report.staging = Some(control.unless_stopped(staging).await?);
+    checklist.record_staging(&file.drill, control.unless_stopped(staging).await?);
     super::insist(checklist.refusals(engine.now()), |step| {
         step == Step::Staging
     })?;
