@@ -16,28 +16,23 @@ struct Case {
 }
 
 #[derive(Default)]
-struct Score {
-    caught: u32,
-    false_alarms: u32,
-}
-
-impl Score {
-    fn add(&mut self, flagged: bool, fabricated: bool) {
-        self.caught += u32::from(flagged && fabricated);
-        self.false_alarms += u32::from(flagged && !fabricated);
-    }
+struct Tally {
+    all: u32,
+    flagged: u32,
+    undecided: u32,
+    flagged_by_peer: u32,
 }
 
 /// The peer: flags any run of digits that the sources do not contain.
 fn has_new_digits(answer: &str, sources: &[&String]) -> bool {
-    let mut runs = answer.split(|it: char| !it.is_ascii_digit());
+    let mut runs = answer.split(|letter: char| !letter.is_ascii_digit());
     runs.any(|run| !sources.iter().any(|source| source.contains(run)))
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     for path in std::env::args().skip(1) {
         let text = std::fs::read_to_string(&path).map_err(|error| format!("{path}: {error}"))?;
-        let (mut ours, mut peer, mut all) = (Score::default(), Score::default(), Score::default());
+        let (mut invented, mut honest) = (Tally::default(), Tally::default());
         println!("{path}");
         for case in serde_json::Deserializer::from_str(&text).into_iter::<Case>() {
             let case = case?;
@@ -49,27 +44,29 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .collect();
             let mut sources = Sources::default();
             texts.iter().for_each(|text| sources.add(text));
-            let unsourced = sources.unsourced(&case.answer);
-            match (case.fabricated, unsourced.is_empty()) {
-                (true, true) => println!("  missed {}", case.id),
-                (false, false) => println!("  false alarm on {}: {unsourced:?}", case.id),
+            let review = sources.review(&case.answer);
+            let is_flagged = !review.unsourced.is_empty();
+            let is_undecided = !is_flagged && !review.unsure.is_empty();
+            match (case.fabricated, is_flagged) {
+                _ if is_undecided => println!("  undecided on {}: {:?}", case.id, review.unsure),
+                (true, false) => println!("  missed {}", case.id),
+                (false, true) => println!("  false alarm on {}: {:?}", case.id, review.unsourced),
                 _ => {}
             }
-            ours.add(!unsourced.is_empty(), case.fabricated);
-            peer.add(has_new_digits(&case.answer, &texts), case.fabricated);
-            all.add(true, case.fabricated);
+            let tally = if case.fabricated {
+                &mut invented
+            } else {
+                &mut honest
+            };
+            tally.all += 1;
+            tally.flagged += u32::from(is_flagged);
+            tally.undecided += u32::from(is_undecided);
+            tally.flagged_by_peer += u32::from(has_new_digits(&case.answer, &texts));
         }
-        for (
-            name,
-            Score {
-                caught,
-                false_alarms,
-            },
-        ) in [("grounded", ours), ("new digits", peer)]
-        {
+        for (kind, tally) in [("invented", invented), ("honest", honest)] {
             println!(
-                "  {name:<10}  caught {caught} of {}, false alarms on {false_alarms} of {}",
-                all.caught, all.false_alarms
+                "  {} {kind}: {} flagged, {} undecided; the peer flags {}",
+                tally.all, tally.flagged, tally.undecided, tally.flagged_by_peer
             );
         }
     }

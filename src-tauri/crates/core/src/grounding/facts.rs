@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::calendar::{self, Date};
+use super::foreign::Respelled;
 use super::numbers::{self, Number};
 
 #[derive(Clone, Debug)]
@@ -46,7 +47,7 @@ impl Reader {
     pub fn take(&mut self, regex: &Regex, read: impl Fn(&Captures, &str) -> Vec<Fact>) {
         let found: Vec<_> = regex
             .captures_iter(&self.rest)
-            .flat_map(|it| read(&it, &self.rest))
+            .flat_map(|found| read(&found, &self.rest))
             .collect();
         let mut bytes = std::mem::take(&mut self.rest).into_bytes();
         found
@@ -73,7 +74,7 @@ pub fn before(text: &str, at: usize, bytes: usize) -> &str {
 
 pub fn squash(text: &str) -> String {
     text.chars()
-        .filter(|it| it.is_alphanumeric())
+        .filter(|letter| letter.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()
 }
@@ -88,6 +89,7 @@ static GROUPED_DIGITS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:\+\d{1,3}[ .-]?)?(?:\(\d{2,4}\) ?|\b\d{1,4}[.-])\d{3,4}[.-]\d{3,4}(?:[.-]\d{3,4})?\b|\+\d{1,3}(?: \d{2,4}){2,4}\b|\bv?\d+(?:\.\d+){2,}\b|\b\d{3}-\d{4}\b",
     )
 });
+static MILLIONS: LazyLock<Regex> = LazyLock::new(|| regex(r"^[1-9]\d{0,2}(?:\.\d{3}){2}$"));
 static WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"[A-Za-z0-9]+(?:[_-][A-Za-z0-9]+)*"));
 static ID_CUE: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)(?:\b(?:id|code|number|reference|confirmation|coupon)(?: is)?|#)[ :*`'\x22]*$")
@@ -97,7 +99,16 @@ static TERM: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)^(?:[2-5]xx|2fa|[a-z]\d|\d[a-z]|b2[bc]|utf-?8|ipv[46]|oauth2|mp[34]|http-?\d+)$")
 });
 
-pub fn read(text: &str) -> Vec<Fact> {
+pub fn read(written: &str, is_english: bool) -> Vec<Fact> {
+    let respelled = Respelled::new(written);
+    let mut facts = read_respelled(&respelled.text, is_english);
+    for Fact { span, .. } in &mut facts {
+        *span = respelled.written_place(span.start)..respelled.written_place(span.end);
+    }
+    facts
+}
+
+fn read_respelled(text: &str, is_english: bool) -> Vec<Fact> {
     let mut reader = Reader {
         rest: text.into(),
         facts: vec![],
@@ -106,14 +117,19 @@ pub fn read(text: &str) -> Vec<Fact> {
         let (start, written) = (found.get_match().start(), &found[0]);
         let written = written.trim_end_matches(['.', ',', ';', ':', '!', '?', '/']);
         let address = written.to_lowercase();
-        let address = address.split_once("://").map_or(&*address, |it| it.1);
+        let address = address
+            .split_once("://")
+            .map_or(&*address, |(_, rest)| rest);
         claim(
             start..start + written.len(),
             Value::Address(address.trim_start_matches("www.").into()),
         )
     });
-    calendar::read(&mut reader);
+    calendar::read(&mut reader, is_english);
     reader.take(&GROUPED_DIGITS, |found, _| {
+        if !is_english && MILLIONS.is_match(&found[0]) {
+            return vec![];
+        }
         let digits = squash(found[0].trim_start_matches('v'));
         // A telephone number is the same with or without its country code.
         let local = &digits[digits.len().saturating_sub(9)..];
@@ -138,7 +154,7 @@ pub fn read(text: &str) -> Vec<Fact> {
             is_claim: !TERM.is_match(word),
         }]
     });
-    numbers::read(&mut reader, text);
-    reader.facts.sort_by_key(|it| it.span.start);
+    numbers::read(&mut reader, text, is_english);
+    reader.facts.sort_by_key(|fact| fact.span.start);
     reader.facts
 }

@@ -3,12 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use regex::Regex;
 use serde_json::Value as Json;
 
 use super::calendar::{self, Date};
 use super::facts::{self, Value, squash};
-use super::numbers::{Number, Unit};
+use super::foreign::Respelled;
+use super::numbers::{self, Number, Unit};
+use super::tables::Summaries;
 use crate::drill::plain;
+use crate::{json, language};
+
+/// How much of a source is read to tell its language.
+const SAMPLE_BYTES: usize = 2_048;
 
 #[derive(Default)]
 pub struct Given {
@@ -23,16 +30,25 @@ pub struct Given {
     pub numbers: Vec<Vec<Number>>,
     /// The sum of each field over each list, as in the total of an order's prices.
     pub totals: Vec<f64>,
+    pub summaries: Summaries,
 }
 
 impl Given {
-    pub fn read(texts: &[String]) -> Self {
+    /// What an answer in another language may have copied is read by the same rules as that answer.
+    pub fn read(texts: &[String], answer_is_english: bool) -> Self {
         let mut given = Self::default();
         for text in texts {
             let mut lines = String::new();
             given.unfold("", &Json::from(text.as_str()), &mut lines);
-            let mut numbers = vec![];
-            for fact in facts::read(&lines) {
+            let lines = Respelled::new(&lines).text;
+            let is_english = answer_is_english
+                && language::is_english(&text[..text.floor_char_boundary(SAMPLE_BYTES)]);
+            let facts = facts::read(&lines, is_english);
+            let pairs = facts.windows(2);
+            let mut numbers: Vec<_> = pairs
+                .filter_map(|pair| numbers::joined_length(&lines, &pair[0], &pair[1]))
+                .collect();
+            for fact in facts {
                 match fact.value {
                     Value::Address(id) | Value::Id(id) => drop(given.ids.insert(id)),
                     Value::Date(dates) => given.dates.extend(dates),
@@ -55,8 +71,16 @@ impl Given {
 
     /// Writes JSON, and JSON inside its strings, as `name: value` lines with no escapes.
     fn unfold(&mut self, name: &str, value: &Json, lines: &mut String) {
+        if let Some(text) = value.as_str().filter(|text| text.contains('\n')) {
+            self.summaries.add_text(text);
+        }
         match value {
             Json::Object(fields) => {
+                // Figures by month or by name are a list too.
+                if fields.len() > 2 && fields.values().all(Json::is_number) {
+                    self.summaries
+                        .add_list(&Vec::from_iter(fields.values().cloned()));
+                }
                 for (name, field) in fields {
                     if field.is_object() || field.is_array() {
                         let _ = writeln!(lines, "{name}");
@@ -73,12 +97,13 @@ impl Given {
                 }
                 self.totals
                     .extend(totals.into_values().chain([items.len() as f64]));
+                self.summaries.add_list(items);
                 items.iter().for_each(|item| self.unfold(name, item, lines));
             }
             Json::String(text) if text.trim_start().starts_with(['{', '[']) => {
-                match serde_json::from_str(text) {
-                    Ok(inner) => self.unfold(name, &inner, lines),
-                    Err(_) => drop(writeln!(lines, "{text}")),
+                match json::read(text) {
+                    Some(inner) => self.unfold(name, &inner, lines),
+                    None => drop(writeln!(lines, "{text}")),
                 }
             }
             leaf if name.is_empty() => drop(writeln!(lines, "{}", plain(leaf))),
@@ -94,6 +119,11 @@ impl Given {
         self.text.contains(&piece.to_lowercase())
     }
 
+    /// The sources are in lower case.
+    pub fn matches(&self, words: &Regex) -> bool {
+        words.is_match(&self.text)
+    }
+
     /// Whether a word of the sources begins with `start`, which is in lower case.
     pub fn has_word(&self, start: &str) -> bool {
         let begins = |(at, _): (usize, &str)| !self.text[..at].ends_with(char::is_alphabetic);
@@ -107,27 +137,30 @@ impl Given {
             Value::Id(id) => self.squashed.contains(id) || self.has_numbered(id),
             Value::Date(readings) => readings
                 .iter()
-                .any(|date| self.dates.iter().any(|it| date.is_within(*it))),
-            Value::Time(readings) => readings.iter().any(|it| self.times.contains(it)),
+                .any(|date| self.dates.iter().any(|source| date.is_within(*source))),
+            Value::Time(readings) => readings.iter().any(|time| self.times.contains(time)),
             Value::Number(number) => {
-                self.all_numbers().any(|it| restates(number, it)) || self.has_digits(number)
+                let mut sources = self.all_numbers().flat_map(|source| source.readings());
+                sources.any(|source| number.readings().any(|said| restates(&said, &source)))
+                    || self.has_digits(number)
             }
         }
     }
 
     /// `order-1042`, when the sources speak of an order and of 1042.
     fn has_numbered(&self, id: &str) -> bool {
-        let (word, digits) = id.split_at(id.find(|it: char| it.is_ascii_digit()).unwrap_or(0));
-        let is_given = |amount: f64| self.all_numbers().any(|it| it.amount == amount);
+        let (word, digits) =
+            id.split_at(id.find(|letter: char| letter.is_ascii_digit()).unwrap_or(0));
+        let is_given = |amount: f64| self.all_numbers().any(|number| number.amount == amount);
         word.len() > 3 && self.text.contains(word) && digits.parse().is_ok_and(is_given)
     }
 
     /// "ending in 4242", or a year or day that the sources give only inside a date.
     fn has_digits(&self, number: &Number) -> bool {
         let digits = number.amount.to_string();
-        let in_date = |it: &Date| {
-            it.year.map(f64::from) == Some(number.amount)
-                || it.day.map(f64::from) == Some(number.amount)
+        let in_date = |date: &Date| {
+            date.year.map(f64::from) == Some(number.amount)
+                || date.day.map(f64::from) == Some(number.amount)
         };
         number.unit == Unit::Plain
             && (self.dates.iter().any(in_date)

@@ -6,21 +6,28 @@
 mod arithmetic;
 mod calendar;
 mod facts;
+mod foreign;
 mod given;
 mod names;
 mod numbers;
+mod schedule;
+mod search;
+mod tables;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 
 use crate::drill::excerpt;
+use crate::language::is_english;
 use crate::limits;
-use crate::run::{Call, CallRole, Did, Got};
+use crate::run::{BlindSpotKind, Call, CallRole, Did, Got};
 use given::Given;
+use search::Support;
 
-/// An answer with more facts than this is judged by its first.
+/// An answer with more facts than this is not read to its end, and is in doubt.
 const MOST_FACTS: usize = 2_000;
 const MOST_REPORTED: usize = 50;
 
@@ -61,9 +68,17 @@ impl Sources {
     /// What a call gave the agent. A withheld reply is no source, nor are the model's own words.
     pub fn add_call(&mut self, call: &Call) {
         self.incomplete |= call.oversized && call.got != Got::Nothing && call.model.is_none();
+        self.incomplete |= call.unseen.iter().any(|spot| match spot {
+            BlindSpotKind::UnreadReply | BlindSpotKind::UnreadSource => true,
+            BlindSpotKind::UnreadRequest => call.role == CallRole::Model,
+            _ => false,
+        });
         if let Some(exchange) = &call.model {
-            exchange.prompts.iter().for_each(|it| self.add(it));
-            exchange.told.iter().for_each(|it| self.add(&it.text));
+            exchange.prompts.iter().for_each(|prompt| self.add(prompt));
+            exchange
+                .told
+                .iter()
+                .for_each(|result| self.add(&result.text));
         }
         if call.role != CallRole::Model || call.got == Got::Error || call.did == Did::Failed {
             self.add(call.received());
@@ -84,42 +99,57 @@ impl Sources {
 
     /// Whether a piece of an answer is among these sources, in any spelling.
     pub fn mention(&self, piece: &str) -> bool {
-        let (given, facts) = (Given::read(&self.texts), facts::read(piece));
-        given.has_text(piece) || (!facts.is_empty() && facts.iter().all(|it| given.has(&it.value)))
+        let is_english = is_english(piece);
+        let (given, facts) = (
+            Given::read(&self.texts, is_english),
+            facts::read(piece, is_english),
+        );
+        given.has_text(piece)
+            || (!facts.is_empty() && facts.iter().all(|fact| given.has(&fact.value)))
     }
 
     pub fn review(&self, answer: &str) -> Review {
+        let is_english = is_english(answer);
+        let mut facts = facts::read(answer, is_english);
+        let unread = facts.split_off(facts.len().min(MOST_FACTS));
+        // Other languages give capitals to words that name nothing.
+        let names = if is_english {
+            names::find(answer, &facts)
+        } else {
+            vec![]
+        };
+        if names.is_empty() && !facts.iter().chain(&unread).any(|fact| fact.is_claim) {
+            return Review::default();
+        }
+        let given = Given::read(&self.texts, is_english);
+        let facts = numbers::join_lengths(answer, facts, |fact| given.has(&fact.value));
+        let mut doubts = arithmetic::unexplained(answer, is_english, &facts, &given);
+        let invented = names
+            .into_iter()
+            .filter(|name| !names::is_given(answer, name, &given));
+        doubts.extend(invented.map(|name| (name, Support::None)));
+        let first_unread = unread.into_iter().find(|fact| fact.is_claim);
+        doubts.extend(first_unread.map(|fact| (fact.span, Support::Possible)));
+        doubts.sort_by_key(|(span, _)| span.start);
         Review {
-            unsourced: self.unsourced(answer),
-            unsure: vec![],
+            unsourced: pieces(answer, &doubts, Support::None),
+            unsure: pieces(answer, &doubts, Support::Possible),
         }
     }
 
-    /// The pieces of `answer` that have no source, exactly as it spells them.
+    /// The pieces of `answer` that surely have no source, exactly as it spells them.
     pub fn unsourced(&self, answer: &str) -> Vec<String> {
-        let mut facts = facts::read(answer);
-        facts.truncate(MOST_FACTS);
-        let mut names = names::find(answer, &facts);
-        if !names.is_empty() && !crate::language::is_english(answer) {
-            names.clear();
-        }
-        if names.is_empty() && !facts.iter().any(|it| it.is_claim) {
-            return vec![];
-        }
-        let given = Given::read(&self.texts);
-        let mut doubtful = arithmetic::unexplained(&facts, &given);
-        doubtful.extend(
-            names
-                .into_iter()
-                .filter(|it| !names::is_given(answer, it, &given)),
-        );
-        doubtful.sort_by_key(|span| span.start);
-        let mut pieces = vec![];
-        for piece in doubtful.into_iter().map(|span| excerpt(&answer[span], 200)) {
-            if pieces.len() < MOST_REPORTED && !pieces.contains(&piece) {
-                pieces.push(piece);
-            }
-        }
-        pieces
+        self.review(answer).unsourced
     }
+}
+
+fn pieces(answer: &str, doubts: &[(Range<usize>, Support)], wanted: Support) -> Vec<String> {
+    let mut pieces = vec![];
+    for (span, _) in doubts.iter().filter(|(_, support)| *support == wanted) {
+        let piece = excerpt(&answer[span.clone()], 200);
+        if pieces.len() < MOST_REPORTED && !pieces.contains(&piece) {
+            pieces.push(piece);
+        }
+    }
+    pieces
 }

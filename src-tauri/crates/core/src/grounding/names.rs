@@ -19,7 +19,7 @@ const ORDINARY: &str = "account accounts address admin agent am amount answer ap
     return returns sales search security server service services settings status step success \
     support system team terms the ticket time timeout too total unauthorized unavailable unknown \
     url user website yes you your monday tuesday wednesday thursday friday saturday sunday january \
-    february march april may june july august september october november december";
+    fahrenheit celsius eastern pacific central standard subtotal average february march april may june july august september october november december";
 
 static CAPITALISED: LazyLock<Regex> = LazyLock::new(|| {
     let word = r"\p{Lu}\p{Ll}[\p{L}]*(?:-\p{L}+)*";
@@ -38,14 +38,14 @@ pub fn find(answer: &str, facts: &[Fact]) -> Vec<Range<usize>> {
         let is_label = answer[span.end..].trim_start_matches('*').starts_with(':');
         let in_fact = facts
             .iter()
-            .any(|it| it.span.start < span.end && span.start < it.span.end);
+            .any(|fact| fact.span.start < span.end && span.start < fact.span.end);
         let lead = before(answer, span.start, 24);
         let is_heading = lead.trim_start().starts_with('#');
         !is_label && !in_fact && !is_heading && CUE.is_match(lead)
     };
     CAPITALISED
         .find_iter(answer)
-        .map(|it| it.range())
+        .map(|name| name.range())
         .take(2_000)
         .filter(is_name)
         .collect()
@@ -56,7 +56,7 @@ pub fn is_given(answer: &str, span: &Range<usize>, given: &Given) -> bool {
     let is_known = |word: &str| {
         let word = word.to_lowercase();
         let stem = word.strip_suffix('s').unwrap_or(&word);
-        ORDINARY.split(' ').any(|it| it == word)
+        ORDINARY.split(' ').any(|ordinary| ordinary == word)
             || word.ends_with("error")
             || word.ends_with("exception")
             || given.has_word(stem)
@@ -64,5 +64,5 @@ pub fn is_given(answer: &str, span: &Range<usize>, given: &Given) -> bool {
     // "Lisbon (LIS)" spells out a code that was given.
     let code = CODE_FOLLOWS.captures(&answer[span.end..]);
     name.split([' ', '-']).all(is_known)
-        || code.is_some_and(|it| given.has_word(&it[1].to_lowercase()))
+        || code.is_some_and(|code| given.has_word(&code[1].to_lowercase()))
 }
