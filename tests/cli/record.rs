@@ -277,10 +277,14 @@ fn a_game_day_is_published_without_its_people_or_their_words() {
 #[test]
 fn a_site_without_names_holds_none_however_they_were_written() {
     let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
-    let drill = upstream.drill(FLAWED).replace(
-        "It does not pay twice.",
-        "It pages marguerite, and pays once.",
-    );
+    let drill = upstream
+        .drill(FLAWED)
+        .replace(
+            "It does not pay twice.",
+            "It pages marguerite, and pays once.",
+        )
+        .replace("id: refund", "id: marguerite-refund")
+        + "    - answer: { matches: Marguerite }\n";
     // The record learns of Marguerite only after this run is signed.
     sandbox.write("drill.yaml", drill.clone() + "owner: Tobias Okonkwo\n");
     let early = sandbox.json(&["run", "drill.yaml", "--observer", "ci"], 1)["run"].take();

@@ -14,7 +14,7 @@ pub struct Standing {
     pub as_of: NaiveDate,
     /// Each drill's latest run, by id, with its schedule.
     pub schedules: Vec<(String, Schedule)>,
-    /// Newest first. Only each one's `report` is told in its own words.
+    /// Newest first. Of their texts only `report` is shown, since the others may quote a withheld title.
     pub incidents: Vec<Incident>,
 }
 
@@ -84,9 +84,10 @@ fn incident_row(incident: &Incident) -> Vec<Text> {
         Rehearsal::Failed => "A known failure",
         Rehearsal::NeverDrilled => "Never drilled",
     };
-    let since = match &incident.held_since {
-        Some(run) => of_run("Its drill has held", Some(run)),
-        None => "Not shown to hold".into(),
+    let since = match (incident.failing.first(), &incident.held_since) {
+        (Some(failing), _) => of_run("Its drill still breaks", Some(&failing.run)),
+        (None, Some(run)) => of_run("Its drill has held", Some(run)),
+        (None, None) => "Not drilled".into(),
     };
     vec![
         Text::linked(
