@@ -19,6 +19,7 @@ mod proposals;
 mod record;
 mod runs;
 mod safety;
+mod secrets;
 mod terminal;
 mod trial_end;
 mod verdicts;
