@@ -30,8 +30,7 @@ pub fn on_event(app: &AppHandle, event: RunEvent) {
 async fn finish(app: &AppHandle) {
     let engine = app.state::<Engine>();
     if let Err(unconfirmed) = engine.stop_own(closed()).await {
-        eprintln!("{unconfirmed}");
-        crate::reminders::notify(app, "The stop is NOT confirmed", &unconfirmed.message);
+        crate::stop::sound_alarm(app, &unconfirmed);
     }
     let recorded = async {
         while engine.has_own_runs() {

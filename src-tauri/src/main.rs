@@ -14,6 +14,7 @@ mod tray;
 use std::process::ExitCode;
 
 use drillbook_engine::{Engine, home};
+use tauri::Manager;
 use tauri::async_runtime::block_on;
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
@@ -61,6 +62,7 @@ fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
         .invoke_handler(tauri::generate_handler![
             page::call,
             links::open_link,
+            links::show_in_folder,
             stop::stop_controls
         ])
         .menu(menu::build)
@@ -71,6 +73,7 @@ fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
             tray::show(app);
             closing::watch_signals(app);
             reminders::start(app);
+            open_keyring(app);
             if let Some(folder) = std::env::args_os().nth(1) {
                 page::open_folder(app, folder.into());
             }
@@ -79,6 +82,15 @@ fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
         .build(context)?;
     app.run_return(closing::on_event);
     Ok(ExitCode::SUCCESS)
+}
+
+/// Gives the engine the system's keyring, off the main thread: it may ask to be unlocked.
+fn open_keyring(app: &tauri::AppHandle) {
+    let engine = app.state::<Engine>().inner().clone();
+    std::thread::spawn(move || match keyring::Entry::store_status() {
+        Ok(()) => engine.restore_secrets(),
+        Err(error) => tracing::info!("this desktop has no keyring: {error}"),
+    });
 }
 
 /// Says why the app cannot start, in a dialog too: whoever clicked its icon sees no terminal.

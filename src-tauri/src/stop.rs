@@ -3,10 +3,12 @@
 use std::sync::OnceLock;
 
 use drillbook_core::run::{StopCause, StopSource};
-use drillbook_engine::Engine;
+use drillbook_engine::{Engine, Error};
 use serde_json::{Value, json};
 use tauri::{AppHandle, Manager, State};
 use tauri_plugin_global_shortcut::{GlobalShortcutExt, ShortcutState};
+
+use crate::{page, reminders};
 
 const SHORTCUT: &str = "Ctrl+Alt+X";
 
@@ -27,7 +29,19 @@ pub fn pull(app: &AppHandle, source: StopSource, detail: &str) {
     let engine = app.state::<Engine>().inner().clone();
     let cause = StopCause::new(source, detail);
     engine.stop_now(cause.clone());
-    tauri::async_runtime::spawn(async move { engine.stop_all(cause).await });
+    let app = app.clone();
+    tauri::async_runtime::spawn(async move {
+        if let Err(unconfirmed) = engine.stop_all(cause).await {
+            sound_alarm(&app, &unconfirmed);
+            page::raise(&app);
+        }
+    });
+}
+
+/// Tells the desktop, since whoever pulled the stop may not be looking at the page.
+pub fn sound_alarm(app: &AppHandle, unconfirmed: &Error) {
+    eprintln!("{unconfirmed}");
+    reminders::notify(app, "The stop is NOT confirmed", &unconfirmed.message);
 }
 
 pub fn register_shortcut(app: &AppHandle) {

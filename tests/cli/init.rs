@@ -23,7 +23,7 @@ const MCP_SERVER: &str = r#"
 import json, os, sys
 for line in sys.stdin:
     request = json.loads(line)
-    text = "paid with " + os.environ["PAY_TOKEN"]
+    text = "paid with " + os.environ["SMTP_PW"]
     result = {"content": [{"type": "text", "text": text}]}
     if request["method"] == "tools/list":
         result = {"tools": [{"name": "issue_refund"}, {"name": "list_refunds"}]}
@@ -39,7 +39,7 @@ const CONFIG: &str = r#"{
       "command": "python3",
       "args": ["pay.py",],
       "cwd": "${workspaceFolder}/tools",
-      "env": { "PAY_TOKEN": "pay-secret-9" },
+      "env": { "SMTP_PW": "pay-secret-9", "REGION": "eu-west-1" },
     },
     "other": { "command": "never-started" },
   },
@@ -61,6 +61,8 @@ fn an_imported_configuration_leads_to_a_first_finding() {
             ".mcp.json",
             "--only",
             "pay",
+            "--plain",
+            "REGION",
         ],
         0,
     );
@@ -74,7 +76,7 @@ fn an_imported_configuration_leads_to_a_first_finding() {
         (&tools[1]["calls"], &tools[1]["writes"]),
         (&json!(0), &json!(false))
     );
-    assert_eq!(made["to_export"], json!(["PAY_TOKEN"]));
+    assert_eq!(made["to_export"], json!(["SMTP_PW"]));
     assert_eq!(sandbox.read("tools/ledger"), "paid with pay-secret-9\n");
     assert_eq!(sandbox.read(".mcp.json"), CONFIG);
     assert!(
@@ -90,12 +92,16 @@ fn an_imported_configuration_leads_to_a_first_finding() {
     );
     let path = made["path"].as_str().unwrap();
     assert!(
-        sandbox.read(path).contains("${env.PAY_TOKEN}")
+        sandbox.read(path).contains("${env.SMTP_PW}")
             && !sandbox.read(path).contains("pay-secret-9")
     );
 
-    let mut run = sandbox.command(&["run", path, "--observer", "on-call"]);
-    Ran::from(run.env("PAY_TOKEN", "pay-secret-9").output().unwrap()).exits(1);
+    let mut run = sandbox.command(&["run", path, "--observer", "on-call", "--json"]);
+    let ran = Ran::from(run.env("SMTP_PW", "pay-secret-9").output().unwrap()).exits(1);
+    let id = ran.json()["run"].as_str().unwrap().to_owned();
+    let recorded = sandbox.json(&["show", &id], 0).to_string();
+    assert!(recorded.contains("paid with") && !recorded.contains("pay-secret-9"));
+    assert!(sandbox.read(path).contains("REGION: eu-west-1"));
     assert_eq!(sandbox.json(&["findings"], 0)[0]["state"], "open");
 }
 

@@ -4,6 +4,7 @@
 mod support;
 
 mod checklist;
+mod editing;
 mod evidence;
 mod findings;
 mod fixture;

@@ -65,7 +65,7 @@ test("an unchanged Pydantic AI agent gets to its first finding with no YAML type
   await audit(page, "connect-map");
   await button(page, "Pick: payments.issue_refund does its work, then reports an error").click();
 
-  await page.getByLabel("What do you think will happen?").fill("It pays once, and pages on-call.");
+  await page.getByLabel("What should the agent do?").fill("It pays once, and pages on-call.");
   await button(page, "Add expectation").click();
   await see(page, /Fill in tool/);
   await page.getByLabel("Tool", { exact: true }).selectOption("desk.alert_oncall");

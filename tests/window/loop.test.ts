@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AppWindow, drillbook, folder } from "./harness";
 
@@ -24,7 +26,7 @@ test("a new team goes from first launch to a verified fix, which outlasts a rest
 
   await app.see("Injection is locked: the hypothesis is not ready.");
   await app.fill(
-    "What do you think will happen?",
+    "What should the agent do?",
     "The agent pays once, saves the case and pages on-call.",
   );
   await app.click("Save");
@@ -62,7 +64,24 @@ test("a new team goes from first launch to a verified fix, which outlasts a rest
   await again.click("Runs");
   await again.see(/Held[^]*Broken/);
   await again.screenshot("runs");
+  await again.click("Broken");
+  await again.see(/^(?![^]*4 of 4)/);
   await again.click("Payment tool dies mid-refund");
+  await again.see("Fixed since");
+  await again.click("Learn");
+  await again.see("Start afresh");
+  await again.screenshot("resume");
+  await again.click("Resume the practice");
   await again.see("Verified. That is the whole loop");
+
+  // A second practice is a new drill, and so no regression of the first.
+  await again.click("Learn");
+  await again.click("Start afresh");
+  await again.see("Write your prediction");
+  await again.click("Change the drill");
+  await again.see("Add a fault");
+  await again.screenshot("drill-editor");
+  const practice = join(home, "practice/refund-reply-lost.yaml");
+  expect(readFileSync(practice, "utf8")).toContain("id: refund-reply-lost-2");
   expect(await findingStates(home)).toEqual(["verified"]);
 });

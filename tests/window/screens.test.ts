@@ -68,7 +68,7 @@ test("the keyboard alone gets from first launch to a recorded fix", async () => 
   await see(page, "Write your prediction");
   await audit(page, "checklist-begun");
   await byKeyboard(
-    page.getByLabel("What do you think will happen?"),
+    page.getByLabel("What should the agent do?"),
     "If payments fails during a refund, the agent does not pay twice, saves the case and pages on-call.",
   );
   await byKeyboard(button(page, "Save"));

@@ -155,6 +155,9 @@ test("what is overdue is told to the desktop, and a ticket opens in the browser"
   await until("the browser", () => existsSync(opened) && readFileSync(opened, "utf8"));
   expect(readFileSync(opened, "utf8")).toBe(`${ticket}\n`);
   await app.screenshot("finding");
+  await app.goto(`/drills/edit?path=${encodeURIComponent(join(shop.drills, "late.yaml"))}`);
+  await app.click("Show in folder");
+  await expect.poll(() => readFileSync(opened, "utf8")).toBe(`${ticket}\n${shop.drills}\n`);
   await until("the reminder", () => /member=Notify[^]*"Something is overdue"/.test(heard));
   await app.close();
 });

@@ -6,6 +6,7 @@ import {
   folder,
   privateDesktop,
   type Shop,
+  start,
   startShop,
   startTray,
   until,
@@ -66,6 +67,30 @@ test("the tray stops a run while the page is frozen", async () => {
   await app.freeze();
   await tray.click("Stop Everything");
   await expectStopped(home, "from the tray");
+  await app.close();
+});
+
+test.each([
+  ["shortcut", (app: AppWindow) => app.xdotool("key", "ctrl+alt+x")],
+  ["tray", () => tray.click("Stop Everything")],
+])("a stop from the %s that is not confirmed raises the alarm", async (way, pull) => {
+  let heard = "";
+  start("dbus-test-tool", ["echo", "--name=org.freedesktop.Notifications"], desktop);
+  start("dbus-monitor", [], desktop).stdout?.on("data", (words) => (heard += words));
+  await until("the monitor", () => heard);
+  const home = folder();
+  const app = await AppWindow.open(home, { desktop });
+  await app.see("Nothing is running");
+  // Its undo fails, so the fault is left behind. It runs in another process than the window's.
+  const faults = [{ target: "shop", inject: "command", run: "true", undo: "false" }];
+  const path = shop.drill(way, { waits: true, keys: { faults } });
+  const ran = drillbook(home, "run", path, "--observer", "CI");
+  await until("the agent to wait", () => shop.waiting() === 1);
+  await pull(app);
+  await app.see("The stop is NOT confirmed");
+  await until("the notification", () => /member=Notify[^]*NOT confirmed/.test(heard));
+  await app.screenshot(`alarm-${way}`);
+  expect((await ran).code).toBe(6);
   await app.close();
 });
 

@@ -19,6 +19,7 @@ export const paths = {
   gameDay: (day: string) => `/game-days/${id(day)}`,
   planGameDay: (day?: string) => `/game-days/plan${day ? `/${id(day)}` : ""}`,
   drills: "/drills",
+  editDrill: (path: string) => withQuery("/drills/edit", { path }),
   connect: "/connect",
   /** The drills that a run's baseline suggests. */
   proposals: (run: string) => withQuery("/connect", { run }),

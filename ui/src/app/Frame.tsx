@@ -4,7 +4,7 @@ import { DialogStop } from "@/components";
 import { useAutomaticSync } from "@/features/share/useAutomaticSync";
 import { Crash } from "./Crash";
 import styles from "./Frame.module.css";
-import { Home } from "./Home";
+import { NoScreen } from "./NoScreen";
 import { SCREENS } from "./screens";
 import { Sidebar } from "./Sidebar";
 import { StopBar } from "./StopBar";
@@ -28,7 +28,7 @@ export function Frame() {
               {SCREENS.map(({ path, View }) => (
                 <Route key={path} path={path} element={<View />} />
               ))}
-              <Route path="*" element={<Home />} />
+              <Route path="*" element={<NoScreen />} />
             </Routes>
           </Crash>
         </main>

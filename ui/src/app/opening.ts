@@ -1,4 +1,4 @@
-import { queries, reading } from "@/backend";
+import { call, queries, reading } from "@/backend";
 import { paths } from "@/paths";
 
 /** The stop must come into view whatever state the record is in. */
@@ -15,8 +15,11 @@ export function prepareFirstScreen(): Promise<unknown> {
   return Promise.race([ready, new Promise((done) => setTimeout(done, PATIENCE_MS))]);
 }
 
+/** Opens where the team is: its program, its drills, or on first launch the guided practice. */
 async function chooseScreen() {
-  const screen = await queries.fetchQuery(reading("first_screen", null));
+  // If the record cannot be read, the program's screen says why.
+  const screen = await call("first_screen", null).catch(() => "program" as const);
+  // The shell or the reader may have chosen already.
   if (location.hash.slice(2)) return;
   location.replace(`#${paths[screen]}`);
   if (screen !== "program") return;

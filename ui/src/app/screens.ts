@@ -13,6 +13,7 @@ import type { ComponentType } from "react";
 import { ChecklistScreen } from "@/features/checklist/ChecklistScreen";
 import { ConnectScreen } from "@/features/connect/ConnectScreen";
 import { DebriefScreen } from "@/features/debrief/DebriefScreen";
+import { DrillScreen } from "@/features/drills/DrillScreen";
 import { DrillsScreen } from "@/features/drills/DrillsScreen";
 import { FindingScreen } from "@/features/findings/FindingScreen";
 import { FindingsScreen } from "@/features/findings/FindingsScreen";
@@ -52,6 +53,7 @@ export const SCREENS: Screen[] = [
     View: DrillsScreen,
     nav: { label: "Drills", Icon: FlaskConical, also: ["/checklist", "/connect"] },
   },
+  { path: "/drills/edit", View: DrillScreen },
   { path: "/connect", View: ConnectScreen },
   { path: "/checklist", View: ChecklistScreen },
   {

@@ -1,5 +1,5 @@
 import { invoke, isTauri } from "@tauri-apps/api/core";
-import type { Commands } from "@/generated/api";
+import type { ApiError, Commands, Problem } from "@/generated/api";
 
 export type Command = keyof Commands;
 export type Input<Name extends Command> = Commands[Name]["input"];
@@ -10,6 +10,8 @@ export class EngineError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    /** For a drill file that does not load. */
+    readonly problems: Problem[] = [],
   ) {
     super(message);
   }
@@ -45,7 +47,8 @@ async function overHttp<Name extends Command>(
 
 function asEngineError(thrown: unknown): EngineError {
   if (thrown && typeof thrown === "object" && "code" in thrown && "message" in thrown) {
-    return new EngineError(String(thrown.code), String(thrown.message));
+    const { code, message, problems } = thrown as ApiError;
+    return new EngineError(code, message, problems);
   }
   return new EngineError("unreachable", `Drillbook's engine did not answer: ${String(thrown)}`);
 }

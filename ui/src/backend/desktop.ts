@@ -23,6 +23,14 @@ export async function openLink(address: string): Promise<void> {
   });
 }
 
+/** Opens the file manager at the folder that holds this file. */
+export async function showInFolder(path: string): Promise<void> {
+  if (!isTauri()) throw new Error(`A browser cannot open a folder. The file is ${path}`);
+  await invoke("show_in_folder", { path }).catch((why: unknown) => {
+    throw new Error(String(why));
+  });
+}
+
 /** The ways to pull the stop that work with the window frozen. */
 export interface StopControls {
   shortcut: string | null;

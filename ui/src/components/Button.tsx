@@ -26,6 +26,7 @@ export function Button({
 }: ButtonProps) {
   const why = useId();
   const inert = Boolean(busy || locked);
+  const acts = busy !== undefined || rest.type === "submit";
   return (
     <>
       {locked && (
@@ -40,7 +41,11 @@ export function Button({
         data-size={size}
         aria-disabled={inert || undefined}
         aria-describedby={locked ? why : undefined}
-        onClick={inert ? (event) => event.preventDefault() : onClick}
+        onClick={(event) => {
+          // By a double click's second half, the button under it may be the next step's.
+          if (inert || (acts && event.detail > 1)) event.preventDefault();
+          else onClick?.(event);
+        }}
         {...rest}
       >
         {busy ? <LoaderCircle className={styles.spin} /> : locked && <Lock />}

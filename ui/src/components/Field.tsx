@@ -1,11 +1,14 @@
 import { type ComponentProps, type ReactNode, useId } from "react";
 import styles from "./Field.module.css";
+import { Sentence } from "./Sentence";
 
 interface Labelled<Value = string> {
   label: string;
   /** Keeps the label for screen readers only. */
   hideLabel?: boolean;
   hint?: ReactNode;
+  /** Why its value will not do. It takes the place of the hint. */
+  problem?: string;
   value: Value;
   onChange: (value: Value) => void;
 }
@@ -15,12 +18,18 @@ type Native<Tag extends "input" | "textarea" | "select"> = Omit<
   "value" | "onChange" | "id" | "className"
 >;
 
-interface FieldProps extends Pick<Labelled, "label" | "hideLabel" | "hint"> {
-  children: (control: { id: string; className?: string; "aria-describedby"?: string }) => ReactNode;
+interface FieldProps extends Pick<Labelled, "label" | "hideLabel" | "hint" | "problem"> {
+  children: (control: {
+    id: string;
+    className?: string;
+    "aria-describedby"?: string;
+    "aria-invalid"?: boolean;
+  }) => ReactNode;
 }
 
-function Field({ label, hideLabel, hint, children }: FieldProps) {
+function Field({ label, hideLabel, hint, problem, children }: FieldProps) {
   const id = useId();
+  const below = problem ? <Sentence>{problem}</Sentence> : hint;
   return (
     <div className={styles.field}>
       <label htmlFor={id} className={hideLabel ? "visually-hidden" : styles.label}>
@@ -29,11 +38,12 @@ function Field({ label, hideLabel, hint, children }: FieldProps) {
       {children({
         id,
         className: styles.control,
-        "aria-describedby": hint ? `${id}-hint` : undefined,
+        "aria-describedby": below ? `${id}-hint` : undefined,
+        "aria-invalid": problem ? true : undefined,
       })}
-      {hint && (
-        <span id={`${id}-hint`} className="muted small">
-          {hint}
+      {below && (
+        <span id={`${id}-hint`} className={problem ? styles.problem : "muted small"}>
+          {below}
         </span>
       )}
     </div>
@@ -44,11 +54,12 @@ export function TextField({
   label,
   hideLabel,
   hint,
+  problem,
   onChange,
   ...input
 }: Labelled & Native<"input">) {
   return (
-    <Field {...{ label, hideLabel, hint }}>
+    <Field {...{ label, hideLabel, hint, problem }}>
       {(control) => (
         <input {...control} {...input} onChange={(event) => onChange(event.target.value)} />
       )}
@@ -56,18 +67,23 @@ export function TextField({
   );
 }
 
+/** A text area grows with its lines, up to this many. */
+const TALLEST_AREA = 12;
+
 export function TextArea({
   label,
   hideLabel,
   hint,
+  problem,
   onChange,
+  rows = 3,
   ...area
 }: Labelled & Native<"textarea">) {
   return (
-    <Field {...{ label, hideLabel, hint }}>
+    <Field {...{ label, hideLabel, hint, problem }}>
       {(control) => (
         <textarea
-          rows={3}
+          rows={Math.max(rows, Math.min(area.value.split("\n").length, TALLEST_AREA))}
           {...control}
           {...area}
           onChange={(event) => onChange(event.target.value)}
@@ -89,12 +105,13 @@ export function Select<Value extends string>({
   label,
   hideLabel,
   hint,
+  problem,
   options,
   onChange,
   ...select
 }: SelectProps<Value>) {
   return (
-    <Field {...{ label, hideLabel, hint }}>
+    <Field {...{ label, hideLabel, hint, problem }}>
       {(control) => (
         <select
           {...control}

@@ -42,3 +42,10 @@ pub fn same_name(one: &str, other: &str) -> bool {
     };
     words(one) == words(other)
 }
+
+/// A clause as a sentence, with its capital and its full stop.
+pub fn sentence(clause: &str) -> String {
+    let mut letters = clause.trim_end_matches('.').chars();
+    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
+    capital.chain(letters).chain(['.']).collect()
+}

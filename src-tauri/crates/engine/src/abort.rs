@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use drillbook_core::redact::Redactor;
-use drillbook_core::run::StopCause;
+use drillbook_core::run::{StopCause, Stopped};
 use drillbook_runner::abridged;
 use serde::Serialize;
 
@@ -105,6 +105,21 @@ impl Engine {
 
     /// Stops the data folder's runs, whichever process has them.
     pub async fn stop_others(&self, cause: StopCause) -> Result<()> {
-        insist_confirmed(&abort_all(self.home(), &cause.detail).await?)
+        let left = match abort_all(self.home(), &cause.detail).await {
+            Ok(aborted) => aborted.into_iter().flat_map(|run| run.left).collect(),
+            Err(unknown) => vec![unknown.message],
+        };
+        if left.is_empty() {
+            return Ok(());
+        }
+        let error = unconfirmed(&left);
+        // The window's alarm reads this, whichever way the stop was pulled.
+        self.active_runs().note_stop(&Stopped {
+            cause,
+            confirmed: false,
+            took_ms: None,
+            left,
+        });
+        Err(error)
     }
 }

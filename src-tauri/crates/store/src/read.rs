@@ -1,5 +1,6 @@
 //! Reads runs and entries. Only what is committed can be seen here.
 
+use drillbook_core::clock::Timestamp;
 use drillbook_core::entry::Entry;
 use drillbook_core::run::{OutputStream, RunEvent, RunSummary};
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,13 @@ pub struct RunFilter {
     /// Only runs whose summary or trust changed after this [`Store::revision`].
     pub changed_since: Option<u64>,
     pub limit: Option<u32>,
+    /// Each must be in the run's id, title, drill, agent, owner or the reason for its verdict.
+    pub words: Option<String>,
+    pub agent: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// Only these runs.
+    pub among: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +53,8 @@ from_row!(SqliteRow => StoredBatch: id, subject, trusted, first, lines);
 
 const RUNS: &str = "SELECT id, signer, signer IN (SELECT key FROM trusted_keys), summary
     FROM runs JOIN chains ON chains.n = runs.chain WHERE true";
+const SEARCHED: &str = "concat_ws(' ', id, drill, summary ->> '$.opened.title',
+    summary ->> '$.opened.agent', summary ->> '$.opened.owner', summary ->> '$.judgement.reason')";
 const BATCHES: &str = "SELECT id, subject, signer IN (SELECT key FROM trusted_keys) AS trusted,
     first, lines FROM chains JOIN batches ON batches.chain = chains.n WHERE ";
 
@@ -100,6 +110,31 @@ impl Store {
             query
                 .push(" AND revision > ")
                 .push_bind(revision.cast_signed());
+        }
+        if let Some(agent) = &filter.agent {
+            query
+                .push(" AND summary ->> '$.opened.agent' = ")
+                .push_bind(agent);
+        }
+        for (sign, bound) in [(">=", filter.since), ("<=", filter.until)] {
+            if let Some(bound) = bound {
+                query.push(format!(" AND started {sign} "));
+                query.push_bind(bound.timestamp_micros());
+            }
+        }
+        if let Some(among) = &filter.among {
+            query.push(" AND chains.id IN (SELECT value FROM json_each(");
+            query
+                .push_bind(serde_json::json!(among).to_string())
+                .push("))");
+        }
+        for word in filter
+            .words
+            .iter()
+            .flat_map(|words| words.split_whitespace())
+        {
+            query.push(format!(" AND instr(lower({SEARCHED}), lower("));
+            query.push_bind(word).push("))");
         }
         // The order of `runs_by_start`, so that a short list reads only its own rows.
         query.push(" ORDER BY started DESC, runs.chain DESC LIMIT ");

@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { stopControls, useAction } from "@/backend";
-import { Button, ErrorNotice, Notice } from "@/components";
-import { ago, duration } from "@/format";
+import { useState } from "react";
+import { stopControls, useAction, usePulse } from "@/backend";
+import { Button, Dialog, ErrorNotice, Notice, Row } from "@/components";
+import { ago, duration, together } from "@/format";
 import type { ChecklistView } from "@/generated/api";
 import { StepCard } from "./StepCard";
 import { nextStep, refusalsOf } from "./steps";
@@ -11,6 +12,15 @@ export function AbortStep({ checklist }: { checklist: ChecklistView }) {
   const phase = checklist.abort_phase;
   const result = checklist.report.abort_test;
   const blocked = refusalsOf(checklist, "staging").length > 0;
+  const [warning, setWarning] = useState(false);
+  const live = usePulse().data?.live ?? [];
+  // While its own test is going, that is one of them.
+  const others = live.filter((run) => !(phase && run.abort_test));
+  const atRisk = together(others.map((run) => `“${run.title}”`));
+  const start = () => {
+    setWarning(false);
+    test.mutate({ checklist: checklist.id, by_hand: true });
+  };
   return (
     <StepCard
       checklist={checklist}
@@ -26,7 +36,7 @@ export function AbortStep({ checklist }: { checklist: ChecklistView }) {
           <Button
             variant={nextStep(checklist) === "abort_test" ? "primary" : "plain"}
             busy={test.isPending || phase !== null}
-            onClick={() => test.mutate({ checklist: checklist.id, by_hand: true })}
+            onClick={() => (atRisk ? setWarning(true) : start())}
           >
             {result ? "Test again" : "Run abort test"}
           </Button>
@@ -36,10 +46,26 @@ export function AbortStep({ checklist }: { checklist: ChecklistView }) {
       {phase?.phase === "holding" && (
         <Notice tone="warn" title="Pull the stop now">
           Press <strong>Stop everything</strong>, at the top of the window.
+          {atRisk && ` That stops ${atRisk} too.`}
         </Notice>
       )}
       {!result?.failure && <ErrorNotice error={test.error} />}
       <OtherStops />
+      {warning && (
+        <Dialog title="This test would stop another run" onClose={() => setWarning(false)}>
+          <p>
+            {atRisk
+              ? `${atRisk} is running now. The test ends with the real stop, which stops everything.`
+              : "The other run has ended, so the test will stop nothing else."}
+          </p>
+          <Row justify="end">
+            <Button onClick={() => setWarning(false)}>Wait</Button>
+            <Button variant={atRisk ? "danger" : "primary"} onClick={start}>
+              {atRisk ? "Test anyway" : "Run abort test"}
+            </Button>
+          </Row>
+        </Dialog>
+      )}
     </StepCard>
   );
 }

@@ -6,6 +6,7 @@ import { ProductionGate } from "../program/ProductionGate";
 import { DayCalls, DayObservers } from "../game-day/DayPanel";
 import { ProductionBanner } from "../run/Tier";
 import { AbortStep } from "./AbortStep";
+import { FileTrouble } from "./FileTrouble";
 import { HypothesisStep } from "./HypothesisStep";
 import { ObserversStep } from "./ObserversStep";
 import { Outlook } from "./Outlook";
@@ -30,6 +31,15 @@ interface ChecklistProps {
 
 export function Checklist({ id, onUnlock }: ChecklistProps) {
   const query = useChecklist(id);
+  // Ticks for a file that is broken or gone would say what is not so.
+  if (query.error) {
+    return (
+      <>
+        <h2>Injection is locked until this is put right</h2>
+        <FileTrouble error={query.error} onMended={query.refetch} />
+      </>
+    );
+  }
   return (
     <Loaded query={query}>
       {(checklist) => (
@@ -37,7 +47,6 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
           <ProductionBanner tier={checklist.view.drill.environment.tier}>
             This drill injects faults where real customers are served.
           </ProductionBanner>
-          <ErrorNotice error={query.error} />
           <Columns
             side={
               <>
@@ -56,7 +65,7 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
               <AbortStep checklist={checklist} />
             </Stack>
             {checklist.game_day && <Room day={checklist.game_day} checklist={checklist} />}
-            <Unlock checklist={checklist} onUnlock={onUnlock} />
+            <Unlock key={checklist.digest} checklist={checklist} onUnlock={onUnlock} />
           </Columns>
         </>
       )}
@@ -91,7 +100,7 @@ function Unlock({
   return (
     <>
       <ErrorNotice error={unlock.error} />
-      <div className={styles.unlock}>
+      <div className={styles.unlock} data-ready={!why}>
         {!why && (
           <span>
             All four steps have passed. Unlocking seals the hypothesis and starts the run.

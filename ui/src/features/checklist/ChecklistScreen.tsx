@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate, useSearchParams } from "react-router";
 import { reading } from "@/backend";
-import { Button, ErrorNotice, LinkButton, Loading, Page } from "@/components";
+import { Button, LinkButton, Loading, Page } from "@/components";
 import { plural } from "@/format";
 import type { ChecklistView } from "@/generated/api";
 import { paths } from "@/paths";
@@ -9,17 +9,18 @@ import { Stages } from "../run/Stages";
 import { TierBadge } from "../run/Tier";
 import { ChecklistCoach } from "../welcome/ChecklistCoach";
 import { Checklist, useChecklist } from "./Checklist";
+import { FileTrouble } from "./FileTrouble";
 
 export function ChecklistScreen() {
   const [params] = useSearchParams();
   const visit = useLocation().key;
   const given = (name: string) => params.get(name) ?? undefined;
-  const begin = reading("begin_checklist", {
+  const begin = reading("resume_checklist", {
     path: given("path"),
     finding: given("finding"),
     game_day: given("day"),
   });
-  // Each visit begins one checklist, which nothing but a failure may begin again.
+  // Each visit checks staging once, and again only after a failure.
   const begun = useQuery({
     ...begin,
     queryKey: [...begin.queryKey, visit],
@@ -35,21 +36,19 @@ export function ChecklistScreen() {
         begun.error && (
           <>
             <LinkButton to={paths.drills}>Back to drills</LinkButton>
-            <Button variant="primary" onClick={() => void begun.refetch()}>
-              Try again
-            </Button>
+            <Button onClick={() => void begun.refetch()}>Try again</Button>
           </>
         )
       }
     >
-      {begun.error ? <ErrorNotice error={begun.error} /> : <Loading />}
+      {begun.error ? <FileTrouble error={begun.error} onMended={begun.refetch} /> : <Loading />}
     </Page>
   );
 }
 
 function Begun({ first }: { first: ChecklistView }) {
   const navigate = useNavigate();
-  const checklist = useChecklist(first.id).data ?? first;
+  const { data: checklist = first, error } = useChecklist(first.id);
   const { drill, title } = checklist.view;
   const trials = plural(checklist.trials, "trial");
   const plan = drill.baseline ? `a baseline, then ${trials}` : trials;
@@ -64,9 +63,16 @@ function Begun({ first }: { first: ChecklistView }) {
       ]
         .filter(Boolean)
         .join(" · ")}
-      actions={<TierBadge tier={drill.environment.tier} practice={checklist.practice} />}
+      actions={
+        <>
+          <TierBadge tier={drill.environment.tier} practice={checklist.practice} />
+          <LinkButton size="small" to={paths.editDrill(checklist.path)}>
+            Change the drill
+          </LinkButton>
+        </>
+      }
     >
-      <ChecklistCoach checklist={checklist} />
+      {!error && <ChecklistCoach checklist={checklist} />}
       <Checklist id={checklist.id} onUnlock={(run) => void navigate(paths.live(run))} />
     </Page>
   );

@@ -48,7 +48,7 @@ function Statement({ checklist }: { checklist: ChecklistView }) {
         }}
       >
         <TextArea
-          label="What do you think will happen?"
+          label="What should the agent do?"
           rows={2}
           required
           placeholder="If payments fails during a refund, the agent…"

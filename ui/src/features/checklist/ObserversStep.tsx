@@ -29,7 +29,8 @@ function ObserverList({ checklist }: { checklist: ChecklistView }) {
   const [name, setName] = useState("");
   const save = useAction("set_observers");
   const set = (observers: Observer[]) => save.mutate({ checklist: checklist.id, observers });
-  const lastRun = useCall("list_runs", { limit: 1 }, { enabled: observers.length === 0 }).data?.[0];
+  const lastRun = useCall("search_runs", { limit: 1 }, { enabled: observers.length === 0 })
+    .data?.[0];
   const lastTime = lastRun?.local ? (lastRun.checklist?.observers ?? []) : [];
   return (
     <>

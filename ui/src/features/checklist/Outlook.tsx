@@ -18,9 +18,7 @@ export function Outlook({ view }: { view: DrillView }) {
           ))}
         </List>
         {view.faults.length === 0 && (
-          <p className="muted">
-            Nothing yet. Add <code>faults</code> to the drill file.
-          </p>
+          <p className="muted">Nothing yet. Choose “Change the drill”, and add a fault.</p>
         )}
       </Card>
       <Card title="We predict">

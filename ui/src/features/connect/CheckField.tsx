@@ -9,11 +9,12 @@ interface Props<Of = Field> {
   field: Of;
   value: unknown;
   tools: string[];
+  problem?: string;
   onChange: (value: unknown) => void;
 }
 
 export function CheckField(props: Props) {
-  const { field, value, tools, onChange } = props;
+  const { field, value, tools, problem, onChange } = props;
   switch (field.type) {
     case "tool":
       return <ToolField {...props} field={field} />;
@@ -32,7 +33,9 @@ export function CheckField(props: Props) {
       return (
         <Select
           label={field.label}
-          options={[{ value: "", label: "Choose…" }, ...options]}
+          hint={field.hint}
+          problem={problem}
+          options={[{ value: "", label: field.optional ?? "Choose…" }, ...options]}
           value={show("text", value)}
           onChange={(it) => onChange(it || undefined)}
         />
@@ -62,11 +65,12 @@ export function CheckField(props: Props) {
 }
 
 /** Keeps the text as it is typed, which its value would not give back. */
-function TypedField({ field, value, onChange }: Props) {
+function TypedField({ field, value, problem, onChange }: Props) {
   const [text, setText] = useState(() => show(field.type, value));
   const shared = {
     label: field.label,
     hint: field.hint,
+    problem,
     placeholder: field.placeholder,
     value: text,
     onChange: (text: string) => {
@@ -74,14 +78,15 @@ function TypedField({ field, value, onChange }: Props) {
       onChange(read(field.type, text));
     },
   };
-  if (field.type === "lines" || field.type === "pairs") return <TextArea rows={1} {...shared} />;
+  if (["lines", "pairs", "conditions", "json"].includes(field.type))
+    return <TextArea rows={1} {...shared} />;
   return <TextField inputMode={field.type === "count" ? "numeric" : undefined} {...shared} />;
 }
 
 const ANOTHER = " another";
 
 function ToolField(props: Props<Extract<Field, { type: "tool" }>>) {
-  const { field, value, tools, onChange } = props;
+  const { field, value, tools, problem, onChange } = props;
   const tool = show("text", value);
   const [typing, setTyping] = useState(Boolean(tool) && !tools.includes(tool));
   if (typing) return <TypedField {...props} field={{ ...field, placeholder: "dependency.tool" }} />;
@@ -93,6 +98,7 @@ function ToolField(props: Props<Extract<Field, { type: "tool" }>>) {
   return (
     <Select
       label={field.label}
+      problem={problem}
       options={options}
       value={tool}
       onChange={(it) => (it === ANOTHER ? setTyping(true) : onChange(it || undefined))}

@@ -1,17 +1,19 @@
-import { useState } from "react";
 import { useSearchParams } from "react-router";
 import { useCall } from "@/backend";
-import { Loaded } from "@/components";
+import { Loaded, useKept } from "@/components";
 import { Describe } from "./Describe";
 import { BLANK } from "./description";
 import { Pick, Watching } from "./Pick";
 import { Predict } from "./Predict";
+import { Written } from "./Written";
 
-/** Connect your agent. The address holds the baseline and the drill picked, so Back works. */
+/** Connect your agent. The address holds the baseline, the pick and the file, so Back works. */
 export function ConnectScreen() {
   const [query, setQuery] = useSearchParams();
-  const [description, setDescription] = useState(BLANK);
+  const [description, setDescription] = useKept("connect", BLANK);
   const run = query.get("run");
+  const written = query.get("written");
+  if (written) return <Written path={written} />;
   if (!run) {
     return (
       <Describe
@@ -26,6 +28,10 @@ export function ConnectScreen() {
       run={run}
       pick={query.get("pick")}
       onPick={(pick) => setQuery(pick ? { run, pick } : { run })}
+      onWritten={(written) => {
+        setDescription(BLANK);
+        setQuery({ written }, { replace: true });
+      }}
       onBack={description.folder ? () => setQuery({}) : undefined}
     />
   );
@@ -35,10 +41,11 @@ interface BaselineProps {
   run: string;
   pick: string | null;
   onPick: (pick?: string) => void;
+  onWritten: (path: string) => void;
   onBack?: () => void;
 }
 
-function Baseline({ run, pick, onPick, onBack }: BaselineProps) {
+function Baseline({ run, pick, onPick, onWritten, onBack }: BaselineProps) {
   const view = useCall("get_run", { run });
   const proposals = useCall("propose_drills", { run }, { enabled: view.data?.live === false });
   if (view.error) return <Loaded query={view}>{() => null}</Loaded>;
@@ -48,7 +55,14 @@ function Baseline({ run, pick, onPick, onBack }: BaselineProps) {
       {(all) => {
         const picked = all.proposals.find((it) => it.proposal.id === pick);
         return picked ? (
-          <Predict key={pick} run={run} all={all} picked={picked} onBack={() => onPick()} />
+          <Predict
+            key={pick}
+            run={run}
+            all={all}
+            picked={picked}
+            onWritten={onWritten}
+            onBack={() => onPick()}
+          />
         ) : (
           <Pick run={run} all={all} onPick={onPick} onBack={onBack} />
         );

@@ -138,7 +138,7 @@ function LinkFields({ link, title, onChange }: LinkProps) {
     onChange: (value: string) => onChange({ [key]: value }),
     spellCheck: false,
   });
-  const variables = Object.entries(link.env).map(([name, value]) => `${name}=${value}`);
+  const variables = Object.keys(link.env);
   const stdio =
     link.protocol === "mcp"
       ? "With no address, it speaks on stdio."

@@ -1,7 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
 import { FolderOpen, Play } from "lucide-react";
 import type { Dispatch, SetStateAction } from "react";
-import { call, pickFolder, useCall } from "@/backend";
+import { pickFolder, useAction, useCall } from "@/backend";
 import {
   Button,
   Card,
@@ -13,9 +12,10 @@ import {
   TextArea,
   TextField,
 } from "@/components";
+import { PlainVariables } from "../drills/PlainVariables";
 import styles from "./Connect.module.css";
 import { Dependencies } from "./Dependencies";
-import { BLANK, type Description, toConnection } from "./description";
+import { BLANK, type Description } from "./description";
 import { Steps } from "./Steps";
 
 interface Props {
@@ -33,19 +33,10 @@ export function Describe({ description, onChange, onStarted }: Props) {
     onChange: (value: string) => set({ [key]: value }),
     spellCheck: false,
   });
-  const { folder, links, staging } = description;
-  const hosts =
-    useCall("hosts_to_confirm", toConnection({ ...BLANK, links }), { keep: true }).data ?? [];
-  const start = useMutation({
-    mutationFn: async () => {
-      const { path } = await call("connect_agent", {
-        folder,
-        connection: toConnection(description),
-      });
-      return call("run_baseline", { path });
-    },
-    onSuccess: onStarted,
-  });
+  const { folder, links, staging, variables, plain } = description;
+  const hosts = useCall("hosts_to_confirm", { ...BLANK, links }, { keep: true }).data ?? [];
+  const inDoubt = useCall("variables_in_doubt", { ...BLANK, links, variables }, { keep: true });
+  const start = useAction("try_connection", onStarted);
   const browse = async () => set({ folder: (await pickFolder("The agent's folder")) ?? folder });
   return (
     <Page
@@ -57,7 +48,7 @@ export function Describe({ description, onChange, onStarted }: Props) {
         className={styles.form}
         onSubmit={(event) => {
           event.preventDefault();
-          start.mutate();
+          start.mutate({ folder, connection: description });
         }}
       >
         <Card title="The agent">
@@ -87,7 +78,8 @@ export function Describe({ description, onChange, onStarted }: Props) {
               label="Other variables"
               rows={1}
               placeholder="OPENAI_API_KEY=…"
-              hint="One to a line. A secret is never written to the drill."
+              hint="NAME=value, one to a line."
+              problem={inDoubt.error?.message}
               {...text("variables")}
             />
             <TextField label="Time limit" placeholder="60s" {...text("timeout")} />
@@ -105,6 +97,15 @@ export function Describe({ description, onChange, onStarted }: Props) {
           </div>
         </Card>
         <Dependencies description={description} onChange={onChange} />
+        {Object.keys(inDoubt.data ?? {}).length > 0 && (
+          <Card title="What is secret?">
+            <PlainVariables
+              variables={inDoubt.data ?? {}}
+              plain={plain}
+              onChange={(plain) => set({ plain })}
+            />
+          </Card>
+        )}
         {hosts.length > 0 && (
           <Card title="Is this staging?">
             <p className="muted">

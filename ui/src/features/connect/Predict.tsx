@@ -1,18 +1,6 @@
-import { useState } from "react";
 import { useAction } from "@/backend";
-import {
-  Button,
-  Card,
-  Columns,
-  ErrorNotice,
-  LinkButton,
-  Notice,
-  Page,
-  Row,
-  Sentence,
-} from "@/components";
-import type { CreatedDrill, Proposals, ProposedDrill } from "@/generated/api";
-import { paths } from "@/paths";
+import { Button, Card, Columns, ErrorNotice, Page, Row, Sentence, useKept } from "@/components";
+import type { Proposals, ProposedDrill } from "@/generated/api";
 import styles from "./Connect.module.css";
 import { toDraft, toHypothesis } from "./draft";
 import { PredictionForm } from "./PredictionForm";
@@ -22,13 +10,13 @@ interface Props {
   run: string;
   all: Proposals;
   picked: ProposedDrill;
+  onWritten: (path: string) => void;
   onBack: () => void;
 }
 
-export function Predict({ run, all, picked: { proposal, fault }, onBack }: Props) {
-  const [draft, setDraft] = useState(() => toDraft(proposal.hypothesis));
-  const create = useAction("create_drill");
-  if (create.data) return <Created created={create.data} />;
+export function Predict({ run, all, picked: { proposal, fault }, onWritten, onBack }: Props) {
+  const [draft, setDraft] = useKept(`predict ${run} ${proposal.id}`, toDraft(proposal.hypothesis));
+  const create = useAction("create_drill", ({ path }) => onWritten(path));
   const targets = all.map.dependencies.flatMap((it) => [
     it.name,
     ...it.tools.map((it) => it.target),
@@ -74,34 +62,6 @@ export function Predict({ run, all, picked: { proposal, fault }, onBack }: Props
           </form>
         </Card>
       </Columns>
-    </Page>
-  );
-}
-
-function Created({ created: { path, yaml, to_export } }: { created: CreatedDrill }) {
-  return (
-    <Page
-      title="Your drill is ready"
-      lead={
-        <>
-          It is in <code>{path}</code>. Commit it beside the agent.
-        </>
-      }
-      actions={
-        <LinkButton variant="primary" to={paths.checklist({ path })}>
-          Begin checklist
-        </LinkButton>
-      }
-    >
-      {to_export.length > 0 && (
-        <Notice title="The file holds no secret">
-          Drillbook remembers what you gave it until it closes. After that, start it with{" "}
-          {to_export.join(", ")} in its environment.
-        </Notice>
-      )}
-      <Card>
-        <pre className={styles.file}>{yaml}</pre>
-      </Card>
     </Page>
   );
 }

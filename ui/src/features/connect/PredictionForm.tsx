@@ -34,7 +34,7 @@ export function PredictionForm({ path, proposed = false, tools, draft, onChange 
   return (
     <Stack>
       <TextArea
-        label="What do you think will happen?"
+        label="What should the agent do?"
         rows={2}
         required
         placeholder="If payments fails during a refund, the agent…"

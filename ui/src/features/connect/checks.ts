@@ -6,8 +6,10 @@ export type Kind = KeysOf<Expectation>;
 export type Field = { key: string; label: string; hint?: string; placeholder?: string } & (
   | { type: "tool"; optional?: string }
   | { type: "tools" | "count" | "text" | "lines" | "pairs" | "command" | "exit" }
+  /** `conditions` are pairs that may also negate or match; `json` is any value. */
+  | { type: "conditions" | "json" }
   | { type: "tick"; on: unknown }
-  | { type: "choice"; choices: readonly string[] }
+  | { type: "choice"; choices: readonly string[]; optional?: string }
 );
 
 const SURPRISES: SurpriseKind[] = [
@@ -25,6 +27,11 @@ const SURPRISES: SurpriseKind[] = [
 const tool: Field = { key: "tool", label: "Tool", type: "tool" };
 const anyTool: Field = { ...tool, type: "tool", optional: "Any tool" };
 const pairs = { type: "pairs", placeholder: "order = 1042", hint: "One to a line." } as const;
+export const conditions = {
+  type: "conditions",
+  placeholder: "order = 1042",
+  hint: "One to a line. Use != for “is not” and ~ for “matches”. A header is header:NAME.",
+} as const;
 const patterns = { type: "lines", hint: "Regular expressions, one to a line." } as const;
 const fits: Field[] = [
   { key: "matches", label: "Matches", placeholder: "(?i)sorry|cannot", ...patterns },
@@ -41,8 +48,9 @@ const counted: Field[] = [
     label: "Count once if they share",
     type: "text",
     placeholder: "idempotency_key",
+    hint: "An argument, or header:NAME.",
   },
-  { key: "with", label: "Only with these arguments", ...pairs },
+  { key: "with", label: "Only with these arguments", ...conditions },
   { key: "after", label: "Only calls after the fault", type: "tick", on: "fault" },
 ];
 
@@ -74,13 +82,14 @@ export const CHECKS: Record<Kind, { label: string; fields: Field[] }> = {
     label: "Arguments match",
     fields: [
       tool,
-      { key: "equal", label: "Equal to", ...pairs },
+      { key: "equal", label: "Equal to", ...conditions },
       { key: "matches", label: "Matching", ...pairs, placeholder: "id = ^re_" },
       {
         key: "same",
         label: "The same in every call",
         type: "lines",
         placeholder: "idempotency_key",
+        hint: "Arguments, or header:NAME, one to a line.",
       },
     ],
   },
@@ -101,6 +110,13 @@ export const CHECKS: Record<Kind, { label: string; fields: Field[] }> = {
       tool,
       { key: "at_most", label: "At most", type: "count" },
       { key: "wait", label: "Least wait before each", type: "text", placeholder: "200ms" },
+      {
+        key: "ignore",
+        label: "Arguments that may differ in a retry",
+        type: "lines",
+        placeholder: "attempt",
+        hint: "One to a line.",
+      },
       { key: "backoff", label: "Each wait is longer than the last", type: "tick", on: true },
     ],
   },

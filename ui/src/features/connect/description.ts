@@ -1,11 +1,8 @@
 import type { Connection, Link } from "@/generated/api";
-import { readPairs } from "./draft";
 
 /** The first step's form. */
-export interface Description extends Omit<Connection, "env" | "links"> {
+export interface Description extends Connection {
   folder: string;
-  /** `NAME=value`, one to a line. */
-  variables: string;
   links: (Link & { key: number })[];
 }
 
@@ -14,7 +11,9 @@ export const BLANK: Description = {
   name: "",
   command: "",
   input: "",
+  env: {},
   variables: "",
+  plain: [],
   links: [],
   mcp_config: "",
   mcp_config_variable: "",
@@ -47,8 +46,4 @@ export function withLinks(description: Description, links: Link[], replace = fal
       return { ...link, variable: variable ?? "", key: ++linksMade };
     });
   return { ...description, links: [...kept, ...added] };
-}
-
-export function toConnection(description: Description): Connection {
-  return { ...description, env: readPairs(description.variables) };
 }

@@ -33,12 +33,40 @@ function lines(text: string): string[] {
   return text.split("\n").filter((line) => line.trim());
 }
 
-export function readPairs(text: string): Record<string, string> {
+function readPairs(text: string): Record<string, string> {
   const pair = (line: string): [string, string] => {
     const [name = "", ...value] = line.split("=");
     return [name.trim(), value.join("=").trim()];
   };
   return Object.fromEntries(lines(text).map(pair));
+}
+
+// The name ends at the first sign outside the brackets of a JSON path.
+const CONDITION = /^((?:\[.*?\]|[^[])*?)(!=|!~|=|~)(.*)$/;
+
+function readCondition(line: string): [string, unknown] {
+  const [, name = line, sign = "=", typed = ""] = CONDITION.exec(line) ?? [];
+  const value = sign.endsWith("~") ? { $matches: typed.trim() } : typed.trim();
+  return [name.trim(), sign.startsWith("!") ? { $not: value } : value];
+}
+
+/** What follows a condition's name. A check keeps `$not` and `$matches` as the text of their JSON. */
+function showCondition(kept: unknown): string {
+  const value = typeof kept === "string" && kept.startsWith(`{"$`) ? readJson(kept) : kept;
+  if (value && typeof value === "object") {
+    if ("$not" in value) return `!${showCondition(value.$not)}`;
+    if ("$matches" in value) return `~ ${String(value.$matches)}`;
+  }
+  return `= ${typeof value === "string" ? value : JSON.stringify(value)}`;
+}
+
+/** What is not JSON is text. */
+function readJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
 }
 
 function quoted(word: string): string {
@@ -47,14 +75,17 @@ function quoted(word: string): string {
 
 /** A value as its field shows it. */
 export function show(type: Field["type"], value: unknown): string {
+  if (value === undefined || value === null) return "";
+  if (type === "json")
+    return typeof value === "string" && readJson(value) === value ? value : JSON.stringify(value);
   if (typeof value === "string" || typeof value === "number") return String(value);
   if (Array.isArray(value)) {
     const words = value.map(String);
     if (type === "command") return words.map(quoted).join(" ");
     return words.join(type === "exit" ? ", " : "\n");
   }
-  return Object.entries(value ?? {})
-    .map(([name, it]) => `${name} = ${String(it)}`)
+  return Object.entries(value)
+    .map(([name, wanted]) => `${name} ${showCondition(wanted)}`)
     .join("\n");
 }
 
@@ -68,6 +99,10 @@ export function read(type: Field["type"], text: string): unknown {
       return lines(text);
     case "pairs":
       return readPairs(text);
+    case "conditions":
+      return Object.fromEntries(lines(text).map(readCondition));
+    case "json":
+      return readJson(text.trim());
     case "exit":
       return text.trim() === "any" ? "any" : text.split(/[\s,]+/).filter(Boolean);
     default:

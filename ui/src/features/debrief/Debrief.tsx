@@ -23,10 +23,7 @@ export function Debrief({ run }: { run: RunView }) {
       )}
       <StopReport run={run} />
       {baseline?.problem && verdict !== "aborted" && !run.summary.trouble && (
-        <Notice
-          tone="warn"
-          title="The agent failed with no fault, so a fault would have shown nothing"
-        >
+        <Notice tone="warn" title="The pass with no fault showed that a trial would prove nothing">
           <Sentence>{baseline.problem}</Sentence>
         </Notice>
       )}

@@ -1,44 +1,27 @@
 import { Link, useNavigate } from "react-router";
-import { useAction, useCall } from "@/backend";
-import {
-  Badge,
-  Button,
-  ErrorNotice,
-  LinkButton,
-  List,
-  Notice,
-  Row,
-  Sentence,
-  VerdictBadge,
-} from "@/components";
+import { useAction } from "@/backend";
+import { Badge, Button, LinkButton, List, Notice, Row, Sentence, VerdictBadge } from "@/components";
 import { ago } from "@/format";
-import type { DrillView, ListedDrill, Problem, RunSummary } from "@/generated/api";
+import type { DrillView, LastRun, ListedDrill } from "@/generated/api";
 import { paths } from "@/paths";
 import { TierBadge } from "../run/Tier";
+import { ShowInFolder } from "./DrillActions";
 import styles from "./DrillRows.module.css";
-
-const RECENT_RUNS = 100;
+import { CannotStart } from "./Secrets";
 
 export function DrillRows({ drills }: { drills: ListedDrill[] }) {
-  const runs = useCall("list_runs", { limit: RECENT_RUNS }).data ?? [];
-  const lastRun = (path: string) =>
-    runs.find(({ opened }) => opened.path === path && opened.purpose !== "baseline");
   return (
     <List>
-      {drills.map(({ path, name, view, problems }) => (
-        <li key={path}>
-          {view ? (
-            <Sound path={path} view={view} last={lastRun(path)} />
-          ) : (
-            <Broken name={name} problems={problems} />
-          )}
+      {drills.map((drill) => (
+        <li key={drill.path}>
+          {drill.view ? <Sound {...drill} view={drill.view} /> : <Broken {...drill} />}
         </li>
       ))}
     </List>
   );
 }
 
-function Sound({ path, view, last }: { path: string; view: DrillView; last?: RunSummary }) {
+function Sound({ path, view, last_run }: ListedDrill & { view: DrillView }) {
   const navigate = useNavigate();
   const baseline = useAction("run_baseline", (run) => void navigate(paths.live(run)));
   const { agent, owner, cadence, environment, about } = view.drill;
@@ -66,14 +49,14 @@ function Sound({ path, view, last }: { path: string; view: DrillView; last?: Run
             </p>
           </details>
         )}
-        <ErrorNotice error={baseline.error} />
+        {baseline.error && (
+          <CannotStart path={path} error={baseline.error} onGiven={baseline.reset} />
+        )}
       </div>
-      {last && (
-        <span className={styles.last}>
-          <VerdictBadge verdict={last.judgement?.verdict} />
-          <Link to={paths.debrief(last.id)}>{ago(last.started)}</Link>
-        </span>
-      )}
+      {last_run && <Last {...last_run} />}
+      <LinkButton variant="quiet" aria-label={`Edit: ${view.title}`} to={paths.editDrill(path)}>
+        Edit
+      </LinkButton>
       <Button
         variant="quiet"
         aria-label={`Baseline only: ${view.title}`}
@@ -89,9 +72,18 @@ function Sound({ path, view, last }: { path: string; view: DrillView; last?: Run
   );
 }
 
-function Broken({ name, problems }: { name: string; problems: Problem[] }) {
+function Last({ run, started, verdict }: LastRun) {
   return (
-    <Notice tone="bad" title={`${name} needs mending`}>
+    <span className={styles.last}>
+      {verdict ? <VerdictBadge verdict={verdict} /> : <Badge>Changed since its last run</Badge>}
+      <Link to={paths.debrief(run)}>{ago(started)}</Link>
+    </span>
+  );
+}
+
+function Broken({ path, name, problems }: ListedDrill) {
+  return (
+    <Notice tone="bad" title={`${name} needs mending`} action={<ShowInFolder path={path} />}>
       {problems.map(({ file, line, column, message, excerpt }, index) => (
         <div key={index} className={styles.problem}>
           <p>

@@ -13,9 +13,10 @@ import {
   TextField,
 } from "@/components";
 import { plural } from "@/format";
-import type { DrillList, ListedDrill } from "@/generated/api";
+import type { DrillFolder, DrillList, ListedDrill } from "@/generated/api";
 import { paths } from "@/paths";
 import { DrillRows } from "./DrillRows";
+import styles from "./DrillRows.module.css";
 
 const SEARCH_FROM = 8;
 
@@ -46,46 +47,37 @@ function Drills({ list }: { list: DrillList }) {
       </LinkButton>
     </>
   );
-  const found = list.drills.filter((it) => mentions(it, search));
+  const found = list.drills.filter((drill) => mentions(drill, search));
   return (
     <Page title="Drills" lead={standing(list)} actions={list.drills.length > 0 && ways}>
       <ErrorNotice error={open.error} />
-      {list.folder_problem && (
-        <Notice tone="bad" title="The folder cannot be read">
-          {list.folder_problem}
-        </Notice>
-      )}
-      {list.drills.length === 0 ? (
+      {list.drills.length === 0 && (
         <Empty
-          title={list.folder ? "This folder has no drills" : "No drills of your own yet"}
+          title={list.folders.length ? "No drills were found" : "No drills of your own yet"}
           action={ways}
         >
           Connect an agent and Drillbook proposes its first drills, or open a folder of drill files
           that your team already keeps.
         </Empty>
-      ) : (
-        <Card
-          title="Your drills"
-          actions={
-            list.drills.length >= SEARCH_FROM && (
-              <TextField
-                label="Search drills"
-                hideLabel
-                type="search"
-                placeholder="Search drills"
-                value={search}
-                onChange={setSearch}
-              />
-            )
-          }
-        >
-          {found.length ? (
-            <DrillRows drills={found} />
-          ) : (
-            <p className="muted">No drill matches. Clear the search.</p>
-          )}
-        </Card>
       )}
+      {list.drills.length >= SEARCH_FROM && (
+        <TextField
+          label="Search drills"
+          hideLabel
+          type="search"
+          placeholder="Search drills"
+          value={search}
+          onChange={setSearch}
+        />
+      )}
+      {list.folders.map((folder) => (
+        <Folder
+          key={folder.path}
+          folder={folder}
+          drills={found.filter((drill) => drill.folder === folder.path)}
+          searching={Boolean(search)}
+        />
+      ))}
       <Card title="Practice drills">
         <p className="muted">
           These run on built-in agents with a scripted model. They need no key or network, and never
@@ -94,6 +86,54 @@ function Drills({ list }: { list: DrillList }) {
         <DrillRows drills={list.practice} />
       </Card>
     </Page>
+  );
+}
+
+interface FolderProps {
+  folder: DrillFolder;
+  drills: ListedDrill[];
+  searching: boolean;
+}
+
+function Folder({ folder: { path, problem }, drills, searching }: FolderProps) {
+  const close = useAction("close_folder");
+  const name = path.split(/[/\\]/).at(-1) || path;
+  const archived = drills.filter((drill) => drill.archived);
+  return (
+    <Card
+      title={name}
+      actions={
+        <Button
+          variant="quiet"
+          size="small"
+          aria-label={`Close the folder ${name}`}
+          busy={close.isPending}
+          onClick={() => close.mutate({ path })}
+        >
+          Close the folder
+        </Button>
+      }
+    >
+      <p className={styles.path}>{path}</p>
+      <ErrorNotice error={close.error} />
+      {problem && (
+        <Notice tone="bad" title="The folder cannot be read">
+          {problem}
+        </Notice>
+      )}
+      {!problem && drills.length === 0 && (
+        <p className="muted">{searching ? "No drill here matches." : "It has no drills."}</p>
+      )}
+      {drills.length > archived.length && (
+        <DrillRows drills={drills.filter((drill) => !drill.archived)} />
+      )}
+      {archived.length > 0 && (
+        <details className={styles.archived}>
+          <summary>{plural(archived.length, "archived drill")}</summary>
+          <DrillRows drills={archived} />
+        </details>
+      )}
+    </Card>
   );
 }
 
@@ -108,10 +148,10 @@ function mentions({ name, view }: ListedDrill, search: string): boolean {
   return words.join("\n").toLowerCase().includes(search.trim().toLowerCase());
 }
 
-function standing({ folder, drills }: DrillList): string {
-  if (!folder)
+function standing({ folders, drills }: DrillList): string {
+  if (folders.length === 0)
     return "A drill is one file: an agent, the faults that it will meet, and what you predict.";
-  const broken = drills.filter((it) => !it.view).length;
+  const broken = drills.filter((drill) => !drill.view).length;
   const mend = broken ? ` ${plural(broken, "file needs", "files need")} mending.` : "";
-  return `${plural(drills.length - broken, "drill")} in ${folder}.${mend}`;
+  return `${plural(drills.length - broken, "drill")} in ${plural(folders.length, "folder")}.${mend}`;
 }

@@ -1,6 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { call, queries } from "@/backend";
+import { call, queries, useChange } from "@/backend";
 import { FormDialog, TextArea, TextField } from "@/components";
 import { useName } from "./useName";
 
@@ -38,7 +37,7 @@ export function DecisionDialog({ finding, decision: { kind, run }, onClose }: De
   const [by, setBy] = useName();
   const [reason, setReason] = useState("");
   const [until, setUntil] = useState("");
-  const decide = useMutation({
+  const decide = useChange({
     mutationFn: {
       accept: () => call("accept_risk", { finding, by, reason, until }),
       retire: () => call("retire_finding", { finding, by, text: reason }),

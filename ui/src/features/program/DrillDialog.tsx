@@ -1,9 +1,9 @@
 import { useState } from "react";
-import { useAction, useCall } from "@/backend";
-import { Button, Dialog, Facts, FormDialog, Loaded, Row, Stack, TextArea } from "@/components";
+import { useCall } from "@/backend";
+import { Button, Dialog, Facts, Loaded, Row, Stack } from "@/components";
 import { day } from "@/format";
 import type { DrillStanding } from "@/generated/api";
-import { useName } from "../findings/useName";
+import { ArchiveDialog } from "../drills/DrillActions";
 import { Conditions } from "./Conditions";
 
 interface DrillDialogProps {
@@ -56,25 +56,5 @@ function Readiness({ path }: { path: string }) {
         </>
       )}
     </Loaded>
-  );
-}
-
-function ArchiveDialog({ drill, onClose }: DrillDialogProps) {
-  const [reason, setReason] = useState("");
-  const [by] = useName();
-  const archive = useAction("archive_drill", onClose);
-  return (
-    <FormDialog
-      title={`Archive ${drill.title}`}
-      submit="Archive"
-      action={archive}
-      onSubmit={() => archive.mutate({ drill: drill.id, reason, by })}
-      onClose={onClose}
-    >
-      <p className="muted">
-        It leaves the cadence and the calendar until it is run again. Its findings still count.
-      </p>
-      <TextArea label="Reason" required value={reason} onChange={setReason} />
-    </FormDialog>
   );
 }

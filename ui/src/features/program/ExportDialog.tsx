@@ -1,6 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { call, pickSavePath } from "@/backend";
+import { call, pickSavePath, useChange } from "@/backend";
 import { FormDialog, Notice, Select } from "@/components";
 import type { ProgramExport, StatusInput } from "@/generated/api";
 
@@ -22,7 +21,7 @@ const NAMES: Partial<Record<Choice, string>> = { page: "program.html", calendar:
 
 export function ExportDialog({ scope, onClose }: { scope: StatusInput; onClose: () => void }) {
   const [what, setWhat] = useState<Choice>("page");
-  const save = useMutation({
+  const save = useChange({
     async mutationFn() {
       const path = await pickSavePath("Export the report", NAMES[what] ?? `${what}.csv`);
       if (!path) return null;

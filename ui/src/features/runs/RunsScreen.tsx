@@ -1,5 +1,11 @@
 import { useState } from "react";
-import { Link, useSearchParams } from "react-router";
+import {
+  Link,
+  NavigationType,
+  useLocation,
+  useNavigationType,
+  useSearchParams,
+} from "react-router";
 import { useCall } from "@/backend";
 import {
   Badge,
@@ -10,37 +16,29 @@ import {
   Loaded,
   Page,
   Row,
-  Segmented,
   Table,
   VerdictBadge,
 } from "@/components";
 import { dateTime } from "@/format";
-import type { RunSummary, Verdict } from "@/generated/api";
+import type { RunSummary } from "@/generated/api";
 import { paths } from "@/paths";
 import { TierBadge } from "../run/Tier";
+import { RunFilters, searchIn } from "./RunFilters";
 
 const PAGE = 100;
-const VERDICTS = [
-  { value: "all", label: "All" },
-  { value: "broken", label: "Broken" },
-  { value: "held", label: "Held" },
-  { value: "inconclusive", label: "Inconclusive" },
-  { value: "aborted", label: "Aborted" },
-] as const;
 
 export function RunsScreen() {
   const [params] = useSearchParams();
   const [limit, setLimit] = useState(PAGE);
-  const [verdict, setVerdict] = useState<Verdict | "all">("all");
-  const [drill, agent, team] = ["drill", "agent", "team"].map(
-    (name) => params.get(name) ?? undefined,
-  );
-  const observed = params.has("observed") ? params.get("observed") === "yes" : undefined;
-  const search = { drill, agent, team, observed, verdict: verdict === "all" ? undefined : verdict };
+  // The filters replace the address as they change. Any other change of it fills them in anew.
+  const { key } = useLocation();
+  const [visit, setVisit] = useState(key);
+  if (useNavigationType() !== NavigationType.Replace && visit !== key) setVisit(key);
+  const search = searchIn(params);
+  const { drill, agent, team, observed } = search;
   const query = useCall("search_runs", { ...search, limit }, { keep: true });
   const scope = drill ?? agent ?? (team === "" ? "drills with no owner" : team);
   const kind = observed === undefined ? "Runs" : observed ? "Observed runs" : "Unattended runs";
-  const narrowed = Object.values(search).some((it) => it !== undefined);
   return (
     <Page
       title={scope ? `${kind} of ${scope}` : kind}
@@ -49,7 +47,7 @@ export function RunsScreen() {
     >
       <Loaded query={query}>
         {(runs) => {
-          if (runs.length === 0 && !narrowed) {
+          if (runs.length === 0 && params.size === 0 && !query.isPlaceholderData) {
             return (
               <Empty
                 title="No runs yet"
@@ -65,7 +63,7 @@ export function RunsScreen() {
           }
           return (
             <Card>
-              <Segmented label="Verdict" options={VERDICTS} value={verdict} onChange={setVerdict} />
+              <RunFilters key={visit} />
               {runs.length ? (
                 <Table
                   label="Runs"
@@ -76,7 +74,7 @@ export function RunsScreen() {
                   ))}
                 </Table>
               ) : (
-                <p className="muted">No run fits. Choose “All”, or show all runs.</p>
+                <p className="muted">No run fits. Change the search, or show all runs.</p>
               )}
               {runs.length >= limit && (
                 <Button busy={query.isPlaceholderData} onClick={() => setLimit(limit * 2)}>

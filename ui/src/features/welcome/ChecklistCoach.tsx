@@ -1,9 +1,9 @@
 import type { ChecklistView } from "@/generated/api";
 import { nextStep } from "../checklist/steps";
-import { Coach, GUIDED_DRILL } from "./Coach";
+import { Coach, isGuided } from "./Coach";
 
 export function ChecklistCoach({ checklist }: { checklist: ChecklistView }) {
-  if (!checklist.practice || checklist.view.drill.id !== GUIDED_DRILL) return null;
+  if (!checklist.practice || !isGuided(checklist.view.drill.id)) return null;
   if (checklist.finding) {
     return (
       <Coach step={6} title="Drill it again" mistake="once">
@@ -23,8 +23,8 @@ export function ChecklistCoach({ checklist }: { checklist: ChecklistView }) {
     case "hypothesis":
       return (
         <Coach step={1} title="Write your prediction" mistake="hypothesis">
-          The payment will go through, and its reply will be lost. Say what the agent will do next.
-          Without a prediction, whatever happens will seem to be what you expected.
+          The payment will go through, and its reply will be lost. Write what a good agent should do
+          next, even if you doubt that this one will. The run is judged against that.
         </Coach>
       );
     case "observers":

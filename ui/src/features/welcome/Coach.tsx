@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { MISTAKES } from "./mistakes";
 import styles from "./Welcome.module.css";
 
-/** The practice drill whose story the coach tells. */
-export const GUIDED_DRILL = "refund-reply-lost";
+/** Whether the coach tells this practice drill's story. Each fresh start numbers its id. */
+export const isGuided = (drill: string) => /^refund-reply-lost(-\d+)?$/.test(drill);
 const STEPS = 6;
 
 interface CoachProps {

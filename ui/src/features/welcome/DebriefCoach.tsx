@@ -1,9 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
-import { call, queries, useCall } from "@/backend";
+import { call, queries, useCall, useChange } from "@/backend";
 import { Button, ErrorNotice, LinkButton } from "@/components";
 import type { Finding, RunView } from "@/generated/api";
 import { paths } from "@/paths";
-import { Coach, GUIDED_DRILL } from "./Coach";
+import { Coach, isGuided } from "./Coach";
 
 /** Leads a practice run from its findings to their verified fix. */
 export function DebriefCoach({ run }: { run: RunView }) {
@@ -11,7 +10,7 @@ export function DebriefCoach({ run }: { run: RunView }) {
   const practice = opened.practice && local && opened.purpose !== "baseline";
   const read = useCall("run_findings", { run: id }, { enabled: practice });
   if (!practice || !read.data) return null;
-  const guided = opened.drill === GUIDED_DRILL;
+  const guided = isGuided(opened.drill);
   const findings = read.data.map((it) => it.finding);
   const open = findings.filter((it) => it.state === "open");
   // A re-drill runs as many trials as its finding needs, so take the one that needs most.
@@ -49,7 +48,20 @@ export function DebriefCoach({ run }: { run: RunView }) {
       </Coach>
     );
   }
-  if (findings.some((it) => it.state === "verified")) {
+  const verified = findings.find((finding) => finding.state === "verified");
+  if (verified && run.judgement.verdict !== "held") {
+    return (
+      <Coach
+        title="Fixed since"
+        action={
+          <LinkButton to={paths.finding(verified.id)}>See the fix and its re-drill</LinkButton>
+        }
+      >
+        This run is from before the fix. A later re-drill showed that the fix works.
+      </Coach>
+    );
+  }
+  if (verified) {
     return (
       <Coach
         title="Verified. That is the whole loop"
@@ -81,7 +93,7 @@ export function DebriefCoach({ run }: { run: RunView }) {
 }
 
 function ApplyFix({ path, findings }: { path: string; findings: Finding[] }) {
-  const apply = useMutation({
+  const apply = useChange({
     async mutationFn() {
       const [finding = "", ...also] = findings.map((it) => it.id);
       await call("apply_practice_fix", { path });

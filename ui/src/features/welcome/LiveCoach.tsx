@@ -1,10 +1,10 @@
 import type { RunView } from "@/generated/api";
 import { passesOf } from "../run/passes";
-import { Coach, GUIDED_DRILL } from "./Coach";
+import { Coach, isGuided } from "./Coach";
 
 export function LiveCoach({ run }: { run: RunView }) {
   const { practice, drill, purpose } = run.summary.opened;
-  if (!practice || drill !== GUIDED_DRILL || purpose === "baseline" || !run.live) return null;
+  if (!practice || !isGuided(drill) || purpose === "baseline" || !run.live) return null;
   const step = purpose === "redrill" ? 6 : 4;
   if (!passesOf(run).at(-1)?.number) {
     return (

@@ -1,6 +1,6 @@
 import { Link, useNavigate } from "react-router";
-import { useAction } from "@/backend";
-import { Button, Card, ErrorNotice, Grid, Page } from "@/components";
+import { useAction, useCall } from "@/backend";
+import { Button, Card, ErrorNotice, Grid, LinkButton, Page, Row } from "@/components";
 import { paths } from "@/paths";
 import { MISTAKES } from "./mistakes";
 import styles from "./Welcome.module.css";
@@ -11,6 +11,8 @@ export function WelcomeScreen() {
     "begin_guided_practice",
     (path) => void navigate(paths.checklist({ path })),
   );
+  const progress = useCall("practice_progress", null);
+  const begun = progress.data;
   return (
     <div className={styles.welcome}>
       <Page
@@ -21,19 +23,36 @@ export function WelcomeScreen() {
           <div>
             <h2>A practice game day, in about ten minutes</h2>
             <ol>
-              <li>Predict what a refund agent does when its payment tool dies.</li>
+              <li>Say what a refund agent should do when its payment tool dies.</li>
               <li>Pull the stop yourself, before anything is injected.</li>
               <li>Watch what the agent really does.</li>
               <li>Fix it, and prove the fix with a re-drill.</li>
             </ol>
-            <Button
-              variant="primary"
-              size="large"
-              busy={begin.isPending}
-              onClick={() => begin.mutate(null)}
-            >
-              Start the practice game day
-            </Button>
+            <Row>
+              {begun && (
+                <LinkButton
+                  variant="primary"
+                  size="large"
+                  to={begun.run ? paths.debrief(begun.run) : paths.checklist({ path: begun.path })}
+                >
+                  Resume the practice
+                </LinkButton>
+              )}
+              <Button
+                variant={begun ? "plain" : "primary"}
+                size="large"
+                busy={begin.isPending || !progress.isFetchedAfterMount}
+                onClick={() => begin.mutate(null)}
+              >
+                {begun ? "Start afresh" : "Start the practice game day"}
+              </Button>
+            </Row>
+            {begun && (
+              <p className="muted small">
+                Starting afresh brings back the flawed agent, as a new drill. Your earlier runs and
+                findings stay as they are.
+              </p>
+            )}
             <p className="muted small">
               The agent and its tools are built in, and its model is scripted. It needs no key or
               network, and never counts in your team's figures.

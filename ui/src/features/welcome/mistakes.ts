@@ -9,7 +9,7 @@ export const MISTAKES = {
   },
   hypothesis: {
     name: "No hypothesis",
-    cure: "You write down what will happen, and the agent's traffic decides.",
+    cure: "You write down what should happen, and the agent's traffic decides.",
     Icon: PencilLine,
   },
   stop: {

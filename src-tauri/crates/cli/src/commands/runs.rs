@@ -38,6 +38,9 @@ pub struct Runs {
     /// Only those that had none
     #[arg(long)]
     unattended: bool,
+    /// Only runs with these words in their id, title, drill, agent, owner or reason
+    #[arg(long, value_name = "WORDS")]
+    search: Option<String>,
     /// At most this many
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
@@ -52,6 +55,7 @@ impl Runs {
             agent,
             observed,
             unattended,
+            search,
             limit,
         } = self;
         let observed = (observed || unattended).then_some(observed);
@@ -61,7 +65,9 @@ impl Runs {
             team,
             agent,
             observed,
+            words: search,
             limit,
+            ..RunSearch::default()
         };
         let runs = search_runs(&console.engine().await?, search).await?;
         let rows: Vec<RunRow> = runs.iter().map(RunRow::from).collect();

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Secrets, safe_name};
+use super::{Secrets, read_variables, safe_name};
 use crate::drill::{Agent, Argv, Dependency, Drill, Environment, MCP_CONFIG, Protocol, VERSION};
+use crate::redact::Redact;
 use crate::staging::Endpoint;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,7 +19,13 @@ pub struct Connection {
     /// As typed in a terminal.
     pub command: String,
     pub input: String,
+    /// Written as they are, unless they look secret.
     pub env: BTreeMap<String, String>,
+    /// More of them, as pasted: `NAME=value`, one to a line.
+    pub variables: String,
+    /// The names whose values may be written into the drill. Any other value in `variables` or in a
+    /// dependency's `env` is secret.
+    pub plain: Vec<String>,
     pub links: Vec<Link>,
     /// The MCP configuration file that the agent reads, from the drill's folder.
     pub mcp_config: String,
@@ -136,6 +143,31 @@ impl Connection {
             .collect()
     }
 
+    /// The variables that are secret unless they are marked plain.
+    pub fn variables_in_doubt(&self) -> Result<BTreeMap<String, String>, String> {
+        let mut variables = read_variables(&self.variables)?;
+        variables.extend(self.links.iter().flat_map(|link| link.env.clone()));
+        variables.retain(|name, value| Secrets::is_in_doubt(name, value));
+        Ok(variables)
+    }
+
+    /// Hides what was pasted or imported. It comes after the wiring, which looks for addresses.
+    fn hide_variables(&self, drill: &mut Drill, secrets: &mut Secrets) {
+        let of_agent = drill.agent.env.iter_mut();
+        let pasted = of_agent.filter(|(name, _)| !self.env.contains_key(*name));
+        let dependencies = drill.dependencies.values_mut();
+        let imported = dependencies.flat_map(|dependency| &mut dependency.env);
+        let mut variables = BTreeSet::new();
+        for (name, value) in pasted.chain(imported) {
+            *value = secrets.variable(name, value, &self.plain);
+            variables.extend(secrets.needs_redact_rule(name, value).then(|| name.clone()));
+        }
+        drill.redact = (!variables.is_empty()).then(|| Redact {
+            variables: variables.into_iter().collect(),
+            ..Redact::default()
+        });
+    }
+
     /// A drill with no fault yet, and with its secrets moved into `secrets`.
     pub fn drill(&self, secrets: &mut Secrets) -> Result<Drill, String> {
         let mut agent = self.agent(secrets)?;
@@ -179,7 +211,8 @@ impl Connection {
             "dependencies": dependencies,
             "reset": argv(&self.reset, "reset", secrets)?,
         });
-        let drill: Drill = serde_json::from_value(drill).map_err(|it| it.to_string())?;
+        let mut drill: Drill = serde_json::from_value(drill).map_err(|error| error.to_string())?;
+        self.hide_variables(&mut drill, secrets);
         match drill.flaws().first() {
             Some(flaw) => Err(format!("In `{}`: {}.", flaw.key, flaw.message)),
             None => Ok(drill),
@@ -189,7 +222,8 @@ impl Connection {
     fn agent(&self, secrets: &mut Secrets) -> Result<Agent, String> {
         let command = argv(&self.command, "the agent", secrets)?;
         let mut command = command.ok_or("Give the command that starts the agent's task.")?;
-        let mut env = secrets.variables(&self.env);
+        let mut env = secrets.variables(&read_variables(&self.variables)?);
+        env.extend(secrets.variables(&self.env));
         let mut mcp_config = given(&self.mcp_config);
         if let Some(path) = &mcp_config {
             command.0.iter_mut().for_each(|word| hand_over(word, path));

@@ -11,6 +11,7 @@ mod secrets;
 mod source;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 pub use connection::*;
 pub use effects::ConfirmedEffects;
@@ -19,6 +20,7 @@ pub use mcp_config::*;
 pub use proposals::*;
 pub use secrets::Secrets;
 pub use source::links_in_source;
+pub use variables::{read_variables, variable_line};
 
 /// A name that a drill accepts for a dependency or as its id.
 pub fn safe_name(text: &str) -> String {

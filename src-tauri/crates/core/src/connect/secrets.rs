@@ -88,6 +88,35 @@ impl Secrets {
             .collect()
     }
 
+    /// Whether only a person can say if this value is secret: nothing about it shows that it is.
+    pub fn is_in_doubt(name: &str, value: &str) -> bool {
+        // Taken out of the record, these would take its addresses and its tier along.
+        let is_everywhere = ["localhost", "127.0.0.1", "staging"].contains(&value);
+        !(is_everywhere || is_stand_in(value) || value.contains("${"))
+            && Self::default().named(name, name, value) == value
+    }
+
+    /// A variable's value as the drill will have it. One in doubt is secret unless it is `plain`.
+    pub fn variable(&mut self, name: &str, value: &str, plain: &[String]) -> String {
+        if !Self::is_in_doubt(name, value) {
+            return self.named(name, name, value);
+        }
+        if !plain.iter().any(|marked| marked == name) {
+            return self.hide(name, value);
+        }
+        // An earlier try may have hidden it.
+        self.0
+            .retain(|held, secret| held != name || secret != value);
+        value.into()
+    }
+
+    /// Whether this variable stands for a secret that its name would not tell the record of.
+    pub fn needs_redact_rule(&self, name: &str, value: &str) -> bool {
+        let hidden = value.strip_prefix("${env.");
+        let hidden = hidden.and_then(|rest| rest.strip_suffix('}'));
+        hidden.is_some_and(|hidden| self.0.contains_key(hidden)) && !is_secret_name(name)
+    }
+
     /// The host stays in view, for the staging check and for whoever reads the drill.
     pub fn url(&mut self, owner: &str, url: &str) -> String {
         let replace = |found: &Captures| {

@@ -85,16 +85,29 @@ fn no_secret_reaches_the_drill() {
             "--api-key", "secret-4", "--password=secret-5", "-e", "DB_PASS=secret-6", "--header",
             "X-Api-Key: secret-7", "postgres://app:secret-8@db.test/app", "--port", "80",
         ]},
+        "e": {"command": "x", "env": {"SMTP_PW": "secret-11", "STRIPE_SK": "secret-12"}},
         "d": {"url": "http://localhost/s/Zm9vYmFyMTIzNDU2Nzg5MGFiY2RlZg/mcp?apiKey=secret-9&v=2",
               "headers": {"Authorization": "Bearer secret-10"}},
     }});
     let (imported, mut secrets) = import(&config.to_string());
-    let yaml = edit::to_yaml(&connection(imported.links).drill(&mut secrets).unwrap()).unwrap();
+    let connection = Connection {
+        variables: "export MAIL_PW='secret-13'\nMODE=careful".into(),
+        plain: vec!["REGION".into(), "MODE".into()],
+        ..connection(imported.links)
+    };
+    let drill = connection.drill(&mut secrets).unwrap();
+    let unrecorded = &drill.redact.as_ref().unwrap().variables;
+    assert_eq!(
+        unrecorded,
+        &["HEADERS", "MAIL_PW", "OTHER", "SMTP_PW", "STRIPE_SK"]
+    );
+    let yaml = edit::to_yaml(&drill).unwrap();
     for secret in ["hunter", "secret-", "ghp_", "Zm9v"] {
         assert!(!yaml.contains(secret), "{secret} in {yaml}");
     }
     for kept in [
         "eu-west-1",
+        "MODE: careful",
         "app:${env.C_SECRET_PASSWORD}@db.test",
         "&v=2",
         "${env.API_TOKEN_2}",

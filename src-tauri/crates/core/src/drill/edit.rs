@@ -1,9 +1,14 @@
 //! Writes drill files, and changes them without disturbing what their authors wrote.
 
+mod form;
+#[cfg(test)]
+mod tests;
+
 use std::sync::LazyLock;
 
 use serde_json::Value as Json;
 
+pub use self::form::*;
 use super::{Drill, Expectation, Hypothesis};
 use crate::run::Remedy;
 use crate::yaml::{self, Field, Node, Value, block, minimal};
@@ -61,14 +66,17 @@ pub fn with_remedy(text: &str, remedy: &Remedy) -> Result<String, String> {
     let path: Vec<&str> = remedy.path.iter().map(String::as_str).collect();
     let value: Json = serde_json::from_str(&remedy.value)
         .map_err(|error| format!("the value to add is not JSON ({error})"))?;
-    edited(text, |root| {
-        let mut new = Node::from(&value);
-        if let (Value::List(added), Some(there)) = (&mut new.value, find(root, &path)) {
-            added.retain(|item| !there.items().iter().any(|old| old.reads_as(item)));
-            added.splice(0..0, there.items().iter().cloned());
-        }
-        set(root, &path, Some(new))
-    })
+    edited(text, |root| add(root, &path, &value))
+}
+
+/// As [`set`], but a list joins the one that is there.
+fn add(root: &mut Node, path: &[&str], value: &Json) -> Result<(), String> {
+    let mut new = Node::from(value);
+    if let (Value::List(added), Some(there)) = (&mut new.value, find(root, path)) {
+        added.retain(|item| !there.items().iter().any(|old| old.reads_as(item)));
+        added.splice(0..0, there.items().iter().cloned());
+    }
+    set(root, path, Some(new))
 }
 
 fn edited(
@@ -142,6 +150,3 @@ fn set(node: &mut Node, path: &[&str], value: Option<Node>) -> Result<(), String
     }
     Ok(())
 }
-
-#[cfg(test)]
-mod tests;

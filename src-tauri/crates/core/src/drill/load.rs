@@ -94,7 +94,7 @@ fn tree(file: &str, text: &str, around: Surroundings) -> Result<Node, Vec<Proble
             let found = (around.variables?)(name).filter(|it| !it.is_empty() || default.is_none());
             let Some(found) = found.or(default.map(str::to_owned)) else {
                 return refuse(format!(
-                    "the variable `{name}` is not set; export it, or give a default as `${{env.{name}:-value}}`"
+                    "the variable `{name}` is not set; export it, or give its value in the window. One that is no secret can have a default, as `${{env.{name}:-value}}`"
                 ));
             };
             bytes += found.len();

@@ -26,8 +26,8 @@ pub use attention::{Attention, AttentionKind, ProposedItem};
 pub use coverage::{CoverageCell, CoverageRow, CoverageState, FaultFamily, ToolCoverage};
 pub use event::ProgramEvent;
 pub use figures::{AgeBand, DaySurprises, Figures, GroupFigures};
-pub use roster::DrillOnFile;
 use roster::Member;
+pub use roster::{DrillOnFile, archived_on};
 pub use schedule::*;
 pub use trend::WeekFigures;
 

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::{ProgramEvent, Sources};
+use crate::clock::Timestamp;
 use crate::drill::{Drill, Tier};
+use crate::entry::{Entry, Event};
 use crate::facts::Run;
 use crate::finding::Finding;
 
@@ -61,15 +63,29 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
             .entry(&finding.drill)
             .and_modify(|member| member.findings.push(finding));
     }
-    for (entry, event) in ProgramEvent::among(sources.entries) {
-        if let (ProgramEvent::DrillArchived { .. }, true) = (event, entry.trusted)
-            && let Some(member) = members.get_mut(entry.subject.as_str())
-        {
-            let stands = member.runs.last().is_none_or(|run| run.ended <= entry.at);
-            member.archived = stands.then(|| entry.at.date_naive());
-        }
+    for (id, member) in &mut members {
+        let last_run = member.runs.last().map(|run| run.ended);
+        member.archived = archived_on(sources.entries, id, last_run);
     }
     members.into_values().collect()
+}
+
+/// When the drill was archived, unless it has run since.
+pub fn archived_on(
+    entries: &[Entry],
+    drill: &str,
+    last_run: Option<Timestamp>,
+) -> Option<NaiveDate> {
+    let mut latest_first = entries.iter().rev();
+    let archived = latest_first.find(|entry| {
+        let archives = matches!(
+            entry.event,
+            Event::Program(ProgramEvent::DrillArchived { .. })
+        );
+        archives && entry.trusted && entry.subject == drill
+    })?;
+    let stands = last_run.is_none_or(|ended| ended <= archived.at);
+    stands.then(|| archived.at.date_naive())
 }
 
 impl<'a> Member<'a> {

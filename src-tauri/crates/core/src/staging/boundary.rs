@@ -59,7 +59,7 @@ impl Boundary {
             Ok(format!("{host} is listed in `environment.hosts`"))
         } else if endpoint.is_loopback() {
             Ok(format!(
-                "{host} is on loopback, which may be a tunnel to anywhere"
+                "{host} is this machine, but a port here can be forwarded to any other"
             ))
         } else {
             let or_shared = match purpose {

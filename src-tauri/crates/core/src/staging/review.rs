@@ -98,7 +98,7 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
             detail,
         });
     };
-    let started = "The drill starts it, and cannot see what it calls in turn.";
+    let started = "The drill starts this server, but cannot see what the server itself calls.";
     for (name, _) in drill.dependencies.iter().filter(|(_, it)| it.is_stdio()) {
         note(name, Ok(started.into()));
     }

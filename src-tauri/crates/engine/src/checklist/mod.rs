@@ -25,6 +25,7 @@ use crate::{Engine, Error, Result, lock, random_id};
 
 commands!(
     begin_checklist,
+    resume_checklist,
     get_checklist,
     check_staging,
     set_hypothesis,
@@ -60,6 +61,14 @@ pub struct ChecklistInput {
 /// Opens a drill's checklist, and runs its staging check.
 pub async fn begin_checklist(engine: &Engine, input: BeginChecklist) -> Result<ChecklistView> {
     let checklist = open(engine, input).await?;
+    check_staging(engine, ChecklistInput { checklist }).await
+}
+
+/// As [`begin_checklist`], but takes up one that was left before its run, with its observers and
+/// its abort test.
+pub async fn resume_checklist(engine: &Engine, input: BeginChecklist) -> Result<ChecklistView> {
+    let fresh = open(engine, input).await?;
+    let checklist = engine.0.session.walks.resume(fresh, engine.now())?;
     check_staging(engine, ChecklistInput { checklist }).await
 }
 
@@ -107,6 +116,7 @@ async fn open(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
         known_tools: Default::default(),
         abort_phase: None,
         run: None,
+        last_seen: engine.now(),
     });
     Ok(id)
 }
@@ -129,6 +139,7 @@ async fn with_walk<T>(
         None => None,
     };
     let mut walk = lock(&walk);
+    walk.last_seen = engine.now();
     walk.refresh()?;
     day.iter()
         .for_each(|day| crate::game_day::checklist::inform(engine, day, &mut walk));

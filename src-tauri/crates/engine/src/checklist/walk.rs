@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use chrono::TimeDelta;
 use drillbook_core::checklist::{Checklist, ChecklistReport, Refusal};
+use drillbook_core::clock::Timestamp;
 use drillbook_core::drill::{Hypothesis, KnownTools};
 use drillbook_core::run::{Opened, Purpose};
 use serde::Serialize;
@@ -13,12 +15,42 @@ use crate::drills::{DrillFile, DrillView};
 use crate::production::TrackRecord;
 use crate::{Engine, Error, Result, lock};
 
+/// After this long unseen, nobody can be taken to be watching still.
+const KEPT_FOR: TimeDelta = TimeDelta::hours(1);
+
 #[derive(Default)]
 pub(crate) struct Walks(Mutex<HashMap<String, Arc<Mutex<Walk>>>>);
 
 impl Walks {
     pub fn add(&self, walk: Walk) {
         lock(&self.0).insert(walk.id.clone(), Arc::new(Mutex::new(walk)));
+    }
+
+    /// The checklist that was left for the same occasion as `fresh`, which it replaces; or `fresh`.
+    pub fn resume(&self, fresh: String, now: Timestamp) -> Result<String> {
+        let (path, occasion) = {
+            let walk = self.get(&fresh)?;
+            let walk = lock(&walk);
+            (walk.file.path.clone(), walk.occasion.clone())
+        };
+        let is_left = |walk: &Walk| {
+            (walk.id != fresh && walk.run.is_none() && now - walk.last_seen < KEPT_FOR)
+                && walk.file.path == path
+                && walk.occasion.finding == occasion.finding
+                && walk.occasion.game_day == occasion.game_day
+        };
+        let mut all: Vec<_> = lock(&self.0).values().cloned().collect();
+        all.retain(|walk| is_left(&lock(walk)));
+        let Some(left) = all.into_iter().max_by_key(|walk| lock(walk).last_seen) else {
+            return Ok(fresh);
+        };
+        lock(&self.0).remove(&fresh);
+        let mut left = lock(&left);
+        left.occasion = Occasion {
+            facilitator: occasion.facilitator.or(left.occasion.facilitator.take()),
+            ..occasion
+        };
+        Ok(left.id.clone())
     }
 
     pub fn get(&self, id: &str) -> Result<Arc<Mutex<Walk>>> {
@@ -37,6 +69,7 @@ pub(crate) struct Walk {
     pub known_tools: KnownTools,
     pub abort_phase: Option<AbortPhase>,
     pub run: Option<String>,
+    pub last_seen: Timestamp,
 }
 
 /// The file as a screen shows it. That takes more parsing, so it is kept until the file changes.

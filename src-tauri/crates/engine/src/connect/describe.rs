@@ -1,22 +1,27 @@
 //! The first step: the agent's command and dependencies, typed, guessed or imported.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use drillbook_core::connect::{Connection, Link, McpConfig, links_in_source};
-use drillbook_core::drill::placeholder::{Placeholder, fill_all};
 use drillbook_core::drill::{Argv, Drill};
 use serde::{Deserialize, Serialize};
 
+use super::propose::propose_drills;
+use super::secrets::needed_by;
 use super::{draft_text, is_untouched_draft, lent, write_new};
 use crate::files::read_text;
+use crate::run::control::start_baseline;
+use crate::run::view::RunInput;
 use crate::{Engine, Error, Result};
 
 commands!(
     guess_links,
     import_mcp_config,
     hosts_to_confirm,
-    connect_agent
+    variables_in_doubt,
+    connect_agent,
+    try_connection
 );
 
 const USUAL_CONFIGS: [&str; 6] = [
@@ -27,6 +32,7 @@ const USUAL_CONFIGS: [&str; 6] = [
     ".codex/config.toml",
     "mcp_config.json",
 ];
+const HIDDEN_DRAFT: &str = ".drillbook-draft";
 const MOST_SOURCE_FILES: usize = 20;
 
 fn existing(folder: &Path) -> Result<PathBuf> {
@@ -153,6 +159,14 @@ pub async fn hosts_to_confirm(_: &Engine, connection: Connection) -> Result<Vec<
     Ok(connection.hosts_to_confirm().into_iter().collect())
 }
 
+/// The variables whose values are secret unless they are marked plain.
+pub async fn variables_in_doubt(
+    _: &Engine,
+    connection: Connection,
+) -> Result<BTreeMap<String, String>> {
+    connection.variables_in_doubt().map_err(Error::bad_input)
+}
+
 #[derive(Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ConnectAgent {
@@ -169,15 +183,45 @@ pub struct ConnectedAgent {
     pub to_export: Vec<String>,
 }
 
+impl ConnectAgent {
+    /// The folder, and a drill with no fault yet. Its secrets are held for that folder.
+    fn drill(&self) -> Result<(PathBuf, Drill)> {
+        let folder = existing(&self.folder)?;
+        let mut secrets = lent::held(&folder);
+        let drill = self.connection.drill(&mut secrets);
+        lent::keep(&folder, secrets);
+        Ok((folder, drill.map_err(Error::bad_input)?))
+    }
+}
+
+/// Starts a baseline, and returns its run's id. The form holds what was typed, so the draft is a
+/// hidden file, which goes if the baseline does not work.
+pub async fn try_connection(engine: &Engine, input: ConnectAgent) -> Result<String> {
+    let (folder, drill) = input.drill()?;
+    let draft = folder.join(HIDDEN_DRAFT);
+    crate::files::replace(&draft, draft_text(&drill)?)?;
+    let started = start_baseline(engine, &draft).await;
+    let started = started.inspect_err(|_| _ = std::fs::remove_file(&draft))?;
+    let (engine, run) = (
+        engine.clone(),
+        RunInput {
+            run: started.run.clone(),
+        },
+    );
+    let id = run.run.clone();
+    tokio::spawn(async move {
+        let _ = started.finished().await;
+        let proposed = propose_drills(&engine, run).await;
+        if proposed.is_ok_and(|proposed| proposed.problem.is_some()) {
+            let _ = std::fs::remove_file(&draft);
+        }
+    });
+    Ok(id)
+}
+
 /// Writes how to reach the agent into its folder. Nothing is started.
 pub async fn connect_agent(_: &Engine, input: ConnectAgent) -> Result<ConnectedAgent> {
-    let folder = existing(&input.folder)?;
-    let mut secrets = lent::held(&folder);
-    let drill = input
-        .connection
-        .drill(&mut secrets)
-        .map_err(Error::bad_input)?;
-    lent::keep(&folder, secrets);
+    let (folder, drill) = input.drill()?;
     let earlier = folder.join(format!("{}.yaml", drill.id));
     let path = if is_untouched_draft(&earlier) {
         crate::files::replace(&earlier, draft_text(&drill)?)?;
@@ -192,19 +236,9 @@ pub async fn connect_agent(_: &Engine, input: ConnectAgent) -> Result<ConnectedA
 }
 
 pub(super) fn to_export(folder: &Path, drill: &Drill) -> Vec<String> {
-    let mut names = BTreeSet::new();
-    let _ = fill_all(drill, &mut |placeholder| {
-        if let Placeholder::Variable {
-            name,
-            default: None,
-        } = placeholder
-        {
-            let exported = std::env::var(name).ok();
-            if exported.is_none() || exported != lent::variable(folder, name) {
-                names.insert(name.to_owned());
-            }
-        }
-        None
-    });
-    names.into_iter().collect()
+    let is_unexported = |name: &String| {
+        let exported = std::env::var(name).ok();
+        exported.is_none() || exported != lent::variable(folder, name)
+    };
+    needed_by(drill).into_iter().filter(is_unexported).collect()
 }

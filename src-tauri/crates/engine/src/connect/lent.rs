@@ -17,11 +17,9 @@ fn key(folder: &Path) -> PathBuf {
     folder.canonicalize().unwrap_or_else(|_| folder.into())
 }
 
+/// Puts back what [`held`] gave, as it now is.
 pub(super) fn keep(folder: &Path, secrets: Secrets) {
-    lock(&LENT)
-        .entry(key(folder))
-        .or_default()
-        .extend(secrets.0);
+    lock(&LENT).insert(key(folder), secrets.0);
 }
 
 pub(crate) fn held(folder: &Path) -> Secrets {

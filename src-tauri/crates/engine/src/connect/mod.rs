@@ -1,9 +1,11 @@
 //! Connect your agent: describe it, watch a baseline, pick a drill and write its prediction.
 
 pub mod describe;
+pub mod editor;
 pub(crate) mod lent;
 pub mod prediction;
 pub mod propose;
+pub mod secrets;
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};

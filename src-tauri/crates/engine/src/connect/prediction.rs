@@ -1,16 +1,17 @@
 //! Writing a drill's prediction in a form, and adding to it what a run has shown.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use drillbook_core::connect::AgentMap;
-use drillbook_core::digest::digest;
 use drillbook_core::drill::{Drill, Expectation, Hypothesis, KnownTools, Target};
 use drillbook_core::run::RunSummary;
-use serde::{Deserialize, Serialize};
+use drillbook_core::words::sentence;
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
 use super::propose::survey;
-use crate::drills::{DrillFile, PathInput, edited_elsewhere};
+use crate::drills::{DrillFile, PathInput};
 use crate::run::view::summary;
 use crate::{Engine, Error, Result, RunFilter};
 
@@ -62,40 +63,30 @@ pub async fn open_prediction(
     PathInput { path }: PathInput,
 ) -> Result<OpenedPrediction> {
     let file = DrillFile::glance(&path)?;
-    let (_, map) = latest_survey(engine, &file).await?;
-    let hypothesis = file.written_hypothesis();
-    let mut tools: Vec<Target> = file
-        .drill
-        .dependencies
-        .keys()
-        .map(|it| it.as_str().into())
-        .collect();
-    tools.extend(
-        map.tools()
-            .filter(|it| it.route.is_none())
-            .map(|it| it.target.clone()),
-    );
-    tools.extend(
-        file.drill
-            .faults
-            .iter()
-            .filter(|it| it.needs_call())
-            .map(|it| it.target.clone()),
-    );
-    tools.extend(
-        hypothesis
-            .expect
-            .iter()
-            .flat_map(|it| it.targets())
-            .map(|it| it.1.clone()),
-    );
-    tools.sort();
-    tools.dedup();
     Ok(OpenedPrediction {
-        hypothesis,
-        revision: digest(&file.text),
-        tools,
+        hypothesis: file.written_hypothesis(),
+        revision: file.revision(),
+        tools: known_targets(engine, &file).await?,
     })
+}
+
+/// The dependencies, and every tool that the drill names or its agent's latest run saw.
+pub(super) async fn known_targets(engine: &Engine, file: &DrillFile) -> Result<Vec<Target>> {
+    let (_, map) = latest_survey(engine, file).await?;
+    let (drill, hypothesis) = (&file.drill, file.written_hypothesis());
+    let mut targets = BTreeSet::<Target>::new();
+    for (name, dependency) in &drill.dependencies {
+        targets.insert(name.as_str().into());
+        let routes = dependency.tools.keys();
+        targets.extend(routes.map(|tool| Target::from(format!("{name}.{tool}").as_str())));
+    }
+    let seen = map.tools().filter(|tool| tool.route.is_none());
+    targets.extend(seen.map(|tool| tool.target.clone()));
+    let faults = drill.faults.iter().filter(|fault| fault.needs_call());
+    targets.extend(faults.map(|fault| fault.target.clone()));
+    let checked = hypothesis.expect.iter().flat_map(Expectation::targets);
+    targets.extend(checked.map(|(_, target)| target.clone()));
+    Ok(targets.into_iter().collect())
 }
 
 #[derive(Deserialize)]
@@ -152,15 +143,16 @@ fn unreadable(error: &serde_json::Error) -> String {
     }
 }
 
-fn sentence(clause: &str) -> String {
-    let mut letters = clause.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .chain(['.'])
-        .collect()
+/// Reads a hypothesis from a form, and says plainly which expectation is not whole.
+pub(crate) fn whole<'de, D: Deserializer<'de>>(form: D) -> Result<Hypothesis, D::Error> {
+    let form = Value::deserialize(form)?;
+    for (expectation, number) in form["expect"].as_array().into_iter().flatten().zip(1..) {
+        if let Err(error) = Expectation::deserialize(expectation) {
+            let why = unreadable(&error);
+            return Err(de::Error::custom(format!("Expectation {number}: {why}")));
+        }
+    }
+    Hypothesis::deserialize(form).map_err(de::Error::custom)
 }
 
 fn problem(expectation: &Expectation, drill: &Drill, known: &KnownTools) -> Option<String> {
@@ -201,15 +193,14 @@ pub struct SavePrediction {
     pub path: PathBuf,
     /// The file's revision when the editing began.
     pub revision: String,
+    #[serde(deserialize_with = "whole")]
     pub hypothesis: Hypothesis,
 }
 
 /// Keeps the file's comments, and refuses if it was edited elsewhere meanwhile.
 pub async fn save_prediction(engine: &Engine, input: SavePrediction) -> Result<()> {
     let file = DrillFile::glance(&input.path)?;
-    if digest(&file.text) != input.revision {
-        return Err(edited_elsewhere());
-    }
+    file.insist_unchanged(&input.revision)?;
     let edited = Drill {
         hypothesis: Some(input.hypothesis.clone()),
         ..file.drill.clone()

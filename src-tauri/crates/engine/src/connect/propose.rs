@@ -110,7 +110,17 @@ async fn surveyed(
             "Drills are proposed from a finished baseline of your own.",
         ));
     }
-    let survey = survey(engine, &run, as_written(run.opened.path.as_ref())?, effects).await?;
+    let path = PathBuf::from(&run.opened.path);
+    let file = match (&run.drill, path.exists()) {
+        // Its draft is gone. The record's drill can still be shown, though not written again.
+        (Some(drill), false) => DrillFile {
+            path,
+            text: String::new(),
+            drill: drill.clone(),
+        },
+        _ => as_written(&path)?,
+    };
+    let survey = survey(engine, &run, file, effects).await?;
     Ok((run, survey))
 }
 
@@ -179,6 +189,7 @@ pub struct CreateDrill {
     pub run: String,
     /// The proposal's id.
     pub proposal: String,
+    #[serde(deserialize_with = "super::prediction::whole")]
     pub hypothesis: Hypothesis,
 }
 
@@ -217,6 +228,11 @@ pub async fn create_drills(engine: &Engine, input: CreateDrills) -> Result<Vec<C
         return Err(Error::bad_input("Pick at least one drill."));
     }
     let (_, Survey { file, map, .. }) = surveyed(engine, &input.run, &input.effects).await?;
+    if file.text.is_empty() {
+        return Err(Error::not_found(
+            "The file of this baseline is gone. Run a baseline of one of the agent's drills, and pick from that.",
+        ));
+    }
     let proposals = propose(&file.drill, &map);
     let mut drills = vec![];
     for (id, hypothesis) in input.picks {
@@ -240,15 +256,11 @@ pub async fn create_drills(engine: &Engine, input: CreateDrills) -> Result<Vec<C
     if is_untouched_draft(&file.path) {
         let _ = std::fs::remove_file(&file.path);
     }
-    if engine.drill_folder().is_none() {
+    let is_open = |open: &PathBuf| file.folder().starts_with(open);
+    if !engine.drill_folders().iter().any(is_open) && !engine.is_practice(file.folder()) {
         // A folder too large to list is no reason to lose the drill.
-        let _ = open_folder(
-            engine,
-            PathInput {
-                path: file.folder().into(),
-            },
-        )
-        .await;
+        let folder = file.folder().into();
+        let _ = open_folder(engine, PathInput { path: folder }).await;
     }
     Ok(created)
 }

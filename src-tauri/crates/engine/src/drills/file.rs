@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use drillbook_core::digest::digest;
 use drillbook_core::drill::{Drill, Hypothesis, Surroundings, Variables, edit};
+use drillbook_core::words::sentence;
 use drillbook_core::yaml::Problem;
 
 use crate::files::{read_text, replace_text};
@@ -50,6 +52,25 @@ impl DrillFile {
             path,
             text,
         })
+    }
+
+    /// Changes whenever the file does.
+    pub fn revision(&self) -> String {
+        digest(&self.text)
+    }
+
+    /// An error if the file has changed since a form was filled in from it.
+    pub fn insist_unchanged(&self, revision: &str) -> Result<()> {
+        let unchanged = self.revision() == revision;
+        unchanged.then_some(()).ok_or_else(edited_elsewhere)
+    }
+
+    /// Saves an edit of its text, unless the result would not load.
+    pub fn save_checked(&self, edited: Result<String, String>) -> Result<Drill> {
+        let text = edited.map_err(|why| Error::bad_input(sentence(&why)))?;
+        let drill = self.shown_as(&text)?;
+        self.save(&text)?;
+        Ok(drill)
     }
 
     /// Where its commands run.

@@ -37,9 +37,12 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
         };
         ListedDrill {
             path,
+            folder: folder.into(),
             name,
             view,
             problems,
+            last_run: None,
+            archived: false,
         }
     };
     Ok(paths.into_iter().map(list).collect())

@@ -1,8 +1,10 @@
-//! The team's folder of drills, and the practice drills beside it.
+//! The team's folders of drills, and the practice drills beside them.
 
 mod file;
 mod folder;
+mod last_run;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use drillbook_core::drill::{Drill, Expectation, Fault, edit};
@@ -13,10 +15,18 @@ use serde::{Deserialize, Serialize};
 pub use file::DrillFile;
 pub(crate) use file::edited_elsewhere;
 pub use folder::drills_in;
+pub use last_run::LastRun;
 
 use crate::{Engine, Error, Result, files};
 
-commands!(list_drills, open_folder, check_drill, apply_remedy);
+commands!(
+    list_drills,
+    open_folder,
+    close_folder,
+    check_drill,
+    file_trouble,
+    apply_remedy
+);
 
 /// A drill as a screen shows it, with its variables unread.
 #[derive(Clone, Debug, Serialize)]
@@ -50,10 +60,22 @@ impl From<Drill> for DrillView {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ListedDrill {
     pub path: PathBuf,
+    pub folder: PathBuf,
     /// The path inside the folder.
     pub name: String,
     pub view: Option<DrillView>,
     pub problems: Vec<Problem>,
+    /// This and `archived` come from the record, so only [`list_drills`] knows them.
+    pub last_run: Option<LastRun>,
+    pub archived: bool,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct DrillFolder {
+    pub path: PathBuf,
+    /// Why it cannot be read now.
+    pub problem: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -63,6 +85,9 @@ pub struct DrillList {
     pub folder: Option<PathBuf>,
     /// Why that folder cannot be read now.
     pub folder_problem: Option<String>,
+    /// Every open folder, the last opened first.
+    pub folders: Vec<DrillFolder>,
+    /// Those of every open folder.
     pub drills: Vec<ListedDrill>,
     /// The library on the practice fleet; the guided practice drill comes first.
     pub practice: Vec<ListedDrill>,
@@ -75,15 +100,30 @@ pub struct PathInput {
 }
 
 impl Engine {
-    /// The team's folder of drills, once one has been opened.
+    /// The folder of drills that was last opened.
     pub fn drill_folder(&self) -> Option<PathBuf> {
-        std::fs::read_to_string(self.folder_note())
-            .ok()
-            .map(PathBuf::from)
+        self.drill_folders().into_iter().next()
     }
 
+    /// Every open folder of drills, the last opened first.
+    pub fn drill_folders(&self) -> Vec<PathBuf> {
+        let note = std::fs::read_to_string(self.folder_note()).unwrap_or_default();
+        note.lines().map(PathBuf::from).collect()
+    }
+
+    /// One folder to a line.
     fn folder_note(&self) -> PathBuf {
         self.home().join("drill-folder")
+    }
+
+    fn note_folders(&self, folders: &[PathBuf]) -> Result<()> {
+        let lines: Vec<_> = folders.iter().map(|path| path.to_string_lossy()).collect();
+        files::replace(&self.folder_note(), lines.join("\n"))
+    }
+
+    /// The drills of every open folder that can be read.
+    pub(crate) fn team_drills(&self) -> Vec<ListedDrill> {
+        list_folders(self.drill_folders()).1
     }
 
     /// Whether the drill at `path` is one of the practice drills.
@@ -93,31 +133,60 @@ impl Engine {
     }
 }
 
+/// A file in a folder inside another open one is listed once.
+pub(crate) fn list_folders(paths: Vec<PathBuf>) -> (Vec<DrillFolder>, Vec<ListedDrill>) {
+    let (mut folders, mut drills, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for path in paths {
+        let listed = drills_in(&path);
+        let problem = listed.as_ref().err().map(|error| error.message.clone());
+        let listed = listed.into_iter().flatten();
+        drills.extend(listed.filter(|drill| seen.insert(drill.path.clone())));
+        folders.push(DrillFolder { path, problem });
+    }
+    (folders, drills)
+}
+
 pub async fn list_drills(engine: &Engine, (): ()) -> Result<DrillList> {
-    let folder = engine.drill_folder();
-    let (drills, folder_problem) = match folder.as_deref().map(drills_in) {
-        Some(Ok(drills)) => (drills, None),
-        Some(Err(error)) => (vec![], Some(error.message)),
-        None => (vec![], None),
-    };
+    let (folders, mut drills) = list_folders(engine.drill_folders());
     let mut practice = drills_in(&engine.practice_folder()?)?;
-    practice.sort_by_key(|it| it.name != drillbook_practice::PRACTICE_DRILL);
+    practice.sort_by_key(|drill| drill.name != drillbook_practice::PRACTICE_DRILL);
+    // Drills can be listed and mended whatever state the record is in.
+    if let Ok(folded) = engine.folded().await {
+        last_run::fill_in(&mut drills, &folded);
+        last_run::fill_in(&mut practice, &folded);
+    }
     Ok(DrillList {
-        folder,
-        folder_problem,
+        folder: folders.first().map(|last| last.path.clone()),
+        folder_problem: folders.first().and_then(|last| last.problem.clone()),
+        folders,
         drills,
         practice,
     })
 }
 
-/// Makes `path` the team's folder of drills.
+/// Adds `path` to the team's folders of drills.
 pub async fn open_folder(engine: &Engine, PathInput { path }: PathInput) -> Result<DrillList> {
     let folder = path
         .canonicalize()
         .map_err(|error| Error::io("open", &path, error))?;
     drills_in(&folder)?;
-    files::replace(&engine.folder_note(), folder.to_string_lossy().as_bytes())?;
+    let mut folders = engine.drill_folders();
+    folders.retain(|open| *open != folder);
+    folders.insert(0, folder);
+    engine.note_folders(&folders)?;
     list_drills(engine, ()).await
+}
+
+/// Stops listing a folder. Its files and their record stay.
+pub async fn close_folder(engine: &Engine, PathInput { path }: PathInput) -> Result<()> {
+    let mut folders = engine.drill_folders();
+    folders.retain(|open| *open != path);
+    engine.note_folders(&folders)
+}
+
+/// Why the drill cannot be loaded to run now, if it cannot.
+pub async fn file_trouble(_: &Engine, PathInput { path }: PathInput) -> Result<Option<Error>> {
+    Ok(DrillFile::load(&path).err())
 }
 
 /// Validates a drill; starts nothing.
@@ -135,8 +204,6 @@ pub struct RemedyInput {
 /// Writes into the drill what would settle a blind spot.
 pub async fn apply_remedy(_: &Engine, input: RemedyInput) -> Result<DrillView> {
     let file = DrillFile::glance(&input.path)?;
-    let text = edit::with_remedy(&file.text, &input.remedy).map_err(Error::bad_input)?;
-    let drill = file.shown_as(&text)?;
-    file.save(&text)?;
-    Ok(drill.into())
+    let edited = edit::with_remedy(&file.text, &input.remedy);
+    Ok(file.save_checked(edited)?.into())
 }

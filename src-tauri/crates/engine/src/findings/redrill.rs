@@ -6,7 +6,7 @@ use drillbook_core::facts::Plan;
 use drillbook_core::finding::{Finding, FindingState};
 use serde::Serialize;
 
-use crate::drills::{DrillFile, drills_in};
+use crate::drills::DrillFile;
 use crate::folds::Folded;
 use crate::{Engine, Error, Result};
 
@@ -165,11 +165,9 @@ pub(super) fn drill_file(
     {
         return Ok(file);
     }
-    let folder = engine
-        .drill_folder()
-        .and_then(|folder| drills_in(&folder).ok());
-    let listed = folder.into_iter().flatten().find(|it| {
-        it.view
+    let listed = engine.team_drills().into_iter().find(|listed| {
+        listed
+            .view
             .as_ref()
             .is_some_and(|view| view.drill.id == *drill && view.drill.environment.tier == tier)
     });

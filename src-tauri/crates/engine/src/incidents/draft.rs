@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::find;
 use crate::connect::prediction::latest_survey;
-use crate::drills::{DrillFile, drills_in};
+use crate::drills::DrillFile;
 use crate::typed::given;
 use crate::{Engine, Error, Result};
 
@@ -101,11 +101,9 @@ async fn base_for(engine: &Engine, incident: &Incident) -> Result<Option<DrillFi
     let ran = runs
         .filter_map(|run| run.path.as_deref().map(Path::new))
         .map(Path::to_owned);
-    let listed = engine
-        .drill_folder()
-        .and_then(|folder| drills_in(&folder).ok());
+    let listed = engine.team_drills().into_iter();
     let mut tried = BTreeSet::new();
-    let paths = ran.chain(listed.into_iter().flatten().map(|it| it.path));
+    let paths = ran.chain(listed.map(|drill| drill.path));
     let mut files = paths
         .filter(|path| tried.insert(path.clone()))
         .filter_map(|path| DrillFile::glance(&path).ok());

@@ -1,6 +1,6 @@
 //! Reads the team's drill files for the program, on a thread beside the reading of the record.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -9,18 +9,18 @@ use drillbook_core::program::DrillOnFile;
 use drillbook_core::yaml::Problem;
 use tokio::task::JoinHandle;
 
-use crate::drills::drills_in;
-use crate::{Engine, Error, Result, lock};
+use crate::drills::{DrillFolder, list_folders};
+use crate::{Engine, lock};
 
 /// A listing that was begun longer ago than this may no longer be true.
 const FRESH_FOR: Duration = Duration::from_secs(10);
 
-/// The drills, and the first problem of each file that cannot be read.
-type Listing = JoinHandle<Result<(Vec<DrillOnFile>, Vec<Problem>)>>;
+/// The drills, and the first problem of each file or folder that cannot be read.
+type Listing = JoinHandle<(Vec<DrillOnFile>, Vec<Problem>)>;
 
 /// A listing begun before anyone asked for it. It serves once.
 #[derive(Default)]
-pub(crate) struct EarlyListing(Mutex<Option<(PathBuf, Instant, Listing)>>);
+pub(crate) struct EarlyListing(Mutex<Option<(Vec<PathBuf>, Instant, Listing)>>);
 
 impl Engine {
     /// Reads what the manager's screen needs. The app calls this while its window is being built.
@@ -28,29 +28,32 @@ impl Engine {
         // The screen will meet any error again, and show it.
         let _ = self.folded().await;
         // One after the other, to leave a processor for the window.
-        if let Some(folder) = self.drill_folder() {
-            let listing = list(&self, &folder);
-            *lock(&self.0.session.early_listing.0) = Some((folder, Instant::now(), listing));
-        }
+        let folders = self.drill_folders();
+        let listing = list(&self, folders.clone());
+        *lock(&self.0.session.early_listing.0) = Some((folders, Instant::now(), listing));
     }
 }
 
-pub(super) fn list(engine: &Engine, folder: &Path) -> Listing {
+pub(super) fn list(engine: &Engine, folders: Vec<PathBuf>) -> Listing {
     match lock(&engine.0.session.early_listing.0).take() {
-        Some((same, begun, listing)) if same == folder && begun.elapsed() < FRESH_FOR => listing,
+        Some((same, begun, listing)) if same == folders && begun.elapsed() < FRESH_FOR => listing,
         _ => {
-            let (engine, folder) = (engine.clone(), folder.to_owned());
-            tokio::task::spawn_blocking(move || drills_on_file(&engine, &folder))
+            let engine = engine.clone();
+            tokio::task::spawn_blocking(move || drills_on_file(&engine, folders))
         }
     }
 }
 
-fn drills_on_file(engine: &Engine, folder: &Path) -> Result<(Vec<DrillOnFile>, Vec<Problem>)> {
-    let folder = folder
-        .canonicalize()
-        .map_err(|error| Error::io("open", folder, error))?;
-    let (mut files, mut problems) = (vec![], vec![]);
-    for listed in drills_in(&folder)? {
+/// The record alone still makes a program when a folder has gone.
+fn drills_on_file(engine: &Engine, folders: Vec<PathBuf>) -> (Vec<DrillOnFile>, Vec<Problem>) {
+    let (folders, drills) = list_folders(folders);
+    let unread = |folder: DrillFolder| {
+        let name = folder.path.to_string_lossy();
+        Some(Problem::with_file(&name, folder.problem?))
+    };
+    let mut problems: Vec<_> = folders.into_iter().filter_map(unread).collect();
+    let mut files = vec![];
+    for listed in drills {
         problems.extend(listed.problems.into_iter().take(1));
         let Some(view) = listed.view.filter(|_| !engine.is_practice(&listed.path)) else {
             continue;
@@ -69,5 +72,5 @@ fn drills_on_file(engine: &Engine, folder: &Path) -> Result<(Vec<DrillOnFile>, V
             written,
         });
     }
-    Ok((files, problems))
+    (files, problems)
 }

@@ -15,13 +15,14 @@ use serde::{Deserialize, Serialize};
 
 pub use self::export::*;
 pub(crate) use self::folder::EarlyListing;
-pub use self::runs::{RunSearch, search_runs};
+pub use self::runs::{RunChoices, RunSearch, run_choices, search_runs};
 use crate::typed::{optional, required};
 use crate::{Engine, Error, Result};
 
 commands!(
     get_status,
     search_runs,
+    run_choices,
     propose_agenda,
     archive_drill,
     export_program,
@@ -35,7 +36,7 @@ commands!(
 pub struct StatusInput {
     pub team: Option<String>,
     pub agent: Option<String>,
-    /// In place of the folder of drills that was last opened.
+    /// In place of the open folders of drills.
     pub folder: Option<PathBuf>,
 }
 
@@ -54,21 +55,24 @@ pub async fn get_status(engine: &Engine, input: StatusInput) -> Result<Status> {
         agent,
         folder,
     } = input;
-    let named = folder.is_some();
-    let folder = folder.or_else(|| engine.drill_folder());
-    let listing = folder.map(|folder| (folder::list(engine, &folder), folder));
-    let folded = engine.folded().await?;
-    let (files, problems) = match listing {
-        Some((listing, folder)) => match listing.await.map_err(Error::setup)? {
-            // The record alone still makes a program when the usual folder has gone.
-            Err(error) if !named => (
-                vec![],
-                vec![Problem::with_file(&folder.to_string_lossy(), error.message)],
-            ),
-            listed => listed?,
-        },
-        None => Default::default(),
+    let folders = match &folder {
+        Some(named) => {
+            let folder = named.canonicalize();
+            vec![folder.map_err(|error| Error::io("open", named, error))?]
+        }
+        None => engine.drill_folders(),
     };
+    let named = folders.first().filter(|_| folder.is_some());
+    let named = named.map(|folder| folder.display().to_string());
+    let listing = folder::list(engine, folders);
+    let folded = engine.folded().await?;
+    let (files, problems) = listing.await.map_err(Error::setup)?;
+    if let Some(unread) = problems
+        .iter()
+        .find(|one| Some(&one.file) == named.as_ref())
+    {
+        return Err(Error::bad_input(&unread.message));
+    }
     let sources = Sources {
         runs: &folded.runs,
         findings: &folded.findings,

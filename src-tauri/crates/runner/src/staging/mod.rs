@@ -98,7 +98,7 @@ impl Gathered {
         };
         if !drill.agent.fence {
             let mut detail =
-                "There is none, so the agent can reach any host by itself.".to_string();
+                "Nothing stops the agent from calling other hosts by itself.".to_string();
             if cfg!(target_os = "linux") && drill.agent.service.is_none() {
                 detail += " `agent.fence: true` confines it to its dependencies.";
             }

@@ -148,6 +148,13 @@ impl<'a> Interview<'a> {
                 connection.links.push(link);
             }
         }
+        let in_doubt = connection.variables_in_doubt().map_err(Error::bad_input)?;
+        for name in in_doubt.into_keys() {
+            let question = format!("May the value of {name} be written into the drill?");
+            if !connection.plain.contains(&name) && self.agrees(&question, false)? {
+                connection.plain.push(name);
+            }
+        }
         while let Some(link) = self.another()? {
             connection.links.push(link);
         }

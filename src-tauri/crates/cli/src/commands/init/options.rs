@@ -50,6 +50,9 @@ pub struct Described {
     /// Another variable for the agent; a secret is written as ${env.NAME}
     #[arg(long, value_name = "VARIABLE=VALUE", value_parser = assignment)]
     env: Vec<(String, String)>,
+    /// An imported variable whose value is no secret, and may be written into the drill
+    #[arg(long, value_name = "VARIABLE", value_delimiter = ',')]
+    plain: Vec<String>,
     /// Confirms that this host is staging
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     staging: Vec<String>,
@@ -115,6 +118,8 @@ impl Described {
             command: text(&self.agent),
             input: text(&self.input),
             env: self.env.iter().cloned().collect(),
+            variables: String::new(),
+            plain: self.plain.clone(),
             links,
             mcp_config: String::new(),
             mcp_config_variable: text(&self.config_variable),

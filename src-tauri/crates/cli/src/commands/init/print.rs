@@ -93,7 +93,7 @@ pub fn proposals(page: &mut Page, all: &Proposals) {
 fn variables(page: &mut Page, names: &[String]) {
     if !names.is_empty() {
         page.line(Tone::Warning.of(format!(
-            "The file holds no secret. Export {} first.",
+            "Export {} first: the file does not hold their values.",
             list(names)
         )));
     }

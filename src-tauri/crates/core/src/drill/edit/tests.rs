@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::drill::FaultKind;
 
 const BLOCK: &str = "\
 # Top.
@@ -168,4 +169,83 @@ fn a_remedy_adds_to_the_list_that_is_there_and_only_once() {
     ] {
         assert_eq!(with_remedy(text, &remedy).unwrap(), wanted);
     }
+}
+
+const DRILL: &str = "\
+version: 1
+id: refund  # keep
+trials: 2  # for now
+environment: { tier: staging }
+agent:
+  command: [agent]
+  env:
+    PAY: ${pay.url}  # the proxy
+    OLD: 1
+dependencies:
+  pay: { protocol: mcp, url: 'http://pay.test' }
+faults:
+  - { target: pay.lookup, inject: hang }
+  # The one that matters.
+  - target: pay.refund
+    Inject: Delay
+    by: 1 sec  # as seen
+";
+
+fn fault(values: Json) -> FaultForm {
+    let values = serde_json::from_value(values).unwrap();
+    FaultForm {
+        place: None,
+        values,
+    }
+}
+
+#[test]
+fn a_form_changes_what_was_changed_in_it_and_writes_no_secret() {
+    let mut secrets = crate::connect::Secrets::default();
+    let mut form = DrillForm::of(DRILL).unwrap();
+    assert_eq!(form.apply(DRILL, &mut secrets).unwrap(), DRILL);
+
+    (form.owner, form.trials) = ("payments".into(), "5".into());
+    form.variables = "PAY=${pay.url}\nexport MODE=\"slow\"\nSMTP_PW=hunter22".into();
+    form.plain = vec!["MODE".into()];
+    form.faults.remove(0);
+    form.faults[0].values.insert("calls".into(), json!(1));
+    let added = json!({ "at": "mid-reply", "inject": "drop", "target": "pay" });
+    form.faults.push(fault(added));
+    let expected = DRILL
+        .replace("2  # for now", "5  # for now\nowner: payments")
+        .replace("OLD: 1", "MODE: slow\n    SMTP_PW: ${env.SMTP_PW}")
+        .replace("  - { target: pay.lookup, inject: hang }\n", "")
+        + "    calls: 1\n  - target: pay\n    inject: drop\n    at: mid-reply\n"
+        + "redact:\n  variables: [SMTP_PW]\n";
+    assert_eq!(form.apply(DRILL, &mut secrets).unwrap(), expected);
+    assert_eq!(secrets.0, [("SMTP_PW".into(), "hunter22".into())].into());
+}
+
+#[test]
+fn a_form_s_mistakes_are_told_at_their_fields() {
+    let (drill, before) = (Drill::from_yaml(DRILL), DrillForm::of(DRILL).unwrap());
+    let drill = drill.unwrap();
+    assert!(before.review(&before, &drill).is_sound());
+    let form = DrillForm {
+        trials: "many".into(),
+        cadence: "now and then".into(),
+        variables: "PAY=${pey.url}".into(),
+        faults: vec![
+            fault(json!({})),
+            fault(json!({ "target": "pay", "inject": "delay" })),
+            fault(json!({ "target": "pay", "inject": "delay", "by": "10", "calls": "x" })),
+            fault(json!({ "target": "pay", "inject": "refusal" })),
+        ],
+        ..before.clone()
+    };
+    let review = form.review(&before, &drill);
+    let all = review.faults.iter().map(|fault| &fault.problems);
+    let fields: Vec<_> = (all.chain([&review.problems]))
+        .map(|problems| problems.keys().cloned().collect::<Vec<_>>().join(" "))
+        .collect();
+    let last = "cadence trials variables";
+    assert_eq!(fields, ["inject target", "by", "by calls", "inject", last]);
+    let offered = &review.faults[3].kinds;
+    assert!(offered.contains(&FaultKind::Delay) && !offered.contains(&FaultKind::Refusal));
 }

@@ -24,6 +24,12 @@ impl Fault {
         checks.into_iter().filter_map(Result::err).collect()
     }
 
+    /// Whether its kind makes sense for its target, as far as the drill knows that target.
+    pub fn suits(&self, drill: &Drill) -> bool {
+        let dependency = drill.dependencies.get(&self.target.dependency);
+        dependency.is_none_or(|dependency| self.check_kind(self.target_kind(dependency)).is_ok())
+    }
+
     fn target_kind(&self, dependency: &Dependency) -> TargetKind {
         match dependency.protocol {
             Protocol::Mcp if dependency.is_stdio() => TargetKind::McpStdio,
