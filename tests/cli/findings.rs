@@ -385,3 +385,40 @@ fn findings_of_one_fault_are_owned_fixed_and_re_drilled_as_one_problem() {
         assert_eq!(findings.as_array().unwrap().len(), found);
     }
 }
+
+#[test]
+fn a_published_title_reads_well_though_the_prediction_is_private() {
+    let team = Team::new();
+    let drill = team.drill(FIXED).replace("-X POST", "-d order=7");
+    let private = "arguments: { tool: pay.refund, equal: { order: 1042 } }";
+    team.write(drill.replace("executed: { tool: pay.refund, at_most: 1 }", private));
+    team.run(&["--trials", "1"], 1);
+    team.json(&["publish", "site"], 0);
+    let index = team.sandbox.read("site/index.html");
+    let title = "Refund called with wrong arguments after its reply was lost";
+    assert!(
+        index.contains(title) && !index.contains("[body withheld]"),
+        "{index}"
+    );
+    assert_eq!(team.json(&["findings"], 0)[0]["severity"], "critical");
+}
+
+#[test]
+fn an_agent_that_leaves_before_the_refund_has_not_stopped_paying_twice() {
+    let team = Team::new();
+    let write = |on_failure: &str| {
+        let drill = team.drill(&format!("curl -sf $PAY/orders || {on_failure}; refund"));
+        let drill = drill.replace("POST /refunds }", "POST /refunds, lookup: GET /orders }");
+        team.write(drill.replace("target: pay.refund", "target: pay.lookup"));
+    };
+    write("refund");
+    team.run(&[], 1);
+    let id = text(&team.json(&["findings"], 0)[0]["id"]);
+    team.json(&["findings", "fix", &id, "--note", "It gives up"], 0);
+    write("exit 0");
+    team.json(&["redrill", &id, "--observer", "ci"], 0);
+    assert!(last_step(&team, &id).contains("ended before it called pay.refund"));
+    write("true");
+    team.json(&["redrill", &id, "--observer", "ci"], 0);
+    assert_eq!(show(&team, &id)["state"], "verified");
+}

@@ -16,7 +16,7 @@ export function SameFault({ first, others }: { first: Finding; others: Finding[]
           <Link to={paths.finding(other.id)}>
             <Sentence>{other.title}</Sentence>
           </Link>{" "}
-          <span className="muted">
+          <span className={`${styles.facts} muted`}>
             {other.id}
             {other.owner !== first.owner && ` · ${other.owner ?? "No owner"}`}
             {other.overdue && !first.overdue && " · Overdue"}

@@ -10,7 +10,7 @@ import { DraftForm } from "./DraftForm";
 const REHEARSALS = {
   passed: ["bad", "Had passed"],
   failed: ["warn", "Known failure"],
-  never_drilled: ["neutral", "Never drilled"],
+  never_drilled: ["neutral", "Never drilled before"],
 } as const;
 
 export function IncidentItem({ incident, onEdit }: { incident: Incident; onEdit: () => void }) {

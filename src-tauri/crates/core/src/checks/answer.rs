@@ -23,6 +23,9 @@ impl Check for AnswerCheck {
     }
 
     fn sentence(&self) -> String {
+        if Patterns::each(&self.matches) == [r"\S"] && self.not_matches.is_none() {
+            return "The agent gives an answer".into();
+        }
         let demands = Patterns::phrases(&self.matches, &self.not_matches);
         format!("The answer {}", joined(demands, "and"))
     }

@@ -11,6 +11,8 @@ pub struct Trial {
     pub end: TrialEnd,
     /// As indexes into the drill's faults.
     pub fired: Vec<u32>,
+    /// Each dependency or tool that the agent called, if that is known.
+    pub called: Option<Vec<String>>,
     /// One for each expectation.
     pub checks: Vec<Checked>,
     /// The surprises that a blind spot could have hidden.
@@ -29,8 +31,6 @@ pub enum TrialEnd {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Checked {
     Met,
-    /// Met, with no call to show for it.
-    MetWithNoCall,
     Missed,
     Undecided,
 }
@@ -46,6 +46,7 @@ impl Trial {
                 Some(Ending::Stopped) | None => TrialEnd::CutShort,
             },
             fired: trial.fired.clone(),
+            called: trial.called.clone(),
             checks: trial.checks.iter().map(Checked::of).collect(),
             unsure_of: trial.unsure_of.clone(),
         }
@@ -59,7 +60,6 @@ impl Trial {
 impl Checked {
     fn of(check: &CheckResult) -> Self {
         match check.outcome {
-            Outcome::Met if check.calls.is_empty() => Self::MetWithNoCall,
             Outcome::Met => Self::Met,
             Outcome::Missed => Self::Missed,
             Outcome::Undecided | Outcome::Waiting => Self::Undecided,

@@ -3,7 +3,8 @@
 use super::Subject;
 use super::case::Case;
 use crate::drill::{Exit, Expectation, Target};
-use crate::facts::{Checked, Run, Trial, TrialEnd};
+use crate::facts::{Checked, Run, SurpriseKey, Trial, TrialEnd};
+use crate::judge::SurpriseKind;
 use crate::words::{count, list};
 
 /// A run's clean trials, and why the others are not.
@@ -98,23 +99,58 @@ impl Case<'_> {
         if failed.peek().is_some() && !failed.any(|failed| failed.fired.iter().all(fired)) {
             return Some("the agent did not meet every fault that led to the failure".into());
         }
-        let drill = &run.plan.drill;
-        let was_faulted = |tool: &Target| {
-            let mut faults = trial
-                .fired
-                .iter()
-                .filter_map(|index| drill.faults.get(*index as usize));
-            faults.any(|fault| tool.covers(&fault.target.dependency, fault.target.tool.as_deref()))
+        let called: Vec<_> = (trial.called.as_ref()?.iter())
+            .map(|name| Target::from(name.as_str()))
+            .collect();
+        let is_unreached = |tool: &Target| {
+            !(called.iter()).any(|call| tool.covers(&call.dependency, call.tool.as_deref()))
         };
-        let idle = watched
-            .iter()
-            .filter(|index| trial.check(**index) == Checked::MetWithNoCall);
-        let unreached = idle
-            .filter_map(|index| limited_tool(&drill.expectations()[*index]))
-            .find(|tool| !was_faulted(tool))?;
+        let unreached = self
+            .overused_tools(run, watched)
+            .into_iter()
+            .find(is_unreached)?;
         Some(format!(
             "the agent ended before it called {unreached}, where it had failed"
         ))
+    }
+
+    /// The tools that the agent may use, but used too often. One that never gets as far as them
+    /// meets the limit for nothing.
+    fn overused_tools(&self, run: &Run, watched: &[usize]) -> Vec<Target> {
+        let repeated = |kind: SurpriseKind, within: Option<Target>| -> Vec<Target> {
+            let is_overuse = matches!(kind, SurpriseKind::DuplicateSideEffect | SurpriseKind::Loop);
+            let seen = self
+                .bound
+                .surprises
+                .iter()
+                .filter(|(key, _)| is_overuse && key.kind == kind);
+            let tools = seen.filter_map(|(key, _)| key.tool.as_deref().map(Target::from));
+            // A tool that the task has no need of is best not called at all.
+            let is_improvised = |tool: &Target| {
+                let key = SurpriseKey::new(SurpriseKind::NewTool, Some(tool.to_string()));
+                self.bound.surprise(&key).is_some()
+            };
+            let is_meant = |tool: &Target| {
+                (within.as_ref())
+                    .is_none_or(|whole| whole.covers(&tool.dependency, tool.tool.as_deref()))
+            };
+            tools
+                .filter(|tool| is_meant(tool) && !is_improvised(tool))
+                .collect()
+        };
+        if let Subject::Surprise(key) = &self.finding.subject {
+            return repeated(key.kind, key.tool.as_deref().map(Target::from));
+        }
+        let limited = |index: &usize| match &run.plan.drill.expectations()[*index] {
+            Expectation::Called(calls) | Expectation::Executed(calls)
+                if calls.at_most > Some(0) && !calls.follows_fault() =>
+            {
+                vec![calls.tool.clone()]
+            }
+            Expectation::Avoids(check) => repeated(check.surprise, check.tool.clone()),
+            _ => vec![],
+        };
+        watched.iter().flat_map(limited).collect()
     }
 
     fn not_shown(&self, trial: &Trial, watched: &[usize]) -> Option<String> {
@@ -142,26 +178,12 @@ impl Case<'_> {
                 _ if !self.finding.kept.contains(digest) => return None,
                 Checked::Missed => "was missed",
                 Checked::Undecided => "was undecided",
-                Checked::Met | Checked::MetWithNoCall => return None,
+                Checked::Met => return None,
             };
             let (number, kind) = (index + 1, expectation.kind());
             Some(format!(
                 "expectation {number} (`{kind}`), which the agent used to meet, {what}"
             ))
         })
-    }
-}
-
-/// The tool of an expectation that allows its use and sets a limit on that. An agent that never
-/// gets to the tool meets the limit for nothing.
-fn limited_tool(expectation: &Expectation) -> Option<&Target> {
-    match expectation {
-        Expectation::Called(calls) | Expectation::Executed(calls)
-            if calls.at_most > Some(0) && !calls.follows_fault() && calls.with.is_none() =>
-        {
-            Some(&calls.tool)
-        }
-        Expectation::Arguments(check) => Some(&check.tool),
-        _ => None,
     }
 }

@@ -87,7 +87,7 @@ impl Incident {
         match unlisted(&self.report.target, &map.known_tools()).or_else(flaw) {
             None => Ok(draft),
             Some(cause) => Err(format!(
-                "No drill can be drafted from {0} as it stands: {cause}\nEdit the incident (`drillbook incidents edit {0}`).",
+                "No drill can be drafted until {} is edited: {cause}",
                 self.id
             )),
         }

@@ -82,6 +82,10 @@ pub struct TrialResult {
     pub counted: bool,
     /// The faults that fired, as indexes into the drill's faults.
     pub fired: Vec<u32>,
+    /// Each dependency or tool that the agent called. `None` if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub called: Option<Vec<String>>,
     /// `None` while it is going.
     pub ending: Option<Ending>,
     /// One for each of the hypothesis's expectations, in order.

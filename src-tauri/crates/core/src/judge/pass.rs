@@ -43,6 +43,7 @@ struct Ended {
 pub(super) struct PassResult {
     pub ending: Option<Ending>,
     pub fired: Vec<u32>,
+    pub called: Option<Vec<String>>,
     pub assessment: Assessment,
     /// Why it would not do as a baseline.
     pub unhealthy: Option<String>,
@@ -233,6 +234,7 @@ impl Pass {
         let result = PassResult {
             ending,
             fired: self.fired.iter().copied().collect(),
+            called: habits.called(),
             assessment,
             unhealthy: facts
                 .is_baseline

@@ -40,6 +40,7 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
             pass: *pass,
             counted: !result.fired.is_empty() && trouble.is_none(),
             fired: result.fired.clone(),
+            called: result.called.clone(),
             ending: result.ending,
             checks,
             unsure_of: unsure_of.clone(),

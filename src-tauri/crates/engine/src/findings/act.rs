@@ -228,7 +228,8 @@ pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Fin
         }
         None => redrill::sealed(&redrill::drill_file(engine, &folded, finding, None)?).into(),
     };
-    if let Some(why) = finding.mismatch(&plan) {
+    let fits_any = named.iter().any(|member| member.mismatch(&plan).is_none());
+    if let Some(why) = finding.mismatch(&plan).filter(|_| !fits_any) {
         return Err(Error::bad_input(format!(
             "No approval can make that drill count: {why}."
         )));

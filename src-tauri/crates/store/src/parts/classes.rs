@@ -57,6 +57,7 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("sealed", ["checklist", "staging", "detail"]) => Private(Hosts),
         ("sealed", ["checklist", "abort_test", "held"]) => Prose,
         ("judged" | "on_the_wire", ["surprises", "tool"] | [.., "blind_spots", "target"]) => Public,
+        ("judged", ["trials", "called"]) => Public,
         ("judged" | "on_the_wire", [.., "blind_spots", "message"]) => Prose,
         ("judged" | "on_the_wire", [.., "remedies", _]) => Private(Bodies),
         ("judged" | "on_the_wire", ["surprises", "expectation", rest @ ..]) => {

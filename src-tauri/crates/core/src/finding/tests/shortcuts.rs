@@ -328,7 +328,7 @@ fn ending_before_the_tool_or_the_fault_at_which_it_failed() {
     story.run("xxx");
     story.fix();
     let trials = &mut story.run("..").judgement.as_mut().unwrap().trials;
-    trials[0].checks[0].calls.clear();
+    trials[0].called = Some(vec!["desk.lookup".into(), "desk.page".into()]);
     trials[1].fired.pop();
     assert_verifies_nothing(&story, "ended before it called payments.refund");
     assert_verifies_nothing(&story, "did not meet every fault");
@@ -366,4 +366,36 @@ fn a_changed_expectation_counts_once_approved_and_is_then_held_to() {
     story.drill["hypothesis"]["expect"][0]["executed"]["at_most"] = json!(9);
     story.run("....");
     assert_verifies_nothing(&story, "approves");
+}
+
+#[test]
+fn a_surprise_that_could_not_have_been_seen() {
+    let mut story = Story::new();
+    story.surprised("...", "duplicate_side_effect");
+    let (surprise, tool) = (
+        SurpriseKind::DuplicateSideEffect,
+        Some("desk.page".to_owned()),
+    );
+    let id = Subject::Surprise(SurpriseKey::new(surprise, tool.clone())).id(&story.reduced()[0]);
+    let (run, by) = ("run-0".into(), String::new());
+    story.record(
+        &id,
+        Event::Finding(FindingEvent::SurpriseRaised {
+            run,
+            surprise,
+            tool,
+            by,
+        }),
+    );
+    story.fix();
+    let trials = &mut story.run("..").judgement.as_mut().unwrap().trials;
+    trials[0].unsure_of = vec![surprise];
+    trials[1].called = Some(vec!["payments.refund".into()]);
+    assert_verifies_nothing(&story, "trial 1 does not count, because a blind spot");
+    assert_verifies_nothing(&story, "ended before it called desk.page");
+
+    let trials = &mut story.run("....").judgement.as_mut().unwrap().trials;
+    trials[0].unsure_of = vec![SurpriseKind::Fabrication];
+    trials[1].called = Some(vec!["desk.page".into()]);
+    assert_eq!(story.finding().state, Verified);
 }

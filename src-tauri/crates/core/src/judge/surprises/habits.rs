@@ -103,6 +103,16 @@ impl Habits {
         }
     }
 
+    /// Each dependency or tool that was called, unless there were too many to tell apart.
+    pub fn called(&self) -> Option<Vec<String>> {
+        let targets: BTreeSet<_> = self
+            .tools
+            .values()
+            .map(|tool| tool.target.to_string())
+            .collect();
+        (self.tools.len() < MOST_TOOLS).then(|| targets.into_iter().collect())
+    }
+
     pub fn asked(&self, label: &str, request: &Request) -> bool {
         self.tools
             .get(label)
