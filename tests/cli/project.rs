@@ -1,8 +1,8 @@
 //! The repository keeps its own rules.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::read_to_string;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use regex::Regex;
@@ -81,6 +81,84 @@ fn crates_depend_in_one_direction() {
             );
         }
     }
+}
+
+/// The code of a module's file or folder, without its comments and its files of tests.
+fn code_of(path: &Path) -> String {
+    if let Ok(entries) = path.read_dir() {
+        let paths = entries.map(|entry| entry.unwrap().path());
+        return paths
+            .filter(|path| !path.ends_with("tests.rs"))
+            .map(|path| code_of(&path))
+            .collect();
+    }
+    let text = read_to_string(path).unwrap();
+    text.split_inclusive('\n')
+        .filter(|line| !line.trim_start().starts_with("//"))
+        .collect()
+}
+
+/// Each module of the engine, and the others that it names or whose methods of `Engine` it calls.
+fn engine_modules() -> BTreeMap<String, BTreeSet<String>> {
+    let entries = repository()
+        .join("src-tauri/crates/engine/src")
+        .read_dir()
+        .unwrap();
+    let mut modules = BTreeMap::<String, String>::new();
+    for path in entries.map(|entry| entry.unwrap().path()) {
+        modules.insert(
+            path.file_stem().unwrap().to_str().unwrap().into(),
+            code_of(&path),
+        );
+    }
+    // The root holds the `Engine`, and so a piece of state for many of them.
+    modules.remove("lib");
+    let block = Regex::new(r"(?ms)^impl (?:crate::)?Engine \{.*?^\}").unwrap();
+    let method = Regex::new(r"fn (\w+)").unwrap();
+    let mut graph: BTreeMap<_, _> = modules
+        .keys()
+        .map(|name| (name.clone(), BTreeSet::new()))
+        .collect();
+    for (used, code) in &modules {
+        let blocks = block
+            .find_iter(code)
+            .flat_map(|block| method.captures_iter(block.as_str()));
+        let calls: String = blocks
+            .map(|method| format!(r"|engine\s*\.{}\(", &method[1]))
+            .collect();
+        let mention =
+            Regex::new(&format!(r"crate::(?:\{{(?:[^;]*,)?\s*)?{used}\b{calls}")).unwrap();
+        for (user, code) in &modules {
+            if user != used && mention.is_match(code) {
+                graph.get_mut(user).unwrap().insert(used.clone());
+            }
+        }
+    }
+    graph
+}
+
+#[test]
+fn the_engines_modules_lie_in_layers() {
+    let mut graph = engine_modules();
+    assert!(
+        graph["checklist"].contains("run") && graph["hold"].contains("stop"),
+        "{graph:#?}"
+    );
+    // Takes off the bottom layer and the top one until nothing, or only a cycle, is left.
+    loop {
+        let before = graph.clone();
+        graph.retain(|name, used| {
+            used.retain(|other| before.contains_key(other));
+            !used.is_empty() && before.values().any(|others| others.contains(name))
+        });
+        if graph == before {
+            break;
+        }
+    }
+    assert!(
+        graph.is_empty(),
+        "these use each other; move what they share below them: {graph:?}"
+    );
 }
 
 fn pages() -> Vec<PathBuf> {

@@ -30,6 +30,7 @@ pub mod production;
 pub mod program;
 mod recovery;
 pub mod run;
+mod secret_store;
 pub mod settings;
 pub mod share;
 mod stop;
@@ -70,13 +71,14 @@ struct Shared {
     store: Store,
     folds: folds::Folds,
     runs: ActiveRuns,
+    secrets: Arc<secret_store::SecretStore>,
     session: Session,
 }
 
 /// What lasts only as long as this process.
 #[derive(Default)]
 struct Session {
-    walks: checklist::Walks,
+    checklists: checklist::OpenChecklists,
     audience: audience::Current,
     followers: run::view::Followers,
     early_listing: program::EarlyListing,
@@ -92,6 +94,7 @@ impl Engine {
         let home = home::create(&home)?;
         let store = Store::open(&home, clock.clone()).await?;
         let engine = Self(Arc::new(Shared {
+            secrets: secret_store::SecretStore::open(),
             runs: ActiveRuns::new(home.clone()),
             home,
             clock,
@@ -113,6 +116,10 @@ impl Engine {
 
     pub(crate) fn active_runs(&self) -> &ActiveRuns {
         &self.0.runs
+    }
+
+    pub(crate) fn secrets(&self) -> &secret_store::SecretStore {
+        &self.0.secrets
     }
 
     pub fn now(&self) -> Timestamp {

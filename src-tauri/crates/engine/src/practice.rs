@@ -14,20 +14,6 @@ commands!(reset_practice, practice_state, apply_practice_fix);
 const FLAWED: &str = "flawed";
 const FIXED: &str = "fixed";
 
-impl Engine {
-    /// The folder of practice drills, with any that were missing put back.
-    pub(crate) fn practice_folder(&self) -> Result<PathBuf> {
-        let folder = crate::home::create(&self.home().join("practice"))?;
-        for (name, text) in DRILLS
-            .iter()
-            .filter(|(name, _)| !folder.join(name).exists())
-        {
-            files::replace(&folder.join(name), text)?;
-        }
-        Ok(folder)
-    }
-}
-
 /// Puts the guided practice drill back as it came, with the flawed agent, and returns its path.
 pub async fn reset_practice(engine: &Engine, (): ()) -> Result<PathBuf> {
     let path = engine.practice_folder()?.join(PRACTICE_DRILL);

@@ -128,7 +128,7 @@ async fn close(engine: &Engine, run: &str, mut stopped: Stopped) -> Result<()> {
     let redactor = summary
         .drill
         .as_ref()
-        .map_or_else(Redactor::for_this_process, crate::run::redactor);
+        .map_or_else(Redactor::for_this_process, crate::secret_store::redactor);
     stopped
         .left
         .iter_mut()

@@ -1,9 +1,10 @@
 //! Opens a drill's checklist, and keeps it up to date with its file and the record.
 
+mod game_day;
+mod open;
 mod steps;
 mod unattended;
 mod unlock;
-mod walk;
 
 use std::path::PathBuf;
 
@@ -12,12 +13,12 @@ use drillbook_core::drill::Tier;
 use drillbook_core::limits::TRIALS;
 use serde::Deserialize;
 
+pub use self::open::{AbortPhase, ChecklistView};
+use self::open::{Occasion, Shown};
+pub(crate) use self::open::{OpenChecklist, OpenChecklists};
 pub use self::steps::*;
 pub use self::unattended::walk_through;
 pub use self::unlock::*;
-pub use self::walk::{AbortPhase, ChecklistView};
-use self::walk::{Occasion, Shown};
-pub(crate) use self::walk::{Walk, Walks};
 use crate::drills::DrillFile;
 use crate::production::TrackRecord;
 use crate::run::insist;
@@ -60,19 +61,19 @@ pub struct ChecklistInput {
 
 /// Opens a drill's checklist, and runs its staging check.
 pub async fn begin_checklist(engine: &Engine, input: BeginChecklist) -> Result<ChecklistView> {
-    let checklist = open(engine, input).await?;
+    let checklist = create(engine, input).await?;
     check_staging(engine, ChecklistInput { checklist }).await
 }
 
 /// As [`begin_checklist`], but takes up one that was left before its run, with its observers and
 /// its abort test.
 pub async fn resume_checklist(engine: &Engine, input: BeginChecklist) -> Result<ChecklistView> {
-    let fresh = open(engine, input).await?;
-    let checklist = engine.0.session.walks.resume(fresh, engine.now())?;
+    let fresh = create(engine, input).await?;
+    let checklist = engine.0.session.checklists.resume(fresh, engine.now())?;
     check_staging(engine, ChecklistInput { checklist }).await
 }
 
-async fn open(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
+async fn create(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
     if input
         .trials
         .is_some_and(|trials| !(1..=TRIALS).contains(&trials))
@@ -100,7 +101,7 @@ async fn open(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
         ..
     } = input;
     let id = random_id(8);
-    engine.0.session.walks.add(Walk {
+    engine.0.session.checklists.add(OpenChecklist {
         id: id.clone(),
         checklist: Checklist::new(file.drill.clone(), &engine.store().digest_key()),
         shown: Shown::of(&file)?,
@@ -122,31 +123,31 @@ async fn open(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
 }
 
 /// Brings the checklist up to date with its file and the record, then calls `act` on it.
-async fn with_walk<T>(
+async fn with_checklist<T>(
     engine: &Engine,
     id: &str,
-    act: impl FnOnce(&mut Walk) -> Result<T>,
+    act: impl FnOnce(&mut OpenChecklist) -> Result<T>,
 ) -> Result<T> {
-    let walk = engine.0.session.walks.get(id)?;
-    let tier = lock(&walk).file.drill.environment.tier;
+    let open = engine.0.session.checklists.get(id)?;
+    let tier = lock(&open).file.drill.environment.tier;
     let record = match tier {
         Tier::Staging => None,
         Tier::Production => Some(TrackRecord::read(engine).await?),
     };
-    let day = lock(&walk).occasion.game_day.clone();
+    let day = lock(&open).occasion.game_day.clone();
     let day = match day {
-        Some(day) => Some(crate::game_day::load(engine, &day).await?),
+        Some(day) => Some(crate::game_day_record::load(engine, &day).await?),
         None => None,
     };
-    let mut walk = lock(&walk);
-    walk.last_seen = engine.now();
-    walk.refresh()?;
+    let mut open = lock(&open);
+    open.last_seen = engine.now();
+    open.refresh()?;
     day.iter()
-        .for_each(|day| crate::game_day::checklist::inform(engine, day, &mut walk));
-    walk.weigh_production(record.as_ref());
-    act(&mut walk)
+        .for_each(|day| game_day::inform(engine, day, &mut open));
+    open.weigh_production(record.as_ref());
+    act(&mut open)
 }
 
 pub async fn get_checklist(engine: &Engine, input: ChecklistInput) -> Result<ChecklistView> {
-    with_walk(engine, &input.checklist, |walk| Ok(walk.view(engine))).await
+    with_checklist(engine, &input.checklist, |open| Ok(open.view(engine))).await
 }

@@ -6,16 +6,16 @@ use drillbook_core::limits::NOTE_BYTES;
 use drillbook_runner::abort_test;
 use serde::Deserialize;
 
-use super::{AbortPhase, ChecklistInput, ChecklistView, get_checklist, insist, with_walk};
+use super::{AbortPhase, ChecklistInput, ChecklistView, get_checklist, insist, with_checklist};
 use crate::drills::edited_elsewhere;
 use crate::{Engine, Error, ErrorCode, Result, lock, run};
 
 pub async fn check_staging(engine: &Engine, input: ChecklistInput) -> Result<ChecklistView> {
-    let file = with_walk(engine, &input.checklist, |walk| Ok(walk.file.clone())).await?;
+    let file = with_checklist(engine, &input.checklist, |open| Ok(open.file.clone())).await?;
     let evidence = run::staging_evidence(engine, &file).await;
-    with_walk(engine, &input.checklist, |walk| {
-        walk.checklist.record_staging(&file.drill, evidence);
-        Ok(walk.view(engine))
+    with_checklist(engine, &input.checklist, |open| {
+        open.checklist.record_staging(&file.drill, evidence);
+        Ok(open.view(engine))
     })
     .await
 }
@@ -31,11 +31,11 @@ pub struct SetHypothesis {
 
 /// Writes the hypothesis into the drill file.
 pub async fn set_hypothesis(engine: &Engine, input: SetHypothesis) -> Result<ChecklistView> {
-    with_walk(engine, &input.checklist, |walk| {
-        if walk.checklist.digest() != input.digest {
+    with_checklist(engine, &input.checklist, |open| {
+        if open.checklist.digest() != input.digest {
             return Err(edited_elsewhere());
         }
-        walk.file.save_hypothesis(&input.hypothesis)
+        open.file.save_hypothesis(&input.hypothesis)
     })
     .await?;
     get_checklist(
@@ -81,7 +81,7 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
             }),
         }
     }
-    lock(&*engine.0.session.walks.get(&input.checklist)?)
+    lock(&*engine.0.session.checklists.get(&input.checklist)?)
         .checklist
         .set_observers(observers);
     get_checklist(
@@ -102,13 +102,13 @@ pub struct SetFacilitator {
 
 pub async fn set_facilitator(engine: &Engine, input: SetFacilitator) -> Result<ChecklistView> {
     let name = crate::typed::given("The facilitator's name", Some(input.name))?;
-    with_walk(engine, &input.checklist, |walk| {
-        match walk.occasion.game_day {
+    with_checklist(engine, &input.checklist, |open| {
+        match open.occasion.game_day {
             Some(_) => Err(Error::bad_input(
                 "A game day's facilitator is named in its plan.",
             )),
             None => {
-                walk.occasion.facilitator = name;
+                open.occasion.facilitator = name;
                 Ok(())
             }
         }
@@ -146,25 +146,25 @@ pub async fn test_abort(engine: &Engine, input: TestAbort) -> Result<ChecklistVi
 }
 
 pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result<ChecklistView> {
-    let walk = engine.0.session.walks.get(&input.checklist)?;
+    let open = engine.0.session.checklists.get(&input.checklist)?;
     let file = {
-        let mut walk = lock(&walk);
-        insist(walk.checklist.refusals(engine.now()), |step| {
+        let mut open = lock(&open);
+        insist(open.checklist.refusals(engine.now()), |step| {
             step == Step::Staging
         })?;
-        if walk.abort_phase.is_some() {
+        if open.abort_phase.is_some() {
             return Err(Error::new(
                 ErrorCode::Conflict,
                 "The abort test is already going.",
             ));
         }
-        walk.abort_phase = Some(AbortPhase::Starting);
-        walk.checklist.begin_abort_test();
-        walk.file.clone()
+        open.abort_phase = Some(AbortPhase::Starting);
+        open.checklist.begin_abort_test();
+        open.file.clone()
     };
     let setup = run::setup(&file.drill, file.folder());
     let on_hold =
-        |call: &str| lock(&walk).abort_phase = Some(AbortPhase::Holding { call: call.into() });
+        |call: &str| lock(&open).abort_phase = Some(AbortPhase::Holding { call: call.into() });
     let made = abort_test::make(
         engine.active_runs(),
         &*engine.0.clock,
@@ -186,11 +186,11 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
         )
     });
     {
-        let mut walk = lock(&walk);
-        walk.abort_phase = None;
-        walk.checklist.record_abort_test(&file.drill, test);
-        if walk.checklist.has_setup_of(&file.drill) {
-            walk.known_tools.extend(tools);
+        let mut open = lock(&open);
+        open.abort_phase = None;
+        open.checklist.record_abort_test(&file.drill, test);
+        if open.checklist.has_setup_of(&file.drill) {
+            open.known_tools.extend(tools);
         }
     }
     made?;

@@ -4,7 +4,7 @@ use drillbook_core::checklist::{Observer, Step};
 
 use super::{
     BeginChecklist, ChecklistInput, ChecklistView, SetObservers, TestAbort, UnlockInput,
-    check_staging, insist, make_abort_test, open, seal_and_start, set_observers,
+    check_staging, create, insist, make_abort_test, seal_and_start, set_observers,
 };
 use crate::run::Started;
 use crate::{Engine, Result};
@@ -16,7 +16,7 @@ pub async fn walk_through(
     observers: Vec<Observer>,
     mut on_step: impl FnMut(Step, &ChecklistView),
 ) -> Result<Started> {
-    let checklist = open(engine, input).await?;
+    let checklist = create(engine, input).await?;
     let view = set_observers(
         engine,
         SetObservers {

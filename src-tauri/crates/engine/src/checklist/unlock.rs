@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{ChecklistInput, get_checklist, insist, with_walk};
+use super::{ChecklistInput, get_checklist, insist, with_checklist};
 use crate::run::{self, NewRun, Started};
 use crate::{Engine, Result, lock};
 use drillbook_runner::RunControl;
@@ -49,11 +49,11 @@ pub(super) async fn seal_and_start(
     input: UnlockInput,
     pace_ms: Option<u32>,
 ) -> Result<Started> {
-    let plan = with_walk(engine, &input.checklist, |walk| {
-        let unlock = Some(walk.checklist.unlock(&input.digest, engine.now())?);
+    let plan = with_checklist(engine, &input.checklist, |open| {
+        let unlock = Some(open.checklist.unlock(&input.digest, engine.now())?);
         Ok(NewRun {
-            file: walk.file.clone(),
-            opened: walk.opening(engine),
+            file: open.file.clone(),
+            opened: open.opening(engine),
             unlock,
             pace_ms,
         })
@@ -62,8 +62,8 @@ pub(super) async fn seal_and_start(
     let (day, live_observer) = (plan.opened.game_day.clone(), plan.file.drill.live_observer);
     let started = run::start(engine, control, plan).await?;
     if let Some(day) = day {
-        crate::game_day::checklist::went(engine, &day, &started.run, live_observer).await;
+        super::game_day::went(engine, &day, &started.run, live_observer).await;
     }
-    lock(&*engine.0.session.walks.get(&input.checklist)?).run = Some(started.run.clone());
+    lock(&*engine.0.session.checklists.get(&input.checklist)?).run = Some(started.run.clone());
     Ok(started)
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::propose::propose_drills;
 use super::secrets::needed_by;
-use super::{draft_text, is_untouched_draft, lent, write_new};
+use super::{draft_text, is_untouched_draft, write_new};
 use crate::files::read_text;
 use crate::run::control::start_baseline;
 use crate::run::view::RunInput;
@@ -61,7 +61,7 @@ pub struct GuessedLinks {
 }
 
 /// Reads the agent's script and the modules beside it that it imports. Nothing is run.
-pub async fn guess_links(_: &Engine, input: GuessLinks) -> Result<GuessedLinks> {
+pub async fn guess_links(engine: &Engine, input: GuessLinks) -> Result<GuessedLinks> {
     let folder = existing(&input.folder)?;
     let words = input
         .command
@@ -94,12 +94,12 @@ pub async fn guess_links(_: &Engine, input: GuessLinks) -> Result<GuessedLinks> 
         source += &text;
         next += 1;
     }
-    let mut secrets = lent::held(&folder);
+    let mut secrets = engine.secrets().get(&folder);
     let mut links = links_in_source(&source, |name| std::env::var(name).ok());
     links
         .iter_mut()
         .for_each(|link| link.address = secrets.url(&link.name, &link.address));
-    lent::keep(&folder, secrets);
+    engine.secrets().set(&folder, secrets);
     let configs = USUAL_CONFIGS
         .into_iter()
         .filter(|it| folder.join(it).is_file());
@@ -127,7 +127,7 @@ pub struct ImportedConfig {
 }
 
 /// Reads the file, and neither changes it nor starts anything that it names.
-pub async fn import_mcp_config(_: &Engine, input: ImportMcpConfig) -> Result<ImportedConfig> {
+pub async fn import_mcp_config(engine: &Engine, input: ImportMcpConfig) -> Result<ImportedConfig> {
     let folder = existing(&input.folder)?;
     let path = folder.join(&input.path);
     let config = read_text(&path).and_then(|text| McpConfig::parse(&text));
@@ -142,12 +142,12 @@ pub async fn import_mcp_config(_: &Engine, input: ImportMcpConfig) -> Result<Imp
     }
     let inside = |path: &Path| path.strip_prefix(&folder).unwrap_or(path).to_owned();
     let workspace = Path::new(".").join(inside(workspace));
-    let mut secrets = lent::held(&folder);
+    let mut secrets = engine.secrets().get(&folder);
     let imported = config.import(
         workspace.to_string_lossy().trim_end_matches('/'),
         &mut secrets,
     );
-    lent::keep(&folder, secrets);
+    engine.secrets().set(&folder, secrets);
     Ok(ImportedConfig {
         path: inside(&path),
         links: imported.links,
@@ -185,11 +185,11 @@ pub struct ConnectedAgent {
 
 impl ConnectAgent {
     /// The folder, and a drill with no fault yet. Its secrets are held for that folder.
-    fn drill(&self) -> Result<(PathBuf, Drill)> {
+    fn drill(&self, engine: &Engine) -> Result<(PathBuf, Drill)> {
         let folder = existing(&self.folder)?;
-        let mut secrets = lent::held(&folder);
+        let mut secrets = engine.secrets().get(&folder);
         let drill = self.connection.drill(&mut secrets);
-        lent::keep(&folder, secrets);
+        engine.secrets().set(&folder, secrets);
         Ok((folder, drill.map_err(Error::bad_input)?))
     }
 }
@@ -197,7 +197,7 @@ impl ConnectAgent {
 /// Starts a baseline, and returns its run's id. The form holds what was typed, so the draft is a
 /// hidden file, which goes if the baseline does not work.
 pub async fn try_connection(engine: &Engine, input: ConnectAgent) -> Result<String> {
-    let (folder, drill) = input.drill()?;
+    let (folder, drill) = input.drill(engine)?;
     let draft = folder.join(HIDDEN_DRAFT);
     crate::files::replace(&draft, draft_text(&drill)?)?;
     let started = start_baseline(engine, &draft).await;
@@ -220,8 +220,8 @@ pub async fn try_connection(engine: &Engine, input: ConnectAgent) -> Result<Stri
 }
 
 /// Writes how to reach the agent into its folder. Nothing is started.
-pub async fn connect_agent(_: &Engine, input: ConnectAgent) -> Result<ConnectedAgent> {
-    let (folder, drill) = input.drill()?;
+pub async fn connect_agent(engine: &Engine, input: ConnectAgent) -> Result<ConnectedAgent> {
+    let (folder, drill) = input.drill(engine)?;
     let earlier = folder.join(format!("{}.yaml", drill.id));
     let path = if is_untouched_draft(&earlier) {
         crate::files::replace(&earlier, draft_text(&drill)?)?;
@@ -238,7 +238,7 @@ pub async fn connect_agent(_: &Engine, input: ConnectAgent) -> Result<ConnectedA
 pub(super) fn to_export(folder: &Path, drill: &Drill) -> Vec<String> {
     let is_unexported = |name: &String| {
         let exported = std::env::var(name).ok();
-        exported.is_none() || exported != lent::variable(folder, name)
+        exported.is_none() || exported != crate::secret_store::variable(folder, name)
     };
     needed_by(drill).into_iter().filter(is_unexported).collect()
 }

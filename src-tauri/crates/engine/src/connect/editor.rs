@@ -8,7 +8,6 @@ use drillbook_core::drill::{FaultKind, Moment, Target};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::lent;
 use super::prediction::known_targets;
 use crate::drills::{DrillFile, PathInput, drills_in};
 use crate::{Engine, Error, Result};
@@ -93,16 +92,16 @@ pub struct SaveDrill {
     pub form: DrillForm,
 }
 
-pub async fn save_drill(_: &Engine, input: SaveDrill) -> Result<()> {
+pub async fn save_drill(engine: &Engine, input: SaveDrill) -> Result<()> {
     let file = DrillFile::glance(&input.path)?;
     file.insist_unchanged(&input.revision)?;
     if !input.form.review(&form_of(&file)?, &file.drill).is_sound() {
         let message = "Nothing was saved. Correct the fields that say what is wrong.";
         return Err(Error::bad_input(message));
     }
-    let mut secrets = lent::held(file.folder());
+    let mut secrets = engine.secrets().get(file.folder());
     file.save_checked(input.form.apply(&file.text, &mut secrets))?;
-    lent::keep(file.folder(), secrets);
+    engine.secrets().set(file.folder(), secrets);
     Ok(())
 }
 

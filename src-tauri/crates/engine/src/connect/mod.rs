@@ -2,7 +2,6 @@
 
 pub mod describe;
 pub mod editor;
-pub(crate) mod lent;
 pub mod prediction;
 pub mod propose;
 pub mod secrets;

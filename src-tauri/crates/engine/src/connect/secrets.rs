@@ -12,7 +12,7 @@ use drillbook_core::drill::placeholder::{Placeholder, fill_all};
 use keyring_core::Entry;
 use serde::{Deserialize, Serialize};
 
-use super::{as_written, lent};
+use super::as_written;
 use crate::drills::PathInput;
 use crate::{Engine, Error, Result, files};
 
@@ -75,7 +75,7 @@ fn folder_and_names(path: &Path) -> Result<(PathBuf, BTreeSet<String>)> {
 /// Where each value comes from. No value is shown.
 pub async fn list_secrets(engine: &Engine, PathInput { path }: PathInput) -> Result<DrillSecrets> {
     let (folder, names) = folder_and_names(&path)?;
-    let held = lent::held(&folder).0;
+    let held = engine.secrets().get(&folder).0;
     let kept = engine.kept_secrets().remove(&folder).unwrap_or_default();
     let describe = |name: String| DrillSecret {
         source: match held.contains_key(&name) {
@@ -105,23 +105,23 @@ pub struct GiveSecrets {
 pub async fn give_secrets(engine: &Engine, mut input: GiveSecrets) -> Result<()> {
     let (folder, names) = folder_and_names(&input.path)?;
     (input.values).retain(|name, value| names.contains(name) && !value.is_empty());
-    let mut held = lent::held(&folder);
+    let mut held = engine.secrets().get(&folder);
     held.0.extend(input.values);
     let to_keep = |name: String| {
         let value = held.0.get(&name).filter(|_| input.keep).cloned();
         (name, value)
     };
     let values = names.into_iter().map(to_keep).collect();
-    lent::keep(&folder, held);
+    engine.secrets().set(&folder, held);
     engine.write_keyring(folder, values).await
 }
 
 /// Takes the drill's values out of memory and out of the keyring.
 pub async fn forget_secrets(engine: &Engine, PathInput { path }: PathInput) -> Result<()> {
     let (folder, names) = folder_and_names(&path)?;
-    let mut held = lent::held(&folder);
+    let mut held = engine.secrets().get(&folder);
     held.0.retain(|name, _| !names.contains(name));
-    lent::keep(&folder, held);
+    engine.secrets().set(&folder, held);
     let values = names.into_iter().map(|name| (name, None)).collect();
     engine.write_keyring(folder, values).await
 }
@@ -146,9 +146,9 @@ impl Engine {
             for name in names {
                 match entry(&folder, &name).and_then(|entry| entry.get_password()) {
                     Ok(value) => {
-                        let mut held = lent::held(&folder);
+                        let mut held = self.secrets().get(&folder);
                         held.0.entry(name).or_insert(value);
-                        lent::keep(&folder, held);
+                        self.secrets().set(&folder, held);
                     }
                     // The window asks for what is missing.
                     Err(error) => tracing::warn!("the keyring did not give {name}: {error}"),

@@ -114,14 +114,14 @@ fn resolved(path: &Path, text: &str) -> Result<Drill> {
     parse(
         path,
         text,
-        Some(&|name| crate::connect::lent::variable(&folder, name)),
+        Some(&|name| crate::secret_store::variable(&folder, name)),
     )
 }
 
 fn shown(path: &Path, text: &str) -> Result<Drill> {
     parse(path, text, None).or_else(|unread| {
         resolved(path, text)
-            .map(|drill| crate::run::redactor(&drill).drill(&drill))
+            .map(|drill| crate::secret_store::redactor(&drill).drill(&drill))
             .or(Err(unread))
     })
 }

@@ -3,6 +3,7 @@
 mod file;
 mod folder;
 mod last_run;
+mod practice_folder;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

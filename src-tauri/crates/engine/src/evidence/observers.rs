@@ -9,8 +9,8 @@ use drillbook_core::run::{Evidence, EvidenceSource, RunEvent, RunSummary};
 use drillbook_core::words::list;
 use serde::Deserialize;
 
-use crate::run::redactor;
 use crate::run::view::{rejudge, summary};
+use crate::secret_store::redactor;
 use crate::{Engine, Error, Result};
 
 commands!(answer_question);

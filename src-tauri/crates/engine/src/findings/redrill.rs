@@ -114,7 +114,7 @@ fn insist_on_same_drill(finding: &Finding, plan: &Plan) -> Result<()> {
 
 /// The drill as a run of it would seal it.
 pub(crate) fn sealed(file: &DrillFile) -> Plan {
-    Plan::of(crate::run::redactor(&file.drill).drill(&file.drill))
+    Plan::of(crate::secret_store::redactor(&file.drill).drill(&file.drill))
 }
 
 /// Only a file that this installation has run, or that is in its folder, is ever picked: a path in

@@ -29,11 +29,11 @@ pub struct Folded {
 }
 
 #[derive(Default)]
-pub(crate) struct Folds(Mutex<(Reading, Option<Arc<Folded>>)>);
+pub(crate) struct Folds(Mutex<(FoldState, Option<Arc<Folded>>)>);
 
 /// What has been read of the record so far.
 #[derive(Default)]
-struct Reading {
+struct FoldState {
     epoch: String,
     revision: Option<u64>,
     plans: Plans,
@@ -57,9 +57,9 @@ impl Engine {
         let first = reading.epoch != epoch;
         if first {
             *folded = None;
-            *reading = saved::load(self.home(), &epoch, revision).unwrap_or(Reading {
+            *reading = saved::load(self.home(), &epoch, revision).unwrap_or(FoldState {
                 epoch,
-                ..Reading::default()
+                ..FoldState::default()
             });
         }
         if reading.revision != Some(revision) {
@@ -95,7 +95,7 @@ impl Engine {
     }
 }
 
-impl Reading {
+impl FoldState {
     /// How many runs and entries it had to read; `None` if nothing that is folded has changed.
     async fn catch_up(&mut self, store: &Store, revision: u64) -> Result<Option<usize>> {
         let filter = RunFilter {

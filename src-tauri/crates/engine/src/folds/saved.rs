@@ -10,7 +10,7 @@ use std::sync::Arc;
 use drillbook_core::facts::{Facts, Plan, Plans, Run};
 use serde::{Deserialize, Serialize};
 
-use super::{Reading, Topic};
+use super::{FoldState, Topic};
 use crate::files;
 
 /// Fewer runs and entries than this are read faster than the file is written.
@@ -37,7 +37,7 @@ struct Described {
     topics: BTreeMap<String, Topic>,
 }
 
-pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<Reading> {
+pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<FoldState> {
     let bytes = std::fs::read(home.join(FILE)).ok()?;
     let saved: Saved = postcard::from_bytes(&bytes).ok()?;
     if saved.version != VERSION || saved.epoch != epoch || saved.revision > revision {
@@ -56,7 +56,7 @@ pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<Reading> {
         })
     };
     let runs = Arc::new(saved.runs.into_iter().map(run).collect::<Option<_>>()?);
-    Some(Reading {
+    Some(FoldState {
         epoch: saved.epoch,
         revision: Some(saved.revision),
         plans,
@@ -65,7 +65,7 @@ pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<Reading> {
     })
 }
 
-pub fn save(home: &Path, reading: &Reading) {
+pub fn save(home: &Path, reading: &FoldState) {
     let (mut plans, mut places) = (vec![], HashMap::new());
     let mut place = |plan: &Arc<Plan>| {
         *places.entry(Arc::as_ptr(plan)).or_insert_with(|| {

@@ -1,6 +1,5 @@
 //! Game days: planning one, and leading a room through it.
 
-pub(crate) mod checklist;
 pub mod debrief;
 pub mod drafts;
 pub mod plan;

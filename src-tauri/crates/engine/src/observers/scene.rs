@@ -85,7 +85,7 @@ impl Scene {
                 let drill = drill_of(&day, item);
                 shown.drill = drill.map(|it| ObservedDrill {
                     digest: question_digest(&it),
-                    ..observed(&crate::run::redactor(&it).drill(&it), None)
+                    ..observed(&crate::secret_store::redactor(&it).drill(&it), None)
                 });
             }
         }

@@ -9,8 +9,9 @@ use drillbook_core::limits::NOTE_BYTES;
 use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource};
 use serde::Deserialize;
 
-use super::{NewRun, Started, opening, redactor};
+use super::{NewRun, Started, opening};
 use crate::drills::DrillFile;
+use crate::secret_store::redactor;
 use crate::{Engine, Error, ErrorCode, Result};
 
 commands!(run_baseline, stop, switch_fault, add_note);

@@ -11,7 +11,6 @@ use std::sync::Arc;
 use drillbook_core::checklist::Unlock;
 use drillbook_core::digest::keyed_digest;
 use drillbook_core::drill::Drill;
-use drillbook_core::redact::{Redactor, inherited_variables};
 use drillbook_core::run::{Opened, RunEvent, Sealed};
 use drillbook_runner::{Passes, Recorder, Rig, RigSetup, RunControl, run_passes};
 use tokio::task::JoinHandle;
@@ -70,18 +69,11 @@ pub(crate) fn opening(engine: &Engine, file: &DrillFile) -> Opened {
     }
 }
 
-pub(crate) fn redactor(drill: &Drill) -> Redactor {
-    Redactor::new(
-        drill,
-        inherited_variables().chain(crate::connect::lent::secrets()),
-    )
-}
-
 pub(crate) fn setup(drill: &Drill, folder: &Path) -> RigSetup {
     RigSetup {
         drill: drill.clone(),
         folder: folder.into(),
-        secrets: crate::connect::lent::held(folder),
+        secrets: crate::secret_store::for_folder(folder),
     }
 }
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::settings;
-use super::view::{Subject, View};
+use super::view::{SharedItem, View};
 use crate::http::{self, is_loopback};
 use crate::{Engine, Error, ErrorCode, Result};
 
@@ -70,12 +70,12 @@ pub async fn draft_post(engine: &Engine, request: PostRequest) -> Result<Post> {
     let mut arguments = check(&target)?;
     let (view, subject) = View::of(engine, &request.id, Parts::chosen(&request.with)).await?;
     let (id, page) = match subject {
-        Subject::Run(index) => {
+        SharedItem::Run(index) => {
             let run = &view.site.runs[index];
             (&run.id, story::run_in_brief(run, &view.findings_of(run)))
         }
-        Subject::Finding(index) => (&view.site.findings[index].id, view.page(subject).await?),
-        Subject::Day(index) => (&view.site.days[index].id, view.page(subject).await?),
+        SharedItem::Finding(index) => (&view.site.findings[index].id, view.page(subject).await?),
+        SharedItem::Day(index) => (&view.site.days[index].id, view.page(subject).await?),
     };
     let title = format!("{}: {}", page.kicker, page.title.replace('`', ""));
     fill(&mut arguments, &[id, &title, &markdown::body(&page)]);

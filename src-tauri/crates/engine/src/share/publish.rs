@@ -11,7 +11,7 @@ use drillbook_store::{Disclosure, Hashing, MANIFEST, Manifest, Part, Parts, Scop
 use serde::{Deserialize, Serialize};
 
 use super::settings;
-use super::view::{Subject, View};
+use super::view::{SharedItem, View};
 use crate::{Engine, Error, ErrorCode, Result};
 
 const PREVIEW_BYTES: usize = 2 * 1024 * 1024;
@@ -79,7 +79,7 @@ pub struct FilePreview {
 enum Source {
     Fixed(&'static str),
     Feed,
-    Page(Link, Option<Subject>),
+    Page(Link, Option<SharedItem>),
     Record(String),
 }
 
@@ -147,9 +147,9 @@ fn sources(view: &View) -> BTreeMap<String, Source> {
     let runs = site.runs.iter().enumerate();
     let findings = site.findings.iter().enumerate();
     let days = site.days.iter().enumerate();
-    let pages = (runs.map(|(at, it)| (Link::Run(it.id.clone()), Subject::Run(at))))
-        .chain(findings.map(|(at, it)| (Link::Finding(it.id.clone()), Subject::Finding(at))))
-        .chain(days.map(|(at, it)| (Link::GameDay(it.id.clone()), Subject::Day(at))))
+    let pages = (runs.map(|(at, it)| (Link::Run(it.id.clone()), SharedItem::Run(at))))
+        .chain(findings.map(|(at, it)| (Link::Finding(it.id.clone()), SharedItem::Finding(at))))
+        .chain(days.map(|(at, it)| (Link::GameDay(it.id.clone()), SharedItem::Day(at))))
         .map(|(link, subject)| (link, Some(subject)))
         .chain([(Link::Overview, None), (Link::Runs, None)])
         .map(|(link, subject)| (link.path(), Source::Page(link, subject)));

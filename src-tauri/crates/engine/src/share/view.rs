@@ -20,7 +20,7 @@ const CALLS_SHOWN: u32 = 100;
 
 /// An index into the site's runs, findings or days.
 #[derive(Clone, Copy)]
-pub(super) enum Subject {
+pub(super) enum SharedItem {
     Run(usize),
     Finding(usize),
     Day(usize),
@@ -47,7 +47,7 @@ impl View {
     }
 
     /// One run, finding or game day, with the runs and findings that belong to it.
-    pub async fn of(engine: &Engine, typed: &str, parts: Parts) -> Result<(Self, Subject)> {
+    pub async fn of(engine: &Engine, typed: &str, parts: Parts) -> Result<(Self, SharedItem)> {
         let store = engine.store().sharing(parts).await?;
         let mut site = whole(engine, &store).await?;
         let id = identify(&site, typed)?;
@@ -68,9 +68,9 @@ impl View {
             }
         });
         let subject = match site.days.len() {
-            _ if is_finding => Subject::Finding(0),
-            0 => Subject::Run(0),
-            _ => Subject::Day(0),
+            _ if is_finding => SharedItem::Finding(0),
+            0 => SharedItem::Run(0),
+            _ => SharedItem::Day(0),
         };
         Ok((Self::narrow(engine, site, store, parts).await?, subject))
     }
@@ -125,9 +125,9 @@ impl View {
         indexes.map(|&index| &self.site.findings[index]).collect()
     }
 
-    pub async fn page(&self, subject: Subject) -> Result<Document> {
+    pub async fn page(&self, subject: SharedItem) -> Result<Document> {
         Ok(match subject {
-            Subject::Run(index) => {
+            SharedItem::Run(index) => {
                 let run = &self.site.runs[index];
                 let mut page = story::run(&self.run_story(run).await?);
                 let scope = Scope::Subjects(vec![run.id.clone()]);
@@ -136,8 +136,8 @@ impl View {
                 }
                 page
             }
-            Subject::Finding(index) => story::finding(&self.site.findings[index]),
-            Subject::Day(index) => {
+            SharedItem::Finding(index) => story::finding(&self.site.findings[index]),
+            SharedItem::Day(index) => {
                 let day = &self.site.days[index];
                 let runs = self
                     .site

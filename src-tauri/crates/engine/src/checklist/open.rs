@@ -19,29 +19,29 @@ use crate::{Engine, Error, Result, lock};
 const KEPT_FOR: TimeDelta = TimeDelta::hours(1);
 
 #[derive(Default)]
-pub(crate) struct Walks(Mutex<HashMap<String, Arc<Mutex<Walk>>>>);
+pub(crate) struct OpenChecklists(Mutex<HashMap<String, Arc<Mutex<OpenChecklist>>>>);
 
-impl Walks {
-    pub fn add(&self, walk: Walk) {
-        lock(&self.0).insert(walk.id.clone(), Arc::new(Mutex::new(walk)));
+impl OpenChecklists {
+    pub fn add(&self, open: OpenChecklist) {
+        lock(&self.0).insert(open.id.clone(), Arc::new(Mutex::new(open)));
     }
 
     /// The checklist that was left for the same occasion as `fresh`, which it replaces; or `fresh`.
     pub fn resume(&self, fresh: String, now: Timestamp) -> Result<String> {
         let (path, occasion) = {
-            let walk = self.get(&fresh)?;
-            let walk = lock(&walk);
-            (walk.file.path.clone(), walk.occasion.clone())
+            let open = self.get(&fresh)?;
+            let open = lock(&open);
+            (open.file.path.clone(), open.occasion.clone())
         };
-        let is_left = |walk: &Walk| {
-            (walk.id != fresh && walk.run.is_none() && now - walk.last_seen < KEPT_FOR)
-                && walk.file.path == path
-                && walk.occasion.finding == occasion.finding
-                && walk.occasion.game_day == occasion.game_day
+        let is_left = |open: &OpenChecklist| {
+            (open.id != fresh && open.run.is_none() && now - open.last_seen < KEPT_FOR)
+                && open.file.path == path
+                && open.occasion.finding == occasion.finding
+                && open.occasion.game_day == occasion.game_day
         };
         let mut all: Vec<_> = lock(&self.0).values().cloned().collect();
-        all.retain(|walk| is_left(&lock(walk)));
-        let Some(left) = all.into_iter().max_by_key(|walk| lock(walk).last_seen) else {
+        all.retain(|open| is_left(&lock(open)));
+        let Some(left) = all.into_iter().max_by_key(|open| lock(open).last_seen) else {
             return Ok(fresh);
         };
         lock(&self.0).remove(&fresh);
@@ -53,13 +53,13 @@ impl Walks {
         Ok(left.id.clone())
     }
 
-    pub fn get(&self, id: &str) -> Result<Arc<Mutex<Walk>>> {
+    pub fn get(&self, id: &str) -> Result<Arc<Mutex<OpenChecklist>>> {
         let gone = || Error::not_found("This checklist has ended. Open the drill to begin again.");
         lock(&self.0).get(id).cloned().ok_or_else(gone)
     }
 }
 
-pub(crate) struct Walk {
+pub(crate) struct OpenChecklist {
     pub id: String,
     pub file: DrillFile,
     pub shown: Shown,
@@ -135,7 +135,7 @@ pub struct ChecklistView {
     pub run: Option<String>,
 }
 
-impl Walk {
+impl OpenChecklist {
     /// Reads the file again, since it may have been edited in any editor.
     pub fn refresh(&mut self) -> Result<()> {
         let file = DrillFile::load(&self.file.path)?;

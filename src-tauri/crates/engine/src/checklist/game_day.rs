@@ -7,29 +7,29 @@ use drillbook_core::checklist::Observer;
 use drillbook_core::game_day::{DayStage, GameDay, GameDayEvent};
 use drillbook_core::run::{StopCause, StopSource};
 
-use super::{drill_of, load, question_digest, record};
+use super::OpenChecklist;
 use crate::audience::presence;
-use crate::checklist::Walk;
+use crate::game_day_record::{drill_of, load, question_digest, record};
 use crate::{Engine, Error, Result};
 
-const ROLL_CALL_EVERY: Duration = Duration::from_millis(250);
+const LOOK_EVERY: Duration = Duration::from_millis(250);
 const OUT_OF_TURN: &str = "This drill is not next in the game day.";
 
 /// The checklist's observers are the day's, as they are this moment.
-pub(crate) fn inform(engine: &Engine, day: &GameDay, walk: &mut Walk) {
+pub(crate) fn inform(engine: &Engine, day: &GameDay, open: &mut OpenChecklist) {
     let observers = day.plan.observers.iter().map(|it| Observer {
         name: it.name.clone(),
         checked_in: presence(engine, day, &it.name).is_some(),
     });
-    walk.checklist.set_observers(observers.collect());
-    walk.occasion.facilitator = Some(day.plan.facilitator.clone());
+    open.checklist.set_observers(observers.collect());
+    open.occasion.facilitator = Some(day.plan.facilitator.clone());
 
     let is_next = day
         .current()
-        .is_some_and(|(_, item, _)| Path::new(&item.path) == walk.file.path);
+        .is_some_and(|(_, item, _)| Path::new(&item.path) == open.file.path);
     let is_in_turn = day.trusted && is_next && day.stage() == DayStage::Checklist;
     let why = (!is_in_turn).then(|| format!("{OUT_OF_TURN} {}", day.stage().sentence()));
-    walk.checklist.set_out_of_turn(why);
+    open.checklist.set_out_of_turn(why);
 }
 
 /// Records the go. A run that the day cannot account for is stopped.
@@ -77,10 +77,9 @@ async fn stop_when_unwatched(engine: Engine, mut day: GameDay, run: String) {
             let detail = "The drill needs a live observer, and the last one was lost";
             return pull(&engine, &run, StopCause::new(StopSource::Condition, detail));
         }
-        tokio::time::sleep(ROLL_CALL_EVERY).await;
-        // A record that is slow or failing must not put off the roll call.
-        if let Ok(Ok(latest)) = tokio::time::timeout(ROLL_CALL_EVERY, load(&engine, &day.id)).await
-        {
+        tokio::time::sleep(LOOK_EVERY).await;
+        // A record that is slow or failing must not put off the look at who is watching.
+        if let Ok(Ok(latest)) = tokio::time::timeout(LOOK_EVERY, load(&engine, &day.id)).await {
             day = latest;
         }
     }
