@@ -1,30 +1,38 @@
 import { FileInput, Plus, ScanSearch, Trash2 } from "lucide-react";
 import type { Dispatch, SetStateAction } from "react";
-import { pickFile, useAction } from "@/backend";
+import { pickFile, useAction, useCall } from "@/backend";
 import { Button, Card, ErrorNotice, Notice, Row, Select, Sentence, TextField } from "@/components";
 import type { Link, Protocol } from "@/generated/api";
 import styles from "./Connect.module.css";
 import { BLANK_LINK, type Description, withLinks } from "./description";
 
-const PROTOCOLS: Record<Protocol, { label: string; address: string; variable: string }> = {
-  mcp: { label: "MCP server", address: "http://localhost:8080/mcp", variable: "PAYMENTS_URL" },
-  openai: {
-    label: "OpenAI model API",
-    address: "https://api.openai.com/v1",
-    variable: "OPENAI_BASE_URL",
-  },
-  anthropic: {
-    label: "Anthropic model API",
-    address: "https://api.anthropic.com",
-    variable: "ANTHROPIC_BASE_URL",
-  },
-  http: { label: "HTTP API", address: "http://localhost:8080", variable: "CRM_URL" },
-  tcp: { label: "TCP service", address: "localhost:5432", variable: "DB_ADDRESS" },
-};
-const KINDS = Object.entries(PROTOCOLS).map(([value, { label }]) => ({
-  value: value as Protocol,
-  label,
-}));
+interface Kind {
+  value: Protocol;
+  label: string;
+  address: string;
+  variable: string;
+}
+
+/** Each kind of dependency, with examples of where it is found. */
+function useKinds(): Kind[] {
+  const providers = useCall("list_model_providers", null).data ?? [];
+  return [
+    {
+      value: "mcp",
+      label: "MCP server",
+      address: "http://localhost:8080/mcp",
+      variable: "PAYMENTS_URL",
+    },
+    ...providers.map(({ protocol, name, address, variable }) => ({
+      value: protocol,
+      label: `${name} model API`,
+      address,
+      variable,
+    })),
+    { value: "http", label: "HTTP API", address: "http://localhost:8080", variable: "CRM_URL" },
+    { value: "tcp", label: "TCP service", address: "localhost:5432", variable: "DB_ADDRESS" },
+  ];
+}
 
 interface Props {
   description: Description;
@@ -132,7 +140,8 @@ interface LinkProps {
 }
 
 function LinkFields({ link, title, onChange }: LinkProps) {
-  const example = PROTOCOLS[link.protocol];
+  const kinds = useKinds();
+  const example = kinds.find((kind) => kind.value === link.protocol);
   const text = (key: "name" | "address" | "command" | "variable") => ({
     value: link[key],
     onChange: (value: string) => onChange({ [key]: value }),
@@ -148,19 +157,19 @@ function LinkFields({ link, title, onChange }: LinkProps) {
       <TextField label="Name" required {...text("name")} />
       <Select
         label="Kind"
-        options={KINDS}
+        options={kinds}
         value={link.protocol}
         onChange={(protocol) => onChange({ protocol })}
       />
       <TextField
         label="The variable that the agent reads"
-        placeholder={example.variable}
+        placeholder={example?.variable}
         {...text("variable")}
       />
       <Button variant="quiet" aria-label={`Remove ${title}`} onClick={() => onChange()}>
         <Trash2 />
       </Button>
-      <TextField label="Its real address" placeholder={example.address} {...text("address")} />
+      <TextField label="Its real address" placeholder={example?.address} {...text("address")} />
       <TextField
         label="Its command, if Drillbook should start it"
         hint={variables.length ? `With ${variables.join(", ")}` : stdio}

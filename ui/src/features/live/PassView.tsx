@@ -83,7 +83,8 @@ export function PassView({
   );
   const checks = useChecks(run, pass.number, moment);
   const blamed = new Set(checks.flatMap((it) => (it.outcome === "missed" ? it.calls : [])));
-  const lanes = lanesOf(run.summary.drill);
+  const providers = useCall("list_model_providers", null);
+  const lanes = lanesOf(run.summary.drill, providers.data ?? []);
   const now = going ? elapsed : moment;
   const follow = going || moment !== null;
   const picking = { blamed, selected, onSelect };

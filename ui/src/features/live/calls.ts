@@ -1,9 +1,10 @@
-import type { Drill } from "@/generated/api";
+import type { Drill, ModelProvider } from "@/generated/api";
 
 /** Models first, then what is faulted, so that cause and effect are side by side. */
-export function lanesOf(drill: Drill | null): string[] {
+export function lanesOf(drill: Drill | null, providers: ModelProvider[]): string[] {
   const rank = (name: string) => {
-    if (["openai", "anthropic"].includes(drill?.dependencies[name]?.protocol ?? "")) return 0;
+    const protocol = drill?.dependencies[name]?.protocol;
+    if (providers.some((provider) => provider.protocol === protocol)) return 0;
     return drill?.faults.some((it) => it.target.split(".")[0] === name) ? 1 : 2;
   };
   return Object.keys(drill?.dependencies ?? {}).sort((a, b) => rank(a) - rank(b));

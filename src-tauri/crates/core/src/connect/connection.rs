@@ -293,11 +293,10 @@ fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> 
         _ => ("url", link.address.trim()),
     };
     let route = format!("${{{name}.{part}}}");
-    let usual = match link.protocol {
-        Protocol::Openai => Some("OPENAI_BASE_URL".into()),
-        Protocol::Anthropic => Some("ANTHROPIC_BASE_URL".into()),
-        _ => None,
-    };
+    let usual = link
+        .protocol
+        .provider()
+        .map(|provider| provider.variable.into());
     if let Some(variable) = given(&link.variable).or(usual)
         && agent
             .env

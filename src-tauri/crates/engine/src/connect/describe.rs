@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use drillbook_core::connect::{Connection, Link, McpConfig, links_in_source};
-use drillbook_core::drill::{Argv, Drill};
+use drillbook_core::drill::{Argv, Drill, MODEL_PROVIDERS, ModelProvider};
 use serde::{Deserialize, Serialize};
 
 use super::propose::propose_drills;
@@ -16,6 +16,7 @@ use crate::run::view::RunInput;
 use crate::{Engine, Error, Result};
 
 commands!(
+    list_model_providers,
     guess_links,
     import_mcp_config,
     hosts_to_confirm,
@@ -34,6 +35,10 @@ const USUAL_CONFIGS: [&str; 6] = [
 ];
 const HIDDEN_DRAFT: &str = ".drillbook-draft";
 const MOST_SOURCE_FILES: usize = 20;
+
+pub async fn list_model_providers(_: &Engine, (): ()) -> Result<Vec<ModelProvider>> {
+    Ok(MODEL_PROVIDERS.into())
+}
 
 fn existing(folder: &Path) -> Result<PathBuf> {
     if folder.as_os_str().is_empty() {

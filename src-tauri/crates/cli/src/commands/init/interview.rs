@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write, stderr, stdin};
 use std::path::Path;
 
 use drillbook_core::connect::{AgentMap, ConfirmedEffects, Connection, Link};
-use drillbook_core::drill::{After, CallCount, Expectation, Hypothesis, Protocol};
+use drillbook_core::drill::{After, CallCount, Expectation, Hypothesis, MODEL_PROVIDERS, Protocol};
 use drillbook_core::judge::WriteBasis;
 use drillbook_engine::connect::describe::{GuessLinks, guess_links};
 use drillbook_engine::{Engine, Error, ErrorCode, Result};
@@ -176,19 +176,20 @@ impl<'a> Interview<'a> {
         if variable.is_empty() {
             return Ok(None);
         }
-        let kinds = [
-            Protocol::Mcp,
-            Protocol::Http,
-            Protocol::Openai,
-            Protocol::Anthropic,
-            Protocol::Tcp,
-        ];
-        let kind = self.number(
-            "1 MCP, 2 HTTP, 3 OpenAI, 4 Anthropic or 5 TCP?",
-            kinds.len(),
-        )?;
+        let mut kinds = vec![(Protocol::Mcp, "MCP"), (Protocol::Http, "HTTP")];
+        kinds.extend(
+            MODEL_PROVIDERS
+                .iter()
+                .map(|provider| (provider.protocol, provider.name)),
+        );
+        let offered: Vec<_> = (kinds.iter().zip(1..))
+            .map(|((_, name), number)| format!("{number} {name}"))
+            .collect();
+        kinds.push((Protocol::Tcp, "TCP"));
+        let question = format!("{} or {} TCP?", offered.join(", "), kinds.len());
+        let kind = self.number(&question, kinds.len())?;
         let place = self.ask("Its real address, or the command that starts it:", "")?;
-        Ok(Some(Link::found_in(&variable, kinds[kind - 1], &place)))
+        Ok(Some(Link::found_in(&variable, kinds[kind - 1].0, &place)))
     }
 
     pub fn predict(self, hypothesis: &mut Hypothesis, map: &AgentMap) -> Result<()> {

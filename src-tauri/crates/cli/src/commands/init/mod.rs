@@ -1,6 +1,7 @@
 //! Connect your agent, on the command line.
 
 mod interview;
+mod models;
 mod options;
 mod pick;
 mod print;

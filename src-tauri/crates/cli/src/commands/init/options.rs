@@ -10,6 +10,7 @@ use drillbook_engine::connect::describe::{ImportMcpConfig, import_mcp_config};
 use drillbook_engine::{Engine, Error, Result};
 
 use super::interview::Interview;
+use super::models::ModelOptions;
 use crate::console::Console;
 
 #[derive(Args)]
@@ -32,12 +33,8 @@ pub struct Described {
     /// The variable that tells the agent where that file is, unless its command does
     #[arg(long, value_name = "VARIABLE", requires = "import")]
     config_variable: Option<String>,
-    /// The agent's OpenAI-compatible model API, given to it in OPENAI_BASE_URL
-    #[arg(long, value_name = "URL")]
-    openai: Option<String>,
-    /// The agent's Anthropic model API, given to it in ANTHROPIC_BASE_URL
-    #[arg(long, value_name = "URL")]
-    anthropic: Option<String>,
+    #[command(flatten)]
+    models: ModelOptions,
     /// An MCP server, and the variable that the agent finds it in
     #[arg(long, value_name = "VARIABLE=URL|COMMAND", value_parser = assignment)]
     mcp: Vec<(String, String)>,
@@ -87,21 +84,7 @@ impl Described {
         interview: Option<Interview<'_>>,
     ) -> Result<Connection> {
         let text = |value: &Option<String>| value.clone().unwrap_or_default();
-        let models = [
-            (Protocol::Openai, &self.openai),
-            (Protocol::Anthropic, &self.anthropic),
-        ];
-        let models = models
-            .into_iter()
-            .filter_map(|(protocol, url)| Some((protocol, url.clone()?)));
-        let mut links: Vec<Link> = (models.zip(["model", "anthropic"]))
-            .map(|((protocol, address), name)| Link {
-                name: name.into(),
-                protocol,
-                address,
-                ..Link::default()
-            })
-            .collect();
+        let mut links = self.models.links();
         for (protocol, given) in [
             (Protocol::Mcp, &self.mcp),
             (Protocol::Http, &self.http),
