@@ -23,6 +23,20 @@ pub struct Postgres {
     server: Option<Child>,
 }
 
+/// PgBouncer, in transaction mode.
+pub struct Pooler {
+    /// Without the password.
+    pub url: String,
+    process: Child,
+}
+
+impl Drop for Pooler {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
 /// Debian keeps the server's programs off the path.
 fn program(name: &str) -> PathBuf {
     let versions = fs::read_dir("/usr/lib/postgresql")
@@ -81,6 +95,37 @@ impl Postgres {
         let root = self.folder.path().join("server.crt");
         let tls = format!("sslmode=verify-full&sslrootcert={}", root.display());
         format!("postgres://team@127.0.0.1:{}/postgres?{tls}", self.port)
+    }
+
+    /// It has TLS only towards this server. `None` if PgBouncer is not installed.
+    pub fn pooler(&self) -> Option<Pooler> {
+        let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr();
+        let port = free.unwrap().port();
+        self.write("users", &format!("\"team\" \"{PASSWORD}\"\n"));
+        let settings = format!(
+            "[databases]\npostgres = host=127.0.0.1 port={}\n[pgbouncer]\n\
+             listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n\
+             auth_type = scram-sha-256\nauth_file = users\nserver_tls_sslmode = require\n\
+             pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n",
+            self.port
+        );
+        self.write("pooler.ini", &settings);
+        let start = |name| {
+            self.command(name)
+                .arg("pooler.ini")
+                .stderr(Stdio::null())
+                .spawn()
+        };
+        let process = start("pgbouncer").or_else(|_| start("/usr/sbin/pgbouncer"));
+        let mut pooler = Pooler {
+            url: format!("postgres://team@127.0.0.1:{port}/postgres"),
+            process: process.ok()?,
+        };
+        while std::net::TcpStream::connect(("127.0.0.1", port)).is_err() {
+            assert_eq!(pooler.process.try_wait().unwrap(), None, "PgBouncer ended");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        Some(pooler)
     }
 
     pub fn sql(&self, statement: &str) -> String {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use sqlx::ConnectOptions;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use url::Url;
 
 use crate::{Error, Result};
@@ -43,13 +43,39 @@ impl ServerAddress {
             let rest: Vec<_> = rest.collect();
             url.query_pairs_mut().clear().extend_pairs(rest);
         }
-        let options = options
+        let options = with_roots(options, &url)?
             .application_name("drillbook")
+            // A pooler refuses this parameter, and hands a named statement to whoever comes next.
+            .extra_float_digits(None)
+            .statement_cache_capacity(0)
             .disable_statement_logging();
         Ok(Self {
             public: url.as_str().trim_end_matches('?').into(),
             options,
         })
+    }
+}
+
+/// Gives `sslrootcert` the meaning that it has in libpq, where the driver takes it only as a file.
+fn with_roots(options: PgConnectOptions, url: &Url) -> Result<PgConnectOptions> {
+    let setting = |keys: &[&str], variable: &str| {
+        let in_url = url.query_pairs().filter(|(key, _)| keys.contains(&&**key));
+        let in_url = in_url.last().map(|(_, value)| value.into_owned());
+        in_url.or_else(|| std::env::var(variable).ok())
+    };
+    let roots = setting(&["sslrootcert", "ssl-root-cert", "ssl-ca"], "PGSSLROOTCERT");
+    let has_mode = setting(&["sslmode", "ssl-mode"], "PGSSLMODE").is_some();
+    match (roots.as_deref(), options.get_ssl_mode()) {
+        (None | Some(""), _) => Ok(options),
+        // The driver always trusts the system's roots, so there is nothing to add to them.
+        (Some("system"), mode) if !has_mode || matches!(mode, PgSslMode::VerifyFull) => Ok(options
+            .ssl_mode(PgSslMode::VerifyFull)
+            .ssl_root_cert_from_pem(Vec::new())),
+        (Some("system"), _) => Err(Error::Refused(
+            "`sslrootcert=system` proves nothing unless the host's name is checked; use `sslmode=verify-full`".into(),
+        )),
+        (Some(_), PgSslMode::Require) => Ok(options.ssl_mode(PgSslMode::VerifyCa)),
+        (Some(_), _) => Ok(options),
     }
 }
 

@@ -52,10 +52,10 @@ impl Store {
     ) -> BoxFuture<'a, Result<Synced>> {
         Box::pin(async move {
             let mut server = Server::connect(address).await?;
-            let encrypted = server.prepare().await?;
+            server.prepare().await?;
             let mut synced = Synced {
                 server: address.to_string(),
-                encrypted,
+                encrypted: server.is_encrypted,
                 ..Synced::default()
             };
             let stored =

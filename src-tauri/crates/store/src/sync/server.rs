@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{Connection, PgConnection};
 
 use super::ServerAddress;
@@ -11,6 +12,20 @@ const CONNECT: Duration = Duration::from_secs(15);
 const STATEMENT: Duration = Duration::from_secs(120);
 /// Any number that no other user of the database takes for an advisory lock.
 const LOCK: i64 = 0x6472_696c_6c62_6f6b;
+
+/// Sends a statement in a transaction of its own. The driver prepares it and runs it in two steps,
+/// and only a transaction keeps a pooler from sending those to different servers.
+macro_rules! alone {
+    ($server:ident, $statement:ident, $method:ident) => {{
+        let connection = &mut $server.connection;
+        ask(&$server.name, STATEMENT, async move {
+            let mut transaction = connection.begin().await?;
+            let answer = $statement.$method(&mut *transaction).await?;
+            transaction.commit().await.map(|()| answer)
+        })
+        .await
+    }};
+}
 
 /// A batch without its lines.
 #[derive(Clone)]
@@ -29,33 +44,35 @@ from_row!(SqliteRow => Offer: n, chain, first, hash, withheld, bytes);
 pub struct Server {
     connection: PgConnection,
     name: String,
+    /// Of this connection. Behind a pooler, the server knows only of the pooler's.
+    pub is_encrypted: bool,
 }
 
 impl Server {
     pub async fn connect(address: &ServerAddress) -> Result<Self> {
         let name = address.to_string();
-        let connection = ask(&name, CONNECT, PgConnection::connect_with(&address.options)).await?;
-        Ok(Self { connection, name })
+        let (connection, is_encrypted) = ask(&name, CONNECT, open(&address.options)).await?;
+        Ok(Self {
+            connection,
+            name,
+            is_encrypted,
+        })
     }
 
-    /// Creates the table on first use, and says whether the connection is encrypted.
-    pub async fn prepare(&mut self) -> Result<bool> {
+    /// Creates the table on first use.
+    pub async fn prepare(&mut self) -> Result<()> {
         let connection = &mut self.connection;
         ask(&self.name, STATEMENT, async move {
-            let state = sqlx::query_as(
-                "SELECT to_regclass('drillbook_batches') IS NOT NULL,
-                    EXISTS (SELECT FROM pg_stat_ssl WHERE pid = pg_backend_pid() AND ssl)",
-            );
-            let (is_ready, encrypted): (bool, bool) = state.fetch_one(&mut *connection).await?;
+            let mut transaction = connection.begin().await?;
+            let state = sqlx::query_scalar("SELECT to_regclass('drillbook_batches') IS NOT NULL");
+            let is_ready: bool = state.fetch_one(&mut *transaction).await?;
             if !is_ready {
-                let mut transaction = connection.begin().await?;
                 let lock = sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(LOCK);
                 lock.execute(&mut *transaction).await?;
                 let create = sqlx::query(include_str!("../../migrations/postgres.sql"));
                 create.execute(&mut *transaction).await?;
-                transaction.commit().await?;
             }
-            Ok(encrypted)
+            transaction.commit().await
         })
         .await
     }
@@ -63,10 +80,8 @@ impl Server {
     /// The number and hash of the last row at or before `n`.
     pub async fn row_up_to(&mut self, n: i64) -> Result<(i64, String)> {
         let last = "SELECT n, hash FROM drillbook_batches WHERE n <= $1 ORDER BY n DESC LIMIT 1";
-        let last = sqlx::query_as(last)
-            .bind(n)
-            .fetch_optional(&mut self.connection);
-        Ok(ask(&self.name, STATEMENT, last).await?.unwrap_or_default())
+        let last = sqlx::query_as(last).bind(n);
+        Ok(alone!(self, last, fetch_optional)?.unwrap_or_default())
     }
 
     pub async fn offers(&mut self, after: i64, limit: i64) -> Result<Vec<Offer>> {
@@ -74,22 +89,14 @@ impl Server {
             "SELECT n, chain, first, hash, withheld, length(lines) AS bytes
              FROM drillbook_batches WHERE n > $1 ORDER BY n LIMIT $2",
         );
-        let offers = offers
-            .bind(after)
-            .bind(limit)
-            .fetch_all(&mut self.connection);
-        ask(&self.name, STATEMENT, offers).await
+        let offers = offers.bind(after).bind(limit);
+        alone!(self, offers, fetch_all)
     }
 
     pub async fn fetch(&mut self, offers: &[Offer]) -> Result<Vec<Vec<u8>>> {
         let frames = "SELECT lines FROM drillbook_batches WHERE n = ANY ($1) ORDER BY n";
         let frames = sqlx::query_scalar(frames).bind(column(offers, |it| it.n));
-        ask(
-            &self.name,
-            STATEMENT,
-            frames.fetch_all(&mut self.connection),
-        )
-        .await
+        alone!(self, frames, fetch_all)
     }
 
     /// The offers that it does not hold with at least the same parts.
@@ -105,9 +112,8 @@ impl Server {
         .bind(column(offers, |it| it.chain.clone()))
         .bind(column(offers, |it| it.first))
         .bind(column(offers, |it| it.hash.clone()))
-        .bind(column(offers, |it| it.withheld))
-        .fetch_all(&mut self.connection);
-        let places: Vec<i64> = ask(&self.name, STATEMENT, places).await?;
+        .bind(column(offers, |it| it.withheld));
+        let places: Vec<i64> = alone!(self, places, fetch_all)?;
         let lacking = (1..)
             .zip(offers)
             .filter(|(place, _)| places.contains(place));
@@ -129,14 +135,27 @@ impl Server {
         .bind(column(offers, |it| it.hash.clone()))
         .bind(column(offers, |it| it.withheld))
         .bind(frames)
-        .bind(LOCK)
-        .execute(&mut self.connection);
-        Ok(ask(&self.name, STATEMENT, insert).await?.rows_affected())
+        .bind(LOCK);
+        Ok(alone!(self, insert, execute)?.rows_affected())
     }
 
     pub async fn close(self) {
         let _ = ask(&self.name, CONNECT, self.connection.close()).await;
     }
+}
+
+/// The connection, and whether it has TLS. The driver would fall back to plain text without saying.
+async fn open(options: &PgConnectOptions) -> sqlx::Result<(PgConnection, bool)> {
+    let mut mode = options.get_ssl_mode();
+    if matches!(mode, PgSslMode::Prefer) {
+        match PgConnection::connect_with(&options.clone().ssl_mode(PgSslMode::Require)).await {
+            Err(sqlx::Error::Tls(_)) => mode = PgSslMode::Disable,
+            opened => return Ok((opened?, true)),
+        }
+    }
+    let connection = PgConnection::connect_with(&options.clone().ssl_mode(mode)).await?;
+    let is_plain = matches!(mode, PgSslMode::Disable | PgSslMode::Allow);
+    Ok((connection, !is_plain))
 }
 
 fn column<T>(offers: &[Offer], field: impl Fn(&Offer) -> T) -> Vec<T> {

@@ -4,5 +4,7 @@ mod killing;
 mod postgres;
 mod recording;
 mod sharing;
+#[path = "../../../../../tests/support/skipped.rs"]
+mod skipped;
 mod support;
 mod syncing;

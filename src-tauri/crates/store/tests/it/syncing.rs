@@ -147,3 +147,68 @@ async fn the_server_is_not_trusted() {
         );
     }
 }
+
+async fn sync_with(store: &Store, url: &str) -> Result<Synced> {
+    store
+        .sync(&ServerAddress::parse(url, Some(PASSWORD))?, false)
+        .await
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn tls_settings_mean_what_they_do_in_libpq() {
+    let (server, (folder, store)) = (Postgres::start(), open().await);
+    let url = server.url();
+    let (plain, root) = (
+        url.split_once('?').unwrap().0,
+        url.rsplit_once('=').unwrap().1,
+    );
+    let stranger = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let other = folder.path().join("other.crt");
+    std::fs::write(&other, stranger.cert.pem()).unwrap();
+    let other = other.display();
+    for (settings, expected) in [
+        (String::new(), Ok(true)),
+        ("sslmode=disable".into(), Ok(false)),
+        ("sslmode=require".into(), Ok(true)),
+        (format!("sslmode=require&sslrootcert={root}"), Ok(true)),
+        (
+            format!("sslmode=require&sslrootcert={other}"),
+            Err("certificate"),
+        ),
+        ("sslrootcert=system".into(), Err("UnknownIssuer")),
+        (
+            "sslrootcert=system&sslmode=require".into(),
+            Err("verify-full"),
+        ),
+    ] {
+        match (
+            sync_with(&store, &format!("{plain}?{settings}")).await,
+            expected,
+        ) {
+            (Ok(synced), Ok(encrypted)) => assert_eq!(synced.encrypted, encrypted, "{settings}"),
+            (Err(error), Err(cause)) => assert!(error.to_string().contains(cause), "{error}"),
+            (synced, _) => panic!("{settings}: {synced:?}"),
+        }
+    }
+}
+
+/// The pooler speaks TLS to the server and plain text to its clients, who share its connections.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_sync_works_through_a_pooler_and_says_that_its_own_connection_is_plain() {
+    let server = Postgres::start();
+    let Some(pooler) = server.pooler() else {
+        return crate::skipped::skipped("PgBouncer is not installed");
+    };
+    let team = [open().await, open().await];
+    for (number, (_, store)) in team.iter().enumerate() {
+        record(store, &format!("run-{number}"), run(20)).await;
+    }
+    for _round in 0..3 {
+        let [one, other] = team
+            .each_ref()
+            .map(|(_, store)| sync_with(store, &pooler.url));
+        let (one, other) = tokio::join!(one, other);
+        assert!(!one.unwrap().encrypted && !other.unwrap().encrypted);
+    }
+    assert!(contents(&team[0].1).await == contents(&team[1].1).await);
+}
