@@ -1,7 +1,10 @@
 //! What a release stored opens, whole, in every later one. Never change what these expect.
 
+use drillbook_core::drill::edit::to_yaml;
+use drillbook_engine::Engine;
 use serde_json::{Value, json};
 
+use crate::support::team::block_on;
 use crate::support::{Sandbox, repository};
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -80,4 +83,42 @@ fn a_version_1_export_verifies_and_imports() {
         &json!([{"drill": "refund-reply-lost", "verdict": "broken"}]),
         "runs",
     );
+}
+
+/// A backup is the database without its key, so the folder's own serves as one.
+#[test]
+fn a_version_1_database_is_restored_under_another_key() {
+    let sandbox = Sandbox::new();
+    sandbox.write("backup.db", fixture("record.db"));
+    sandbox.json(&["restore", "backup.db"], 0);
+    let expected: Value = serde_json::from_slice(&fixture("expected.json")).unwrap();
+    for command in ["runs", "findings"] {
+        assert_keeps(&sandbox.json(&[command], 0), &expected[command], command);
+    }
+    sandbox.json(&["verify"], 0);
+}
+
+/// The drill is the one that the release sealed, with only the agent changed.
+#[test]
+fn a_finding_that_version_1_opened_is_verified_today() {
+    let sandbox = with_folder();
+    let run = block_on(async {
+        let engine = Engine::open(sandbox.path("home")).await.unwrap();
+        let run = engine.store().run("20261225-1dd95ef3f1").await;
+        run.unwrap().unwrap()
+    });
+    let drill = to_yaml(&run.drill.unwrap()).unwrap();
+    assert!(drill.contains("flawed"));
+    sandbox.write("fixed.yaml", drill.replace("flawed", "fixed"));
+
+    let id = "F-c9a1e70bab";
+    sandbox.json(&["findings", "fix", id, "--note", "Saves the case"], 0);
+    sandbox.json(
+        &["redrill", id, "--file", "fixed.yaml", "--observer", "ci"],
+        0,
+    );
+    let verified = sandbox.json(&["findings", "--state", "verified"], 0);
+    let mut verified = verified.as_array().unwrap().iter();
+    assert!(verified.any(|finding| finding["id"] == id));
+    sandbox.json(&["verify"], 0);
 }
