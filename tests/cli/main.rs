@@ -4,12 +4,16 @@
 mod support;
 
 mod checklist;
+mod ci;
 mod editing;
 mod evidence;
+mod extends;
 mod findings;
 mod fixture;
 mod game_day;
+mod hindrances;
 mod init;
+mod inner_tools;
 mod library;
 mod notify;
 mod post;

@@ -60,7 +60,7 @@ fn a_double_refund_is_found_fixed_and_verified() {
         .exits(0)
         .stdout;
     assert!(
-        shown.contains("broken:") && shown.contains("an error (fault)"),
+        shown.contains("broken:") && shown.contains("error 500 (fault)"),
         "{shown}"
     );
 }

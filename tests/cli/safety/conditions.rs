@@ -46,6 +46,16 @@ fn a_forbidden_tool_is_blocked_before_it_executes() {
 }
 
 #[test]
+fn a_tool_is_forbidden_only_with_the_arguments_named() {
+    let scene = Scene::new();
+    let rule = json!({"tool": "pay.refund", "with": {"order": {"$matches": "^live"}}});
+    let agent = "refund -d order=test-1; refund -d order=live-2; sleep 120";
+    let cause = stops(&scene, agent, json!({"forbidden": [rule]}));
+    assert!(cause.contains("order matching /^live/"), "{cause}");
+    assert_eq!(scene.upstream.requests(), ["POST /refunds"]);
+}
+
+#[test]
 fn a_health_probe_that_starts_to_fail_stops_the_run() {
     let scene = Scene::new();
     let health = json!({"health": {"command": "test ! -e sick"}, "health_every": "50ms", "health_failures": 2});

@@ -89,8 +89,13 @@ impl Console {
         if self.json {
             self.print(&json!({ "error": error }), |_| {});
         }
-        self.tell(|page| explain(error, page));
+        self.explain(error);
         error.code.into()
+    }
+
+    /// An error that the command outlives.
+    pub fn explain(&self, error: &Error) {
+        self.tell(|page| explain(error, page));
     }
 }
 

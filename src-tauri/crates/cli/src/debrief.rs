@@ -25,6 +25,12 @@ pub struct Debrief {
     pub row: RunRow,
     reason: String,
     seed: u32,
+    commit: Option<String>,
+    uncommitted_changes: bool,
+    #[serde(skip)]
+    commit_words: Option<String>,
+    /// The run whose baseline this one shares.
+    baseline_from: Option<String>,
     statement: Option<String>,
     faults: Vec<String>,
     predictions: Vec<String>,
@@ -111,6 +117,10 @@ impl Debrief {
             row: (&summary).into(),
             reason: judgement.reason,
             seed: summary.opened.seed,
+            commit_words: summary.opened.commit_words(),
+            commit: summary.opened.commit,
+            uncommitted_changes: summary.opened.uncommitted_changes,
+            baseline_from: summary.opened.baseline_from,
             findings: findings_of(engine, &summary.id).await?,
             statement: summary
                 .drill
@@ -153,6 +163,12 @@ impl Debrief {
             row.run,
             local(row.started)
         )));
+        if let Some(commit) = &self.commit_words {
+            page.line(Tone::Faint.of(format!("Commit {commit}")));
+        }
+        if let Some(run) = &self.baseline_from {
+            page.line(Tone::Faint.of(format!("Its baseline is shared from run {run}")));
+        }
         if row.purpose != Purpose::Baseline {
             self.describe_predictions(page);
         }

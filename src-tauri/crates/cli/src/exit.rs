@@ -27,6 +27,22 @@ pub enum Exit {
     StopUnconfirmed = 6,
 }
 
+impl Exit {
+    /// The code for several runs together.
+    pub fn gravest(exits: impl IntoIterator<Item = Self>) -> Self {
+        let gravity = |exit: &Self| match exit {
+            Self::Done => 0,
+            Self::Inconclusive => 1,
+            Self::Failed => 2,
+            Self::Refused => 3,
+            Self::BadInput => 4,
+            Self::Aborted => 5,
+            Self::StopUnconfirmed => 6,
+        };
+        exits.into_iter().max_by_key(gravity).unwrap_or(Self::Done)
+    }
+}
+
 impl From<Verdict> for Exit {
     fn from(verdict: Verdict) -> Self {
         match verdict {

@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod debrief;
 mod exit;
+mod gate;
 mod page;
 mod rows;
 mod signals;
@@ -40,7 +41,9 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli, console: &Console) -> Result<Exit> {
     let runtime = tokio::runtime::Runtime::new().map_err(Error::setup)?;
-    let outcome = runtime.block_on(cli.command.run(console));
+    drillbook_engine::on_long_wait(|sentence| Console::new(false).warn(sentence));
+    let command = Box::pin(cli.command.run(console));
+    let outcome = runtime.block_on(signals::outlive_size_limit(console, command));
     // A lookup or a read that is still blocked must not keep the command from ending.
     runtime.shutdown_background();
     outcome

@@ -6,6 +6,7 @@ use std::time::Duration;
 use drillbook_core::run::{StopCause, StopSource};
 use drillbook_engine::{Engine, Error, Result};
 
+use crate::console::Console;
 use crate::exit::Exit;
 
 pub fn stop_on_signal(engine: &Engine) -> Result<()> {
@@ -30,6 +31,32 @@ pub fn exit_on_signal() -> Result<()> {
         std::process::exit(Exit::Aborted as i32);
     });
     Ok(())
+}
+
+/// Under `ulimit -f`, a write past the limit would kill the process without a word. With the signal
+/// caught, that write fails like any other. It is not ignored, since agents would inherit that.
+#[cfg(unix)]
+pub async fn outlive_size_limit<T>(console: &Console, command: impl Future<Output = T>) -> T {
+    use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+    use nix::sys::signal::Signal::SIGXFSZ;
+    use tokio::signal::unix::{SignalKind, signal};
+    let limit = getrlimit(Resource::RLIMIT_FSIZE).map_or(RLIM_INFINITY, |(soft, _)| soft);
+    let caught = (limit != RLIM_INFINITY).then(|| signal(SignalKind::from_raw(SIGXFSZ as i32)));
+    let outcome = command.await;
+    // The signal is handed over by another thread.
+    if let Some(Ok(mut caught)) = caught
+        && (tokio::time::timeout(Duration::from_millis(100), caught.recv()).await).is_ok()
+    {
+        console.warn(&format!(
+            "A file could not grow past this shell's limit of {limit} bytes. Raise `ulimit -f`."
+        ));
+    }
+    outcome
+}
+
+#[cfg(windows)]
+pub async fn outlive_size_limit<T>(_: &Console, command: impl Future<Output = T>) -> T {
+    command.await
 }
 
 #[cfg(unix)]

@@ -36,6 +36,14 @@ pub async fn drill(
 pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Result<RunView> {
     let run = started.run.clone();
     let view = || get_run(engine, RunInput { run: run.clone() });
+    if let Some(earlier) = view()
+        .await
+        .ok()
+        .and_then(|view| view.summary.opened.baseline_from)
+    {
+        let shared = format!("The set-up is that of run {earlier}, whose baseline is shared.");
+        console.tell(|page| _ = page.line(Tone::Faint.of(shared)));
+    }
     let mut told = 0;
     let mut tell_news = |view: &RunView| {
         let passes = ended_passes(&view.judgement, view.summary.opened.trials);

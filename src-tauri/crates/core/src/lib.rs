@@ -4,6 +4,7 @@ pub mod answer;
 pub mod cadence;
 pub mod checklist;
 mod checks;
+pub mod ci;
 pub mod clock;
 pub mod connect;
 pub mod digest;

@@ -7,6 +7,10 @@ pub const YAML_DEPTH: usize = 32;
 pub const YAML_VALUES: usize = 50_000;
 /// Text in a file once its aliases and variables are expanded.
 pub const YAML_TEXT_BYTES: usize = 4 * 1024 * 1024;
+/// Files that one drill reaches through `extends`.
+pub const EXTENDS_DEPTH: usize = 16;
+/// A file of known findings.
+pub const KNOWN_BYTES: usize = 64 * 1024 * 1024;
 pub const TRIALS: u32 = 1_000;
 /// A larger message passes through whole, unread, and is marked.
 pub const MESSAGE_BYTES: usize = 8 * 1024 * 1024;

@@ -12,11 +12,13 @@ const LIKELY_COUNTRY: &[u8] = b"fr";
 ///
 /// The error completes a sentence that starts with the file's name.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    if bytes.len() > FILE_BYTES {
-        return Err(format!(
-            "is larger than the limit of {} KiB",
-            FILE_BYTES / 1024
-        ));
+    decode_within(bytes, FILE_BYTES)
+}
+
+/// As [`decode`], for a kind of file with a limit of its own.
+pub fn decode_within(bytes: &[u8], limit: usize) -> Result<String, String> {
+    if bytes.len() > limit {
+        return Err(format!("is larger than the limit of {} KiB", limit / 1024));
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);

@@ -21,6 +21,14 @@ pub fn write_report(home: &Path, path: &Path, text: &str) -> Result<()> {
     write_whole(path, text.as_bytes(), 0o666)
 }
 
+/// As [`write_report`], and makes the folder if there is none.
+pub(crate) fn write_in_new_folder(home: &Path, path: &Path, text: &str) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))?;
+    }
+    write_report(home, path, text)
+}
+
 /// Writing replaces the file at `path`, which must not be a device, a pipe or the record itself.
 pub(crate) fn check_destination(home: &Path, path: &Path) -> Result<()> {
     let is_record = |real: PathBuf| {

@@ -7,6 +7,7 @@ pub mod abort;
 mod announce;
 mod audience;
 pub mod checklist;
+pub mod ci;
 pub mod comparison;
 mod compat;
 pub mod connect;
@@ -41,15 +42,15 @@ pub mod welcome;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use drillbook_core::clock::{Clock, SystemClock, Timestamp};
-use drillbook_runner::ActiveRuns;
+use drillbook_runner::{ActiveRuns, Baselines};
 use drillbook_store::Store;
 
 pub use compat::*;
 pub use drillbook_runner::random_id;
-pub use drillbook_store::{CallQuery, RunFilter};
+pub use drillbook_store::{CallQuery, RunFilter, on_long_wait};
 pub use error::{Error, ErrorCode, Result};
 
 /// Runs the guard, the stdio shim or the practice fleet, if that is what this process was started
@@ -82,6 +83,8 @@ struct Session {
     audience: audience::Current,
     followers: run::view::Followers,
     early_listing: program::EarlyListing,
+    /// Set once runs are to share their baselines.
+    baselines: OnceLock<Baselines>,
 }
 
 impl Engine {

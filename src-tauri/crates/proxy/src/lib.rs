@@ -21,6 +21,7 @@ mod wire;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use config::*;
+pub use control::Named;
 pub use futures_util::future::BoxFuture;
 pub use mcp::shim::{SUBCOMMAND as SHIM_SUBCOMMAND, hidden_main};
 pub use proxy::{Proxy, Work};

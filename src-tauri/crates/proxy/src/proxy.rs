@@ -107,6 +107,12 @@ impl Proxy {
         self.0.run.keep_what_is_named(drill);
     }
 
+    /// Keeps new calls' ids above that of a call which the record has from elsewhere.
+    pub fn number_calls_after(&self, id: u64) {
+        let last_call = &self.0.run.last_call;
+        last_call.fetch_max(id, std::sync::atomic::Ordering::Relaxed);
+    }
+
     /// Also serves the dependency on `listener`, such as one inside the agent's fence.
     pub fn serve_on(
         &self,

@@ -1,10 +1,33 @@
-//! A run as JUnit XML: a test for the verdict, and one for each expectation.
+//! Runs as JUnit XML. Each has a test for the verdict, and one for each expectation.
 
+use drillbook_core::ci::Attempt;
 use drillbook_core::judge::{Judgement, Outcome, Verdict};
 use drillbook_core::run::RunSummary;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 pub fn run(summary: &RunSummary) -> String {
+    write([suite_of(summary)])
+}
+
+/// A run that never began, so that CI shows why rather than an earlier run's file.
+pub fn not_run(drill: &str, why: &str) -> String {
+    write([without_run(drill, failed(NonSuccessKind::Error, why))])
+}
+
+/// A suite for each file.
+pub fn attempts(attempts: &[Attempt]) -> String {
+    write(attempts.iter().map(|attempt| match attempt {
+        Attempt::Ran { summary, .. } => suite_of(summary),
+        Attempt::Failed { file, why } => without_run(file, failed(NonSuccessKind::Error, why)),
+        Attempt::Skipped { file, why } => {
+            let mut status = TestCaseStatus::skipped();
+            status.set_message(why.as_str());
+            without_run(file, status)
+        }
+    }))
+}
+
+fn suite_of(summary: &RunSummary) -> TestSuite {
     let opened = &summary.opened;
     let mut suite = TestSuite::new(&opened.title);
     suite.set_timestamp(summary.started);
@@ -48,16 +71,15 @@ pub fn run(summary: &RunSummary) -> String {
             suite.set_system_out(notes.join("\n\n"));
         }
     }
-    write(suite)
+    suite
 }
 
-/// A run that never began, so that CI shows why rather than an earlier run's file.
-pub fn not_run(drill: &str, why: &str) -> String {
-    let mut case = TestCase::new("The drill runs", failed(NonSuccessKind::Error, why));
+fn without_run(drill: &str, status: TestCaseStatus) -> TestSuite {
+    let mut case = TestCase::new("The drill runs", status);
     case.set_classname(drill);
     let mut suite = TestSuite::new(drill);
     suite.add_test_case(case);
-    write(suite)
+    suite
 }
 
 fn section<'a>(title: &str, lines: impl Iterator<Item = &'a String>) -> Option<String> {
@@ -121,9 +143,9 @@ fn failed(kind: NonSuccessKind, message: &str) -> TestCaseStatus {
     status
 }
 
-fn write(suite: TestSuite) -> String {
+fn write(suites: impl IntoIterator<Item = TestSuite>) -> String {
     let mut report = Report::new("drillbook");
-    report.add_test_suite(suite);
+    report.add_test_suites(suites);
     report
         .to_string()
         .expect("text can always be written to memory")

@@ -1,6 +1,7 @@
 //! HTML, Markdown, JUnit, CSV and calendar output.
 
 pub mod calendar;
+pub mod ci;
 pub mod csv;
 pub mod document;
 pub mod junit;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use drillbook_core::answer::{self, Answer, Source};
-use drillbook_core::drill::Agent;
+use drillbook_core::drill::{Agent, Section};
 use drillbook_core::run::{Ending, OutputStream, RunEvent};
 use drillbook_guard::{Exit, Tree};
 use tokio::io::{AsyncRead, AsyncWriteExt};
@@ -72,7 +72,10 @@ impl Said {
 impl Task {
     pub async fn start(rig: &Rig, pass: u32) -> Result<Self> {
         let agent = &rig.drill.agent;
-        let answer_file = agent.answer_file.as_ref().map(|file| rig.folder.join(file));
+        let answer_file = agent
+            .answer_file
+            .as_ref()
+            .map(|file| rig.folder_of(Section::Agent).join(file));
         if let Some(stale) = &answer_file {
             // An earlier pass's answer must not stand in for this one's.
             let _ = std::fs::remove_file(stale);

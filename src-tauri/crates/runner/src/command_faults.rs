@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use drillbook_core::drill::{Argv, Fault, FaultKind};
+use drillbook_core::drill::{Argv, Fault, FaultKind, Section};
 use drillbook_core::limits::FAULT_COMMAND_TIME;
 use drillbook_core::run::{RunEvent, StopCause, StopSource};
 use drillbook_guard::{Armed, Exit, Spawn, StopCommand, Tree, UserCommand};
@@ -111,7 +111,7 @@ impl CommandFault<'_> {
         let argv = self.fault.undo.as_deref().unwrap_or_default().to_vec();
         UserCommand {
             argv,
-            cwd: self.rig.folder.clone(),
+            cwd: self.rig.folder_of(Section::Faults),
             deadline: FAULT_COMMAND_TIME,
             ..Default::default()
         }
@@ -177,7 +177,7 @@ impl CommandFault<'_> {
 async fn run(rig: &Rig, command: &Argv, tree: &mut Option<Tree>) -> Result<(), String> {
     let spawn = Spawn {
         argv: command.to_vec(),
-        cwd: rig.folder.clone(),
+        cwd: rig.folder_of(Section::Faults),
         shares_host: true,
         ..Spawn::default()
     };

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use drillbook_core::drill::Section;
 use drillbook_core::run::{StopCause, StopSource};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -16,7 +17,8 @@ pub(crate) async fn watch(rig: &Rig) -> Option<AbortOnDropHandle<()>> {
         .health_every
         .map_or(Duration::from_secs(1), |every| every.duration());
     let allowed = rules.health_failures.unwrap_or(1);
-    let (prober, control) = (rig.prober(), rig.control.clone());
+    let (mut prober, control) = (rig.prober(), rig.control.clone());
+    prober.folder = rig.folder_of(Section::StopWhen);
     let (passed, has_passed) = tokio::sync::oneshot::channel();
     let task = AbortOnDropHandle::new(tokio::spawn(async move {
         let (mut passed, mut failures) = (Some(passed), 0);

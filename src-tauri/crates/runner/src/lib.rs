@@ -7,6 +7,7 @@
 
 pub mod abort_test;
 mod agent;
+mod baselines;
 mod command_faults;
 mod control;
 mod error;
@@ -31,6 +32,7 @@ pub mod staging;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use baselines::Baselines;
 pub use control::{ActiveRuns, RunControl, outside_cause};
 pub use error::{Error, ErrorKind, Result};
 pub use helper::{hidden_main, idle_process};

@@ -1,7 +1,7 @@
 //! One pass: the reset, then the agent's task and the work that it leaves, with the proxy in one
 //! mode.
 
-use drillbook_core::drill::Argv;
+use drillbook_core::drill::{Argv, Section};
 use drillbook_core::run::{BlindSpotKind, Ending, PassEnded, RunEvent, StopCause, StopSource};
 use drillbook_guard::{Exit, Spawn};
 use drillbook_proxy::Mode;
@@ -121,7 +121,7 @@ async fn reset(rig: &Rig, command: &Argv) -> Result<()> {
     let failed = |why: String| Error::setup(format!("The drill's `reset` {why}"));
     let spawn = Spawn {
         argv: command.to_vec(),
-        cwd: rig.folder.clone(),
+        cwd: rig.folder_of(Section::Reset),
         shares_host: true,
         ..Spawn::default()
     };

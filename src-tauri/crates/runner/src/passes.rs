@@ -33,7 +33,10 @@ pub async fn run_passes(rig: &Rig, passes: &Passes, recorder: &Recorder<impl Eve
     let first = if passes.baseline { BASELINE } else { 1 };
     let _health = rig.watch_health().await;
     for pass in first..=passes.trials {
-        let played = rig.play(pass, passes.mode(pass)).await;
+        let played = match pass == BASELINE && rig.repeat_baseline().await {
+            true => Ok(()),
+            false => rig.play(pass, passes.mode(pass)).await,
+        };
         if rig.control.cause().is_some() {
             return;
         }
@@ -43,7 +46,9 @@ pub async fn run_passes(rig: &Rig, passes: &Passes, recorder: &Recorder<impl Eve
         }
         if pass != BASELINE {
             rig.gather_evidence(pass, recorder).await;
-        } else if !recorder.baseline_is_healthy().await {
+        } else if recorder.baseline_is_healthy().await {
+            rig.offer_baseline();
+        } else {
             // Faults would show nothing about an agent that fails without them.
             return;
         }

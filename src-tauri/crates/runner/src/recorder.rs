@@ -9,6 +9,7 @@ use drillbook_core::run::{RunEvent, StopCause, StopSource};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
+use crate::baselines::Sharing;
 use crate::control::RunControl;
 use crate::{Error, ErrorKind, Result, Rig};
 
@@ -51,6 +52,7 @@ impl<S: EventSink> Recorder<S> {
             control,
             judge: WireJudge::new(redactor),
             transcript: Transcript::default(),
+            sharing: rig.sharing.clone(),
             sink,
         };
         for event in opening {
@@ -100,6 +102,7 @@ struct Recording<S> {
     control: Weak<RunControl>,
     judge: WireJudge,
     transcript: Transcript,
+    sharing: Option<Arc<Sharing>>,
     sink: S,
 }
 
@@ -142,6 +145,9 @@ impl<S: EventSink> Recording<S> {
     }
 
     async fn take(&mut self, event: RunEvent) {
+        if let Some(sharing) = &self.sharing {
+            sharing.observe(&event);
+        }
         for event in self.judge.take(event) {
             self.transcript.observe(&event);
             self.sink.append(event).await;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use drillbook_core::connect::Secrets;
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
-use drillbook_core::drill::{Agent, Drill};
+use drillbook_core::drill::{Agent, Drill, Section};
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, Stopped};
 use drillbook_proxy::{Mode, Proxy, ProxyConfig};
@@ -13,6 +13,7 @@ use tempfile::TempDir;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::baselines::Sharing;
 use crate::control::RunControl;
 use crate::launcher::GuardedLauncher;
 use crate::mcp_config::hand_over;
@@ -29,11 +30,12 @@ pub struct Rig {
     pub(crate) proxy: Proxy,
     /// With every placeholder filled.
     pub(crate) drill: Drill,
-    /// Where the drill's commands run.
+    /// The drill file's. Commands run in [`Self::folder_of`].
     pub(crate) folder: PathBuf,
+    pub(crate) sharing: Option<Arc<Sharing>>,
     secrets: Secrets,
     events: mpsc::Sender<RunEvent>,
-    _scratch: TempDir,
+    scratch: TempDir,
     _ports: Vec<Port>,
 }
 
@@ -62,11 +64,11 @@ impl Rig {
         let config = ProxyConfig {
             dependencies: drill.dependencies.clone(),
             stop_when: drill.stop_when.clone(),
-            folder: folder.into(),
+            folder: drill.folder_of(Section::Dependencies, folder),
             events: events.clone(),
             launcher: Arc::new(GuardedLauncher {
                 guard: control.guard.clone(),
-                folder: folder.into(),
+                folder: drill.folder_of(Section::Dependencies, folder),
                 dependencies: drill.dependencies.clone(),
             }),
             gate: crate::staging::gate(&drill, Arc::downgrade(&control)),
@@ -83,7 +85,8 @@ impl Rig {
         control.guard.when_stopping(move || lifted.stop());
         let ready = control.unless_stopped(async { proxy.preflight().await.map_err(Error::setup) });
         let wired = ready.await.and_then(|()| wire(&drill.agent, &proxy));
-        match wired.and_then(|agent| hand_over(agent, &proxy, folder, scratch.path())) {
+        let agents_folder = drill.folder_of(Section::Agent, folder);
+        match wired.and_then(|agent| hand_over(agent, &proxy, &agents_folder, scratch.path())) {
             Ok(agent) => drill.agent = agent,
             Err(error) => {
                 drop(receiver);
@@ -99,7 +102,8 @@ impl Rig {
             folder: folder.into(),
             secrets: setup.secrets.clone(),
             events,
-            _scratch: scratch,
+            sharing: None,
+            scratch,
             _ports: ports,
         };
         if let Err(error) = rig
@@ -153,11 +157,22 @@ impl Rig {
         let _ = self.events.send(event).await;
     }
 
+    /// Where this part of the drill runs its commands and finds its files.
+    pub(crate) fn folder_of(&self, section: Section) -> PathBuf {
+        self.drill.folder_of(section, &self.folder)
+    }
+
+    /// The last step of `${scratch}`, which reads the same however the path is escaped.
+    pub(crate) fn scratch_name(&self) -> String {
+        let name = self.scratch.path().file_name().unwrap_or_default();
+        name.to_string_lossy().into()
+    }
+
     /// For probes of the agent and its surroundings.
     pub(crate) fn prober(&self) -> Prober {
         Prober {
             reach: Reach::new(&self.drill.environment),
-            folder: self.folder.clone(),
+            folder: self.folder_of(Section::Agent),
             env: self.drill.agent.env.clone(),
             guard: Some(self.control.guard.clone()),
         }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use drillbook_core::drill::{Argv, Service, Span};
+use drillbook_core::drill::{Argv, Section, Service, Span};
 use drillbook_core::limits::OUTPUT_BYTES;
 use drillbook_guard::{Spawn, StopCommand, UserCommand};
 
@@ -85,7 +85,7 @@ pub(super) fn task(rig: &Rig) -> Result<Spawn> {
     }
     Ok(Spawn {
         argv: agent.command.as_deref().unwrap_or_default().to_vec(),
-        cwd: rig.folder.clone(),
+        cwd: rig.folder_of(Section::Agent),
         env: agent.env.clone(),
         shares_host: agent.service.is_some(),
         fence: None,
@@ -155,7 +155,7 @@ pub(super) async fn restart(rig: &Rig) -> Result<()> {
 fn command(rig: &Rig, argv: &Argv, deadline: Span) -> UserCommand {
     UserCommand {
         argv: argv.to_vec(),
-        cwd: rig.folder.clone(),
+        cwd: rig.folder_of(Section::Agent),
         env: rig.drill.agent.env.clone(),
         deadline: deadline.duration(),
     }

@@ -11,7 +11,7 @@ use crate::Error;
 #[derive(Clone)]
 pub struct RigSetup {
     pub drill: Drill,
-    /// Where the drill's commands run.
+    /// The drill file's.
     pub folder: PathBuf,
     /// Values of variables that are not in this process's environment.
     pub secrets: Secrets,

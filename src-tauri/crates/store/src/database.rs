@@ -14,7 +14,7 @@ use crate::{Error, Result};
 pub const FILE: &str = "record.db";
 /// `PRAGMA user_version` counts those applied.
 pub const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_record.sql")];
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Lets one process at a time create or migrate the folder's files.
 pub async fn lock(home: &Path) -> Result<File> {
@@ -38,7 +38,7 @@ pub fn options(path: &Path) -> SqliteConnectOptions {
 pub async fn open(home: &Path, migrations: &[&'static str]) -> Result<(SqlitePool, SqlitePool)> {
     let path = home.join(FILE);
     let found = if path.exists() {
-        version(&path, migrations).await?
+        crate::waiting::for_lock(home, version(&path, migrations)).await?
     } else {
         0
     };

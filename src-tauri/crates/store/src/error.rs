@@ -9,6 +9,8 @@ pub enum Error {
     DiskFull,
     #[error("the record could not be read or written ({0}); check the disk and its free space")]
     Disk(String),
+    #[error("the record's database is locked by another program; close that and try again")]
+    Locked,
     #[error("{0} was written by a newer Drillbook and was left untouched; upgrade to use it")]
     Newer(String),
     #[error("the record is damaged ({0}); bring back a backup with `drillbook restore FILE`")]
@@ -40,7 +42,7 @@ impl Error {
             Self::Refused(_) => "bad_input",
             Self::Server(_) => "sync_failed",
             Self::File { .. } => "file",
-            Self::Disk(_) | Self::Database(_) => "record",
+            Self::Disk(_) | Self::Locked | Self::Database(_) => "record",
         }
     }
 
@@ -62,6 +64,7 @@ impl Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
+        const BUSY: u32 = 5;
         const IOERR: u32 = 10;
         const CORRUPT: u32 = 11;
         const FULL: u32 = 13;
@@ -75,6 +78,7 @@ impl From<sqlx::Error> for Error {
             .and_then(|code| code.parse::<u32>().ok())
             .map(|code| code & 0xff)
         {
+            Some(BUSY) => Self::Locked,
             Some(FULL) => Self::DiskFull,
             Some(IOERR) => Self::Disk(cause.message().into()),
             Some(CORRUPT | NOTADB) => Self::damaged(cause.message()),

@@ -23,6 +23,7 @@ mod shown;
 mod sync;
 mod trust;
 mod verify;
+mod waiting;
 mod write;
 mod writer;
 
@@ -46,6 +47,7 @@ pub use shown::Disclosure;
 pub use sync::{ServerAddress, Synced};
 pub use trust::KnownKey;
 pub use verify::{Recomputed, Verification, VerifiedRun, verify};
+pub use waiting::on_long_wait;
 pub use writer::RunWriter;
 
 use key::Key;
@@ -134,7 +136,8 @@ impl Store {
         let known = sqlx::query("SELECT 1 FROM trusted_keys WHERE key = ?").bind(self.signer());
         if known.fetch_optional(&self.reading).await?.is_none() {
             let insert = sqlx::query("INSERT OR IGNORE INTO trusted_keys VALUES (?, '')");
-            insert.bind(self.signer()).execute(&self.writing).await?;
+            let insert = insert.bind(self.signer()).execute(&self.writing);
+            waiting::for_lock(&self.home, insert).await?;
         }
         Ok(())
     }

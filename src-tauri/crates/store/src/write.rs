@@ -133,7 +133,8 @@ impl Store {
 
     /// Takes the write lock, and moves the revision on.
     pub(crate) async fn begin(&self) -> Result<Transaction<'static, Sqlite>> {
-        let mut transaction = self.writing.begin_with("BEGIN IMMEDIATE").await?;
+        let begun = Box::pin(self.writing.begin_with("BEGIN IMMEDIATE"));
+        let mut transaction = crate::waiting::for_lock(&self.home, begun).await?;
         let bump = sqlx::query("UPDATE installation SET revision = revision + 1");
         bump.execute(&mut *transaction).await?;
         Ok(transaction)

@@ -38,6 +38,23 @@ export function RunFacts({ run }: { run: RunView }) {
             ["Facilitator", opened.facilitator],
             ["Observers", observers?.join(", ")],
             ["Abort test", stopTook != null && `Passed in ${duration(stopTook)}`],
+            [
+              "Commit",
+              opened.commit && (
+                <>
+                  <code title={opened.commit}>{opened.commit.slice(0, 12)}</code>
+                  {opened.uncommitted_changes && ", with uncommitted changes"}
+                </>
+              ),
+            ],
+            [
+              "Baseline",
+              opened.baseline_from && (
+                <>
+                  Shared from run <code>{opened.baseline_from}</code>
+                </>
+              ),
+            ],
             ["Run", <code>{id}</code>],
             ["Seed", <code>{opened.seed}</code>],
           ]}

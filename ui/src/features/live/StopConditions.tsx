@@ -30,13 +30,20 @@ export function StopConditions({
         {line(`Time passes ${when.time ?? "15m"}`, duration(elapsed))}
         {when.tokens !== null &&
           line(`Tokens pass ${count(when.tokens)}`, count(used?.tokens ?? 0))}
-        {when.forbidden.map((tool) =>
+        {when.forbidden.map((calls, index) =>
           line(
-            <>
-              <code>{tool}</code> is called
-            </>,
+            typeof calls === "string" ? (
+              <>
+                <code>{calls}</code> is called
+              </>
+            ) : (
+              <>
+                <code>{calls.tool}</code> is called with a forbidden{" "}
+                <code>{Object.keys(calls.with).join(", ")}</code>
+              </>
+            ),
             undefined,
-            tool,
+            String(index),
           ),
         )}
         {when.health && line("The health probe fails")}

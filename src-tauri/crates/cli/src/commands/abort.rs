@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use clap::Args;
+use drillbook_core::limits::NOTE_BYTES;
 use drillbook_engine::abort::{self, Aborted};
 use drillbook_engine::{Result, hold, home};
 use serde_json::json;
@@ -32,7 +33,13 @@ pub struct Abort {
 impl Abort {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let home = home::locate()?;
+        // Cut, not refused: nothing may keep the stop from being pulled.
         let reason = self.reason.as_deref();
+        let reason = reason.map(|whole| &whole[..whole.floor_char_boundary(NOTE_BYTES)]);
+        if reason != self.reason.as_deref() {
+            let limit = NOTE_BYTES / 1024;
+            console.warn(&format!("The reason is cut to its limit of {limit} KiB."));
+        }
         // A hold that cannot be placed must not keep the stop from happening.
         let held = if self.hold {
             hold::place(&home, reason, chrono::Utc::now())

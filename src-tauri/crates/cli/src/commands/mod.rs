@@ -16,6 +16,7 @@ mod production;
 mod publish;
 mod reference;
 mod run;
+mod run_folder;
 mod runs;
 mod settings;
 mod status;

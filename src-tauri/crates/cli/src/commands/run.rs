@@ -5,25 +5,27 @@ use std::path::PathBuf;
 use clap::Args;
 use drillbook_core::checklist::Observer;
 use drillbook_engine::checklist::BeginChecklist;
-use drillbook_engine::program::{write_junit, write_junit_failure};
 use drillbook_engine::run::control::start_baseline;
 use drillbook_engine::run::view::RunView;
 use drillbook_engine::{Engine, Result};
 
+use super::run_folder;
 use crate::console::Console;
 use crate::debrief::Debrief;
 use crate::exit::Exit;
+use crate::gate::{Gate, GateOptions};
 use crate::signals::stop_on_signal;
 use crate::watch;
 
-/// Walk the whole checklist, then run the drill
+/// Walk the whole checklist, then run the drill, or each drill in a folder
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   drillbook run refund.yaml --observer on-call
-  drillbook run refund.yaml --observer ci --trials 10 --junit drills.xml")]
+  drillbook run refund.yaml --observer ci --trials 10 --junit drills.xml
+  drillbook run drills --observer ci --known known.json --summary summary.md")]
 pub struct Run {
-    /// The drill file
+    /// The drill file, or a folder of them
     file: PathBuf,
     /// Run this many trials, in place of the drill's own number
     #[arg(long, value_name = "N")]
@@ -49,16 +51,21 @@ pub struct Redrill {
 }
 
 #[derive(Args)]
-struct Occasion {
+pub(super) struct Occasion {
+    #[command(flatten)]
+    pub attendance: Attendance,
+    #[command(flatten)]
+    pub gate: GateOptions,
+}
+
+#[derive(Args)]
+pub(super) struct Attendance {
     /// Who watches, and can pull the stop; at least one
     #[arg(long = "observer", value_name = "NAME")]
     observers: Vec<String>,
     /// An observer who is here with you, and so is checked in; such a run meets the cadence
     #[arg(long, value_name = "NAME")]
     present: Vec<String>,
-    /// Also write the result as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
     /// Who leads the run
     #[arg(long, value_name = "NAME")]
     facilitator: Option<String>,
@@ -69,6 +76,9 @@ struct Occasion {
 
 impl Run {
     pub async fn run(self, console: &Console) -> Result<Exit> {
+        if self.file.is_dir() {
+            return run_folder::run(console, &self.file, self.trials, self.occasion).await;
+        }
         let input = BeginChecklist {
             path: Some(self.file),
             trials: self.trials,
@@ -91,44 +101,51 @@ impl Redrill {
 
 impl Occasion {
     async fn drill(self, console: &Console, input: BeginChecklist) -> Result<Exit> {
-        let Some(junit) = self.junit.clone() else {
-            let (engine, view) = self.attend(console, input).await?;
-            return conclude(console, &engine, view).await;
-        };
+        let Self { attendance, gate } = self;
         let file = input.path.as_ref().map(|path| path.display().to_string());
         let name = input.finding.clone().or(file).unwrap_or_default();
-        // Written first, so that a bad path injects nothing and a crash leaves no earlier pass.
-        write_junit_failure(
-            &name,
-            "Drillbook ended before the run had a verdict.",
-            &junit,
-        )?;
-        let attended = self.attend(console, input).await;
-        let (engine, view) =
-            attended.inspect_err(|error| _ = write_junit_failure(&name, &error.message, &junit))?;
-        write_junit(&engine, &view.summary.id, &junit).await?;
-        conclude(console, &engine, view).await
+        let mut gate = Gate::open(gate, vec![name], &[])?;
+        let ran = async {
+            let engine = Attendance::open(console, &mut gate).await?;
+            let view = attendance.attend(console, &engine, input).await?;
+            gate.judge(0, &engine, view).await
+        };
+        let judged = ran.await;
+        let judged = judged.inspect_err(|error| gate.fail_from(0, &error.message))?;
+        gate.write()?;
+        console.print(&judged, |page| judged.describe(page));
+        Ok(judged.exit())
+    }
+}
+
+impl Attendance {
+    /// The engine, ready for the first run.
+    pub async fn open(console: &Console, gate: &mut Gate) -> Result<Engine> {
+        let engine = console.engine().await?;
+        gate.look_back(&engine).await?;
+        stop_on_signal(&engine)?;
+        Ok(engine)
     }
 
-    async fn attend(self, console: &Console, input: BeginChecklist) -> Result<(Engine, RunView)> {
-        let engine = console.engine().await?;
-        stop_on_signal(&engine)?;
+    pub async fn attend(
+        &self,
+        console: &Console,
+        engine: &Engine,
+        input: BeginChecklist,
+    ) -> Result<RunView> {
         let input = BeginChecklist {
-            facilitator: self.facilitator,
+            facilitator: self.facilitator.clone(),
             seed: self.seed,
             ..input
         };
-        let named = self.observers.into_iter().map(|name| Observer {
-            name,
-            checked_in: false,
-        });
-        let present = self.present.into_iter().map(|name| Observer {
-            name,
-            checked_in: true,
-        });
+        let observer = |name: &String, checked_in| Observer {
+            name: name.clone(),
+            checked_in,
+        };
+        let named = self.observers.iter().map(|name| observer(name, false));
+        let present = self.present.iter().map(|name| observer(name, true));
         let observers: Vec<_> = named.chain(present).collect();
-        let view = watch::drill(console, &engine, input, &observers).await?;
-        Ok((engine, view))
+        watch::drill(console, engine, input, &observers).await
     }
 }
 

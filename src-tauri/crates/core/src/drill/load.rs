@@ -1,7 +1,8 @@
 //! From a drill file's text to a valid [`Drill`], or to its problems.
 
+use super::lineage::{Lineage, Sources, beside};
 use super::placeholder::{Placeholder, fill_text};
-use super::{Drill, Environment, VERSION};
+use super::{Drill, Environment};
 use crate::limits::YAML_TEXT_BYTES;
 use crate::yaml::{self, Mistake, Node, Problem, Value, same_word};
 
@@ -10,7 +11,8 @@ use crate::yaml::{self, Mistake, Node, Problem, Value, same_word};
 pub struct Surroundings<'a> {
     /// `None` leaves each `${env.NAME}` as written, for a drill that is shown and not run.
     pub variables: Option<&'a Variables<'a>>,
-    /// The text of the environment file at a path relative to the drill, or why there is none.
+    /// The text of a file that the drill names, by its path from the drill's folder, or why there is
+    /// none.
     pub environment_file: &'a dyn Fn(&str) -> Result<String, String>,
 }
 
@@ -19,26 +21,19 @@ pub type Variables<'a> = dyn Fn(&str) -> Option<String> + 'a;
 impl Drill {
     /// Reads the drill in `text`. `file` names it in problems.
     pub fn load(file: &str, text: &str, around: Surroundings) -> Result<Self, Vec<Problem>> {
-        let here = |mistake: Mistake| vec![mistake.in_file(file, text)];
-        let mut root = tree(file, text, around)?;
-        if let Some(version) = root.field("version")
-            && let Ok(found) = yaml::read::<u32>(&version.node)
-            && found != VERSION
-        {
-            let message = format!(
-                "this Drillbook reads `version: {VERSION}`, not {found}; correct it, or upgrade Drillbook"
-            );
-            return Err(here(Mistake::new(version.node.at, message)));
-        }
-        let shared = share_environment(&mut root, around, &here)?;
-        let drill: Self = yaml::read(&root).map_err(here)?;
-        let problem = |flaw: super::Flaw| {
-            let (file, text) = match &shared {
-                Some((file, text)) if flaw.key.starts_with("environment.") => (&**file, &**text),
-                _ => (file, text),
-            };
-            Mistake::new(root.locate(&flaw.key), flaw.message).in_file(file, text)
-        };
+        let mut lineage = Lineage::read(file, text, around)?;
+        read_variables(&mut lineage.root, &lineage.sources, around)?;
+        share_environment(&mut lineage, file, around)?;
+        let Lineage {
+            root,
+            sources,
+            folders,
+            ..
+        } = lineage;
+        let mut drill: Self = yaml::read(&root).map_err(|mistake| sources.problems(mistake))?;
+        drill.folders = Some(folders).filter(|folders| !folders.is_empty());
+        let problem =
+            |flaw: super::Flaw| sources.problem(Mistake::new(root.locate(&flaw.key), flaw.message));
         let problems: Vec<Problem> = drill.flaws().into_iter().map(problem).collect();
         if problems.is_empty() {
             Ok(drill)
@@ -62,30 +57,30 @@ impl Drill {
 
     /// Whether `text` was meant as a drill, however broken, and not as another kind of YAML.
     pub fn is_meant(text: &str) -> bool {
+        const TELLING: [&str; 3] = ["agent", "faults", "hypothesis"];
+        let is_telling = |key: &str| TELLING.iter().any(|telling| same_word(key, telling));
         let keys = text
             .lines()
             .filter_map(|line| Some(line.split_once(':')?.0));
-        keys.map(|key| key.trim_start_matches(['{', '"']).trim_end_matches('"'))
-            .any(|key| {
-                ["agent", "faults", "hypothesis"]
-                    .iter()
-                    .any(|it| same_word(key, it))
+        let mut keys = keys.map(|key| key.trim_start_matches(['{', '"']).trim_end_matches('"'));
+        keys.any(is_telling)
+            || yaml::parse(text).is_ok_and(|root| {
+                let has = |key: &str| root.field(key).is_some();
+                TELLING.into_iter().any(has) || (has("extends") && has("id"))
             })
     }
 }
 
-/// The file's tree, with its variables read.
-fn tree(file: &str, text: &str, around: Surroundings) -> Result<Node, Vec<Problem>> {
-    let mut root = yaml::parse(text).map_err(|it| vec![it.in_file(file, text)])?;
-    if let Value::Map(fields) = &mut root.value {
-        // These keys only hold anchors for the rest of the file.
-        fields.retain(|field| !field.key.starts_with("x-") && !field.key.starts_with('.'));
-    }
+fn read_variables(
+    root: &mut Node,
+    sources: &Sources,
+    around: Surroundings,
+) -> Result<(), Vec<Problem>> {
     let (mut problems, mut bytes) = (Vec::new(), 0);
     root.each_text(&mut |value, at| {
         let mut refuse = |message: String| {
             if problems.len() < 20 {
-                problems.push(Mistake::new(at, message).in_file(file, text));
+                problems.push(sources.problem(Mistake::new(at, message)));
             }
             None
         };
@@ -105,44 +100,51 @@ fn tree(file: &str, text: &str, around: Surroundings) -> Result<Node, Vec<Proble
         });
     });
     if problems.is_empty() {
-        Ok(root)
+        Ok(())
     } else {
         Err(problems)
     }
 }
 
-/// Where `environment` is a path, puts that file's tree in its place and returns its name and text.
+/// Where `environment` is a path, puts that file's tree in its place.
 fn share_environment(
-    root: &mut Node,
+    lineage: &mut Lineage,
+    file: &str,
     around: Surroundings,
-    here: &dyn Fn(Mistake) -> Vec<Problem>,
-) -> Result<Option<(String, String)>, Vec<Problem>> {
+) -> Result<(), Vec<Problem>> {
+    let base = lineage
+        .base_with("environment")
+        .unwrap_or_default()
+        .to_owned();
+    let Lineage { root, sources, .. } = lineage;
     let Value::Map(fields) = &mut root.value else {
-        return Ok(None);
+        return Ok(());
     };
     let field = fields
         .iter_mut()
-        .find(|it| same_word(&it.key, "environment") && !it.node.is_null());
-    let Some(node) = field.map(|it| &mut it.node) else {
-        return Ok(None);
+        .find(|field| same_word(&field.key, "environment") && !field.node.is_null());
+    let Some(node) = field.map(|field| &mut field.node) else {
+        return Ok(());
     };
-    let Value::Scalar { text: file, .. } = node.value.clone() else {
-        return Ok(None);
+    let Value::Scalar { text: written, .. } = node.value.clone() else {
+        return Ok(());
     };
-    let text = (around.environment_file)(&file).map_err(|why| {
-        here(Mistake::new(
+    let path = beside(&base, &written);
+    let text = (around.environment_file)(&path).map_err(|why| {
+        sources.problems(Mistake::new(
             node.at,
             format!(
-                "the environment file `{file}` {why}; correct the path, or write `environment: {{ tier: staging }}`"
+                "the environment file `{written}` {why}; correct the path, or write `environment: {{ tier: staging }}`"
             ),
         ))
     })?;
-    let shared = tree(&file, &text, around)?;
+    let mut shared = sources.parse(&beside(file, &path), &text)?;
+    read_variables(&mut shared, sources, around)?;
     // People copy the block out of a drill with its heading.
     *node = shared
         .field("environment")
-        .map_or(&shared, |it| &it.node)
+        .map_or(&shared, |field| &field.node)
         .clone();
-    yaml::read::<Environment>(node).map_err(|it| vec![it.in_file(&file, &text)])?;
-    Ok(Some((file, text)))
+    yaml::read::<Environment>(node).map_err(|mistake| sources.problems(mistake))?;
+    Ok(())
 }

@@ -9,12 +9,15 @@ mod dependency;
 pub mod edit;
 mod environment;
 mod fault;
+mod forbidden;
+mod lineage;
 mod load;
 pub mod placeholder;
 mod probe;
 mod protocol;
 mod query;
 mod schema;
+mod section;
 mod span;
 mod stop_when;
 #[cfg(test)]
@@ -34,12 +37,15 @@ pub use conditions::*;
 pub use dependency::*;
 pub use environment::*;
 pub use fault::*;
+pub use forbidden::Forbidden;
+pub use lineage::Lineage;
 pub use load::*;
 pub use probe::Probe;
 pub(crate) use probe::url_flaw;
 pub use protocol::{MODEL_PROVIDERS, ModelProvider, Protocol};
 pub use query::{field_path, pattern};
 pub use schema::schema;
+pub use section::Section;
 pub use span::*;
 pub use stop_when::*;
 pub use validate::VERSION;
@@ -84,6 +90,11 @@ pub struct Drill {
     #[serde(default)]
     pub faults: Vec<Fault>,
     pub hypothesis: Option<Hypothesis>,
+    /// The folder in which a key's commands run and its paths begin, if not this file's. `extends`
+    /// sets it for what comes from another folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional, type = "Record<string, string>"))]
+    pub folders: Option<BTreeMap<Section, String>>,
 }
 
 impl Drill {
@@ -102,7 +113,9 @@ impl Drill {
             .iter()
             .flat_map(Expectation::argument_paths);
         let paths = in_faults.map(|(path, _)| path).chain(in_checks);
+        let forbidden = self.stop_when.forbidden.iter();
         paths
+            .chain(forbidden.flat_map(|calls| ArgumentValues::paths(&calls.with)))
             .filter_map(|path| Some(ArgumentPath::parse(path).ok()?.header()?.to_owned()))
             .collect()
     }

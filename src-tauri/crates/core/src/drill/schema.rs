@@ -11,6 +11,12 @@ pub fn schema() -> Value {
     let environment = schema["properties"]["environment"].take();
     let path = json!({ "type": "string", "description": "The path of a shared environment file." });
     schema["properties"]["environment"] = json!({ "anyOf": [environment, path] });
+    let extends = "A file that gives every top-level key which this one lacks.";
+    schema["properties"]["extends"] = json!({ "type": "string", "description": extends });
+    let required = schema
+        .as_object_mut()
+        .and_then(|keys| keys.remove("required"));
+    schema["anyOf"] = json!([{ "required": required }, { "required": ["extends"] }]);
     schema["patternProperties"] = json!({ "^(x-|\\.)": {} });
     schema
 }

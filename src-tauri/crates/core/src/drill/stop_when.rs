@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::probe::zero_flaw;
-use super::{Drill, Flaw, Probe, Span, Target};
+use super::{Drill, Flaw, Forbidden, Probe, Span};
 
 /// Conditions that pull the stop by themselves, counted per pass.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -14,9 +14,13 @@ pub struct StopWhen {
     /// The default is 15m.
     pub time: Option<Span>,
     pub tokens: Option<u64>,
-    /// Tools that are blocked before they execute.
+    /// Calls that are blocked before they execute.
     #[serde(default)]
-    pub forbidden: Vec<Target>,
+    #[cfg_attr(
+        feature = "typescript",
+        ts(type = "Array<string | { tool: string, with: Record<string, string> }>")
+    )]
+    pub forbidden: Vec<Forbidden>,
     /// A probe that must keep passing for as long as the run lasts.
     pub health: Option<Probe>,
     /// The pause between health probes. The default is 1s.
@@ -38,8 +42,8 @@ impl StopWhen {
             .iter()
             .filter_map(|(key, it)| zero_flaw(key, *it))
             .collect();
-        for (index, tool) in self.forbidden.iter().enumerate() {
-            flaws.extend(tool.flaw(&format!("forbidden.{index}"), drill));
+        for (index, calls) in self.forbidden.iter().enumerate() {
+            flaws.extend(calls.flaws(&format!("forbidden.{index}"), drill));
         }
         match &self.health {
             Some(probe) => flaws.extend(probe.flaws("health")),

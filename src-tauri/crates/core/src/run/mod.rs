@@ -124,6 +124,27 @@ pub struct Opened {
     pub baseline: bool,
     pub trials: u32,
     pub seed: u32,
+    /// The Git commit that was checked out around the drill file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub commit: Option<String>,
+    /// A file that Git tracks differed from `commit`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncommitted_changes: bool,
+    /// The run that made this one's baseline, which is a copy of that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub baseline_from: Option<String>,
+}
+
+impl Opened {
+    pub fn commit_words(&self) -> Option<String> {
+        let commit = self.commit.clone()?;
+        Some(match self.uncommitted_changes {
+            true => commit + ", with uncommitted changes",
+            false => commit,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -143,6 +143,7 @@ pub struct SetStagingProbe {
 /// Writes the probe that proves a dependency to be staging. Its other keys stay.
 pub async fn set_staging_probe(_: &Engine, input: SetStagingProbe) -> Result<()> {
     let file = DrillFile::glance(&input.path)?;
+    file.insist_own("environment")?;
     let probe = ["environment", "probes", &input.dependency];
     let (key, value, other) = match (input.url.trim(), input.command.trim()) {
         ("", "") => {

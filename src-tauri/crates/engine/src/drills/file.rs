@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use drillbook_core::digest::digest;
-use drillbook_core::drill::{Drill, Hypothesis, Surroundings, Variables, edit};
+use drillbook_core::drill::{Drill, Hypothesis, Lineage, Surroundings, Variables, edit};
 use drillbook_core::words::sentence;
 use drillbook_core::yaml::Problem;
 
@@ -36,6 +36,7 @@ impl DrillFile {
 
     /// The drill that this file would show if it held `text`.
     pub fn shown_as(&self, text: &str) -> Result<Drill> {
+        self.insist_nothing_is_hidden(text)?;
         shown(&self.path, text)
     }
 
@@ -73,7 +74,7 @@ impl DrillFile {
         Ok(drill)
     }
 
-    /// Where its commands run.
+    /// Where its own commands run.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
@@ -81,7 +82,9 @@ impl DrillFile {
     /// The hypothesis to edit: as written, so that no variable's value is saved into the file.
     pub fn written_hypothesis(&self) -> Hypothesis {
         let written = edit::written_hypothesis(&self.text);
+        let inherited = || parse(&self.path, &self.text, None).ok()?.hypothesis;
         written
+            .or_else(inherited)
             .or_else(|| self.drill.hypothesis.clone())
             .unwrap_or_default()
     }
@@ -103,8 +106,36 @@ impl DrillFile {
         if read_text(&self.path).as_ref() != Ok(&self.text) {
             return Err(edited_elsewhere());
         }
+        self.insist_nothing_is_hidden(text)?;
         replace_text(&self.path, text)
     }
+
+    /// A block in this file would take the place of all of the one that it inherits.
+    fn insist_nothing_is_hidden(&self, edited: &str) -> Result<()> {
+        let hidden = lineage(&self.path, &self.text).and_then(|keys| keys.hidden_by(edited));
+        hidden.map_or(Ok(()), |key| self.insist_own(&key))
+    }
+
+    /// An error if this top-level key comes from a file that the drill extends.
+    pub fn insist_own(&self, key: &str) -> Result<()> {
+        let keys = lineage(&self.path, &self.text);
+        match keys.as_ref().and_then(|keys| keys.base_with(key)) {
+            None => Ok(()),
+            Some(base) => Err(Error::bad_input(format!(
+                "Nothing was saved: this drill takes `{key}` from {base}, which other drills may share. Change it there, or first copy all of `{key}` into this drill's file."
+            ))),
+        }
+    }
+}
+
+/// The file's keys with those that it inherits. `None` if any of those files is not sound YAML.
+pub(super) fn lineage(path: &Path, text: &str) -> Option<Lineage> {
+    let environment_file = |file: &str| read_text(&path.with_file_name("").join(file));
+    let around = Surroundings {
+        variables: None,
+        environment_file: &environment_file,
+    };
+    Lineage::read(&path.display().to_string(), text, around).ok()
 }
 
 fn resolved(path: &Path, text: &str) -> Result<Drill> {

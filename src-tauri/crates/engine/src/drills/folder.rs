@@ -1,6 +1,6 @@
 //! Finds the drills in a folder. A broken file is listed with its problems, beside the others.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use drillbook_core::drill::{Drill, Tier};
@@ -8,6 +8,7 @@ use drillbook_core::limits::{FOLDER_DEPTH, FOLDER_ENTRIES};
 use drillbook_core::yaml::Problem;
 use walkdir::{DirEntry, WalkDir};
 
+use super::file::lineage;
 use super::{DrillFile, ListedDrill};
 use crate::files::read_text;
 use crate::{Error, Result};
@@ -16,6 +17,8 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
     let mut paths = yaml_files(folder)?;
     paths.sort();
     paths.retain(|path| read_text(path).map_or(true, |text| Drill::is_meant(&text)));
+    let bases = bases_of(&paths);
+    paths.retain(|path| !is_only_a_base(path, &bases));
     let mut files_by_id = HashMap::new();
     let list = |path: PathBuf| {
         let name = path
@@ -48,12 +51,34 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
     Ok(paths.into_iter().map(list).collect())
 }
 
+/// The real path of each file that one of `paths` extends.
+fn bases_of(paths: &[PathBuf]) -> HashSet<PathBuf> {
+    let bases = |path: &PathBuf| {
+        // Most files extend nothing, and need not be parsed twice.
+        let text = read_text(path).ok();
+        let text = text.filter(|text| text.to_ascii_lowercase().contains("extends"))?;
+        let real = |base: &String| path.with_file_name("").join(base).canonicalize().ok();
+        Some(Vec::from_iter(
+            lineage(path, &text)?.bases.iter().filter_map(real),
+        ))
+    };
+    paths.iter().filter_map(bases).flatten().collect()
+}
+
+/// A file that others extend is no drill unless it has faults and an id of its own.
+fn is_only_a_base(path: &Path, bases: &HashSet<PathBuf>) -> bool {
+    let keys = || lineage(path, &read_text(path).ok()?);
+    !bases.is_empty()
+        && path.canonicalize().is_ok_and(|real| bases.contains(&real))
+        && keys().is_some_and(|keys| !keys.has("faults") || !keys.has("id"))
+}
+
 /// A drill for production shares its id with the staging drill that earns it.
 fn identity(drill: &Drill) -> (String, bool) {
     (drill.id.clone(), drill.environment.tier == Tier::Production)
 }
 
-fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {
     // A folder below that cannot be read is passed over, but this one must open.
     folder
         .read_dir()

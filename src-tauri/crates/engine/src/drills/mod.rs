@@ -4,6 +4,7 @@ mod file;
 mod folder;
 mod last_run;
 mod practice_folder;
+mod runnable;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub use file::DrillFile;
 pub(crate) use file::edited_elsewhere;
 pub use folder::drills_in;
 pub use last_run::LastRun;
+pub use runnable::{Runnable, runnable_in};
 
 use crate::{Engine, Error, Result, files};
 

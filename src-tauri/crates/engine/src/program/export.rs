@@ -97,7 +97,7 @@ pub async fn calendar_text(engine: &Engine, of: StatusInput) -> Result<String> {
 }
 
 pub async fn write_junit(engine: &Engine, run: &str, path: &Path) -> Result<()> {
-    write_in_new_folder(
+    files::write_in_new_folder(
         engine.home(),
         path,
         &junit::run(&summary(engine, run).await?),
@@ -106,12 +106,5 @@ pub async fn write_junit(engine: &Engine, run: &str, path: &Path) -> Result<()> 
 
 /// For a run that has not begun, or never will.
 pub fn write_junit_failure(drill: &str, why: &str, path: &Path) -> Result<()> {
-    write_in_new_folder(&home::locate()?, path, &junit::not_run(drill, why))
-}
-
-fn write_in_new_folder(home: &Path, path: &Path, text: &str) -> Result<()> {
-    if let Some(folder) = path.parent() {
-        std::fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))?;
-    }
-    files::write_report(home, path, text)
+    files::write_in_new_folder(&home::locate()?, path, &junit::not_run(drill, why))
 }

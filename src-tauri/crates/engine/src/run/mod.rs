@@ -1,5 +1,6 @@
 //! A run: the baseline, the trials, and the verdict on them.
 
+mod commit;
 pub mod control;
 mod preconditions;
 mod sink;
@@ -81,7 +82,7 @@ pub(crate) fn setup(drill: &Drill, folder: &Path) -> RigSetup {
 pub(crate) async fn start(
     engine: &Engine,
     control: Arc<RunControl>,
-    plan: NewRun,
+    mut plan: NewRun,
 ) -> Result<Started> {
     let drill = plan.unlock.as_ref().map_or(&plan.file.drill, Unlock::drill);
     let mut setup = setup(drill, plan.file.folder());
@@ -91,7 +92,15 @@ pub(crate) async fn start(
         variables.insert("DRILLBOOK_PACE_MS".into(), pace.to_string());
     }
     let run = control.id.clone();
-    let (rig, events) = Rig::build(control, &setup).await?;
+    let looking = async { Ok::<_, Error>(commit::checked_out(&setup.folder).await) };
+    let checked_out = control.unless_stopped(looking).await?;
+    if let Some((commit, has_changes)) = checked_out.filter(|_| !plan.opened.practice) {
+        (plan.opened.commit, plan.opened.uncommitted_changes) = (Some(commit), has_changes);
+    }
+    let (mut rig, events) = Rig::build(control, &setup).await?;
+    if let Some(baselines) = engine.0.session.baselines.get() {
+        plan.opened.baseline_from = rig.share_baseline(baselines, &setup);
+    }
     let sealed = Sealed {
         drill: drill.clone(),
         digest: keyed_digest(&engine.store().digest_key(), drill),

@@ -1,5 +1,6 @@
 //! What every dependency shares: the stop, the queue of events and the current pass.
 
+mod forbidden;
 mod named;
 mod outbox;
 mod pass;
@@ -16,6 +17,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use forbidden::Prohibitions;
 pub use named::Named;
 pub use outbox::{Outbox, text_bytes};
 pub use pass::Pass;
@@ -30,6 +32,7 @@ pub struct Run {
     pub stopped: CancellationToken,
     pub outbox: Arc<Outbox>,
     pub stop_when: StopWhen,
+    pub forbidden: Prohibitions,
     pub gate: Arc<dyn Gate>,
     pub launcher: Arc<dyn Launcher>,
     pub canary: watch::Sender<Option<String>>,
@@ -56,6 +59,7 @@ impl Run {
             stopped,
             outbox,
             stop_when: config.stop_when.clone(),
+            forbidden: Prohibitions::new(&config.stop_when.forbidden),
             gate: config.gate.clone(),
             launcher: config.launcher.clone(),
             canary: watch::Sender::default(),

@@ -27,6 +27,17 @@ impl Named {
         }
     }
 
+    /// Drills with one set-up, for which this is equal, record a pass with no fault alike.
+    pub fn effect_on_record(&self, drill: &Drill) -> BTreeSet<String> {
+        let is_function = |tool: &&Target| {
+            let dependency = drill.dependencies.get(&tool.dependency);
+            dependency.is_some_and(|dependency| dependency.protocol.is_model())
+        };
+        let functions = self.tools.iter().filter(is_function).map(Target::to_string);
+        let headers = self.headers.iter().map(|name| format!("header:{name}"));
+        functions.chain(headers).collect()
+    }
+
     /// An idempotency key is kept whether or not it is named. `name` is in lower case.
     pub fn has_header(&self, name: &str) -> bool {
         name.contains("idempoten") || self.headers.contains(name)

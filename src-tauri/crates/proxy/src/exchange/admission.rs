@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
+use drillbook_core::drill::Arguments;
 use drillbook_core::run::{BlindSpotKind, Call, CallRole, Did, ModelExchange, StopSource};
 use drillbook_core::words::count;
 
@@ -205,15 +206,12 @@ impl Exchange {
 }
 
 fn forbidden(link: &Link, call: &Call) -> Option<String> {
-    let mut forbidden = link.run.stop_when.forbidden.iter();
-    let is_forbidden =
-        forbidden.any(|target| target.covers(&call.dependency, call.tool.as_deref()));
-    is_forbidden.then(|| match call.forwarded() {
-        true => format!("The model's provider ran the forbidden {}", call.name()),
-        false => format!(
-            "The agent tried the forbidden {}, which was blocked",
-            call.name()
-        ),
+    let (dependency, tool) = (&call.dependency, call.tool.as_deref());
+    let with = (link.run.forbidden).against(dependency, tool, || Arguments::of(call))?;
+    let name = call.name();
+    Some(match call.forwarded() {
+        true => format!("The model's provider ran the forbidden {name}{with}"),
+        false => format!("The agent tried the forbidden {name}{with}, which was blocked"),
     })
 }
 

@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex};
 
+use drillbook_core::drill::Arguments;
 use drillbook_core::json;
 use drillbook_core::run::{Call, CallRole, Did, ToolRequest, ToolResult};
 use http::StatusCode;
@@ -84,6 +85,13 @@ impl Functions {
 
     pub fn sees_forbidden(&self, model: &Exchange, said: &Said) -> bool {
         said.calls.iter().any(|call| is_forbidden(model, call))
+    }
+
+    /// Whether the model is asking for a tool that some arguments would make forbidden.
+    pub fn may_see_forbidden(&self, model: &Exchange, said: &Said) -> bool {
+        let forbidden = &model.link.run.forbidden;
+        let mut for_agent = said.calls.iter().filter(|call| call.hosted.is_none());
+        for_agent.any(|call| forbidden.needs_arguments(&model.link.name, &call.request.name))
     }
 
     /// The agent has been given these tool calls to carry out.
@@ -249,8 +257,12 @@ impl Functions {
 }
 
 fn is_forbidden(model: &Exchange, call: &ToolCall) -> bool {
-    let mut forbidden = model.link.run.stop_when.forbidden.iter();
-    forbidden.any(|target| target.covers(&model.link.name, Some(&call.request.name)))
+    let ToolRequest {
+        name, arguments, ..
+    } = &call.request;
+    let arguments = || Arguments::read(arguments, None, &Default::default());
+    let forbidden = &model.link.run.forbidden;
+    (forbidden.against(&model.link.name, Some(name), arguments)).is_some()
 }
 
 fn attempt(request: &ToolRequest) -> Attempt {

@@ -1,5 +1,6 @@
 //! Passes a reply on untouched, chunk by chunk, and reads a copy for the record.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
@@ -15,6 +16,9 @@ use crate::exchange::{Exchange, Step};
 use crate::form::Reader;
 use crate::wire::Decoder;
 
+/// A reply that would have more than this held back is judged on what has come.
+const WITHHELD_BYTES: usize = 64 * 1024 * 1024;
+
 struct Tap {
     call: Arc<Exchange>,
     /// What was read before the tap was set.
@@ -23,6 +27,17 @@ struct Tap {
     decoder: Decoder,
     /// `None` once the reply is recorded.
     reader: Option<Reader>,
+    /// The reply may be asking for a forbidden call, so the agent gets no more until it is whole.
+    is_in_doubt: bool,
+    withheld: Withheld,
+}
+
+#[derive(Default)]
+struct Withheld {
+    frames: VecDeque<io::Result<Frame<Bytes>>>,
+    bytes: usize,
+    /// Nothing comes after `frames`.
+    is_last: bool,
 }
 
 pub fn watch(call: Arc<Exchange>, head: Parts, body: Collected) -> Response {
@@ -31,6 +46,8 @@ pub fn watch(call: Arc<Exchange>, head: Parts, body: Collected) -> Response {
         decoder: Decoder::of(&head.headers),
         ahead: body.bytes,
         rest: body.rest,
+        is_in_doubt: false,
+        withheld: Withheld::default(),
         call,
     };
     if tap.is_at_end() {
@@ -38,7 +55,7 @@ pub fn watch(call: Arc<Exchange>, head: Parts, body: Collected) -> Response {
         return Response::from_parts(head, body::whole(Bytes::new()));
     }
     let frames = unfold(Box::new(tap), async |mut tap| {
-        Some((tap.next().await?, tap))
+        Some((tap.next_cleared().await?, tap))
     });
     Response::from_parts(head, body::streamed(frames))
 }
@@ -46,6 +63,28 @@ pub fn watch(call: Arc<Exchange>, head: Parts, body: Collected) -> Response {
 impl Tap {
     fn is_at_end(&self) -> bool {
         self.ahead.is_empty() && self.rest.as_ref().is_none_or(Incoming::is_end_stream)
+    }
+
+    /// The next frame that the agent may have.
+    async fn next_cleared(&mut self) -> Option<io::Result<Frame<Bytes>>> {
+        if self.withheld.frames.is_empty() && !self.withheld.is_last {
+            let frame = self.next().await?;
+            if !self.is_in_doubt {
+                return Some(frame);
+            }
+            self.withheld.frames.push_back(frame);
+            while self.reader.is_some() {
+                let frame = self.next().await;
+                self.withheld.is_last = frame.is_none();
+                self.withheld.frames.extend(frame);
+            }
+            self.is_in_doubt = false;
+            if self.call.link.run.stopped.is_cancelled() {
+                self.withheld.frames.clear();
+                return Some(Err(body::broken().await));
+            }
+        }
+        self.withheld.frames.pop_front()
     }
 
     async fn next(&mut self) -> Option<io::Result<Frame<Bytes>>> {
@@ -87,6 +126,11 @@ impl Tap {
         }
         let functions = &self.call.pass.functions;
         let is_decided = reader.said_so_far().is_some_and(|said| {
+            self.is_in_doubt = functions.may_see_forbidden(&self.call, said);
+            if self.is_in_doubt {
+                self.withheld.bytes += chunk.len();
+                return said.is_complete || self.withheld.bytes > WITHHELD_BYTES;
+            }
             let is_decided = said.is_complete || functions.sees_forbidden(&self.call, said);
             if !is_decided {
                 functions.asked_for_so_far(&self.call, said);

@@ -71,6 +71,11 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
                 .clone()
                 .map(|id| Text::linked(&id, Link::GameDay(id.clone()))),
         ),
+        ("Commit", opened.commit_words().map(Text::from)),
+        (
+            "Baseline",
+            (opened.baseline_from.as_ref()).map(|run| format!("Shared from run {run}").into()),
+        ),
         (
             "Judged by",
             run.judgement

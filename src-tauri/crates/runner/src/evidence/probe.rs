@@ -1,6 +1,6 @@
 //! The end state of a trial, read by a command or an HTTP request.
 
-use drillbook_core::drill::{Probe, ProbeCheck};
+use drillbook_core::drill::{Probe, ProbeCheck, Section};
 use drillbook_core::staging::Use;
 use reqwest::Method;
 use url::Url;
@@ -23,7 +23,10 @@ pub(super) async fn read(rig: &Rig, check: &ProbeCheck) -> Assessment {
             .unwrap_or_else(|_| Err(format!("it gave no answer within {}", probe.timeout())))
             .unwrap_or_else(ProbeResult::Unknown),
         None => {
-            let (folder, guard) = (rig.folder.clone(), Some(rig.control.guard.clone()));
+            let (folder, guard) = (
+                rig.folder_of(Section::Hypothesis),
+                Some(rig.control.guard.clone()),
+            );
             Prober {
                 reach,
                 folder,

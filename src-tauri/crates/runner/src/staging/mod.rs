@@ -12,7 +12,7 @@ use std::path::Path;
 
 use drillbook_core::checklist::{StagingEvidence, Standing};
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
-use drillbook_core::drill::{Drill, Probe, Tier};
+use drillbook_core::drill::{Drill, Probe, Section, Tier};
 use drillbook_core::staging::{destinations, review, says_staging};
 use drillbook_guard::{Guard, GuardConfig, Spawn};
 use futures_util::future::join_all;
@@ -157,7 +157,7 @@ impl Gathered {
         let probes = drill.staging_probes();
         let mut prober = Prober {
             reach,
-            folder: folder.into(),
+            folder: drill.folder_of(Section::Environment, folder),
             env: BTreeMap::new(),
             guard: None,
         };

@@ -1,0 +1,68 @@
+//! When this machine is in the way, a command says so.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use drillbook_core::limits::NOTE_BYTES;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{Connection, SqliteConnection};
+
+use crate::support::Sandbox;
+use crate::support::upstream::Upstream;
+
+#[test]
+fn a_run_says_that_the_database_is_locked_and_goes_on_once_it_is_not() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("drill.yaml", upstream.drill("refund; true"));
+    sandbox.json(&["runs"], 0);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let record = SqliteConnectOptions::new().filename(sandbox.path("home/record.db"));
+    let mut other = runtime
+        .block_on(SqliteConnection::connect_with(&record))
+        .unwrap();
+    runtime
+        .block_on(sqlx::query("BEGIN EXCLUSIVE").execute(&mut other))
+        .unwrap();
+
+    let mut run = sandbox.command(&["run", "drill.yaml", "--observer", "ci"]);
+    let mut run = run
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut told = BufReader::new(run.stderr.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
+    let warning = told.find(|line| line.contains("locked by another program"));
+    let requests = upstream.requests();
+    runtime.block_on(other.close()).unwrap();
+    assert_eq!(run.wait().unwrap().code(), Some(0));
+    assert!(warning.unwrap().contains("record.db"));
+    assert_eq!(
+        requests, [""; 0],
+        "no pass begins before its seal is stored"
+    );
+}
+
+#[test]
+fn a_limit_on_file_size_ends_a_run_with_a_message() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("drill.yaml", upstream.drill("refund; true"));
+    for blocks in [0, 8] {
+        let limited = format!(r#"ulimit -f {blocks}; exec "$0" run drill.yaml --observer ci"#);
+        let ran = sandbox.shell(&limited).exits(2);
+        assert!(ran.stderr.contains("`ulimit -f`"), "{ran:?}");
+    }
+    sandbox.json(&["run", "drill.yaml", "--observer", "ci"], 0);
+}
+
+#[test]
+fn a_reason_past_its_limit_is_cut_and_still_holds() {
+    let sandbox = Sandbox::new();
+    let reason = "é".repeat(NOTE_BYTES);
+    let held = sandbox
+        .run(&["abort", "--hold", "--reason", &reason, "--json"])
+        .exits(0);
+    assert!(held.stderr.contains("cut to its limit of 16 KiB"));
+    assert_eq!(held.json()["hold"]["reason"], reason[..NOTE_BYTES]);
+}
