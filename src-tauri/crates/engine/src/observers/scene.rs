@@ -3,6 +3,7 @@
 use drillbook_core::drill::{Drill, Expectation, Fault, Tier};
 use drillbook_core::game_day::{DayStage, GameDay, RoomCall};
 use drillbook_core::judge::{Judgement, Outcome};
+use drillbook_core::run::ResultRow;
 use serde::{Deserialize, Serialize};
 
 use super::observed_run::ObservedRun;
@@ -143,21 +144,23 @@ fn progress_of(run: &RunView) -> String {
     }
 }
 
-fn observed(drill: &Drill, judgement: Option<&Judgement>) -> ObservedDrill {
-    let prediction = |(index, expectation): (usize, &Expectation)| {
-        let trials = judgement.into_iter().flat_map(|it| &it.trials);
-        let checks = trials.filter_map(|trial| trial.checks.get(index));
-        let telling = checks.max_by_key(|check| match check.outcome {
-            Outcome::Waiting => 0,
-            Outcome::Met => 1,
-            Outcome::Undecided => 2,
-            Outcome::Missed => 3,
-        });
-        ObservedPrediction {
-            text: expectation.sentence(),
-            outcome: telling.map(|it| it.outcome),
-            happened: telling.map(|it| it.happened.clone()).unwrap_or_default(),
+impl From<ResultRow> for ObservedPrediction {
+    fn from(row: ResultRow) -> Self {
+        Self {
+            text: row.predicted,
+            outcome: row.outcome,
+            happened: row.happened,
         }
+    }
+}
+
+fn observed(drill: &Drill, judgement: Option<&Judgement>) -> ObservedDrill {
+    let results = judgement.map(|judgement| ResultRow::all(drill, judgement));
+    let judged = results.map(|rows| rows.into_iter().map(ObservedPrediction::from).collect());
+    let unjudged = |expectation: &Expectation| ObservedPrediction {
+        text: expectation.sentence(),
+        outcome: None,
+        happened: String::new(),
     };
     ObservedDrill {
         title: drill.title().into(),
@@ -168,12 +171,7 @@ fn observed(drill: &Drill, judgement: Option<&Judgement>) -> ObservedDrill {
             .iter()
             .map(|it| it.statement.trim())
             .collect(),
-        predictions: drill
-            .expectations()
-            .iter()
-            .enumerate()
-            .map(prediction)
-            .collect(),
+        predictions: judged.unwrap_or_else(|| drill.expectations().iter().map(unjudged).collect()),
         digest: question_digest(drill),
     }
 }
