@@ -4,7 +4,15 @@ import { headline } from "./summary";
 
 function trial(pass: number, outcome: Outcome, more: Partial<TrialResult> = {}): TrialResult {
   const checks = [{ outcome, happened: "", calls: [], unsourced: [] }];
-  return { pass, counted: true, fired: [0], ending: { how: "exited", code: 0 }, checks, ...more };
+  return {
+    pass,
+    counted: true,
+    fired: [0],
+    ending: { how: "exited", code: 0 },
+    checks,
+    unsure_of: [],
+    ...more,
+  };
 }
 
 test("a trial that did not count is no evidence either way", () => {
