@@ -3,6 +3,7 @@ import { Button, Card, Columns, ErrorNotice, Page, Row, Sentence, useKept } from
 import type { Proposals, ProposedDrill } from "@/generated/api";
 import styles from "./Connect.module.css";
 import { toDraft, toHypothesis } from "./draft";
+import { GuessedReads } from "./GuessedReads";
 import { PredictionForm } from "./PredictionForm";
 import { Steps } from "./Steps";
 
@@ -16,7 +17,8 @@ interface Props {
 
 export function Predict({ run, all, picked: { proposal, fault }, onWritten, onBack }: Props) {
   const [draft, setDraft] = useKept(`predict ${run} ${proposal.id}`, toDraft(proposal.hypothesis));
-  const create = useAction("create_drill", ({ path }) => onWritten(path));
+  const [reads, setReads] = useKept<string[]>(`reads ${run}`, []);
+  const create = useAction("create_drills", ([drill]) => drill && onWritten(drill.path));
   const targets = all.map.dependencies.flatMap((it) => [
     it.name,
     ...it.tools.map((it) => it.target),
@@ -29,12 +31,15 @@ export function Predict({ run, all, picked: { proposal, fault }, onWritten, onBa
     >
       <Columns
         side={
-          <Card title="What will break">
-            <p>
-              <Sentence>{fault}</Sentence>
-            </p>
-            <p className="muted">{proposal.why}</p>
-          </Card>
+          <>
+            <Card title="What will break">
+              <p>
+                <Sentence>{fault}</Sentence>
+              </p>
+              <p className="muted">{proposal.why}</p>
+            </Card>
+            <GuessedReads map={all.map} confirmed={reads} onChange={setReads} />
+          </>
         }
       >
         <Card title="Your prediction">
@@ -42,7 +47,11 @@ export function Predict({ run, all, picked: { proposal, fault }, onWritten, onBa
             className={styles.form}
             onSubmit={(event) => {
               event.preventDefault();
-              create.mutate({ run, proposal: proposal.id, hypothesis: toHypothesis(draft) });
+              create.mutate({
+                run,
+                picks: [[proposal.id, toHypothesis(draft)]],
+                effects: { reads, writes: [] },
+              });
             }}
           >
             <PredictionForm
