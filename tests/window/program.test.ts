@@ -69,7 +69,10 @@ test("a finding goes from the debrief to a verified fix, past a change that need
   await audit(page, "debrief-findings");
 
   await follow(page, /^Findings/);
-  await page.getByRole("link", { name: /executed twice/ }).waitFor();
+  await page
+    .getByRole("link", { name: /executed twice/ })
+    .first()
+    .waitFor();
   await audit(page, "findings");
   await page.getByLabel("Owner").selectOption("Ledger team");
   await expect.poll(() => page.locator("tbody tr").count(), { timeout: 60_000 }).toBe(1);
@@ -108,7 +111,10 @@ test("the manager's figures lead to what is behind them, and export", async () =
   await see(page, "things need attention");
   await audit(page, "program");
   await follow(page, /^Finding to verified fix/);
-  await page.getByRole("link", { name: /executed twice/ }).waitFor();
+  await page
+    .getByRole("link", { name: /executed twice/ })
+    .first()
+    .waitFor();
   await page.goBack();
   await follow(page, /^Week of .*Broken, observed/);
   await see(page, "The hypothesis broke");

@@ -47,7 +47,7 @@ export function TriageDialog({ finding, onClose }: { finding: Finding; onClose: 
       <TextField label="Title" required value={shown.title} onChange={(title) => edit({ title })} />
       {others && others.length > 0 && (
         <Checkbox
-          label={`Give a new owner, date or ticket to the ${plural(others.length, "other finding")} of this fault too`}
+          label={`Assign the ${plural(others.length, "other finding")} of this fault in the same way`}
           checked={together}
           onChange={setTogether}
         />
