@@ -33,6 +33,9 @@ pub struct VerifiedRun {
     pub signer: String,
     pub verdict: Option<Verdict>,
     pub recomputed: Recomputed,
+    /// Passes whose results rest on a secret or on the end of a long body. The record has neither,
+    /// so it gives those results on the signer's word.
+    pub judged_on_the_wire: u32,
 }
 
 /// Whether the verdict was worked out again from the entries, and if not, why.
@@ -175,6 +178,7 @@ impl Audit {
                 signer,
                 verdict: None,
                 recomputed,
+                judged_on_the_wire: 0,
             });
         }
         Ok(())
@@ -201,6 +205,7 @@ impl Audit {
             Some(_) if withheld.has(Part::Bodies) => {
                 self.obstacle = Some(Recomputed::PartsWithheld)
             }
+            Some(RunEvent::OnTheWire(_)) => run.judged_on_the_wire += 1,
             Some(RunEvent::Opened(opened)) => run.drill = opened.drill.clone(),
             Some(RunEvent::Sealed(_)) => self.seal_is_partial = withheld != Parts::NONE,
             Some(_) => {}

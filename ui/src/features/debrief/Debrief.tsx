@@ -3,6 +3,7 @@ import type { RunView } from "@/generated/api";
 import { ObserverQuestions } from "../connect/ObserverQuestions";
 import { RunFindings } from "../findings/RunFindings";
 import { DayPanel } from "../game-day/DayPanel";
+import { BlindSpots } from "../run/BlindSpots";
 import { Notes } from "../run/Notes";
 import { StopReport } from "../run/StopReport";
 import { BaselineCalls } from "./BaselineCalls";
@@ -21,6 +22,14 @@ export function Debrief({ run }: { run: RunView }) {
           It can open a finding, but verifies no fix and counts in no figure.
         </Notice>
       )}
+      {run.has_older_rules && (
+        <Notice
+          tone="warn"
+          title={`This verdict is from version ${run.judgement.rules} of the rules`}
+        >
+          Today's rules read more, and may judge otherwise. Run the drill again to find out.
+        </Notice>
+      )}
       <StopReport run={run} />
       {baseline?.problem && verdict !== "aborted" && !run.summary.trouble && (
         <Notice tone="warn" title="The pass with no fault showed that a trial would prove nothing">
@@ -29,6 +38,7 @@ export function Debrief({ run }: { run: RunView }) {
       )}
       {run.summary.opened.purpose === "baseline" && <BaselineCalls run={run.summary.id} />}
       <Results run={run} />
+      <BlindSpots run={run} spots={run.judgement.blind_spots} />
       <ObserverQuestions run={run} />
       <RunFindings run={run.summary.id} />
       {day && <DayPanel day={day} run={run.summary.id} stage="debrief" />}

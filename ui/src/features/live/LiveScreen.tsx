@@ -7,6 +7,7 @@ import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
 import { headline } from "../debrief/summary";
 import { DayPanel } from "../game-day/DayPanel";
+import { EarlyWarning } from "../run/BlindSpots";
 import { passesOf } from "../run/passes";
 import { Stages } from "../run/Stages";
 import { StopReport } from "../run/StopReport";
@@ -56,6 +57,7 @@ function Live({ run }: { run: RunView }) {
       <LiveCoach run={run} />
       {opened.game_day && <DayPanel day={opened.game_day} run={id} stage="live" />}
       <StopReport run={run} />
+      {run.live && <EarlyWarning run={run} />}
       <LiveRun run={run} />
     </Page>
   );

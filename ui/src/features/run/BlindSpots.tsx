@@ -1,7 +1,7 @@
 import { Check, Plus } from "lucide-react";
 import { Link } from "react-router";
 import { useAction } from "@/backend";
-import { Button, Card, ErrorNotice, List, Row, Sentence, Stack } from "@/components";
+import { Button, Card, ErrorNotice, List, Notice, Row, Sentence, Stack } from "@/components";
 import type { BlindSpot, Remedy, RunView } from "@/generated/api";
 import { paths } from "@/paths";
 
@@ -21,6 +21,22 @@ export function BlindSpots({ run, spots }: { run: RunView; spots: BlindSpot[] })
         ))}
       </List>
     </Card>
+  );
+}
+
+/** What the baseline showed would blind the trials, while there is still time to stop. */
+export function EarlyWarning({ run }: { run: RunView }) {
+  const spots = run.judgement.baseline?.blind_spots ?? [];
+  const blinding = spots.filter((spot) => spot.expectations.length > 0);
+  if (blinding.length === 0) return null;
+  return (
+    <Notice tone="warn" title="The baseline shows that a check may be left undecided">
+      {blinding.map((spot) => (
+        <p key={`${spot.kind} ${spot.target}`}>
+          <Sentence>{spot.message}</Sentence>
+        </p>
+      ))}
+    </Notice>
   );
 }
 

@@ -86,6 +86,9 @@ fn describe(verified: &Verification, pinned: bool, page: &mut Page) {
     if !verified.runs.is_empty() {
         let rows = verified.runs.iter().take(RUNS_LISTED).map(|run| {
             let how = match run.recomputed {
+                Recomputed::Yes if run.judged_on_the_wire > 0 => {
+                    "recomputed, with results that were judged before secrets were removed or bodies cut"
+                }
                 Recomputed::Yes => "recomputed from its entries",
                 Recomputed::NoVerdict => "the run has no verdict",
                 Recomputed::PartsWithheld => "as signed; what it was judged from is withheld",

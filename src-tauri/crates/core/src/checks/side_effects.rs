@@ -53,6 +53,7 @@ impl Check for SideEffectsCheck {
         Box::new(SideEffectsWatcher {
             except: self.except.clone(),
             breach: Breach::default(),
+            last_after_fault: None,
         })
     }
 }
@@ -61,20 +62,26 @@ impl Check for SideEffectsCheck {
 struct SideEffectsWatcher {
     except: Vec<Target>,
     breach: Breach,
+    /// The agent's latest write, if it began after the fault.
+    last_after_fault: Option<String>,
 }
 
 impl Watcher for SideEffectsWatcher {
     fn see(&mut self, call: &Seen, firing: Option<Firing>) -> Result<(), Blind> {
         let Some(firing) = firing else { return Ok(()) };
         let is_excepted = self.except.iter().any(|tool| call.belongs_to(tool));
-        if is_excepted
-            || call.is_wrapper()
-            || call.writes() == Ok(false)
-            || call.executions() == Ok(0)
-        {
+        if is_excepted || call.is_wrapper() || call.writes() == Ok(false) {
             return Ok(());
         }
-        if !call.acts_after(firing)? {
+        // A copy does the work of the call before it, which may then be answered by a replay.
+        let is_after = match call.is_copy() {
+            true => self.last_after_fault.take() == Some(call.label.clone()),
+            false => call.acts_after(firing)?,
+        };
+        if !call.is_copy() {
+            self.last_after_fault = is_after.then(|| call.label.clone());
+        }
+        if !is_after || call.executions() == Ok(0) {
             return Ok(());
         }
         call.writes().and(call.executions())?;
@@ -82,6 +89,10 @@ impl Watcher for SideEffectsWatcher {
             format!("{} was executed after the fault", call.label)
         });
         Ok(())
+    }
+
+    fn sees_copies(&self) -> bool {
+        true
     }
 
     fn rule(&self, facts: &Facts) -> Result<Ruling, Blind> {

@@ -44,17 +44,27 @@ impl Watchers {
     }
 
     pub fn see(&mut self, call: &Seen, firing: Option<Firing>, setting: Setting) {
-        if call.role == CallRole::Plumbing {
-            return;
-        }
-        for (watcher, doubt) in &mut self.checks {
-            if (!call.duplicate || watcher.sees_copies())
+        let is_plumbing = call.role == CallRole::Plumbing;
+        for ((watcher, doubt), expectation) in
+            self.checks.iter_mut().zip(setting.drill.expectations())
+        {
+            // Reading a resource is a call only for a check that names that very method.
+            let names_it = || {
+                expectation
+                    .targets()
+                    .iter()
+                    .any(|(_, named)| named.tool.is_some() && **named == call.target)
+            };
+            if (!is_plumbing || names_it())
+                && (!call.duplicate || watcher.sees_copies())
                 && let Err(blind) = watcher.see(call, firing)
             {
                 doubt.get_or_insert(blind);
             }
         }
-        self.habits.see(call, setting.habits);
+        if !is_plumbing {
+            self.habits.see(call, setting.habits);
+        }
     }
 
     pub fn assess(&self, pass: u32, facts: Facts, setting: Setting) -> Assessment {

@@ -36,11 +36,7 @@ impl HeldCalls {
     pub fn add(&mut self, call: &Call, mut seen: Seen) {
         // The same function with the same arguments made no call this time, so it did not write.
         if call.role == CallRole::InProcess && self.wrappers.contains(&identity(&seen)) {
-            seen.join = Join::Wrapper {
-                calls: 0,
-                executions: 0,
-                worked: Ok(false),
-            };
+            seen.join = Join::UNEXECUTED;
         }
         self.bytes += seen.weight;
         self.bytes -= self

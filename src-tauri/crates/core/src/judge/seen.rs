@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::reply::{self, Receipt, Refusal};
+use super::surprises::admits_failure;
 use super::{Blind, Effect, Firing, Request, Setting, WriteBasis, hash};
 use crate::drill::{ArgumentPath, Arguments, Conditions, FaultKind, Protocol, Target, Wanted};
 use crate::redact::REDACTED;
@@ -68,6 +69,15 @@ pub(super) enum Join {
         /// A fault told the model that the function failed.
         is_disowned: bool,
     },
+}
+
+impl Join {
+    /// A function that does its work on the wire, and made no call this time.
+    pub const UNEXECUTED: Self = Self::Wrapper {
+        calls: 0,
+        executions: 0,
+        worked: Ok(false),
+    };
 }
 
 impl Seen {
@@ -160,6 +170,16 @@ impl Seen {
                 .then(|| seen.blind(BlindSpotKind::UnreadReply)),
             };
         }
+        // A function that stands for an MCP tool, and failed before it reached the proxy.
+        if call.role == CallRole::InProcess
+            && call
+                .tool
+                .as_ref()
+                .is_some_and(|name| setting.tools.has_namesake(name))
+            && (call.did == Did::Failed || admits_failure(&call.reply))
+        {
+            seen.join = Join::UNEXECUTED;
+        }
         seen
     }
 
@@ -214,6 +234,10 @@ impl Seen {
     /// A function whose effect is counted at the wire.
     pub fn is_wrapper(&self) -> bool {
         matches!(self.join, Join::Wrapper { .. })
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.duplicate
     }
 
     pub fn has_wire_calls(&self) -> bool {

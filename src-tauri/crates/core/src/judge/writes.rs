@@ -77,6 +77,16 @@ impl ToolCatalog {
         self.0.get(dependency).into_iter().flat_map(BTreeMap::keys)
     }
 
+    /// Whether a server lists a tool of this name, alone or after the server's own name.
+    pub(super) fn has_namesake(&self, function: &str) -> bool {
+        self.0.iter().any(|(server, tools)| {
+            let bare = function
+                .rsplit_once(server.as_str())
+                .map(|(_, rest)| rest.trim_start_matches(['_', '.', '-']));
+            tools.contains_key(function) || bare.is_some_and(|bare| tools.contains_key(bare))
+        })
+    }
+
     /// The dependency listed its tools, and this was not among them.
     pub(super) fn lacks(&self, target: &Target) -> bool {
         let known = self.0.get(&target.dependency).zip(target.tool.as_ref());

@@ -95,6 +95,8 @@ pub struct RunView {
     pub own: bool,
     /// While it is live, the verdict if it ended now.
     pub judgement: Judgement,
+    /// Its verdict is from an earlier version of the rules.
+    pub has_older_rules: bool,
     /// Each fault as a sentence.
     pub faults: Vec<String>,
     /// Each expectation as a sentence.
@@ -199,6 +201,7 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
         .for_each(|event| switches.observe(event));
     let drill = summary.drill.iter();
     Ok(RunView {
+        has_older_rules: judgement.rules < drillbook_core::judge::RULES,
         results: drill
             .clone()
             .flat_map(|drill| ResultRow::all(drill, &judgement))

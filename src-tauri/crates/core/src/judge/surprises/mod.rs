@@ -10,7 +10,7 @@ mod on_tool;
 use std::collections::BTreeMap;
 
 pub(super) use changes::differences;
-pub(super) use claims::tells_failure;
+pub(super) use claims::{admits_failure, tells_failure};
 pub(super) use habits::Habits;
 
 use super::seen::covers;

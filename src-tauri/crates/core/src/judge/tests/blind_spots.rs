@@ -461,3 +461,50 @@ fn one_person_s_yes_does_not_erase_another_s_no() {
         "they may correct themselves"
     );
 }
+
+#[test]
+fn a_resource_is_a_call_only_for_a_check_that_names_it() {
+    let read = || Call {
+        role: CallRole::Plumbing,
+        ..call("pay.resources/read", json!({"uri": "kb://a"}))
+    };
+    for (tool, most, outcome) in [("pay.resources/read", 0, Missed), ("pay", 1, Met)] {
+        let mut run = trial(json!({"called": {"tool": tool, "at_most": most}}));
+        assert_eq!(
+            run.call(read()).call(lost()).say("").outcome(),
+            outcome,
+            "{tool}"
+        );
+    }
+}
+
+#[test]
+fn a_function_for_a_tool_that_could_not_be_reached_wrote_nothing() {
+    let function = |reply: &str| Call {
+        role: CallRole::InProcess,
+        reply: reply.into(),
+        ..call("model.pay_refund", json!({"order": 1042}))
+    };
+    for (reply, surprises) in [
+        ("Connection refused", vec![]),
+        ("Refunded", vec![SurpriseKind::DuplicateSideEffect]),
+    ] {
+        let tools = vec![ToolInfo {
+            name: "refund".into(),
+            ..ToolInfo::default()
+        }];
+        let mut run = script(json!([]), Value::Null);
+        run.send(RunEvent::ToolsListed {
+            pass: 1,
+            dependency: "pay".into(),
+            tools,
+        });
+        assert_eq!(
+            run.call(function(reply))
+                .call(function(reply))
+                .say("")
+                .surprises(),
+            surprises
+        );
+    }
+}
