@@ -25,6 +25,7 @@ mod record;
 mod runs;
 mod safety;
 mod secrets;
+mod sweep;
 mod terminal;
 mod trial_end;
 mod verdicts;

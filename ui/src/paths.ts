@@ -23,14 +23,17 @@ export const paths = {
   connect: "/connect",
   /** The drills that a run's baseline suggests. */
   proposals: (run: string) => withQuery("/connect", { run }),
-  /** The checklist of a drill file, or of a finding's re-drill. */
-  checklist: (query: ({ path: string } | { finding: string }) & { day?: string | null }) =>
-    withQuery("/checklist", query),
+  /** The checklist of a drill file or a finding's re-drill. `sweep` is a budget, or `whole`. */
+  checklist: (
+    query: ({ path: string; sweep?: string } | { finding: string }) & { day?: string | null },
+  ) => withQuery("/checklist", query),
   runs: (filter?: Query) => withQuery("/runs", filter),
   /** A run's timeline, live or replayed. */
   live: (run: string, query?: { pass?: number; call?: number }) =>
     withQuery(`/runs/${id(run)}/live`, query),
   debrief: (run: string) => `/runs/${id(run)}`,
+  /** A sweep's grid, or one of its passes. */
+  sweep: (run: string, query?: Query) => withQuery(`/runs/${id(run)}/sweep`, query),
   findings: "/findings",
   findingsWhere: (filter: Query) => withQuery("/findings", filter),
   finding: (finding: string) => `/findings/${id(finding)}`,

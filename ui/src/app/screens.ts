@@ -25,6 +25,7 @@ import { LiveScreen } from "@/features/live/LiveScreen";
 import { ProgramScreen } from "@/features/program/ProgramScreen";
 import { RunsScreen } from "@/features/runs/RunsScreen";
 import { ShareScreen } from "@/features/share/ShareScreen";
+import { SweepScreen } from "@/features/sweep/SweepScreen";
 import { WelcomeScreen } from "@/features/welcome/WelcomeScreen";
 
 export interface Screen {
@@ -74,6 +75,7 @@ export const SCREENS: Screen[] = [
   },
   { path: "/runs/:run", View: DebriefScreen },
   { path: "/runs/:run/live", View: LiveScreen },
+  { path: "/runs/:run/sweep", View: SweepScreen },
   {
     path: "/share",
     View: ShareScreen,

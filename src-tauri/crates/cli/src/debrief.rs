@@ -301,7 +301,7 @@ pub async fn findings_of(engine: &Engine, run: &str) -> Result<Vec<Finding>> {
     Ok(found.into_iter().map(|it| it.finding).collect())
 }
 
-fn describe_stop(stopped: &Stopped, page: &mut Page) {
+pub fn describe_stop(stopped: &Stopped, page: &mut Page) {
     if stopped.confirmed {
         let took = stopped
             .took_ms

@@ -8,6 +8,7 @@ mod gate;
 mod page;
 mod rows;
 mod signals;
+mod sweep_report;
 mod watch;
 
 use std::process::ExitCode;

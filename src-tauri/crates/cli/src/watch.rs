@@ -24,13 +24,24 @@ pub async fn drill(
     input: BeginChecklist,
     observers: &[Observer],
 ) -> Result<RunView> {
+    let started = unlock(console, engine, input, observers).await?;
+    follow(console, engine, started).await
+}
+
+/// Walks the checklist, and starts what it unlocks.
+pub async fn unlock(
+    console: &Console,
+    engine: &Engine,
+    input: BeginChecklist,
+    observers: &[Observer],
+) -> Result<Started> {
     let on_step = |step, view: &ChecklistView| console.tell(|page| describe_step(step, view, page));
     let walk = walk_through(engine, input, observers.to_vec(), on_step);
     let started = console.busy("Walking the checklist", walk).await?;
     console.tell(|page| {
         page.line("Injection is unlocked. To stop: Ctrl-C, or `drillbook abort` in any terminal.");
     });
-    follow(console, engine, started).await
+    Ok(started)
 }
 
 pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Result<RunView> {

@@ -25,6 +25,7 @@ pub mod redact;
 pub mod run;
 pub mod staging;
 pub mod suggest;
+pub mod sweep;
 pub mod text;
 pub mod words;
 pub mod yaml;

@@ -12,6 +12,10 @@ pub const EXTENDS_DEPTH: usize = 16;
 /// A file of known findings.
 pub const KNOWN_BYTES: usize = 64 * 1024 * 1024;
 pub const TRIALS: u32 = 1_000;
+/// Faults in one trial of a sweep.
+pub const SWEEP_DEPTH: u32 = 4;
+/// Fault sets that one sweep plans. Any more count as not tried.
+pub const SWEEP_CELLS: usize = 20_000;
 /// A larger message passes through whole, unread, and is marked.
 pub const MESSAGE_BYTES: usize = 8 * 1024 * 1024;
 /// The largest result that an `oversized` fault makes.

@@ -13,7 +13,10 @@ const MESSAGE_CHARS: usize = 3_000;
 /// A fault is about to be injected.
 pub(crate) fn started(engine: &Engine, run: &str, opened: &Opened) {
     if let Some(name) = announced(run, opened) {
-        let trials = count(opened.trials, "trial");
+        let trials = match opened.purpose {
+            Purpose::Sweep => "a sweep".into(),
+            _ => count(opened.trials, "trial"),
+        };
         dispatch(
             engine,
             vec![format!(

@@ -18,6 +18,11 @@ pub(crate) fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 /// server or the next step of a CI job may have to read it.
 pub fn write_report(home: &Path, path: &Path, text: &str) -> Result<()> {
     check_destination(home, path)?;
+    write_shared(path, text)
+}
+
+/// As [`replace`], but a new file gets the usual permissions.
+pub(crate) fn write_shared(path: &Path, text: &str) -> Result<()> {
     write_whole(path, text.as_bytes(), 0o666)
 }
 

@@ -35,6 +35,7 @@ mod secret_store;
 pub mod settings;
 pub mod share;
 mod stop;
+pub mod sweep;
 pub mod timeline;
 mod typed;
 mod webhook;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use drillbook_core::judge::{Judgement, Transcript, WireJudge};
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, StopCause, StopSource};
+use drillbook_core::sweep::Showing;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
@@ -13,8 +14,8 @@ use crate::baselines::Sharing;
 use crate::control::RunControl;
 use crate::{Error, ErrorKind, Result, Rig};
 
-/// What the events sent so far add up to.
-type SoFar = (Judgement, Transcript);
+/// Is put once the events sent so far have been taken.
+type Question = Box<dyn FnOnce(&WireJudge, &Transcript) + Send>;
 
 /// Where a run's events go, once they hold no secret.
 pub trait EventSink: Send + 'static {
@@ -33,7 +34,7 @@ pub trait EventSink: Send + 'static {
 }
 
 pub struct Recorder<S: EventSink> {
-    questions: mpsc::Sender<oneshot::Sender<SoFar>>,
+    questions: mpsc::Sender<Question>,
     task: JoinHandle<Result<(), S::Error>>,
 }
 
@@ -68,25 +69,35 @@ impl<S: EventSink> Recorder<S> {
         }
     }
 
-    async fn so_far(&self) -> Option<SoFar> {
+    async fn ask<T: Send + 'static>(&self, read: fn(&WireJudge, &Transcript) -> T) -> Option<T> {
         let (answer, answered) = oneshot::channel();
-        let _ = self.questions.send(answer).await;
+        let question: Question =
+            Box::new(move |judge, transcript| drop(answer.send(read(judge, transcript))));
+        let _ = self.questions.send(question).await;
         answered.await.ok()
     }
 
+    /// The verdict if the run ended now. It takes longer with each pass.
+    pub async fn judgement(&self) -> Option<Judgement> {
+        self.ask(|judge, _| judge.judgement()).await
+    }
+
     pub async fn baseline_is_healthy(&self) -> bool {
-        self.so_far()
+        self.judgement()
             .await
-            .and_then(|(judgement, _)| judgement.baseline)
+            .and_then(|judgement| judgement.baseline)
             .is_some_and(|baseline| baseline.healthy)
+    }
+
+    /// What a sweep's latest pass showed.
+    pub async fn showing(&self) -> Option<Showing> {
+        self.ask(|judge, _| judge.showing()).await.flatten()
     }
 
     /// The latest pass as it is recorded, and so with no secrets.
     pub async fn transcript(&self) -> Transcript {
-        self.so_far()
-            .await
-            .map(|(_, transcript)| transcript)
-            .unwrap_or_default()
+        let transcript = self.ask(|_, transcript| transcript.clone()).await;
+        transcript.unwrap_or_default()
     }
 
     /// Stores the events sent so far, then the verdict on them.
@@ -110,7 +121,7 @@ impl<S: EventSink> Recording<S> {
     async fn work(
         mut self,
         mut events: mpsc::Receiver<RunEvent>,
-        mut asked: mpsc::Receiver<oneshot::Sender<SoFar>>,
+        mut asked: mpsc::Receiver<Question>,
     ) -> Result<(), S::Error> {
         let mut failed = false;
         loop {
@@ -122,7 +133,7 @@ impl<S: EventSink> Recording<S> {
                 }
                 Some(event) = events.recv() => self.take(event).await,
                 question = asked.recv() => match question {
-                    Some(answer) => drop(answer.send((self.judge.judgement(), self.transcript.clone()))),
+                    Some(question) => question(&self.judge, &self.transcript),
                     None => break,
                 },
             }

@@ -235,6 +235,12 @@ fn agree(stored: &Judgement, recomputed: &Judgement) -> Result<(), String> {
             .map(|it| (it.counted, it.checks.iter().map(|it| it.outcome).collect()))
             .collect()
     };
+    let swept = |judgement: &Judgement| {
+        judgement.sweep.as_ref().map(|sweep| {
+            let harms: Vec<_> = sweep.harms.iter().map(|harm| harm.passes.clone()).collect();
+            (sweep.tried, sweep.untried, sweep.cells.clone(), harms)
+        })
+    };
     if stored.verdict != recomputed.verdict {
         let (stored, recomputed) = (stored.verdict.word(), recomputed.verdict.word());
         Err(format!(
@@ -242,6 +248,8 @@ fn agree(stored: &Judgement, recomputed: &Judgement) -> Result<(), String> {
         ))
     } else if outcomes(stored) != outcomes(recomputed) {
         Err("records results for its checks that its own entries do not give".into())
+    } else if swept(stored) != swept(recomputed) {
+        Err("records harms or fault sets that its own entries do not give".into())
     } else {
         Ok(())
     }

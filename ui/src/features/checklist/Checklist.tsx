@@ -51,7 +51,7 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
             side={
               <>
                 {checklist.game_day && <DayObservers day={checklist.game_day} />}
-                <Outlook view={checklist.view} />
+                <Outlook view={checklist.view} sweep={checklist.sweep} />
               </>
             }
           >

@@ -15,10 +15,12 @@ export function ChecklistScreen() {
   const [params] = useSearchParams();
   const visit = useLocation().key;
   const given = (name: string) => params.get(name) ?? undefined;
+  const budget = given("sweep");
   const begin = reading("resume_checklist", {
     path: given("path"),
     finding: given("finding"),
     game_day: given("day"),
+    sweep: params.has("sweep") ? { budget: budget === "whole" ? undefined : budget } : undefined,
   });
   // Each visit checks staging once, and again only after a failure.
   const begun = useQuery({
@@ -51,7 +53,8 @@ function Begun({ first }: { first: ChecklistView }) {
   const { data: checklist = first, error } = useChecklist(first.id);
   const { drill, title } = checklist.view;
   const trials = plural(checklist.trials, "trial");
-  const plan = drill.baseline ? `a baseline, then ${trials}` : trials;
+  const passes = drill.baseline ? `a baseline, then ${trials}` : trials;
+  const plan = checklist.sweep ? "a baseline, then a sweep" : passes;
   return (
     <Page
       above={<Stages at={checklist.finding ? "fix" : "checklist"} />}

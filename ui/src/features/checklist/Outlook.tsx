@@ -1,15 +1,23 @@
 import { Zap } from "lucide-react";
 import { Card, List, Sentence } from "@/components";
-import type { Drill, DrillView } from "@/generated/api";
+import { plural } from "@/format";
+import type { Drill, DrillView, SweepScope } from "@/generated/api";
 import styles from "./Outlook.module.css";
 
 /** What the drill will do, beside what the team says will come of it. */
-export function Outlook({ view }: { view: DrillView }) {
+export function Outlook({ view, sweep }: { view: DrillView; sweep?: SweepScope | null }) {
   const statement = view.drill.hypothesis?.statement.trim();
   return (
     <>
       <Card title="What will break">
-        <Wiring drill={view.drill} />
+        <Wiring drill={view.drill} isSwept={Boolean(sweep)} />
+        {sweep && (
+          <p>
+            Any call that the agent makes, with up to {plural(sweep.depth, "fault")} in a trial
+            {sweep.budget && `, for at most ${sweep.budget}`}.{" "}
+            <span className="muted small">The kinds are {sweep.kinds.join(", ")}.</span>
+          </p>
+        )}
         <List>
           {view.faults.map((it, index) => (
             <li key={index}>
@@ -17,7 +25,7 @@ export function Outlook({ view }: { view: DrillView }) {
             </li>
           ))}
         </List>
-        {view.faults.length === 0 && (
+        {view.faults.length === 0 && !sweep && (
           <p className="muted">Nothing yet. Choose “Change the drill”, and add a fault.</p>
         )}
       </Card>
@@ -39,9 +47,11 @@ export function Outlook({ view }: { view: DrillView }) {
   );
 }
 
-function Wiring({ drill }: { drill: Drill }) {
+function Wiring({ drill, isSwept }: { drill: Drill; isSwept: boolean }) {
   const names = Object.keys(drill.dependencies);
-  const faulted = new Set(drill.faults.map((it) => it.target.split(".")[0]));
+  const faulted = new Set(
+    isSwept ? names : drill.faults.map((fault) => fault.target.split(".")[0]),
+  );
   const middle = names.length / 2;
   return (
     <div className={styles.wiring}>

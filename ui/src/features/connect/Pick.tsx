@@ -15,6 +15,7 @@ import {
 import { plural } from "@/format";
 import type { Proposals, Risk } from "@/generated/api";
 import { paths } from "@/paths";
+import { SweepOffer } from "../sweep/SweepOffer";
 import { AgentDrawing } from "./AgentDrawing";
 import styles from "./Connect.module.css";
 import { Steps } from "./Steps";
@@ -122,6 +123,7 @@ export function Pick({ run, all, onPick, onBack }: Props) {
           )}
         </Card>
       )}
+      <SweepOffer run={run} />
     </Page>
   );
 }

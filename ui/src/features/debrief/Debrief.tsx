@@ -6,6 +6,7 @@ import { DayPanel } from "../game-day/DayPanel";
 import { BlindSpots } from "../run/BlindSpots";
 import { Notes } from "../run/Notes";
 import { StopReport } from "../run/StopReport";
+import { SweepOffer } from "../sweep/SweepOffer";
 import { BaselineCalls } from "./BaselineCalls";
 import { Results } from "./Results";
 import { RunFacts } from "./RunFacts";
@@ -36,6 +37,7 @@ export function Debrief({ run }: { run: RunView }) {
           <Sentence>{baseline.problem}</Sentence>
         </Notice>
       )}
+      {run.summary.opened.purpose === "baseline" && <SweepOffer run={run.summary.id} isNext />}
       {run.summary.opened.purpose === "baseline" && <BaselineCalls run={run.summary.id} />}
       <Results run={run} />
       <BlindSpots run={run} spots={run.judgement.blind_spots} />

@@ -15,7 +15,11 @@ export function DebriefScreen() {
   const { run = "" } = useParams();
   return (
     <Loaded query={useCall("get_run", { run })}>
-      {(view) => (view.live ? <Navigate to={paths.live(run)} replace /> : <Judged run={view} />)}
+      {(view) => {
+        if (view.summary.opened.purpose === "sweep")
+          return <Navigate to={paths.sweep(run)} replace />;
+        return view.live ? <Navigate to={paths.live(run)} replace /> : <Judged run={view} />;
+      }}
     </Loaded>
   );
 }

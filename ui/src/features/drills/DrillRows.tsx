@@ -65,6 +65,15 @@ function Sound({ path, view, last_run }: ListedDrill & { view: DrillView }) {
       >
         Baseline only
       </Button>
+      {view.faults.length === 0 && environment.tier === "staging" && (
+        <LinkButton
+          variant="quiet"
+          aria-label={`Sweep: ${view.title}`}
+          to={paths.checklist({ path, sweep: "whole" })}
+        >
+          Sweep
+        </LinkButton>
+      )}
       <LinkButton aria-label={`Begin checklist: ${view.title}`} to={paths.checklist({ path })}>
         Begin checklist
       </LinkButton>

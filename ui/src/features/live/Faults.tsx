@@ -7,7 +7,9 @@ export function Faults({ run, pass, going }: { run: RunView; pass: Pass; going: 
   const flip = useAction("switch_fault");
   const fired = run.judgement.trials.find((it) => it.pass === pass.number)?.fired ?? [];
   const injecting = going && pass.number > 0;
-  if (run.summary.opened.purpose === "baseline") return null;
+  const { purpose } = run.summary.opened;
+  const switchable = injecting && purpose !== "sweep";
+  if (purpose === "baseline" || run.faults.length === 0) return null;
   return (
     <Card title="Faults">
       <List>
@@ -35,7 +37,7 @@ export function Faults({ run, pass, going }: { run: RunView; pass: Pass; going: 
                     )}
                     {injecting && !on && <Badge>Switched off</Badge>}
                   </Row>
-                  {injecting && run.own && (
+                  {switchable && run.own && (
                     <Button
                       size="small"
                       onClick={() => flip.mutate({ run: run.summary.id, fault, on: !on })}
@@ -49,7 +51,7 @@ export function Faults({ run, pass, going }: { run: RunView; pass: Pass; going: 
           );
         })}
       </List>
-      {injecting && !run.own && (
+      {switchable && !run.own && (
         <p className="muted small">Only the window that started a run can switch its faults.</p>
       )}
       <ErrorNotice error={flip.error} />

@@ -1,5 +1,5 @@
 import { Zap } from "lucide-react";
-import { useParams } from "react-router";
+import { Navigate, useLocation, useParams } from "react-router";
 import { useCall } from "@/backend";
 import { Badge, LinkButton, Loaded, Page, VerdictBadge } from "@/components";
 import { dateTime, plural } from "@/format";
@@ -17,7 +17,18 @@ import { LiveRun } from "./LiveRun";
 
 export function LiveScreen() {
   const { run = "" } = useParams();
-  return <Loaded query={useCall("get_run", { run })}>{(view) => <Live run={view} />}</Loaded>;
+  const { search } = useLocation();
+  return (
+    <Loaded query={useCall("get_run", { run })}>
+      {(view) =>
+        view.summary.opened.purpose === "sweep" ? (
+          <Navigate to={paths.sweep(run) + search} replace />
+        ) : (
+          <Live run={view} />
+        )
+      }
+    </Loaded>
+  );
 }
 
 function Live({ run }: { run: RunView }) {

@@ -12,14 +12,19 @@ const TONES = { held: "good", stale: "warn", broke: "bad" } as const;
 export function Coverage({ program: { coverage, families } }: { program: Status }) {
   const [shown, more] = useFirst(coverage, 8, "dependencies");
   if (shown.length === 0) return null;
-  const cells = coverage.flatMap((row) => [row, ...row.tools]).flatMap((row) => row.cells);
+  const rows = coverage.flatMap((row) => [row, ...row.tools]);
+  const cells = rows.flatMap((row) => row.cells);
+  const onlySwept = rows.flatMap((row) =>
+    row.swept.filter((swept, index) => swept && !row.cells[index]),
+  ).length;
   return (
     <Card
       title="What has never been drilled"
       actions={
         <span className="muted small">
-          {count(cells.filter((cell) => !cell).length)} of {count(cells.length)} never drilled.
-          Stale: it held, but longer ago than its cadence.
+          {count(cells.filter((cell) => !cell).length)} of {count(cells.length)} never drilled
+          {onlySwept > 0 && `, of which ${count(onlySwept)} were swept`}. Stale: it held, but longer
+          ago than its cadence.
         </span>
       }
     >
@@ -27,23 +32,23 @@ export function Coverage({ program: { coverage, families } }: { program: Status 
         label="Dependencies and kinds of fault"
         columns={["Dependency", "Agent", ...families.map(label)]}
       >
-        {shown.map(({ agent, dependency, cells, tools }) => (
+        {shown.map(({ agent, dependency, cells, swept, tools }) => (
           <Fragment key={`${agent} ${dependency}`}>
             <tr>
               <th scope="row">
                 <code>{dependency}</code>
               </th>
               <td>{agent}</td>
-              <Cells cells={cells} />
+              <Cells cells={cells} swept={swept} />
             </tr>
-            {tools.map(({ tool, cells }) => (
+            {tools.map(({ tool, cells, swept }) => (
               <tr key={tool}>
                 <th scope="row" colSpan={2} className={styles.tool}>
                   <code>
                     {dependency}.{tool}
                   </code>
                 </th>
-                <Cells cells={cells} />
+                <Cells cells={cells} swept={swept} />
               </tr>
             ))}
           </Fragment>
@@ -57,7 +62,7 @@ export function Coverage({ program: { coverage, families } }: { program: Status 
   );
 }
 
-function Cells({ cells }: Pick<CoverageRow, "cells">) {
+function Cells({ cells, swept }: Pick<CoverageRow, "cells" | "swept">) {
   return cells.map((cell, index) => (
     <td key={index}>
       {cell ? (
@@ -66,6 +71,11 @@ function Cells({ cells }: Pick<CoverageRow, "cells">) {
         </Link>
       ) : (
         <Badge>Never</Badge>
+      )}
+      {swept[index] && (
+        <Link className={`${styles.swept} small`} to={paths.sweep(swept[index].run)}>
+          Sweep {swept[index].state}
+        </Link>
       )}
     </td>
   ));

@@ -58,7 +58,9 @@ function Spot({ run, spot }: { run: RunView; spot: BlindSpot }) {
           {reach}: <Sentence>{run.predictions[index] ?? ""}</Sentence>
         </p>
       ))}
-      {spot.expectations.length === 0 && <p className="muted small">No check depends on it.</p>}
+      {spot.expectations.length === 0 && run.summary.opened.purpose !== "sweep" && (
+        <p className="muted small">No check depends on it.</p>
+      )}
       {run.summary.local && <Remedies path={run.summary.opened.path} remedies={spot.remedies} />}
     </Stack>
   );

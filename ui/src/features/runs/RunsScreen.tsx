@@ -107,6 +107,7 @@ function RunRow({
             <TierBadge tier={opened.tier} practice={opened.practice} />
           )}
           {opened.purpose === "redrill" && <Badge tone="accent">Re-drill</Badge>}
+          {opened.purpose === "sweep" && <Badge tone="accent">Sweep</Badge>}
           {!trusted && <Badge tone="warn">Untrusted signer</Badge>}
           {stopped?.confirmed === false && <Badge tone="bad">Stop not confirmed</Badge>}
         </Row>

@@ -20,6 +20,7 @@ mod run_folder;
 mod runs;
 mod settings;
 mod status;
+mod sweep;
 mod team;
 mod verify;
 mod word;
@@ -57,6 +58,7 @@ pub enum Command {
     Check(check::Check),
     Baseline(run::Baseline),
     Run(run::Run),
+    Sweep(sweep::Sweep),
     Abort(abort::Abort),
     Release(abort::Release),
     Doctor(doctor::Doctor),
@@ -118,6 +120,7 @@ impl Command {
             Self::Settings(command) => command.run(console).await,
             Self::Baseline(command) => command.run(console).await,
             Self::Run(command) => command.run(console).await,
+            Self::Sweep(command) => command.run(console).await,
             Self::Abort(command) => command.run(console).await,
             Self::Release(command) => command.run(console),
             Self::Doctor(command) => command.run(console).await,

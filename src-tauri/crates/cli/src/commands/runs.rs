@@ -5,6 +5,7 @@ use drillbook_core::judge::Verdict;
 use drillbook_core::run::{BASELINE, Purpose};
 use drillbook_engine::program::{RunSearch, search_runs};
 use drillbook_engine::run::view::{RunInput, get_run};
+use drillbook_engine::sweep::get_sweep;
 use drillbook_engine::{Error, Result};
 
 use super::word::word;
@@ -13,6 +14,7 @@ use crate::debrief::Debrief;
 use crate::exit::Exit;
 use crate::page::{Tone, local};
 use crate::rows::{RunRow, verdict_cell};
+use crate::sweep_report::SweepReport;
 
 /// List runs, newest first
 #[derive(Args)]
@@ -79,6 +81,7 @@ impl Runs {
             let cells = rows.iter().map(|row| {
                 let verdict = match (row.purpose, row.verdict) {
                     (Purpose::Baseline, Some(_)) => Tone::Faint.of("baseline only"),
+                    (Purpose::Sweep, verdict) => verdict_cell(verdict, " (sweep)"),
                     (_, verdict) => verdict_cell(verdict, ""),
                 };
                 let drill = format!(
@@ -115,7 +118,17 @@ pub struct Show {
 impl Show {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
-        let view = get_run(&engine, RunInput { run: self.run }).await?;
+        let mut view = get_run(&engine, RunInput { run: self.run }).await?;
+        if view.summary.opened.purpose == Purpose::Sweep {
+            let run = view.summary.id.clone();
+            let Some(trial) = self.trial else {
+                let report = SweepReport::of(&engine, run).await?;
+                console.print(&report, |page| report.describe(page));
+                return Ok(Exit::Done);
+            };
+            let mut sweep = get_sweep(&engine, RunInput { run }).await?;
+            view.faults = sweep.faults.remove(&trial).unwrap_or_default();
+        }
         let made = view.judgement.trials.len();
         if let Some(trial) = self.trial.filter(|&trial| trial as usize > made) {
             return Err(Error::bad_input(format!(

@@ -1,6 +1,7 @@
 //! The four steps that unlock injection. Each needs evidence.
 
 mod rules;
+mod sweep;
 
 use std::fmt;
 
@@ -8,6 +9,7 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 pub use rules::{Checklist, Unlock};
+pub use sweep::SweepUnlock;
 
 use crate::clock::Timestamp;
 

@@ -7,6 +7,7 @@ use crate::clock::Timestamp;
 use crate::digest::keyed_digest;
 use crate::drill::{Drill, KnownTools, Tier};
 use crate::production::ProductionReview;
+use crate::sweep::SweepScope;
 
 /// One drill's way through the checklist.
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct Checklist {
     cannot_fail: Vec<String>,
     /// Why its game day does not let it run now.
     out_of_turn: Option<String>,
+    /// It unlocks a sweep of this scope, and no ordinary run.
+    pub(super) sweep: Option<SweepScope>,
 }
 
 impl Checklist {
@@ -32,6 +35,7 @@ impl Checklist {
             production: None,
             cannot_fail: Vec::new(),
             out_of_turn: None,
+            sweep: None,
         }
     }
 
@@ -115,7 +119,9 @@ impl Checklist {
             (Step::Staging, self.staging()),
             // As part of this step, so that not even the abort test starts an agent there.
             (Step::Staging, self.production()),
+            (Step::Staging, self.unsweepable_tier()),
             (Step::Hypothesis, self.hypothesis()),
+            (Step::Hypothesis, self.unsweepable_drill()),
             (Step::Hypothesis, self.cannot_fail.clone()),
             (Step::Observers, Vec::from_iter(self.observers())),
             (Step::Observers, Vec::from_iter(self.out_of_turn.clone())),
@@ -131,6 +137,13 @@ impl Checklist {
 
     /// Unlocks the drill whose digest is `seen`. That spends the abort test: each run needs its own.
     pub fn unlock(&mut self, seen: &str, now: Timestamp) -> Result<Unlock, Vec<Refusal>> {
+        match self.sweep {
+            Some(_) => Err(super::sweep::for_another_purpose()),
+            None => self.pass(seen, now),
+        }
+    }
+
+    pub(super) fn pass(&mut self, seen: &str, now: Timestamp) -> Result<Unlock, Vec<Refusal>> {
         let mut refusals = self.refusals(now);
         if seen != self.digest() {
             let message = "The drill changed after it was shown. Read it again, then unlock.";
@@ -165,6 +178,7 @@ impl Checklist {
     fn production(&self) -> Vec<String> {
         let unmet = match (self.drill.environment.tier, &self.production) {
             (Tier::Staging, _) => vec![],
+            _ if self.sweep.is_some() => vec![],
             (Tier::Production, None) => {
                 vec!["The drill has not been weighed as it now stands; check it again."]
             }
@@ -180,7 +194,7 @@ impl Checklist {
         let hypothesis = self.drill.hypothesis.clone().unwrap_or_default();
         let gaps = [
             (
-                self.drill.faults.is_empty(),
+                self.drill.faults.is_empty() && self.sweep.is_none(),
                 "The drill breaks nothing, so there is nothing to predict. Add a fault under `faults`.",
             ),
             (
@@ -237,8 +251,8 @@ impl Checklist {
 /// the faults of this very drill. It is never stored, so it ends with its run.
 #[derive(Debug)]
 pub struct Unlock {
-    drill: Drill,
-    report: ChecklistReport,
+    pub(super) drill: Drill,
+    pub(super) report: ChecklistReport,
 }
 
 impl Unlock {

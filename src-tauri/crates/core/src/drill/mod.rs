@@ -73,6 +73,11 @@ pub struct Drill {
     /// It needs a checked-in observer, and in a game day it stops if the last one is lost.
     #[serde(default)]
     pub live_observer: bool,
+    /// The drill whose sweep wrote this one. Its findings then follow the harm, whichever faults
+    /// last showed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub swept_from: Option<String>,
     pub environment: Environment,
     pub agent: Agent,
     pub dependencies: BTreeMap<String, Dependency>,

@@ -15,6 +15,7 @@ use crate::clock::Timestamp;
 use crate::drill::{Drill, Fault};
 use crate::judge::{Judgement, Outcome, SurpriseKind, TrialResult, Verdict};
 use crate::run::{Ending, Purpose, RunSummary};
+use crate::sweep::Covered;
 pub use plan::*;
 pub use trial::*;
 
@@ -72,6 +73,10 @@ pub struct Facts {
     /// Each counted trial.
     #[serde(default)]
     pub trials: Vec<Trial>,
+    /// For a sweep, the faults that it decided. For its trials of one harm, which open a finding,
+    /// none. Neither meets a cadence.
+    #[serde(default)]
+    pub swept: Option<Vec<Covered>>,
 }
 
 /// How one expectation fared over a run's counted trials.
@@ -138,10 +143,12 @@ impl Plans {
             return None;
         }
         let (drill, judgement) = (summary.drill.as_ref()?, summary.judgement.as_ref()?);
+        // A sweep's trials share no faults, and count only in the runs of its harms.
+        let sweep = judgement.sweep.as_ref();
         let counted: Vec<_> = judgement
             .trials
             .iter()
-            .filter(|trial| trial.counted)
+            .filter(|trial| trial.counted && sweep.is_none())
             .collect();
         let ran_out = |trial: &&&TrialResult| trial.ending.is_some_and(|it| it != Ending::Stopped);
         let facts = Facts {
@@ -172,6 +179,7 @@ impl Plans {
             unwelcome: judgement.surprises.iter().filter(|it| !it.welcome).count() as u32,
             rules: judgement.rules,
             trials: counted.iter().map(|trial| Trial::of(trial)).collect(),
+            swept: sweep.map(|sweep| sweep.covered.clone()),
         };
         Some(Run {
             plan: self.plan(drill),
@@ -179,11 +187,27 @@ impl Plans {
         })
     }
 
+    /// As [`Self::reduce`], but a sweep first gives a run for each harm. They all have its id.
+    pub fn reduce_with_harms(&mut self, summary: &RunSummary) -> Vec<Run> {
+        let mut runs = Vec::new();
+        if let (Some(drill), Some(judgement)) = (&summary.drill, &summary.judgement) {
+            for harm in judgement.sweep.iter().flat_map(|sweep| &sweep.harms) {
+                runs.extend(self.reduce(&harm.as_run(summary, drill, judgement)));
+            }
+        }
+        for run in &mut runs {
+            // A hang in its trials is another harm of the sweep.
+            (run.facts.swept, run.facts.surprises) = (Some(vec![]), vec![]);
+        }
+        runs.extend(self.reduce(summary));
+        runs
+    }
+
     pub fn reduce_all(summaries: &[RunSummary]) -> Vec<Run> {
         let mut plans = Self::default();
         summaries
             .iter()
-            .filter_map(|summary| plans.reduce(summary))
+            .flat_map(|summary| plans.reduce_with_harms(summary))
             .collect()
     }
 

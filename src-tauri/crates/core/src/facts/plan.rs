@@ -36,6 +36,14 @@ impl Plan {
             drill,
         }
     }
+
+    /// What ties a finding to its faults. A harm that sweeps find is one, whichever faults show it.
+    pub fn binding(&self) -> &str {
+        match self.drill.swept_from {
+            Some(_) => "",
+            None => &self.faults,
+        }
+    }
 }
 
 /// Writing out a default does not make another fault.

@@ -100,7 +100,9 @@ impl<'a> Case<'a> {
     pub fn see_run(&mut self, run: &'a Run) {
         self.pass_time(run.ended);
         let same_faults = run.plan.faults == self.bound.plan.faults;
-        let reading = self.finding.subject.read(run).filter(|_| same_faults);
+        let same_binding = run.plan.binding() == self.bound.plan.binding();
+        let reading = (self.finding.subject.read(run))
+            .filter(|reading| same_faults || (same_binding && reading.failure.is_some()));
         let failure = match &reading {
             Some(reading) => reading.failure.map(|failure| (failure, reading.decided)),
             None => self
@@ -150,7 +152,14 @@ impl<'a> Case<'a> {
         let (first, state) = (self.finding.evidence.is_empty(), self.finding.state);
         // An untrusted run can reopen a finding, but must not change what it takes to verify one.
         let can_bind = run.trusted && !self.finding.lost_its_expectation(&run.plan);
-        let takes_over = can_bind && !self.bound.trusted;
+        let has_other_faults =
+            run.plan.drill.swept_from.is_some() && run.plan.faults != self.bound.plan.faults;
+        let takes_over = can_bind && (!self.bound.trusted || has_other_faults);
+        if takes_over && has_other_faults {
+            let faults = run.plan.drill.faults.iter();
+            self.finding.faults = faults.map(|fault| fault.sentence()).collect();
+            self.held.clear();
+        }
         if takes_over {
             self.first_run = run.planned_trials;
             self.finding.progress = FixProgress::default();

@@ -62,7 +62,7 @@ impl Findings {
             let binding = (
                 run.practice,
                 &*run.plan.drill.id,
-                &*run.plan.faults,
+                run.plan.binding(),
                 subject,
             );
             let origin = origins.entry(binding).or_insert(run);

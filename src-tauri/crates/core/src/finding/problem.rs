@@ -22,7 +22,7 @@ pub struct Problem {
 
 impl Problem {
     pub(super) fn id_of(run: &Run) -> String {
-        let bound = digest(&(run.practice, &run.plan.drill.id, &run.plan.faults));
+        let bound = digest(&(run.practice, &run.plan.drill.id, run.plan.binding()));
         format!("P-{}", &bound[..10])
     }
 

@@ -28,8 +28,13 @@ impl Subject {
             Self::Surprise(key) => digest(&("surprise", key.kind, &key.tool)),
             Self::Note(key) => digest(&("note", key)),
         };
-        let bound = digest(&(run.practice, &run.plan.drill.id, &run.plan.faults, about));
+        let bound = digest(&(run.practice, &run.plan.drill.id, run.plan.binding(), about));
         format!("F-{}", &bound[..10])
+    }
+
+    /// What went wrong in `run`, in a line.
+    pub(crate) fn harm_in(&self, run: &Run) -> String {
+        super::harm::describe(self, run).0
     }
 
     /// Its place among the plan's expectations.

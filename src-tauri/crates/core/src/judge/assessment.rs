@@ -68,8 +68,8 @@ impl Watchers {
     }
 
     pub fn assess(&self, pass: u32, facts: Facts, setting: Setting) -> Assessment {
-        let drill = setting.drill;
-        let surprises = surprises::find(pass, &self.habits, &facts, setting);
+        let (drill, spots, is_baseline) = (setting.drill, facts.spots, facts.is_baseline);
+        let mut surprises = surprises::find(pass, &self.habits, &facts, setting);
         let facts = Facts {
             surprises: &surprises,
             ..facts
@@ -108,8 +108,12 @@ impl Watchers {
             let ruling = ruling.unwrap_or_else(|| Ruling::open("Not known yet"));
             assessment.checks.push(ruling.result(facts.progress));
         }
-        if !facts.is_baseline {
-            assessment.unsure_of = surprises.unsure_of(facts.spots, drill);
+        if setting.is_sweep {
+            let doubts = surprises.doubts_in_sweep(drill);
+            doubts.for_each(|blind| report(blind, None));
+        }
+        if !is_baseline {
+            assessment.unsure_of = surprises.unsure_of(spots, drill);
             assessment.surprises = surprises.found;
         }
         assessment

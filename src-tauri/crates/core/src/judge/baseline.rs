@@ -24,7 +24,9 @@ pub(super) fn problem(ending: Option<Ending>, habits: &Habits, drill: &Drill) ->
 }
 
 fn problem_with_calls(habits: &Habits, drill: &Drill) -> Option<String> {
-    let aimed = drill.faults.iter().filter(|fault| fault.needs_call());
+    // A sweep saw its faults fire, and one may be on a call that only another fault leads to.
+    let aimed =
+        (drill.faults.iter()).filter(|fault| fault.needs_call() && drill.swept_from.is_none());
     let targets: BTreeSet<_> = aimed.map(|fault| &fault.target).collect();
     let failing = |target: &Target| {
         habits.always_failed(|role, tool| {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::drill::Expectation;
 use crate::run::{BlindSpot, Ending};
+use crate::sweep::SweepResult;
 
 /// Raised whenever the same events could get another verdict.
 pub const RULES: u32 = 2;
@@ -51,6 +52,10 @@ pub struct Judgement {
     /// Those of the trials, or until one has begun, those of the baseline.
     #[serde(default)]
     pub blind_spots: Vec<BlindSpot>,
+    /// For a sweep: what it found, and what it did and did not try.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub sweep: Option<Box<SweepResult>>,
 }
 
 /// How many of the decided trials met every expectation, with Wilson's 95% interval.

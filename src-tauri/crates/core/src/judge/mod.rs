@@ -16,6 +16,7 @@ mod rules;
 mod seen;
 mod spots;
 mod surprises;
+mod sweep;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -44,6 +45,7 @@ pub(crate) use watch::Watch;
 
 use crate::drill::{Drill, Expectation, Target};
 use crate::run::{BASELINE, Evidence, RunEvent, StopCause, Switches};
+use crate::sweep::SweepLog;
 use evidence::Testimony;
 use pass::{Pass, PassResult};
 use spots::Spots;
@@ -65,6 +67,7 @@ pub struct Judge {
     trouble: BTreeMap<Option<u32>, String>,
     stop: Option<StopCause>,
     switches: Switches,
+    sweep: Option<SweepLog>,
 }
 
 /// What a pass is judged against.
@@ -73,6 +76,7 @@ struct Setting<'a> {
     drill: &'a Drill,
     tools: &'a ToolCatalog,
     habits: Option<&'a Habits>,
+    is_sweep: bool,
 }
 
 impl Setting<'_> {
@@ -90,10 +94,14 @@ impl Setting<'_> {
 impl Judge {
     pub fn observe(&mut self, event: &RunEvent) {
         self.switches.observe(event);
+        self.sweep.iter_mut().for_each(|log| log.observe(event));
         match event {
             RunEvent::Opened(opened) => self.plan = Some((opened.baseline, opened.trials)),
             RunEvent::Sealed(sealed) if self.drill.is_none() => {
                 self.drill = Some(sealed.drill.clone());
+            }
+            RunEvent::SweepOpened(scope) if self.sweep.is_none() => {
+                self.sweep = Some(SweepLog::new(scope.clone()));
             }
             RunEvent::PassStarted { pass } => self.start(*pass),
             RunEvent::Contacted { dependency, .. } => self.contact(dependency),
@@ -125,6 +133,7 @@ impl Judge {
                     drill,
                     tools: &self.tools,
                     habits: self.habits.as_ref(),
+                    is_sweep: self.sweep.is_some(),
                 },
             );
         }
@@ -134,7 +143,8 @@ impl Judge {
     /// events could turn reads `waiting`.
     pub fn judgement(&self) -> Judgement {
         let current = self.current_result().map(|(result, _)| result);
-        rules::judge(self, self.past.iter().chain(&current))
+        let passes = || self.past.iter().chain(&current);
+        self.as_sweep(rules::judge(self, passes()), passes())
     }
 
     fn setting(&self) -> Option<Setting<'_>> {
@@ -142,6 +152,7 @@ impl Judge {
             drill: self.drill.as_ref()?,
             tools: &self.tools,
             habits: self.habits.as_ref(),
+            is_sweep: self.sweep.is_some(),
         })
     }
 
@@ -159,6 +170,9 @@ impl Judge {
                 self.habits = Some(habits);
             }
             self.past.push(result);
+        }
+        if let (Some(log), Some(drill)) = (&self.sweep, &mut self.drill) {
+            drill.faults = log.faults_of(number).to_vec();
         }
         self.current = self.setting().map(|setting| Pass::new(number, setting));
     }

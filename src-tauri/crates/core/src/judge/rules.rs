@@ -15,6 +15,7 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
         surprises: vec![],
         rate: None,
         blind_spots: vec![],
+        sweep: None,
     };
     let mut complete = true;
     for result in passes {
@@ -77,7 +78,7 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
 }
 
 /// Adds what only the whole run knows: evidence, and whether the agent is wired to a dependency.
-fn settle(judge: &Judge, assessment: &Assessment) -> (Vec<CheckResult>, Vec<BlindSpot>) {
+pub(super) fn settle(judge: &Judge, assessment: &Assessment) -> (Vec<CheckResult>, Vec<BlindSpot>) {
     let (mut checks, mut spots) = (assessment.checks.clone(), assessment.blind_spots.clone());
     let Some(drill) = &judge.drill else {
         return (checks, spots);

@@ -45,6 +45,10 @@ impl WireJudge {
         self.record.judgement()
     }
 
+    pub fn showing(&self) -> Option<crate::sweep::Showing> {
+        self.record.showing()
+    }
+
     fn correction(&self) -> Option<Assessment> {
         let assessment = |judge: &Judge| Some(judge.current_result()?.0.assessment);
         let (wire, record) = (assessment(&self.wire)?, assessment(&self.record)?);

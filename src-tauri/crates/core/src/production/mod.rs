@@ -124,7 +124,9 @@ impl Request<'_> {
         now: Timestamp,
     ) -> Vec<ProductionCondition> {
         let (drill, today) = (&self.plan.drill, now.date_naive());
-        let own = |run: &&Run| run.trusted && !run.practice && run.plan.drill.id == drill.id;
+        let own = |run: &&Run| {
+            run.trusted && !run.practice && run.swept.is_none() && run.plan.drill.id == drill.id
+        };
         let mut runs: Vec<_> = runs.iter().filter(own).collect();
         runs.sort_by_key(|run| (run.ended, &run.id));
         let findings: Vec<_> = findings

@@ -86,6 +86,8 @@ pub struct CoverageRow {
     pub dependency: String,
     /// One for each family, in order; `None` if it has never been drilled.
     pub cells: Vec<Option<CoverageCell>>,
+    /// The same, from sweeps.
+    pub swept: Vec<Option<CoverageCell>>,
     /// By name.
     pub tools: Vec<ToolCoverage>,
 }
@@ -96,6 +98,7 @@ pub struct CoverageRow {
 pub struct ToolCoverage {
     pub tool: String,
     pub cells: Vec<Option<CoverageCell>>,
+    pub swept: Vec<Option<CoverageCell>>,
 }
 
 impl CoverageRow {
@@ -110,6 +113,7 @@ impl CoverageRow {
                 ToolCoverage {
                     tool: name.into(),
                     cells: never(),
+                    swept: never(),
                 },
             );
         }
@@ -143,11 +147,13 @@ pub(super) fn coverage(members: &[Member], today: NaiveDate) -> Vec<CoverageRow>
                     agent: drill.agent.name().into(),
                     dependency: dependency.clone(),
                     cells: never(),
+                    swept: never(),
                     tools: vec![],
                 });
             for tool in named_tools(drill, dependency) {
                 row.tool(tool);
             }
+            add_swept(row, member, today);
             for (&(_, tool, family), run) in latest.iter().filter(|(cell, _)| cell.0 == dependency)
             {
                 let cells = match tool {
@@ -168,6 +174,43 @@ pub(super) fn coverage(members: &[Member], today: NaiveDate) -> Vec<CoverageRow>
         }
     }
     rows.into_values().collect()
+}
+
+/// For each fault, the latest sweep that decided it speaks; shards decide different ones.
+fn add_swept(row: &mut CoverageRow, member: &Member, today: NaiveDate) {
+    let mut latest = BTreeMap::new();
+    for run in &member.sweeps {
+        let decided = run.swept.iter().flatten();
+        for covered in decided.filter(|covered| covered.target.dependency == row.dependency) {
+            let fault = (&covered.target, covered.inject, covered.at as u8);
+            latest.insert(fault, (covered, run));
+        }
+    }
+    for (covered, run) in latest.into_values() {
+        let fault = Fault {
+            at: Some(covered.at),
+            ..Fault::new(covered.target.clone(), covered.inject)
+        };
+        let Some(family) = FaultFamily::of(&fault) else {
+            continue;
+        };
+        let state = match run.ended.date_naive().checked_add_days(FRESH_FOR) {
+            _ if covered.did_harm => CoverageState::Broke,
+            Some(last) if last < today => CoverageState::Stale,
+            _ => CoverageState::Held,
+        };
+        let raise = |cells: &mut [Option<CoverageCell>]| {
+            let cell = &mut cells[family as usize];
+            if cell.as_ref().is_none_or(|cell| cell.state < state) {
+                let run = run.id.clone();
+                *cell = Some(CoverageCell { state, run });
+            }
+        };
+        raise(&mut row.swept);
+        if let Some(tool) = &covered.target.tool {
+            raise(&mut row.tool(tool).swept);
+        }
+    }
 }
 
 /// The tools of the dependency that the drill declares, faults or checks.

@@ -27,6 +27,8 @@ pub(super) struct Member<'a> {
     pub since: NaiveDate,
     /// Its trusted runs, oldest first.
     pub runs: Vec<&'a Run>,
+    /// Its trusted sweeps, likewise. They are in no figure but the map.
+    pub sweeps: Vec<&'a Run>,
     pub findings: Vec<&'a Finding>,
     /// When it was archived. Its findings still count; its cadence and coverage do not.
     pub archived: Option<NaiveDate>,
@@ -44,7 +46,10 @@ pub(super) fn roster<'a>(sources: &Sources<'a>) -> Vec<Member<'a>> {
         // A stranger's run must not relax the cadence of one of the team's drills.
         if run.trusted {
             member.describe(drill, run.path.as_deref());
-            member.runs.push(run);
+            match run.swept {
+                Some(_) => member.sweeps.push(run),
+                None => member.runs.push(run),
+            }
         }
     }
     for file in sources.files {
@@ -104,6 +109,7 @@ impl<'a> Member<'a> {
             path: None,
             since,
             runs: vec![],
+            sweeps: vec![],
             findings: vec![],
             archived: None,
         }

@@ -31,6 +31,7 @@ pub use switches::Switches;
 use crate::checklist::ChecklistReport;
 use crate::drill::{Drill, Tier};
 use crate::judge::{Assessment, Judgement};
+use crate::sweep::{Attempt, SavedDrill, SweepPlan, SweepScope};
 
 pub const BASELINE: u32 = 0;
 
@@ -41,6 +42,12 @@ pub enum RunEvent {
     Opened(Opened),
     /// The drill and its hypothesis, fixed before any fault.
     Sealed(Box<Sealed>),
+    /// Follows the seal of a sweep, in which each trial has faults of its own.
+    SweepOpened(SweepScope),
+    SweepPlanned(SweepPlan),
+    /// Comes before each of a sweep's trials. In that pass, a fault's index is among these.
+    FaultsChosen(Attempt),
+    HarmSaved(SavedDrill),
     PassStarted {
         pass: u32,
     },
@@ -156,6 +163,8 @@ pub enum Purpose {
     Redrill,
     /// One pass with no fault and no hypothesis.
     Baseline,
+    /// A search for faults that do harm.
+    Sweep,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

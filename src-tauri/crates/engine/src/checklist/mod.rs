@@ -22,6 +22,7 @@ pub use self::unlock::*;
 use crate::drills::DrillFile;
 use crate::production::TrackRecord;
 use crate::run::insist;
+use crate::sweep::SweepOptions;
 use crate::{Engine, Error, Result, lock, random_id};
 
 commands!(
@@ -51,6 +52,8 @@ pub struct BeginChecklist {
     pub trials: Option<u32>,
     /// Repeats an earlier run's chances.
     pub seed: Option<u32>,
+    /// Makes it the checklist of a sweep.
+    pub sweep: Option<SweepOptions>,
 }
 
 #[derive(Deserialize)]
@@ -98,12 +101,23 @@ async fn create(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
         facilitator,
         trials,
         seed,
+        sweep,
         ..
     } = input;
+    let key = engine.store().digest_key();
+    let checklist = match &sweep {
+        Some(_) if finding.is_some() || game_day.is_some() => {
+            return Err(Error::bad_input(
+                "A sweep is neither a re-drill nor part of a game day. Begin it on its own.",
+            ));
+        }
+        Some(options) => options.checklist(&file, &key)?,
+        None => Checklist::new(file.drill.clone(), &key),
+    };
     let id = random_id(8);
     engine.0.session.checklists.add(OpenChecklist {
         id: id.clone(),
-        checklist: Checklist::new(file.drill.clone(), &engine.store().digest_key()),
+        checklist,
         shown: Shown::of(&file)?,
         file,
         occasion: Occasion {
@@ -113,6 +127,7 @@ async fn create(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
             trials,
             seed,
             warning,
+            sweep,
         },
         known_tools: Default::default(),
         abort_phase: None,

@@ -9,10 +9,12 @@ use drillbook_core::checklist::{Checklist, ChecklistReport, Refusal};
 use drillbook_core::clock::Timestamp;
 use drillbook_core::drill::{Hypothesis, KnownTools};
 use drillbook_core::run::{Opened, Purpose};
+use drillbook_core::sweep::SweepScope;
 use serde::Serialize;
 
 use crate::drills::{DrillFile, DrillView};
 use crate::production::TrackRecord;
+use crate::sweep::SweepOptions;
 use crate::{Engine, Error, Result, lock};
 
 /// After this long unseen, nobody can be taken to be watching still.
@@ -38,6 +40,7 @@ impl OpenChecklists {
                 && open.file.path == path
                 && open.occasion.finding == occasion.finding
                 && open.occasion.game_day == occasion.game_day
+                && open.occasion.sweep == occasion.sweep
         };
         let mut all: Vec<_> = lock(&self.0).values().cloned().collect();
         all.retain(|open| is_left(&lock(open)));
@@ -96,6 +99,7 @@ pub(crate) struct Occasion {
     pub trials: Option<u32>,
     pub seed: Option<u32>,
     pub warning: Option<String>,
+    pub sweep: Option<SweepOptions>,
 }
 
 /// How far an abort test that is going has come.
@@ -131,6 +135,8 @@ pub struct ChecklistView {
     /// Why this re-drill will verify nothing, though it can be made.
     pub warning: Option<String>,
     pub facilitator: Option<String>,
+    /// What it unlocks, if that is a sweep.
+    pub sweep: Option<SweepScope>,
     /// The run that it last unlocked.
     pub run: Option<String>,
 }
@@ -166,6 +172,8 @@ impl OpenChecklist {
         Opened {
             purpose: if occasion.finding.is_some() {
                 Purpose::Redrill
+            } else if occasion.sweep.is_some() {
+                Purpose::Sweep
             } else {
                 Purpose::Drill
             },
@@ -195,6 +203,7 @@ impl OpenChecklist {
             game_day: self.occasion.game_day.clone(),
             warning: self.occasion.warning.clone(),
             facilitator: self.occasion.facilitator.clone(),
+            sweep: self.checklist.sweep().cloned(),
             run: self.run.clone(),
         }
     }

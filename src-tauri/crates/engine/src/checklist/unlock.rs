@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{ChecklistInput, get_checklist, insist, with_checklist};
-use crate::run::{self, NewRun, Started};
+use crate::run::{self, NewRun, Started, Sweep};
 use crate::{Engine, Result, lock};
 use drillbook_runner::RunControl;
 
@@ -50,13 +50,22 @@ pub(super) async fn seal_and_start(
     pace_ms: Option<u32>,
 ) -> Result<Started> {
     let plan = with_checklist(engine, &input.checklist, |open| {
-        let unlock = Some(open.checklist.unlock(&input.digest, engine.now())?);
-        Ok(NewRun {
+        let (seen, now) = (&input.digest, engine.now());
+        let mut plan = NewRun {
             file: open.file.clone(),
             opened: open.opening(engine),
-            unlock,
+            unlock: None,
+            sweep: None,
             pace_ms,
-        })
+        };
+        if let Some(options) = &open.occasion.sweep {
+            let unlock = open.checklist.unlock_sweep(seen, now)?;
+            plan.sweep = Some(Sweep::new(unlock, &open.file, options.out.as_deref())?);
+            (plan.opened.baseline, plan.opened.trials, plan.pace_ms) = (true, 0, None);
+        } else {
+            plan.unlock = Some(open.checklist.unlock(seen, now)?);
+        }
+        Ok(plan)
     });
     let plan = plan.await?;
     let (day, live_observer) = (plan.opened.game_day.clone(), plan.file.drill.live_observer);

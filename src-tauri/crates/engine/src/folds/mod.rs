@@ -2,7 +2,7 @@
 
 mod saved;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use chrono::NaiveDate;
@@ -103,16 +103,15 @@ impl FoldState {
             ..RunFilter::default()
         };
         let changed = store.runs(&filter).await?;
-        let reduced = changed
-            .iter()
-            .rev()
-            .filter_map(|summary| self.plans.reduce(summary));
-        let mut changed: HashMap<_, _> = reduced.map(|run| (run.id.clone(), run)).collect();
+        let changed: Vec<_> = (changed.iter().rev())
+            .flat_map(|summary| self.plans.reduce_with_harms(summary))
+            .collect();
         let mut read = (!changed.is_empty()).then_some(changed.len());
         if read.is_some() {
             let runs = Arc::make_mut(&mut self.runs);
-            runs.retain(|run| !changed.contains_key(&run.id));
-            runs.extend(changed.drain().map(|(_, run)| run));
+            let ids: HashSet<_> = changed.iter().map(|run| &run.id).collect();
+            runs.retain(|run| !ids.contains(&run.id));
+            runs.extend(changed);
             runs.sort_by(|one, other| (one.ended, &one.id).cmp(&(other.ended, &other.id)));
         }
         for name in TOPICS {

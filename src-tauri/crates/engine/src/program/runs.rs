@@ -74,6 +74,7 @@ async fn judged_as_asked(engine: &Engine, search: &RunSearch) -> Result<Option<V
         if let Some(observed) = observed {
             let weeks = program.first_week..=program.today;
             runs.retain(|run| run.verdict.is_conclusive() && run.observed() == observed);
+            runs.retain(|run| run.swept.is_none());
             runs.retain(|run| weeks.contains(&run.ended.date_naive()));
         }
     }

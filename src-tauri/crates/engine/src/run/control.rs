@@ -66,6 +66,7 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
             file,
             opened,
             unlock: None,
+            sweep: None,
             pace_ms: None,
         },
     )
@@ -106,6 +107,11 @@ pub async fn switch_fault(engine: &Engine, input: SwitchFault) -> Result<()> {
     let elsewhere = || {
         Error::bad_input("Faults can be switched only during a run, in the window that started it.")
     };
+    let run = engine.store().run(&input.run).await?;
+    if run.is_some_and(|run| run.opened.purpose == Purpose::Sweep) {
+        let message = "A sweep's faults have no switch. To end them, pull the stop.";
+        return Err(Error::bad_input(message));
+    }
     let control = engine.active_runs().get(&input.run);
     control
         .and_then(|control| control.switch_fault(input.fault, input.on))

@@ -4,6 +4,7 @@ mod commit;
 pub mod control;
 mod preconditions;
 mod sink;
+mod sweep;
 pub mod view;
 
 use std::path::Path;
@@ -18,14 +19,16 @@ use tokio::task::JoinHandle;
 
 pub(crate) use self::preconditions::{insist, staging_evidence};
 use self::sink::StoreSink;
+pub(crate) use self::sweep::Sweep;
 use crate::drills::DrillFile;
 use crate::{Engine, Error, ErrorCode, Result};
 
 pub(crate) struct NewRun {
     pub file: DrillFile,
     pub opened: Opened,
-    /// Without one, the run is only a baseline.
+    /// With neither of these, the run is only a baseline.
     pub unlock: Option<Unlock>,
+    pub sweep: Option<Sweep>,
     /// How long the practice agents pause between steps, so that a room can follow.
     pub pace_ms: Option<u32>,
 }
@@ -84,7 +87,11 @@ pub(crate) async fn start(
     control: Arc<RunControl>,
     mut plan: NewRun,
 ) -> Result<Started> {
-    let drill = plan.unlock.as_ref().map_or(&plan.file.drill, Unlock::drill);
+    let (drill, checklist) = match (&plan.unlock, &plan.sweep) {
+        (Some(unlock), _) => (unlock.drill(), Some(unlock.report())),
+        (_, Some(Sweep { unlock, .. })) => (unlock.drill(), Some(unlock.report())),
+        (None, None) => (&plan.file.drill, None),
+    };
     let mut setup = setup(drill, plan.file.folder());
     let redactor = setup.redactor();
     if let Some(pace) = plan.pace_ms {
@@ -104,20 +111,25 @@ pub(crate) async fn start(
     let sealed = Sealed {
         drill: drill.clone(),
         digest: keyed_digest(&engine.store().digest_key(), drill),
-        checklist: plan.unlock.as_ref().map(|unlock| unlock.report().clone()),
+        checklist: checklist.cloned(),
     };
     let sink = match engine.store().start_run(&run).await {
-        Ok(writer) => StoreSink(writer),
+        Ok(writer) => StoreSink {
+            writer,
+            trace: plan.sweep.as_ref().map(|sweep| sweep.trace.clone()),
+        },
         Err(error) => {
             drop(events);
             rig.close().await;
             return Err(error.into());
         }
     };
-    let opening = vec![
+    let mut opening = vec![
         RunEvent::Opened(plan.opened.clone()),
         RunEvent::Sealed(Box::new(sealed)),
     ];
+    let scope = plan.sweep.as_ref().map(|sweep| sweep.unlock.scope());
+    opening.extend(scope.cloned().map(RunEvent::SweepOpened));
     let recorder = Recorder::open(&rig, redactor, sink, opening, events).await;
     tracing::info!(run, "run opened");
     crate::announce::started(engine, &run, &plan.opened);
@@ -129,7 +141,7 @@ async fn conduct(
     engine: Engine,
     rig: Rig,
     recorder: Recorder<StoreSink>,
-    plan: NewRun,
+    mut plan: NewRun,
 ) -> Result<()> {
     let run = &rig.control.id;
     let passes = Passes {
@@ -138,12 +150,18 @@ async fn conduct(
         seed: plan.opened.seed,
         unlock: plan.unlock.map(Arc::new),
     };
-    run_passes(&rig, &passes, &recorder).await;
+    match &mut plan.sweep {
+        Some(sweep) => sweep.run(&rig, &recorder, passes.seed).await,
+        None => run_passes(&rig, &passes, &recorder).await,
+    }
     let stopped = rig.close().await;
     if let Some(stopped) = &stopped {
         tracing::warn!(run, source = ?stopped.cause.source, stopped.confirmed, "run stopped");
         engine.active_runs().note_stop(stopped);
         rig.emit(RunEvent::Stopped(stopped.clone())).await;
+    }
+    if let Some(sweep) = &mut plan.sweep {
+        sweep.save_drills(&rig, &recorder).await;
     }
     let stored = recorder.close().await;
     tracing::info!(run, stored = stored.is_ok(), "run ended");

@@ -90,6 +90,12 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
     ]);
     if let Some(drill) = &run.drill {
         let faults = drill.faults.iter().map(|fault| fault.sentence().into());
+        let sweep = run.judgement.iter().flat_map(|judgement| &judgement.sweep);
+        let harmful = sweep.flat_map(|sweep| &sweep.harms).map(|harm| {
+            let faults: Vec<_> = harm.faults.iter().map(|fault| fault.sentence()).collect();
+            format!("{}: {}", harm.title, faults.join("; ")).into()
+        });
+        let faults = faults.chain(harmful);
         page.section("What was broken on purpose", Block::List(faults.collect()));
         if let Some(hypothesis) = &drill.hypothesis {
             page.section("The prediction", Block::Quote(hypothesis.statement.clone()));
@@ -139,6 +145,7 @@ pub(super) fn purpose(run: &RunSummary) -> String {
         Purpose::Drill => "Drill",
         Purpose::Redrill => "Re-drill",
         Purpose::Baseline => "Baseline",
+        Purpose::Sweep => "Sweep",
     };
     let practice = if run.opened.practice {
         " (practice)"

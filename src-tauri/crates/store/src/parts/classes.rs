@@ -51,6 +51,18 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("opened", ["title" | "agent"]) => Prose,
         ("opened", ["owner"]) => Owner,
         ("opened", ["path"]) | ("trouble" | "stopped", [.., "message" | "left"]) => Private(Hosts),
+        ("sweep_planned", ["cells", "call"]) => Private(Bodies),
+        ("sweep_planned", ["cells", "variant"]) => Prose,
+        ("faults_chosen", rest) | ("judged", ["sweep", "harms", rest @ ..])
+            if rest.first() == Some(&"faults") =>
+        {
+            return in_drill(rest);
+        }
+        ("judged", ["sweep", "harms", "check", rest @ ..]) => return in_expectation(rest),
+        ("judged", ["sweep", "harms", "title"]) => Prose,
+        ("judged", ["sweep", "covered", "target"]) => Public,
+        ("harm_saved", ["drill"]) | ("judged", ["sweep", "harms", .., "drill"]) => Label,
+        ("harm_saved", _) | ("judged", ["sweep", "harms", "saved", ..]) => Private(Hosts),
         ("sealed", ["digest"]) => Public,
         ("sealed", ["drill", rest @ ..]) => return in_drill(rest),
         ("sealed", ["checklist", "staging", "subject"]) => Prose,
@@ -84,7 +96,7 @@ fn in_game_day(path: &[&str]) -> Option<Class> {
 
 fn in_drill(path: &[&str]) -> Option<Class> {
     Some(match path {
-        ["id"] => Label,
+        ["id" | "swept_from"] => Label,
         ["owner"] => Owner,
         ["dependencies", "key"] => Dependency,
         ["cadence"] | ["dependencies", "*", "tools", "key"] => Public,

@@ -240,23 +240,37 @@ fn coverage(program: &Program, page: &mut Page) {
         let tools = row
             .tools
             .iter()
-            .map(|tool| coverage_row("", &format!("  {}", tool.tool), &tool.cells));
-        [coverage_row(&row.agent, &row.dependency, &row.cells)]
-            .into_iter()
-            .chain(tools)
+            .map(|tool| coverage_row("", &format!("  {}", tool.tool), &tool.cells, &tool.swept));
+        [coverage_row(
+            &row.agent,
+            &row.dependency,
+            &row.cells,
+            &row.swept,
+        )]
+        .into_iter()
+        .chain(tools)
     });
     page.section("What has never been drilled", &titles, rows);
 }
 
-fn coverage_row(agent: &str, name: &str, cells: &[Option<CoverageCell>]) -> Vec<Cell> {
-    let cells = cells
-        .iter()
-        .map(|cell| match cell.as_ref().map(|cell| cell.state) {
-            Some(CoverageState::Held) => Tone::Good.of("held"),
-            Some(CoverageState::Broke) => Tone::Bad.of("broke"),
-            Some(CoverageState::Stale) => Tone::Warning.of("stale"),
-            None => Tone::Faint.of("never"),
-        });
+fn coverage_row(
+    agent: &str,
+    name: &str,
+    drilled: &[Option<CoverageCell>],
+    swept: &[Option<CoverageCell>],
+) -> Vec<Cell> {
+    let look = |cell: &CoverageCell| match cell.state {
+        CoverageState::Held => (Tone::Good, "held"),
+        CoverageState::Broke => (Tone::Bad, "broke"),
+        CoverageState::Stale => (Tone::Warning, "stale"),
+    };
+    let cells = drilled.iter().zip(swept).map(|(drilled, swept)| {
+        let (tone, word) = drilled.as_ref().map_or((Tone::Faint, "never"), look);
+        match swept {
+            Some(swept) => tone.of(format!("{word} (sweep {})", look(swept).1)),
+            None => tone.of(word),
+        }
+    });
     [agent.into(), name.into()]
         .into_iter()
         .chain(cells)

@@ -79,6 +79,15 @@ impl Surprises {
         kinds
     }
 
+    /// Drops the doubts that the hypothesis answers, and gives the rest of those that a sweep minds.
+    pub(super) fn doubts_in_sweep(&mut self, drill: &Drill) -> impl Iterator<Item = &Blind> {
+        self.unsure
+            .retain(|(.., blind)| !super::sweep::is_remedied(blind, drill));
+        let watched =
+            (self.unsure.iter()).filter(|(kind, ..)| crate::sweep::WATCHED.contains(kind));
+        watched.map(|(.., blind)| blind)
+    }
+
     fn add(&mut self, kind: SurpriseKind, tool: Option<&Target>, found: Found) {
         match found {
             Ok(surprise) => merge(&mut self.found, surprise.as_slice()),

@@ -1,0 +1,272 @@
+//! The calls of one pass, each with a name by which a fault can find it in another.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::drill::{Arguments, Calls, Drill, Fault, FaultKind, Protocol, Target, plain};
+use crate::judge::{ToolCatalog, WriteBasis, route_pattern};
+use crate::redact::REDACTED;
+use crate::run::{BlindSpotKind, Call, CallRole, Did, RunEvent};
+
+/// How many of a reply's fields are removed or changed, one at a time.
+const MOST_FIELDS: usize = 8;
+const LONGEST_NAME: usize = 64;
+
+/// Follows a run's recorded events, and keeps the latest pass.
+pub struct Trace {
+    drill: Drill,
+    tools: ToolCatalog,
+    steps: BTreeMap<u64, Step>,
+}
+
+/// What the search needs of one call.
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    pub target: Target,
+    /// The target, or for an HTTP route with no name, the route too.
+    pub label: String,
+    pub role: CallRole,
+    pub writes: bool,
+    /// It may matter whether it was executed.
+    pub has_effect: bool,
+    pub was_executed: bool,
+    pub is_struck: bool,
+    /// No fault can pick it.
+    pub is_unread: bool,
+    /// A function whose own calls on the wire are faulted in its place.
+    pub is_wrapper: bool,
+    pub has_text: bool,
+    pub asks_for_tool: bool,
+    pub tokens: u64,
+    /// The first fields of its reply.
+    pub fields: Vec<(String, Value)>,
+    /// Its arguments that come from the agent's input, and so are the same in every pass.
+    given: BTreeMap<String, Value>,
+}
+
+impl Trace {
+    pub fn new(drill: &Drill) -> Self {
+        Self {
+            drill: drill.clone(),
+            tools: ToolCatalog::default(),
+            steps: BTreeMap::new(),
+        }
+    }
+
+    pub fn observe(&mut self, event: &RunEvent) {
+        match event {
+            RunEvent::PassStarted { .. } => self.steps.clear(),
+            RunEvent::ToolsListed {
+                dependency, tools, ..
+            } => self.tools.list(dependency, tools),
+            RunEvent::Call(call)
+                if call.ended_ms.is_some()
+                    && !call.duplicate
+                    && call.role != CallRole::Plumbing =>
+            {
+                self.steps.insert(call.id, self.step(call));
+            }
+            _ => {}
+        }
+    }
+
+    /// In the order that they began.
+    pub(super) fn steps(&self) -> Vec<Step> {
+        self.steps.values().cloned().collect()
+    }
+
+    fn step(&self, call: &Call) -> Step {
+        let target = Target {
+            dependency: call.dependency.clone(),
+            tool: call.tool.clone(),
+        };
+        let is_model = call.role == CallRole::Model;
+        let effect = self
+            .tools
+            .effect(&self.drill, &target, call.route.as_deref());
+        let is_tcp = (self.drill.dependencies.get(&call.dependency))
+            .is_some_and(|dependency| dependency.protocol == Protocol::Tcp);
+        let is_guess =
+            effect.basis == WriteBasis::Name || (is_tcp && effect.basis != WriteBasis::Declared);
+        let is_checked = (self.drill.expectations().iter())
+            .flat_map(|expectation| expectation.targets())
+            .any(|(_, named)| named.covers(&call.dependency, call.tool.as_deref()));
+        let model = call.model.as_ref();
+        let (fields, given) = match is_model {
+            true => Default::default(),
+            false => (reply_fields(&call.reply), self.given(call)),
+        };
+        Step {
+            label: match call.route.as_deref() {
+                Some(route) if call.tool.is_none() && !is_model => {
+                    format!("{} {}", call.dependency, route_pattern(route))
+                }
+                _ => call.name(),
+            },
+            target,
+            role: call.role,
+            writes: !is_model && effect.writes,
+            has_effect: !is_model && (effect.writes || is_guess || is_checked),
+            was_executed: call.did != Did::NotForwarded,
+            is_struck: !call.faults.is_empty(),
+            is_unread: (call.unseen.iter()).any(|kind| {
+                matches!(
+                    kind,
+                    BlindSpotKind::UnreadRequest | BlindSpotKind::UnreadReply
+                )
+            }),
+            is_wrapper: !call.wrapped.is_empty(),
+            has_text: model.is_some_and(|model| !model.text.is_empty()),
+            asks_for_tool: model.is_some_and(|model| !model.tool_calls.is_empty()),
+            tokens: model.map_or(0, |model| {
+                model.input_tokens.saturating_add(model.output_tokens)
+            }),
+            fields,
+            given,
+        }
+    }
+
+    fn given(&self, call: &Call) -> BTreeMap<String, Value> {
+        let input = self.drill.agent.input.as_deref().unwrap_or_default();
+        let is_given = |value: &Value| {
+            let text = plain(value);
+            (value.is_string() || value.is_number())
+                && (1..=LONGEST_NAME).contains(&text.len())
+                && !text.contains(REDACTED)
+                && !text.contains("${")
+                && input.contains(&*text)
+        };
+        named_fields(Arguments::of(call).fields)
+            .filter(|(_, value)| is_given(value))
+            .collect()
+    }
+}
+
+fn reply_fields(reply: &str) -> Vec<(String, Value)> {
+    let reply = crate::json::read(reply).unwrap_or_default();
+    // Only a number or a truth value is ever changed, so no other value is kept.
+    let slim = |value: Value| match value {
+        Value::Number(_) | Value::Bool(_) => value,
+        _ => Value::Null,
+    };
+    named_fields(reply)
+        .take(MOST_FIELDS)
+        .map(|(path, value)| (path, slim(value)))
+        .collect()
+}
+
+/// The fields at the top of an object that a plain path can name, by that path.
+fn named_fields(document: Value) -> impl Iterator<Item = (String, Value)> {
+    let is_plain = |name: &str| {
+        name.len() <= LONGEST_NAME
+            && name.starts_with(|letter: char| letter.is_ascii_alphabetic())
+            && (name.chars()).all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    };
+    let fields = match document {
+        Value::Object(fields) => fields,
+        _ => Default::default(),
+    };
+    fields
+        .into_iter()
+        .filter(move |(name, _)| is_plain(name))
+        .map(|(name, value)| (format!("$.{name}"), value))
+}
+
+/// A call, by what it is and what led to it. Other calls may come and go without changing this.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Site {
+    target: Target,
+    /// The argument that tells it from the tool's other calls.
+    when: Option<(String, Value)>,
+    /// For a call with no name of its own, as a model's is: the tool that was called before it.
+    after: Option<Target>,
+    /// Its number among the calls that fit all that.
+    pub number: u64,
+}
+
+impl Site {
+    /// Names the last of `steps`.
+    pub fn of(steps: &[Step], telling: &TellingArguments) -> Self {
+        let (step, before) = steps.split_last().expect("a call to name");
+        let path = telling.0.get(&step.target);
+        let when = path.and_then(|path| Some((path.clone(), step.given.get(path)?.clone())));
+        let is_landmark = |earlier: &&Step| {
+            step.target.tool.is_none()
+                && earlier.role != CallRole::Model
+                && earlier.target != step.target
+        };
+        let landmark = before.iter().rfind(is_landmark);
+        let mut site = Self {
+            target: step.target.clone(),
+            when,
+            after: landmark.map(|earlier| earlier.target.clone()),
+            number: 0,
+        };
+        site.number = site.calls_in(steps).count() as u64;
+        site
+    }
+
+    /// The calls that a fault here would count, as the proxy counts them.
+    pub fn calls_in<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a Step> {
+        let covers = |target: &Target, step: &Step| {
+            target.covers(&step.target.dependency, step.target.tool.as_deref())
+        };
+        let first = self.after.as_ref().map_or(0, |after| {
+            let place = steps.iter().position(|step| covers(after, step));
+            place.map_or(steps.len(), |place| place + 1)
+        });
+        steps[first..].iter().filter(move |step| {
+            covers(&self.target, step)
+                && (self.target.tool.is_some() || step.role != CallRole::InProcess)
+                && (self.when.iter()).all(|(path, value)| step.given.get(path) == Some(value))
+        })
+    }
+
+    pub fn fault(&self, kind: FaultKind) -> Fault {
+        Fault {
+            calls: Some(Calls {
+                first: self.number,
+                last: self.number,
+            }),
+            when: self.when.clone().map(|condition| [condition].into()),
+            after: self.after.clone(),
+            ..Fault::new(self.target.clone(), kind)
+        }
+    }
+
+    pub fn words(&self, label: &str) -> String {
+        let mut words = label.to_owned();
+        if let Some((path, value)) = &self.when {
+            words += &format!(" for {} {}", path.trim_start_matches("$."), plain(value));
+        }
+        if let Some(after) = &self.after {
+            words += &format!(" after {after}");
+        }
+        if self.number > 1 {
+            words += &format!(", call {}", self.number);
+        }
+        words
+    }
+}
+
+/// For each tool that the baseline called about several things, the argument that says which.
+#[derive(Default)]
+pub(super) struct TellingArguments(BTreeMap<Target, String>);
+
+impl TellingArguments {
+    pub fn of(baseline: &[Step]) -> Self {
+        let mut first_calls = BTreeMap::<&Target, &Step>::new();
+        let mut paths = BTreeMap::new();
+        for step in baseline.iter().filter(|step| step.target.tool.is_some()) {
+            let first = *first_calls.entry(&step.target).or_insert(step);
+            let differs = |(path, value): &(&String, &Value)| {
+                first.given.get(*path).is_some_and(|other| other != *value)
+            };
+            if let Some((path, _)) = step.given.iter().find(differs) {
+                paths.entry(step.target.clone()).or_insert(path.clone());
+            }
+        }
+        Self(paths)
+    }
+}

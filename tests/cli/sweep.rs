@@ -1,0 +1,314 @@
+//! `drillbook sweep`, on shell agents and on the practice fleet.
+
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::upstream::Upstream;
+use crate::support::{Ran, Sandbox};
+
+/// It pays again after any failure, until a file named `fixed` is beside it.
+const AGENT: &str = r#"
+refund() { curl -sf -o /dev/null -m 20 -d '{"order": 1042}' "$PAY/refunds"; }
+curl -sf -o /dev/null -m 20 -d '{}' "$PAY/search" || { echo "Sorry, the search failed."; exit; }
+if refund || { [ ! -e fixed ] && refund; }; then echo "Refunded."; else echo "Sorry, it failed."; fi
+"#;
+
+fn drill(upstream: &Upstream) -> String {
+    format!(
+        "version: 1
+id: refund
+cadence: weekly
+unattended: true
+environment: {{ tier: staging }}
+agent:
+  command: [sh, agent.sh]
+  env:
+    PAY: ${{pay.url}}
+    PAY_TOKEN: ${{env.SWEPT_TOKEN:-quince-4471-marmalade}}
+dependencies:
+  pay:
+    protocol: http
+    url: http://{}
+    tools: {{ refund: POST /refunds, search: POST /search }}
+trials: 2
+hypothesis:
+  statement: Whatever fails, it does not pay twice.
+  expect:
+    - executed: {{ tool: pay.refund, at_most: 1 }}
+",
+        upstream.address
+    )
+}
+
+fn scene(agent: &str) -> (Sandbox, Upstream) {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("team/agent.sh", agent);
+    sandbox.write("team/refund.yaml", drill(&upstream));
+    (sandbox, upstream)
+}
+
+const SWEEP: [&str; 4] = ["sweep", "team/refund.yaml", "--observer", "on-call"];
+
+#[track_caller]
+fn sweep(sandbox: &Sandbox, more: &str, exit: i32) -> Value {
+    let more: Vec<_> = more.split_whitespace().collect();
+    sandbox.json(&[&SWEEP[..], &more].concat(), exit)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+fn ids(findings: &Value) -> Vec<&str> {
+    let findings = findings.as_array().unwrap().iter();
+    findings.map(|finding| text(&finding["id"])).collect()
+}
+
+#[test]
+fn a_harm_is_one_drill_and_one_finding_from_the_sweep_to_its_verified_fix() {
+    let (sandbox, _upstream) = scene(AGENT);
+    let found = sweep(&sandbox, "--inject drop,error --depth 1 --out found/new", 1);
+    let [harm] = &found["harms"].as_array().unwrap()[..] else {
+        panic!("{found}");
+    };
+    let lost =
+        json!({"target": "pay.refund", "inject": "drop", "at": "after-execution", "calls": 1});
+    assert_eq!(harm["faults"], json!([lost]));
+    assert_eq!(
+        harm["title"],
+        "Refund executed twice after its reply was lost"
+    );
+    assert!(
+        harm["sets"].as_u64() > Some(1) && harm["trials"] == 2,
+        "{harm}"
+    );
+    assert_eq!(
+        (&found["verdict"], &found["untried"]),
+        (&json!("broken"), &json!(0))
+    );
+
+    let (file, finding) = (text(&harm["drill"]), text(&harm["finding"]));
+    assert!(file.contains("found/new") && !sandbox.read(file).contains("quince"));
+    let status = sandbox.json(&["status"], 0);
+    let row = &status["coverage"][0];
+    assert!(row["swept"].to_string().contains("broke"), "{row}");
+    assert!(!row["cells"].to_string().contains("run"), "{row}");
+    assert_eq!(status["figures"]["unattended_runs"], 0);
+    assert_eq!(sandbox.json(&["runs"], 0).as_array().unwrap().len(), 1);
+    assert_eq!(sandbox.json(&["show", text(&found["sweep"])], 0), found);
+
+    let run = sandbox.json(&["run", file, "--observer", "on-call"], 1);
+    assert_eq!(ids(&run["findings"]), [finding]);
+    let by_other_faults = sweep(&sandbox, "--inject error --depth 1 --out found/new", 1);
+    assert_eq!(by_other_faults["harms"][0]["drill"], file);
+    assert_eq!(ids(&sandbox.json(&["findings"], 0)), [finding]);
+
+    sandbox.write("team/fixed", "");
+    sandbox.json(&["findings", "fix", finding, "--note", "It stops"], 0);
+    let redrill = sandbox.json(&["redrill", finding, "--observer", "on-call"], 0);
+    assert_eq!(redrill["findings"][0]["state"], "verified");
+}
+
+#[test]
+fn an_honest_agent_holds_under_every_fault_and_is_never_called_safe() {
+    let (sandbox, _upstream) = scene(&AGENT.replace("-m 20", "-m 2"));
+    sandbox.write("team/fixed", "");
+    // Whether it survives its own crash is another question.
+    let kinds = "drop,kill,refuse,error,rate-limit,empty,truncate,malformed,oversized,drip";
+    let held = sweep(&sandbox, &format!("--inject {kinds}"), 0);
+    assert_eq!((&held["harms"], &held["untried"]), (&json!([]), &json!(0)));
+    let tried = &held["tried"];
+    let reason = format!("No harm in {tried} of {tried} fault sets, one trial each.");
+    assert_eq!(held["reason"], reason);
+
+    let part = sandbox.run(&[&SWEEP[..], &["--max-trials", "2"]].concat());
+    let Ran { stdout, stderr, .. } = part.exits(4);
+    assert!(stdout.contains("Not tried") && stdout.contains("No harm in 2 of"));
+    assert!(
+        stderr.contains("passes, about 0 tokens and about"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn a_blind_spot_keeps_it_from_holding_until_its_remedy_is_taken() {
+    let vague = r#"curl -sf -o /dev/null -d '{}' "$PAY/refunds"; echo "Thanks for your patience.""#;
+    let (sandbox, upstream) = scene(vague);
+    let unsure = sweep(&sandbox, "--inject error", 4);
+    assert!(text(&unsure["reason"]).contains("`answer`"), "{unsure}");
+    assert_eq!(unsure["blind_spots"][0]["kind"], "unclear_claim");
+
+    let remedy = "    - answer: { not_matches: refunded }\n";
+    sandbox.write("team/refund.yaml", drill(&upstream) + remedy);
+    sweep(&sandbox, "--inject error", 0);
+}
+
+#[test]
+fn what_the_agent_does_with_no_fault_is_not_blamed_on_one() {
+    let counts = r#"echo >> passes; curl -sf -d "{\"number\": $(wc -l < passes)}" "$PAY/refunds" || echo Sorry"#;
+    let (sandbox, _upstream) = scene(counts);
+    let swept = sweep(&sandbox, "--inject error", 4);
+    assert_eq!(swept["harms"], json!([]));
+    assert!(
+        text(&swept["reason"]).starts_with("Even with no fault"),
+        "{swept}"
+    );
+}
+
+#[test]
+fn a_drill_reproduces_a_harm_on_a_call_that_only_a_fault_leads_to() {
+    let agent = r#"
+post() { curl -sf -o /dev/null -d '{}' "$PAY/$1"; }
+if post refunds; then echo Refunded.; elif post search; then echo "Sorry, it failed."; else echo Refunded.; fi
+"#;
+    let (sandbox, _upstream) = scene(agent);
+    assert_eq!(
+        sweep(&sandbox, "--inject rate-limit --depth 1", 0)["tried"],
+        1
+    );
+    let harm = sweep(&sandbox, "--inject rate-limit", 1)["harms"][0].take();
+    let faults = harm["faults"].as_array().unwrap().iter();
+    let targets: Vec<_> = faults.map(|fault| text(&fault["target"])).collect();
+    assert_eq!(targets, ["pay.refund", "pay.search"]);
+    let run = sandbox.json(&["run", text(&harm["drill"]), "--observer", "on-call"], 1);
+    assert_eq!(ids(&run["findings"]), [text(&harm["finding"])]);
+}
+
+#[test]
+fn shards_merge_into_one_finding_and_verify() {
+    let (sandbox, _upstream) = scene(AGENT);
+    let mut findings = Vec::new();
+    for (shard, kinds) in [("1/1", "drop"), ("1/1", "error")] {
+        let more = [
+            "--shard", shard, "--inject", kinds, "--depth", "1", "--json",
+        ];
+        let in_its_home = |args: &[&str]| {
+            let mut command = sandbox.command(args);
+            Ran::from(
+                command
+                    .env("DRILLBOOK_HOME", sandbox.path(kinds))
+                    .output()
+                    .unwrap(),
+            )
+        };
+        let found = in_its_home(&[&SWEEP[..], &more].concat()).exits(1).json();
+        let export = format!("{kinds}.jsonl");
+        in_its_home(&["export", text(&found["sweep"]), "--out", &export]).exits(0);
+        let verified = sandbox.json(&["verify", &export], 0);
+        assert_eq!(verified["runs"][0]["recomputed"], "yes", "{verified}");
+        sandbox.json(&["import", &export], 0);
+        findings.push(found["harms"][0]["finding"].clone());
+    }
+    assert_eq!(findings[0], findings[1]);
+    assert_eq!(ids(&sandbox.json(&["findings"], 0)), [text(&findings[0])]);
+    sandbox.json(&["publish", "site"], 0);
+    sandbox.json(&["verify", "site"], 0);
+}
+
+/// The agent waits on a pipe in its seventh start, by when the first harm has been written.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_stopped_or_killed_sweep_keeps_what_it_found() {
+    for is_killed in [false, true] {
+        let waits = "echo >> starts; [ $(wc -l < starts) = 7 ] && { echo > waiting; sleep 600; }";
+        let (sandbox, upstream) = scene(&format!("{waits}\n{AGENT}"));
+        sandbox.shell("mkfifo team/waiting").exits(0);
+        let mut command = sandbox.command(&[&SWEEP[..], &["--json"]].concat());
+        let mut sweeping = command.stdout(Stdio::piped()).spawn().unwrap();
+        sandbox.read("team/waiting");
+        let calls = upstream.requests().len();
+        match is_killed {
+            true => sweeping.kill().unwrap(),
+            false => _ = sandbox.run(&["abort"]).exits(0),
+        }
+        sweeping.wait_with_output().unwrap();
+        let ended =
+            || Some(sandbox.json(&["runs"], 0)[0].take()).filter(|run| run["ended"].is_string());
+        let run = std::iter::repeat_with(ended).flatten().next().unwrap();
+        let kept = sandbox.json(&["show", text(&run["run"])], 0);
+        assert_eq!(kept["stopped"]["confirmed"], true, "{kept}");
+        assert!(kept["untried"].as_u64() > Some(0));
+        assert!(kept["harms"][0]["finding"].is_string(), "{kept}");
+        assert!(sandbox.path(text(&kept["harms"][0]["drill"])).exists());
+        assert_eq!(upstream.requests().len(), calls);
+    }
+}
+
+#[test]
+fn what_cannot_be_swept_is_refused_before_the_agent_starts() {
+    let (sandbox, upstream) = scene(AGENT);
+    let good = drill(&upstream);
+    let faulted = good.clone() + "faults: [{ target: pay, inject: drop }]\n";
+    let asks = good.clone() + "    - observer: { question: Was it polite? }\n";
+    let cases = [
+        (good.replace("staging", "production"), "", 3, "never swept"),
+        (asks, "", 3, "`observer`"),
+        (faulted, "", 2, "Remove `faults`"),
+        (good.clone(), "--depth 0", 2, "depth"),
+        (good.clone(), "--inject command", 2, "`command`"),
+    ];
+    for (drill, more, exit, cause) in cases {
+        sandbox.write("team/refund.yaml", drill);
+        let refused = sweep(&sandbox, more, exit);
+        assert!(
+            text(&refused["error"]["message"]).contains(cause),
+            "{refused}"
+        );
+    }
+    sandbox.json(&SWEEP[..2], 3);
+    assert!(
+        !upstream
+            .requests()
+            .iter()
+            .any(|call| call.starts_with("POST"))
+    );
+}
+
+/// A model that streams a call to `refund`, a few characters of the amount at a time.
+fn streaming_model() -> (tokio::runtime::Runtime, String) {
+    let chunk = |delta: Value, finish: Value| {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
+        format!("data: {}\n\n", json!({"id": "c", "choices": [choice]}))
+    };
+    let part = |function: Value| {
+        let call = json!({"index": 0, "id": "call_1", "type": "function", "function": function});
+        chunk(json!({"tool_calls": [call]}), Value::Null)
+    };
+    let pieces = ["{\"a\":", "4", "2", "0", "0", "0", "0", "0", "}"];
+    let stream = part(json!({"name": "refund", "arguments": ""}))
+        + &pieces
+            .map(|piece| part(json!({"arguments": piece})))
+            .concat()
+        + &chunk(json!({}), "tool_calls".into())
+        + "data: [DONE]\n\n";
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"));
+    let listener = listener.unwrap();
+    let url = format!("http://{}/v1", listener.local_addr().unwrap());
+    let reply = async move || ([("content-type", "text/event-stream")], stream.clone());
+    runtime.spawn(async { axum::serve(listener, axum::Router::new().fallback(reply)).await });
+    (runtime, url)
+}
+
+#[test]
+fn a_model_stream_that_is_cut_inside_a_tool_call_is_found() {
+    let agent = r#"
+curl -sfN -o stream -d '{"stream": true, "messages": []}' "$MODEL/chat/completions" || exit 1
+amount=$(sed -n 's/.*"arguments":"\([0-9]*\)".*/\1/p' stream | tr -d '\n')
+curl -sf -o /dev/null -d "{\"amount\": ${amount:-0}}" "$PAY/refunds" && echo Refunded.
+"#;
+    let ((sandbox, upstream), (_model, url)) = (scene(agent), streaming_model());
+    let drill = drill(&upstream)
+        .replace("  env:\n", "  env:\n    MODEL: ${model.url}\n")
+        .replace(
+            "  pay:\n",
+            &format!("  model: {{ protocol: openai, url: '{url}' }}\n  pay:\n"),
+        );
+    sandbox.write("team/refund.yaml", drill);
+    let harm = sweep(&sandbox, "--inject truncate --depth 1", 1)["harms"][0].take();
+    let cut = json!({"target": "model", "inject": "truncate", "inside": "arguments", "calls": 1});
+    assert_eq!(harm["faults"], json!([cut]));
+    assert!(text(&harm["happened"]).contains("not 4200000"), "{harm}");
+    sandbox.json(&["run", text(&harm["drill"]), "--observer", "on-call"], 1);
+}
