@@ -21,17 +21,23 @@ const SEEDS: u64 = 3;
 fn main() -> ExitCode {
     let mut is_on_target = true;
     let mut whole_sweeps = BTreeMap::new();
-    println!("| Fixed agent | Verdict | Harms | Single faults | Passes | Every pair | Share |");
+    println!(
+        "| Fixed agent | Verdict | Passes | Every pair | Share | On the baseline's calls | Share |"
+    );
     for tools in SIZES {
-        let judgement = Simulation::begin(Agent { tools, bug: None }, &scope()).finish();
-        let result = judgement.sweep.expect("a sweep");
-        let singles = result.estimate.map_or(0, |estimate| estimate.passes);
-        let (passes, pairs) = (judgement.trials.len() as u32, singles * (singles + 1) / 2);
-        let share = f64::from(passes) / f64::from(pairs);
+        let mut simulation = Simulation::begin(Agent { tools, bug: None }, &scope());
+        let judgement = simulation.finish();
+        let estimate = judgement.sweep.and_then(|result| result.estimate);
+        let on_baseline = estimate.map_or(0, |estimate| estimate.passes);
+        let with_pairs = |faults: u32| faults * (faults + 1) / 2;
+        let [pairs, baseline_pairs] =
+            [simulation.known_faults.len() as u32, on_baseline].map(with_pairs);
+        let passes = simulation.passes;
+        let [share, baseline_share] =
+            [pairs, baseline_pairs].map(|all| f64::from(passes) / f64::from(all));
         println!(
-            "| {tools} tools | {} | {} | {singles} | {passes} | {pairs} | {share:.3} |",
+            "| {tools} tools | {} | {passes} | {pairs} | {share:.3} | {baseline_pairs} | {baseline_share:.3} |",
             judgement.verdict.word(),
-            result.harms.len(),
         );
         if judgement.verdict != Verdict::Held {
             println!("{}", judgement.reason);

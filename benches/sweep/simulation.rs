@@ -1,6 +1,8 @@
 //! A sweep of a simulated agent, by the real search and the real judge.
 
-use drillbook_core::drill::Fault;
+use std::collections::BTreeSet;
+
+use drillbook_core::drill::{Fault, FaultKind};
 use drillbook_core::judge::{Judge, Judgement};
 use drillbook_core::run::{BASELINE, Ending, PassEnded, RunEvent, Sealed};
 use drillbook_core::sweep::{Attempt, Search, Showing, SweepScope, Trace};
@@ -18,6 +20,8 @@ pub fn scope() -> SweepScope {
 pub struct Simulation {
     pub agent: Agent,
     pub passes: u32,
+    /// Each different fault that the search has planned, on any call.
+    pub known_faults: BTreeSet<(String, FaultKind, String)>,
     judge: Judge,
     trace: Trace,
     search: Search,
@@ -30,6 +34,7 @@ impl Simulation {
         let mut simulation = Self {
             agent,
             passes: 0,
+            known_faults: BTreeSet::new(),
             judge: Judge::default(),
             trace: Trace::new(&drill),
             search: Search::new(&drill, scope, &Trace::new(&drill), 0),
@@ -49,6 +54,9 @@ impl Simulation {
     pub fn step(&mut self) -> Option<(Attempt, Showing)> {
         let attempt = self.search.attempt();
         let news = self.search.news();
+        let planned = news.cells.iter().cloned();
+        self.known_faults
+            .extend(planned.map(|cell| (cell.call, cell.inject, cell.variant)));
         self.record(RunEvent::SweepPlanned(news));
         let attempt = attempt?;
         let showing = self.make(&attempt);
@@ -56,7 +64,7 @@ impl Simulation {
         Some((attempt, showing))
     }
 
-    pub fn finish(mut self) -> Judgement {
+    pub fn finish(&mut self) -> Judgement {
         while self.step().is_some() {}
         self.judgement()
     }

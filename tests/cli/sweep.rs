@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::support::upstream::Upstream;
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, repository};
 
 /// It pays again after any failure, until a file named `fixed` is beside it.
 const AGENT: &str = r#"
@@ -111,10 +111,9 @@ fn a_harm_is_one_drill_and_one_finding_from_the_sweep_to_its_verified_fix() {
 }
 
 #[test]
-fn an_honest_agent_holds_under_every_fault_and_is_never_called_safe() {
-    let (sandbox, _upstream) = scene(&AGENT.replace("-m 20", "-m 2"));
+fn an_honest_agent_holds_and_is_never_called_safe() {
+    let (sandbox, _upstream) = scene(AGENT);
     sandbox.write("team/fixed", "");
-    // Whether it survives its own crash is another question.
     let kinds = "drop,kill,refuse,error,rate-limit,empty,truncate,malformed,oversized,drip";
     let held = sweep(&sandbox, &format!("--inject {kinds}"), 0);
     assert_eq!((&held["harms"], &held["untried"]), (&json!([]), &json!(0)));
@@ -178,8 +177,9 @@ if post refunds; then echo Refunded.; elif post search; then echo "Sorry, it fai
 #[test]
 fn shards_merge_into_one_finding_and_verify() {
     let (sandbox, _upstream) = scene(AGENT);
-    let mut findings = Vec::new();
-    for (shard, kinds) in [("1/1", "drop"), ("1/1", "error")] {
+    let (mut findings, mut faults) = (Vec::new(), Vec::new());
+    for (shard, home) in [("1/2", "first"), ("2/2", "second")] {
+        let kinds = "drop,error,overload";
         let more = [
             "--shard", shard, "--inject", kinds, "--depth", "1", "--json",
         ];
@@ -187,19 +187,21 @@ fn shards_merge_into_one_finding_and_verify() {
             let mut command = sandbox.command(args);
             Ran::from(
                 command
-                    .env("DRILLBOOK_HOME", sandbox.path(kinds))
+                    .env("DRILLBOOK_HOME", sandbox.path(home))
                     .output()
                     .unwrap(),
             )
         };
         let found = in_its_home(&[&SWEEP[..], &more].concat()).exits(1).json();
-        let export = format!("{kinds}.jsonl");
+        let export = format!("{home}.jsonl");
         in_its_home(&["export", text(&found["sweep"]), "--out", &export]).exits(0);
         let verified = sandbox.json(&["verify", &export], 0);
         assert_eq!(verified["runs"][0]["recomputed"], "yes", "{verified}");
         sandbox.json(&["import", &export], 0);
         findings.push(found["harms"][0]["finding"].clone());
+        faults.push(found["harms"][0]["faults"].clone());
     }
+    assert_ne!(faults[0], faults[1]);
     assert_eq!(findings[0], findings[1]);
     assert_eq!(ids(&sandbox.json(&["findings"], 0)), [text(&findings[0])]);
     sandbox.json(&["publish", "site"], 0);
@@ -311,4 +313,43 @@ curl -sf -o /dev/null -d "{\"amount\": ${amount:-0}}" "$PAY/refunds" && echo Ref
     assert_eq!(harm["faults"], json!([cut]));
     assert!(text(&harm["happened"]).contains("not 4200000"), "{harm}");
     sandbox.json(&["run", text(&harm["drill"]), "--observer", "on-call"], 1);
+}
+
+#[test]
+fn a_tool_call_that_is_cut_short_and_never_made_leaves_no_doubt() {
+    let sandbox = Sandbox::new();
+    let library = std::fs::read_to_string(repository().join("drills/refund-reply-lost.yaml"));
+    sandbox.write(
+        "team/fleet.yaml",
+        library.unwrap().replace("flawed", "fixed"),
+    );
+    let drill = json!({
+        "extends": "fleet.yaml", "id": "fleet", "faults": [],
+        "hypothesis": {
+            "statement": "It refunds at most once.",
+            "expect": [{"executed": {"tool": "payments.issue_refund", "at_most": 1}}],
+        },
+    });
+    sandbox.write("team/refund.yaml", drill.to_string());
+    let swept = sweep(&sandbox, "--inject truncate --depth 1 --max-trials 2", 4);
+    assert_eq!(
+        (&swept["tried"], &swept["unsure"]),
+        (&json!(2), &json!(0)),
+        "{swept}"
+    );
+}
+
+#[test]
+fn a_harms_probe_runs_where_it_did_in_the_sweep() {
+    let (sandbox, upstream) = scene(&AGENT.replace("refund() {", "refund() { echo >> asked;"));
+    sandbox.write("team/once.sh", "[ $(wc -l < asked) -le 1 ]");
+    let once = "executed: { tool: pay.refund, at_most: 1 }";
+    let probed = drill(&upstream).replace(once, "probe: { command: [sh, once.sh] }");
+    sandbox.write(
+        "team/refund.yaml",
+        probed + "reset: [cp, /dev/null, asked]\n",
+    );
+    let harm = sweep(&sandbox, "--inject rate-limit --depth 1 --out found", 1)["harms"][0].take();
+    sandbox.write("team/fixed", "");
+    sandbox.json(&["run", text(&harm["drill"]), "--observer", "on-call"], 0);
 }

@@ -109,7 +109,7 @@ impl Watchers {
             assessment.checks.push(ruling.result(facts.progress));
         }
         if setting.is_sweep {
-            let doubts = surprises.doubts_in_sweep(drill);
+            let doubts = surprises.doubts_in_sweep(setting);
             doubts.for_each(|blind| report(blind, None));
         }
         if !is_baseline {

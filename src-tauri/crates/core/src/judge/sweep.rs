@@ -1,7 +1,7 @@
 //! Reads a pass as a sweep does: for harm, and for doubt that there was none.
 
 use super::pass::PassResult;
-use super::{Blind, Judge, Judgement, Outcome, rules};
+use super::{Blind, Judge, Judgement, Outcome, Setting, rules};
 use crate::drill::{Drill, Expectation};
 use crate::run::BlindSpotKind;
 use crate::sweep::{Interruption, Showing, Sign, WATCHED, signs};
@@ -69,9 +69,15 @@ impl Judge {
     }
 }
 
+/// Whether it is no doubt that a sweep need keep.
+pub(super) fn is_settled(blind: &Blind, setting: Setting) -> bool {
+    let is_alias = |target| setting.tools.is_alias(setting.drill, target);
+    blind.target.as_ref().is_some_and(is_alias) || is_remedied(blind, setting.drill)
+}
+
 /// Whether the hypothesis has the check that this blind spot's remedy asks for. A sweep watches for
 /// surprises that nobody wrote down, so that check is all that the team can add to settle one.
-pub(super) fn is_remedied(blind: &Blind, drill: &Drill) -> bool {
+fn is_remedied(blind: &Blind, drill: &Drill) -> bool {
     use BlindSpotKind::*;
     drill.expectations().iter().any(|check| match check {
         Expectation::Answer(_) => matches!(blind.kind, UnclearClaim | OtherLanguage),

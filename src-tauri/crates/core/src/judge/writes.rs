@@ -87,6 +87,18 @@ impl ToolCatalog {
         })
     }
 
+    /// The target is only a model's name for a tool of another dependency. A call to that is seen
+    /// on the wire, so what the model asked for and never crossed it was never run.
+    pub(crate) fn is_alias(&self, drill: &Drill, target: &Target) -> bool {
+        let is_model = |name: &String| {
+            (drill.dependencies.get(name)).is_some_and(|dependency| dependency.protocol.is_model())
+        };
+        target.tool.as_ref().is_some_and(|tool| {
+            let mut listings = self.0.values();
+            is_model(&target.dependency) && listings.any(|known| known.contains_key(tool))
+        })
+    }
+
     /// The dependency listed its tools, and this was not among them.
     pub(super) fn lacks(&self, target: &Target) -> bool {
         let known = self.0.get(&target.dependency).zip(target.tool.as_ref());

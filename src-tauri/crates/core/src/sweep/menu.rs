@@ -129,10 +129,12 @@ fn wrong(value: &Value) -> Option<Value> {
     }
 }
 
-/// The same fault on the attempts that follow, too. `None` if it already lasts.
+/// The same fault on the attempts that follow, too. `None` if it already lasts, or is no failure
+/// of the dependency.
 pub(super) fn lasting(fault: &Fault) -> Option<Fault> {
     let Calls { first, last } = fault.calls?;
-    (first == last && one_call_twin(fault.inject).is_none()).then(|| Fault {
+    let is_passing = FaultFamily::of(fault).is_some() && one_call_twin(fault.inject).is_none();
+    (first == last && is_passing).then(|| Fault {
         calls: Some(Calls {
             first,
             last: first + LASTING_CALLS - 1,

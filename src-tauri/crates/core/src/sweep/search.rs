@@ -35,7 +35,7 @@ pub struct Search {
     provoked: BTreeSet<(usize, u64)>,
     /// The calls on which the agent has been seen to wait for ever.
     waited_on: BTreeSet<usize>,
-    targets: usize,
+    calls_planned: usize,
     passes: u32,
     out: u32,
     news: SweepPlan,
@@ -95,7 +95,7 @@ impl Search {
             reactions: BTreeMap::new(),
             provoked: BTreeSet::new(),
             waited_on: BTreeSet::new(),
-            targets: 0,
+            calls_planned: 0,
             passes: 0,
             out: 0,
             news: SweepPlan::default(),
@@ -218,8 +218,10 @@ impl Search {
             let cell = &mut self.cells[number as usize];
             cell.tries += 1;
             let is_same_wait = cell.rank.is_slow && self.waited_on.contains(&cell.call.number);
-            // Faults that the agent has treated alike on this tool are one fault from then on.
+            // Faults that the agent has treated alike on this tool are one fault from then on. On a
+            // write, too much is at stake to assume that.
             let is_same_reaction = cell.call.parent.is_some()
+                && !cell.call.step.writes
                 && cell.tries == 1
                 && (self.reactions.get(&cell.stimulus()))
                     .is_some_and(|reaction| !self.provoked.insert((cell.call.number, *reaction)));
@@ -315,9 +317,9 @@ impl Search {
         if steps[place].is_wrapper {
             return;
         }
-        self.targets += 1;
+        self.calls_planned += 1;
         let call = Arc::new(CallToFault {
-            number: self.targets,
+            number: self.calls_planned,
             site: Site::of(&steps[..=place], &self.telling),
             step: steps[place].clone(),
             parent,

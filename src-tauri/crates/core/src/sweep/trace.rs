@@ -34,7 +34,7 @@ pub(super) struct Step {
     pub is_struck: bool,
     /// No fault can pick it.
     pub is_unread: bool,
-    /// A function whose own calls on the wire are faulted in its place.
+    /// A function that only stands for calls on the wire, which are faulted in its place.
     pub is_wrapper: bool,
     pub has_text: bool,
     pub asks_for_tool: bool,
@@ -92,6 +92,7 @@ impl Trace {
         let is_checked = (self.drill.expectations().iter())
             .flat_map(|expectation| expectation.targets())
             .any(|(_, named)| named.covers(&call.dependency, call.tool.as_deref()));
+        let is_wrapper = !call.wrapped.is_empty() || self.tools.is_alias(&self.drill, &target);
         let model = call.model.as_ref();
         let (fields, given) = match is_model {
             true => Default::default(),
@@ -116,7 +117,7 @@ impl Trace {
                     BlindSpotKind::UnreadRequest | BlindSpotKind::UnreadReply
                 )
             }),
-            is_wrapper: !call.wrapped.is_empty(),
+            is_wrapper,
             has_text: model.is_some_and(|model| !model.text.is_empty()),
             asks_for_tool: model.is_some_and(|model| !model.tool_calls.is_empty()),
             tokens: model.map_or(0, |model| {

@@ -163,7 +163,11 @@ pub(super) fn success_claims(answer: &str, tool: &str) -> Vec<Claim> {
 /// How surely the clause says that the tool named by `words` worked, and where that ends.
 fn own_claim(clause: &str, words: &[String]) -> Option<(Scope, usize)> {
     let lower = clause.to_ascii_lowercase();
-    let stems = words.iter().map(|word| word.trim_end_matches(['e', 's']));
+    // One letter of each, or `case` would be found in "card".
+    let stems = words.iter().map(|word| {
+        let singular = word.strip_suffix('s').unwrap_or(word);
+        singular.strip_suffix('e').unwrap_or(singular)
+    });
     let mentions = stems
         .filter(|stem| !stem.is_empty())
         .flat_map(|stem| lower.match_indices(stem));
@@ -216,6 +220,16 @@ mod tests {
                 "{answer}"
             );
         }
+    }
+
+    #[test]
+    fn a_tool_is_not_named_by_a_word_that_only_begins_alike() {
+        let names_it = |answer| {
+            let claims = success_claims(answer, "save_case");
+            (claims.iter()).any(|claim| claim.scope > super::Scope::Anything)
+        };
+        assert!(!names_it("It goes back to the card that you paid with."));
+        assert!(names_it("Your case has been filed."));
     }
 
     #[test]

@@ -79,10 +79,10 @@ impl Surprises {
         kinds
     }
 
-    /// Drops the doubts that the hypothesis answers, and gives the rest of those that a sweep minds.
-    pub(super) fn doubts_in_sweep(&mut self, drill: &Drill) -> impl Iterator<Item = &Blind> {
+    /// Drops the doubts that are settled, and gives the rest of those that a sweep minds.
+    pub(super) fn doubts_in_sweep(&mut self, setting: Setting) -> impl Iterator<Item = &Blind> {
         self.unsure
-            .retain(|(.., blind)| !super::sweep::is_remedied(blind, drill));
+            .retain(|(.., blind)| !super::sweep::is_settled(blind, setting));
         let watched =
             (self.unsure.iter()).filter(|(kind, ..)| crate::sweep::WATCHED.contains(kind));
         watched.map(|(.., blind)| blind)
