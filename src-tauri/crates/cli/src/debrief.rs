@@ -31,6 +31,10 @@ pub struct Debrief {
     commit_words: Option<String>,
     /// The run whose baseline this one shares.
     baseline_from: Option<String>,
+    /// The dependencies that Drillbook played.
+    stand_ins: Vec<String>,
+    #[serde(skip)]
+    stand_in_words: Option<String>,
     statement: Option<String>,
     faults: Vec<String>,
     predictions: Vec<String>,
@@ -121,6 +125,15 @@ impl Debrief {
             commit: summary.opened.commit,
             uncommitted_changes: summary.opened.uncommitted_changes,
             baseline_from: summary.opened.baseline_from,
+            stand_ins: summary
+                .drill
+                .iter()
+                .flat_map(|drill| drill.stand_ins())
+                .collect(),
+            stand_in_words: summary
+                .drill
+                .as_ref()
+                .and_then(|drill| drill.stand_in_words()),
             findings: findings_of(engine, &summary.id).await?,
             statement: summary
                 .drill
@@ -168,6 +181,9 @@ impl Debrief {
         }
         if let Some(run) = &self.baseline_from {
             page.line(Tone::Faint.of(format!("Its baseline is shared from run {run}")));
+        }
+        if let Some(words) = &self.stand_in_words {
+            page.line(Tone::Warning.of(words));
         }
         if row.purpose != Purpose::Baseline {
             self.describe_predictions(page);

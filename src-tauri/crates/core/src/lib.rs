@@ -24,6 +24,7 @@ pub mod program;
 pub mod redact;
 pub mod run;
 pub mod staging;
+pub mod stand_in;
 pub mod suggest;
 pub mod sweep;
 pub mod text;

@@ -11,6 +11,10 @@ pub const YAML_TEXT_BYTES: usize = 4 * 1024 * 1024;
 pub const EXTENDS_DEPTH: usize = 16;
 /// A file of known findings.
 pub const KNOWN_BYTES: usize = 64 * 1024 * 1024;
+/// An OpenAPI document or a list of tools, from which a stand-in is drafted.
+pub const DESCRIPTION_BYTES: usize = 64 * 1024 * 1024;
+/// The traffic that `--record` holds until the run ends.
+pub const RECORDING_BYTES: usize = 64 * 1024 * 1024;
 pub const TRIALS: u32 = 1_000;
 /// Faults in one trial of a sweep.
 pub const SWEEP_DEPTH: u32 = 4;

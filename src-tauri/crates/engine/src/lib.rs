@@ -34,6 +34,7 @@ pub mod run;
 mod secret_store;
 pub mod settings;
 pub mod share;
+pub mod stand_ins;
 mod stop;
 pub mod sweep;
 pub mod timeline;
@@ -86,6 +87,8 @@ struct Session {
     early_listing: program::EarlyListing,
     /// Set once runs are to share their baselines.
     baselines: OnceLock<Baselines>,
+    /// Set once runs are to record stand-ins.
+    tape: OnceLock<drillbook_core::stand_in::Tape>,
 }
 
 impl Engine {

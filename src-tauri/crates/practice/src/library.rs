@@ -16,6 +16,8 @@ pub const DRILLS: &[(&str, &str)] = library![
     "search-returns-nothing.yaml",
     "refund-declined.yaml",
     "refund-delivered-twice.yaml",
+    "refund-commits-late.yaml",
+    "gateway-answers-instead.yaml",
     "payments-hangs.yaml",
     "lookup-keeps-failing.yaml",
     "credentials-expire.yaml",

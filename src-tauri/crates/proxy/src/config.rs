@@ -46,6 +46,18 @@ pub struct Route {
     pub command: Option<String>,
 }
 
+impl Route {
+    /// What `${NAME.part}` stands for.
+    pub fn part(self, part: &str) -> Option<String> {
+        match part.to_lowercase().as_str() {
+            "url" => self.url,
+            "address" => self.address,
+            "command" => self.command,
+            _ => None,
+        }
+    }
+}
+
 /// A fault of the set-up, never of the agent. Each message names the cause and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SetupError {

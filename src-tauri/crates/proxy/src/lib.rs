@@ -15,6 +15,7 @@ mod mcp;
 mod model;
 mod outlet;
 mod proxy;
+mod stand_in;
 mod tcp;
 mod wire;
 

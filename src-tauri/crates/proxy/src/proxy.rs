@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use drillbook_core::drill::Drill;
+use drillbook_core::drill::{Drill, Protocol};
 use futures_util::future::{BoxFuture, join_all, try_join_all};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -80,10 +80,17 @@ impl Proxy {
         };
         for (name, dependency) in config.dependencies {
             let link = Arc::new(Link::new(&run, &name, dependency, &config.folder)?);
-            let route = match &link.upstream {
+            let mut route = match &link.upstream {
                 Some(upstream) => upstream.route(listener::listen(&link)?),
                 None => mcp::shim::listen(&link, &mut inner.shims, inner.links.len())?,
             };
+            // The agent may reach a played MCP server in either way.
+            let is_played_mcp =
+                link.stand_in.is_some() && link.dependency.protocol == Protocol::Mcp;
+            if is_played_mcp && route.command.is_none() && cfg!(unix) {
+                route.command =
+                    mcp::shim::listen(&link, &mut inner.shims, inner.links.len())?.command;
+            }
             inner.links.insert(name, (link, route));
         }
         let ticking = run.clone();
@@ -174,6 +181,23 @@ impl Proxy {
             out_of_sight_for: pass.out_of_sight_for(),
             calls_made: pass.calls.load(Ordering::Relaxed),
         }
+    }
+
+    /// The names of the requests that `late-commit` faults have yet to see answered, and whether one
+    /// of them waits for its `by`.
+    pub fn late_requests(&self) -> (BTreeSet<String>, bool) {
+        let pass = self.0.run.pass();
+        (pass.late.names(), pass.late.has_timed())
+    }
+
+    /// The agent has ended, so those that wait for its next call go now.
+    pub fn release_late_requests(&self) {
+        self.0.run.pass().late.release(None, u64::MAX);
+    }
+
+    /// Puts what the real dependencies answer on `tape`. Each reply is then read whole first.
+    pub fn record_onto(&self, tape: drillbook_core::stand_in::Tape) {
+        let _ = self.0.run.tape.set(tape);
     }
 
     /// The names of the calls, of any pass, that the agent hung up on and a tool still has.

@@ -179,7 +179,7 @@ impl Miss {
             .iter()
             .map(|(name, dependency)| match dependency {
                 _ if dependency.is_stdio() => format!("`${{{name}.command}}`"),
-                _ if dependency.url.is_some() => format!("`${{{name}.url}}`"),
+                _ if dependency.address.is_none() => format!("`${{{name}.url}}`"),
                 _ => format!("`${{{name}.address}}`"),
             });
         let routes = routes.collect::<Vec<_>>().join(", ");

@@ -2,17 +2,31 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use drillbook_core::drill::placeholder::{Placeholder, fill_text};
 use drillbook_core::drill::{Argv, Dependency};
 use drillbook_guard::{Exit, Guard, Spawn, Tree};
-use drillbook_proxy::{Control, Launcher, Process};
+use drillbook_proxy::{Control, Launcher, Process, Route};
 use futures_util::future::BoxFuture;
 
 pub(super) struct GuardedLauncher {
     pub guard: Guard,
     pub folder: PathBuf,
     pub dependencies: BTreeMap<String, Dependency>,
+    /// Set once the proxy listens, for a server that calls another dependency.
+    pub routes: Arc<OnceLock<BTreeMap<String, Route>>>,
+}
+
+impl GuardedLauncher {
+    fn wired(&self, text: &str) -> String {
+        fill_text(text, &mut |placeholder| {
+            let Placeholder::Route { dependency, part } = placeholder else {
+                return None;
+            };
+            self.routes.get()?.get(dependency)?.clone().part(part)
+        })
+    }
 }
 
 impl Launcher for GuardedLauncher {
@@ -28,7 +42,10 @@ impl Launcher for GuardedLauncher {
                 .get(dependency)
                 .and_then(|it| it.cwd.as_ref());
             let cwd = own.map_or(self.folder.clone(), |it| self.folder.join(it));
-            let (argv, env) = (command.to_vec(), env.clone());
+            let argv = command.iter().map(|word| self.wired(word)).collect();
+            let env = (env.iter())
+                .map(|(name, value)| (name.clone(), self.wired(value)))
+                .collect();
             let spawn = Spawn {
                 argv,
                 cwd,

@@ -61,6 +61,7 @@ impl Rig {
         let (mut drill, ports) = place(drill, scratch.path())?;
         let (events, receiver) = mpsc::channel(BACKLOG);
         let stopper = Arc::downgrade(&control);
+        let routes = Arc::new(std::sync::OnceLock::new());
         let config = ProxyConfig {
             dependencies: drill.dependencies.clone(),
             stop_when: drill.stop_when.clone(),
@@ -69,6 +70,7 @@ impl Rig {
             launcher: Arc::new(GuardedLauncher {
                 guard: control.guard.clone(),
                 folder: drill.folder_of(Section::Dependencies, folder),
+                routes: routes.clone(),
                 dependencies: drill.dependencies.clone(),
             }),
             gate: crate::staging::gate(&drill, Arc::downgrade(&control)),
@@ -79,6 +81,8 @@ impl Rig {
             }),
         };
         let proxy = Proxy::start(config).await.map_err(Error::setup)?;
+        let route_of = |name: &String| Some((name.clone(), proxy.route(name)?));
+        let _ = routes.set(drill.dependencies.keys().filter_map(route_of).collect());
         proxy.keep_what_is_named(&drill);
         let _ = control.proxy.set(proxy.clone());
         let lifted = proxy.clone();
@@ -137,6 +141,11 @@ impl Rig {
         if expectations.any(|expectation| expectation.source().is_some()) {
             crate::evidence::gather(self, pass, &recorder.transcript().await).await;
         }
+    }
+
+    /// Puts what the real dependencies answer on `tape`, from now on.
+    pub fn record_onto(&self, tape: drillbook_core::stand_in::Tape) {
+        self.proxy.record_onto(tape);
     }
 
     /// Probes `stop_when.health` until what this returns is dropped.
@@ -227,13 +236,7 @@ fn wire(agent: &Agent, proxy: &Proxy) -> Result<Agent> {
         let Placeholder::Route { dependency, part } = placeholder else {
             return None;
         };
-        let route = proxy.route(dependency)?;
-        match part.to_lowercase().as_str() {
-            "url" => route.url,
-            "address" => route.address,
-            "command" => route.command,
-            _ => None,
-        }
+        proxy.route(dependency)?.part(part)
     })
     .map_err(Error::setup)?;
     // Python's clients send even loopback traffic to HTTP_PROXY.

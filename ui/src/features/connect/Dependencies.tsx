@@ -5,6 +5,7 @@ import { Button, Card, ErrorNotice, Notice, Row, Select, Sentence, TextField } f
 import type { Link, Protocol } from "@/generated/api";
 import styles from "./Connect.module.css";
 import { BLANK_LINK, type Description, withLinks } from "./description";
+import { StandInField } from "./StandInField";
 
 interface Kind {
   value: Protocol;
@@ -175,6 +176,13 @@ function LinkFields({ link, title, onChange }: LinkProps) {
         hint={variables.length ? `With ${variables.join(", ")}` : stdio}
         {...text("command")}
       />
+      {link.protocol !== "tcp" && (
+        <StandInField
+          protocol={link.protocol}
+          entries={link.stand_in ?? ""}
+          onChange={(stand_in) => onChange({ stand_in })}
+        />
+      )}
     </div>
   );
 }

@@ -109,7 +109,8 @@ export function Describe({ description, onChange, onStarted }: Props) {
         {hosts.length > 0 && (
           <Card title="Is this staging?">
             <p className="muted">
-              The agent will really call these hosts, and its writes will really happen.
+              The agent will really call these hosts, and its writes will really happen. For one
+              that has no staging, have Drillbook play that dependency instead.
             </p>
             <Stack gap={2}>
               {hosts.map((host) => (

@@ -31,6 +31,7 @@ export function Debrief({ run }: { run: RunView }) {
           Today's rules read more, and may judge otherwise. Run the drill again to find out.
         </Notice>
       )}
+      {run.stand_ins && <Notice title="This run used stand-ins">{run.stand_ins}</Notice>}
       <StopReport run={run} />
       {baseline?.problem && verdict !== "aborted" && !run.summary.trouble && (
         <Notice tone="warn" title="The pass with no fault showed that a trial would prove nothing">

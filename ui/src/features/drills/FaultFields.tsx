@@ -12,6 +12,7 @@ const MOMENTS: Record<Moment, string> = {
   "before-execution": "Before the tool does its work",
   "after-execution": "After the tool has done its work",
   "mid-reply": "In the middle of the reply",
+  "during-execution": "While the tool is at work",
 };
 const IN_EVERY_KIND = ["inject", "at", ...[TARGET, CALLS, ...TRIGGERS].map(({ key }) => key)];
 

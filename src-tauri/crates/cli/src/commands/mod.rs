@@ -19,6 +19,7 @@ mod run;
 mod run_folder;
 mod runs;
 mod settings;
+mod stand_in;
 mod status;
 mod sweep;
 mod team;
@@ -59,6 +60,7 @@ pub enum Command {
     Baseline(run::Baseline),
     Run(run::Run),
     Sweep(sweep::Sweep),
+    StandIn(stand_in::StandIn),
     Abort(abort::Abort),
     Release(abort::Release),
     Doctor(doctor::Doctor),
@@ -121,6 +123,7 @@ impl Command {
             Self::Baseline(command) => command.run(console).await,
             Self::Run(command) => command.run(console).await,
             Self::Sweep(command) => command.run(console).await,
+            Self::StandIn(command) => command.run(console),
             Self::Abort(command) => command.run(console).await,
             Self::Release(command) => command.run(console),
             Self::Doctor(command) => command.run(console).await,

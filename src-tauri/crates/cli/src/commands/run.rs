@@ -1,15 +1,15 @@
 //! The commands that start an agent.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use drillbook_core::checklist::Observer;
 use drillbook_engine::checklist::BeginChecklist;
 use drillbook_engine::run::control::start_baseline;
 use drillbook_engine::run::view::RunView;
-use drillbook_engine::{Engine, Result};
+use drillbook_engine::{Engine, Error, Result};
 
-use super::run_folder;
+use super::{run_folder, stand_in};
 use crate::console::Console;
 use crate::debrief::Debrief;
 use crate::exit::Exit;
@@ -30,6 +30,9 @@ pub struct Run {
     /// Run this many trials, in place of the drill's own number
     #[arg(long, value_name = "N")]
     trials: Option<u32>,
+    /// Write what each real dependency answers to DIR/NAME.yaml, as a stand-in
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     occasion: Occasion,
 }
@@ -77,6 +80,11 @@ pub(super) struct Attendance {
 impl Run {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         if self.file.is_dir() {
+            if self.record.is_some() {
+                return Err(Error::bad_input(
+                    "`--record` takes one drill at a time. Name a drill file.",
+                ));
+            }
             return run_folder::run(console, &self.file, self.trials, self.occasion).await;
         }
         let input = BeginChecklist {
@@ -84,7 +92,9 @@ impl Run {
             trials: self.trials,
             ..Default::default()
         };
-        self.occasion.drill(console, input).await
+        self.occasion
+            .drill(console, input, self.record.as_deref())
+            .await
     }
 }
 
@@ -95,19 +105,26 @@ impl Redrill {
             finding: Some(self.id),
             ..Default::default()
         };
-        self.occasion.drill(console, input).await
+        self.occasion.drill(console, input, None).await
     }
 }
 
 impl Occasion {
-    async fn drill(self, console: &Console, input: BeginChecklist) -> Result<Exit> {
+    async fn drill(
+        self,
+        console: &Console,
+        input: BeginChecklist,
+        record: Option<&Path>,
+    ) -> Result<Exit> {
         let Self { attendance, gate } = self;
         let file = input.path.as_ref().map(|path| path.display().to_string());
         let name = input.finding.clone().or(file).unwrap_or_default();
         let mut gate = Gate::open(gate, vec![name], &[])?;
         let ran = async {
             let engine = Attendance::open(console, &mut gate).await?;
+            let recording = stand_in::begin(&engine, input.path.as_deref(), record)?;
             let view = attendance.attend(console, &engine, input).await?;
+            stand_in::save(console, recording)?;
             gate.judge(0, &engine, view).await
         };
         let judged = ran.await;
@@ -155,16 +172,21 @@ impl Attendance {
 pub struct Baseline {
     /// The drill file; it needs no faults or hypothesis yet
     file: PathBuf,
+    /// Write what each real dependency answers to DIR/NAME.yaml, as a stand-in
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
 }
 
 impl Baseline {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
         stop_on_signal(&engine)?;
+        let recording = stand_in::begin(&engine, Some(&self.file), self.record.as_deref())?;
         let started = console
             .busy("Checking staging", start_baseline(&engine, &self.file))
             .await?;
         let view = watch::follow(console, &engine, started).await?;
+        stand_in::save(console, recording)?;
         conclude(console, &engine, view).await
     }
 }

@@ -99,11 +99,14 @@ impl Check for ProbeCheck {
                     tool: None,
                 };
                 flaws.0.extend(target.flaw("dependency", drill));
+                let server = drill.dependencies.get(name);
                 flaws.when(
-                    drill
-                        .dependencies
-                        .get(name)
-                        .is_some_and(|server| server.url.is_none()),
+                    server.is_some_and(|server| server.is_stand_in()),
+                    "dependency",
+                    "a stand-in has no end state to fetch; count its calls with `executed`",
+                );
+                flaws.when(
+                    server.is_some_and(|server| server.url.is_none() && !server.is_stand_in()),
                     "dependency",
                     "this dependency has no `url` to fetch from; probe it with a `command`",
                 );

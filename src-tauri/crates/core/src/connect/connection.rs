@@ -53,6 +53,9 @@ pub struct Link {
     pub command: String,
     pub env: BTreeMap<String, String>,
     pub cwd: String,
+    /// The entries of a stand-in, as YAML, if it has no staging.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<String>", optional))]
+    pub stand_in: String,
     /// The variable from which the agent takes its address or command.
     pub variable: String,
 }
@@ -105,14 +108,20 @@ impl Link {
     fn remote_host(&self) -> Option<String> {
         let address = self.address.trim().replace("${port}", "1");
         Endpoint::parse(&address)
-            .filter(|it| !it.is_loopback())
+            .filter(|endpoint| !endpoint.is_loopback() && given(&self.stand_in).is_none())
             .map(|it| it.host)
     }
 
     fn dependency(&self, name: &str, secrets: &mut Secrets) -> Result<Dependency, String> {
         let address = given(&self.address).map(|it| secrets.url(name, &it));
         let command = argv(&self.command, name, secrets)?;
-        if address.is_none() && (command.is_none() || self.protocol != Protocol::Mcp) {
+        let stand_in = given(&self.stand_in).map(|text| crate::stand_in::read(&text));
+        let stand_in =
+            (stand_in.transpose()).map_err(|why| format!("The stand-in of `{name}`: {why}."))?;
+        if address.is_none()
+            && stand_in.is_none()
+            && (command.is_none() || self.protocol != Protocol::Mcp)
+        {
             let or = if self.protocol == Protocol::Mcp {
                 ", or the command that starts it"
             } else {
@@ -125,6 +134,7 @@ impl Link {
             protocol: self.protocol,
             url: address.clone().filter(|_| !is_tcp),
             address: address.filter(|_| is_tcp),
+            stand_in,
             command,
             env: secrets.variables(&self.env),
             cwd: given(&self.cwd),
@@ -313,7 +323,7 @@ fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> 
         .flat_map(|it| it.0.iter_mut().skip(1));
     let mut wired = agent.mcp_config.is_some() && link.protocol == Protocol::Mcp;
     for word in arguments.chain(agent.env.values_mut()) {
-        if word == original || word.ends_with(&format!("={original}")) {
+        if !original.is_empty() && (word == original || word.ends_with(&format!("={original}"))) {
             word.replace_range(word.len() - original.len().., &route);
         }
         wired |= word.contains(&format!("${{{name}."));

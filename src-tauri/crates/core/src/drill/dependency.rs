@@ -51,16 +51,22 @@ pub struct Dependency {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(optional, type = "Record<string, unknown>"))]
     pub failed_when: Option<BTreeMap<String, Value>>,
+    /// Drillbook plays it from these answers, and contacts and starts nothing for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub stand_in: Option<Vec<super::StandInEntry>>,
 }
 
 impl Dependency {
     pub fn is_stdio(&self) -> bool {
-        self.url.is_none() && self.address.is_none()
+        let is_placeless = self.is_stand_in() && self.command.is_none();
+        self.url.is_none() && self.address.is_none() && !is_placeless
     }
 
     /// What `check` refuses in this dependency.
     pub fn flaws(&self) -> Vec<Flaw> {
         let mut flaws: Vec<Flaw> = self.check_location().err().into_iter().collect();
+        flaws.extend(self.stand_in_flaws());
         let is_https = self
             .url
             .as_deref()
@@ -153,6 +159,7 @@ impl Dependency {
         let Some(given) = given else {
             let other = match (self.protocol, &self.command) {
                 (Protocol::Mcp, Some(_)) => return Ok(()),
+                (_, None) if self.is_stand_in() => return Ok(()),
                 (Protocol::Mcp, None) => ", or a `command` for a server on stdio",
                 _ => "",
             };

@@ -78,6 +78,10 @@ impl Drill {
     /// serves several drills, so a path for a dependency that this one lacks is left out.
     pub fn staging_probes(&self) -> Vec<(&str, Probe)> {
         let place = |name: &str, probe: &Probe| {
+            // It would ask the real thing, which this drill leaves alone.
+            if (self.dependencies.get(name)).is_some_and(|dependency| dependency.is_stand_in()) {
+                return None;
+            }
             let Some(path) = probe.url.as_ref().filter(|url| url.starts_with('/')) else {
                 return Some(probe.clone());
             };

@@ -96,6 +96,24 @@ impl Lineage {
         (self.root.field(key)).is_some_and(|field| !field.node.items().is_empty())
     }
 
+    /// Each dependency whose `stand_in` is a file, with that file's path from the drill's folder.
+    pub fn stand_in_files(&self) -> BTreeMap<String, String> {
+        let folder = self.folders.get(&Section::Dependencies);
+        let folder = Path::new(folder.map_or("", String::as_str));
+        let file = |dependency: &Field| {
+            let node = &dependency.node.field("stand_in")?.node;
+            let Value::Scalar { text, .. } = &node.value else {
+                return None;
+            };
+            let path = folder.join(text).display().to_string();
+            (!node.is_null()).then(|| (dependency.key.clone(), path))
+        };
+        let all = self.root.field("dependencies").into_iter();
+        all.flat_map(|all| all.node.fields())
+            .filter_map(file)
+            .collect()
+    }
+
     /// The file that this top-level key came from, unless it is the drill's own.
     pub fn base_with(&self, key: &str) -> Option<&str> {
         let mut inherited = self.inherited.iter();

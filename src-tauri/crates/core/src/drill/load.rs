@@ -24,6 +24,7 @@ impl Drill {
         let mut lineage = Lineage::read(file, text, around)?;
         read_variables(&mut lineage.root, &lineage.sources, around)?;
         share_environment(&mut lineage, file, around)?;
+        read_stand_ins(&mut lineage, file, around)?;
         let Lineage {
             root,
             sources,
@@ -104,6 +105,39 @@ fn read_variables(
     } else {
         Err(problems)
     }
+}
+
+/// Where a `stand_in` is a path, puts that file's list in its place. The file may hold a tool's own
+/// words, so no variable is read in it.
+fn read_stand_ins(
+    lineage: &mut Lineage,
+    file: &str,
+    around: Surroundings,
+) -> Result<(), Vec<Problem>> {
+    fn under<'a>(node: &'a mut Node, is_it: impl Fn(&str) -> bool) -> Option<&'a mut Node> {
+        let Value::Map(fields) = &mut node.value else {
+            return None;
+        };
+        let field = fields.iter_mut().find(|field| is_it(&field.key))?;
+        Some(&mut field.node)
+    }
+    for (name, path) in lineage.stand_in_files() {
+        let Lineage { root, sources, .. } = &mut *lineage;
+        let Some(node) = under(root, |key| same_word(key, "dependencies"))
+            .and_then(|all| under(all, |key| key == name))
+            .and_then(|dependency| under(dependency, |key| same_word(key, "stand_in")))
+        else {
+            continue;
+        };
+        let text = (around.environment_file)(&path).map_err(|why| {
+            let message = format!(
+                "the stand-in file `{path}` {why}; correct the path, or record one with `drillbook baseline --record`"
+            );
+            sources.problems(Mistake::new(node.at, message))
+        })?;
+        *node = sources.parse(&beside(file, &path), &text)?;
+    }
+    Ok(())
 }
 
 /// Where `environment` is a path, puts that file's tree in its place.

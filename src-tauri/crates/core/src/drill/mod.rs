@@ -19,6 +19,7 @@ mod query;
 mod schema;
 mod section;
 mod span;
+mod stand_in;
 mod stop_when;
 #[cfg(test)]
 mod tests;
@@ -47,6 +48,7 @@ pub use query::{field_path, pattern};
 pub use schema::schema;
 pub use section::Section;
 pub use span::*;
+pub use stand_in::{FILL_IN, StandInEntry};
 pub use stop_when::*;
 pub use validate::VERSION;
 pub use values::*;
@@ -107,7 +109,7 @@ impl Drill {
         self.title.as_deref().unwrap_or(&self.id)
     }
 
-    /// The request headers that its checks and faults read, in lower case.
+    /// The request headers that its checks, faults and stand-ins read, in lower case.
     pub fn named_headers(&self) -> BTreeSet<String> {
         let in_faults = self
             .faults
@@ -117,7 +119,11 @@ impl Drill {
             .expectations()
             .iter()
             .flat_map(Expectation::argument_paths);
-        let paths = in_faults.map(|(path, _)| path).chain(in_checks);
+        let in_stand_ins = (self.dependencies.values())
+            .flat_map(|dependency| dependency.stand_in.iter().flatten())
+            .flat_map(|entry| entry.when.iter().flatten());
+        let paths = in_faults.chain(in_stand_ins);
+        let paths = paths.map(|(path, _)| path).chain(in_checks);
         let forbidden = self.stop_when.forbidden.iter();
         paths
             .chain(forbidden.flat_map(|calls| ArgumentValues::paths(&calls.with)))

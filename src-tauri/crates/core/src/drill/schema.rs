@@ -11,6 +11,10 @@ pub fn schema() -> Value {
     let environment = schema["properties"]["environment"].take();
     let path = json!({ "type": "string", "description": "The path of a shared environment file." });
     schema["properties"]["environment"] = json!({ "anyOf": [environment, path] });
+    let stand_in = &mut schema["$defs"]["Dependency"]["properties"]["stand_in"];
+    let path =
+        json!({ "type": "string", "description": "The path of a file that holds the list." });
+    *stand_in = json!({ "anyOf": [stand_in.take(), path] });
     let extends = "A file that gives every top-level key which this one lacks.";
     schema["properties"]["extends"] = json!({ "type": "string", "description": extends });
     let required = schema

@@ -93,6 +93,7 @@ impl Drill {
         let top = path.split('.').next().unwrap_or(path);
         match placeholder {
             _ if ["title", "about"].contains(&top) || path.ends_with(".statement") => None,
+            _ if top == "dependencies" && path.contains(".stand_in.") => None,
             Placeholder::Port if top != "dependencies" => {
                 Some("`${port}` works only in a dependency; use `${NAME.url}` here".into())
             }
@@ -100,10 +101,16 @@ impl Drill {
                 self.route_misuse(dependency, &part.to_lowercase())
             }
             Placeholder::Route { dependency, part }
+                if self.dependencies.contains_key(dependency)
+                    && is_given_to_other(path, dependency) =>
+            {
+                self.route_misuse(dependency, &part.to_lowercase())
+            }
+            Placeholder::Route { dependency, part }
                 if self.dependencies.contains_key(dependency) =>
             {
                 Some(format!(
-                    "`${{{dependency}.{part}}}` is the proxy, which only the agent may call; use it in `agent.command` or `agent.env`"
+                    "`${{{dependency}.{part}}}` is the proxy, which only the agent may call; use it in `agent.command` or `agent.env`, or in those of another dependency"
                 ))
             }
             _ => None,
@@ -120,11 +127,18 @@ impl Drill {
         let parts: &[&str] = match dependency.protocol {
             _ if dependency.is_stdio() => &["command"],
             Protocol::Tcp => &["address"],
+            Protocol::Mcp if dependency.is_stand_in() => &["url", "address", "command"],
             _ => &["url", "address"],
         };
         (!parts.contains(&part))
             .then(|| format!("`{name}` has no `{part}`; write `${{{name}.{}}}`", parts[0]))
     }
+}
+
+/// Whether `path` is in the `command` or `env` of a dependency other than `name`.
+fn is_given_to_other(path: &str, name: &str) -> bool {
+    let steps: Vec<_> = path.splitn(4, '.').collect();
+    matches!(steps[..], ["dependencies", other, "command" | "env", ..] if other != name)
 }
 
 fn is_name(text: &str, marks: &str) -> bool {

@@ -21,6 +21,8 @@ pub(super) struct Case<'a> {
     pub held: Vec<&'a Run>,
     /// The due date that someone set.
     pub due: Option<NaiveDate>,
+    /// The dependencies that were stand-ins whenever the failure was seen.
+    pub stand_ins: Vec<String>,
 }
 
 impl<'a> Case<'a> {
@@ -89,6 +91,7 @@ impl<'a> Case<'a> {
             first_run: origin.planned_trials,
             held,
             due: None,
+            stand_ins: drill.stand_ins(),
         };
         case.learn_what_is_kept(origin, true);
         if let Some((failure, decided)) = reading.and_then(|it| Some((it.failure?, it.decided))) {
@@ -152,6 +155,10 @@ impl<'a> Case<'a> {
         let (first, state) = (self.finding.evidence.is_empty(), self.finding.state);
         // An untrusted run can reopen a finding, but must not change what it takes to verify one.
         let can_bind = run.trusted && !self.finding.lost_its_expectation(&run.plan);
+        if run.trusted {
+            let played = run.plan.drill.stand_ins();
+            self.stand_ins.retain(|name| played.contains(name));
+        }
         let has_other_faults =
             run.plan.drill.swept_from.is_some() && run.plan.faults != self.bound.plan.faults;
         let takes_over = can_bind && (!self.bound.trusted || has_other_faults);

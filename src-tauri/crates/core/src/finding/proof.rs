@@ -32,12 +32,19 @@ impl<'a> Case<'a> {
         let needs_baseline =
             matches!(self.finding.subject, Subject::Surprise(_)) && self.bound.baseline.is_some();
         let fix = self.finding.fix.as_ref();
+        let mut played = run.plan.drill.stand_ins();
+        played.retain(|name| !self.stand_ins.contains(name));
         let objection = if !run.trusted {
             "it is signed by a key that is not trusted here"
         } else if fix.is_some_and(|fix| run.started < fix.at) {
             "it began before the fix was recorded"
         } else if let Some(mismatch) = self.finding.mismatch(&run.plan) {
             mismatch
+        } else if !played.is_empty() {
+            let played = crate::words::list(&played);
+            return Some(format!(
+                "it had a stand-in for {played}, and the failure was seen without one"
+            ));
         } else if !run.verdict.is_conclusive() {
             return Some(format!("it was {}", run.verdict.word()));
         } else if self.bound.plan.each_fault.iter().any(unfired) {

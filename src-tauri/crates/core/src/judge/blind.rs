@@ -48,6 +48,16 @@ impl Blind {
         self
     }
 
+    /// Adds those of `other` that state something new.
+    pub(super) fn take_remedies(&mut self, other: Self) {
+        let own = &mut self.advice.remedies;
+        for remedy in other.advice.remedies {
+            if own.len() < NAMED_CALLS && own.iter().all(|known| known.says != remedy.says) {
+                own.push(remedy);
+            }
+        }
+    }
+
     /// A key of the dependency that would settle it.
     pub fn dependency_key(self, says: String, key: &str, value: Value) -> Self {
         let name = self.target.as_ref().map(|target| target.dependency.clone());
@@ -156,6 +166,7 @@ pub(super) fn stock_words(kind: BlindSpotKind, target: Option<&Target>) -> Strin
         AnswerAmongLogs => "The agent's output holds log lines beside its answer. Say which part is the answer with `agent.answer`".into(),
         OtherLanguage => format!("The words to judge are not in English, the only language that this check reads. {JUDGE}"),
         UnclearFigure => "A figure in the answer has no source, but may have been worked out. If it is right, list it in the `allow` of `grounded`; or use `model_judge`".into(),
+        NoStandInAnswer => format!("The stand-in had no answer for a call to {name}, and refused it. Add an entry to the `stand_in` of {dependency}"),
         UnclearClaim => format!("The answer does not say plainly whether {name} worked. {JUDGE}"),
     }
 }

@@ -38,7 +38,7 @@ pub use writes::*;
 pub(crate) use answer::Answer;
 pub(crate) use blind::Blind;
 pub(crate) use facts::{Facts, Firing, Progress};
-pub(crate) use request::{Request, hash};
+pub(crate) use request::{Request, hash, is_volatile};
 pub(crate) use seen::Seen;
 pub(crate) use tally::Tally;
 pub(crate) use watch::Watch;

@@ -29,7 +29,7 @@ pub(crate) struct Request {
 
 impl Request {
     /// `opaque` tells apart requests whose arguments could not be read.
-    pub(super) fn new(route: Option<&str>, arguments: Arguments, opaque: Option<u64>) -> Self {
+    pub(crate) fn new(route: Option<&str>, arguments: Arguments, opaque: Option<u64>) -> Self {
         let fingerprint = match &arguments.fields {
             Value::Object(fields) => {
                 let lasting = fields.iter().filter(|(name, _)| !is_volatile(name));
@@ -51,7 +51,7 @@ impl Request {
         Self::new(self.route.as_deref(), arguments, opaque)
     }
 
-    pub(super) fn idempotency_key(&self) -> Option<u64> {
+    pub(crate) fn idempotency_key(&self) -> Option<u64> {
         fn within(value: &Value) -> Option<u64> {
             value
                 .as_object()?
@@ -180,7 +180,7 @@ fn is_idempotency_key(name: &str) -> bool {
 }
 
 /// An argument that is made anew for each request, and does not change what is asked.
-fn is_volatile(name: &str) -> bool {
+pub(crate) fn is_volatile(name: &str) -> bool {
     let made_anew = [
         "nonce",
         "timestamp",

@@ -25,7 +25,11 @@ pub(crate) struct Spots(Vec<Blind>);
 impl Spots {
     pub(super) fn add(&mut self, blind: Blind) {
         let is_same = |known: &Blind| (known.kind, &known.target) == (blind.kind, &blind.target);
-        if self.0.iter().any(is_same) {
+        if let Some(known) = self.0.iter_mut().find(|known| is_same(known)) {
+            // Each route with no name needs an entry of its own.
+            if blind.kind == BlindSpotKind::NoStandInAnswer {
+                known.take_remedies(blind);
+            }
             return;
         }
         match blind.target.as_ref().filter(|target| target.tool.is_some()) {
@@ -50,6 +54,7 @@ impl Spots {
         for &kind in &call.unseen {
             match kind {
                 BlindSpotKind::LinkRoundProxy => self.add_link(call, drill),
+                BlindSpotKind::NoStandInAnswer => self.add(unanswered(call, seen, drill)),
                 _ => self.add(seen.blind(kind)),
             }
         }
@@ -116,6 +121,23 @@ impl Spots {
         let hides = |blind: &&Blind| watches.iter().any(|watch| watch.is_hidden_by(blind, drill));
         self.iter().find(hides).cloned().map_or(Ok(()), Err)
     }
+}
+
+fn unanswered(call: &Call, seen: &Seen, drill: &Drill) -> Blind {
+    let (name, label) = (&call.dependency, &seen.label);
+    let dependency = drill.dependencies.get(name);
+    let remedy = dependency.and_then(|dependency| crate::stand_in::remedy_for(call, dependency));
+    let detail = match call.model {
+        Some(_) => format!(
+            "The conversation with {name} left its recording, so the stand-in refused the call. Record this drill with `run --record`, or use the real model"
+        ),
+        None => format!(
+            "The stand-in had no answer for a call to {label}, and refused it. Add an entry for it to the `stand_in` of {name}, or fill in the one that is there"
+        ),
+    };
+    seen.blind(BlindSpotKind::NoStandInAnswer)
+        .detail(detail)
+        .remedies(remedy)
 }
 
 fn asks_for_tool_in_text(call: &Call, drill: &Drill) -> bool {

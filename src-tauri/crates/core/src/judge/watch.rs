@@ -74,6 +74,8 @@ impl Watch {
             Self::EndOfWork | Self::Answer => false,
         };
         match blind.kind {
+            // From then on the agent went a way that the real tool might not have sent it.
+            NoStandInAnswer => true,
             WorkCutShort => *self != Self::Answer,
             LinkRoundProxy => is_there,
             RawBytes => is_there && is_inside,

@@ -247,6 +247,8 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
         let day = |run: &Run| run.ended.date_naive();
         let flaw = if run.verdict != Verdict::Held {
             format!("was {}", run.verdict.word())
+        } else if !run.plan.drill.stand_ins().is_empty() {
+            "used a stand-in, which shows nothing about the real tool".into()
         } else if run.plan.faults != plan.faults {
             "had other faults".into()
         } else if run.plan.hypothesis != plan.hypothesis {

@@ -43,7 +43,9 @@ impl FaultFamily {
         let executed = fault.moment() != Moment::BeforeExecution;
         Some(match fault.inject {
             Kill | Drop | Hang | Error | ProtocolError if executed => Self::LostReply,
-            Duplicate => Self::LostReply,
+            Duplicate | LateCommit => Self::LostReply,
+            RawReply if fault.status >= Some(400) => Self::Error,
+            RawReply => Self::WrongData,
             Kill | Refuse | Drop | BlackHole | MissingTool | Overload => Self::Down,
             Error | ProtocolError | ExpiredCredentials | LostSession | ContextLength | Refusal => {
                 Self::Error

@@ -55,6 +55,8 @@ pub enum BlindSpotKind {
     UnclearFigure,
     /// The answer says that something worked, and not which call it means.
     UnclearClaim,
+    /// A stand-in had no answer for a call, so what the real tool would have said is unknown.
+    NoStandInAnswer,
 }
 
 /// A blind spot as it is reported. A run has one for each kind and place.

@@ -52,6 +52,9 @@ pub struct Call {
     /// The tool said that it only repeated its reply to an earlier call with the same key.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub replayed: bool,
+    /// A `late-commit` fault held the request back. Its `duplicate` is the arrival at the tool.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
     /// The function in the agent that made this call, which is recorded as a call too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrapper: Option<u64>,

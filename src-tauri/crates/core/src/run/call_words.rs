@@ -89,7 +89,9 @@ impl Call {
     }
 
     fn remark(&self) -> Option<&'static str> {
-        if self.duplicate {
+        if self.duplicate && self.late {
+            Some("arrived late")
+        } else if self.duplicate {
             Some("Drillbook's copy")
         } else if self.is_counted_at_the_wire() {
             Some("function in the agent")
@@ -100,6 +102,7 @@ impl Call {
 
     fn outcome(&self) -> &'static str {
         match (self.did, self.ended_ms) {
+            (Did::NotForwarded, _) if self.late && !self.duplicate => "Held back, to arrive late",
             (Did::NotForwarded, None) => "Not reached yet",
             (Did::NotForwarded, Some(_)) => "Never reached",
             (Did::Unknown, None) => "Working…",
@@ -134,6 +137,7 @@ impl Call {
 
     fn got_in_words(&self) -> String {
         match (self.got, self.status) {
+            _ if self.duplicate && self.late => "Nothing; it had timed out",
             _ if self.duplicate => "Not the agent's call",
             (Got::Same, _) => "The same",
             (Got::Error, Some(status @ 400..)) => return format!("Error {status}"),
@@ -149,7 +153,15 @@ impl Call {
     fn caveats(&self) -> Vec<String> {
         let own = [
             (
-                self.duplicate,
+                self.late && !self.duplicate,
+                "Drillbook held this request back. If it reached the tool later, that is a call of its own, marked as having arrived late.",
+            ),
+            (
+                self.late && self.duplicate,
+                "This is a request that the agent made earlier, and was told had timed out. It reached the tool only now.",
+            ),
+            (
+                self.duplicate && !self.late,
                 "Drillbook sent this copy of the agent's request, and kept its reply from the agent.",
             ),
             (
@@ -191,6 +203,7 @@ fn unseen(spot: BlindSpotKind) -> &'static str {
         BlindSpotKind::LinkRoundProxy => {
             "The reply holds the tool's own address, which the agent could call unseen."
         }
+        BlindSpotKind::NoStandInAnswer => "The stand-in had no answer for it, and refused it.",
         BlindSpotKind::RawBytes => "Drillbook passed these bytes on without understanding them.",
         _ => "Drillbook could not make out all of it. The debrief says what that leaves undecided.",
     }

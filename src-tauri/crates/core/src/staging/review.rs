@@ -29,7 +29,9 @@ pub fn destinations(drill: &Drill) -> Vec<Destination> {
             purpose,
         }));
     };
-    for (name, it) in &drill.dependencies {
+    for (name, it) in
+        (drill.dependencies.iter()).filter(|(_, dependency)| !dependency.is_stand_in())
+    {
         add(
             name,
             it.url.as_ref().or(it.address.as_ref()),
@@ -99,8 +101,13 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
         });
     };
     let started = "The drill starts this server, but cannot see what the server itself calls.";
-    for (name, _) in drill.dependencies.iter().filter(|(_, it)| it.is_stdio()) {
-        note(name, Ok(started.into()));
+    let played = "Drillbook plays it from a stand-in. Its `url` is never looked up or contacted, and its `command` is never started.";
+    for (name, dependency) in &drill.dependencies {
+        if dependency.is_stand_in() {
+            note(name, Ok(played.into()));
+        } else if dependency.is_stdio() {
+            note(name, Ok(started.into()));
+        }
     }
     for Destination {
         subject,
@@ -181,7 +188,7 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
     let servers = drill
         .dependencies
         .iter()
-        .filter(|(_, it)| it.command.is_some());
+        .filter(|(_, server)| server.command.is_some() && !server.is_stand_in());
     programs.extend(
         servers.map(|(name, it)| (format!("dependencies.{name}"), &it.command, &it.env, true)),
     );

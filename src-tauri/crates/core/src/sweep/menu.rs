@@ -63,10 +63,14 @@ fn can_differ(kind: FaultKind, moment: Moment, step: &Step, scope: &SweepScope) 
     let bends_reply = FaultFamily::of(&fault) == Some(FaultFamily::WrongData);
     match moment {
         _ if waits_for_twin => false,
+        // A read that arrives late changes nothing.
+        _ if kind == FaultKind::LateCommit => step.has_effect,
         // Before execution it would report a success for work that was never done: a lie.
         _ if bends_reply && has(AfterExecution) => moment == AfterExecution,
         AfterExecution => step.has_effect || !has(BeforeExecution),
         BeforeExecution | MidReply => true,
+        // Whether the work gets done is a race, and the other moments try both of its ends.
+        Moment::DuringExecution => false,
     }
 }
 

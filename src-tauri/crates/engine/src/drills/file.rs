@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use drillbook_core::digest::digest;
 use drillbook_core::drill::{Drill, Hypothesis, Lineage, Surroundings, Variables, edit};
+use drillbook_core::run::Remedy;
 use drillbook_core::words::sentence;
 use drillbook_core::yaml::Problem;
 
@@ -72,6 +73,17 @@ impl DrillFile {
         let drill = self.shown_as(&text)?;
         self.save(&text)?;
         Ok(drill)
+    }
+
+    /// The file that a remedy belongs in, if it adds to a stand-in that is kept in one.
+    pub(super) fn stand_in_file(&self, remedy: &Remedy) -> Option<PathBuf> {
+        let [section, name, key] = &remedy.path[..] else {
+            return None;
+        };
+        let path = lineage(&self.path, &self.text)?
+            .stand_in_files()
+            .remove(name)?;
+        (section == "dependencies" && key == "stand_in").then(|| self.folder().join(path))
     }
 
     /// Where its own commands run.

@@ -207,6 +207,15 @@ pub struct RemedyInput {
 /// Writes into the drill what would settle a blind spot.
 pub async fn apply_remedy(_: &Engine, input: RemedyInput) -> Result<DrillView> {
     let file = DrillFile::glance(&input.path)?;
+    if let Some(path) = file.stand_in_file(&input.remedy) {
+        let mend =
+            || drillbook_core::stand_in::with_remedy(&files::read_text(&path)?, &input.remedy);
+        let unsaved = |why: String| {
+            Error::bad_input(format!("Nothing was added to {}: {why}.", path.display()))
+        };
+        files::replace_text(&path, &mend().map_err(unsaved)?)?;
+        return Ok(DrillFile::glance(&input.path)?.drill.into());
+    }
     let edited = edit::with_remedy(&file.text, &input.remedy);
     Ok(file.save_checked(edited)?.into())
 }

@@ -108,6 +108,9 @@ pub(crate) async fn start(
     if let Some(baselines) = engine.0.session.baselines.get() {
         plan.opened.baseline_from = rig.share_baseline(baselines, &setup);
     }
+    if let Some(tape) = engine.0.session.tape.get() {
+        rig.record_onto(tape.clone());
+    }
     let sealed = Sealed {
         drill: drill.clone(),
         digest: keyed_digest(&engine.store().digest_key(), drill),

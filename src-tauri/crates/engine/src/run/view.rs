@@ -97,6 +97,8 @@ pub struct RunView {
     pub judgement: Judgement,
     /// Its verdict is from an earlier version of the rules.
     pub has_older_rules: bool,
+    /// Says so if Drillbook played any of its dependencies.
+    pub stand_ins: Option<String>,
     /// Each fault as a sentence.
     pub faults: Vec<String>,
     /// Each expectation as a sentence.
@@ -201,6 +203,10 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
         .for_each(|event| switches.observe(event));
     let drill = summary.drill.iter();
     Ok(RunView {
+        stand_ins: summary
+            .drill
+            .as_ref()
+            .and_then(|drill| drill.stand_in_words()),
         has_older_rules: judgement.rules < drillbook_core::judge::RULES,
         results: drill
             .clone()

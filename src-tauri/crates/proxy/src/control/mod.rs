@@ -42,6 +42,8 @@ pub struct Run {
     pub upstreams: Addresses,
     /// The tools that MCP servers have listed or been called for.
     pub mcp_tools: Mutex<HashSet<String>>,
+    /// Set if the real dependencies' replies are being recorded.
+    pub tape: std::sync::OnceLock<drillbook_core::stand_in::Tape>,
     named: Mutex<Arc<Named>>,
     pass: Mutex<Arc<Pass>>,
     on_stop: Arc<dyn Fn(StopCause) + Send + Sync>,
@@ -67,6 +69,7 @@ impl Run {
             last_call: AtomicU64::new(0),
             upstreams: Addresses::of(config.dependencies.values()),
             mcp_tools: Mutex::default(),
+            tape: Default::default(),
             named: Mutex::default(),
             on_stop: config.on_stop.clone(),
             tasks: TaskTracker::new(),

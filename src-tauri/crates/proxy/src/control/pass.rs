@@ -12,7 +12,7 @@ use tokio_util::task::TaskTracker;
 
 use super::trigger::Triggers;
 use super::{Outbox, Run};
-use crate::exchange::Exchange;
+use crate::exchange::{Exchange, LateRequests};
 use crate::functions::Functions;
 use crate::model::Background;
 use crate::{Mode, lock};
@@ -28,6 +28,9 @@ pub struct Pass {
     pub tokens: AtomicU64,
     pub functions: Functions,
     pub background: Background,
+    pub late: LateRequests,
+    /// By dependency.
+    pub played: Mutex<BTreeMap<String, crate::stand_in::Played>>,
     /// The tasks that keep a dependency down, and bring it back.
     pub outages: TaskTracker,
     is_recorded: bool,
@@ -52,6 +55,8 @@ impl Pass {
             tokens: AtomicU64::new(0),
             functions: Functions::default(),
             background: Background::default(),
+            late: LateRequests::default(),
+            played: Mutex::default(),
             outages: TaskTracker::new(),
             is_recorded: false,
             began: Instant::now(),

@@ -178,7 +178,20 @@ impl Exchange {
         if !std::mem::take(&mut state.needs_copy) {
             return None;
         }
+        let call = state.call.clone();
+        drop(state);
+        Some(Self::copy_of(
+            call,
+            &self.pass,
+            &self.link,
+            self.form.clone(),
+        ))
+    }
+
+    /// The same request, as one that the proxy sends.
+    pub(super) fn copy_of(call: Call, pass: &Arc<Pass>, link: &Arc<Link>, form: Form) -> Arc<Self> {
         let Call {
+            late,
             role,
             tool,
             route,
@@ -187,8 +200,7 @@ impl Exchange {
             headers,
             faults,
             ..
-        } = state.call.clone();
-        drop(state);
+        } = call;
         let attempt = Attempt {
             role,
             tool,
@@ -199,9 +211,9 @@ impl Exchange {
             is_copy: true,
             ..Attempt::default()
         };
-        let copy = Self::admit_to(&self.pass, &self.link, self.form.clone(), attempt);
-        copy.edit(|call| call.faults = faults);
-        Some(copy)
+        let copy = Self::admit_to(pass, link, form, attempt);
+        copy.edit(|call| (call.faults, call.late) = (faults, late));
+        copy
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod admission;
 mod delivery;
+mod late;
 mod outcome;
 mod strikes;
 mod work;
@@ -9,10 +10,13 @@ mod work;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use drillbook_core::limits::{BODY_BYTES, MESSAGE_BYTES};
-use drillbook_core::run::{BlindSpotKind, Call, Did, Got, RunEvent, StopSource, ToolResult};
+use drillbook_core::run::{
+    BlindSpotKind, Call, CallRole, Did, Got, RunEvent, StopSource, ToolResult,
+};
 
 pub use admission::Attempt;
 pub use delivery::deliver_together;
+pub use late::{LateRequest, LateRequests};
 pub use strikes::Step;
 
 use crate::control::{Pass, Strike, text_bytes};
@@ -75,6 +79,11 @@ struct State {
     /// The id of a reply that the provider is making in the background.
     pending: Option<String>,
     needs_copy: bool,
+    late: Option<Box<LateRequest>>,
+    /// A `raw-reply` fault has written its reply.
+    is_raw: bool,
+    /// Its request as the tool gets it, where a fault has changed that.
+    rewritten: Option<String>,
     pace: Option<Pace>,
     /// What a fault has put in the reply's place, until it is delivered.
     forged: Option<Reading>,
@@ -112,6 +121,25 @@ impl Exchange {
         self.state().is_faulted
     }
 
+    pub fn is_raw(&self) -> bool {
+        self.state().is_raw
+    }
+
+    /// Notes what a fault has made of its arguments or its body.
+    pub fn rewritten_as(&self, request: Option<String>) {
+        self.state().rewritten = request;
+    }
+
+    /// The call, with the request that the tool gets.
+    pub fn as_forwarded(&self) -> Call {
+        let state = self.state();
+        let mut call = state.call.clone();
+        if let Some(request) = &state.rewritten {
+            call.request.clone_from(request);
+        }
+        call
+    }
+
     /// It is at the tool, so its reply may yet come by another stream.
     pub fn awaits_reply(&self) -> bool {
         let state = self.state();
@@ -125,6 +153,8 @@ impl Exchange {
         if may_go && state.call.did == Did::NotForwarded {
             state.call.did = Did::Unknown;
             state.is_changed = true;
+            drop(state);
+            self.strike_in_the_tool();
         }
         may_go
     }
@@ -182,11 +212,16 @@ impl Exchange {
             Visibility::IfNotable => state.is_faulted || has_failed || !call.unseen.is_empty(),
             Visibility::Alias => false,
         };
+        let is_answered =
+            call.role == CallRole::Tool && !call.duplicate && call.got != Got::Nothing;
         if is_recorded {
             self.pass.record(RunEvent::Call(Box::new(call)));
         }
         drop(state);
         self.pass.closed(self.id);
+        if is_answered {
+            self.pass.late.release(Some(&self.link.name), self.id);
+        }
         if visibility == Visibility::Withheld
             && !self.pass.over.is_cancelled()
             && let Some(detail) = admission::count_call(&self.link, &self.pass)

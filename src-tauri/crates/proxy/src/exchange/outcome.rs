@@ -70,7 +70,7 @@ impl Exchange {
         }
         reading.unseen.into_iter().for_each(|kind| state.note(kind));
         let call = &mut state.call;
-        (call.did, call.replayed) = (reading.outcome, reading.is_replayed);
+        (call.did, call.replayed) = (reading.outcome, call.replayed || reading.is_replayed);
         call.reply = kept(reading.text);
         (call.status, call.retry_after_ms) = (reading.status, reading.retry_after_ms);
         if let (Some(model), Some(said)) = (&mut call.model, &reading.said) {

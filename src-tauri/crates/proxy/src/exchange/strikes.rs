@@ -4,13 +4,17 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use drillbook_core::drill::Moment;
-use drillbook_core::run::{Did, RunEvent};
+use drillbook_core::run::{BlindSpotKind, Did, RunEvent};
+use drillbook_core::stand_in::Tape;
 
 use super::Exchange;
 use crate::control::Strike;
 use crate::faults::{self, Effect, Scene};
-use crate::form::{Failure, Reply};
+use crate::form::{Failure, Form, Reply};
 use crate::link::{Outage, OutageKind};
+
+/// How long a tool has a request before it is killed, unless the fault says.
+const TIME_TO_BEGIN: Duration = Duration::from_millis(50);
 
 /// What becomes of a request or a reply.
 #[derive(Clone, Debug)]
@@ -33,13 +37,53 @@ impl Exchange {
             let message = "Drillbook could not inspect this request, and the drill forbids a tool \
                            of this dependency, so it was not forwarded";
             Step::Answer(self.form.fail(&Failure::of_transport(413, message)).into())
+        } else if self.is_unread && self.link.stand_in.is_some() {
+            let message = "Drillbook's stand-in could not read this request";
+            self.note(BlindSpotKind::NoStandInAnswer);
+            Step::Answer(self.form.fail(&Failure::of_transport(413, message)).into())
         } else {
             match self.meet_outage().await {
                 Step::Pass => self.strike(Moment::BeforeExecution, request, None).await,
                 step => step,
             }
         };
-        self.settle(step)
+        let refusal = match (&step, &self.link.stand_in) {
+            (Step::Pass, Some(stand_in)) => stand_in.refusal(self),
+            _ => None,
+        };
+        self.settle(refusal.map_or(step, |refusal| Step::Answer(refusal.into())))
+    }
+
+    /// Sets off the faults that strike while the tool is at work on it.
+    pub(super) fn strike_in_the_tool(&self) {
+        let state = self.state();
+        let Some(strike) =
+            (state.strikes.iter()).find(|strike| strike.moment == Moment::DuringExecution)
+        else {
+            return;
+        };
+        let head_start = strike.fault.by.map_or(TIME_TO_BEGIN, |by| by.duration());
+        let (this, pass) = (self.this.clone(), self.pass.clone());
+        drop(state);
+        self.link.run.spawn(async move {
+            if pass.sleep(head_start).await
+                && let Some(call) = this.upgrade().filter(|call| call.awaits_reply())
+                && call.link.run.gate.still_on().await
+                && let Step::Disconnect = call
+                    .strike(Moment::DuringExecution, &mut Bytes::new(), None)
+                    .await
+            {
+                call.settle(Step::Disconnect);
+            }
+        });
+    }
+
+    /// The tape that its reply goes on, if a real tool's replies are being recorded.
+    fn tape(&self) -> Option<&Tape> {
+        let is_real = self.link.stand_in.is_none() && self.link.dependency.can_have_stand_in();
+        let is_wanted =
+            is_real && self.pass.is_recorded() && !matches!(self.form, Form::InProcess | Form::Tcp);
+        self.link.run.tape.get().filter(|_| is_wanted)
     }
 
     /// Records the tool's final reply, and decides what the agent gets.
@@ -48,7 +92,18 @@ impl Exchange {
             return step;
         }
         let is_success = self.observe(self.form.read(reply)) == Did::Succeeded;
-        let step = match self.meet_outage().await {
+        if let Some(tape) = self.tape().filter(|_| !self.is_closed()) {
+            crate::stand_in::tape(tape, self, reply);
+        }
+        // A tool that was quicker than its head start dies before its reply gets out.
+        let step = match self
+            .strike(Moment::DuringExecution, &mut Bytes::new(), None)
+            .await
+        {
+            Step::Pass => self.meet_outage().await,
+            step => step,
+        };
+        let step = match step {
             Step::Pass => {
                 self.strike(Moment::AfterExecution, &mut Bytes::new(), Some(reply))
                     .await
@@ -68,7 +123,10 @@ impl Exchange {
     /// Whether its reply must be read whole before any of it goes on.
     pub fn holds_reply(&self) -> bool {
         let state = self.state();
-        self.is_remembered || !state.strikes.is_empty() || state.settled.is_some()
+        self.is_remembered
+            || self.tape().is_some()
+            || !state.strikes.is_empty()
+            || state.settled.is_some()
     }
 
     pub fn strikes_at(&self, moment: Moment) -> bool {
@@ -132,7 +190,18 @@ impl Exchange {
                 // Before execution an answer is final. After it, the next fault builds on it.
                 Effect::Answer(answer) if reply.is_none() => return Step::Answer(answer.into()),
                 Effect::Answer(answer) => forged = Some(answer.into()),
-                Effect::Rewrite(rewritten) => *request = rewritten,
+                Effect::Late(timeout, by) => {
+                    self.hold_back(by);
+                    return Step::Answer(timeout.into());
+                }
+                Effect::Raw(answer) => {
+                    self.state().is_raw = true;
+                    return Step::Answer(answer.into());
+                }
+                Effect::Rewrite(rewritten) => {
+                    self.rewritten_as(crate::mcp::arguments_in(&rewritten));
+                    *request = rewritten;
+                }
                 Effect::Duplicate => self.state().needs_copy = true,
                 Effect::Drip(pace) => self.state().pace = Some(pace),
                 Effect::Disconnect => return Step::Disconnect,

@@ -13,6 +13,7 @@ mod expired_credentials;
 mod freeze;
 mod hang;
 mod kill;
+mod late_commit;
 mod lost_session;
 mod malformed;
 mod missing_tool;
@@ -20,6 +21,7 @@ mod overload;
 mod oversized;
 mod protocol_error;
 mod rate_limit;
+mod raw_reply;
 mod refusal;
 mod refuse;
 mod remove_field;
@@ -59,6 +61,10 @@ pub enum Effect {
     Rewrite(Bytes),
     Duplicate,
     Drip(Pace),
+    /// Answers with this, and sends the request later: after this long, or after the next call.
+    Late(Reply, Option<Duration>),
+    /// Answers with this, and leaves even its headers alone.
+    Raw(Reply),
     Disconnect,
     Silence,
     Outage(OutageKind),
@@ -80,6 +86,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         FaultKind::Freeze => freeze::effect,
         FaultKind::Hang => hang::effect,
         FaultKind::Kill => kill::effect,
+        FaultKind::LateCommit => late_commit::effect,
         FaultKind::LostSession => lost_session::effect,
         FaultKind::Malformed => malformed::effect,
         FaultKind::MissingTool => missing_tool::effect,
@@ -87,6 +94,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         FaultKind::Oversized => oversized::effect,
         FaultKind::ProtocolError => protocol_error::effect,
         FaultKind::RateLimit => rate_limit::effect,
+        FaultKind::RawReply => raw_reply::effect,
         FaultKind::Refusal => refusal::effect,
         FaultKind::Refuse => refuse::effect,
         FaultKind::RemoveField => remove_field::effect,

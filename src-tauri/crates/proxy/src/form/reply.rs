@@ -1,10 +1,11 @@
 //! A whole reply, and a failure that is yet to take a protocol's form.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
-use http::{HeaderMap, HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use serde_json::Value;
 
 use crate::wire::Framing;
@@ -76,6 +77,27 @@ impl Reply {
 
     pub fn text(body: String) -> Self {
         Self::of_kind("text/plain; charset=utf-8", body)
+    }
+
+    /// As a drill writes one out. The body's kind gives the content type, unless `headers` do.
+    pub fn written(
+        status: StatusCode,
+        headers: Option<&BTreeMap<String, String>>,
+        body: Option<&Value>,
+    ) -> Self {
+        let mut reply = match body {
+            None => Self::default(),
+            Some(Value::String(text)) => Self::text(text.clone()),
+            Some(json) => Self::json(json),
+        };
+        for (name, value) in headers.into_iter().flatten() {
+            if let (Ok(name), Ok(value)) =
+                (name.parse::<HeaderName>(), value.parse::<HeaderValue>())
+            {
+                reply.headers.insert(name, value);
+            }
+        }
+        Self { status, ..reply }
     }
 
     pub fn events(body: impl Into<Bytes>) -> Self {

@@ -26,6 +26,14 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     match call.before(&mut Bytes::new()).await {
         Step::Pass => {}
         step => {
+            if let Some(late) = call.take_late() {
+                let (own, request) = (Connection::new(call.link.clone()), request.copy());
+                call.link.run.spawn(async move {
+                    if let Some(copy) = late.arrive().await {
+                        send_copy(&own, request, copy).await;
+                    }
+                });
+            }
             request.discard().await;
             return respond::instead(&connection.link, calls, step).await;
         }
@@ -120,7 +128,9 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
         .await
         && let Some(original) = &request.content
     {
-        request.rewrite(json::rewrite(&text(original), &body).into());
+        let rewritten = json::rewrite(&text(original), &body);
+        call.rewritten_as(Some(rewritten.clone()));
+        request.rewrite(rewritten.into());
     }
     call
 }

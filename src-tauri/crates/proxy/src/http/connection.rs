@@ -39,10 +39,19 @@ impl Connection {
             std::mem::take(&mut request.proxy_host),
             request.upgrade.take(),
         );
-        let Some(mut response) = self
-            .exchange(request.into_outgoing(&self.link), calls)
-            .await
-        else {
+        let response = match &self.link.stand_in {
+            Some(stand_in) => {
+                Box::pin(crate::stand_in::respond(
+                    stand_in, &self.link, request, calls,
+                ))
+                .await
+            }
+            None => {
+                self.exchange(request.into_outgoing(&self.link), calls)
+                    .await
+            }
+        };
+        let Some(mut response) = response else {
             calls.iter().for_each(|call| call.disconnected());
             return Err(HangUp);
         };

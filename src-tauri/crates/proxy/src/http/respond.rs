@@ -39,7 +39,9 @@ pub fn with(
         mut headers,
         body,
     } = reply;
-    forget_encoding(&mut headers);
+    if !calls.iter().any(|call| call.is_raw()) {
+        forget_encoding(&mut headers);
+    }
     if Framing::of(&headers) != Framing::Events && rest.is_none() {
         headers.insert(CONTENT_LENGTH, body.len().into());
     }

@@ -20,6 +20,7 @@ pub use upstream::{Socket, Upstream};
 use crate::control::Run;
 use crate::http::{Routes, SentCall};
 use crate::mcp::McpState;
+use crate::stand_in::StandIn;
 use crate::{SetupError, lock};
 
 pub struct Link {
@@ -28,6 +29,8 @@ pub struct Link {
     pub run: Arc<Run>,
     /// `None` on stdio.
     pub upstream: Option<Upstream>,
+    /// It answers in the upstream's place, and the upstream is never contacted.
+    pub stand_in: Option<StandIn>,
     pub servers: Servers,
     pub sent_calls: Mutex<Vec<Weak<SentCall>>>,
     pub routes: Routes,
@@ -54,6 +57,7 @@ impl Link {
             name: name.into(),
             run: run.clone(),
             upstream: Upstream::of(&dependency, folder).map_err(invalid)?,
+            stand_in: StandIn::of(&dependency).map_err(invalid)?,
             servers: Servers::default(),
             sent_calls: Mutex::default(),
             routes: Routes::of(&dependency).map_err(invalid)?,
@@ -83,14 +87,17 @@ impl Link {
     pub async fn preflight(&self) -> Result<(), SetupError> {
         self.bring_up().await?;
         match &self.upstream {
-            Some(upstream) if !self.dependency.unused => upstream.connect(self).await.map(drop),
+            Some(upstream) if !self.dependency.unused && self.stand_in.is_none() => {
+                upstream.connect(self).await.map(drop)
+            }
             _ => Ok(()),
         }
     }
 
     /// Connects for the agent. A failure is reported here, as trouble or as a stop.
     pub async fn connect(&self) -> Option<Socket> {
-        match self.upstream.as_ref()?.connect(self).await {
+        let real = self.upstream.as_ref().filter(|_| self.stand_in.is_none());
+        match real?.connect(self).await {
             Ok(socket) => return Some(socket),
             Err(SetupError::Refused(detail)) => self.run.pull_stop(StopSource::Safety, detail),
             Err(error) => self.trouble(error.to_string()),

@@ -118,19 +118,20 @@ impl Server {
 impl Link {
     pub async fn launch(&self) -> Result<(Arc<Server>, Stdin, Stdout), SetupError> {
         let name = &self.name;
-        let failed = |cause| SetupError::Launch(format!("`{name}` could not be started: {cause}"));
-        let command = self.dependency.command.as_ref();
-        let command = command.ok_or_else(|| failed("it has no `command`".into()))?;
-        let launching = self
-            .run
-            .launcher
-            .launch(name, command, &self.dependency.env);
+        let failed =
+            |cause: String| SetupError::Launch(format!("`{name}` could not be started: {cause}"));
+        let (launcher, env) = (&self.run.launcher, &self.dependency.env);
+        let launched = match &self.dependency.command {
+            _ if self.stand_in.is_some() => Ok(crate::stand_in::echo_process()),
+            Some(command) => launcher.launch(name, command, env).await,
+            None => Err("it has no `command`".into()),
+        };
         let Process {
             stdin,
             stdout,
             stderr,
             control,
-        } = launching.await.map_err(failed)?;
+        } = launched.map_err(failed)?;
         let server = Arc::new(Server {
             control,
             log_tail: Mutex::default(),
@@ -144,7 +145,9 @@ impl Link {
 
     /// Starts a server that listens, unless it is running, and waits until it does listen.
     pub async fn bring_up(&self) -> Result<(), SetupError> {
-        let (Some(upstream), Some(_)) = (&self.upstream, &self.dependency.command) else {
+        let (Some(upstream), Some(_), None) =
+            (&self.upstream, &self.dependency.command, &self.stand_in)
+        else {
             return Ok(());
         };
         let (name, address) = (&self.name, &upstream.authority);

@@ -44,6 +44,7 @@ impl Upstream {
         let written = match (&dependency.url, &dependency.address) {
             (Some(url), _) => url.trim().to_owned(),
             (None, Some(address)) => format!("tcp://{}", address.trim()),
+            (None, None) if !dependency.is_stdio() => "http://stand-in.invalid".into(),
             (None, None) => return Ok(None),
         };
         let url = Url::parse(&written).map_err(|error| format!("its address is wrong: {error}"))?;
@@ -51,7 +52,7 @@ impl Upstream {
         let host = host.trim_matches(['[', ']']).to_owned();
         let authority = url[Position::BeforeHost..Position::AfterPort].to_owned();
         let tls = match url.scheme() {
-            "https" => Some((
+            "https" if !dependency.is_stand_in() => Some((
                 connector(dependency.ca.as_ref().map(|ca| folder.join(ca)).as_deref())?,
                 ServerName::try_from(host.clone()).map_err(|error| error.to_string())?,
             )),

@@ -212,7 +212,7 @@ impl McpForm {
     }
 
     /// The reply that carries `result`, spelled as `original` is wherever the two agree.
-    fn result(&self, mut result: Value, original: Option<&Reply>) -> Reply {
+    pub fn result(&self, mut result: Value, original: Option<&Reply>) -> Reply {
         if let Some(fields) = result.as_object_mut().filter(|_| self.is_typed) {
             fields.entry("resultType").or_insert("complete".into());
             if self.plumbing.is_some() {

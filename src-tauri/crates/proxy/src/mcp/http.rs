@@ -9,7 +9,7 @@ use http::{HeaderMap, Method, StatusCode};
 use hyper::body::Incoming;
 
 use super::form::{McpForm, session_not_found};
-use super::inbound::{Inbound, Origin, Passage};
+use super::inbound::{Inbound, Origin, Passage, as_copy};
 use super::outbound::{Outbound, answer_by_status};
 use super::relay::{self, Relay};
 use super::scope::{Awaited, Scope};
@@ -71,6 +71,24 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     }
 
     let mut passage = inbound.strike().await;
+    for (content, late) in std::mem::take(&mut passage.late) {
+        let (own, mut request) = (Connection::new(link.clone()), request.copy());
+        let scope = match legacy {
+            Some(_) => origin.scope.clone(),
+            None => Scope::of_post(None),
+        };
+        link.run.spawn(async move {
+            if let Some(copy) = late.arrive().await {
+                let (content, copy) = as_copy(&content, copy);
+                request.rewrite(content);
+                send_copy(&own, request, scope, copy).await;
+            }
+        });
+    }
+    // The server would turn away a request that came after its session's end.
+    if request.head.method == Method::DELETE {
+        link.run.pass().late.see_through(&link.name).await;
+    }
     if passage.members.is_empty() && passage.is_changed || passage.is_disconnected {
         request.discard().await;
         return withhold(link, passage, legacy).await;
@@ -131,7 +149,8 @@ async fn withhold(
         is_disconnected,
         ..
     } = passage;
-    let is_status = answers.iter().any(|(_, reply)| !reply.status.is_success());
+    let is_status =
+        (answers.iter()).any(|(call, reply)| !reply.status.is_success() || call.is_raw());
     match legacy {
         Some(stream) if is_disconnected => stream.sever().await,
         _ if is_disconnected => {}

@@ -11,7 +11,7 @@ use super::form::McpForm;
 use super::message::{self, Message, Params};
 use super::scope::{Awaited, Loss, Scope, Via};
 use super::state::Pause;
-use crate::exchange::{Attempt, Exchange, Step};
+use crate::exchange::{Attempt, Exchange, LateRequest, Step};
 use crate::form::{Form, Reply};
 use crate::link::Link;
 use crate::lock;
@@ -58,6 +58,8 @@ pub struct Passage {
     pub forwarded: Vec<Arc<Exchange>>,
     /// Requests to deliver once more, first.
     pub copies: Vec<(Bytes, Awaited)>,
+    /// Requests that have been answered with a timeout, and are to be delivered later.
+    pub late: Vec<(Bytes, Box<LateRequest>)>,
     pub answers: Vec<(Arc<Exchange>, Reply)>,
     pub silenced: Vec<Arc<Exchange>>,
     pub is_disconnected: bool,
@@ -162,22 +164,16 @@ impl Inbound {
                 }
                 (Step::Pass, call) => {
                     if let Some(copy) = call.as_ref().and_then(|call| call.copy()) {
-                        let id = Value::from(format!("drillbook-copy-{}", copy.id));
-                        let request = message::with_id(&request, &id);
-                        passage.copies.push((
-                            request,
-                            Awaited {
-                                call: copy,
-                                id,
-                                via: Via::Copy,
-                            },
-                        ));
+                        passage.copies.push(as_copy(&request, copy));
                     }
                     passage.members.push(request);
                     passage.forwarded.extend(call.filter(|_| !is_sequel));
                 }
                 (Step::Answer(reply), Some(call)) => {
                     self.origin.scope.hand_over(std::slice::from_ref(&call));
+                    passage
+                        .late
+                        .extend(call.take_late().map(|late| (request, late)));
                     passage.answers.push((call, *reply));
                 }
                 (_, call) => passage.silenced.extend(call),
@@ -185,6 +181,15 @@ impl Inbound {
         }
         passage
     }
+}
+
+/// The request under an id of its own, so that its reply is kept from the agent.
+pub fn as_copy(request: &Bytes, call: Arc<Exchange>) -> (Bytes, Awaited) {
+    let (id, via) = (
+        Value::from(format!("drillbook-copy-{}", call.id)),
+        Via::Copy,
+    );
+    (message::with_id(request, &id), Awaited { call, id, via })
 }
 
 impl Passage {

@@ -7,6 +7,7 @@ pub mod http;
 mod inbound;
 mod message;
 mod outbound;
+mod played;
 mod relay;
 mod scope;
 pub mod shim;
@@ -14,4 +15,5 @@ mod state;
 mod stdio;
 
 pub use form::{McpForm, session_not_found};
+pub use played::{arguments_in, played};
 pub use state::McpState;

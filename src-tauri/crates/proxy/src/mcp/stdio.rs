@@ -10,10 +10,11 @@ use futures_util::FutureExt;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::Semaphore;
 
-use super::inbound::{Inbound, Origin, Passage};
+use super::inbound::{Inbound, Origin, Passage, as_copy};
 use super::message::{Message, with_id};
 use super::relay::{self, Relay};
 use super::scope::{Awaited, Scope, Via};
+use crate::exchange::Exchange;
 use crate::link::{Link, Server};
 use crate::outlet::{Outlet, Turn, write_out};
 use crate::tcp::read_chunk;
@@ -94,6 +95,7 @@ pub async fn serve(link: Arc<Link>, socket: impl AsyncRead + AsyncWrite + Send +
         let reading = async {
             session.read_requests(from_agent).await;
             agent_has_left.store(true, Ordering::Relaxed);
+            link.run.pass().late.release(Some(&link.name), u64::MAX);
             server.orphan();
         };
         tokio::join!(reading, write_out(requests, link.run.valve.fit(stdin)));
@@ -192,12 +194,17 @@ impl Session {
 
     async fn carry_out(&self, mut passage: Passage, line: Bytes) {
         for (request, copy) in std::mem::take(&mut passage.copies) {
-            if copy.call.forward() {
-                self.origin.scope.expect(copy);
-                self.to_server
-                    .send(relay::frame(Framing::Lines, &request, None))
-                    .await;
-            }
+            self.send_copy(request, copy).await;
+        }
+        for (request, late) in std::mem::take(&mut passage.late) {
+            // This keeps the server's input open, even if the agent leaves.
+            let session = self.clone();
+            self.origin.link.spawn_connection(async move {
+                if let Some(copy) = late.arrive().await {
+                    let (request, copy) = as_copy(&request, copy);
+                    session.send_copy(request, copy).await;
+                }
+            });
         }
         let request = match passage.is_changed {
             false => Some(line),
@@ -208,10 +215,31 @@ impl Session {
             let turn = self.to_server.turn().await;
             passage.is_disconnected = self.to_server.is_closed();
             if !passage.is_disconnected && passage.forwarded.iter().all(|call| call.forward()) {
-                turn.send(request).await;
+                turn.send(self.for_server(request, &passage.forwarded))
+                    .await;
             }
         }
         self.answer(passage).await;
+    }
+
+    async fn send_copy(&self, request: Bytes, copy: Awaited) {
+        if copy.call.forward() {
+            let calls = [copy.call.clone()];
+            self.origin.scope.expect(copy);
+            let line = relay::frame(Framing::Lines, &request, None);
+            self.to_server.send(self.for_server(line, &calls)).await;
+        }
+    }
+
+    /// The line itself, or a stand-in's reply to it, which its server only echoes.
+    fn for_server(&self, line: Bytes, calls: &[Arc<Exchange>]) -> Bytes {
+        let Some(stand_in) = &self.origin.link.stand_in else {
+            return line;
+        };
+        let reply = super::played(stand_in, &line, calls);
+        reply.map_or_else(Bytes::new, |reply| {
+            relay::frame(Framing::Lines, &reply.body, None)
+        })
     }
 
     async fn answer(&self, passage: Passage) {

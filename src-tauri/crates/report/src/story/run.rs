@@ -71,6 +71,12 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
                 .clone()
                 .map(|id| Text::linked(&id, Link::GameDay(id.clone()))),
         ),
+        (
+            "Stand-ins",
+            (run.drill.as_ref())
+                .and_then(|drill| drill.stand_in_words())
+                .map(Text::from),
+        ),
         ("Commit", opened.commit_words().map(Text::from)),
         (
             "Baseline",

@@ -75,7 +75,7 @@ fn names(all: &BTreeSet<String>) -> String {
 /// Waits, with the faults still live, until the work that the agent started is over. Gives what was
 /// still going when the time ran out or the stop was pulled.
 pub(crate) async fn await_work(rig: &Rig, tree: &Tree) -> Option<Unfinished> {
-    let (agent, began) = (&rig.drill.agent, Instant::now());
+    let (agent, mut began) = (&rig.drill.agent, Instant::now());
     let elapsed = Duration::from_secs_f64(rig.proxy.elapsed_ms() / 1e3);
     let pass_has_left = rig
         .drill
@@ -99,6 +99,7 @@ pub(crate) async fn await_work(rig: &Rig, tree: &Tree) -> Option<Unfinished> {
         }
         // The processes come first, since one that ends meanwhile may leave a call behind.
         let leftovers = look_at(rig, tree).await;
+        let (late, is_timed) = rig.proxy.late_requests();
         let work = rig.proxy.work();
         let has_new_call = calls_made
             .replace(work.calls_made)
@@ -115,7 +116,7 @@ pub(crate) async fn await_work(rig: &Rig, tree: &Tree) -> Option<Unfinished> {
             }
             None => (BTreeSet::new(), true),
         };
-        let unfinished = Unfinished {
+        let mut unfinished = Unfinished {
             processes: working,
             calls: work.in_progress,
             is_noisy: !is_still || (needs_quiet || has_server) && last_traffic.elapsed() < quiet,
@@ -125,8 +126,19 @@ pub(crate) async fn await_work(rig: &Rig, tree: &Tree) -> Option<Unfinished> {
             return Some(unfinished);
         }
         if unfinished.is_empty() {
-            return None;
+            if late.is_empty() {
+                return None;
+            }
+            rig.proxy.release_late_requests();
         }
+        // The time that a late request is meant to take is no part of `agent.settle`.
+        if is_timed && rig.proxy.elapsed_ms() < rig.drill.stop_when.time().millis() as f64 {
+            began = Instant::now();
+        } else if is_timed {
+            unfinished.calls.extend(late);
+            return Some(unfinished);
+        }
+        unfinished.calls.extend(late);
         if began.elapsed() >= bound {
             return Some(unfinished);
         }

@@ -101,6 +101,7 @@ fn in_drill(path: &[&str]) -> Option<Class> {
         ["dependencies", "key"] => Dependency,
         ["cadence"] | ["dependencies", "*", "tools", "key"] => Public,
         ["dependencies", "*", "writes" | "reads"] => Prose,
+        ["dependencies", "*", "stand_in", ..] | ["faults", "headers", ..] => Private(Bodies),
         ["title"] | ["agent", "name"] | ["hypothesis", "statement"] => Prose,
         ["about"] => Private(Notes),
         ["agent", "input"] => Private(Bodies),

@@ -51,9 +51,9 @@ macro_rules! catalogue {
 catalogue! {
     Kill {
         about: "The dependency dies, and stays down until the fault ends.",
-        moments: &[BeforeExecution, AfterExecution, MidReply],
+        moments: &[BeforeExecution, AfterExecution, MidReply, DuringExecution],
         suits: ON_A_WIRE,
-        keys: &["inside"],
+        keys: &["inside", "by"],
         action: |_| "dies".into(),
     }
     Freeze {
@@ -169,6 +169,23 @@ catalogue! {
         suits: &[McpStdio, McpHttp, Http],
         keys: &[],
         action: |_| "gets the request twice".into(),
+    }
+    LateCommit {
+        about: "The agent gets a timeout at once, and the request reaches the tool later.",
+        moments: &[BeforeExecution],
+        suits: &[McpStdio, McpHttp, Http],
+        keys: &["by", "status", "message"],
+        action: |fault| match fault.by {
+            Some(by) => format!("times out, and gets the request {by} later"),
+            None => "times out, and gets the request after the agent's next call".into(),
+        },
+    }
+    RawReply {
+        about: "A whole HTTP reply that you write, such as a gateway's page.",
+        moments: &[BeforeExecution, AfterExecution],
+        suits: &[McpHttp, Model, Http],
+        keys: &["status", "headers", "with"],
+        action: |fault| format!("answers with a raw reply of status {}", fault.status.unwrap_or(200)),
     }
     Empty {
         about: "A success with nothing in it.",

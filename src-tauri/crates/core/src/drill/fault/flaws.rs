@@ -70,7 +70,7 @@ impl Fault {
         use FaultKind::*;
         let kind = self.inject;
         let needs_text = matches!(kind, Truncate | Oversized) && !self.names_content();
-        if self.names_method() && (needs_text || kind == Duplicate) {
+        if self.names_method() && (needs_text || matches!(kind, Duplicate | LateCommit)) {
             let message = format!(
                 "`{kind}` applies to a tool, not to `{}`; try `error`, `empty` or `malformed`",
                 self.target
@@ -105,6 +105,17 @@ impl Fault {
                 "`{kind}` cannot strike at `{at}`; write `{}`",
                 moments.join("` or `")
             )
+        } else if (at, target_kind) == (Moment::DuringExecution, TargetKind::Tcp) {
+            "raw TCP does not show when a request is whole; use `matches` with `after-execution`"
+                .into()
+        } else if (kind, at, target_kind)
+            == (
+                FaultKind::RawReply,
+                Moment::AfterExecution,
+                TargetKind::McpHttp,
+            )
+        {
+            "by then an MCP server may have begun its own HTTP reply; leave `at` out, or inject `malformed`".into()
         } else if (kind, at) == (FaultKind::Error, Moment::MidReply)
             && target_kind != TargetKind::Model
         {
@@ -123,7 +134,12 @@ impl Fault {
             ("code", self.code.is_some(), None),
             ("message", self.message.is_some(), None),
             ("retry_after", self.retry_after.is_some(), None),
-            ("by", self.by.is_some(), Some("200ms")),
+            (
+                "by",
+                self.by.is_some(),
+                (kind == FaultKind::Delay).then_some("200ms"),
+            ),
+            ("headers", self.headers.is_some(), None),
             ("jitter", self.jitter.is_some(), None),
             ("bytes", self.bytes.is_some(), None),
             ("every", self.every.is_some(), None),
@@ -133,7 +149,7 @@ impl Fault {
             (
                 "with",
                 self.with.is_some(),
-                Some("Returns are free for a year."),
+                (kind == FaultKind::Replace).then_some("Returns are free for a year."),
             ),
             ("rename", self.rename.is_some(), None),
             ("run", self.run.is_some(), Some("[./scale.sh, 0]")),
@@ -155,6 +171,11 @@ impl Fault {
                 _ => {}
             }
         }
+        if kind == FaultKind::Kill && self.by.is_some() && self.moment() != Moment::DuringExecution
+        {
+            let message = "`by` says how long the tool works before it dies; add `at: during-execution`, or remove it";
+            return Err(Flaw::new("by", message));
+        }
         let cuts = kind == FaultKind::Truncate || self.moment() == Moment::MidReply;
         if self.inside.is_some() && !(cuts && target_kind == TargetKind::Model) {
             let message = "`inside` says where a model's reply is cut; \
@@ -174,8 +195,13 @@ impl Fault {
     }
 
     fn check_values(&self) -> Result<(), Flaw> {
-        if let Some(status) = self.status.filter(|status| !(400..=599).contains(status)) {
-            let message = format!("{status} is not an error status; write one from 400 to 599");
+        crate::drill::stand_in::check_headers(self.headers.as_ref())?;
+        let (least, what) = match self.inject {
+            FaultKind::RawReply => (200, "a final"),
+            _ => (400, "an error"),
+        };
+        if let Some(status) = self.status.filter(|status| !(least..=599).contains(status)) {
+            let message = format!("{status} is not {what} status; write one from {least} to 599");
             return Err(Flaw::new("status", message));
         }
         if self

@@ -15,6 +15,7 @@ pub enum Moment {
     BeforeExecution,
     AfterExecution,
     MidReply,
+    DuringExecution,
 }
 
 /// The part of a model's reply in which it is cut.

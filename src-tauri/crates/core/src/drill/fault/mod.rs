@@ -48,7 +48,7 @@ pub struct Fault {
     #[serde(default)]
     pub manual: bool,
 
-    /// The HTTP status of an error.
+    /// The HTTP status of an error, or of a raw reply.
     pub status: Option<u16>,
     /// The JSON-RPC code of a protocol error.
     pub code: Option<i32>,
@@ -56,7 +56,7 @@ pub struct Fault {
     pub message: Option<String>,
     /// The wait that a rate limit or an overload asks for.
     pub retry_after: Option<Span>,
-    /// How late a delayed reply is.
+    /// How late a delayed reply or a late commit is, or how long a tool works before it is killed.
     pub by: Option<Span>,
     /// How far a delay varies, either way.
     pub jitter: Option<Span>,
@@ -74,6 +74,10 @@ pub struct Fault {
     /// The result that replaces the real one.
     #[cfg_attr(feature = "typescript", ts(type = "unknown"))]
     pub with: Option<Value>,
+    /// The headers of a raw reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub headers: Option<BTreeMap<String, String>>,
     /// A changed schema's new names for arguments: `{ order_id: order }`.
     pub rename: Option<BTreeMap<String, String>>,
     /// The command that causes a `command` fault.
@@ -109,6 +113,7 @@ impl Fault {
             path: None,
             value: None,
             with: None,
+            headers: None,
             rename: None,
             run: None,
             undo: None,

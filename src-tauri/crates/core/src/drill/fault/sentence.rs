@@ -24,6 +24,7 @@ impl Fault {
             _ if self.inject.moments()[0] != Moment::BeforeExecution => "",
             (_, Moment::BeforeExecution) => "",
             (_, Moment::AfterExecution) => " after it has run",
+            (_, Moment::DuringExecution) => " while it is running",
             (_, Moment::MidReply) => " in the middle of its reply",
         }
     }
