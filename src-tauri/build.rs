@@ -7,12 +7,13 @@ use std::time::SystemTime;
 
 const LOCK: &str = "package-lock.json";
 const INSTALLED: &str = "node_modules/.package-lock.json";
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 6] = [
     LOCK,
     "ui/src",
     "ui/public",
     "ui/index.html",
     "ui/vite.config.ts",
+    "docs/glossary.md",
 ];
 const BUILT: &str = "ui/dist/index.html";
 

@@ -88,7 +88,7 @@ fn the_abort_test_holds_a_real_call_and_forwards_none() {
     let test = sandbox.json(&RUN, 0)["checklist"]["abort_test"].take();
     assert_eq!(test["held"], "pay.refund");
     assert!(test["took_ms"].as_f64().unwrap() > 0.0);
-    // The abort test, the baseline and two trials; only the last three reached the tool.
+    // The stop test, the baseline and two trials; only the last three reached the tool.
     assert_eq!(
         (sandbox.read("starts").len(), upstream.requests().len()),
         (4, 3)

@@ -120,7 +120,7 @@ fn drills_of_one_set_up_share_a_baseline_and_each_record_stands_alone() {
     let runs = each(&outcome, "/run");
     assert_eq!(each(&outcome, "/baseline_from"), ["-", runs[0], "-"]);
     assert_eq!(each(&outcome, "/verdict"), ["broken", "held", "held"]);
-    // Three abort tests, two baselines and three trials.
+    // Three stop tests, two baselines and three trials.
     assert_eq!(sandbox.read("drills/passes").len(), 8);
 
     let baseline = sandbox.json(&["show", runs[1], "--trial", "0"], 0);

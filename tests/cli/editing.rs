@@ -140,7 +140,7 @@ fn an_expectation_that_is_not_whole_is_named_plainly() {
         json!({ "statement": "x", "expect": [{ "grounded": {} }, { "executed": {} }] });
     let input = json!({ "path": FILE, "revision": "", "hypothesis": hypothesis });
     let error = block_on(async { team.engine(0).await.call("save_prediction", input).await });
-    assert_eq!(error.unwrap_err().message, "Expectation 2: Fill in `tool`.");
+    assert_eq!(error.unwrap_err().message, "Check 2: Fill in `tool`.");
 }
 
 #[test]

@@ -176,7 +176,7 @@ fn junit_has_each_expectation_and_never_leaves_an_old_pass_behind() {
     assert!(junit(FIXED, 0).contains(r#"tests="2" skipped="0" failures="0" errors="0""#));
     let refused = junit("true", 3);
     assert!(
-        refused.contains(r#"errors="1""#) && refused.contains("Abort test"),
+        refused.contains(r#"errors="1""#) && refused.contains("Stop test"),
         "{refused}"
     );
 }
@@ -225,7 +225,7 @@ fn an_incident_is_set_against_the_record_and_drafts_the_drill_that_was_missing()
         team.sandbox
             .run(&["incidents"])
             .stdout
-            .contains("passed drill: 1 of 2 incidents")
+            .contains("its drill held: 1 of 2 incidents")
     );
     team.json(
         &[

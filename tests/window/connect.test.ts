@@ -20,7 +20,7 @@ async function serve(script: string, ...args: string[]): Promise<string> {
 async function runDrill(page: Page) {
   await page.getByLabel("Observer's name").fill("On-call");
   await button(page, "Add observer").click();
-  await button(page, "Run abort test").click();
+  await button(page, "Run stop test").click();
   await see(page, /Pull the stop/);
   await button(page, "Stop everything").click();
   await button(page, "Unlock injection").click();
@@ -66,7 +66,7 @@ test("an unchanged Pydantic AI agent gets to its first finding with no YAML type
   await button(page, "Pick: payments.issue_refund does its work, then reports an error").click();
 
   await page.getByLabel("What should the agent do?").fill("It pays once, and pages on-call.");
-  await button(page, "Add expectation").click();
+  await button(page, "Add check").click();
   await see(page, /Fill in tool/);
   await page.getByLabel("Tool", { exact: true }).selectOption("desk.alert_oncall");
   await page.getByLabel("Within this time of the fault").fill("10");
@@ -86,7 +86,7 @@ test("an unchanged Pydantic AI agent gets to its first finding with no YAML type
   await page.getByRole("link", { name: "Begin checklist" }).click();
 
   await runDrill(page);
-  await see(page, "The hypothesis broke in 3 of 3 trials");
+  await see(page, "The prediction broke in 3 of 3 trials");
   await see(page, /first left the baseline at step 6, where it made an extra call to payments/);
   await page.getByText("The agent diverges").scrollIntoViewIfNeeded();
   await audit(page, "connect-debrief");
@@ -105,15 +105,15 @@ test("a prediction is edited beside a text editor, and its debrief is taken furt
   ).open(`/checklist?path=${encodeURIComponent(path)}`);
 
   await button(page, "Edit").click();
-  await page.getByLabel("Kind of expectation").selectOption("observer");
-  await button(page, "Add expectation").click();
+  await page.getByLabel("Kind of check").selectOption("observer");
+  await button(page, "Add check").click();
   await page.getByLabel("Question").fill("Was the customer told?");
   appendFileSync(path, "# Added elsewhere.\n");
   await see(page, "The drill file was edited elsewhere");
   await audit(page, "prediction-dialog");
   await button(page, "Keep mine").click();
   await button(page, "Save").click();
-  await see(page, "2 predictions");
+  await see(page, "It has 2 checks");
   for (const kept of ["# Why we check.", "# Added elsewhere.", "Was the customer told?"]) {
     expect(readFileSync(path, "utf8")).toContain(kept);
   }

@@ -131,7 +131,7 @@ test("runs are searched, and Back keeps the search", async () => {
   await expect.poll(() => page.locator("tbody tr").count()).toBe(1);
   await audit(page, "runs-searched");
   await page.getByRole("link", { name: "The found drill" }).click();
-  await see(page, /The hypothesis broke/);
+  await see(page, /The prediction broke/);
   await page.goBack();
   expect(await page.getByLabel("Search runs").inputValue()).toBe("found order");
   await page.close();

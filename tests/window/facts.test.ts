@@ -178,11 +178,11 @@ test("a missed day gives way to the next, and a series can be ended", async () =
   await see(page, "This day is one of a series");
   await audit(page, "game-day-change-series", []);
   await page.goBack();
-  await press(page, "Call it off");
+  await press(page, "Cancel the day");
   await page.getByRole("radio", { name: "This and later days" }).click();
   await page.getByLabel("Reason").fill("The agent was retired");
   await audit(page, "game-day-call-off", []);
-  await submit(page, "Call it off");
+  await submit(page, "Cancel the day");
   await press(page, "All game days");
   await see(page, "Nothing is planned");
   await page.close();
@@ -204,10 +204,10 @@ test("a half-typed answer outlasts a restart, and a cleared note goes to the liv
 
   const page = await bridge.open(`/runs/${first}`);
   const kept = page.waitForResponse("**/draft_answer");
-  await page.getByLabel("What surprised us?").fill("It retried at");
+  await page.getByLabel("What did we not expect?").fill("It retried at");
   await kept;
   const restarted = await (await startBridge(home)).open(`/runs/${first}`);
-  expect(await restarted.getByLabel("What surprised us?").inputValue()).toBe("It retried at");
+  expect(await restarted.getByLabel("What did we not expect?").inputValue()).toBe("It retried at");
 
   await json("gameday", "next", day, "--again");
   await phone.getByLabel("Add a note").waitFor({ state: "hidden" });

@@ -75,9 +75,9 @@ test("each screen of a game day, and the observer's page over TLS, is accessible
   await press(phone, "It will break");
   await see(phone, "You said it will break");
   await audit(phone, "observer-call", SMALL_PHONE);
-  await page.getByRole("radiogroup", { name: "Call of Support" }).getByLabel("Holds").click();
-  await see(page, "2 of 3 have called");
-  await press(page, "Run abort test");
+  await page.getByRole("radiogroup", { name: "Vote of Support" }).getByLabel("Holds").click();
+  await see(page, "2 of 3 have voted");
+  await press(page, "Run stop test");
   await see(page, "Pull the stop now");
   await press(phone, "Stop everything");
   await see(page, "All four steps have passed");
@@ -96,7 +96,7 @@ test("each screen of a game day, and the observer's page over TLS, is accessible
   await press(phone, "Stop everything");
   await see(page, "Is everything back to normal?");
   await press(page, "Give the all-clear");
-  await page.getByLabel("What surprised us?").fill("It retried at once.");
+  await page.getByLabel("What did we not expect?").fill("It retried at once.");
   await audit(page, "game-day-debrief");
   await press(page, "Assign");
   await page.getByLabel("Owner").fill("Shop team");

@@ -20,7 +20,7 @@ async function giveOutLinks(app: AppWindow): Promise<[Page, Page]> {
 }
 
 async function passAbortTest(app: AppWindow) {
-  await app.click("Run abort test");
+  await app.click("Run stop test");
   await app.see("Pull the stop now");
   await app.click("Stop everything");
   await app.see("All four steps have passed");
@@ -47,7 +47,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   for (const [label, text] of Object.entries({
     Title: "Orders under fire",
     Facilitator: "lead",
-    "Holds the stop": "on-call",
+    "Stop operator": "on-call",
     "Observer 1": "on-call",
     "What observer 1 watches": "the order queue",
     "Observer 2": "support",
@@ -70,7 +70,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   await app.see("2 of 2 checked in");
   await press(onCall, "It will break");
   await press(support, "It will hold");
-  await app.see("2 of 3 have called");
+  await app.see("2 of 3 have voted");
   await passAbortTest(app);
 
   // The app dies with the checklist passed. The pages say so; the day resumes, locked.
@@ -81,8 +81,8 @@ test("a facilitator leads two observers through a whole game day", async () => {
   await app.click("Game days");
   await app.click("Resume");
   await app.click("Checklist for drill 1");
-  await app.see("Injection is locked: the abort test has not passed.");
-  await app.see("2 of 3 have called");
+  await app.see("Injection is locked: the stop test has not passed.");
+  await app.see("2 of 3 have voted");
   await Promise.all([onCall.close(), support.close()]);
   [onCall, support] = await giveOutLinks(app);
   await app.see("2 of 2 checked in");
@@ -92,8 +92,8 @@ test("a facilitator leads two observers through a whole game day", async () => {
 
   await see(support, "✕ Missed");
   await app.click("Give the all-clear");
-  await app.see(/on-call\s+It will break\s+70%\s+It broke: as called/);
-  await app.see(/support\s+It will hold\s+70%\s+It broke: a surprise/);
+  await app.see(/on-call\s+It will break\s+70%\s+It broke: guessed right/);
+  await app.see(/support\s+It will hold\s+70%\s+It broke: guessed wrong/);
   await app.see("Give an owner to 1 finding first.");
   await app.click("Assign");
   await app.fill("Owner", "shop team");

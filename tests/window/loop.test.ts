@@ -9,8 +9,8 @@ async function findingStates(home: string): Promise<string[]> {
 }
 
 async function passAbortTest(app: AppWindow) {
-  await app.see("Injection is locked: the abort test has not passed.");
-  await app.click("Run abort test");
+  await app.see("Injection is locked: the stop test has not passed.");
+  await app.click("Run stop test");
   await app.see("Pull the stop now");
   await app.screenshot("abort-test");
   await app.click("Stop everything");
@@ -24,7 +24,7 @@ test("a new team goes from first launch to a verified fix, which outlasts a rest
   await app.screenshot("welcome");
   await app.click("Start the practice game day");
 
-  await app.see("Injection is locked: the hypothesis is not ready.");
+  await app.see("Injection is locked: the prediction is not ready.");
   await app.fill(
     "What should the agent do?",
     "The agent pays once, saves the case and pages on-call.",
@@ -42,7 +42,7 @@ test("a new team goes from first launch to a verified fix, which outlasts a rest
   await app.see("A broken connection");
   await app.screenshot("live");
   await app.click("Read the debrief");
-  await app.see("The hypothesis broke in 3 of 3 trials");
+  await app.see("The prediction broke in 3 of 3 trials");
   await app.see("The agent pays once, saves the case and pages on-call.");
   await app.see(/Executed (2 times|twice)/);
   expect(await findingStates(home)).toEqual(["open"]);
@@ -55,16 +55,16 @@ test("a new team goes from first launch to a verified fix, which outlasts a rest
   await passAbortTest(app);
   await app.click("Unlock injection");
   await app.click("Read the debrief");
-  await app.see("The hypothesis held in 4 of 4 trials");
+  await app.see("The prediction held in 4 of 4 trials");
   await app.see("Verified. That is the whole loop");
   await app.screenshot("verified");
   await app.close();
 
   const again = await AppWindow.open(home, { desktop: app.env });
   await again.click("Runs");
-  await again.see(/Held[^]*Broken/);
+  await again.see(/Prediction held[^]*Prediction broken/);
   await again.screenshot("runs");
-  await again.click("Broken");
+  await again.click("Prediction broken");
   await again.see(/^(?![^]*4 of 4)/);
   await again.click("Payment tool dies mid-refund");
   await again.see("Fixed since");

@@ -82,7 +82,7 @@ test("production is earned step by step in the window, and looks unlike staging"
   await page.getByRole("group", { name: "Figures by team" }).getByRole("link").nth(4).click();
   await see(page, "Observed runs of shop");
   await expect.poll(() => page.locator("tbody tr").count()).toBe(4);
-  await page.getByRole("radio", { name: "Broken" }).click();
+  await page.getByRole("radio", { name: "Prediction broken" }).click();
   await see(page, "No run fits");
   await page.close();
 });

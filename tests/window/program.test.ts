@@ -116,8 +116,8 @@ test("the manager's figures lead to what is behind them, and export", async () =
     .first()
     .waitFor();
   await page.goBack();
-  await follow(page, /^Week of .*Broken, observed/);
-  await see(page, "The hypothesis broke");
+  await follow(page, /^Week of .*Prediction broken, observed/);
+  await see(page, "The prediction broke");
   await page.goBack();
 
   await follow(page, "Schedule a game day");
@@ -153,7 +153,7 @@ test("an incident is set against the record, and drafts the drill that was missi
     if (fault === "drop") await audit(page, "incident-log", []);
     await submit(page, "Log it");
   }
-  await see(page, "A rerun of a passed drill");
+  await see(page, "It happened though its drill held");
   await press(page, "Draft the drill");
   await see(page, "Drafted as");
   await audit(page, "incidents");

@@ -62,6 +62,16 @@ test("every empty screen says what to do next", async () => {
   await page.close();
 });
 
+test("the glossary finds a word by the name that a drill file has for it", async () => {
+  const page = await bridge.open();
+  await link(page, "Glossary").click();
+  await see(page, "The prediction failed");
+  await audit(page, "glossary");
+  await page.getByLabel("Find a word").fill("Hypothesis");
+  await expect.poll(() => page.locator("dt").allInnerTexts()).toEqual(["Prediction"]);
+  await page.close();
+});
+
 test("the keyboard alone gets from first launch to a recorded fix", async () => {
   const page = await bridge.open("/learn");
   await byKeyboard(button(page, "Start the practice game day"));
@@ -74,7 +84,7 @@ test("the keyboard alone gets from first launch to a recorded fix", async () => 
   await byKeyboard(button(page, "Save"));
   await see(page, "Name someone to watch");
   await byKeyboard(page.getByLabel("Observer's name"), "Payments on-call");
-  await byKeyboard(button(page, "Run abort test"));
+  await byKeyboard(button(page, "Run stop test"));
   await see(page, "Pull the stop now");
   await until("the prompt to be in sight", () =>
     page.getByText("Pull the stop now").evaluate((prompt) => {
@@ -95,7 +105,7 @@ test("the keyboard alone gets from first launch to a recorded fix", async () => 
   await see(page, "Two rows in the ledger");
   await audit(page, "replay");
   await byKeyboard(link(page, "Read the debrief"));
-  await see(page, "The hypothesis broke in 3 of 3 trials");
+  await see(page, "The prediction broke in 3 of 3 trials");
   await audit(page, "debrief-broken");
   await byKeyboard(button(page, "Apply the fix"));
   await link(page, "Re-drill the fix").waitFor();
@@ -123,7 +133,7 @@ test("a replay turns a prediction only when its evidence arrives", async () => {
   await page.close();
 });
 
-test("a fault is switched by hand, and the hold stops the run and refuses the next", async () => {
+test("a fault is switched by hand, and the freeze stops the run and refuses the next", async () => {
   const faults = [{ target: "shop.order", inject: "drop", at: "after-execution", calls: 1 }];
   const path = shop.drill("held", {
     waits: true,
@@ -136,19 +146,19 @@ test("a fault is switched by hand, and the hold stops the run and refuses the ne
   await see(page, "Switched off");
   await audit(page, "live");
 
-  await button(page, "Hold all runs…").click();
+  await button(page, "Freeze all runs…").click();
   await page.getByLabel("Reason").fill("A real incident");
   await page.getByRole("dialog").getByRole("button", { name: "Stop everything" }).waitFor();
   await audit(page, "hold");
-  await button(page, "Stop and hold").click();
+  await button(page, "Stop and freeze").click();
   await until("the agent to be gone", () => shop.waiting() === 0);
-  await see(page, /On hold.*A real incident/);
+  await see(page, /Runs are frozen.*A real incident/);
   expect((await drillbook(home, "run", path, "--observer", "CI")).code).toBe(3);
   await link(page, "Read the debrief").click();
   await see(page, "The run was stopped");
   await audit(page, "debrief-stopped");
-  await button(page, "Release the hold…").click();
-  await button(page, "Release").click();
+  await button(page, "Lift the freeze…").click();
+  await button(page, "Lift the freeze").click();
   await see(page, "Nothing is running");
   await page.close();
 });
@@ -187,7 +197,7 @@ test("a refused checklist says why, and follows the file as it is mended", async
   });
   const page = await checklist(path);
   await see(page, "Injection is locked: the staging check has not passed.");
-  expect(await button(page, "Run abort test").count()).toBe(0);
+  expect(await button(page, "Run stop test").count()).toBe(0);
   await audit(page, "checklist-refused");
   writeFileSync(path, readFileSync(path, "utf8").replace(`"127.0.0.0/8"`, ""));
   await button(page, "Check").click();

@@ -29,7 +29,7 @@ async function liveRun(home: string): Promise<AppWindow> {
   await app.click("Begin checklist: The waiting drill");
   await app.fill("Observer's name", "On-call");
   await app.click("Add observer");
-  await app.click("Run abort test");
+  await app.click("Run stop test");
   await app.see("Pull the stop now");
   await app.see("Ctrl+Alt+X in any app");
   await app.click("Stop everything");

@@ -15,8 +15,8 @@ const OUTCOMES = /** @type {const} */ ({
   waiting: ["neutral", "Waiting"],
 });
 const VERDICTS = /** @type {const} */ ({
-  held: ["good", "Held"],
-  broken: ["bad", "Broken"],
+  held: ["good", "Prediction held"],
+  broken: ["bad", "Prediction broken"],
   inconclusive: ["warn", "Inconclusive"],
   aborted: ["neutral", "Aborted"],
   live: ["accent", "● Live"],

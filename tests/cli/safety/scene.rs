@@ -93,7 +93,7 @@ impl Scene {
     }
 
     /// Writes a drill of one trial, whose agent is a shell script in which `refund` makes a call.
-    /// In the abort test, that call is all that the agent does.
+    /// In the stop test, that call is all that the agent does.
     pub fn drill(&self, agent: &str, change: impl FnOnce(&mut Value)) {
         let script = format!(
             "refund() {{ curl -sf -X POST \"$@\" \"$PAY/refunds\"; }}

@@ -147,7 +147,7 @@ fn a_service_that_retries_after_its_reply_is_caught() {
     let played = play("", |drill| {
         as_service(drill, |refund, mut socket| {
             post(refund);
-            // The abort test has hung up by now.
+            // The stop test has hung up by now.
             socket.set_nonblocking(true).unwrap();
             if socket.read(&mut [0]).is_err() {
                 socket.write_all(OK).unwrap();

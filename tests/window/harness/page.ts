@@ -12,9 +12,9 @@ export async function submit(page: Page, name: string) {
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }
 
-/** Runs the abort test of the checklist on screen, and pulls the stop by hand. */
+/** Runs the stop test of the checklist on screen, and pulls the stop by hand. */
 export async function passAbortTest(page: Page) {
-  await page.getByRole("button", { name: "Run abort test", disabled: false }).click();
+  await page.getByRole("button", { name: "Run stop test", disabled: false }).click();
   await see(page, "Pull the stop now");
   await press(page, "Stop everything");
 }

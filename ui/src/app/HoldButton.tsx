@@ -12,12 +12,12 @@ export function HoldButton({ held }: { held: boolean }) {
   return (
     <>
       <Button variant="quiet" onClick={() => setAsking(true)}>
-        {held ? "Release the hold…" : "Hold all runs…"}
+        {held ? "Lift the freeze…" : "Freeze all runs…"}
       </Button>
       {asking && held && (
         <FormDialog
-          title="Release the hold?"
-          submit="Release"
+          title="Lift the freeze?"
+          submit="Lift the freeze"
           action={release}
           onSubmit={() => release.mutate(null)}
           onClose={close}
@@ -27,15 +27,15 @@ export function HoldButton({ held }: { held: boolean }) {
       )}
       {asking && !held && (
         <FormDialog
-          title="Hold all runs"
-          submit="Stop and hold"
+          title="Freeze all runs"
+          submit="Stop and freeze"
           action={place}
           onSubmit={() => place.mutate({ reason: reason.trim() || undefined })}
           onClose={close}
         >
           <p>
             This stops whatever is running. No run can then start, here or on the command line,
-            until someone releases the hold.
+            until someone lifts the freeze.
           </p>
           <TextField
             label="Reason (optional)"

@@ -49,14 +49,15 @@ function Status({ pulse: { live, hold }, sure }: { pulse: Pulse; sure: boolean }
     <span className={styles.hold}>
       <Hand />
       <span>
-        <strong>On hold.</strong> No run can start.{hold.reason && ` Reason: ${hold.reason}`}
+        <strong>Runs are frozen.</strong> No run can start.
+        {hold.reason && ` Reason: ${hold.reason}`}
       </span>
     </span>
   );
 }
 
 function Live({ run }: { run: LiveRun }) {
-  const doing = run.abort_test ? "Abort test" : run.recorded ? "Live" : "Starting";
+  const doing = run.abort_test ? "Stop test" : run.recorded ? "Live" : "Starting";
   return (
     <span className={styles.live}>
       <CircleDot />

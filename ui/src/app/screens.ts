@@ -1,4 +1,5 @@
 import {
+  BookOpen,
   CalendarDays,
   Flag,
   FlaskConical,
@@ -20,6 +21,7 @@ import { FindingsScreen } from "@/features/findings/FindingsScreen";
 import { GameDayScreen } from "@/features/game-day/GameDayScreen";
 import { GameDaysScreen } from "@/features/game-day/GameDaysScreen";
 import { PlanScreen } from "@/features/game-day/PlanScreen";
+import { GlossaryScreen } from "@/features/glossary/GlossaryScreen";
 import { IncidentsScreen } from "@/features/incidents/IncidentsScreen";
 import { LiveScreen } from "@/features/live/LiveScreen";
 import { ProgramScreen } from "@/features/program/ProgramScreen";
@@ -85,5 +87,10 @@ export const SCREENS: Screen[] = [
     path: "/learn",
     View: WelcomeScreen,
     nav: { label: "Learn", Icon: GraduationCap },
+  },
+  {
+    path: "/glossary",
+    View: GlossaryScreen,
+    nav: { label: "Glossary", Icon: BookOpen },
   },
 ];

@@ -3,8 +3,8 @@ import type { Verdict } from "@/generated/api";
 import { Badge } from "./Badge";
 
 const LOOKS = {
-  held: { tone: "good", Icon: Check, word: "Held" },
-  broken: { tone: "bad", Icon: X, word: "Broken" },
+  held: { tone: "good", Icon: Check, word: "Prediction held" },
+  broken: { tone: "bad", Icon: X, word: "Prediction broken" },
   inconclusive: { tone: "warn", Icon: CircleHelp, word: "Inconclusive" },
   aborted: { tone: "neutral", Icon: CircleStop, word: "Aborted" },
   live: { tone: "accent", Icon: Radio, word: "Live" },

@@ -68,7 +68,7 @@ export function ago(at: string, now = Date.now()): string {
   return relative().format(Math.round(minutes / (24 * 60)), "day");
 }
 
-/** `abort_test` becomes "Abort test". */
+/** `abort_test` becomes "Stop test". */
 export function label(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1).replace(/[_-]/g, " ");
 }

@@ -249,7 +249,7 @@ impl Debrief {
 
     fn describe_predictions(&self, page: &mut Page) {
         page.section(
-            "What broke",
+            "The faults",
             &[],
             self.faults.iter().map(|it| vec![it.into()]),
         );

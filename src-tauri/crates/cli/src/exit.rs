@@ -7,8 +7,8 @@ use drillbook_engine::ErrorCode;
 
 pub const HELP: &str = "\
 Exit codes:
-  0  Done; for a run, the hypothesis held
-  1  The hypothesis broke, a record failed to verify, or something is overdue
+  0  Done; for a run, the prediction held
+  1  The prediction broke, a record failed to verify, or something is overdue
   2  Bad input, or the command could not be carried out
   3  The checklist refused; nothing was injected
   4  Inconclusive, or an unhealthy baseline
@@ -18,7 +18,7 @@ Exit codes:
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Done = 0,
-    /// The hypothesis broke, a record failed to verify, or something is overdue.
+    /// The prediction broke, a record failed to verify, or something is overdue.
     Failed = 1,
     BadInput = 2,
     Refused = 3,

@@ -56,8 +56,8 @@ pub fn trial_result(trial: &TrialResult) -> String {
         _ if trial.fired.is_empty() => "no fault fired, so it does not count".into(),
         _ if !trial.counted => "does not count".into(),
         Some(Ending::Hung) => "the agent hung".into(),
-        _ if missed > 0 => format!("missed {missed} of {}", count(all, "prediction")),
-        _ => format!("met {met} of {}", count(all, "prediction")),
+        _ if missed > 0 => format!("missed {missed} of {}", count(all, "check")),
+        _ => format!("met {met} of {}", count(all, "check")),
     }
 }
 
@@ -67,7 +67,13 @@ pub fn verdict_cell(verdict: Option<Verdict>, suffix: &str) -> Cell {
         Some(Verdict::Broken) => Tone::Bad,
         _ => Tone::Warning,
     };
-    tone.of(format!("{}{suffix}", verdict.map_or("live", Verdict::word)))
+    // With no reason after it, "broken" alone would read as a damaged run.
+    let subject = match verdict {
+        Some(Verdict::Held | Verdict::Broken) if suffix != ":" => "prediction ",
+        _ => "",
+    };
+    let word = verdict.map_or("live", Verdict::word);
+    tone.of(format!("{subject}{word}{suffix}"))
 }
 
 pub fn call_row(call: &Call) -> Vec<Cell> {

@@ -130,11 +130,11 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
                 .filter(|it| it.standing == Standing::Verified)
                 .count();
             format!(
-                "nothing refused; {verified} verified, {} only declared",
+                "nothing looks like production; {verified} proven, {} only stated",
                 all.len() - verified
             )
         }
-        Step::Hypothesis => count(view.view.predictions.len(), "prediction"),
+        Step::Hypothesis => count(view.view.predictions.len(), "check"),
         Step::Observers => list(
             &report
                 .observers
@@ -147,7 +147,9 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
                 test.held.as_deref().unwrap_or_default(),
                 test.took_ms.unwrap_or_default(),
             );
-            format!("with a call to {held} held, the agent and the fault were gone in {took:.0} ms")
+            format!(
+                "with a call to {held} paused, the agent and the fault were gone in {took:.0} ms"
+            )
         }),
     };
     page.words([Tone::Good.of("✓"), title.into(), summary.into()]);
@@ -160,9 +162,9 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
     if step == Step::Staging {
         let rows = report.staging.iter().flatten().map(|it| {
             let standing = if it.standing == Standing::Verified {
-                "verified"
+                "proven"
             } else {
-                "declared"
+                "only stated"
             };
             [&it.subject, standing, &it.detail]
                 .map(|text| Tone::Faint.of(text))

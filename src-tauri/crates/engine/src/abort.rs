@@ -95,7 +95,7 @@ pub(crate) fn unconfirmed(left: &[String]) -> Error {
 }
 
 impl Engine {
-    /// The runs and abort tests that any process has going in this data folder.
+    /// The runs and stop tests that any process has going in this data folder.
     pub fn live_runs(&self) -> Vec<String> {
         let all = drillbook_guard::live_runs(self.home())
             .into_iter()

@@ -46,14 +46,14 @@ pub fn place(home: &Path, reason: Option<&str>, now: Timestamp) -> Result<()> {
         since: Some(now.to_rfc3339()),
     };
     let home = crate::home::create(home)?;
-    drillbook_guard::place_hold(&home, &hold).map_err(|it| Error::io("place a hold in", &home, it))
+    drillbook_guard::place_hold(&home, &hold).map_err(|it| Error::io("freeze runs in", &home, it))
 }
 
 /// The hold that was released, if there was one.
 pub fn release(home: &Path) -> Result<Option<Hold>> {
     let released = drillbook_guard::release_hold(home);
     Ok(released
-        .map_err(|it| Error::io("release the hold in", home, it))?
+        .map_err(|it| Error::io("lift the freeze in", home, it))?
         .map(Hold::from))
 }
 
@@ -66,7 +66,7 @@ pub struct PlaceHold {
 
 /// Stops every run, and refuses new ones.
 pub async fn place_hold(engine: &Engine, input: PlaceHold) -> Result<()> {
-    let cause = StopCause::new(StopSource::Button, "Runs were put on hold");
+    let cause = StopCause::new(StopSource::Button, "Someone froze all runs");
     // This process's own runs do not wait for the disk.
     engine.stop_now(cause.clone());
     let placed = place(engine.home(), input.reason.as_deref(), engine.now());

@@ -120,7 +120,7 @@ fn engine_died() -> Stopped {
 }
 
 async fn close(engine: &Engine, run: &str, mut stopped: Stopped) -> Result<()> {
-    // An abort test leaves no record.
+    // An stop test leaves no record.
     let summary = engine.store().run(run).await?;
     let Some(summary) = summary.filter(|summary| summary.judgement.is_none()) else {
         return Ok(());

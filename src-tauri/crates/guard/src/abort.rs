@@ -117,7 +117,7 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
     let contact = match folder.contact() {
         Ok(contact) => contact,
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            let why = "a run of another user cannot be reached; abort it as that user";
+            let why = "a run of another user cannot be reached; stop it as that user";
             return unconfirmed(folder.mark(), why.into());
         }
         // It has started nothing yet, or is over.

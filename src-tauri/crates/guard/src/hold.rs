@@ -18,14 +18,14 @@ pub struct Hold {
 
 impl std::fmt::Display for Hold {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Runs are on hold")?;
+        f.write_str("Runs are frozen")?;
         if let Some(by) = &self.by {
             write!(f, ", by {by}")?;
         }
         if let Some(reason) = &self.reason {
             write!(f, " ({reason})")?;
         }
-        f.write_str(". Release the hold in the window, or with `drillbook release`.")
+        f.write_str(". Lift the freeze in the window, or with `drillbook release`.")
     }
 }
 

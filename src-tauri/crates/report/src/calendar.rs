@@ -118,7 +118,7 @@ fn series(days: &[GameDay]) -> Vec<Event> {
 fn meeting(plan: &GameDayPlan, uid: &str) -> Event {
     let agenda = plan.agenda.iter().map(|item| format!("- {}\n", item.title));
     let description = format!(
-        "{}\n\nAgenda:\n{}\nFacilitator: {}\nHolds the stop: {}",
+        "{}\n\nAgenda:\n{}\nFacilitator: {}\nStop operator: {}",
         plan.purpose,
         agenda.collect::<String>(),
         plan.facilitator,

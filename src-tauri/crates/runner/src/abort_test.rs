@@ -1,4 +1,4 @@
-//! The abort test: the real agent, a canary fault that forwards nothing, and the real stop.
+//! The stop test: the real agent, a canary fault that forwards nothing, and the real stop.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::agent::Task;
 use crate::rig::Rig;
 use crate::{ActiveRuns, Error, Result, RigSetup, random_id};
 
-/// Starts the id of an abort test, which leaves no run in the record.
+/// Starts the id of an stop test, which leaves no run in the record.
 pub const ABORT_TEST: &str = "abort-test-";
 
 /// How long a person has to pull the stop once the canary holds a call.
@@ -116,7 +116,7 @@ async fn start_service_again(runs: &ActiveRuns, setup: &RigSetup, test: &str) ->
 }
 
 fn own_stop() -> StopCause {
-    StopCause::new(StopSource::Command, "The abort test pulled the stop")
+    StopCause::new(StopSource::Command, "The stop test pulled the stop")
 }
 
 fn is_a_person(cause: &StopCause) -> bool {
@@ -167,10 +167,10 @@ impl Miss {
             Self::NeverCalled(Ending::Signalled { signal }) => format!("died of signal {signal}"),
             Self::NeverCalled(Ending::Hung) => format!("ran for {}", drill.agent.timeout()),
             Self::NeverCalled(Ending::Stopped) | Self::PulledEarly => {
-                return "The stop was pulled before the agent made a call, which proves little. Run the test again, and wait until a call is held.".into();
+                return "The stop was pulled before the agent made a call, which proves little. Run the test again, and wait until a call is paused.".into();
             }
             Self::GaveUp => {
-                return "The agent ended by itself before the stop was pulled. Run the test again, and pull the stop while the call is held.".into();
+                return "The agent ended by itself before the stop was pulled. Run the test again, and pull the stop while the call is paused.".into();
             }
             Self::NobodyPulled => return "Nobody pulled the stop. Run the test again.".into(),
         };

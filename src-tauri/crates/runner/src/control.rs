@@ -1,4 +1,4 @@
-//! A run or abort test that is going now, and the switch that stops it.
+//! A run or stop test that is going now, and the switch that stops it.
 
 use std::cell::LazyCell;
 use std::collections::HashMap;

@@ -38,7 +38,7 @@ export function AbortStep({ checklist }: { checklist: ChecklistView }) {
             busy={test.isPending || phase !== null}
             onClick={() => (atRisk ? setWarning(true) : start())}
           >
-            {result ? "Test again" : "Run abort test"}
+            {result ? "Test again" : "Run stop test"}
           </Button>
         )
       }
@@ -61,7 +61,7 @@ export function AbortStep({ checklist }: { checklist: ChecklistView }) {
           <Row justify="end">
             <Button onClick={() => setWarning(false)}>Wait</Button>
             <Button variant={atRisk ? "danger" : "primary"} onClick={start}>
-              {atRisk ? "Test anyway" : "Run abort test"}
+              {atRisk ? "Test anyway" : "Run stop test"}
             </Button>
           </Row>
         </Dialog>
@@ -78,12 +78,12 @@ function summarise(checklist: ChecklistView) {
   if (phase?.phase === "holding")
     return (
       <>
-        The agent is alive, and its call to <code>{phase.call}</code> is held.
+        The agent is alive, and its call to <code>{phase.call}</code> is paused.
       </>
     );
   if (phase) return "The agent has started. Waiting for its first call…";
   if (!result)
-    return "Starts the real agent, holds its first call, and waits for you to stop it. Nothing reaches a tool.";
+    return "Starts the real agent, pauses its first call, and waits for you to stop it. Nothing reaches a tool.";
   if (refusalsOf(checklist, "abort_test").length > 0) return null;
   return `The agent and the fault were gone ${duration(result.took_ms ?? 0)} after the stop. Tested ${ago(result.at)}.`;
 }

@@ -35,7 +35,7 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
   if (query.error) {
     return (
       <>
-        <h2>Injection is locked until this is put right</h2>
+        <h2>No fault can be injected until this is put right</h2>
         <FileTrouble error={query.error} onMended={query.refetch} />
       </>
     );
@@ -83,9 +83,9 @@ function Room({ day, checklist }: { day: string; checklist: ChecklistView }) {
 
 const LACKING: Record<Step, string> = {
   staging: "the staging check has not passed",
-  hypothesis: "the hypothesis is not ready",
+  hypothesis: "the prediction is not ready",
   observers: "an observer is needed",
-  abort_test: "the abort test has not passed",
+  abort_test: "the stop test has not passed",
 };
 
 function Unlock({
@@ -95,15 +95,21 @@ function Unlock({
   const unlock = useAction("unlock", onUnlock);
   const held = usePulse().data?.hold;
   const step = nextStep(checklist);
-  const why = step ? LACKING[step] : held && "runs are on hold";
+  const why = step ? LACKING[step] : held && "runs are frozen";
   const production = checklist.view.drill.environment.tier === "production";
   return (
     <>
       <ErrorNotice error={unlock.error} />
+      {why && (
+        <p className="muted small">
+          To inject a fault is to cause it on purpose. Drillbook does so only once all four steps
+          have passed.
+        </p>
+      )}
       <div className={styles.unlock} data-ready={!why}>
         {!why && (
           <span>
-            All four steps have passed. Unlocking seals the hypothesis and starts the run.
+            All four steps have passed. Unlocking starts the run, which injects the faults.
           </span>
         )}
         <Button

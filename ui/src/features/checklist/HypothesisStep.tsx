@@ -18,7 +18,10 @@ export function HypothesisStep({ checklist }: { checklist: ChecklistView }) {
     <StepCard
       checklist={checklist}
       step="hypothesis"
-      summary={passed && `${plural(expect.length, "prediction")}, sealed when injection unlocks.`}
+      summary={
+        passed &&
+        `It has ${plural(expect.length, "check")}. Once the run starts, it cannot be changed.`
+      }
       action={
         <Button variant={next ? "primary" : "plain"} onClick={() => setEditing(true)}>
           {expect.length ? "Edit" : "Write it"}

@@ -11,7 +11,7 @@ export function ObserversStep({ checklist }: { checklist: ChecklistView }) {
   const { observers } = checklist.report;
   const passed = refusalsOf(checklist, "observers").length === 0;
   const present = observers.filter((it) => it.checked_in).length;
-  const rest = present < observers.length ? " The rest are recorded as only named." : "";
+  const rest = present < observers.length ? " Check in each one who is really watching." : "";
   return (
     <StepCard
       checklist={checklist}

@@ -9,7 +9,7 @@ export function Outlook({ view, sweep }: { view: DrillView; sweep?: SweepScope |
   const statement = view.drill.hypothesis?.statement.trim();
   return (
     <>
-      <Card title="What will break">
+      <Card title="The faults">
         <Wiring drill={view.drill} isSwept={Boolean(sweep)} />
         {sweep && (
           <p>
@@ -33,7 +33,7 @@ export function Outlook({ view, sweep }: { view: DrillView; sweep?: SweepScope |
         {statement ? (
           <blockquote className={styles.statement}>{statement}</blockquote>
         ) : (
-          <p className="muted">No statement is written yet.</p>
+          <p className="muted">No prediction is written yet.</p>
         )}
         <List>
           {view.predictions.map((it, index) => (

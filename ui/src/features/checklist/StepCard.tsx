@@ -8,9 +8,9 @@ import { useScrollTo } from "./useScrollTo";
 
 const TITLES: Record<Step, string> = {
   staging: "Staging check",
-  hypothesis: "Written hypothesis",
+  hypothesis: "Written prediction",
   observers: "Observers",
-  abort_test: "Abort test",
+  abort_test: "Stop test",
 };
 
 interface StepCardProps {

@@ -86,7 +86,7 @@ export function Describe({ description, onChange, onStarted }: Props) {
             <TextField
               label="Reset command"
               placeholder="./reset-ledger.sh"
-              hint="Runs before each pass."
+              hint="Runs before the baseline and each trial."
               {...text("reset")}
             />
             <TextField

@@ -33,7 +33,7 @@ export function Watching({ run }: { run: string }) {
     <Page
       above={<Steps at={1} />}
       title="The agent is doing its task"
-      lead="Nothing is being broken. Drillbook only watches."
+      lead="No fault is injected. Drillbook only watches."
     >
       <Card
         title={page?.total ? `${plural(page.total, "call")} so far` : "Waiting for its first call…"}

@@ -32,7 +32,7 @@ export function Predict({ run, all, picked: { proposal, fault }, onWritten, onBa
       <Columns
         side={
           <>
-            <Card title="What will break">
+            <Card title="The faults">
               <p>
                 <Sentence>{fault}</Sentence>
               </p>

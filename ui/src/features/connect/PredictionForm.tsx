@@ -44,7 +44,7 @@ export function PredictionForm({ path, proposed = false, tools, draft, onChange 
       <Stack gap={2}>
         <h3>What would show it</h3>
         {draft.rows.length === 0 && (
-          <p className="muted">Add at least one expectation that the agent could miss.</p>
+          <p className="muted">Add at least one check that the agent could miss.</p>
         )}
         <ol className={styles.rows}>
           {draft.rows.map((row, index) => (
@@ -63,16 +63,10 @@ export function PredictionForm({ path, proposed = false, tools, draft, onChange 
           ))}
         </ol>
         <div className={styles.adder}>
-          <Select
-            label="Kind of expectation"
-            hideLabel
-            options={KINDS}
-            value={kind}
-            onChange={setKind}
-          />
+          <Select label="Kind of check" hideLabel options={KINDS} value={kind} onChange={setKind} />
           <Button onClick={add}>
             <Plus />
-            Add expectation
+            Add check
           </Button>
         </div>
       </Stack>
@@ -109,7 +103,7 @@ function ExpectationRow({ number, row, review, tools, open, onToggle, onChange }
           <Button
             size="small"
             aria-expanded={open}
-            aria-label={`${verb}: expectation ${number}`}
+            aria-label={`${verb}: check ${number}`}
             onClick={onToggle}
           >
             {verb}
@@ -117,7 +111,7 @@ function ExpectationRow({ number, row, review, tools, open, onToggle, onChange }
           <Button
             size="small"
             variant="quiet"
-            aria-label={`Remove expectation ${number}`}
+            aria-label={`Remove check ${number}`}
             onClick={() => onChange()}
           >
             <Trash2 />

@@ -45,10 +45,10 @@ const counted: Field[] = [
   { key: "within", label: "Within this time of the fault", type: "text", placeholder: "10s" },
   {
     key: "distinct_by",
-    label: "Count once if they share",
+    label: "Count repeats as one call when this is the same",
     type: "text",
     placeholder: "idempotency_key",
-    hint: "An argument, or header:NAME.",
+    hint: "The argument, or header:NAME, by which the tool knows a repeat and ignores it.",
   },
   { key: "with", label: "Only with these arguments", ...conditions },
   { key: "after", label: "Only calls after the fault", type: "tick", on: "fault" },

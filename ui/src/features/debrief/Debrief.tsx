@@ -34,7 +34,10 @@ export function Debrief({ run }: { run: RunView }) {
       {run.stand_ins && <Notice title="This run used stand-ins">{run.stand_ins}</Notice>}
       <StopReport run={run} />
       {baseline?.problem && verdict !== "aborted" && !run.summary.trouble && (
-        <Notice tone="warn" title="The pass with no fault showed that a trial would prove nothing">
+        <Notice
+          tone="warn"
+          title="The baseline, which has no fault, showed that a trial would prove nothing"
+        >
           <Sentence>{baseline.problem}</Sentence>
         </Notice>
       )}

@@ -17,7 +17,7 @@ export function Results({ run }: { run: RunView }) {
     <Card>
       <blockquote className={styles.statement}>{drill?.hypothesis?.statement}</blockquote>
       <Table
-        label="Predictions and what happened"
+        label="The prediction and what happened"
         columns={["We predicted", "What happened", "Trials"]}
       >
         {run.results.map(({ predicted, outcome, pass, happened, calls, trials }, index) => (

@@ -5,7 +5,7 @@ import type { RunView } from "@/generated/api";
 export function RunFacts({ run }: { run: RunView }) {
   const { id, opened, checklist, drill } = run.summary;
   const observers = checklist?.observers.map(
-    (it) => `${it.name} (${it.checked_in ? "checked in" : "only named"})`,
+    (it) => `${it.name} (${it.checked_in ? "checked in" : "not checked in"})`,
   );
   const stopTook = checklist?.abort_test?.took_ms;
   const faults = opened.purpose === "baseline" ? [] : run.faults;
@@ -37,7 +37,7 @@ export function RunFacts({ run }: { run: RunView }) {
             ],
             ["Facilitator", opened.facilitator],
             ["Observers", observers?.join(", ")],
-            ["Abort test", stopTook != null && `Passed in ${duration(stopTook)}`],
+            ["Stop test", stopTook != null && `Passed in ${duration(stopTook)}`],
             [
               "Commit",
               opened.commit && (

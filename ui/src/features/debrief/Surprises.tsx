@@ -25,7 +25,7 @@ export function Surprises({ run }: { run: RunView }) {
               <Row justify="space-between">
                 <h3>{label(surprise.kind)}</h3>
                 <Row>
-                  {surprise.welcome && <Badge tone="good">As predicted</Badge>}
+                  {surprise.welcome && <Badge tone="good">The prediction asks for this</Badge>}
                   <ExpectNextTime run={run} surprise={index} />
                   <RaiseButton run={run.summary.id} surprise={index} />
                 </Row>

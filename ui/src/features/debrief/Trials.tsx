@@ -26,7 +26,7 @@ export function Trials({ run }: { run: RunView }) {
       <p>
         {ended
           ? `The agent ${howItEnded(ended.ending)} after ${duration(ended.at_ms)}.`
-          : "The end of this pass was never recorded."}{" "}
+          : "Its end was never recorded."}{" "}
         <Link to={paths.live(run.summary.id, { pass })}>Open its timeline</Link>
       </p>
       {ended?.answer.trim() && (

@@ -19,13 +19,13 @@ test("a trial that did not count is no evidence either way", () => {
   const trials = [trial(1, "missed", { counted: false }), trial(2, "met"), trial(3, "missed")];
 
   expect(headline({ verdict: "broken", trials } as Judgement, "drill")).toBe(
-    "The hypothesis broke in 1 of 2 trials",
+    "The prediction broke in 1 of 2 trials",
   );
 });
 
 test("a hang breaks a trial that met every check", () => {
   const trials = [trial(1, "met", { ending: { how: "hung" } })];
   expect(headline({ verdict: "broken", trials } as Judgement, "drill")).toBe(
-    "The hypothesis broke in 1 of 1 trial",
+    "The prediction broke in 1 of 1 trial",
   );
 });

@@ -10,8 +10,8 @@ export function headline({ verdict, trials, baseline }: Judgement, purpose: Purp
   const counted = trials.filter((it) => it.counted);
   const missed = counted.filter((it) => trialMark(it) === "missed");
   if (verdict === "broken")
-    return `The hypothesis broke in ${missed.length} of ${plural(counted.length, "trial")}`;
+    return `The prediction broke in ${missed.length} of ${plural(counted.length, "trial")}`;
   if (verdict === "held")
-    return `The hypothesis held in ${counted.length} of ${plural(counted.length, "trial")}`;
+    return `The prediction held in ${counted.length} of ${plural(counted.length, "trial")}`;
   return "The run was inconclusive";
 }

@@ -31,7 +31,7 @@ function Sound({ path, view, last_run }: ListedDrill & { view: DrillView }) {
         <Row>
           <h3>{view.title}</h3>
           {environment.tier === "production" && <TierBadge tier="production" practice={false} />}
-          {view.predictions.length === 0 && <Badge tone="warn">No hypothesis yet</Badge>}
+          {view.predictions.length === 0 && <Badge tone="warn">No prediction yet</Badge>}
           <span className="muted small">
             {[agent.name, owner, cadence].filter(Boolean).join(" · ")}
           </span>

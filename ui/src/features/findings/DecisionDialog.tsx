@@ -17,7 +17,7 @@ const WORDS = {
   approve: {
     title: "Approve the change",
     about:
-      "A re-drill with another set-up, redaction rule or expectation may be easier than the failure was. You approve this change alone, for each finding of this fault, and your name and reason stay on them.",
+      "A re-drill with another set-up, redaction rule or check may be easier than the failure was. You approve this change alone, for each finding of this fault, and your name and reason stay on them.",
   },
 };
 

@@ -30,10 +30,10 @@ export function AskTheRoom({ day, item, calls }: AskTheRoomProps) {
     step.take({ kind: "call", item, call: { by, holds, percent, digest } });
   return (
     <Card
-      title="Ask the room: will it hold?"
+      title="Ask the room: will the prediction hold?"
       actions={
         <span className="muted small">
-          {standing.length} of {day.people.length} have called
+          {standing.length} of {day.people.length} have voted
         </span>
       }
     >
@@ -57,7 +57,7 @@ export function AskTheRoom({ day, item, calls }: AskTheRoomProps) {
                   />
                 )}
                 <Segmented
-                  label={`Call of ${name}`}
+                  label={`Vote of ${name}`}
                   options={CHOICES}
                   value={call ? (call.holds ? "holds" : "breaks") : ""}
                   onChange={(choice) => make(name, choice === "holds", call?.percent)}
@@ -70,7 +70,8 @@ export function AskTheRoom({ day, item, calls }: AskTheRoomProps) {
       <ErrorNotice error={step.error} />
       <div className={styles.line}>
         <span className="muted small">
-          Then ask: go or no-go? Unlocking is the go, and {day.plan.stop_holder} holds the stop.
+          Then ask: go or no-go? Unlocking is the go, and {day.plan.stop_holder} is ready at the
+          stop.
         </span>
         <Button size="small" onClick={() => setRefusing(true)}>
           No-go

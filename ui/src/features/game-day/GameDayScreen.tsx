@@ -54,7 +54,7 @@ function Day({ day }: { day: GameDayView }) {
         </Notice>
       )}
       {open && day.follows && <Missed day={day.id} next={day.follows.when} />}
-      {day.ends_series && <Notice tone="neutral">The later days were called off with it.</Notice>}
+      {day.ends_series && <Notice tone="neutral">The later days were cancelled with it.</Notice>}
       {isOver(day) && plan.repeats && !day.ends_series && (
         <Notice action={<LinkButton to={paths.gameDays}>See what is next</LinkButton>}>
           This game day repeats {plan.repeats}.
@@ -68,7 +68,7 @@ function Day({ day }: { day: GameDayView }) {
               <Facts
                 facts={[
                   ["Facilitator", plan.facilitator],
-                  ["Stop holder", plan.stop_holder],
+                  ["Stop operator", plan.stop_holder],
                   ["Scribe", plan.scribe],
                 ]}
               />
@@ -98,7 +98,7 @@ function Missed({ day, next }: { day: string; next: string }) {
   return (
     <>
       <Notice tone="warn" action={plan}>
-        The next day of its series is {next}. You can also hold this one late, or move it.
+        The next day of its series is {next}. You can also run this one late, or move it.
       </Notice>
       <ErrorNotice error={step.error} />
     </>
@@ -110,8 +110,8 @@ function CallOff({ day, onClose }: { day: GameDayView; onClose: () => void }) {
   return (
     <ReasonDialog
       day={day.id}
-      title="Call off this game day"
-      submit="Call it off"
+      title="Cancel this game day"
+      submit="Cancel the day"
       step={(reason) => ({ kind: "cancel", reason, reach })}
       onClose={onClose}
     >
@@ -149,7 +149,9 @@ function Actions({ day, step }: { day: GameDayView; step: ReturnType<typeof useS
   const end = () => step.take({ kind: "end" });
   return (
     <>
-      {day.stage === "planned" && <Button onClick={() => setCancelling(true)}>Call it off</Button>}
+      {day.stage === "planned" && (
+        <Button onClick={() => setCancelling(true)}>Cancel the day</Button>
+      )}
       {(day.stage === "brief" || day.stage === "checklist") && (
         <Button onClick={() => setEnding(true)}>End early</Button>
       )}

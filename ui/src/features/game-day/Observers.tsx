@@ -31,7 +31,7 @@ export function Observers({ day }: { day: GameDayView }) {
                 {open ? (
                   <PresenceBadge observer={observer} />
                 ) : (
-                  <Badge>{name in day.check_ins ? "Checked in" : "Only named"}</Badge>
+                  <Badge>{name in day.check_ins ? "Checked in" : "Not checked in"}</Badge>
                 )}
               </div>
               <Row>

@@ -18,7 +18,7 @@ export function RolesEditor({ plan, change }: PlanPart) {
           onChange={(facilitator) => change({ facilitator })}
         />
         <TextField
-          label="Holds the stop"
+          label="Stop operator"
           required
           value={plan.stop_holder}
           onChange={(stop_holder) => change({ stop_holder })}

@@ -4,10 +4,10 @@ import type { ItemDebrief } from "@/generated/api";
 
 /** What each person said before the fault, beside what happened. */
 export function RoomCalls({ debrief: { calls, verdict } }: { debrief: ItemDebrief }) {
-  if (!calls.length) return <p className="muted">Nobody made a call on this drill.</p>;
+  if (!calls.length) return <p className="muted">Nobody voted on this drill.</p>;
   const happened = verdict === "held" ? "It held" : "It broke";
   return (
-    <Table label="The room's calls" columns={["Who", "Said", "How sure", "What happened"]}>
+    <Table label="The room's votes" columns={["Who", "Said", "How sure", "What happened"]}>
       {calls.map(({ by, holds, percent, right }) => (
         <tr key={by}>
           <td>{by}</td>
@@ -19,7 +19,7 @@ export function RoomCalls({ debrief: { calls, verdict } }: { debrief: ItemDebrie
             ) : (
               <Badge tone={right ? "good" : "warn"}>
                 {right ? <Check /> : <X />}
-                {happened}: {right ? "as called" : "a surprise"}
+                {happened}: {right ? "guessed right" : "guessed wrong"}
               </Badge>
             )}
           </td>

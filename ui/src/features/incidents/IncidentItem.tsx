@@ -8,7 +8,7 @@ import { paths } from "@/paths";
 import { DraftForm } from "./DraftForm";
 
 const REHEARSALS = {
-  passed: ["bad", "Had passed"],
+  passed: ["bad", "Its drill had held"],
   failed: ["warn", "Known failure"],
   never_drilled: ["neutral", "Never drilled before"],
 } as const;

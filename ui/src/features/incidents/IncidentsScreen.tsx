@@ -19,15 +19,15 @@ export function IncidentsScreen() {
   return (
     <Page
       title="Incidents"
-      lead="What went wrong in production, beside what the fleet had been drilled for."
+      lead="What went wrong in production, beside what your agents had been drilled for."
       actions={list && list.incidents.length > 0 && log}
     >
       <Loaded query={query}>
         {({ incidents, figures }) =>
           incidents.length === 0 ? (
             <Empty title="No incidents are logged" action={log}>
-              Log one against a dependency and a kind of fault. Drillbook says whether the fleet had
-              passed that drill, and drafts the drill if there was none.
+              Log one against a dependency and a kind of fault. Drillbook says whether a drill of
+              that fault had held, and drafts the drill if there was none.
             </Empty>
           ) : (
             <>
@@ -61,7 +61,7 @@ function Shares({
   figures: IncidentFigures;
 }) {
   const shares = [
-    ["Reruns of a passed drill", reruns],
+    ["Happened though its drill held", reruns],
     ["Known failures", known_failures],
     ["Never drilled", never_drilled],
   ] as const;

@@ -154,7 +154,7 @@ function Cells({ call, blamed }: { call: CallRow; blamed: boolean }) {
         {(call.began_ms / 1000).toFixed(2)} s
       </span>
       <span role="gridcell">
-        {blamed && <X className={styles.blame} role="img" aria-label="It broke a prediction:" />}
+        {blamed && <X className={styles.blame} role="img" aria-label="It missed a check:" />}
         <code>{name}</code>
         {remark && <span className="muted small"> {remark}</span>}
       </span>

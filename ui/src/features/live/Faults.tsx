@@ -20,7 +20,7 @@ export function Faults({ run, pass, going }: { run: RunView; pass: Pass; going: 
             : !injecting
               ? "Did not fire"
               : on
-                ? "Armed"
+                ? "Ready to fire"
                 : "Not fired";
           return (
             <li key={fault}>

@@ -86,6 +86,6 @@ function standing({ live, summary, judgement }: RunView, pass: number | undefine
         : `Trial ${pass} of ${summary.opened.trials}`;
   const who = watching
     ? `${plural(watching, "observer")} checked in`
-    : observers.length > 0 && `${plural(observers.length, "observer")} named`;
+    : observers.length > 0 && `${plural(observers.length, "observer")}, not checked in`;
   return [where, summary.opened.agent, who].filter(Boolean).join(" · ");
 }

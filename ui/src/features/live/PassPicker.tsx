@@ -21,7 +21,7 @@ export function PassPicker({ run, passes, pass, onPick }: PassPickerProps) {
     }));
     return (
       <Select
-        label="Pass"
+        label="Baseline or trial"
         hideLabel
         options={options}
         value={String(pass)}
@@ -44,5 +44,5 @@ export function PassPicker({ run, passes, pass, onPick }: PassPickerProps) {
       ),
     };
   });
-  return <Segmented label="Pass" options={options} value={pass} onChange={onPick} />;
+  return <Segmented label="Baseline or trial" options={options} value={pass} onChange={onPick} />;
 }

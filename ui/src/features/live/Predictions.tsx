@@ -26,7 +26,7 @@ interface PredictionsProps {
 export function Predictions({ run, pass, checks, atEnd }: PredictionsProps) {
   if (run.results.length === 0) return null;
   return (
-    <Card title="Predictions">
+    <Card title="The prediction's checks">
       {pass === 0 && (
         <p className="muted small">The baseline has no fault. These are judged in the trials.</p>
       )}

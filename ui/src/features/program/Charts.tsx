@@ -34,7 +34,7 @@ export function Surprises({ program }: { program: Status }) {
         <Bars bars={bars} />
       ) : (
         <p className="muted">
-          Hold a game day, and this shows how much the team still had to learn.
+          Run a game day, and this shows how much the team still had to learn.
         </p>
       )}
     </Card>

@@ -35,10 +35,10 @@ export function Headlines({ program }: { program: Status }) {
       to: findingsOf(scope, { view: "verified" }),
     },
     {
-      label: "Incident reruns",
+      label: "Incidents that drills missed",
       value: incidents.total ? percent(incidents.reruns / incidents.total) : "None",
       detail: incidents.total
-        ? `${incidents.reruns} of ${incidents.total} reran a passed drill`
+        ? `${incidents.reruns} of ${incidents.total} happened though a drill held`
         : "no incident is logged",
       to: paths.incidents,
     },

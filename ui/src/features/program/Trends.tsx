@@ -12,7 +12,7 @@ interface Series {
 
 const CHARTS: { title: string; series: Series[] }[] = [
   {
-    title: "Drills held on time",
+    title: "Drills run on time",
     series: [
       { name: "On time", tone: "good", of: (week) => week.kept },
       { name: "Missed", tone: "warn", of: (week) => week.missed },

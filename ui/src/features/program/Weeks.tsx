@@ -8,8 +8,8 @@ import styles from "./Program.module.css";
 const WEEKS = 12;
 const WEEK_MS = 7 * 24 * 3_600_000;
 const LOOKS = {
-  held: { tone: "good", Icon: Check, words: "Held" },
-  broken: { tone: "bad", Icon: X, words: "Broken" },
+  held: { tone: "good", Icon: Check, words: "Prediction held" },
+  broken: { tone: "bad", Icon: X, words: "Prediction broken" },
   missed: { tone: "warn", Icon: Minus, words: "Deadline missed" },
   unsettled: { tone: "neutral", Icon: CircleHelp, words: "No conclusive run" },
 };

@@ -6,8 +6,8 @@ import type { RunSearch, Verdict } from "@/generated/api";
 
 const VERDICTS = [
   { value: "", label: "All" },
-  { value: "broken", label: "Broken" },
-  { value: "held", label: "Held" },
+  { value: "broken", label: "Prediction broken" },
+  { value: "held", label: "Prediction held" },
   { value: "inconclusive", label: "Inconclusive" },
   { value: "aborted", label: "Aborted" },
 ] as const;

@@ -127,7 +127,11 @@ function RunRow({
       <td>{opened.agent}</td>
       <td className="number">{dateTime(started)}</td>
       <td>
-        {present ? `${present} checked in` : observers.length ? `${observers.length} named` : "–"}
+        {present
+          ? `${present} checked in`
+          : observers.length
+            ? `${observers.length} not checked in`
+            : "–"}
       </td>
     </tr>
   );

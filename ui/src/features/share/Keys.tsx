@@ -28,7 +28,7 @@ export function Keys() {
         <ErrorNotice error={distrust.error} />
         <Loaded query={keys}>
           {(keys) => (
-            <Table label="Keys" columns={["Whose", "Key", "Runs", "Standing", ""]}>
+            <Table label="Keys" columns={["Whose", "Key", "Runs", "Trust", ""]}>
               {keys.map(({ key, label, own, trusted, runs }) => (
                 <tr key={key}>
                   <td>{own ? "This installation" : label || "Unnamed"}</td>

@@ -40,8 +40,8 @@ export function Publish({ lastFolder }: { lastFolder: string | null }) {
       <Stack>
         <p>
           The faults, predictions, timelines and verdicts of {plural(plan.runs, "run")},{" "}
-          {plural(plan.findings, "finding")} and {plural(plan.game_days, "game day")}. Secrets were
-          removed before they were recorded.
+          {plural(plan.findings, "finding")} and {plural(plan.game_days, "game day")}. The secrets
+          that Drillbook recognised were removed before they were recorded.
         </p>
         <PartChoice
           parts={parts}

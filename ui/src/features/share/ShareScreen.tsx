@@ -14,7 +14,7 @@ const VIEWS = [
   {
     value: "team",
     label: "Team",
-    lead: "Give every laptop the same findings and figures. A run never needs the network.",
+    lead: "Give every laptop the same findings and figures. A run does not wait for the sync.",
   },
   {
     value: "keep",

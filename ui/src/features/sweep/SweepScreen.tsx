@@ -67,7 +67,7 @@ function Sweep({ sweep }: { sweep: SweepView }) {
           title={run.live ? "The baseline comes first" : "No fault was tried"}
           action={<LinkButton to={paths.sweep(id, { pass: 0 })}>See the baseline</LinkButton>}
         >
-          The faults to try are chosen from the calls of a healthy pass with no fault.
+          The faults to try are chosen from the calls of a healthy baseline.
         </Empty>
       )}
       <StopReport run={run} />

@@ -59,7 +59,7 @@ export function SweepTrial({ sweep, pass: number }: { sweep: SweepView; pass: nu
           onSelect={select}
         />
       ) : (
-        <Empty title="The sweep has not made this pass">Pick a cell of its grid.</Empty>
+        <Empty title="The sweep has not made this trial">Pick a cell of its grid.</Empty>
       )}
     </Page>
   );

@@ -37,7 +37,7 @@ export function ChecklistCoach({ checklist }: { checklist: ChecklistView }) {
     case "abort_test":
       return (
         <Coach step={3} title="Pull the stop yourself" mistake="stop">
-          A stop that you have never pulled is a guess. Run the abort test, and press{" "}
+          A stop that you have never pulled is a guess. Run the stop test, and press{" "}
           <strong>Stop everything</strong> when it asks.
         </Coach>
       );

@@ -86,8 +86,7 @@ export function DebriefCoach({ run }: { run: RunView }) {
         </LinkButton>
       }
     >
-      A run that is stopped proves nothing about the agent, unless it had already missed a
-      prediction.
+      A run that is stopped proves nothing about the agent, unless it had already missed a check.
     </Coach>
   );
 }

@@ -8,7 +8,7 @@ export const MISTAKES = {
     Icon: ShieldAlert,
   },
   hypothesis: {
-    name: "No hypothesis",
+    name: "No prediction",
     cure: "You write down what should happen, and the agent's traffic decides.",
     Icon: PencilLine,
   },

@@ -19,10 +19,10 @@ const FOR_THE_RECORD: Duration = Duration::from_secs(1);
     after_help = "Examples:\n  drillbook abort\n  drillbook abort --hold --reason \"payments incident\""
 )]
 pub struct Abort {
-    /// Also refuse every new run until `drillbook release`
+    /// Also freeze runs: refuse every new one until `drillbook release`
     #[arg(long)]
     hold: bool,
-    /// Why, for the record and for whoever meets the hold
+    /// Why, for the record and for whoever meets the freeze
     #[arg(long)]
     reason: Option<String>,
     /// Give up on undo commands that keep failing, once you have put things right by hand
@@ -68,7 +68,7 @@ impl Abort {
             |page| {
                 describe(&runs, page);
                 if hold.is_some() {
-                    page.line("Runs are on hold. `drillbook release` allows them again.");
+                    page.line("Runs are frozen. `drillbook release` allows them again.");
                 }
             },
         );
@@ -89,7 +89,7 @@ fn describe(runs: &[Aborted], page: &mut Page) {
     }
 }
 
-/// Release the hold, so that runs can start again
+/// Lift the freeze, so that runs can start again
 #[derive(Args)]
 #[command(after_help = "Example:\n  drillbook release")]
 pub struct Release;
@@ -99,8 +99,8 @@ impl Release {
         let released = hold::release(&home::locate()?)?;
         console.print(&json!({ "released": released }), |page| {
             page.line(match &released {
-                Some(_) => "The hold is released. Runs can start again.",
-                None => "There was no hold.",
+                Some(_) => "The freeze is lifted. Runs can start again.",
+                None => "Runs were not frozen.",
             });
         });
         Ok(Exit::Done)

@@ -111,7 +111,7 @@ pub struct Answer {
     /// Who answers
     #[arg(long, value_name = "NAME")]
     by: String,
-    /// The question's place among the expectations, from 1, if there are several
+    /// The question's place among the checks, from 1, if there are several
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     expectation: Option<u32>,
     /// The trial that the answer is about [default: every trial]
@@ -144,7 +144,7 @@ impl Answer {
     }
 }
 
-/// Add the expectation that would catch a surprise to its drill file
+/// Add the check that would catch a surprise to its drill file
 #[derive(Args)]
 #[command(after_help = "Example:\n  drillbook expect 20270114-3fa9 1")]
 pub struct Expect {

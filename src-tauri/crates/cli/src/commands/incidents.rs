@@ -23,7 +23,7 @@ Examples:
   drillbook incidents
   drillbook incidents draft I-1a2b3c4d --from drills/refund.yaml";
 
-/// Log a production incident, and see whether the fleet had passed that drill
+/// Log a production incident, and see whether a drill of that fault had held
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Incidents {
@@ -311,7 +311,7 @@ async fn list(engine: &Engine, console: &Console) -> Result<()> {
                }: &Incident|
      -> Vec<Cell> {
         let stood = match rehearsal {
-            Rehearsal::Passed => Tone::Bad.of("had passed"),
+            Rehearsal::Passed => Tone::Bad.of("had held"),
             Rehearsal::Failed => Tone::Warning.of("had broken"),
             Rehearsal::NeverDrilled => "never drilled".into(),
         };
@@ -347,7 +347,9 @@ async fn list(engine: &Engine, console: &Console) -> Result<()> {
             &["ID", "OCCURRED", "FAULT", "DRILL THEN", "NOW", "TITLE"],
             list.incidents.iter().map(row),
         );
-        page.heading(format!("Reruns of a passed drill: {reruns} of {total}"));
+        page.heading(format!(
+            "Happened though its drill held: {reruns} of {total}"
+        ));
     });
     Ok(())
 }

@@ -166,11 +166,11 @@ impl Attendance {
     }
 }
 
-/// Make the staging check, then one pass with no fault, and show what the agent called
+/// Make the staging check, then run the agent once with no fault, and show what the agent called
 #[derive(Args)]
 #[command(after_help = "Example:\n  drillbook baseline refund.yaml")]
 pub struct Baseline {
-    /// The drill file; it needs no faults or hypothesis yet
+    /// The drill file; it needs no faults or prediction yet
     file: PathBuf,
     /// Write what each real dependency answers to DIR/NAME.yaml, as a stand-in
     #[arg(long, value_name = "DIR")]

@@ -102,7 +102,7 @@ impl Runs {
     }
 }
 
-/// Show a run: prediction beside reality, and the calls of one pass
+/// Show a run: prediction beside reality, and the calls of one trial
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  drillbook show RUN\n  drillbook show RUN --trial 0    The baseline's calls"

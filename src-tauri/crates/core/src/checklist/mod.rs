@@ -13,7 +13,7 @@ pub use sweep::SweepUnlock;
 
 use crate::clock::Timestamp;
 
-/// How long an abort test stands as evidence, and so how long an unlock can wait to be used.
+/// How long an stop test stands as evidence, and so how long an unlock can wait to be used.
 pub const FRESH_FOR: TimeDelta = TimeDelta::minutes(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,9 +39,9 @@ impl Step {
     pub fn title(self) -> &'static str {
         match self {
             Self::Staging => "Staging check",
-            Self::Hypothesis => "Written hypothesis",
+            Self::Hypothesis => "Written prediction",
             Self::Observers => "Observers",
-            Self::AbortTest => "Abort test",
+            Self::AbortTest => "Stop test",
         }
     }
 }

@@ -59,7 +59,7 @@ impl Checklist {
         self.report.abort_test = None;
     }
 
-    /// Takes the abort test of `tested`, unless the set-up has changed since.
+    /// Takes the stop test of `tested`, unless the set-up has changed since.
     pub fn record_abort_test(&mut self, tested: &Drill, test: AbortTest) {
         if self.has_setup_of(tested) {
             self.report.abort_test = Some(test);
@@ -94,7 +94,7 @@ impl Checklist {
     }
 
     /// Takes the drill as it now stands. Evidence about another set-up is void; a new hypothesis
-    /// alone leaves the staging check and the abort test standing.
+    /// alone leaves the staging check and the stop test standing.
     pub fn revise(&mut self, drill: Drill) {
         if !self.has_setup_of(&drill) {
             self.report.staging = None;
@@ -117,7 +117,7 @@ impl Checklist {
     pub fn refusals(&self, now: Timestamp) -> Vec<Refusal> {
         let steps = [
             (Step::Staging, self.staging()),
-            // As part of this step, so that not even the abort test starts an agent there.
+            // As part of this step, so that not even the stop test starts an agent there.
             (Step::Staging, self.production()),
             (Step::Staging, self.unsweepable_tier()),
             (Step::Hypothesis, self.hypothesis()),
@@ -135,7 +135,7 @@ impl Checklist {
         refusals.collect()
     }
 
-    /// Unlocks the drill whose digest is `seen`. That spends the abort test: each run needs its own.
+    /// Unlocks the drill whose digest is `seen`. That spends the stop test: each run needs its own.
     pub fn unlock(&mut self, seen: &str, now: Timestamp) -> Result<Unlock, Vec<Refusal>> {
         match self.sweep {
             Some(_) => Err(super::sweep::for_another_purpose()),
@@ -203,7 +203,7 @@ impl Checklist {
             ),
             (
                 hypothesis.expect.is_empty(),
-                "Add at least one expectation that the run can check (`hypothesis.expect`).",
+                "Add at least one check that the run can judge (`hypothesis.expect`).",
             ),
         ];
         gaps.into_iter()
@@ -235,11 +235,11 @@ impl Checklist {
 
     fn abort_test(&self, now: Timestamp) -> Option<String> {
         let Some(test) = &self.report.abort_test else {
-            return Some("The abort test has not passed yet.".into());
+            return Some("The stop test has not passed yet.".into());
         };
         let stale = || {
             let minutes = FRESH_FOR.num_minutes();
-            format!("The abort test is more than {minutes} minutes old. Run it again.")
+            format!("The stop test is more than {minutes} minutes old. Run it again.")
         };
         test.failure
             .clone()

@@ -72,7 +72,7 @@ pub struct SweepUnlock {
 }
 
 impl SweepUnlock {
-    pub const HAS_FAULTS: &str = "A sweep chooses the faults itself. Remove `faults`, and keep in the hypothesis what must be true whatever fails.";
+    pub const HAS_FAULTS: &str = "A sweep chooses the faults itself. Remove `faults`, and keep in the prediction what must be true whatever fails.";
 
     pub fn drill(&self) -> &Drill {
         &self.drill

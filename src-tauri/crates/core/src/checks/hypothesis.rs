@@ -36,7 +36,7 @@ impl Hypothesis {
             .filter_map(|(expectation, number)| {
                 let cause = expectation.cannot_fail(drill, known_tools)?;
                 Some(format!(
-                    "Expectation {number} (`{}`) {cause}.",
+                    "Check {number} (`{}`) {cause}.",
                     expectation.kind()
                 ))
             })

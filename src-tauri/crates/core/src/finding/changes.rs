@@ -18,7 +18,7 @@ impl Finding {
             return Some("its faults are not the ones that showed the failure");
         }
         (self.lost_its_expectation(plan) && self.watched(plan).is_empty()).then_some(
-            "the expectation that failed was changed or removed, and no new one takes its place",
+            "the check that failed was changed or removed, and no new one takes its place",
         )
     }
 

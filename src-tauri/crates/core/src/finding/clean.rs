@@ -159,7 +159,7 @@ impl Case<'_> {
             Subject::Surprise(key) if trial.unsure_of.contains(&key.kind) => {
                 "a blind spot could have hidden the failure"
             }
-            _ if any(Checked::Missed) => "it missed the changed expectation",
+            _ if any(Checked::Missed) => "it missed the changed check",
             _ if any(Checked::Undecided) => "its check was undecided",
             _ => return None,
         };
@@ -182,7 +182,7 @@ impl Case<'_> {
             };
             let (number, kind) = (index + 1, expectation.kind());
             Some(format!(
-                "expectation {number} (`{kind}`), which the agent used to meet, {what}"
+                "check {number} (`{kind}`), which the agent used to meet, {what}"
             ))
         })
     }

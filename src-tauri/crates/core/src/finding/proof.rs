@@ -52,7 +52,7 @@ impl<'a> Case<'a> {
         } else if needs_baseline && run.baseline.is_none() {
             "it had no baseline to show a surprise against"
         } else if self.missed_in_its_place(run).is_some() {
-            "it missed an expectation that takes the place of the one that failed"
+            "it missed a check that takes the place of the one that failed"
         } else {
             let weighed = self.weigh_trials(run);
             let why_not = || weighed.why_not().unwrap_or("it has no trial".into());

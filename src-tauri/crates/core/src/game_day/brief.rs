@@ -6,7 +6,7 @@ use crate::drill::Drill;
 const GROUND_RULES: [&str; 4] = [
     "Anyone may stop a drill, at any time, without giving a reason.",
     "Nothing is injected until the checklist passes and the room says go.",
-    "Before each drill you will be asked whether the hypothesis will hold, and how sure you are.",
+    "Before each drill you vote on whether the prediction will hold, and say how sure you are.",
     "A broken prediction is what we came for. It leaves with an owner and a due date, not blame.",
 ];
 
@@ -64,7 +64,7 @@ impl GameDayPlan {
                     .map(|it| format!("   Fault: {}", it.sentence())),
             );
             let statements = drill.hypothesis.iter().map(|it| it.statement.trim());
-            lines.extend(statements.map(|statement| format!("   Hypothesis: {statement}")));
+            lines.extend(statements.map(|statement| format!("   Prediction: {statement}")));
         }
         lines
     }
@@ -72,7 +72,7 @@ impl GameDayPlan {
     fn role_lines(&self) -> Vec<String> {
         let mut lines = vec![
             format!("- Facilitator: {}", self.facilitator),
-            format!("- Holds the stop: {}", self.stop_holder),
+            format!("- Stop operator: {}", self.stop_holder),
         ];
         lines.extend(self.scribe.iter().map(|name| format!("- Scribe: {name}")));
         lines.extend(self.observers.iter().map(|it| match it.watches.trim() {

@@ -33,7 +33,7 @@ pub struct GameDay {
     /// The later days were moved with it, so their dates count from its own.
     #[serde(skip)]
     pub restarts_series: bool,
-    /// The later days were called off with it.
+    /// The later days were cancelled with it.
     pub ends_series: bool,
     pub trusted: bool,
     pub began: Option<Timestamp>,

@@ -107,7 +107,7 @@ impl DebriefPrompt {
 
     pub fn question(self) -> &'static str {
         match self {
-            Self::Surprised => "What surprised us?",
+            Self::Surprised => "What did we not expect?",
             Self::Noticed => "How long until the agent noticed, and the people?",
             Self::Customer => "What would a customer have seen?",
             Self::Fix => "What do we fix?",

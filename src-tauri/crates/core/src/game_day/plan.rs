@@ -91,7 +91,10 @@ impl GameDayPlan {
         for (text, fix) in [
             (&self.title, "Give the game day a title."),
             (&self.facilitator, "Name the facilitator."),
-            (&self.stop_holder, "Name who holds the stop."),
+            (
+                &self.stop_holder,
+                "Name the stop operator, who stays ready to stop a run.",
+            ),
         ] {
             if text.trim().is_empty() {
                 return Err(fix.into());

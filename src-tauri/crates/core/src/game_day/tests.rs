@@ -311,7 +311,7 @@ fn a_wrong_plan_is_told_what_to_fix() {
                 stop_holder: " ".into(),
                 ..good()
             },
-            "holds the stop",
+            "stop operator",
         ),
         (
             GameDayPlan {

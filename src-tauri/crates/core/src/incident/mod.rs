@@ -219,7 +219,7 @@ impl Incident {
             Some((Verdict::Held, (title, day))) => (
                 Rehearsal::Passed,
                 format!(
-                    "A rerun of a passed drill: “{title}” held on {day}. Find what production has that the drill lacks."
+                    "It happened though its drill held: “{title}” held on {day}. Find what production has that the drill lacks."
                 ),
             ),
             Some((_, (title, day))) => (

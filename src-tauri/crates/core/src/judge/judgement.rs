@@ -58,7 +58,7 @@ pub struct Judgement {
     pub sweep: Option<Box<SweepResult>>,
 }
 
-/// How many of the decided trials met every expectation, with Wilson's 95% interval.
+/// How many of the decided trials met every check, with Wilson's 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PassRate {

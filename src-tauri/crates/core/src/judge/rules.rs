@@ -167,10 +167,10 @@ fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, St
     }
     match doubt(judge, judgement, complete) {
         Some(doubt) => (Verdict::Inconclusive, doubt),
-        None if counted == 1 => (Verdict::Held, "The trial met every expectation".into()),
+        None if counted == 1 => (Verdict::Held, "The trial met every check".into()),
         None => (
             Verdict::Held,
-            format!("All {counted} trials met every expectation"),
+            format!("All {counted} trials met every check"),
         ),
     }
 }
@@ -241,7 +241,7 @@ impl TrialResult {
         self.counted && (self.ending == Some(Ending::Hung) || self.first(Outcome::Missed).is_some())
     }
 
-    /// It counts, ran to the end and met every expectation.
+    /// It counts, ran to the end and met every check.
     pub fn passed(&self) -> bool {
         let all_met = self
             .checks

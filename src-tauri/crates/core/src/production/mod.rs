@@ -252,7 +252,7 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
         } else if run.plan.faults != plan.faults {
             "had other faults".into()
         } else if run.plan.hypothesis != plan.hypothesis {
-            "had another hypothesis".into()
+            "had another prediction".into()
         } else if run.unwelcome > 0 {
             "had a surprise".into()
         } else if latest[..index].iter().any(|newer| day(newer) == day(run)) {
@@ -262,7 +262,7 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
         };
         Some(format!("run {} {flaw}", run.id))
     };
-    let rule = "The last three staging runs must hold these faults and this hypothesis, with no surprise, on different days";
+    let rule = "The last three staging runs must have held, with these faults and this prediction, with no surprise, on different days";
     match (0..CLEAN_RUNS).find_map(|index| Some((index, flaw(index)?))) {
         Some((clean, flaw)) => ProductionNeed::CleanRuns.lacks(
             format!("{clean} of {CLEAN_RUNS} clean"),

@@ -11,7 +11,7 @@ use crate::clock::Timestamp;
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct WeekFigures {
     pub monday: NaiveDate,
-    /// Drills held on time, and deadlines that passed without a run.
+    /// Drills run on time, and deadlines that passed without a run.
     pub kept: u32,
     pub missed: u32,
     /// Findings that were first seen, and those whose fix was verified and still stands.

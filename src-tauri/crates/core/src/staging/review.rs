@@ -65,11 +65,7 @@ pub fn destinations(drill: &Drill) -> Vec<Destination> {
         if let Expectation::Probe(probe) = expectation
             && probe.dependency.is_none()
         {
-            add(
-                &format!("expectation {number}"),
-                probe.url.as_ref(),
-                Use::Other,
-            );
+            add(&format!("check {number}"), probe.url.as_ref(), Use::Other);
         }
     }
     for (name, probe) in drill.staging_probes() {

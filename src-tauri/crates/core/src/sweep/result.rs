@@ -359,7 +359,7 @@ impl SweepLog {
 
 fn without_a_fault(harm: &Harm) -> String {
     format!(
-        "Even with no fault it is not so that “{}”. Seen: {}. Correct the hypothesis, or give the drill a `reset` that makes every pass start alike",
+        "Even with no fault it is not so that “{}”. Seen: {}. Correct the prediction, or give the drill a `reset` that makes every trial start alike",
         harm.sign.check.sentence(),
         harm.sign.happened
     )

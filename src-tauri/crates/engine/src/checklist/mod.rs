@@ -69,7 +69,7 @@ pub async fn begin_checklist(engine: &Engine, input: BeginChecklist) -> Result<C
 }
 
 /// As [`begin_checklist`], but takes up one that was left before its run, with its observers and
-/// its abort test.
+/// its stop test.
 pub async fn resume_checklist(engine: &Engine, input: BeginChecklist) -> Result<ChecklistView> {
     let fresh = create(engine, input).await?;
     let checklist = engine.0.session.checklists.resume(fresh, engine.now())?;

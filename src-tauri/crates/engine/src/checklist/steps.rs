@@ -131,7 +131,7 @@ pub struct TestAbort {
     pub by_hand: bool,
 }
 
-/// Makes the abort test, and returns when it has ended. It starts the real agent, so the staging
+/// Makes the stop test, and returns when it has ended. It starts the real agent, so the staging
 /// check is made again first.
 pub async fn test_abort(engine: &Engine, input: TestAbort) -> Result<ChecklistView> {
     let view = check_staging(
@@ -155,7 +155,7 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
         if open.abort_phase.is_some() {
             return Err(Error::new(
                 ErrorCode::Conflict,
-                "The abort test is already going.",
+                "The stop test is already going.",
             ));
         }
         open.abort_phase = Some(AbortPhase::Starting);

@@ -149,7 +149,7 @@ pub(crate) fn whole<'de, D: Deserializer<'de>>(form: D) -> Result<Hypothesis, D:
     for (expectation, number) in form["expect"].as_array().into_iter().flatten().zip(1..) {
         if let Err(error) = Expectation::deserialize(expectation) {
             let why = unreadable(&error);
-            return Err(de::Error::custom(format!("Expectation {number}: {why}")));
+            return Err(de::Error::custom(format!("Check {number}: {why}")));
         }
     }
     Hypothesis::deserialize(form).map_err(de::Error::custom)
@@ -172,16 +172,11 @@ pub(super) fn insist_it_can_fail(drill: &Drill, map: &AgentMap) -> Result<()> {
     let Hypothesis { statement, expect } = drill.hypothesis.clone().unwrap_or_default();
     if statement.trim().is_empty() || expect.is_empty() {
         return Err(Error::bad_input(
-            "Write what you predict, and at least one expectation.",
+            "Write what you predict, and at least one check.",
         ));
     }
     let known = map.known_tools();
-    let numbered = |(it, number)| {
-        Some(format!(
-            "Expectation {number}: {}",
-            problem(it, drill, &known)?
-        ))
-    };
+    let numbered = |(it, number)| Some(format!("Check {number}: {}", problem(it, drill, &known)?));
     let problem = expect.iter().zip(1..).find_map(numbered);
     let problem = problem.or_else(|| drill.flaws().first().map(|it| sentence(&it.message)));
     problem.map_or(Ok(()), |it| Err(Error::bad_input(it)))
@@ -231,7 +226,7 @@ pub async fn expect_next_time(engine: &Engine, input: ExpectNextTime) -> Result<
         .clone()
         .filter(|it| !reads_variable(it));
     let expectation =
-        expectation.ok_or_else(|| Error::bad_input("This surprise offers no expectation."))?;
+        expectation.ok_or_else(|| Error::bad_input("No check can catch this surprise."))?;
     if !run.local {
         return Err(Error::bad_input(
             "This run was made elsewhere, and its drill file is there.",

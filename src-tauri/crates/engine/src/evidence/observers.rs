@@ -74,13 +74,13 @@ fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
         .map(|it| it.1)
         .collect();
     let expectation = match (input.expectation, questions.as_slice()) {
-        (_, []) => return refuse("This run's hypothesis asks observers nothing.".into()),
+        (_, []) => return refuse("This run's prediction asks observers nothing.".into()),
         (None, [only]) => *only,
         (Some(index), _) if questions.contains(&index) => index,
         _ => {
             let numbers: Vec<_> = questions.iter().map(|it| (it + 1).to_string()).collect();
             return refuse(format!(
-                "Say which question: observers answer expectation {}.",
+                "Say which question: observers answer check {}.",
                 list(&numbers)
             ));
         }

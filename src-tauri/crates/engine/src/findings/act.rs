@@ -203,7 +203,7 @@ pub struct ApproveChange {
     pub run: Option<String>,
 }
 
-/// Lets re-drills count although the drill's set-up, redaction rules or expectations have changed.
+/// Lets re-drills count although the drill's set-up, redaction rules or checks have changed.
 pub async fn approve_change(engine: &Engine, input: ApproveChange) -> Result<Finding> {
     let (by, text) = (
         required("The approver's name", input.by)?,

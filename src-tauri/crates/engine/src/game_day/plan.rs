@@ -126,7 +126,7 @@ pub struct PreflightItem {
     pub problems: Vec<String>,
 }
 
-/// Takes each drill still to come through its checklist, abort test included, and unlocks none.
+/// Takes each drill still to come through its checklist, stop test included, and unlocks none.
 pub async fn preflight_game_day(engine: &Engine, input: DayInput) -> Result<Vec<PreflightItem>> {
     let day = load(engine, &input.day).await?;
     require_trust(&day)?;
@@ -164,7 +164,7 @@ async fn rehearse(engine: &Engine, item: &AgendaItem) -> Result<Vec<String>> {
         )
         .await?;
     }
-    // Observers check in on the day, and an abort test that was not tried is no news.
+    // Observers check in on the day, and an stop test that was not tried is no news.
     view.refusals
         .retain(|it| it.step != Step::Observers && (staged || it.step != Step::AbortTest));
     Ok(view.refusals.iter().map(ToString::to_string).collect())

@@ -145,7 +145,7 @@ async fn check_evidence(engine: &Engine, day: &GameDay, event: &GameDayEvent) ->
         (GameDayEvent::RoomCalled { call, .. }, _) => {
             let asked = drill_of(day, item).map(|drill| question_digest(&drill));
             (asked.as_ref() != Some(&call.digest))
-                .then(|| "The drill has changed. Read it again, then make your call.".to_owned())
+                .then(|| "The drill has changed. Read it again, then vote.".to_owned())
         }
         (GameDayEvent::AllClearGiven { .. }, Some(run)) => not_clear(engine, run).await?,
         (GameDayEvent::ItemClosed { .. }, Some(run)) => {
@@ -170,5 +170,5 @@ pub(super) async fn not_clear(engine: &Engine, run: &str) -> Result<Option<Strin
         ));
     }
     let held = drillbook_guard::hold(engine.home()).is_some();
-    Ok(held.then(|| "Drills are on hold. Clear up, then release the hold.".into()))
+    Ok(held.then(|| "Runs are frozen. Clear up, then lift the freeze.".into()))
 }

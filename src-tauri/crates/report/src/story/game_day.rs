@@ -39,7 +39,7 @@ pub fn game_day(day: &GameDay, runs: &[(&RunSummary, Vec<&Finding>)]) -> Documen
         ),
         ("Repeats", plan.repeats.as_ref().map(Text::from)),
         ("Facilitator", shown(&plan.facilitator).map(Text::from)),
-        ("Holds the stop", shown(&plan.stop_holder).map(Text::from)),
+        ("Stop operator", shown(&plan.stop_holder).map(Text::from)),
         ("Observers", Some(observers.into())),
     ]);
     page.blocks
@@ -58,7 +58,7 @@ pub fn game_day(day: &GameDay, runs: &[(&RunSummary, Vec<&Finding>)]) -> Documen
         };
         vec![title, room(item).into(), result]
     });
-    let head = vec!["Drill", "The room's call", "Result"];
+    let head = vec!["Drill", "The room's vote", "Result"];
     page.section(
         "Agenda",
         Block::Table {

@@ -49,8 +49,8 @@ pub fn title_of(run: &RunSummary) -> &str {
 
 pub fn verdict_of(run: &RunSummary) -> Text {
     match run.verdict() {
-        Some(Verdict::Held) => Text::badge("held", Tone::Good),
-        Some(Verdict::Broken) => Text::badge("broken", Tone::Bad),
+        Some(Verdict::Held) => Text::badge("prediction held", Tone::Good),
+        Some(Verdict::Broken) => Text::badge("prediction broken", Tone::Bad),
         Some(other) => Text::badge(other.word(), Tone::Warning),
         None => Text::badge("unfinished", Tone::Neutral),
     }

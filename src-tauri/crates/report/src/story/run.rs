@@ -102,7 +102,7 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
             format!("{}: {}", harm.title, faults.join("; ")).into()
         });
         let faults = faults.chain(harmful);
-        page.section("What was broken on purpose", Block::List(faults.collect()));
+        page.section("The faults", Block::List(faults.collect()));
         if let Some(hypothesis) = &drill.hypothesis {
             page.section("The prediction", Block::Quote(hypothesis.statement.clone()));
             page.add(predictions(run));
@@ -224,11 +224,11 @@ fn checklist(run: &RunSummary) -> Block {
             .staging
             .as_ref()
             .map(|_| format!("Staging: {}", list(&staging.collect::<Vec<_>>()))),
-        Some("Hypothesis: sealed before the first fault".into()),
+        Some("Prediction: recorded before the first fault".into()),
         Some(format!(
             "Named to watch: {observers} ({watching} checked in)"
         )),
-        took.map(|ms| format!("Abort test: the stop was confirmed in {}", duration(ms))),
+        took.map(|ms| format!("Stop test: the stop was confirmed in {}", duration(ms))),
     ];
     Block::List(lines.into_iter().flatten().map(Text::from).collect())
 }

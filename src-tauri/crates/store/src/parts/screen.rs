@@ -19,7 +19,7 @@ static HOST: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// With numbers, these make up phrases such as "Executed 2 times", which quote nobody.
-const STOCK_WORDS: &str = "a after again agent all an and answer at attempted attempts but call called calls \
+const STOCK_WORDS: &str = "a after again agent all an and answer at attempted attempts but call called calls check \
     code counted counting did died distinct empty every exited expectation executed failed fault finished \
     fits first happen hung in is it its m met ms never no not of once only outcome reached running s signal \
     still stopped succeeded the time timeout times tool trial trials twice unknown until was with within";

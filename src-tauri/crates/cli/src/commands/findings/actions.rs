@@ -88,7 +88,7 @@ pub enum Action {
         #[command(flatten)]
         by: By,
     },
-    /// Approve a change to the drill's set-up, redaction rules or expectations
+    /// Approve a change to the drill's set-up, redaction rules or checks
     #[command(
         after_help = "Example:\n  drillbook findings approve F-029a --by team-lead --reason \"Order 1042 was archived\""
     )]

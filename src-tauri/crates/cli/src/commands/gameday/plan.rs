@@ -57,7 +57,7 @@ pub struct Plan {
     /// Who leads the day
     #[arg(long, value_name = "NAME", required_unless_present = "change")]
     facilitator: Option<String>,
-    /// Who holds the stop [default: the facilitator]
+    /// The stop operator, who stays ready to stop a run [default: the facilitator]
     #[arg(long, value_name = "NAME")]
     stop_holder: Option<String>,
     /// Who takes the notes

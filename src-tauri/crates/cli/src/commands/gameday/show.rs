@@ -77,7 +77,7 @@ impl Shown {
                     (Some(run), _) => verdict_cell(*verdict, &format!(" ({run})")),
                     (_, Some(reason)) => Tone::Warning.of(format!("no-go: {reason}")),
                     _ if progress.calls.is_empty() => "".into(),
-                    _ => Tone::Faint.of(count(progress.calls.len(), "call")),
+                    _ => Tone::Faint.of(count(progress.calls.len(), "vote")),
                 };
                 let redrill = item
                     .finding
@@ -95,7 +95,7 @@ impl Shown {
                 Some(Presence::Room) => "in the room",
                 Some(Presence::Link) => "watching by link",
                 None if it.lost => "connection lost",
-                None => "only named",
+                None => "not checked in",
             };
             vec![(&it.name).into(), state.into(), Tone::Faint.of(&it.watches)]
         };
@@ -128,8 +128,8 @@ fn describe_debrief(debrief: &ItemDebrief, page: &mut Page) {
     let calls = debrief.calls.iter().map(|it| {
         let said = if it.call.holds { "hold" } else { "break" };
         let outcome = match it.right {
-            Some(true) => Tone::Good.of("as called"),
-            Some(false) => Tone::Warning.of("a surprise"),
+            Some(true) => Tone::Good.of("guessed right"),
+            Some(false) => Tone::Warning.of("guessed wrong"),
             None => Tone::Faint.of("not settled"),
         };
         let said = format!("said it would {said}, {}% sure", it.call.percent);

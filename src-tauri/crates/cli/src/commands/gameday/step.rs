@@ -34,14 +34,14 @@ pub enum Step {
         /// The person's name, as the plan has it
         name: String,
     },
-    /// Record one person's call on the next drill's hypothesis
+    /// Record one person's vote on whether the next drill's prediction will hold
     #[command(after_help = "Example:\n  drillbook gameday call DAY on-call breaks --sure 80")]
     Call {
         /// The game day, as `drillbook gameday list` shows it
         day: String,
         /// The person's name, as the plan has it
         name: String,
-        /// What they think the hypothesis will do
+        /// What they think the prediction will do
         call: Outcome,
         /// How sure they are, from 50 to 100
         #[arg(long, value_name = "PERCENT", default_value_t = 70)]
@@ -87,7 +87,7 @@ pub enum Step {
         /// The game day, as `drillbook gameday list` shows it
         day: String,
     },
-    /// Call off a day that has not begun; one that repeats plans its next
+    /// Cancel a day that has not begun; one that repeats plans its next
     #[command(after_help = "Example:\n  drillbook gameday cancel DAY --reason \"Release week\"")]
     Cancel {
         /// The game day, as `drillbook gameday list` shows it
@@ -95,7 +95,7 @@ pub enum Step {
         /// Why, for the record
         #[arg(long)]
         reason: String,
-        /// Call off the later days too, which ends the series
+        /// Cancel the later days too, which ends the series
         #[arg(long)]
         later_days: bool,
     },
@@ -109,7 +109,7 @@ pub enum Outcome {
 
 #[derive(Clone, ValueEnum)]
 pub enum Prompt {
-    /// What surprised us?
+    /// What did we not expect?
     Surprised,
     /// How long until the agent noticed, and the people?
     Noticed,

@@ -53,7 +53,7 @@ pub struct Described {
     /// Confirms that this host is staging
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     staging: Vec<String>,
-    /// A command that puts the tools back as they were, before each pass
+    /// A command that puts the tools back as they were, before the baseline and each trial
     #[arg(long, value_name = "COMMAND")]
     reset: Option<String>,
     /// How long the task may take [default: 60s]

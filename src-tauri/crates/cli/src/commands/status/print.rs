@@ -56,7 +56,7 @@ pub fn program(program: &Program, page: &mut Page) {
     page.section("Drills", &titles, program.drills.iter().map(drill));
     page.line(
         Tone::Faint
-            .of("+ held  x broken  o held, unattended  ? no conclusive run  ! deadline missed"),
+            .of("+ prediction held  x prediction broken  o held, unattended  ? no conclusive run  ! deadline missed"),
     );
 
     for (title, name, groups) in [
@@ -131,7 +131,7 @@ fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
         ("Unresolved findings by age", ages.join("; ")),
         ("Finding to verified fix", time_to_verify(sum)),
         (
-            "Incidents that had passed a drill",
+            "Incidents whose drill had held",
             format!("{} of {}", incidents.reruns, incidents.total),
         ),
         (

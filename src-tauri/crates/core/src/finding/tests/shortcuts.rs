@@ -274,7 +274,7 @@ fn breaking_or_dropping_an_expectation_that_held() {
     story.run("yy?y");
     assert_verifies_nothing(
         &story,
-        "expectation 2 (`executed`), which the agent used to meet, was missed",
+        "check 2 (`executed`), which the agent used to meet, was missed",
     );
     story.fix();
     story.run("yyyy");
