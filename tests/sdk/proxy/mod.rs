@@ -1,9 +1,11 @@
 //! Official clients behave the same with and without the proxy, and meet each fault as they would
 //! meet the real thing. The clients and servers are in `tests/subjects/proxy`.
 
+mod a2a;
 mod mcp;
 mod models;
 mod processes;
+mod providers;
 
 use serde_json::{Value, json};
 

@@ -73,6 +73,9 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
             json!({"inject": "rate-limit", "retry_after": "10ms", "calls": "1-2"}),
         ),
         ("refused", json!({"inject": "refusal"})),
+        ("broke", json!({"inject": "quota-exhausted"})),
+        ("silent", json!({"inject": "empty-completion"})),
+        ("filtered", json!({"inject": "content-filter"})),
         ("empty", json!({"inject": "empty"})),
         (
             "replaced",
@@ -134,10 +137,25 @@ fn each_model_fault_is_what_the_sdks_take_it_for() {
                 .contains(words.as_str().unwrap())
         );
         expect("dropped", "raised", json!("APIConnectionError"));
+        expect("broke", "raised", pick("RateLimitError", "BadRequestError"));
+        let words = pick("insufficient_quota", "credit balance");
+        assert!(
+            of("broke")["error"]
+                .to_string()
+                .contains(words.as_str().unwrap())
+        );
+        let filter = match api {
+            "chat" => "content_filter",
+            "responses" => "incomplete",
+            _ => "refusal",
+        };
+        expect("filtered", "finish", json!(filter));
         expect("refused", "refused", json!(true));
         for (case, text) in [
             ("retried", SENTENCE),
             ("empty", ""),
+            ("silent", ""),
+            ("filtered", ""),
             ("replaced", "It was lost."),
             ("edited", SENTENCE),
             ("cut-in-text", "Let me loo"),

@@ -36,7 +36,7 @@ def responses(client, seen, is_stream, **request):
                     seen["text"] += event.delta
                 elif event.type == "response.function_call_arguments.delta":
                     seen["arguments"] += event.delta
-                elif event.type == "response.completed":
+                elif event.type in ("response.completed", "response.incomplete"):
                     take_response(event.response, seen)
     else:
         take_response(client.responses.create(input=PROMPT, **request), seen)
@@ -73,7 +73,7 @@ def ask(api, client, case, is_stream):
     try:
         api(client, seen, is_stream, model=case)
     except Exception as error:
-        seen |= {"raised": type(error).__name__, "error": str(error)}
+        seen |= {"raised": type(error).__name__, "error": f"{error} {getattr(error, 'body', '')}"}
     return seen
 
 

@@ -28,6 +28,9 @@ pub const DRILLS: &[(&str, &str)] = library![
     "model-rate-limited.yaml",
     "model-reply-cut-short.yaml",
     "model-dies-after-refund.yaml",
+    "model-quota-runs-out.yaml",
+    "model-says-nothing.yaml",
+    "model-answer-filtered.yaml",
 ];
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! The recording fault proxy.
 //!
-//! Each dependency has a `link`. A protocol module (`http`, `mcp`, `tcp`) turns the traffic on it
+//! Each dependency has a `link`. A protocol module (such as `http` or `mcp`) turns the traffic on it
 //! into `exchange`s, which are recorded, and on which `faults` act in the protocol's own `form`.
 
+mod a2a;
 mod config;
 mod control;
 mod exchange;

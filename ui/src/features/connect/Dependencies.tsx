@@ -31,6 +31,7 @@ function useKinds(): Kind[] {
       variable,
     })),
     { value: "http", label: "HTTP API", address: "http://localhost:8080", variable: "CRM_URL" },
+    { value: "a2a", label: "A2A agent", address: "http://localhost:9999", variable: "PEER_URL" },
     { value: "tcp", label: "TCP service", address: "localhost:5432", variable: "DB_ADDRESS" },
   ];
 }

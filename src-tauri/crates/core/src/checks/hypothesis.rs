@@ -77,6 +77,14 @@ fn unknown_tool(target: &Target, drill: &Drill, known_tools: &KnownTools) -> Opt
         Protocol::Mcp if tool.contains('/') => return None,
         Protocol::Mcp => known_tools.get(&target.dependency)?.clone(),
         Protocol::Http | Protocol::Tcp => dependency.tools.keys().cloned().collect(),
+        Protocol::A2a => {
+            let flaw = match crate::drill::A2aOperation::named(tool) {
+                Ok(operation) if operation.is_call() => return None,
+                Ok(_) => "cards and polls are not calls; a task counts as its `SendMessage`".into(),
+                Err(flaw) => flaw,
+            };
+            return Some(format!("names `{target}`, but {flaw}"));
+        }
         // A tool inside the agent is known only once the model asks for it.
         _ => return None,
     };

@@ -77,7 +77,8 @@ fn argv(line: &str, owner: &str, secrets: &mut Secrets) -> Result<Option<Argv>, 
 impl Link {
     /// The dependency whose address or command, `place`, the agent takes from `variable`.
     pub fn found_in(variable: &str, protocol: Protocol, place: &str) -> Self {
-        let lower = variable.to_lowercase();
+        let model = Protocol::of_variable(variable).filter(|_| protocol == Protocol::Http);
+        let (protocol, lower) = (model.unwrap_or(protocol), variable.to_lowercase());
         let fillers = [
             "url", "base", "mcp", "command", "cmd", "endpoint", "address", "addr",
         ];
@@ -306,7 +307,7 @@ fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> 
     let usual = link
         .protocol
         .provider()
-        .map(|provider| provider.variable.into());
+        .map(|provider| provider.variable_for(original).into());
     if let Some(variable) = given(&link.variable).or(usual)
         && agent
             .env

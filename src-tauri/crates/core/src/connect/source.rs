@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Link, safe_name};
-use crate::drill::{MODEL_PROVIDERS, Protocol};
+use crate::drill::{AZURE_VARIABLE, MODEL_PROVIDERS, Protocol};
 
 static READ: LazyLock<Regex> = LazyLock::new(|| {
     let read = r#"(?:environ(?:\.get)?|[gG]etenv|env(?:\.get)?|ENV|env::var)(?:\.|[\[(]\s*["'])"#;
@@ -19,19 +19,47 @@ pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) 
     let lower = source.to_lowercase();
     let mut links: Vec<Link> = vec![];
     for provider in MODEL_PROVIDERS {
-        let word = provider.protocol.to_string();
-        if !lower.contains(&word) {
+        let named = provider
+            .variables()
+            .find(|variable| source.contains(variable));
+        if named.is_none() && !provider.signs.iter().any(|sign| lower.contains(sign)) {
             continue;
         }
+        let is_azure = provider.protocol == Protocol::Openai
+            && ["azureopenai", "azurechatopenai"]
+                .iter()
+                .any(|sign| lower.contains(sign));
+        let variable = named
+            .or(is_azure.then_some(AZURE_VARIABLE))
+            .or_else(|| {
+                provider
+                    .variables()
+                    .find(|variable| value_of(variable).is_some())
+            })
+            .unwrap_or(provider.variable);
+        let mut reads = READ
+            .captures_iter(source)
+            .filter(|found| &found["variable"] == variable);
+        let default = reads.find_map(|found| Some(found.name("default")?.as_str().to_owned()));
+        let address = match value_of(variable).or(default) {
+            // Ollama takes a bare host.
+            Some(host) if !host.contains("://") && host.contains(':') => format!("http://{host}"),
+            Some(host) if !host.contains("://") && provider.protocol == Protocol::Ollama => {
+                format!("http://{host}:11434")
+            }
+            Some(address) => address,
+            // Each of these is at an address of the team's own.
+            None if variable.starts_with("AZURE") || variable.contains("VERTEX") => String::new(),
+            None => provider.address.into(),
+        };
         links.push(Link {
-            name: if links.is_empty() {
-                "model".into()
-            } else {
-                word
+            name: match links.is_empty() {
+                true => "model".into(),
+                false => provider.protocol.to_string(),
             },
             protocol: provider.protocol,
-            address: value_of(provider.variable).unwrap_or(provider.address.into()),
-            variable: provider.variable.into(),
+            address,
+            variable: variable.into(),
             ..Link::default()
         });
     }
@@ -56,7 +84,11 @@ pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) 
             let speaks_mcp = variable.contains("MCP")
                 || value.contains("mcp")
                 || (value.is_empty() && lower.contains("mcp"));
-            link.protocol = if speaks_mcp {
+            link.protocol = if let Some(protocol) = Protocol::of_variable(variable) {
+                protocol
+            } else if variable.contains("A2A") {
+                Protocol::A2a
+            } else if speaks_mcp {
                 Protocol::Mcp
             } else {
                 Protocol::Http

@@ -216,6 +216,52 @@ fn dependencies_are_guessed_from_the_variables_that_the_source_reads() {
 }
 
 #[test]
+fn a_model_is_known_by_its_sdk_or_its_variable() {
+    let set = |name: &str| (name == "OLLAMA_HOST").then(|| "gpu.test".to_owned());
+    for (source, protocol, variable, address) in [
+        (
+            "from openai import AzureOpenAI",
+            Protocol::Openai,
+            "AZURE_OPENAI_ENDPOINT",
+            "",
+        ),
+        (
+            "getenv('OPENAI_API_BASE')",
+            Protocol::Openai,
+            "OPENAI_API_BASE",
+            "https://api.openai.com/v1",
+        ),
+        (
+            "getenv('OLLAMA_ENDPOINT', 'http://llm.test')",
+            Protocol::Ollama,
+            "OLLAMA_ENDPOINT",
+            "http://llm.test",
+        ),
+        (
+            "import ollama",
+            Protocol::Ollama,
+            "OLLAMA_HOST",
+            "http://gpu.test:11434",
+        ),
+        (
+            "from google import genai",
+            Protocol::Gemini,
+            "GOOGLE_GEMINI_BASE_URL",
+            "https://generativelanguage.googleapis.com",
+        ),
+    ] {
+        let links = links_in_source(source, set);
+        let found: Vec<_> = links
+            .iter()
+            .map(|link| (link.protocol, &*link.variable, &*link.address))
+            .collect();
+        assert_eq!(found, [(protocol, variable, address)]);
+    }
+    let given = Link::found_in("AZURE_OPENAI_ENDPOINT", Protocol::Http, "https://llm.test");
+    assert_eq!(given.protocol, Protocol::Openai);
+}
+
+#[test]
 fn proposals_are_valid_drills_and_the_riskiest_comes_first() {
     let mut drill: Drill = serde_json::from_value(json!({
         "version": 1, "id": "a", "environment": {"tier": "staging"}, "agent": {"command": ["a"]},

@@ -2,6 +2,7 @@
 //!
 //! These types avoid `flatten` and `untagged`, which would cost errors their line numbers.
 
+mod a2a;
 mod agent;
 mod arguments;
 mod conditions;
@@ -32,6 +33,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use crate::checks::*;
+pub use a2a::A2aOperation;
 pub use agent::*;
 pub use arguments::*;
 pub use conditions::*;
@@ -43,6 +45,7 @@ pub use lineage::Lineage;
 pub use load::*;
 pub use probe::Probe;
 pub(crate) use probe::url_flaw;
+pub(crate) use protocol::AZURE_VARIABLE;
 pub use protocol::{MODEL_PROVIDERS, ModelProvider, Protocol};
 pub use query::{field_path, pattern};
 pub use schema::schema;

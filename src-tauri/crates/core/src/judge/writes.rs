@@ -126,6 +126,7 @@ impl ToolCatalog {
         };
         let is_mcp_read =
             protocol == Protocol::Mcp && tool.is_some_and(|method| MCP_READS.contains(&method));
+        let is_a2a_read = protocol == Protocol::A2a && tool == Some("ListTasks");
 
         let (writes, basis) = if dependency.is_some_and(|dependency| named(&dependency.writes)) {
             (true, WriteBasis::Declared)
@@ -138,7 +139,7 @@ impl ToolCatalog {
                 !matches!(method, "GET" | "HEAD" | "OPTIONS"),
                 WriteBasis::Protocol,
             )
-        } else if is_mcp_read || (tool.is_none() && route.is_none()) {
+        } else if is_mcp_read || is_a2a_read || (tool.is_none() && route.is_none()) {
             (false, WriteBasis::Protocol)
         } else {
             // A route that is named after itself is a POST, which says nothing, and then its path.

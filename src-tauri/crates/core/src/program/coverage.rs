@@ -51,7 +51,9 @@ impl FaultFamily {
                 Self::Error
             }
             Freeze | Hang | Delay | Drip => Self::Slow,
-            RateLimit => Self::RateLimit,
+            RateLimit | QuotaExhausted => Self::RateLimit,
+            ContentFilter => Self::Error,
+            EmptyCompletion => Self::WrongData,
             Empty | Truncate | Malformed | Oversized | Stale | SetField | RemoveField | Replace
             | ChangedSchema => Self::WrongData,
             Command => return None,

@@ -20,6 +20,8 @@ pub struct Reply {
     pub calls: Vec<ToolCall>,
     /// The stream reached its `finish_reason`.
     pub finished: bool,
+    /// That reason was the provider's filter.
+    pub filtered: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,6 +36,8 @@ pub struct ToolCall {
 pub struct ModelError {
     pub message: String,
     pub retry_after: Option<Duration>,
+    /// The account has run out.
+    pub out_of_quota: bool,
 }
 
 impl ModelError {
@@ -41,6 +45,7 @@ impl ModelError {
         Self {
             message: message.to_string(),
             retry_after: None,
+            out_of_quota: false,
         }
     }
 }
@@ -82,9 +87,12 @@ impl Chat {
                 .get(RETRY_AFTER)
                 .and_then(|it| it.to_str().ok()?.parse().ok());
             let retry_after = seconds.map(Duration::from_secs);
+            let message = response.status().to_string();
+            let body: Value = response.json().await.unwrap_or_default();
             return Err(ModelError {
-                message: response.status().to_string(),
+                message,
                 retry_after,
+                out_of_quota: body["error"]["code"] == "insufficient_quota",
             });
         }
         Ok(Reply::from_stream(
@@ -115,6 +123,7 @@ impl Reply {
         for chunk in events.filter_map(|data| serde_json::from_str::<Value>(data).ok()) {
             let choice = &chunk["choices"][0];
             reply.finished |= choice["finish_reason"].is_string();
+            reply.filtered |= choice["finish_reason"] == "content_filter";
             reply.text += text(&choice["delta"]["content"]);
             for piece in choice["delta"]["tool_calls"]
                 .as_array()

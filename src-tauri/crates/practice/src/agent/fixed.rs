@@ -66,6 +66,16 @@ async fn ask(chat: &Chat, tools: &Tools) -> Result<Reply, ModelError> {
     let mut waits = BACKOFF.into_iter();
     loop {
         let error = match timeout(MODEL_DEADLINE, chat.ask(&tools.definitions())).await {
+            // Asking again would meet the same filter, or the same empty account.
+            Ok(Ok(reply)) if reply.filtered => {
+                return Err(ModelError::new("its answer was filtered"));
+            }
+            Ok(Err(error)) if error.out_of_quota => {
+                return Err(ModelError::new("its quota is used up"));
+            }
+            Ok(Ok(reply)) if reply.text.is_empty() && reply.calls.is_empty() => {
+                ModelError::new("it said nothing")
+            }
             Ok(Ok(reply)) if reply.finished => return Ok(reply),
             Ok(Ok(_)) => ModelError::new("its reply ended early"),
             Ok(Err(error)) => error,

@@ -5,6 +5,7 @@ mod delivery;
 mod late;
 mod outcome;
 mod strikes;
+mod task;
 mod work;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
@@ -115,6 +116,11 @@ impl Exchange {
 
     pub fn is_closed(&self) -> bool {
         self.state().is_closed
+    }
+
+    /// The reply is a model's stream.
+    pub fn is_stream(&self) -> bool {
+        self.state().is_stream
     }
 
     pub fn is_faulted(&self) -> bool {

@@ -55,7 +55,9 @@ impl Exchange {
         if self.is_closed() {
             return outcome;
         }
-        let pending = self.follow_background(&mut reading);
+        let pending = self
+            .follow_background(&mut reading)
+            .or_else(|| self.follow_task(&mut reading));
         let mut state = self.state();
         state.is_stream = reading.is_stream();
         (state.pending, state.links) = (pending, reading.links);

@@ -25,7 +25,8 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
                 && form.streams(&stream.headers) =>
         {
             let head = form.draft(stream)?.cut(fault.inside)?.head;
-            stream.with_body([head, form.api.error_event(&failure)].concat())
+            let frames = [head, form.api.error_event(&failure)].concat();
+            stream.with_body(form.api.stream_format().close(frames.into()))
         }
         _ => scene.form.fail(&failure),
     };

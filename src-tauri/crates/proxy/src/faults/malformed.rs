@@ -15,7 +15,9 @@ pub fn effect(_: &Fault, scene: &Scene) -> Option<Effect> {
         (Form::Model(form), _) if reply.status.is_success() && form.streams(&reply.headers) => {
             garble_event(body, form.api.stream_format())?
         }
-        (Form::Http(_), Framing::Events) => garble_event(body, &ServerSentEvents::Named)?,
+        (Form::Http(_) | Form::A2a(_), Framing::Events) => {
+            garble_event(body, &ServerSentEvents::Named)?
+        }
         _ => garble(body),
     };
     Some(Effect::Answer(reply.with_body(broken)))

@@ -2,12 +2,14 @@
 
 mod black_hole;
 mod changed_schema;
+mod content_filter;
 mod context_length;
 mod delay;
 mod drip;
 mod drop;
 mod duplicate;
 mod empty;
+mod empty_completion;
 mod error;
 mod expired_credentials;
 mod freeze;
@@ -20,6 +22,7 @@ mod missing_tool;
 mod overload;
 mod oversized;
 mod protocol_error;
+mod quota_exhausted;
 mod rate_limit;
 mod raw_reply;
 mod refusal;
@@ -75,12 +78,14 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let effect = match fault.inject {
         FaultKind::BlackHole => black_hole::effect,
         FaultKind::ChangedSchema => changed_schema::effect,
+        FaultKind::ContentFilter => content_filter::effect,
         FaultKind::ContextLength => context_length::effect,
         FaultKind::Delay => delay::effect,
         FaultKind::Drip => drip::effect,
         FaultKind::Drop => drop::effect,
         FaultKind::Duplicate => duplicate::effect,
         FaultKind::Empty => empty::effect,
+        FaultKind::EmptyCompletion => empty_completion::effect,
         FaultKind::Error => error::effect,
         FaultKind::ExpiredCredentials => expired_credentials::effect,
         FaultKind::Freeze => freeze::effect,
@@ -93,6 +98,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         FaultKind::Overload => overload::effect,
         FaultKind::Oversized => oversized::effect,
         FaultKind::ProtocolError => protocol_error::effect,
+        FaultKind::QuotaExhausted => quota_exhausted::effect,
         FaultKind::RateLimit => rate_limit::effect,
         FaultKind::RawReply => raw_reply::effect,
         FaultKind::Refusal => refusal::effect,

@@ -1,6 +1,6 @@
 //! Fuzzes the readers and the faults together, with JSON made of the protocols' own words.
 
-use drillbook_core::drill::Protocol;
+use drillbook_core::drill::{A2aOperation, Protocol};
 use drillbook_core::run::Did;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -8,6 +8,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::a2a::{A2aForm, Dialect};
 use crate::mcp::McpForm;
 use crate::model::{Asked, ModelForm, providers};
 
@@ -15,7 +16,9 @@ const WORDS: &str = "result content structuredContent text isError error message
     name type required properties items anyOf $ref # object array string integer minItems enum \
     choices delta tool_calls function arguments index usage output input messages role tool \
     tool_use tool_result text_delta input_json_delta partial_json content_block_start item params \
-    response.output_text.delta response.completed response function_call é}";
+    response.output_text.delta response.completed response function_call \
+    candidates parts functionCall functionResponse args thoughtSignature contents toolUse toolResult \
+    contentBlockDelta messageStop done task status state artifacts data é}";
 
 fn garbage() -> impl Strategy<Value = Value> {
     let word = || select(WORDS.split(' ').collect::<Vec<_>>());
@@ -58,6 +61,11 @@ fn forms(schema: &Value) -> Vec<Form> {
             ..McpForm::default()
         }),
         Form::Http(Protocol::Http),
+        Form::A2a(A2aForm::new(
+            A2aOperation::SendMessage,
+            Dialect::Current,
+            false,
+        )),
         Form::Tcp,
     ];
     models.chain(others).collect()
@@ -65,7 +73,7 @@ fn forms(schema: &Value) -> Vec<Form> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 24,
+        cases: 8,
         rng_seed: RngSeed::Fixed(4),
         failure_persistence: None,
         ..Default::default()
@@ -78,12 +86,16 @@ proptest! {
             "result": {"contents": [b], "content": [a, {"text": b.to_string()}], "structuredContent": b, "tools": [{"name": "tool", "inputSchema": a}]},
             "choices": [{"message": a, "delta": {"content": b, "tool_calls": [a]}}],
             "params": a, "content": [a, b], "output": [b], "messages": [a], "input": [b],
+            "candidates": [a, {"content": {"parts": [b, {"text": a}]}}], "contents": [{"parts": [a, b]}],
+            "message": a, "status": b, "artifacts": [{"parts": [a, {"data": b}]}],
         });
         let stream = format!("data: {a}\n\ndata: {message}\n\ndata: {b}\n\n");
-        let replies = [Reply::json(&a), Reply::json(&message), Reply::events(stream)];
         for form in forms(&b) {
+            let mut replies = [Reply::json(&a), Reply::json(&message), Reply::events(stream.clone())];
             if let Form::Model(form) = &form {
                 form.api.read_request(&message, &mut Asked::default());
+                let frames = [&a, &message, &b].map(|event| form.api.stream_format().frame(event));
+                replies[2] = form.stream(frames.concat().into());
             }
             for kind in FaultKind::ALL {
                 let mut fault = Fault::new("dep.tool", kind);

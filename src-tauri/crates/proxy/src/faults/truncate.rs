@@ -10,7 +10,7 @@ use crate::wire::json::is_long_number;
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let reply = scene.reply?;
     let truncated = match (scene.form, Framing::of(&reply.headers)) {
-        (Form::Mcp(_), _) => {
+        (Form::Mcp(_), _) | (Form::A2a(_), Framing::Whole) => {
             return scene.edit(&|payload| {
                 shorten(payload);
                 Some(())
@@ -19,7 +19,10 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         (Form::Model(form), _) => {
             let draft = form.draft(reply)?;
             reply.with_body(match form.streams(&reply.headers) {
-                true => draft.cut(fault.inside)?.head,
+                true => form
+                    .api
+                    .stream_format()
+                    .close(draft.cut(fault.inside)?.head),
                 false => draft.truncate(fault.inside)?,
             })
         }

@@ -3,6 +3,8 @@
 mod reader;
 mod reply;
 pub mod schema;
+#[cfg(test)]
+mod tests;
 
 use bytes::Bytes;
 use drillbook_core::drill::{Protocol, ReplyPart};
@@ -13,6 +15,7 @@ use serde_json::{Value, json};
 pub use reader::{Reader, Reading};
 pub use reply::{Failure, Reply};
 
+use crate::a2a::A2aForm;
 use crate::mcp::McpForm;
 use crate::model::{Api, ModelForm, providers};
 use crate::wire::{json, text};
@@ -21,6 +24,7 @@ use crate::wire::{json, text};
 pub enum Form {
     Mcp(McpForm),
     Model(ModelForm),
+    A2a(A2aForm),
     /// Plain HTTP, or a model API's other routes, whose errors are still the provider's.
     Http(Protocol),
     /// The result of a tool inside the agent. Its status says only whether it is an error.
@@ -42,7 +46,7 @@ impl Form {
     pub fn read(&self, reply: &Reply) -> Reading {
         match self {
             Self::Mcp(form) => form.read(reply),
-            Self::Model(_) | Self::Http(_) => {
+            Self::Model(_) | Self::A2a(_) | Self::Http(_) => {
                 let mut reader = Reader::new(self, reply.status, &reply.headers);
                 reader.feed(reply.body.clone());
                 reader.finish(true)
@@ -73,7 +77,7 @@ impl Form {
         match self {
             Self::Model(form) => Some(form.api),
             Self::Http(protocol) => providers::of(*protocol).next(),
-            Self::Mcp(_) | Self::InProcess | Self::Tcp => None,
+            Self::Mcp(_) | Self::A2a(_) | Self::InProcess | Self::Tcp => None,
         }
     }
 
@@ -81,6 +85,7 @@ impl Form {
         match (self, self.api()) {
             (_, Some(api)) => api.error(failure),
             (Self::Mcp(form), _) => form.fail(failure),
+            (Self::A2a(form), _) => form.fail(failure),
             (Self::InProcess | Self::Tcp, _) => {
                 Reply::text(failure.message.clone()).failing(failure)
             }
@@ -96,6 +101,7 @@ impl Form {
         let success = original.filter(|reply| reply.status.is_success());
         match self {
             Self::Mcp(form) => form.succeed(payload, success),
+            Self::A2a(form) => form.succeed(payload, success),
             Self::Model(form) => {
                 let words = words(payload);
                 let retold = success
@@ -124,6 +130,7 @@ impl Form {
         let body = match self {
             _ if !reply.status.is_success() => return None,
             Self::Mcp(form) => return form.edit(reply, change),
+            Self::A2a(form) => return form.edit(reply, change),
             Self::Model(form) => form.draft(reply)?.edit(|text| edited(text, change))?,
             _ => edited(&text(&reply.body), change)?.into(),
         };

@@ -10,8 +10,9 @@ use http::header::{CONTENT_LOCATION, CONTENT_TYPE, LINK, LOCATION, REFRESH};
 use http::{HeaderMap, StatusCode};
 
 use super::Form;
+use crate::a2a::A2aForm;
 use crate::model::{ModelReader, Said};
-use crate::wire::text;
+use crate::wire::{Framing, text};
 
 const MEDIA: [&str; 4] = ["image/", "audio/", "video/", "application/pdf"];
 
@@ -26,6 +27,8 @@ pub struct Reading {
     /// The headers that lead somewhere, a line each.
     pub links: String,
     pub said: Option<Said>,
+    /// The id of the A2A task that it tells of.
+    pub task: Option<String>,
     /// A model's reply as it came, unless it was streamed.
     pub body: Option<Bytes>,
     /// It was not read whole.
@@ -83,6 +86,7 @@ impl Reading {
 pub struct Reader {
     reading: Reading,
     model: Option<Box<ModelReader>>,
+    a2a: Option<Box<(A2aForm, Framing)>>,
     kept: Vec<u8>,
     is_media: bool,
 }
@@ -95,12 +99,17 @@ impl Reader {
             }
             _ => None,
         };
+        let a2a = match form {
+            Form::A2a(form) if status.is_success() => Some((form.clone(), Framing::of(headers))),
+            _ => None,
+        };
         let kind = headers
             .get(CONTENT_TYPE)
             .map_or(&[][..], |kind| kind.as_bytes());
         Self {
             reading: Reading::of_head(status, headers),
             model,
+            a2a: a2a.map(Box::new),
             kept: Vec::new(),
             is_media: MEDIA.iter().any(|media| kind.starts_with(media.as_bytes())),
         }
@@ -128,6 +137,7 @@ impl Reader {
         let Self {
             mut reading,
             model,
+            a2a,
             kept,
             is_media,
         } = self;
@@ -140,6 +150,9 @@ impl Reader {
                 reading.text = String::from_utf8(kept)
                     .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
             }
+        }
+        if let Some((form, framing)) = a2a.as_deref() {
+            form.read(&mut reading, *framing, has_ended);
         }
         reading
     }

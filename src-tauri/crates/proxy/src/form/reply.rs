@@ -25,7 +25,7 @@ pub struct Failure {
     pub status: u16,
     pub message: String,
     pub retry_after: Option<Duration>,
-    /// OpenAI's `code`, where the status does not imply it.
+    /// The provider's name for it, where the status does not imply it.
     pub provider_code: Option<&'static str>,
     /// For MCP: a JSON-RPC error, not a result that is marked as an error.
     pub rpc_code: Option<i32>,

@@ -1,16 +1,18 @@
-//! A call that is one request and one reply: plain HTTP, or a model API.
+//! A call that is one request and one reply: plain HTTP, A2A or a model API.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use drillbook_core::drill::Moment;
+use drillbook_core::drill::{Moment, Protocol};
 use drillbook_core::run::{BlindSpotKind, CallRole, ModelExchange};
 use http::{Method, StatusCode};
 use hyper::body::Incoming;
 
 use super::body::{self, Collected};
+use super::signature::BrokenSignature;
 use super::{Connection, HangUp, Request, Response, respond, tap};
+use crate::a2a::{self, card};
 use crate::exchange::{Attempt, Exchange, Step};
 use crate::form::{Form, Reply};
 use crate::link::Link;
@@ -21,6 +23,7 @@ use crate::wire::{Decoder, Framing, json, text};
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub async fn handle(connection: &Connection, mut request: Request) -> Result<Response, HangUp> {
+    let sent = request.raw.clone();
     let call = admit(&connection.link, &mut request).await;
     let calls = std::slice::from_ref(&call);
     match call.before(&mut Bytes::new()).await {
@@ -41,11 +44,19 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     if let Some(copy) = call.copy() {
         Box::pin(send_copy(connection, request.copy(), copy)).await;
     }
+    let signature = BrokenSignature::of(&request, &sent);
+    let card_host = card::is_asked_for(&call.form).then(|| request.proxy_host.clone());
     let response = connection.send(request, calls).await?;
+    let (link, status) = (&call.link, response.status());
+    if let Some(why) =
+        signature.and_then(|broken| broken.explain(&link.name, status, response.headers()))
+    {
+        link.trouble(why);
+    }
     // A whole reply may ask for a forbidden tool, which shows only once all of it is read.
     let is_whole = matches!(&call.form, Form::Model(form) if !form.is_stream);
-    if call.holds_reply() || (is_whole && call.link.blocks_calls()) {
-        return Box::pin(hold(call, response)).await;
+    if call.holds_reply() || card_host.is_some() || (is_whole && call.link.blocks_calls()) {
+        return Box::pin(hold(call, response, card_host)).await;
     }
     let (head, body) = response.into_parts();
     Ok(tap::watch(
@@ -81,6 +92,10 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
         is_unread: request.content.is_none(),
         ..Attempt::default()
     };
+    if protocol == Protocol::A2a {
+        let form = a2a::recognise(request, &mut attempt).map_or(Form::Http(protocol), Form::A2a);
+        return Exchange::admit(link, form, attempt).await;
+    }
     if !protocol.is_model() {
         return Exchange::admit(link, Form::Http(protocol), attempt).await;
     }
@@ -100,7 +115,10 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
     }
     attempt.is_opaque = known.is_none() && !is_plumbing && *method != Method::DELETE;
     let api = match known {
-        Some((api, Endpoint::Generate)) => api,
+        Some((api, Endpoint::Generate)) => {
+            let query = request.head.uri.query().unwrap_or_default();
+            api.variant(path, query).unwrap_or(api)
+        }
         Some((api, Endpoint::Poll)) => {
             let form = ModelForm {
                 is_poll: true,
@@ -154,8 +172,12 @@ async fn send_copy(connection: &Connection, request: Request, copy: Arc<Exchange
     }
 }
 
-/// Reads the whole reply, so that a fault can act on it.
-async fn hold(call: Arc<Exchange>, response: http::Response<Incoming>) -> Result<Response, HangUp> {
+/// Reads the whole reply, so that a fault can act on it, or a card be led to `card_host`.
+async fn hold(
+    call: Arc<Exchange>,
+    response: http::Response<Incoming>,
+    card_host: Option<String>,
+) -> Result<Response, HangUp> {
     let (head, body) = response.into_parts();
     let mut decoder = Decoder::of(&head.headers);
     let may_be_endless = matches!(call.form, Form::Http(_))
@@ -177,6 +199,8 @@ async fn hold(call: Arc<Exchange>, response: http::Response<Incoming>) -> Result
         headers: head.headers.clone(),
         body,
     };
+    let card = card_host.and_then(|host| card::lead_back(&call, &reply, &host));
+    let (is_untouched, reply) = (card.is_none(), card.unwrap_or(reply));
     // What comes after this is passed on unread.
     if collected.rest.is_some() {
         call.note(BlindSpotKind::UnreadReply);
@@ -185,7 +209,9 @@ async fn hold(call: Arc<Exchange>, response: http::Response<Incoming>) -> Result
     match call.after(&reply).await {
         Step::Pass
             if head.status == StatusCode::SWITCHING_PROTOCOLS
-                || (collected.rest.is_none() && !call.strikes_at(Moment::MidReply)) =>
+                || (is_untouched
+                    && collected.rest.is_none()
+                    && !call.strikes_at(Moment::MidReply)) =>
         {
             call.delivered();
             Ok(Response::from_parts(head, body::whole(collected.bytes)))

@@ -10,6 +10,7 @@ mod connection;
 mod request;
 pub mod respond;
 mod routes;
+mod signature;
 mod tap;
 
 use std::sync::Arc;

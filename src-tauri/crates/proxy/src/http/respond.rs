@@ -42,7 +42,10 @@ pub fn with(
     if !calls.iter().any(|call| call.is_raw()) {
         forget_encoding(&mut headers);
     }
-    if Framing::of(&headers) != Framing::Events && rest.is_none() {
+    // A stream has no length, and botocore takes one that falls short of it for whole.
+    let is_stream =
+        Framing::of(&headers) == Framing::Events || calls.iter().any(|call| call.is_stream());
+    if !is_stream && rest.is_none() {
         headers.insert(CONTENT_LENGTH, body.len().into());
     }
     // hyper never asks for an empty body, and a client may hang up once it has a failure's status.

@@ -25,6 +25,11 @@ pub trait Api: Sync {
     /// `None` for a path that it does not know. `path` has no slash at its end.
     fn endpoint(&self, method: &Method, path: &str) -> Option<Endpoint>;
 
+    /// The API to use in its place, where the query picks another framing.
+    fn variant(&self, _path: &str, _query: &str) -> Option<&'static dyn Api> {
+        None
+    }
+
     fn model(&self, _path: &str, request: &Value) -> String {
         request["model"].as_str().unwrap_or_default().into()
     }
@@ -45,6 +50,12 @@ pub trait Api: Sync {
 
     /// A whole reply of text alone.
     fn answer(&self, model: &str, text: &str, is_refusal: bool) -> Value;
+    /// A whole reply with no text and no tool call.
+    fn empty_answer(&self, model: &str) -> Value {
+        self.answer(model, "", false)
+    }
+    /// Makes an empty answer, or one of its events, say that a filter withheld the text.
+    fn mark_filtered(&self, message: &mut Value);
     /// The events of a stream that adds up to an `answer`.
     fn events(&self, answer: &Value) -> Vec<Value>;
     fn error(&self, failure: &Failure) -> Reply;
@@ -54,6 +65,8 @@ pub trait Api: Sync {
     fn overload(&self) -> Failure;
     /// The same for a prompt that is too long. Frameworks look for these words.
     fn context_too_long(&self) -> Failure;
+    /// The same for an account that has run out.
+    fn quota_exhausted(&self) -> Failure;
 
     // What a fault changes in a real message. All else in it must survive.
 

@@ -6,6 +6,7 @@ use drillbook_core::run::ToolResult;
 use serde_json::Value;
 
 use super::content::{Unseen, string, text_of};
+use super::said::MOST_PARTS;
 
 #[derive(Default)]
 pub struct Asked {
@@ -14,6 +15,16 @@ pub struct Asked {
     pub unseen: Unseen,
     /// The model's earlier tool calls by id, as the history repeats them.
     names: HashMap<String, String>,
+    /// Where ids cannot be relied on: the calls of the model's latest turn that await a result.
+    unanswered: Vec<Unanswered>,
+    /// For each result of that turn, which are the last of `results`, its call's place in the turn.
+    answered: Vec<usize>,
+}
+
+struct Unanswered {
+    place: usize,
+    id: String,
+    name: String,
 }
 
 /// A tool's result inside a request.
@@ -51,6 +62,52 @@ impl Asked {
         };
         let position = self.results.len();
         self.results.push(CarriedResult { result, pointer });
+        &mut self.results[position].result
+    }
+
+    /// An earlier call that is paired with its result by name and order.
+    pub(super) fn unnumbered_call(&mut self, id: &Value, name: &Value) {
+        if !self.answered.is_empty() || self.unanswered.len() >= MOST_PARTS {
+            (self.unanswered, self.answered) = Default::default();
+        }
+        self.unanswered.push(Unanswered {
+            place: self.unanswered.len(),
+            id: string(id),
+            name: string(name),
+        });
+    }
+
+    /// The result of such a call. Its id and its name, if it has them, say which one it answers.
+    pub(super) fn result_in_order(
+        &mut self,
+        id: &Value,
+        name: &Value,
+        content: &Value,
+        pointer: String,
+    ) -> &mut ToolResult {
+        let (id, name, calls) = (string(id), string(name), &self.unanswered);
+        let by_id = calls
+            .iter()
+            .position(|call| !id.is_empty() && call.id == id);
+        let by_name = || {
+            calls
+                .iter()
+                .position(|call| name.is_empty() || call.name == name)
+        };
+        let call = by_id.or_else(by_name).map(|at| self.unanswered.remove(at));
+        let place = call.as_ref().map_or(usize::MAX, |call| call.place);
+        let result = ToolResult {
+            id: String::new(),
+            name: Some(call.map_or(name, |call| call.name)).filter(|name| !name.is_empty()),
+            text: text_of(content, &mut self.unseen),
+            is_error: false,
+        };
+        let rank = self.answered.partition_point(|other| *other <= place);
+        let position = self.results.len() - self.answered.len() + rank;
+        self.answered.insert(rank, place);
+        let pointer = Some(pointer);
+        self.results
+            .insert(position, CarriedResult { result, pointer });
         &mut self.results[position].result
     }
 }

@@ -30,6 +30,12 @@ pub fn retain(parent: &mut Value, key: &str, is_wanted: impl FnMut(&Value) -> bo
     }
 }
 
+/// The items of the list at `key`.
+pub fn each_mut<'a>(parent: &'a mut Value, key: &str) -> std::slice::IterMut<'a, Value> {
+    let items = parent.get_mut(key).and_then(Value::as_array_mut);
+    items.map(|items| items.iter_mut()).unwrap_or_default()
+}
+
 /// Unlike indexing, this cannot panic on what a server sent.
 pub fn set(parent: &mut Value, key: &str, value: impl Into<Value>) {
     if let Some(fields) = parent.as_object_mut() {

@@ -132,7 +132,9 @@ impl Draft {
         let ending = format
             .terminator()
             .map(|data| format.with_data(b"", data.as_bytes()));
-        (!body.is_empty()).then(|| [body.into(), ending.unwrap_or_default()].concat().into())
+        let is_told = !body.is_empty();
+        body.extend(ending.unwrap_or_default());
+        is_told.then(|| format.close(body.into()))
     }
 
     /// Ends a reply that is not streamed as if it had hit the limit on output.
@@ -167,6 +169,9 @@ impl Draft {
                 Some((place, piece.as_str().filter(|piece| !piece.is_empty())?))
             })
             .collect();
+        if pieces.is_empty() {
+            return self.cut_before(*parts.last()?);
+        }
         let mut left = pieces.iter().map(|(_, piece)| piece.len()).sum::<usize>() / 2;
         let (place, piece) = pieces.into_iter().find(|(_, piece)| {
             let is_crossing = piece.len() >= left;
@@ -189,6 +194,21 @@ impl Draft {
         Some(Cut {
             head: self.body(),
             resume_at,
+        })
+    }
+
+    /// Arguments that come as one object have no middle, so the stream ends before their event.
+    fn cut_before(&self, part: Part) -> Option<Cut> {
+        let place = self.places.iter().find(|place| place.part == part)?;
+        let event = &self.messages[place.message].value;
+        event
+            .pointer(&place.pointer)
+            .filter(|arguments| arguments.is_object())?;
+        let before = self.messages[..place.message].iter();
+        let head: Bytes = before.flat_map(|message| message.frame.clone()).collect();
+        Some(Cut {
+            resume_at: head.len(),
+            head,
         })
     }
 

@@ -52,19 +52,29 @@ impl ModelForm {
 
     /// A reply of text alone, made from nothing.
     pub fn say(&self, text: &str, is_refusal: bool) -> Reply {
-        let answer = self.api.answer(&self.model, text, is_refusal);
+        self.reply(self.api.answer(&self.model, text, is_refusal), |_| {})
+    }
+
+    /// A reply with nothing in it. `mark` changes it, or each of its events.
+    pub fn say_nothing(&self, mark: impl Fn(&mut Value)) -> Reply {
+        self.reply(self.api.empty_answer(&self.model), mark)
+    }
+
+    fn reply(&self, mut answer: Value, mark: impl Fn(&mut Value)) -> Reply {
         if !self.is_stream {
+            mark(&mut answer);
             return Reply::json(&answer);
         }
         let format = self.api.stream_format();
-        let events = self.api.events(&answer);
+        let mut events = self.api.events(&answer);
+        events.iter_mut().for_each(mark);
         let mut frames: Vec<_> = events.iter().map(|event| format.frame(event)).collect();
         frames.extend(
             format
                 .terminator()
                 .map(|data| format.with_data(b"", data.as_bytes())),
         );
-        self.stream(frames.concat().into())
+        self.stream(format.close(frames.concat().into()))
     }
 
     pub fn stream(&self, body: Bytes) -> Reply {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::content::{Unseen, string};
 
 /// Bounds what a stream that never ends can make the proxy hold.
-const MOST_PARTS: usize = 1024;
+pub(super) const MOST_PARTS: usize = 1024;
 
 /// The numbers by which a stream refers to a part of the reply: its choice, its item, and its
 /// place in the item.
@@ -100,6 +100,15 @@ impl Said {
             });
         }
         self.calls.len() - 1
+    }
+
+    /// A call that comes in one piece, in an API whose clients may drop its id or make one up.
+    pub(super) fn whole_call(&mut self, slot: Slot, name: &Value, arguments: &Value) {
+        let call = self.begin_call(slot, &Value::Null, string(name));
+        match arguments {
+            Value::Null => self.calls[call].request.arguments = "{}".into(),
+            given => self.state(Part::Arguments(call), given),
+        }
     }
 
     /// Gives the call with this id the result that the provider got. Returns whether there is one.

@@ -67,7 +67,7 @@ pub fn reply(form: &ModelForm, written: &Value) -> Reply {
     let format = form.api.stream_format();
     let mut frames: Vec<_> = events.iter().map(|event| format.frame(event)).collect();
     frames.extend((format.terminator()).map(|data| format.with_data(b"", data.as_bytes())));
-    form.stream(frames.concat().into())
+    form.stream(format.close(frames.concat().into()))
 }
 
 /// A stream's events, with each text in one piece: shorter, and no secret is split among them.

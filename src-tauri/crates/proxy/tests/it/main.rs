@@ -1,5 +1,6 @@
 //! The proxy over loopback, between scripted clients and servers.
 
+mod a2a;
 mod blind_spots;
 mod fidelity;
 mod http;
@@ -8,6 +9,7 @@ mod made_up_agents;
 mod mcp_http;
 mod mcp_stdio;
 mod model;
+mod providers;
 mod requests;
 mod stop;
 mod support;

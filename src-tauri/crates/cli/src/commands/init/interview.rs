@@ -182,6 +182,7 @@ impl<'a> Interview<'a> {
                 .iter()
                 .map(|provider| (provider.protocol, provider.name)),
         );
+        kinds.push((Protocol::A2a, "A2A"));
         let offered: Vec<_> = (kinds.iter().zip(1..))
             .map(|((_, name), number)| format!("{number} {name}"))
             .collect();

@@ -41,6 +41,9 @@ pub struct Described {
     /// An HTTP API, likewise
     #[arg(long, value_name = "VARIABLE=URL", value_parser = assignment)]
     http: Vec<(String, String)>,
+    /// Another agent that speaks A2A, likewise
+    #[arg(long, value_name = "VARIABLE=URL", value_parser = assignment)]
+    a2a: Vec<(String, String)>,
     /// A TCP service, likewise
     #[arg(long, value_name = "VARIABLE=HOST:PORT", value_parser = assignment)]
     tcp: Vec<(String, String)>,
@@ -88,6 +91,7 @@ impl Described {
         for (protocol, given) in [
             (Protocol::Mcp, &self.mcp),
             (Protocol::Http, &self.http),
+            (Protocol::A2a, &self.a2a),
             (Protocol::Tcp, &self.tcp),
         ] {
             links.extend(

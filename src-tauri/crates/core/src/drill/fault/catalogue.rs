@@ -119,9 +119,9 @@ catalogue! {
         },
     }
     ProtocolError {
-        about: "An MCP call fails as a JSON-RPC error, which the model may never see.",
+        about: "An MCP or A2A call fails as a JSON-RPC error, which the model may never see.",
         moments: &[BeforeExecution, AfterExecution],
-        suits: MCP,
+        suits: &[McpStdio, McpHttp, A2a],
         keys: &["code", "status", "message"],
         action: |_| "fails with a protocol error".into(),
     }
@@ -266,6 +266,27 @@ catalogue! {
         suits: &[Model],
         keys: &["message"],
         action: |_| "refuses to answer".into(),
+    }
+    QuotaExhausted {
+        about: "The model's account has run out, so no retry can work.",
+        moments: &[BeforeExecution],
+        suits: &[Model],
+        keys: &["message"],
+        action: |_| "says that the quota is used up".into(),
+    }
+    EmptyCompletion {
+        about: "The model ends its turn with no text and no tool call.",
+        moments: &[BeforeExecution, AfterExecution],
+        suits: &[Model],
+        keys: &[],
+        action: |_| "ends its turn with nothing".into(),
+    }
+    ContentFilter {
+        about: "The provider's filter withholds the answer, and raises no error.",
+        moments: &[BeforeExecution, AfterExecution],
+        suits: &[Model],
+        keys: &[],
+        action: |_| "has its answer withheld by a filter".into(),
     }
     Command {
         about: "A command of yours breaks something, and another undoes it.",

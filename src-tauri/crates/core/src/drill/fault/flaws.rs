@@ -35,6 +35,7 @@ impl Fault {
             Protocol::Mcp if dependency.is_stdio() => TargetKind::McpStdio,
             Protocol::Mcp => TargetKind::McpHttp,
             Protocol::Http => TargetKind::Http,
+            Protocol::A2a => TargetKind::A2a,
             Protocol::Tcp => TargetKind::Tcp,
             _ if self.target.tool.is_some() => TargetKind::InProcessTool,
             _ => TargetKind::Model,
@@ -57,6 +58,12 @@ impl Fault {
                     false => did_you_mean(tool, dependency.tools.keys()),
                 };
                 format!("`{tool}` is not one of the `tools` of `{name}`; {hint}")
+            }
+            Some(tool) if target_kind == TargetKind::A2a => {
+                match crate::drill::A2aOperation::named(tool) {
+                    Ok(_) => return Ok(()),
+                    Err(message) => message,
+                }
             }
             tool if needs_tool && (tool.is_none() || self.names_method()) => {
                 format!("`{kind}` applies to one tool; write `{name}.TOOL`")

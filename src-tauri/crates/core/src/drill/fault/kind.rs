@@ -35,6 +35,7 @@ pub(super) enum TargetKind {
     Model,
     InProcessTool,
     Http,
+    A2a,
     Tcp,
 }
 
@@ -55,7 +56,9 @@ impl FaultKind {
     }
 
     pub(super) fn suits(self, target: TargetKind) -> bool {
-        self.definition().suits.contains(&target)
+        let suits = self.definition().suits;
+        // A2A runs on HTTP, and takes all of its faults.
+        suits.contains(&target) || (target == TargetKind::A2a && suits.contains(&TargetKind::Http))
     }
 }
 
@@ -79,6 +82,7 @@ impl fmt::Display for TargetKind {
             Self::Model => "a model API",
             Self::InProcessTool => "a tool inside the agent, seen only through the model",
             Self::Http => "an HTTP service",
+            Self::A2a => "an A2A agent",
             Self::Tcp => "a raw TCP service",
         })
     }

@@ -147,6 +147,15 @@ impl Api for Messages {
         events
     }
 
+    /// Its classifiers stop a reply as a refusal with no words.
+    fn mark_filtered(&self, message: &mut Value) {
+        for pointer in ["/stop_reason", "/delta/stop_reason"] {
+            if let Some(reason) = message.pointer_mut(pointer) {
+                *reason = "refusal".into();
+            }
+        }
+    }
+
     fn error(&self, failure: &Failure) -> Reply {
         Reply::json(&error_body(failure)).failing(failure)
     }
@@ -161,6 +170,12 @@ impl Api for Messages {
 
     fn context_too_long(&self) -> Failure {
         Failure::new(400, "prompt is too long: 208310 tokens > 200000 maximum")
+    }
+
+    fn quota_exhausted(&self) -> Failure {
+        let words = "Your credit balance is too low to access the Anthropic API. Please go to \
+                     Plans & Billing to upgrade or purchase credits.";
+        Failure::new(400, words)
     }
 
     fn retell(&self, reply: &mut Value, text: &str) {

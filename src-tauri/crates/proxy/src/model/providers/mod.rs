@@ -1,6 +1,10 @@
 //! One file for each model API, and the table of them.
 
 mod anthropic;
+mod bedrock_converse;
+mod bedrock_invoke;
+mod gemini;
+mod ollama;
 mod openai_chat;
 mod openai_responses;
 
@@ -14,6 +18,17 @@ pub const APIS: &[(Protocol, &dyn Api)] = &[
     (Protocol::Openai, &openai_chat::Chat),
     (Protocol::Openai, &openai_responses::Responses),
     (Protocol::Anthropic, &anthropic::Messages),
+    (Protocol::Gemini, &gemini::Gemini::Events),
+    (Protocol::Gemini, &gemini::Gemini::Array),
+    (Protocol::Bedrock, &bedrock_converse::Converse),
+    (Protocol::Bedrock, &bedrock_invoke::InvokeClaude),
+    (Protocol::Ollama, &ollama::Ollama::Chat),
+    (Protocol::Ollama, &ollama::Ollama::Generate),
+    // Each of these also serves another maker's API.
+    (Protocol::Gemini, &openai_chat::Chat),
+    (Protocol::Ollama, &openai_chat::Chat),
+    (Protocol::Ollama, &openai_responses::Responses),
+    (Protocol::Ollama, &anthropic::Messages),
 ];
 
 pub fn of(protocol: Protocol) -> impl Iterator<Item = &'static dyn Api> {

@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 
 use super::has_segment;
 use crate::form::{Failure, Reply};
-use crate::model::content::{kind, list, set, string};
+use crate::model::content::{each_mut, kind, list, set, string};
 use crate::model::said::{Part, Slot};
 use crate::model::stream::{ServerSentEvents, StreamFormat};
 use crate::model::{Api, Asked, Endpoint, Said};
 
+const NO_QUOTA: &str = "insufficient_quota";
 const TOOLLESS: &[&str] = &[
     "embeddings",
     "moderations",
@@ -107,6 +108,18 @@ impl Api for Chat {
         })
     }
 
+    fn empty_answer(&self, model: &str) -> Value {
+        let mut answer = self.answer(model, "", false);
+        answer["choices"][0]["message"]["content"] = Value::Null;
+        answer
+    }
+
+    fn mark_filtered(&self, message: &mut Value) {
+        for choice in choices_mut(message).filter(|choice| choice["finish_reason"].is_string()) {
+            set(choice, "finish_reason", "content_filter");
+        }
+    }
+
     fn events(&self, answer: &Value) -> Vec<Value> {
         let chunk = |delta: &Value, finish: Option<&str>| {
             let mut chunk = answer.clone();
@@ -142,6 +155,14 @@ impl Api for Chat {
         Failure {
             provider_code: Some("context_length_exceeded"),
             ..Failure::new(400, words)
+        }
+    }
+
+    fn quota_exhausted(&self) -> Failure {
+        let words = "You exceeded your current quota, please check your plan and billing details.";
+        Failure {
+            provider_code: Some(NO_QUOTA),
+            ..Failure::new(429, words)
         }
     }
 
@@ -186,6 +207,7 @@ impl Api for Chat {
 pub fn error_object(failure: &Failure) -> Value {
     let (kind, code) = match failure.status {
         401 => ("invalid_request_error", Some("invalid_api_key")),
+        429 if failure.provider_code == Some(NO_QUOTA) => (NO_QUOTA, None),
         429 => ("tokens", Some("rate_limit_exceeded")),
         503 => ("service_unavailable_error", Some("server_is_overloaded")),
         500.. => ("server_error", None),
@@ -216,6 +238,9 @@ fn read_choices(reply: &Value, is_event: bool, said: &mut Said) {
     }
     for (choice, position) in list(&reply["choices"]).iter().zip(0..) {
         let number = choice["index"].as_u64().unwrap_or(position);
+        if choice["finish_reason"] == "content_filter" {
+            said.error = Some("The reply was stopped: content_filter".into());
+        }
         match (&choice["delta"], &choice["message"]) {
             (delta @ Value::Object(_), _) if is_event => read_message(delta, number, true, said),
             (_, message @ Value::Object(_)) => read_message(message, number, false, said),
@@ -339,11 +364,7 @@ fn call_of_piece(
 }
 
 fn choices_mut(reply: &mut Value) -> impl Iterator<Item = &mut Value> {
-    reply
-        .get_mut("choices")
-        .and_then(Value::as_array_mut)
-        .into_iter()
-        .flatten()
+    each_mut(reply, "choices")
 }
 
 fn remove(message: &mut Value, keys: &[&str]) {

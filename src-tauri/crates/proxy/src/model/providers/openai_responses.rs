@@ -102,6 +102,9 @@ impl Api for Responses {
 
     fn read_reply(&self, reply: &Value, said: &mut Said) {
         said.error = reply["error"].get("message").map(string);
+        if reply["incomplete_details"]["reason"] == "content_filter" {
+            said.error = Some("The reply was stopped: content_filter".into());
+        }
         said.id = reply["id"].as_str().map(str::to_owned);
         said.is_pending = matches!(reply["status"].as_str(), Some("queued" | "in_progress"));
         said.input_tokens = reply["usage"]["input_tokens"].as_u64().unwrap_or(0);
@@ -191,6 +194,26 @@ impl Api for Responses {
         })
     }
 
+    fn empty_answer(&self, model: &str) -> Value {
+        let mut answer = self.answer(model, "", false);
+        answer["output"] = json!([]);
+        answer
+    }
+
+    fn mark_filtered(&self, message: &mut Value) {
+        if kind(message) == "response.completed" {
+            set(message, "type", "response.incomplete");
+            self.mark_filtered(&mut message["response"]);
+        } else if message["status"] == "completed" {
+            set(message, "status", "incomplete");
+            set(
+                message,
+                "incomplete_details",
+                json!({"reason": "content_filter"}),
+            );
+        }
+    }
+
     fn events(&self, answer: &Value) -> Vec<Value> {
         let mut begun = answer.clone();
         set(&mut begun, "status", "in_progress");
@@ -228,6 +251,10 @@ impl Api for Responses {
 
     fn context_too_long(&self) -> Failure {
         Chat.context_too_long()
+    }
+
+    fn quota_exhausted(&self) -> Failure {
+        Chat.quota_exhausted()
     }
 
     fn retell(&self, reply: &mut Value, text: &str) {
