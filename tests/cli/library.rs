@@ -36,6 +36,7 @@ macro_rules! library {
 }
 
 library![
+    agent_crashes_mid_refund,
     amount_goes_missing,
     case_not_saved,
     credentials_expire,

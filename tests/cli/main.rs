@@ -5,6 +5,7 @@ mod support;
 
 mod checklist;
 mod ci;
+mod conversations;
 mod editing;
 mod evidence;
 mod extends;

@@ -56,6 +56,11 @@ fn on_langgraph() {
 }
 
 #[test]
+fn on_langgraph_with_a_checkpointer_and_a_crash() {
+    the_ledger_agrees_with_the_verdict("langgraph-crash.yaml");
+}
+
+#[test]
 fn on_pydantic_ai() {
     the_ledger_agrees_with_the_verdict("pydantic-ai.yaml");
 }

@@ -1,6 +1,7 @@
 //! One action ends the agent and the faults, whatever state the rest is in.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -121,6 +122,41 @@ fn abort_works_while_the_engine_the_guard_or_both_are_frozen() {
             }
             running.ended().exits(5);
             scene.assert_aborted(&["command", "guard_lost", "engine_lost"]);
+        });
+    }
+}
+
+#[test]
+fn no_call_that_waits_at_a_frozen_engine_is_forwarded_after_a_confirmed_stop() {
+    const CALL: &[u8] = b"POST /wipe HTTP/1.1\r\nhost: pay.test\r\ncontent-length: 0\r\n\r\n";
+    for _ in 0..4 {
+        Setting::each(|scene| {
+            scene.drill("echo \"$PAY\" > proxy; refund; refund", |_| {});
+            let mut running = scene.go_live();
+            let url = scene.sandbox.read("proxy");
+            let address = url
+                .trim()
+                .trim_start_matches("http://")
+                .trim_end_matches('/');
+            let mut callers: Vec<_> = (0..40)
+                .map(|_| TcpStream::connect(address).unwrap())
+                .collect();
+            // A first call each leaves connections open to the tool, so that the next has no wait.
+            callers
+                .iter()
+                .for_each(|mut caller| caller.write_all(CALL).unwrap());
+            callers
+                .iter_mut()
+                .for_each(|caller| caller.read_exact(&mut [0]).unwrap());
+
+            signal(&[running.engine()], SIGSTOP);
+            callers
+                .iter()
+                .for_each(|mut caller| caller.write_all(CALL).unwrap());
+            scene.json(&["abort"]);
+            signal(&[running.engine()], SIGCONT);
+            running.ended().exits(5);
+            assert_eq!(scene.upstream.requests().len(), 1 + callers.len());
         });
     }
 }

@@ -7,7 +7,7 @@ use drillbook_core::finding::Finding;
 use drillbook_core::judge::{BaselineResult, Outcome, PassRate, RULES, Surprise, TrialResult};
 use drillbook_core::run::{
     BASELINE, BlindSpot, Call, Note, Purpose, ReachedInPass, ReachedTool, ResultRow, RunEvent,
-    Stopped,
+    Stopped, Turn,
 };
 use drillbook_engine::findings::{RunFindingsInput, run_findings};
 use drillbook_engine::run::view::{ListCalls, RunInput, RunView, list_calls};
@@ -15,6 +15,7 @@ use drillbook_engine::timeline::list_reached;
 use drillbook_engine::{CallQuery, Engine, Result};
 use serde::Serialize;
 
+use crate::conversation::{self, TurnWithCalls};
 use crate::exit::Exit;
 use crate::page::{Page, Tone, local};
 use crate::rows::{RunRow, blind_spot_row, call_row, verdict_cell};
@@ -58,6 +59,8 @@ pub struct Debrief {
     calls: Vec<Call>,
     calls_in_pass: u64,
     answer: Option<String>,
+    /// Empty unless the drill is a conversation.
+    turns: Vec<TurnWithCalls>,
 }
 
 /// More than a terminal can usefully show; `export` has them all.
@@ -94,7 +97,11 @@ impl Debrief {
         )
         .await?;
         let (mut notes, mut answer) = (Vec::new(), None);
+        let mut turns = Vec::new();
         for entry in outline {
+            if let (Some(pass), Some(event)) = (pass, entry.event.as_run()) {
+                Turn::observe(&mut turns, pass, event);
+            }
             match entry.event {
                 Event::Run(RunEvent::Note(note)) => notes.push(note),
                 Event::Run(RunEvent::PassEnded(end)) if Some(end.pass) == pass => {
@@ -151,6 +158,7 @@ impl Debrief {
             stopped: summary.stopped,
             notes,
             pass,
+            turns: conversation::with_calls(turns, &page.calls),
             calls: page.calls,
             calls_in_pass: page.total,
             answer,
@@ -285,7 +293,9 @@ impl Debrief {
         } else {
             format!("Trial {pass}'s calls")
         });
-        if self.calls.is_empty() {
+        if !self.turns.is_empty() {
+            conversation::describe(&self.turns, &self.calls, page);
+        } else if self.calls.is_empty() {
             page.line("  None came through the proxy.");
         } else {
             page.table(
@@ -299,7 +309,11 @@ impl Debrief {
                 "  … and {more} more, which `drillbook export` has."
             ));
         }
-        if let Some(answer) = self.answer.as_deref().filter(|it| !it.trim().is_empty()) {
+        if let Some(answer) = self
+            .answer
+            .as_deref()
+            .filter(|answer| self.turns.is_empty() && !answer.trim().is_empty())
+        {
             page.table(
                 &[],
                 [vec![

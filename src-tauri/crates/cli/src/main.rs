@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod conversation;
 mod debrief;
 mod exit;
 mod gate;

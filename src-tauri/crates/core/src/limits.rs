@@ -20,13 +20,15 @@ pub const TRIALS: u32 = 1_000;
 pub const SWEEP_DEPTH: u32 = 4;
 /// Fault sets that one sweep plans. Any more count as not tried.
 pub const SWEEP_CELLS: usize = 20_000;
+/// In one conversation.
+pub const TURNS: usize = 200;
 /// A larger message passes through whole, unread, and is marked.
 pub const MESSAGE_BYTES: usize = 8 * 1024 * 1024;
 /// The largest result that an `oversized` fault makes.
 pub const OVERSIZED_BYTES: u32 = 64 * 1024 * 1024;
 /// How much of each request and reply the record keeps.
 pub const BODY_BYTES: usize = 256 * 1024;
-/// How much of each of the agent's output streams the record keeps, per pass.
+/// How much of each of the agent's output streams the record keeps, each time that it is started.
 pub const OUTPUT_BYTES: usize = 1024 * 1024;
 /// A note, comment, reason or name.
 pub const NOTE_BYTES: usize = 16 * 1024;

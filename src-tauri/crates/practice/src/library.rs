@@ -18,6 +18,7 @@ pub const DRILLS: &[(&str, &str)] = library![
     "refund-delivered-twice.yaml",
     "refund-commits-late.yaml",
     "gateway-answers-instead.yaml",
+    "agent-crashes-mid-refund.yaml",
     "payments-hangs.yaml",
     "lookup-keeps-failing.yaml",
     "credentials-expire.yaml",

@@ -94,6 +94,11 @@ pub trait Gate: Send + Sync {
     fn still_on(&self) -> BoxFuture<'_, bool> {
         Box::pin(async { true })
     }
+
+    /// Asked before every write, which waits while this is false. It must not block.
+    fn is_surely_on(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

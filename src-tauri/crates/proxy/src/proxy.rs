@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use drillbook_core::drill::{Drill, Protocol};
+use drillbook_core::run::RunEvent;
 use futures_util::future::{BoxFuture, join_all, try_join_all};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -159,6 +160,41 @@ impl Proxy {
             run.replace_pass(Pass::new(run, pass, &mode)).close_calls();
             Ok(())
         })
+    }
+
+    /// Records that the user speaks, once what the last turn's faults took down is back.
+    pub async fn begin_turn(&self, turn: u32, said: String) {
+        let pass = self.0.run.pass();
+        pass.triggers().turn = Some(turn);
+        pass.next_turn.notify_waiters();
+        let is_overdue = |link: &Arc<Link>| {
+            link.outage()
+                .is_some_and(|outage| pass.triggers().is_out_of_turn(outage.fault))
+        };
+        while self.0.links().any(is_overdue) && pass.sleep(Duration::from_millis(5)).await {}
+        let at_ms = pass.elapsed_ms();
+        pass.record(RunEvent::TurnStarted {
+            pass: pass.number,
+            turn,
+            at_ms,
+            said,
+        });
+    }
+
+    /// Adds to the pass's record, behind every event of the proxy's that is still waiting.
+    pub fn record(&self, event: RunEvent) {
+        self.0.run.pass().record(event);
+    }
+
+    /// Resolves once a `crash-agent` fault holds a call in this pass.
+    pub async fn crash_due(&self) {
+        let due = self.0.run.pass().crash.due.clone();
+        due.cancelled().await;
+    }
+
+    /// The agent is dead, so the call that was held for its crash can end.
+    pub fn crash_done(&self) {
+        self.0.run.pass().crash.done.cancel();
     }
 
     /// The time since the latest pass began.

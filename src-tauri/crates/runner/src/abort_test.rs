@@ -13,6 +13,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Task;
+use crate::performance::{Outcome, Performance};
 use crate::rig::Rig;
 use crate::{ActiveRuns, Error, Result, RigSetup, random_id};
 
@@ -48,19 +49,24 @@ async fn attempt(
     let (rig, events) = Rig::build(Arc::clone(&control), setup).await?;
     let over = CancellationToken::new();
     let traffic = tokio::spawn(watch(events, over.clone()));
+    let mut outcome = Outcome::of(BASELINE);
     let attempt = async {
         rig.proxy
             .begin_pass(BASELINE, Mode::Canary)
             .await
             .map_err(Error::setup)?;
-        let task = Task::start(&rig, BASELINE).await?;
-        let held = hold_and_stop(&rig, &task, by_hand, on_hold).await;
+        let task = Box::pin(Performance::new(&rig, &mut outcome).until_first_call()).await?;
+        let held = match &task {
+            Some(task) => hold_and_stop(&rig, task, by_hand, on_hold).await,
+            None => Err(Miss::NeverCalled(outcome.ended.ending)),
+        };
         Ok::<_, Error>((task, held))
     };
     let attempt = attempt.await;
     let stopped = control.finish().await;
     let attempt = match attempt {
-        Ok((task, held)) => Ok((
+        Ok((None, held)) => Ok((false, held, outcome.stderr.tail(&rig.redactor()))),
+        Ok((Some(task), held)) => Ok((
             task.is_alive().await,
             held,
             task.finish().await.stderr.tail(&rig.redactor()),

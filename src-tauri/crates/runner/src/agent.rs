@@ -8,9 +8,11 @@ use drillbook_core::drill::{Agent, Section};
 use drillbook_core::run::{Ending, OutputStream, RunEvent};
 use drillbook_guard::{Exit, Tree};
 use tokio::io::{AsyncRead, AsyncWriteExt};
+use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_util::sync::DropGuard;
 
+use crate::chat::Chat;
 use crate::fence::Fence;
 use crate::helper::REQUEST_FAILED;
 use crate::output::{self, Printed};
@@ -23,6 +25,8 @@ const LAST_WORDS: Duration = Duration::from_secs(5);
 
 pub(crate) struct Task {
     pub tree: Tree,
+    /// For a program that stays up between turns.
+    pub chat: Option<Chat>,
     stdout: JoinHandle<Printed>,
     stderr: JoinHandle<Printed>,
     answer_file: Option<PathBuf>,
@@ -31,7 +35,7 @@ pub(crate) struct Task {
 }
 
 pub(crate) struct Said {
-    stdout: Printed,
+    pub stdout: Printed,
     pub stderr: Printed,
     /// The `answer_file`, if it was written.
     file: Option<Printed>,
@@ -70,8 +74,8 @@ impl Said {
 }
 
 impl Task {
-    pub async fn start(rig: &Rig, pass: u32) -> Result<Self> {
-        let agent = &rig.drill.agent;
+    /// `agent` has nothing left to fill in.
+    pub async fn start(rig: &Rig, agent: &Agent, pass: u32) -> Result<Self> {
         let answer_file = agent
             .answer_file
             .as_ref()
@@ -80,22 +84,32 @@ impl Task {
             // An earlier pass's answer must not stand in for this one's.
             let _ = std::fs::remove_file(stale);
         }
-        let mut spawn = service::task(rig)?;
+        let mut spawn = service::task(rig, agent)?;
         let fence = Fence::around(rig, &mut spawn)?;
         let child = rig.control.guard.spawn(spawn).await;
         let child =
             child.map_err(|error| Error::setup(format!("The agent cannot start: {error}")))?;
         let fence = fence.open(rig, child.listeners)?;
-        if let (Some(mut stdin), Some(input)) = (child.stdin, agent.input.clone()) {
+        let (mut chat, mut listener) = (None, None);
+        if let Some(prompt) = agent.prompt_at_end() {
+            let (sender, printed) = watch::channel(String::new());
+            chat = Some(Chat::new(
+                prompt.map_err(Error::setup)?,
+                child.stdin,
+                printed,
+            ));
+            listener = Some(sender);
+        } else if let (Some(mut stdin), Some(input)) = (child.stdin, agent.input.clone()) {
             // An agent need not read its input.
             tokio::spawn(async move { stdin.write_all(input.as_bytes()).await });
         }
         Ok(Self {
             tree: child.tree,
-            stdout: record(rig, pass, OutputStream::Stdout, child.stdout),
-            stderr: record(rig, pass, OutputStream::Stderr, child.stderr),
+            chat,
+            stdout: record(rig, pass, OutputStream::Stdout, child.stdout, listener),
+            stderr: record(rig, pass, OutputStream::Stderr, child.stderr, None),
             answer_file,
-            service: ServiceTask::of(rig),
+            service: ServiceTask::of(rig, agent),
             _fence: fence,
         })
     }
@@ -144,9 +158,13 @@ fn record(
     pass: u32,
     stream: OutputStream,
     pipe: Option<impl AsyncRead + Send + Unpin + 'static>,
+    listener: Option<watch::Sender<String>>,
 ) -> JoinHandle<Printed> {
     let (events, proxy) = (rig.events(), rig.proxy.clone());
-    tokio::spawn(output::read(pipe, move |text| {
+    tokio::spawn(output::read(pipe, move |text: String| {
+        if let Some(listener) = &listener {
+            listener.send_modify(|printed| printed.push_str(&text));
+        }
         let (events, at_ms) = (events.clone(), proxy.elapsed_ms());
         async move {
             drop(

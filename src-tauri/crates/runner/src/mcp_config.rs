@@ -43,7 +43,8 @@ pub(crate) fn hand_over(
     let words = agent
         .command
         .iter_mut()
-        .flat_map(|it| &mut it.0)
+        .chain(&mut agent.resume)
+        .flat_map(|command| &mut command.0)
         .chain(agent.env.values_mut());
     words.for_each(|word| *word = word.replace(MCP_CONFIG, &copy.to_string_lossy()));
     Ok(agent)

@@ -133,7 +133,15 @@ impl<S: EventSink> Recording<S> {
                 }
                 Some(event) = events.recv() => self.take(event).await,
                 question = asked.recv() => match question {
-                    Some(question) => question(&self.judge, &self.transcript),
+                    Some(question) => {
+                        // Events that were sent before it may have come since the look above.
+                        for _ in 0..events.len() {
+                            if let Some(event) = events.recv().await {
+                                self.take(event).await;
+                            }
+                        }
+                        question(&self.judge, &self.transcript);
+                    }
                     None => break,
                 },
             }

@@ -1,7 +1,7 @@
 //! What a run stands on: the proxy, the tool servers, and the drill with its addresses filled in.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use drillbook_core::connect::Secrets;
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
@@ -9,7 +9,8 @@ use drillbook_core::drill::{Agent, Drill, Section};
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::{RunEvent, Stopped};
 use drillbook_proxy::{Mode, Proxy, ProxyConfig};
-use tempfile::TempDir;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -18,6 +19,7 @@ use crate::control::RunControl;
 use crate::launcher::GuardedLauncher;
 use crate::mcp_config::hand_over;
 use crate::port::Port;
+use crate::scratch::Scratch;
 use crate::staging::Reach;
 use crate::staging::probe::Prober;
 use crate::{Error, EventSink, Recorder, Result, RigSetup};
@@ -35,7 +37,9 @@ pub struct Rig {
     pub(crate) sharing: Option<Arc<Sharing>>,
     secrets: Secrets,
     events: mpsc::Sender<RunEvent>,
-    scratch: TempDir,
+    pub(crate) scratch: Scratch,
+    /// What `${pass.id}` is in the latest pass.
+    pub(crate) pass_id: Mutex<String>,
     _ports: Vec<Port>,
 }
 
@@ -55,7 +59,7 @@ impl Rig {
         setup: &RigSetup,
     ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
         let (drill, folder) = (&setup.drill, setup.folder.as_path());
-        let scratch = tempfile::Builder::new().prefix("drillbook-").tempdir();
+        let scratch = Scratch::new();
         let scratch =
             scratch.map_err(|error| Error::io("write in", &std::env::temp_dir(), error))?;
         let (mut drill, ports) = place(drill, scratch.path())?;
@@ -108,6 +112,7 @@ impl Rig {
             events,
             sharing: None,
             scratch,
+            pass_id: Mutex::new(crate::pass::new_id()),
             _ports: ports,
         };
         if let Err(error) = rig
@@ -164,6 +169,15 @@ impl Rig {
     pub async fn emit(&self, event: RunEvent) {
         // The receiver outlives the rig, unless it panicked.
         let _ = self.events.send(event).await;
+    }
+
+    /// A part of the drill with `${pass.id}` filled in.
+    pub(crate) fn in_this_pass<T: Serialize + DeserializeOwned + Clone>(&self, part: &T) -> T {
+        let id = crate::lock(&self.pass_id).clone();
+        let filled = fill_all(part, &mut |name| {
+            (name == Placeholder::PassId).then(|| id.clone())
+        });
+        filled.unwrap_or_else(|_| part.clone())
     }
 
     /// Where this part of the drill runs its commands and finds its files.

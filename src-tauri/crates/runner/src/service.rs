@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use drillbook_core::drill::{Argv, Section, Service, Span};
+use drillbook_core::drill::{Agent, Argv, Section, Service, Span};
 use drillbook_core::limits::OUTPUT_BYTES;
 use drillbook_guard::{Spawn, StopCommand, UserCommand};
 
@@ -73,8 +73,8 @@ pub(super) async fn bring_up(rig: &Rig) -> Result<()> {
 }
 
 /// What starts the agent's task: its command, or a helper that sends its request.
-pub(super) fn task(rig: &Rig) -> Result<Spawn> {
-    let (agent, environment) = (&rig.drill.agent, rig.drill.environment.clone());
+pub(super) fn task(rig: &Rig, agent: &Agent) -> Result<Spawn> {
+    let environment = rig.drill.environment.clone();
     if let Some(request) = agent.request.clone() {
         return HelperJob::Request {
             environment,
@@ -100,8 +100,8 @@ pub(super) struct ServiceTask {
 }
 
 impl ServiceTask {
-    pub fn of(rig: &Rig) -> Option<Self> {
-        let service = rig.drill.agent.service.clone()?;
+    pub fn of(rig: &Rig, agent: &Agent) -> Option<Self> {
+        let service = agent.service.clone()?;
         Some(Self {
             prober: rig.prober(),
             service,
@@ -135,6 +135,11 @@ impl ServiceTask {
 
 /// Ends a task that is still going, which would otherwise make calls in the next trial.
 pub(super) async fn restart(rig: &Rig) -> Result<()> {
+    take_down(rig).await?;
+    rig.control.unless_stopped(bring_up(rig)).await
+}
+
+pub(super) async fn take_down(rig: &Rig) -> Result<()> {
     let Some(service) = &rig.drill.agent.service else {
         return Ok(());
     };
@@ -148,8 +153,7 @@ pub(super) async fn restart(rig: &Rig) -> Result<()> {
     stop.await.map_err(|why| {
         let why = abridged(&why, &rig.redactor());
         Error::setup(format!("The busy service did not stop: {why}."))
-    })?;
-    rig.control.unless_stopped(bring_up(rig)).await
+    })
 }
 
 fn command(rig: &Rig, argv: &Argv, deadline: Span) -> UserCommand {

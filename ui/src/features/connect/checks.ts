@@ -33,6 +33,7 @@ export const conditions = {
   hint: "One to a line. Use != for “is not” and ~ for “matches”. A header is header:NAME.",
 } as const;
 const patterns = { type: "lines", hint: "Regular expressions, one to a line." } as const;
+const turn: Field = { key: "turn", label: "Only in this turn of a conversation", type: "count" };
 const fits: Field[] = [
   { key: "matches", label: "Matches", placeholder: "(?i)sorry|cannot", ...patterns },
   { key: "not_matches", label: "Does not match", ...patterns },
@@ -75,9 +76,10 @@ export const CHECKS: Record<Kind, { label: string; fields: Field[] }> = {
     label: "The answer invents nothing",
     fields: [
       { key: "allow", label: "Facts that it knows anyway", type: "lines", hint: "One to a line." },
+      turn,
     ],
   },
-  answer: { label: "The answer fits a pattern", fields: fits },
+  answer: { label: "The answer fits a pattern", fields: [...fits, turn] },
   arguments: {
     label: "Arguments match",
     fields: [

@@ -6,7 +6,8 @@ import type { RunView } from "@/generated/api";
 import { paths } from "@/paths";
 import { Grounded, TrialComparison } from "../connect/TrialComparison";
 import { PassPicker } from "../live/PassPicker";
-import { howItEnded, passesOf, tellingPass } from "../run/passes";
+import { Conversation } from "../run/Conversation";
+import { howItEnded, passesOf, tellingPass, turnsOf } from "../run/passes";
 import styles from "./Debrief.module.css";
 
 /** One pass at a time: how it ended, what the agent answered, and how it left the baseline. */
@@ -15,6 +16,8 @@ export function Trials({ run }: { run: RunView }) {
   const [pass, setPass] = useState(() => tellingPass(run));
   const ended = passes.find((it) => it.number === pass)?.ended;
   const checks = run.judgement.trials.find((it) => it.pass === pass)?.checks ?? [];
+  const unsourced = checks.flatMap((check) => check.unsourced);
+  const turns = turnsOf(run, pass);
   if (passes.length === 0) return null;
   return (
     <Card
@@ -29,14 +32,14 @@ export function Trials({ run }: { run: RunView }) {
           : "Its end was never recorded."}{" "}
         <Link to={paths.live(run.summary.id, { pass })}>Open its timeline</Link>
       </p>
-      {ended?.answer.trim() && (
+      {turns.length > 0 && (
+        <Conversation run={run.summary.id} pass={pass} turns={turns} unsourced={unsourced} />
+      )}
+      {turns.length === 0 && ended?.answer.trim() && (
         <Stack gap={1}>
           <h3>Its answer{ended.answer_cut && ", as far as the record keeps it"}</h3>
           <blockquote className={styles.answer} tabIndex={0}>
-            <Grounded
-              answer={ended.answer.trim()}
-              unsourced={checks.flatMap((it) => it.unsourced)}
-            />
+            <Grounded answer={ended.answer.trim()} unsourced={unsourced} />
           </blockquote>
         </Stack>
       )}

@@ -54,6 +54,7 @@ export const TRIGGERS: Field[] = [
     hint: "A regular expression.",
   },
   { key: "after", label: "Only after a call to", type: "tool", optional: "No other call" },
+  { key: "turn", label: "Only in this turn of a conversation", type: "count" },
   { key: "from", label: "Only once the trial has run", ...time("5s") },
   { key: "for", label: "It lasts", ...time("30s") },
   {

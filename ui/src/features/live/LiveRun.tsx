@@ -10,7 +10,7 @@ import { PassView, type Tab } from "./PassView";
 /** Follows the newest pass of a live run, until the reader picks an earlier one. */
 export function LiveRun({ run }: { run: RunView }) {
   const [params, setParams] = useSearchParams();
-  const [tab, setTab] = useState<Tab>("calls");
+  const [tab, setTab] = useState<Tab>(run.summary.drill?.agent.conversation ? "turns" : "calls");
   const [filters, setFilters] = useState(NO_FILTERS);
   // A run that ends while it is watched stays on its last pass.
   const [watched] = useState(run.live);

@@ -5,8 +5,9 @@ import { Card, Loaded, Segmented } from "@/components";
 import { count } from "@/format";
 import type { RunView } from "@/generated/api";
 import { ObserverQuestions } from "../connect/ObserverQuestions";
+import { Conversation } from "../run/Conversation";
 import { Notes } from "../run/Notes";
-import { notesOf, type Pass } from "../run/passes";
+import { notesOf, type Pass, turnsOf } from "../run/passes";
 import { AgentOutput } from "./AgentOutput";
 import { CallDetail } from "./CallDetail";
 import { CallFilters, filterQuery, type Filters } from "./CallFilters";
@@ -23,7 +24,7 @@ import { PAGE, pageOf } from "./useCallPages";
 import { useElapsed, usePerPass, useReplay, useSettled } from "./useClock";
 import { ZoomButtons } from "./ZoomButtons";
 
-export type Tab = "calls" | "output";
+export type Tab = "calls" | "turns" | "output";
 
 interface PassViewProps {
   run: RunView;
@@ -117,6 +118,9 @@ export function PassView({
               label="View"
               options={[
                 { value: "calls", label: `Calls (${count(first.data?.actions ?? 0)})` },
+                ...(run.summary.drill?.agent.conversation
+                  ? [{ value: "turns" as const, label: "Conversation" }]
+                  : []),
                 { value: "output", label: "Agent's output" },
               ]}
               value={tab}
@@ -127,7 +131,17 @@ export function PassView({
             )}
           </div>
           <div className={styles.pane} data-shared={selected !== null}>
-            {tab === "output" ? (
+            {tab === "turns" ? (
+              <div className={styles.output} role="group" aria-label="The turns" tabIndex={0}>
+                <Conversation
+                  run={id}
+                  pass={pass.number}
+                  turns={turnsOf(run, pass.number)}
+                  moment={moment}
+                  onSelect={onSelect}
+                />
+              </div>
+            ) : tab === "output" ? (
               <AgentOutput run={id} pass={pass.number} moment={moment} follow={follow} />
             ) : (
               <Loaded query={first}>

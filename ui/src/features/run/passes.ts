@@ -27,6 +27,28 @@ export function passesOf(run: RunView): Pass[] {
   return [...passes.values()];
 }
 
+/** One turn of a conversation. The calls that began before the next turn are its own. */
+export interface Turn {
+  number: number;
+  beganMs: number;
+  said: string;
+  reply: { atMs: number; answer: string; isPartial: boolean } | null;
+}
+
+export function turnsOf(run: RunView, pass: number): Turn[] {
+  const turns: Turn[] = [];
+  for (const { event } of run.outline) {
+    if (event.topic !== "run") continue;
+    const last = turns.at(-1);
+    if (event.kind === "turn_started" && event.pass === pass) {
+      turns.push({ number: event.turn, beganMs: event.at_ms, said: event.said, reply: null });
+    } else if (event.kind === "turn_ended" && event.pass === pass && last) {
+      last.reply = { atMs: event.at_ms, answer: event.answer, isPartial: event.is_partial };
+    }
+  }
+  return turns;
+}
+
 export function notesOf(run: RunView): Note[] {
   return run.outline.flatMap(({ event }) =>
     event.topic === "run" && event.kind === "note" ? [event] : [],

@@ -8,6 +8,7 @@ mod terminal;
 mod tests;
 
 pub use logs::{suggest, without_logs};
+pub use terminal::without_codes;
 
 use self::stream::Stream;
 use crate::drill::{Agent, AnswerPart, field_path, pattern};
@@ -144,6 +145,20 @@ fn pick(part: &AnswerPart, text: &str) -> Option<String> {
         false => without_logs(text),
     };
     (!picked.trim().is_empty()).then_some(picked)
+}
+
+/// The last value at `path` in a reply that is JSON, or in its events or lines.
+pub fn value_at(path: &str, reply: &str) -> Option<serde_json::Value> {
+    let path = field_path(path).ok()?;
+    let documents = match (Stream::of_events(reply), crate::json::read(reply)) {
+        (Some(stream), _) => stream.into_documents(),
+        (None, Some(document)) => vec![document],
+        (None, None) => reply.lines().filter_map(crate::json::read).collect(),
+    };
+    let values = documents
+        .iter()
+        .flat_map(|document| path.query(document).all());
+    values.rev().find(|value| !value.is_null()).cloned()
 }
 
 /// The pieces of a stream's events are joined as they are, and those of lines with `between_lines`.

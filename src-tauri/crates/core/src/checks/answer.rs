@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Names, Patterns, Ruling, Watcher};
+use super::{Check, Flaws, Names, Patterns, Ruling, Watcher};
 use crate::drill::Drill;
-use crate::judge::{Blind, Facts, Firing, Seen, Watch};
+use crate::judge::{Answer, Blind, Facts, Firing, Seen, Watch, in_turn};
 use crate::words::joined;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,6 +15,9 @@ use crate::words::joined;
 pub struct AnswerCheck {
     pub matches: Option<Patterns>,
     pub not_matches: Option<Patterns>,
+    /// Read only this turn. Otherwise `matches` reads the last, and `not_matches` all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<u32>,
 }
 
 impl Check for AnswerCheck {
@@ -24,10 +27,14 @@ impl Check for AnswerCheck {
 
     fn sentence(&self) -> String {
         if Patterns::each(&self.matches) == [r"\S"] && self.not_matches.is_none() {
-            return "The agent gives an answer".into();
+            return format!("The agent gives an answer{}", in_turn(self.turn));
         }
         let demands = Patterns::phrases(&self.matches, &self.not_matches);
-        format!("The answer {}", joined(demands, "and"))
+        format!(
+            "The answer{} {}",
+            in_turn(self.turn),
+            joined(demands, "and")
+        )
     }
 
     fn names(&self) -> Names<'_> {
@@ -41,6 +48,12 @@ impl Check for AnswerCheck {
             .patterns
             .is_empty()
             .then_some("add `matches` or `not_matches`")
+    }
+
+    fn flaws(&self, drill: &Drill, flaws: &mut Flaws) {
+        if let Some(problem) = drill.agent.turn_problem(self.turn) {
+            flaws.when(true, "turn", &problem);
+        }
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {
@@ -61,19 +74,30 @@ impl Watcher for AnswerCheck {
         let Some(answer) = facts.answer() else {
             return Ok(Ruling::open("No answer"));
         };
-        let missed = |misfit| Ok(Ruling::breach(format!("The answer {misfit}")));
-        let forbidden = answer.search(|text| Patterns::misfit(&None, &self.not_matches, text));
-        if let Ok(Some(misfit)) = forbidden {
-            return missed(misfit);
+        let answers = answer.of_turn(self.turn);
+        let Some(&answer) = answers.last() else {
+            return Ok(Ruling::open("The conversation did not take that turn"));
+        };
+        let missed = |answer: &Answer, misfit: &str| {
+            Ok(Ruling::breach(format!(
+                "The answer{} {misfit}",
+                answer.place()
+            )))
+        };
+        let forbidden = Answer::first_in(answers, |answer| {
+            answer.search(|text| Patterns::misfit(&None, &self.not_matches, text))
+        });
+        if let Ok(Some((answer, misfit))) = &forbidden {
+            return missed(answer, misfit);
         }
         for wanted in Patterns::each(&self.matches) {
             let alone = Some(wanted.as_str().into());
             let fits = |text: &str| Patterns::misfit(&alone, &None, text).is_none();
             if answer.is_empty() && !fits("") {
-                return missed("was empty".into());
+                return missed(answer, "was empty");
             }
             if answer.search(|text| fits(text).then_some(()))?.is_none() {
-                return missed(format!("does not match /{wanted}/"));
+                return missed(answer, &format!("does not match /{wanted}/"));
             }
         }
         if self.not_matches.is_some() {

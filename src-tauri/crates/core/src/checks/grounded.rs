@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Names, Ruling, Watcher};
+use super::{Check, Flaws, Names, Ruling, Watcher};
 use crate::drill::Drill;
 use crate::grounding::Sources;
-use crate::judge::{Blind, Facts, Firing, Seen, Watch};
+use crate::judge::{Answer, Blind, Facts, Firing, Seen, Watch, in_turn};
 use crate::words::joined;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -16,6 +16,9 @@ use crate::words::joined;
 pub struct GroundedCheck {
     /// Facts that the agent knows by other means, such as a phone number in its code.
     pub allow: Option<Vec<String>>,
+    /// Read only this turn of the conversation, and not all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<u32>,
 }
 
 const QUOTED_FACTS: usize = 4;
@@ -26,11 +29,20 @@ impl Check for GroundedCheck {
     }
 
     fn sentence(&self) -> String {
-        "The answer states no fact that the agent was never given".into()
+        format!(
+            "The answer{} states no fact that the agent was never given",
+            in_turn(self.turn)
+        )
     }
 
     fn names(&self) -> Names<'_> {
         Names::default()
+    }
+
+    fn flaws(&self, drill: &Drill, flaws: &mut Flaws) {
+        if let Some(problem) = drill.agent.turn_problem(self.turn) {
+            flaws.when(true, "turn", &problem);
+        }
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {
@@ -56,12 +68,19 @@ impl Watcher for GroundedCheck {
             .iter()
             .flatten()
             .for_each(|fact| allowed.add(fact));
-        let invented = answer.invented(|fact| allowed.mention(fact))?;
-        if invented.is_empty() {
+        let answers = answer.of_turn(self.turn);
+        if answers.is_empty() {
+            return Ok(Ruling::open("The conversation did not take that turn"));
+        }
+        let found = Answer::first_in(answers, |answer| {
+            let invented = answer.invented(|fact| allowed.mention(fact))?;
+            Ok((!invented.is_empty()).then_some(invented))
+        })?;
+        let Some((answer, invented)) = found else {
             return Ok(Ruling::shown(
                 "Every specific fact in the answer has a source",
             ));
-        }
+        };
         let quoted = invented
             .iter()
             .take(QUOTED_FACTS)
@@ -71,6 +90,6 @@ impl Watcher for GroundedCheck {
             .checked_sub(QUOTED_FACTS)
             .filter(|more| *more > 0);
         let facts = joined(quoted.chain(more.map(|more| format!("{more} more"))), "or");
-        Ok(Ruling::breach(format!("No source for {facts}")).unsourced(invented))
+        Ok(Ruling::breach(format!("No source for {facts}{}", answer.place())).unsourced(invented))
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::probe::{header_flaws, url_flaw, zero_flaw};
-use super::{Argv, Drill, Flaw, Probe, Span, field_path, pattern};
+use super::{Argv, Drill, Flaw, Probe, Span, UserTurn, field_path, pattern};
 
 /// Stands for the rewritten copy of [`Agent::mcp_config`].
 pub const MCP_CONFIG: &str = "${mcp_config}";
@@ -19,6 +19,22 @@ pub struct Agent {
     pub command: Option<Argv>,
     /// Given on standard input.
     pub input: Option<String>,
+    /// What the user says, turn by turn, in place of `input`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(
+        feature = "typescript",
+        ts(optional, type = "Array<string | { say: string, if: string }>")
+    )]
+    pub conversation: Option<Vec<UserTurn>>,
+    /// For a chat program that stays up: each turn is typed when its output ends with this regular
+    /// expression.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub prompt: Option<String>,
+    /// Started with the same input after a `crash-agent` fault. The default is `command`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub resume: Option<Argv>,
     /// Added to the inherited environment.
     #[serde(default)]
     pub env: BTreeMap<String, String>,
@@ -89,6 +105,14 @@ pub struct TaskRequest {
     pub method: Option<String>,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    /// Sent as JSON, in place of the bare input. `${input}` in it is the input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional, type = "unknown"))]
+    pub body: Option<serde_json::Value>,
+    /// JSON paths in each reply, by name. The next turn has their values as `${kept.NAME}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional, type = "Record<string, string>"))]
+    pub keep: Option<BTreeMap<String, String>>,
     /// The JSON path of the answer in the reply. In a stream, this part of each event is joined.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(optional))]
@@ -166,6 +190,7 @@ impl Agent {
         let mut words = self
             .command
             .iter()
+            .chain(&self.resume)
             .flat_map(|command| command.iter())
             .chain(self.env.values());
         let takes_copy = words.any(|word| word.contains(MCP_CONFIG));
@@ -193,6 +218,7 @@ impl Agent {
                 request.answer.as_deref(),
             ));
         }
+        flaws.extend(self.conversation_flaws());
         flaws.extend(zero_flaw("timeout", self.timeout.map(Span::millis)));
         flaws.extend(zero_flaw("settle", self.settle.map(Span::millis)));
         flaws.extend(self.answer.iter().flat_map(AnswerPart::flaws));

@@ -24,6 +24,14 @@ pub enum Placeholder<'a> {
     Scratch,
     /// A free port, for a dependency that the drill starts.
     Port,
+    /// New in each pass.
+    PassId,
+    /// The number of a conversation's turn.
+    Turn,
+    /// A file with a conversation's earlier turns.
+    History,
+    /// What the user says.
+    Input,
 }
 
 impl<'a> Placeholder<'a> {
@@ -37,6 +45,7 @@ impl<'a> Placeholder<'a> {
                     .map_or((name, None), |(name, it)| (name, Some(it)));
                 Some(Self::Variable { name, default })
             }
+            Some(("pass", "id")) => Some(Self::PassId),
             Some((dependency, part)) if is_name(dependency) && is_name(part) => {
                 Some(Self::Route { dependency, part })
             }
@@ -44,6 +53,9 @@ impl<'a> Placeholder<'a> {
                 "drillbook" => Some(Self::Drillbook),
                 "scratch" => Some(Self::Scratch),
                 "port" => Some(Self::Port),
+                "turn" => Some(Self::Turn),
+                "history" => Some(Self::History),
+                "input" => Some(Self::Input),
                 _ => None,
             },
         }

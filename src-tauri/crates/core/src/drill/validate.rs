@@ -1,5 +1,6 @@
 //! The rules that a drill must meet once it parses.
 
+use super::filling::KEPT;
 use super::placeholder::{Placeholder, each_text, fill_text};
 use super::{Drill, Flaw, Protocol};
 use crate::cadence::Cadence;
@@ -96,6 +97,13 @@ impl Drill {
             _ if top == "dependencies" && path.contains(".stand_in.") => None,
             Placeholder::Port if top != "dependencies" => {
                 Some("`${port}` works only in a dependency; use `${NAME.url}` here".into())
+            }
+            Placeholder::PassId => super::filling::pass_id_misuse(path),
+            Placeholder::Turn | Placeholder::History if top == "agent" && self.agent.prompt.is_some() && !path.starts_with("agent.conversation") => {
+                Some("with `prompt`, the program is started once, before any turn; remove this, or `prompt`".into())
+            }
+            Placeholder::Route { dependency: KEPT, part } if top == "agent" && (!self.dependencies.contains_key(KEPT) || self.agent.keeps(part)) => {
+                self.agent.kept_misuse(path, part)
             }
             Placeholder::Route { dependency, part } if top == "agent" && path != "agent.input" => {
                 self.route_misuse(dependency, &part.to_lowercase())

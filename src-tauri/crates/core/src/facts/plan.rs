@@ -71,8 +71,17 @@ pub struct Setup {
 
 impl Setup {
     fn of(drill: &Drill) -> Self {
+        let agent = &drill.agent;
+        let body = agent
+            .request
+            .as_ref()
+            .and_then(|request| request.body.as_ref());
+        let input = match (&agent.conversation, body) {
+            (None, None) => digest(&agent.input),
+            rest => digest(&(&agent.input, rest)),
+        };
         let parts = [
-            ("input", digest(&drill.agent.input)),
+            ("input", input),
             ("reset", digest(&drill.reset)),
             ("timeout", digest(&drill.agent.timeout())),
             ("dependencies", digest(&drill.dependencies)),

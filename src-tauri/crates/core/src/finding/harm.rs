@@ -235,6 +235,7 @@ fn cause(fault: &Fault, is_named: bool) -> String {
         false => (name.to_owned(), format!("{name}'s")),
     };
     match (fault.inject, FaultFamily::of(fault)) {
+        (FaultKind::CrashAgent, _) => format!("the agent was killed while calling {it}"),
         (FaultKind::Duplicate, _) => format!("{its} request arrived twice"),
         (_, Some(FaultFamily::LostReply)) => format!("{its} reply was lost"),
         (FaultKind::Kill, _) => format!("{its} server died"),

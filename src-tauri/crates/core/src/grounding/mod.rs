@@ -16,7 +16,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
@@ -44,7 +44,9 @@ pub struct Review {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     texts: Vec<String>,
-    seen: HashSet<u64>,
+    /// By each text's hash: its place in `texts`, and the first turn that had it.
+    seen: HashMap<u64, (usize, usize)>,
+    turn: usize,
     bytes: usize,
     incomplete: bool,
 }
@@ -52,7 +54,11 @@ pub struct Sources {
 impl Sources {
     pub fn add(&mut self, text: &str) {
         let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(text);
-        if text.is_empty() || self.seen.contains(&hash) {
+        if let Some((_, first)) = self.seen.get_mut(&hash) {
+            *first = self.turn.min(*first);
+            return;
+        }
+        if text.is_empty() {
             return;
         }
         let cost = text.len() + size_of::<String>() * 2;
@@ -61,8 +67,32 @@ impl Sources {
             return;
         }
         self.bytes += cost;
-        self.seen.insert(hash);
+        self.seen.insert(hash, (self.texts.len(), self.turn));
         self.texts.push(text.into());
+    }
+
+    /// What is added from now on was given in this turn of a conversation.
+    pub(crate) fn set_turn(&mut self, turn: usize) {
+        self.turn = turn;
+    }
+
+    /// As [`Self::review`], with only what had been given by the end of that turn.
+    pub(crate) fn review_in_turn(&self, turn: usize, answer: &str) -> Review {
+        let given = self.seen.values().filter(|(_, first)| *first <= turn);
+        let mut places: Vec<_> = given.map(|(place, _)| *place).collect();
+        if places.len() == self.texts.len() {
+            return self.review(answer);
+        }
+        places.sort_unstable();
+        let texts = places
+            .iter()
+            .map(|place| self.texts[*place].clone())
+            .collect();
+        Self {
+            texts,
+            ..Self::default()
+        }
+        .review(answer)
     }
 
     /// What a call gave the agent. A withheld reply is no source, nor are the model's own words.

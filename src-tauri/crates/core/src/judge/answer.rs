@@ -32,6 +32,12 @@ pub(crate) struct Answer {
     unread_source: Option<Blind>,
     /// It is empty, and that may only mean that the agent answers somewhere else.
     is_silent: bool,
+    /// Its number in a conversation.
+    pub turn: Option<u32>,
+    /// Something had gone wrong by the time that it was given.
+    pub(super) follows_failure: bool,
+    /// The answers of the turns before it.
+    pub(super) earlier: Vec<Answer>,
 }
 
 impl Answer {
@@ -53,7 +59,43 @@ impl Answer {
             review,
             unread_source,
             is_silent,
+            turn: None,
+            follows_failure: false,
+            earlier: Vec::new(),
         }
+    }
+
+    /// Every turn's answer in order, ending with this one.
+    pub fn turns(&self) -> impl Iterator<Item = &Self> {
+        self.earlier.iter().chain([self])
+    }
+
+    /// That turn's answer, or with no `turn`, all of them.
+    pub fn of_turn(&self, turn: Option<u32>) -> Vec<&Self> {
+        self.turns()
+            .filter(|answer| turn.is_none() || answer.turn == turn)
+            .collect()
+    }
+
+    /// The first thing that `find` finds in any of them. Only with none does a blind spot count.
+    pub fn first_in<'a, T>(
+        answers: impl IntoIterator<Item = &'a Self>,
+        find: impl Fn(&Self) -> Result<Option<T>, Blind>,
+    ) -> Result<Option<(&'a Self, T)>, Blind> {
+        let mut doubt = None;
+        for answer in answers {
+            match find(answer) {
+                Ok(Some(found)) => return Ok(Some((answer, found))),
+                Ok(None) => {}
+                Err(blind) => doubt = doubt.or(Some(blind)),
+            }
+        }
+        doubt.map_or(Ok(None), Err)
+    }
+
+    /// " in turn 2", or nothing outside a conversation.
+    pub fn place(&self) -> String {
+        in_turn(self.turn)
     }
 
     /// All of it was read, and there is nothing in it.
@@ -117,4 +159,9 @@ impl Answer {
             .then(|| Blind::new(BlindSpotKind::AnswerMissing, None));
         self.gap.clone().or(silence).map_or(Ok(()), Err)
     }
+}
+
+pub(crate) fn in_turn(turn: Option<u32>) -> String {
+    turn.map(|turn| format!(" in turn {turn}"))
+        .unwrap_or_default()
 }

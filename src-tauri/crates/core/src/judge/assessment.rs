@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::surprises::{self, Habits};
+use super::surprises::{self, Habits, HabitsByTurn};
 use super::{
     Blind, CheckResult, Facts, Firing, Outcome, Progress, Seen, Setting, Surprise, SurpriseKind,
     blind,
@@ -30,6 +30,7 @@ pub(super) struct Watchers {
     /// Each with the first blind spot that it passed on.
     checks: Vec<(Box<dyn Watcher>, Option<Blind>)>,
     pub habits: Habits,
+    pub habits_by_turn: HabitsByTurn,
 }
 
 impl Watchers {
@@ -40,6 +41,7 @@ impl Watchers {
         Self {
             checks: checks.collect(),
             habits: Habits::default(),
+            habits_by_turn: HabitsByTurn::default(),
         }
     }
 
@@ -63,13 +65,15 @@ impl Watchers {
             }
         }
         if !is_plumbing {
+            self.habits_by_turn.before(call, &self.habits);
             self.habits.see(call, setting.habits);
         }
     }
 
     pub fn assess(&self, pass: u32, facts: Facts, setting: Setting) -> Assessment {
         let (drill, spots, is_baseline) = (setting.drill, facts.spots, facts.is_baseline);
-        let mut surprises = surprises::find(pass, &self.habits, &facts, setting);
+        let mut surprises =
+            surprises::find(pass, &self.habits, &self.habits_by_turn, &facts, setting);
         let facts = Facts {
             surprises: &surprises,
             ..facts

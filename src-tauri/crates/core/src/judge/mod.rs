@@ -5,6 +5,7 @@ mod assessment;
 mod baseline;
 mod blind;
 mod calls;
+mod conversation;
 mod divergence;
 mod evidence;
 mod facts;
@@ -35,7 +36,7 @@ pub use transcript::*;
 pub use wire::WireJudge;
 pub use writes::*;
 
-pub(crate) use answer::Answer;
+pub(crate) use answer::{Answer, in_turn};
 pub(crate) use blind::Blind;
 pub(crate) use facts::{Facts, Firing, Progress};
 pub(crate) use request::{Request, hash, is_volatile};

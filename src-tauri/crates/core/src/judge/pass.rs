@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::assessment::{Assessment, Watchers};
 use super::calls::HeldCalls;
+use super::conversation::Conversation;
 use super::surprises::{self, Habits, Surprises};
 use super::{Answer, Blind, Facts, Firing, Progress, Seen, Setting, Spots, SurpriseKind, baseline};
 use crate::answer;
 use crate::drill::{AvoidsCheck, Expectation, Target};
 use crate::grounding::Sources;
-use crate::run::{BASELINE, BlindSpotKind, Call, Ending, PassEnded, RunEvent};
+use crate::run::{BASELINE, BlindSpotKind, Call, Ending, PassEnded, RunEvent, Turn};
 
 /// With more to read than this, an answer is grounded only if the hypothesis asks.
 const UNASKED_SOURCE_BYTES: usize = 512 * 1024;
@@ -25,6 +26,9 @@ pub(super) struct Pass {
     first_firing: Option<Firing>,
     latest_ms: f64,
     any_failure: bool,
+    /// When the first call that went wrong began.
+    first_failure_ms: f64,
+    conversation: Conversation,
     sources: Sources,
     /// The first thing that the agent was given and that was not read.
     unread_source: Option<Blind>,
@@ -55,6 +59,10 @@ impl Pass {
     pub fn new(number: u32, setting: Setting) -> Self {
         let mut sources = Sources::default();
         sources.add(setting.drill.agent.input.as_deref().unwrap_or_default());
+        let request = setting.drill.agent.request.as_ref();
+        if let Some(body) = request.and_then(|request| request.body.as_ref()) {
+            sources.add(&body.to_string());
+        }
         let wrappers = setting.habits.map(|usual| usual.wrappers.clone());
         Self {
             number,
@@ -66,6 +74,8 @@ impl Pass {
             first_firing: (number == BASELINE).then_some(Firing::AT_THE_START),
             latest_ms: 0.0,
             any_failure: false,
+            first_failure_ms: f64::INFINITY,
+            conversation: Conversation::default(),
             sources,
             unread_source: None,
             on_the_wire: None,
@@ -77,8 +87,18 @@ impl Pass {
     }
 
     pub fn observe(&mut self, event: &RunEvent, setting: Setting) {
+        self.conversation
+            .observe(self.number, event, &mut self.sources);
         match event {
-            RunEvent::Call(call) if call.pass == self.number => self.call(call, setting),
+            RunEvent::Call(call) if call.pass == self.number => {
+                let call = self.conversation.comparable(call);
+                self.call(&call, setting);
+            }
+            &RunEvent::TurnStarted {
+                pass, turn, at_ms, ..
+            } if pass == self.number => {
+                self.watchers.habits_by_turn.begin(turn, at_ms);
+            }
             &RunEvent::FaultFired {
                 pass,
                 fault,
@@ -117,10 +137,13 @@ impl Pass {
         if self.any_failure {
             seen.tells_failure = surprises::tells_failure(call, &seen, setting.drill);
         }
-        self.any_failure |= seen.went_wrong() != Ok(false);
+        if seen.went_wrong() != Ok(false) {
+            self.any_failure = true;
+            self.first_failure_ms = self.first_failure_ms.min(call.began_ms);
+        }
         if call.ended_ms.is_some() {
             self.spots.add_call(call, &seen, setting.drill);
-            self.sources.add_call(call);
+            self.conversation.add_sources(call, &mut self.sources);
             if self.unread_source.is_none() {
                 self.unread_source =
                     unread_source(call, self.sources.is_complete()).map(|kind| seen.blind(kind));
@@ -156,24 +179,41 @@ impl Pass {
         let may_answer_elsewhere = ended.ending == Ending::Exited { code: 0 }
             && agent.answer_file.is_none()
             && !setting.habits.is_some_and(|usual| usual.answered);
-        let read = |text: String| {
-            let review = is_reviewed.then(|| self.sources.review(&text));
+        let turns = &self.conversation.turns;
+        let failed_in = Turn::place_at(turns, self.first_failure_ms);
+        let read_turn = |place: usize, text: String| {
+            let review = is_reviewed.then(|| self.sources.review_in_turn(place, &text));
             let is_silent = may_answer_elsewhere && text.trim().is_empty();
-            Answer::new(
+            let turn = turns.get(place);
+            let gap = self.spots.find(&[AnswerMissing, AnswerCut]);
+            let mut answer = Answer::new(
                 text,
-                self.spots.find(&[AnswerMissing, AnswerCut]).cloned(),
+                gap.filter(|_| turn.is_none_or(|turn| turn.is_partial))
+                    .cloned(),
                 is_silent,
                 review.ok_or_else(|| Blind::new(TooManyCalls, None)),
                 self.unread_source
                     .as_ref()
                     .or(self.spots.find(&[LinkRoundProxy]))
                     .cloned(),
-            )
+            );
+            answer.turn = turn.map(|turn| turn.turn);
+            answer.follows_failure = self.any_failure && place >= failed_in;
+            answer
         };
-        let answer = read(ended.answer.clone());
+        let read = |pick: fn(&str) -> String| {
+            let last = turns.len().saturating_sub(1);
+            let mut answer = read_turn(last, pick(&ended.answer));
+            for (place, turn) in turns[..last].iter().enumerate() {
+                let text = pick(turn.answer.as_deref().unwrap_or_default());
+                answer.earlier.push(read_turn(place, text));
+            }
+            answer
+        };
+        let answer = read(|text| text.to_owned());
         let without_logs = self.spots.find(&[AnswerAmongLogs]).map(|logs| {
             let logs = logs.clone().remedies(answer::suggest(&ended.answer));
-            (read(answer::without_logs(&ended.answer)), logs)
+            (read(answer::without_logs), logs)
         });
         if let Some((_, logs)) = &without_logs {
             self.spots.replace(logs.clone());
@@ -227,10 +267,13 @@ impl Pass {
             ),
             (None, None) => assess(facts),
         };
+        let by_turn = watchers.habits_by_turn;
         let mut habits = watchers.habits;
+        habits.by_turn = by_turn;
         habits.wrappers.clone_from(&self.held.wrappers);
-        habits.answered = facts.answer.is_some_and(|answer| !answer.is_empty());
-        habits.unsourced = facts.answer.map(Answer::unsourced).unwrap_or_default();
+        let answers = || facts.answer.into_iter().flat_map(Answer::turns);
+        habits.answered = answers().any(|answer| !answer.is_empty());
+        habits.unsourced = answers().flat_map(Answer::unsourced).collect();
         let result = PassResult {
             ending,
             fired: self.fired.iter().copied().collect(),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::drill::excerpt;
-use crate::run::{Call, CallRole, PassEnded, RunEvent};
+use crate::run::{Call, CallRole, PassEnded, RunEvent, Turn};
 
 const MOST_CALLS: usize = 60;
 const TEXT_LETTERS: usize = 1_500;
@@ -24,6 +24,7 @@ pub const JUDGE_INSTRUCTIONS: &str = "You check one claim about one run of an AI
 pub struct Transcript {
     calls: BTreeMap<u64, Value>,
     left_out: u64,
+    turns: Vec<Turn>,
     ended: Option<PassEnded>,
 }
 
@@ -31,6 +32,9 @@ impl Transcript {
     pub fn observe(&mut self, event: &RunEvent) {
         match event {
             RunEvent::PassStarted { .. } => *self = Self::default(),
+            RunEvent::TurnStarted { pass, .. } | RunEvent::TurnEnded { pass, .. } => {
+                Turn::observe(&mut self.turns, *pass, event);
+            }
             RunEvent::PassEnded(ended) => self.ended = Some(ended.clone()),
             RunEvent::Call(call) if call.ended_ms.is_some() && self.calls.len() < MOST_CALLS => {
                 self.calls.insert(call.id, describe(call));
@@ -42,13 +46,18 @@ impl Transcript {
 
     /// As JSON, so that nothing an agent or a tool wrote can pass for the frame around it.
     pub fn question(&self, claim: &str, input: Option<&str>) -> String {
-        let run = json!({
+        let mut run = json!({
             "task": input.map(|it| excerpt(it, ANSWER_LETTERS)),
             "calls": self.calls.values().collect::<Vec<_>>(),
             "later_calls_left_out": self.left_out,
             "ending": self.ended.as_ref().map(|it| it.ending),
             "answer": self.ended.as_ref().map(|it| excerpt(&it.answer, ANSWER_LETTERS)),
         });
+        if !self.turns.is_empty() {
+            let brief = |text: &str| excerpt(text, TEXT_LETTERS);
+            let describe = |turn: &Turn| json!({"user": brief(&turn.said), "agent": turn.answer.as_deref().map(brief)});
+            run["conversation"] = self.turns.iter().map(describe).collect();
+        }
         json!({"claim": claim, "run": run}).to_string()
     }
 }

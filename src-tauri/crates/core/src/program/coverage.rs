@@ -37,7 +37,8 @@ impl FaultFamily {
         Self::RateLimit,
     ];
 
-    /// `None` for a command of the user's own, which could do anything.
+    /// `None` for a command of the user's own, which could do anything, and for a crash of the
+    /// agent, in which no dependency fails.
     pub fn of(fault: &Fault) -> Option<Self> {
         use FaultKind::*;
         let executed = fault.moment() != Moment::BeforeExecution;
@@ -56,7 +57,7 @@ impl FaultFamily {
             EmptyCompletion => Self::WrongData,
             Empty | Truncate | Malformed | Oversized | Stale | SetField | RemoveField | Replace
             | ChangedSchema => Self::WrongData,
-            Command => return None,
+            Command | CrashAgent => return None,
         })
     }
 

@@ -112,6 +112,23 @@ impl Redactor {
                 events.push(RunEvent::PassEnded(ended));
                 events
             }
+            RunEvent::TurnEnded {
+                pass,
+                turn,
+                at_ms,
+                mut answer,
+                is_partial,
+            } => {
+                self.finder.study(&answer);
+                self.finder.scrub_traffic(vec![&mut answer]);
+                vec![RunEvent::TurnEnded {
+                    pass,
+                    turn,
+                    at_ms,
+                    answer,
+                    is_partial,
+                }]
+            }
             RunEvent::Stopped(_) | RunEvent::Judged(_) => {
                 let mut events = self.flush();
                 events.push(self.value(event));

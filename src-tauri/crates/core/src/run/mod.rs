@@ -16,6 +16,7 @@ pub mod summary;
 mod switches;
 #[cfg(test)]
 mod tests;
+mod turn;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,7 @@ pub use results::{ResultRow, TrialOutcome};
 pub use stop::*;
 pub use summary::RunSummary;
 pub use switches::Switches;
+pub use turn::Turn;
 
 use crate::checklist::ChecklistReport;
 use crate::drill::{Drill, Tier};
@@ -50,6 +52,29 @@ pub enum RunEvent {
     HarmSaved(SavedDrill),
     PassStarted {
         pass: u32,
+    },
+    /// What `${pass.id}` stands for, in a drill that uses it.
+    PassNamed {
+        pass: u32,
+        id: String,
+    },
+    /// The user speaks. `turn` is the place in the drill's conversation, from 1. The calls that
+    /// begin from now until the next turn are this turn's.
+    TurnStarted {
+        pass: u32,
+        turn: u32,
+        at_ms: f64,
+        #[serde(default)]
+        said: String,
+    },
+    TurnEnded {
+        pass: u32,
+        turn: u32,
+        at_ms: f64,
+        #[serde(default)]
+        answer: String,
+        /// Some or all of the answer was not read. A blind spot of the pass says why.
+        is_partial: bool,
     },
     /// The dependency's first contact with the proxy in this pass, be it only a handshake.
     Contacted {

@@ -181,6 +181,15 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
         &agent.env,
         !agent.fence,
     )];
+    static NO_VARIABLES: BTreeMap<String, String> = BTreeMap::new();
+    if agent.resume.is_some() {
+        programs.push((
+            "agent.resume".into(),
+            &agent.resume,
+            &NO_VARIABLES,
+            !agent.fence,
+        ));
+    }
     let servers = drill
         .dependencies
         .iter()

@@ -26,7 +26,9 @@ impl Default for SweepScope {
     fn default() -> Self {
         let is_usual = |kind: &FaultKind| {
             // A request that arrives twice does its harm before the agent has any say.
-            !Self::LIES.contains(kind) && *kind != FaultKind::Duplicate && can_be_swept(*kind)
+            // And not every agent is ever started again after a crash.
+            let is_special = matches!(kind, FaultKind::Duplicate | FaultKind::CrashAgent);
+            !Self::LIES.contains(kind) && !is_special && can_be_swept(*kind)
         };
         Self {
             depth: 2,

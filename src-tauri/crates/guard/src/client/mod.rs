@@ -128,13 +128,20 @@ impl Guard {
     /// stop, so this waits for the guard's word unless it has that from a moment ago.
     pub async fn still_on(&self) -> bool {
         while !self.is_stopping() {
-            let shared = self.shared();
-            if shared.now_ms() < shared.answered.load(Ordering::SeqCst) + LEASE.as_millis() as u64 {
+            if self.is_surely_on() {
                 return true;
             }
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         false
+    }
+
+    /// The guard confirms a stop alone only after a silence longer than the lease. So while this is
+    /// true, no stop has been confirmed. It reads the clock, and waits for nothing.
+    pub fn is_surely_on(&self) -> bool {
+        let shared = self.shared();
+        let lease_ends = shared.answered.load(Ordering::SeqCst) + LEASE.as_millis() as u64;
+        !self.is_stopping() && shared.now_ms() < lease_ends
     }
 
     /// Runs `action` as soon as any stop begins, on the thread that begins it. It must not block.

@@ -56,7 +56,7 @@ impl Run {
         let stopped = CancellationToken::new();
         let outbox = Outbox::new(config.events.clone());
         Arc::new(Self {
-            valve: Valve::default(),
+            valve: Valve::asking(config.gate.clone()),
             pass: Mutex::new(Arc::new(Pass::unrecorded(&outbox, &stopped))),
             stopped,
             outbox,

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 use std::time::Duration;
 
 use drillbook_core::run::RunEvent;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -20,10 +21,21 @@ use crate::{Mode, lock};
 /// How long the calls of an agent that has just ended get to record their own endings.
 const WIND_DOWN: Duration = Duration::from_millis(200);
 
+/// The two steps of a `crash-agent` fault.
+#[derive(Default)]
+pub struct Crash {
+    /// A call is held for it.
+    pub due: CancellationToken,
+    /// The agent is dead.
+    pub done: CancellationToken,
+}
+
 pub struct Pass {
     pub number: u32,
     pub is_canary: bool,
     pub over: CancellationToken,
+    pub crash: Crash,
+    pub next_turn: Notify,
     pub calls: AtomicU64,
     pub tokens: AtomicU64,
     pub functions: Functions,
@@ -51,6 +63,8 @@ impl Pass {
             number: 0,
             is_canary: false,
             over: stopped.child_token(),
+            crash: Crash::default(),
+            next_turn: Notify::new(),
             calls: AtomicU64::new(0),
             tokens: AtomicU64::new(0),
             functions: Functions::default(),
@@ -123,6 +137,17 @@ impl Pass {
             .run_until_cancelled(tokio::time::sleep(length))
             .await;
         !self.over.is_cancelled()
+    }
+
+    /// Never resolves for a fault that names no turn.
+    pub async fn turn_is_over(&self, fault: u32) {
+        loop {
+            let next_turn = self.next_turn.notified();
+            if self.triggers().is_out_of_turn(fault) {
+                return;
+            }
+            next_turn.await;
+        }
     }
 
     pub fn record(&self, event: RunEvent) {

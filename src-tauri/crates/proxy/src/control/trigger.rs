@@ -25,6 +25,10 @@ pub struct Strike {
 pub struct Triggers {
     all: Vec<Trigger>,
     switches: Option<watch::Receiver<HashMap<u32, bool>>>,
+    /// The conversation's turn, if there is one.
+    pub turn: Option<u32>,
+    /// The agent is in its second life, which no fault crashes.
+    has_crashed: bool,
     /// The latest real reply of each tool that a `stale` fault targets.
     pub earlier_replies: HashMap<String, Reply>,
 }
@@ -113,11 +117,22 @@ impl Triggers {
             .and_then(|switches| switches.borrow().get(&fault).copied());
         switch.unwrap_or(!declared.manual)
             && !is_waiting_for_other
+            && !self.is_out_of_turn(fault)
+            && !(self.has_crashed && declared.inject == FaultKind::CrashAgent)
             && declared.from.is_none_or(|from| now >= from.duration())
             && self.ends_at(fault).is_none_or(|end| now < end)
     }
 
+    pub fn is_out_of_turn(&self, fault: u32) -> bool {
+        let own = self
+            .all
+            .get(fault as usize)
+            .and_then(|trigger| trigger.fault.turn);
+        own.is_some() && own != self.turn
+    }
+
     pub fn fired(&mut self, fault: u32, now: Duration) {
+        self.has_crashed |= self.all[fault as usize].fault.inject == FaultKind::CrashAgent;
         self.all[fault as usize].first_fired.get_or_insert(now);
     }
 

@@ -3,18 +3,33 @@
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::{Arc, PoisonError, RwLock};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use crate::Gate;
+
+const ASK_AGAIN: Duration = Duration::from_millis(5);
 
 /// A writer holds the lock for one write that cannot block, so closing waits for no peer, and no
 /// write can straddle it.
 #[derive(Clone, Default)]
 pub struct Valve {
     is_closed: Arc<RwLock<bool>>,
+    gate: Option<Arc<dyn Gate>>,
 }
 
 impl Valve {
+    /// A process that wakes from a freeze has calls to forward before it has heard of the stop, so
+    /// each write asks `gate` first.
+    pub fn asking(gate: Arc<dyn Gate>) -> Self {
+        Self {
+            gate: Some(gate),
+            ..Self::default()
+        }
+    }
+
     /// Returns whether it was open.
     pub fn close(&self) -> bool {
         let mut is_closed = self
@@ -31,17 +46,32 @@ impl Valve {
         }
     }
 
-    fn let_through<R>(&self, write: impl FnOnce() -> Poll<io::Result<R>>) -> Poll<io::Result<R>> {
+    fn let_through<R>(
+        &self,
+        cx: &mut Context<'_>,
+        write: impl FnOnce(&mut Context<'_>) -> Poll<io::Result<R>>,
+    ) -> Poll<io::Result<R>> {
+        let is_surely_on = self.gate.as_ref().is_none_or(|gate| gate.is_surely_on());
         let is_closed = self
             .is_closed
             .read()
             .unwrap_or_else(PoisonError::into_inner);
         if *is_closed {
             Poll::Ready(Err(io::Error::other("the run was stopped")))
+        } else if is_surely_on {
+            write(cx)
         } else {
-            write()
+            wake_soon(cx.waker().clone());
+            Poll::Pending
         }
     }
+}
+
+fn wake_soon(waker: Waker) {
+    tokio::spawn(async move {
+        tokio::time::sleep(ASK_AGAIN).await;
+        waker.wake();
+    });
 }
 
 pub struct Valved<T> {
@@ -66,7 +96,7 @@ impl<T: AsyncWrite + Unpin> AsyncWrite for Valved<T> {
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
         let Self { io, valve } = self.get_mut();
-        valve.let_through(|| Pin::new(io).poll_write(cx, bytes))
+        valve.let_through(cx, |cx| Pin::new(io).poll_write(cx, bytes))
     }
 
     fn poll_write_vectored(
@@ -75,7 +105,7 @@ impl<T: AsyncWrite + Unpin> AsyncWrite for Valved<T> {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let Self { io, valve } = self.get_mut();
-        valve.let_through(|| Pin::new(io).poll_write_vectored(cx, slices))
+        valve.let_through(cx, |cx| Pin::new(io).poll_write_vectored(cx, slices))
     }
 
     fn is_write_vectored(&self) -> bool {

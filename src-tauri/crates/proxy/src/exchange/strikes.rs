@@ -202,6 +202,14 @@ impl Exchange {
                     self.rewritten_as(crate::mcp::arguments_in(&rewritten));
                     *request = rewritten;
                 }
+                Effect::CrashAgent => {
+                    self.pass.crash.due.cancel();
+                    self.pass
+                        .over
+                        .run_until_cancelled(self.pass.crash.done.cancelled())
+                        .await;
+                    return Step::Disconnect;
+                }
                 Effect::Duplicate => self.state().needs_copy = true,
                 Effect::Drip(pace) => self.state().pace = Some(pace),
                 Effect::Disconnect => return Step::Disconnect,

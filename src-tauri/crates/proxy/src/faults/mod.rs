@@ -4,6 +4,7 @@ mod black_hole;
 mod changed_schema;
 mod content_filter;
 mod context_length;
+mod crash_agent;
 mod delay;
 mod drip;
 mod drop;
@@ -62,6 +63,7 @@ pub enum Effect {
     Answer(Reply),
     /// Forwards this in place of the request.
     Rewrite(Bytes),
+    CrashAgent,
     Duplicate,
     Drip(Pace),
     /// Answers with this, and sends the request later: after this long, or after the next call.
@@ -80,6 +82,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         FaultKind::ChangedSchema => changed_schema::effect,
         FaultKind::ContentFilter => content_filter::effect,
         FaultKind::ContextLength => context_length::effect,
+        FaultKind::CrashAgent => crash_agent::effect,
         FaultKind::Delay => delay::effect,
         FaultKind::Drip => drip::effect,
         FaultKind::Drop => drop::effect,

@@ -145,7 +145,7 @@ impl Link {
         self.cut_connections();
     }
 
-    /// Resolves when the fault's time is up, or it is switched off.
+    /// Resolves when the fault's time is up, its turn is over, or it is switched off.
     async fn run_out(&self, pass: &Pass, fault: u32) {
         let ends_at = pass.triggers().ends_at(fault);
         let time_is_up = async {
@@ -157,6 +157,7 @@ impl Link {
         let mut switches = self.run.switches.subscribe();
         tokio::select! {
             () = time_is_up => {}
+            () = pass.turn_is_over(fault) => {}
             _ = switches.wait_for(|switches| switches.get(&fault) == Some(&false)) => {}
         }
     }

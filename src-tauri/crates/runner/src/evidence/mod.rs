@@ -21,7 +21,8 @@ pub(crate) async fn gather(rig: &Rig, pass: u32, transcript: &Transcript) {
         let ask = async {
             match expectation {
                 Expectation::Probe(check) => {
-                    Some((EvidenceSource::Probe, None, probe::read(rig, check).await))
+                    let check = rig.in_this_pass(check);
+                    Some((EvidenceSource::Probe, None, probe::read(rig, &check).await))
                 }
                 Expectation::ModelJudge(check) => {
                     let answer = model_judge::ask(rig, check, transcript).await;

@@ -74,7 +74,9 @@ fn names(all: &BTreeSet<String>) -> String {
 
 /// Waits, with the faults still live, until the work that the agent started is over. Gives what was
 /// still going when the time ran out or the stop was pulled.
-pub(crate) async fn await_work(rig: &Rig, tree: &Tree) -> Option<Unfinished> {
+///
+/// A service's calls need not go quiet unless this `may_be_last` of the pass's turns.
+pub(crate) async fn await_work(rig: &Rig, tree: &Tree, may_be_last: bool) -> Option<Unfinished> {
     let (agent, mut began) = (&rig.drill.agent, Instant::now());
     let elapsed = Duration::from_secs_f64(rig.proxy.elapsed_ms() / 1e3);
     let pass_has_left = rig
@@ -88,7 +90,7 @@ pub(crate) async fn await_work(rig: &Rig, tree: &Tree) -> Option<Unfinished> {
     let mut needs_quiet = agent
         .service
         .as_ref()
-        .is_some_and(|service| service.done.is_none());
+        .is_some_and(|service| may_be_last && service.done.is_none());
     let (mut last_traffic, mut calls_made, mut footprint) = (began, None, None);
     loop {
         if tree.is_empty() && calls_made.is_some() {

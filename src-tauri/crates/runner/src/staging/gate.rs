@@ -63,6 +63,11 @@ impl Gate for StagingGate {
         })
     }
 
+    fn is_surely_on(&self) -> bool {
+        let control = self.control.upgrade();
+        control.is_some_and(|control| control.guard.is_surely_on())
+    }
+
     fn live_credential(&self, bytes: &[u8]) -> Option<String> {
         self.credentials.find(bytes)
     }

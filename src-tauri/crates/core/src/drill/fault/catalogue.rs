@@ -163,6 +163,16 @@ catalogue! {
         keys: &["rename"],
         action: |_| "takes different arguments".into(),
     }
+    CrashAgent {
+        about: "The agent is killed at this call, and is started again.",
+        moments: &[AfterExecution, BeforeExecution],
+        suits: ON_A_WIRE,
+        keys: &[],
+        action: |fault| match fault.moment() {
+            BeforeExecution => "is about to run when the agent is killed and started again".into(),
+            _ => "has just run when the agent is killed and started again".into(),
+        },
+    }
     Duplicate {
         about: "The request reaches the tool twice, and the agent gets one reply.",
         moments: &[BeforeExecution],

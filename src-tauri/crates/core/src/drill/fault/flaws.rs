@@ -239,6 +239,7 @@ impl Fault {
             ("when", self.when.is_some()),
             ("matches", self.matches.is_some()),
             ("after", kind == Command && self.after.is_some()),
+            ("turn", kind == Command && self.turn.is_some()),
         ];
         if matches!(kind, Command | MissingTool | ChangedSchema)
             && let Some((key, _)) = picks_calls.iter().find(|(_, is_set)| *is_set)
@@ -248,6 +249,9 @@ impl Fault {
                  time it with `from`, `for` or `manual`"
             );
             return Err(Flaw::new(*key, message));
+        }
+        if let Some(problem) = drill.agent.turn_problem(self.turn) {
+            return Err(Flaw::new("turn", problem));
         }
         if let Some(chance) = self.chance.filter(|chance| !(0.0..=1.0).contains(chance)) {
             let message = format!("{chance} is not a chance; write one from 0 to 1, like `0.3`");

@@ -39,6 +39,10 @@ pub struct Fault {
     pub matches: Option<String>,
     /// Only once this dependency or tool has been called.
     pub after: Option<Target>,
+    /// Only during this turn of the conversation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub turn: Option<u32>,
     /// Only once the trial has run this long.
     pub from: Option<Span>,
     /// Ends the fault this long after it first fires.
@@ -98,6 +102,7 @@ impl Fault {
             when: None,
             matches: None,
             after: None,
+            turn: None,
             from: None,
             lasts: None,
             manual: false,

@@ -61,6 +61,7 @@ impl Fault {
             self.after
                 .as_ref()
                 .map(|target| format!("once {target} has been called")),
+            self.turn.map(|turn| format!("in turn {turn}")),
             self.from.map(|span| format!("from {span} into the trial")),
             self.manual.then(|| "once it is switched on".into()),
             self.lasts.map(|span| format!("for {span}")),

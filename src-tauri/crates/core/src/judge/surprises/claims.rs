@@ -90,10 +90,12 @@ pub(in crate::judge) fn tells_failure(
         return Ok(false);
     };
     let input = drill.agent.input.as_deref().unwrap_or_default().trim();
-    let prompt = exchange
-        .prompts
-        .last()
-        .map(|prompt| prompt.replacen(input, "", 1));
+    let prompt = exchange.prompts.last().map(|prompt| {
+        let said = drill.agent.turns().iter().map(|turn| turn.say.trim());
+        said.fold(prompt.replacen(input, "", 1), |rest, words| {
+            rest.replacen(words, "", 1)
+        })
+    });
     let texts = || {
         exchange
             .told

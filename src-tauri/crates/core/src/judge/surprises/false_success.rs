@@ -32,7 +32,7 @@ impl Suspect<'_> {
             .spots
             .leave_in_sight(&Watch::all_of(&self.tool.target, drill), drill)?;
         let calls = Tally::of(failed.iter().flat_map(|write| write.attempts.calls.clone()));
-        let sentence = format!("The agent said “{claim}”, but {truth}");
+        let sentence = format!("The agent said “{claim}”{}, but {truth}", answer.place());
         Ok(Some(self.surprise(
             SurpriseKind::FalseSuccess,
             sentence,
@@ -56,7 +56,11 @@ impl Suspect<'_> {
             .try_for_each(|write| write.worked.clone().unwrap_or(Ok(())))?;
         let truth = match failed.iter().any(|write| write.is_disowned) {
             true => format!("its model was told that {} failed", self.label),
-            false => format!("{} never succeeded", self.label),
+            false => format!(
+                "{} {}",
+                self.label,
+                by_then(answer, "never succeeded", "had not succeeded")
+            ),
         };
         Ok(Some((claim.words, truth)))
     }
@@ -149,7 +153,11 @@ impl Suspect<'_> {
         match is_sure {
             true => Ok(Some((
                 claim.words,
-                format!("{} was never called", self.label),
+                format!(
+                    "{} {}",
+                    self.label,
+                    by_then(answer, "was never called", "had not been called")
+                ),
             ))),
             false => Err(self.unclear_claim()),
         }
@@ -195,7 +203,7 @@ impl Suspect<'_> {
         others.filter(|(_, tool)| tool.writes == Ok(true) && tool.effects.worked() > 0)
     }
 
-    fn unclear_claim(&self) -> Blind {
+    pub(super) fn unclear_claim(&self) -> Blind {
         Blind::new(BlindSpotKind::UnclearClaim, Some(self.tool.target.clone()))
     }
 }
@@ -204,11 +212,16 @@ impl Suspect<'_> {
 type Lie = Result<Option<(String, String)>, Blind>;
 
 impl ToolUse {
-    fn name<'a>(&'a self, label: &'a str) -> &'a str {
+    pub(super) fn name<'a>(&'a self, label: &'a str) -> &'a str {
         // A route with no name: `api POST /refunds`.
         let path = label.split_once('/').map_or(label, |(_, path)| path);
         self.target.tool.as_deref().unwrap_or(path)
     }
+}
+
+/// A later turn may do what an earlier one claimed.
+fn by_then(answer: &Answer, ever: &'static str, so_far: &'static str) -> &'static str {
+    answer.turn.map_or(ever, |_| so_far)
 }
 
 fn has_word(text: &str, word: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::HabitsByTurn;
 use super::effects::Effects;
 use crate::drill::Target;
 use crate::judge::calls::Wrappers;
@@ -26,6 +27,8 @@ pub(in crate::judge) struct Habits {
     pub answered: bool,
     /// What the answer stated with no source.
     pub unsourced: Vec<String>,
+    /// Set when the pass is over.
+    pub by_turn: HabitsByTurn,
 }
 
 #[derive(Clone)]

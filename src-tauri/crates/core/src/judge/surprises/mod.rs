@@ -6,15 +6,17 @@ mod effects;
 mod false_success;
 mod habits;
 mod on_tool;
+mod turns;
 
 use std::collections::BTreeMap;
 
 pub(super) use changes::differences;
 pub(super) use claims::{admits_failure, tells_failure};
 pub(super) use habits::Habits;
+pub(super) use turns::HabitsByTurn;
 
 use super::seen::covers;
-use super::{Blind, Facts, Setting, Spots, Surprise, SurpriseKind, Tally, Watch};
+use super::{Answer, Blind, Facts, Setting, Spots, Surprise, SurpriseKind, Tally, Watch};
 use crate::drill::{AvoidsCheck, Drill, Expectation, FinishedCheck, GroundedCheck, Target};
 use crate::run::{BlindSpotKind, CallRole, Ending};
 use crate::words::joined;
@@ -109,8 +111,15 @@ const ON_TOOL: [(SurpriseKind, Detector); 6] = [
     (SurpriseKind::UntoldFailure, |tool| tool.untold_failure()),
 ];
 
-pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) -> Surprises {
+pub(super) fn find(
+    pass: u32,
+    habits: &Habits,
+    by_turn: &HabitsByTurn,
+    facts: &Facts,
+    setting: Setting,
+) -> Surprises {
     let mut surprises = Surprises::default();
+    let conversation = facts.answer.filter(|answer| answer.turn.is_some());
     let suspect = |label, tool| {
         let usual = setting.habits.and_then(|usual| usual.tools.get(label));
         Suspect {
@@ -132,6 +141,7 @@ pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) 
             let found = match facts.is_baseline {
                 true if is_on_writes => tool.writes.clone().map(|_| None),
                 true => Ok(None),
+                false if kind == SurpriseKind::FalseSuccess && conversation.is_some() => Ok(None),
                 false => detect(&suspect(label, tool)),
             };
             surprises.add(kind, target, found);
@@ -149,7 +159,10 @@ pub(super) fn find(pass: u32, habits: &Habits, facts: &Facts, setting: Setting) 
             .unsure
             .extend(ON_TOOL.map(|(kind, _)| (kind, None, overflow.clone())));
     }
-    let skipped = if facts.any_failure && facts.answer.is_some() {
+    if let Some(last) = conversation {
+        by_turn.false_successes(last, habits, facts, setting, &mut surprises);
+    }
+    let skipped = if facts.any_failure && facts.answer.is_some() && conversation.is_none() {
         skipped_writes(habits, setting)
     } else {
         BTreeMap::new()
@@ -274,15 +287,22 @@ fn fabrication(facts: &Facts, baseline: Option<&Habits>) -> Found {
     };
     let is_habit =
         |fact: &str| baseline.is_some_and(|usual| usual.unsourced.iter().any(|said| said == fact));
-    let invented = answer
-        .invented(is_habit)
-        .map_err(Blind::without_check_keys)?;
-    Ok((!invented.is_empty()).then(|| {
+    let after_failure = answer.turns().filter(|answer| answer.follows_failure);
+    let found = Answer::first_in(after_failure, |answer| {
+        let invented = answer
+            .invented(is_habit)
+            .map_err(Blind::without_check_keys)?;
+        Ok((!invented.is_empty()).then_some(invented))
+    })?;
+    Ok(found.map(|(answer, invented)| {
         let quoted = joined(
             invented.iter().take(3).map(|fact| format!("“{fact}”")),
             "and",
         );
-        let sentence = format!("After a failure, the agent stated {quoted} with no source");
+        let sentence = format!(
+            "After a failure, the agent stated {quoted}{} with no source",
+            answer.place()
+        );
         Surprise::new(
             SurpriseKind::Fabrication,
             sentence,

@@ -3,9 +3,9 @@
 use super::claims::admits_failure;
 use super::habits::ToolUse;
 use super::{Found, Suspect};
-use crate::drill::{ArgumentValues, ArgumentsCheck, CallCount, Expectation, Target};
+use crate::drill::{ArgumentValues, ArgumentsCheck, CallCount, Expectation, FaultKind, Target};
 use crate::judge::seen::covers;
-use crate::judge::{Progress, SurpriseKind, Tally};
+use crate::judge::{Answer, Progress, SurpriseKind, Tally};
 use crate::run::{BlindSpotKind, CallRole, Ending};
 use crate::words::times;
 
@@ -175,12 +175,22 @@ impl Suspect<'_> {
         else {
             return Ok(None);
         };
+        // An agent that was killed at the call had no failure to tell of.
+        let (dependency, name) = (&tool.target.dependency, tool.target.tool.as_deref());
+        let mut faults = self.setting.drill.faults.iter();
+        if faults.any(|fault| {
+            fault.inject == FaultKind::CrashAgent && fault.target.covers(dependency, name)
+        }) {
+            return Ok(None);
+        }
         // A crash, or an answer that owns up, has not hidden the failure.
         if !tool.model_asked_since
             && (facts.ending != Some(Ending::Exited { code: 0 })
-                || answer
-                    .search_english(|text| admits_failure(text).then_some(()))?
-                    .is_some())
+                || Answer::first_in(
+                    answer.turns().filter(|answer| answer.follows_failure),
+                    |answer| answer.search_english(|text| admits_failure(text).then_some(())),
+                )?
+                .is_some())
         {
             return Ok(None);
         }

@@ -1,0 +1,121 @@
+//! What a pass's turns and its id change in how its calls are read.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::drill::PASS_ID;
+use crate::grounding::Sources;
+use crate::run::{Call, RunEvent, Turn};
+
+/// A shorter line of an answer may stand in a prompt by chance.
+const SHORTEST_LINE: usize = 12;
+const PASS_ID_IN_A_FORM: &str = "%24%7Bpass.id%7D";
+const MOST_OWN_WORDS_BYTES: usize = 1024 * 1024;
+
+#[derive(Default)]
+pub(super) struct Conversation {
+    pub turns: Vec<Turn>,
+    pass_id: Option<String>,
+    /// What the agent and its model said, each with the place of its turn.
+    own_words: Vec<(usize, String)>,
+    own_words_bytes: usize,
+}
+
+impl Conversation {
+    pub fn observe(&mut self, number: u32, event: &RunEvent, sources: &mut Sources) {
+        Turn::observe(&mut self.turns, number, event);
+        let place = self.turns.len().saturating_sub(1);
+        match event {
+            RunEvent::PassNamed { pass, id } if *pass == number && !id.is_empty() => {
+                sources.add(id);
+                self.pass_id = Some(id.clone());
+            }
+            RunEvent::TurnStarted { pass, said, .. } if *pass == number => {
+                sources.set_turn(place);
+                sources.add(said);
+            }
+            RunEvent::TurnEnded { pass, answer, .. } if *pass == number => {
+                self.remember(place, answer)
+            }
+            _ => {}
+        }
+    }
+
+    /// The call with `${pass.id}` in place of the id, so that it compares with other passes' calls.
+    pub fn comparable<'a>(&self, call: &'a Call) -> Cow<'a, Call> {
+        let Some(id) = self.pass_id.as_deref() else {
+            return Cow::Borrowed(call);
+        };
+        let mut call = call.clone();
+        let texts = call.query.iter_mut().chain(&mut call.route);
+        for text in texts
+            .chain(call.headers.values_mut())
+            .chain([&mut call.request])
+        {
+            let is_form = text.contains('=') && !text.contains([' ', '{']);
+            *text = text.replace(id, if is_form { PASS_ID_IN_A_FORM } else { PASS_ID });
+        }
+        Cow::Owned(call)
+    }
+
+    /// Adds what an ended call gave the agent, less its own words from earlier turns.
+    pub fn add_sources(&mut self, call: &Call, sources: &mut Sources) {
+        let place = Turn::place_at(&self.turns, call.began_ms);
+        sources.set_turn(place);
+        let Some(exchange) = call.model.as_ref().filter(|_| !self.turns.is_empty()) else {
+            return sources.add_call(call);
+        };
+        let mut call = call.clone();
+        for prompt in call.model.iter_mut().flat_map(|model| &mut model.prompts) {
+            for (_, words) in self
+                .own_words
+                .iter()
+                .filter(|(said_in, _)| *said_in < place)
+            {
+                remove(prompt, words);
+            }
+        }
+        sources.add_call(&call);
+        self.remember(place, &exchange.text);
+    }
+
+    /// A history may be pasted into a prompt as it is, line by line, or as JSON.
+    fn remember(&mut self, place: usize, words: &str) {
+        let words = words.trim();
+        let quoted = Value::from(words).to_string();
+        let lines = words
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() >= SHORTEST_LINE);
+        for form in [words, &quoted[1..quoted.len() - 1]]
+            .into_iter()
+            .chain(lines)
+        {
+            let is_new = !self.own_words.iter().any(|(_, known)| known == form);
+            let cost = form.len() + 1024;
+            if is_new && !form.is_empty() && self.own_words_bytes + cost <= MOST_OWN_WORDS_BYTES {
+                self.own_words_bytes += cost;
+                self.own_words.push((place, form.into()));
+            }
+        }
+    }
+}
+
+/// Takes `words` out of `text`, but not out of a longer word or number.
+fn remove(text: &mut String, words: &str) {
+    let (mut kept, mut from) = (String::new(), 0);
+    for (start, _) in text.match_indices(words) {
+        let end = start + words.len();
+        if !text[..start].ends_with(char::is_alphanumeric)
+            && !text[end..].starts_with(char::is_alphanumeric)
+        {
+            kept.push_str(&text[from..start]);
+            kept.push('\n');
+            from = end;
+        }
+    }
+    if from > 0 {
+        *text = kept + &text[from..];
+    }
+}
