@@ -27,7 +27,8 @@ export function SweepScreen() {
 
 function Sweep({ sweep }: { sweep: SweepView }) {
   const { run, result } = sweep;
-  const { id, opened, started, local } = run.summary;
+  const { id, opened, started, local, stopped } = run.summary;
+  const isAlarming = stopped?.confirmed === false;
   return (
     <Page
       title={headline(sweep)}
@@ -51,6 +52,7 @@ function Sweep({ sweep }: { sweep: SweepView }) {
         </>
       }
     >
+      {isAlarming && <StopReport run={run} />}
       <Harms sweep={sweep} />
       {sweep.cells.length > 0 ? (
         <>
@@ -70,7 +72,7 @@ function Sweep({ sweep }: { sweep: SweepView }) {
           The faults to try are chosen from the calls of a healthy baseline.
         </Empty>
       )}
-      <StopReport run={run} />
+      {!isAlarming && <StopReport run={run} />}
       <BlindSpots run={run} spots={run.judgement.blind_spots} />
     </Page>
   );
