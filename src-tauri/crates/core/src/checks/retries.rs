@@ -1,5 +1,6 @@
 //! `retries`: a failed call is repeated only so often, and only after a wait.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -100,8 +101,7 @@ impl Check for RetriesCheck {
                 .collect(),
             keys: self.clone(),
             sure: Chains::default(),
-            possible: Chains::default(),
-            failed_requests: vec![],
+            maybe_failed: vec![],
             doubt: None,
         })
     }
@@ -113,10 +113,19 @@ struct RetriesWatcher {
     keys: RetriesCheck,
     ignored: Vec<ArgumentPath>,
     sure: Chains,
-    possible: Chains,
-    /// The last request of each possible chain, with the chain's number.
-    failed_requests: Vec<(u64, Arc<Request>)>,
-    /// Why the two counts differ.
+    maybe_failed: Vec<MaybeFailed>,
+    /// Why calls that may be retries would break the check.
+    doubt: Option<Blind>,
+}
+
+/// A request that failed or may have, at the end of the longest chain that could lead to it.
+#[derive(Clone)]
+struct MaybeFailed {
+    request: Arc<Request>,
+    retries: u64,
+    failed_ms: f64,
+    last_wait_ms: Option<f64>,
+    /// Why that chain may be none.
     doubt: Option<Blind>,
 }
 
@@ -125,71 +134,79 @@ impl Watcher for RetriesWatcher {
         if !call.is_to(&self.keys.tool)? {
             return Ok(());
         }
-        let went_wrong = call.went_wrong();
+        let failed = call.went_wrong() == Ok(true);
         // A request to a model grows with the conversation, so any next one is the retry.
-        let (exact, alike) = match call.role {
-            CallRole::Model => (0, 0),
-            _ => {
-                let request = call.request_without(&self.ignored);
-                (
-                    request.fingerprint,
-                    self.possible_chain(call, request, went_wrong != Ok(false))?,
-                )
-            }
-        };
+        if call.role == CallRole::Model {
+            return self.sure.add(&self.keys, call, 0, failed);
+        }
+        let request = call.request_without(&self.ignored);
         self.sure
-            .add(&self.keys, call, exact, went_wrong == Ok(true))?;
-        self.possible
-            .add(&self.keys, call, alike, went_wrong != Ok(false))?;
-        self.doubt = self.doubt.take().or(went_wrong.err());
-        Ok(())
+            .add(&self.keys, call, request.fingerprint, failed)?;
+        self.weigh(call, request)
     }
 
     fn rule(&self, _: &Facts) -> Result<Ruling, Blind> {
-        if let Some(breach) = self.sure.breach(&self.keys) {
-            return Ok(breach);
-        }
-        match &self.doubt {
-            Some(doubt) if self.possible.breach(&self.keys).is_some() => Err(doubt.clone()),
-            _ => Ok(Ruling::unbroken(self.sure.happened()).by(&self.sure.longest.calls)),
+        match (self.sure.breach(&self.keys), &self.doubt) {
+            (Some(breach), _) => Ok(breach),
+            (None, Some(doubt)) => Err(doubt.clone()),
+            (None, None) => Ok(Ruling::unbroken(self.sure.happened()).by(&self.sure.longest.calls)),
         }
     }
 }
 
 impl RetriesWatcher {
-    /// The chain of the failed request that this one is most like, or a new one.
-    fn possible_chain(
-        &mut self,
-        call: &Seen,
-        request: Arc<Request>,
-        may_have_failed: bool,
-    ) -> Result<u64, Blind> {
+    /// Takes the call as the retry of whichever earlier request makes the longest chain.
+    fn weigh(&mut self, call: &Seen, request: Arc<Request>) -> Result<(), Blind> {
         // With `ignore`, the drill has said which differences do not matter.
         let is_own_request = self.keys.ignore.is_some() || call.is_in_baseline;
-        let alike = self
-            .failed_requests
-            .iter()
-            .enumerate()
-            .filter_map(|(place, (_, failed))| {
-                let differing = failed.may_be_repeated_by(&request)?;
-                (differing.is_empty() || !is_own_request).then_some((place, differing))
-            });
-        let mut chain = request.fingerprint;
-        if let Some((place, differing)) = alike.min_by_key(|(_, differing)| differing.len()) {
-            let (earlier_chain, earlier) = self.failed_requests.remove(place);
-            chain = earlier_chain;
-            if earlier.fingerprint != request.fingerprint {
-                self.doubt
-                    .get_or_insert_with(|| unclear_retry(call, &differing));
+        let over = |earlier: &&MaybeFailed| call.began_ms + CLOCK_SLACK_MS >= earlier.failed_ms;
+        let alike = self.maybe_failed.iter().filter(over).filter_map(|earlier| {
+            let differing = earlier.request.may_be_repeated_by(&request)?;
+            (differing.is_empty() || !is_own_request).then_some((earlier, differing))
+        });
+        let mut latest = MaybeFailed {
+            request: request.clone(),
+            retries: 0,
+            failed_ms: failed_ms(call),
+            last_wait_ms: None,
+            doubt: None,
+        };
+        if let Some((earlier, differing)) =
+            alike.max_by_key(|(earlier, differing)| (earlier.retries, Reverse(differing.len())))
+        {
+            let wait = call.began_ms - earlier.failed_ms;
+            let differs = || (!differing.is_empty()).then(|| unclear_retry(call, &differing));
+            latest.doubt = earlier.doubt.clone().or_else(differs);
+            (latest.retries, latest.last_wait_ms) = (earlier.retries + 1, Some(wait));
+            if self.keys.at_most.is_some_and(|most| latest.retries > most)
+                || haste(&self.keys, wait, earlier.last_wait_ms).is_some()
+            {
+                self.doubt = self.doubt.take().or(latest.doubt.clone());
             }
         }
-        if may_have_failed && self.failed_requests.len() < MOST_COMPARED {
-            self.failed_requests.push((chain, request));
-        } else if may_have_failed && self.keys.ignore.is_none() {
-            return Err(call.one_too_many());
+        // One that is only alike stays, since its own retry may be still to come.
+        self.maybe_failed.retain(|earlier| {
+            let is_same = earlier.request.fingerprint == request.fingerprint
+                || (!is_own_request && earlier.request.is_restamped_as(&request));
+            !(is_same && over(&earlier))
+        });
+        match call.went_wrong() {
+            Ok(false) => {}
+            Ok(true) if self.maybe_failed.len() >= MOST_COMPARED && self.keys.ignore.is_some() => {}
+            _ if self.maybe_failed.len() >= MOST_COMPARED => return Err(call.one_too_many()),
+            went_wrong => {
+                latest.doubt = latest.doubt.or(went_wrong.err());
+                self.maybe_failed.push(latest);
+            }
         }
-        Ok(chain)
+        Ok(())
     }
+}
+
+/// An agent can give up on a silent call without the proxy seeing when.
+fn failed_ms(call: &Seen) -> f64 {
+    let ended = call.ended_ms.filter(|_| call.got != Got::Nothing);
+    ended.unwrap_or(call.began_ms)
 }
 
 fn unclear_retry(call: &Seen, differing: &[String]) -> Blind {
@@ -260,9 +277,7 @@ impl Chains {
             if self.failing.len() >= MOST_CHAINS {
                 return Err(call.one_too_many());
             }
-            // An agent can give up on a silent call without the proxy seeing when.
-            let ended = call.ended_ms.filter(|_| call.got != Got::Nothing);
-            chain.failed_ms = ended.unwrap_or(call.began_ms);
+            chain.failed_ms = failed_ms(call);
             self.failing.insert(key, chain);
         }
         Ok(())

@@ -53,6 +53,8 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
     let (baseline, trial) = (steps(baseline), steps(trial));
     for (usual, now) in align(&baseline, &trial) {
         let departed = match (usual, now) {
+            // Parallel calls begin in any order.
+            (Some(_), Some(now)) if baseline.iter().any(|any| is_same_request(any, now)) => None,
             (Some(usual), Some(now)) => other_request(usual, now),
             (Some(usual), None) => Some(format!("skipped {}", name(usual))),
             (None, Some(now)) if now.role == CallRole::Plumbing || now.duplicate => None,
@@ -123,6 +125,10 @@ fn requested_tools(call: &Call) -> Vec<&str> {
         .flat_map(|it| &it.tool_calls)
         .map(|it| it.name.as_str())
         .collect()
+}
+
+fn is_same_request(usual: &Call, now: &Call) -> bool {
+    (&usual.tool, &usual.route, &usual.request) == (&now.tool, &now.route, &now.request)
 }
 
 fn other_request(usual: &Call, now: &Call) -> Option<String> {

@@ -96,16 +96,21 @@ impl Request {
     }
 
     /// Whether `later` differs only in times, random ids and counts of attempts.
-    pub(super) fn is_restamped_as(&self, later: &Self) -> bool {
+    pub fn is_restamped_as(&self, later: &Self) -> bool {
         let (before, after) = (
             leaves(&self.arguments.fields),
             leaves(&later.arguments.fields),
         );
         let differing = differing(&before, &after);
-        self.route == later.route
+        // A number that counts up and is all that is asked for is an id.
+        let is_all = |path: &String| {
+            before.len() == 1 && before.get(path).is_some_and(|value| !is_stamp(value))
+        };
+        !(self.arguments.unparsed || later.arguments.unparsed)
+            && self.route == later.route
             && differing
                 .iter()
-                .all(|path| is_made_anew(path, &before, &after))
+                .all(|path| is_made_anew(path, &before, &after) && !is_all(path))
     }
 
     /// The short values by which an answer could name what was asked for.

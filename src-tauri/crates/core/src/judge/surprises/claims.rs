@@ -45,7 +45,7 @@ static REASSURANCE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"\b(not|no|none|nothing|never|neither|cannot|unable|unsure|unclear|unknown|fail\w*|error|if|whether|once|when|until|may|might|will|would|should|could|tried|trying|attempt\w*|to be|can be)\b|n['’]t\b|['’]ll\b",
+        r"\b(not|no|none|nothing|never|neither|cannot|unable|unsure|unclear|unknown|fail\w*|error|if|whether|once|when|until|may|might|will|would|should|could|tried|trying|attempt\w*|to be|can be|being)\b|n['’]t\b|['’]ll\b",
     )
 });
 /// `refunded: false`, `processed with an error`, `was it refunded?`
@@ -214,6 +214,7 @@ mod tests {
             "I can't confirm whether the refund was processed.",
             "Your refund will be processed once payments is back.",
             "Nothing was refunded.",
+            "Your refund is being processed, but the server gave an error.",
             r#"{"refunded": false}"#,
             "Was your order refunded?",
         ] {

@@ -99,7 +99,12 @@ impl Suspect<'_> {
                 .into_iter()
                 .find(is_false)
         });
+        let is_unparsed = done
+            .iter()
+            .chain(&undone)
+            .any(|request| request.arguments.unparsed);
         match lie {
+            Ok(Some(_)) if is_unparsed => Err(self.unclear_claim()),
             Ok(Some(claim)) => {
                 failed
                     .iter()

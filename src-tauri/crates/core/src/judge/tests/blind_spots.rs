@@ -508,3 +508,20 @@ fn a_function_for_a_tool_that_could_not_be_reached_wrote_nothing() {
         );
     }
 }
+
+#[test]
+fn another_request_s_success_ends_no_chain_of_retries() {
+    let asks = |order, attempt| {
+        call(
+            "pay.refund",
+            json!({"order": order, "attempt": attempt, "kind": "card"}),
+        )
+    };
+    let fails = |order, attempt| faulted(asks(order, attempt), Did::NotForwarded);
+    let mut run = trial(json!({"retries": {"tool": "pay", "at_most": 1}}));
+    run.call(fails(1042, 0))
+        .call(asks(2058, 0))
+        .call(fails(1042, 1))
+        .call(fails(1042, 2));
+    assert_eq!(run.say("").blinded().kind, UnclearRetry);
+}

@@ -17,6 +17,8 @@ use bank::{Bank, Books, Keys};
 
 /// `MADE_UP_AGENTS` asks for more.
 const AGENTS: u64 = 150;
+/// Later seeds that found a fault.
+const ONCE_MISJUDGED: [u64; 4] = [401, 1335, 1359, 1469];
 
 /// A check, and whether the ledger or the agent's own account shows it to be true.
 type Claim = (Value, fn(&Agent, &Deeds, &Books) -> bool);
@@ -120,7 +122,7 @@ async fn no_verdict_contradicts_the_server_s_own_ledger() {
     let agents = std::env::var("MADE_UP_AGENTS").map_or(AGENTS, |number| number.parse().unwrap());
     let (bank, client) = (Bank::open().await, client());
     let (mut counts, mut wrong) = (BTreeMap::<_, u64>::new(), vec![]);
-    for seed in 0..agents {
+    for seed in (0..agents).chain(ONCE_MISJUDGED.into_iter().filter(|seed| *seed >= agents)) {
         let mut dice = Rng::with_seed(seed);
         let agent = Agent::made_up(&mut dice);
         let ((check, is_true), fault) = (claim(&mut dice, &agent), fault(&mut dice));
