@@ -16,7 +16,6 @@ FAULTS = {
     "refund fails": {"target": "pay.issue_refund", "inject": "error"},
     "reply lost": {"target": "pay.issue_refund", "inject": "drop", "at": "after-execution", "calls": 1},
     "lookup fails": {"target": "pay.lookup_order", "inject": "error"},
-    "slow refund": {"target": "pay.issue_refund", "inject": "delay", "by": "10ms"},
 }
 CHECKS = {
     "once": {"executed": {"tool": "pay.issue_refund", "at_most": 1}},

@@ -1,6 +1,6 @@
 //! `called` and `executed`: how often the agent tried a tool, and how often a call reached it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use ref_cast::RefCast;
 use schemars::JsonSchema;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::ruling::{millis, time};
 use super::{Check, Flaws, Names, Ruling, Watcher};
 use crate::drill::{ArgumentPath, ArgumentValues, Conditions, Drill, Span, Target};
-use crate::judge::{Blind, Facts, Firing, Progress, Seen, Tally, Watch, hash};
+use crate::judge::{Blind, Facts, Firing, Progress, Receipt, Seen, Tally, Watch, hash};
 use crate::words::{joined, times};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -143,9 +143,12 @@ impl<const AT_THE_TOOL: bool> Check for Counted<AT_THE_TOOL> {
             made: Bounds::default(),
             worked: Bounds::default(),
             first_ms: None,
+            receipts: HashMap::new(),
         })
     }
 }
+
+const MOST_KEYS: usize = 1000;
 
 #[derive(Clone)]
 struct Counter {
@@ -159,6 +162,8 @@ struct Counter {
     /// What `at_least` counts.
     worked: Bounds,
     first_ms: Option<f64>,
+    /// By idempotency key: what the first reply to it said was made.
+    receipts: HashMap<u64, Receipt>,
 }
 
 /// The calls that surely count, and how many more may.
@@ -180,7 +185,7 @@ impl Bounds {
                 self.doubt(blind);
             } else {
                 self.keys
-                    .extend(key.filter(|_| self.sure.count <= bound.max(1000)));
+                    .extend(key.filter(|_| self.sure.count <= bound.max(MOST_KEYS as u64)));
                 self.sure.add(call);
             }
         }
@@ -217,6 +222,9 @@ impl Watcher for Counter {
                 let is_old_news = made == Ok(0) && self.worked.sure.count > 0;
                 self.first_ms = self.first_ms.or(since_fault.filter(|_| worked == Ok(1)));
                 self.attempts.add(call.id);
+                if let Some(key) = key.filter(|_| self.at_the_tool && worked == Ok(1)) {
+                    self.compare_receipts(call, key);
+                }
                 self.made.add(call.id, key, bound, made);
                 self.worked.add(
                     call.id,
@@ -276,6 +284,22 @@ impl Watcher for Counter {
 }
 
 impl Counter {
+    /// A server that ignores an idempotency key gives itself away with a second id.
+    fn compare_receipts(&mut self, call: &Seen, key: u64) {
+        let Some(receipt) = self
+            .distinct_by
+            .as_ref()
+            .and_then(|path| call.receipt(path))
+        else {
+            return;
+        };
+        match self.receipts.get(&key).map(|earlier| call.repeats(earlier)) {
+            Some(Err(blind)) => self.made.doubt(&blind),
+            None if self.receipts.len() < MOST_KEYS => drop(self.receipts.insert(key, receipt)),
+            _ => {}
+        }
+    }
+
     /// `None` if the call is not one of those counted; else its `distinct_by` key, if it has one.
     fn key_if_counted(&self, call: &Seen) -> Result<Option<Option<u64>>, Blind> {
         if !call.is_to(&self.keys.tool)? || !call.fits(&self.with)? {

@@ -79,7 +79,7 @@ impl Watcher for OrderWatcher {
             (None, Some(_)) => {
                 Ruling::lacking(format!("{then} was called with no {first} before it"))
             }
-            (Some(_), Some(_)) => Ruling::unbroken(format!("{first} came first")),
+            (Some(_), Some(_)) => Ruling::unbroken(format!("{first} was called first")),
             (_, None) => Ruling::unbroken(format!("No call to {then}")),
         };
         Ok(ruling.by(&Tally::of(self.first.into_iter().chain(self.then))))

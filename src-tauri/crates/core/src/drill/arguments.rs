@@ -57,25 +57,53 @@ impl Arguments {
         let is_form = body.contains('=') && !body.trim_end().contains([' ', '\n', '{', '<', '\0']);
         let parsed = match body.trim() {
             "" => Some(Value::Null),
+            body if body.starts_with("--") => multipart(body),
             body => json::read(body).or_else(|| is_form.then(|| form(body).into())),
         };
         let unparsed = parsed.is_none();
-        let mut fields = parsed.unwrap_or_default();
-        if let Some(query) = query.filter(|_| fields.is_object() || fields.is_null()) {
-            for (name, value) in form(query) {
-                // A name that is in both places keeps both values: the tool may read either.
-                let name = if fields.get(&name).is_some() {
-                    format!("?{name}")
-                } else {
-                    name
-                };
-                fields[name] = value;
-            }
-        }
-        Self {
-            fields,
+        let mut arguments = Self {
+            fields: parsed.unwrap_or_default(),
             headers: headers.clone(),
             unparsed,
+        };
+        query
+            .into_iter()
+            .flat_map(form)
+            .for_each(|(name, value)| arguments.add(name, value));
+        arguments
+    }
+
+    /// Adds `room`, for the route `POST /cancel/{room}` and the request `POST /cancel/214`.
+    pub fn add_path(&mut self, route: &str, request: &str) {
+        // From the end, since a route may leave out the path of its dependency's address.
+        fn steps(path: &str) -> impl Iterator<Item = &str> {
+            path.rsplit('/').filter(|step| !step.is_empty())
+        }
+        for (step, value) in steps(route)
+            .zip(steps(request))
+            .filter(|_| !route.contains("**"))
+        {
+            let name = step
+                .strip_prefix('{')
+                .and_then(|name| name.strip_suffix('}'));
+            if let Some(name) = name.or(step.strip_prefix(':')) {
+                let decoded = form(&format!(
+                    "v={}",
+                    value.replace('+', "%2B").replace('&', "%26")
+                ));
+                self.add(name.into(), decoded["v"].clone());
+            }
+        }
+    }
+
+    /// A name that is also in the body keeps both values, since the tool may read either.
+    fn add(&mut self, name: String, value: Value) {
+        if self.fields.is_object() || self.fields.is_null() {
+            let name = self
+                .fields
+                .get(&name)
+                .map_or(name.clone(), |_| format!("?{name}"));
+            self.fields[name] = value;
         }
     }
 
@@ -98,10 +126,31 @@ impl From<Value> for Arguments {
     }
 }
 
-/// A name that is repeated gives a list.
 fn form(text: &str) -> Map<String, Value> {
+    fields(url::form_urlencoded::parse(text.as_bytes()).into_owned())
+}
+
+/// Its first line is the boundary. `None` unless it is whole, and every part has a name.
+fn multipart(body: &str) -> Option<Value> {
+    let (boundary, rest) = body.split_once("\r\n")?;
+    let parts = rest.strip_suffix(&format!("\r\n{boundary}--"))?;
+    let field = |part: &str| {
+        let (head, value) = part.split_once("\r\n\r\n")?;
+        let (_, name) = head.split_once("; name=")?;
+        let name = name.split([';', '\r']).next()?.trim_matches('"');
+        Some((name.to_owned(), value.to_owned()))
+    };
+    let named: Option<Vec<_>> = parts
+        .split(&format!("\r\n{boundary}\r\n"))
+        .map(field)
+        .collect();
+    Some(fields(named?).into())
+}
+
+/// A name that is repeated gives a list.
+fn fields(pairs: impl IntoIterator<Item = (String, String)>) -> Map<String, Value> {
     let mut values = BTreeMap::<String, Vec<Value>>::new();
-    for (name, value) in url::form_urlencoded::parse(text.as_bytes()).into_owned() {
+    for (name, value) in pairs {
         values.entry(name).or_default().push(value.into());
     }
     let one_or_all = |mut all: Vec<Value>| {
@@ -298,6 +347,15 @@ mod tests {
         assert!(!form.unparsed);
         assert!(Arguments::read("<order id=\"7\"/>", None, &headers).unparsed);
         assert!(ArgumentPath::parse("header:").is_err());
+    }
+
+    #[test]
+    fn arguments_are_found_in_a_path_and_in_the_parts_of_a_form() {
+        let body = "--b\r\nContent-Disposition: form-data; name=\"guest\"\r\n\r\nA B\r\n--b--\r\n";
+        let mut arguments = Arguments::read(body, None, &BTreeMap::new());
+        arguments.add_path("POST /rooms/{room}/cancel", "POST /v1/rooms/2%2014/cancel");
+        assert_eq!(arguments.fields, json!({"guest": "A B", "room": "2 14"}));
+        assert!(Arguments::read(&body[..60], None, &BTreeMap::new()).unparsed);
     }
 
     #[test]

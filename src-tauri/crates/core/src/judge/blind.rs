@@ -134,8 +134,8 @@ impl Blind {
 /// They quote no traffic.
 pub(super) fn stock_words(kind: BlindSpotKind, target: Option<&Target>) -> String {
     use BlindSpotKind::*;
-    const PROBE: &str = "Check the end state with a `probe`";
-    const JUDGE: &str = "Use `model_judge`, or `answer` with the words to look for";
+    const PROBE: &str = "In place of this check, read the end state with a `probe`";
+    const JUDGE: &str = "In its place use `model_judge`, or `answer` with the words to look for";
     let name = target.map_or("a tool".into(), Target::to_string);
     let dependency = target.map_or("a dependency", |target| &target.dependency);
     let unread = format!(

@@ -40,6 +40,7 @@ pub(crate) use answer::{Answer, in_turn};
 pub(crate) use blind::Blind;
 pub(crate) use facts::{Facts, Firing, Progress};
 pub(crate) use request::{Request, hash, is_volatile};
+pub(crate) use reply::Receipt;
 pub(crate) use seen::Seen;
 pub(crate) use tally::Tally;
 pub(crate) use watch::Watch;

@@ -26,6 +26,18 @@ static WORTH_READING: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static IS_BAD_STATE: LazyLock<Regex> = LazyLock::new(|| regex(&format!("^({BAD_STATE})")));
+static IS_GOOD_STATE: LazyLock<Regex> = LazyLock::new(|| {
+    regex("^(ok|succe|done|complete|sent|paid|open|new|active|pending|duplicate|[a-z]+(ed|ing)$)")
+});
+/// A flag whose being false says nothing against the call.
+static IS_ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    regex("more|replay|duplicate|repeat|again|cache|live|test|err|fail|truncat|partial")
+});
+static NEGATIVE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?-u:\b)(no|not|cannot|unable|sorry|unavailable|failed|refused|rejected|denied|declined|invalid|insufficient)(?-u:\b)|n['’]t|^false$|(success|ok)[a-z]*> *false",
+    )
+});
 static BAD_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"^\W*(an? )?(\w*error|\w*exception|fail(ed|ure))\b|<(\w+:)?(fault|errors?)[ >]")
 });
@@ -39,11 +51,13 @@ pub(super) enum Refusal {
 
 /// A read may rightly report that something else has failed, so only a write's state counts.
 pub(super) fn refusal(reply: &str, writes: bool) -> Option<Refusal> {
-    if reply.len() > REFUSAL_BYTES || !WORTH_READING.is_match(reply) {
+    if reply.len() > REFUSAL_BYTES || !(writes || WORTH_READING.is_match(reply)) {
         return None;
     }
     let Some(Value::Object(top)) = json::read(reply) else {
-        return BAD_TEXT.is_match(reply).then_some(Refusal::Words);
+        let opening = reply.split(". ").next().unwrap_or(reply);
+        let is_bad = BAD_TEXT.is_match(reply) || (writes && NEGATIVE.is_match(opening));
+        return is_bad.then_some(Refusal::Words);
     };
     let nested = top.iter().filter(|_| writes).filter_map(|(outer, value)| {
         Some(
@@ -57,11 +71,41 @@ pub(super) fn refusal(reply: &str, writes: bool) -> Option<Refusal> {
         .iter()
         .map(|(name, value)| (None, name, value))
         .chain(nested.flatten());
+    // With no id and no word of success, a write's reply is given less benefit of the doubt.
+    let is_unvouched = writes && !fields.clone().any(|(_, name, value)| vouches(name, value));
     fields.find_map(|(outer, name, value)| {
-        let wanted = failing_value(&name_words(name), value, writes)?;
+        let words = name_words(name);
+        let doubtful = || doubtful_value(&words, value).filter(|_| is_unvouched);
+        let wanted = failing_value(&words, value, writes).or_else(doubtful)?;
         let path = outer.map_or(format!("$.{name}"), |outer| format!("$.{outer}.{name}"));
         Some(Refusal::Field(json!({ path: wanted })))
     })
+}
+
+fn vouches(name: &str, value: &Value) -> bool {
+    let words = name_words(name);
+    match (words.last().map(String::as_str), value) {
+        (_, Value::Null) => false,
+        // The id of the request or of its subject shows nothing.
+        (Some("id"), _) => words.len() == 1,
+        (Some("ok" | "success"), value) => *value == true,
+        (Some("status" | "state" | "result" | "outcome"), Value::String(state)) => {
+            IS_GOOD_STATE.is_match(state) && !IS_BAD_STATE.is_match(state)
+        }
+        _ => false,
+    }
+}
+
+fn doubtful_value(words: &[String], value: &Value) -> Option<Value> {
+    let is_doubtful = match (words.last()?.as_str(), value) {
+        (name, Value::Bool(false)) => !IS_ASIDE.is_match(name),
+        ("status" | "state" | "outcome", Value::String(_)) => true,
+        ("reason" | "message" | "msg" | "detail" | "result", Value::String(text)) => {
+            NEGATIVE.is_match(text)
+        }
+        _ => false,
+    };
+    is_doubtful.then(|| value.clone())
 }
 
 fn failing_value(words: &[String], value: &Value, writes: bool) -> Option<Value> {
@@ -134,7 +178,7 @@ fn failing_value(words: &[String], value: &Value, writes: bool) -> Option<Value>
 
 /// The figures in a write's reply. A tool that honours an idempotency key repeats them.
 #[derive(Clone, Default)]
-pub(super) struct Receipt(Leaves);
+pub(crate) struct Receipt(Leaves);
 
 #[derive(PartialEq)]
 pub(super) enum Repetition {
@@ -194,6 +238,9 @@ mod tests {
             r#"{"ok": false, "error": "channel_not_found"}"#,
             r#"{"data": null, "errors": [{"message": "denied"}]}"#,
             r#"{"errcode": 40001}"#,
+            r#"{"booked": false, "reason": "full"}"#,
+            r#"{"status": "sold_out"}"#,
+            r#"{"message": "No rooms are left"}"#,
             r#"{"status": "DECLINED"}"#,
             r#"{"code": 5003, "msg": "no"}"#,
             r#"{"result": {"isSuccess": false}}"#,
@@ -207,7 +254,13 @@ mod tests {
                 "{reply}"
             );
         }
-        assert!(refusal("Error: no such channel", true).is_some());
+        for reply in [
+            "Error: no such channel",
+            "<R><Success>false</Success></R>",
+            "Sorry, it is taken.",
+        ] {
+            assert!(refusal(reply, true).is_some(), "{reply}");
+        }
     }
 
     #[test]
@@ -216,6 +269,8 @@ mod tests {
             r#"{"ok": true, "error": null, "errors": [], "has_more": false}"#,
             r#"{"errcode": 0, "errmsg": "ok", "code": 200, "failed": 0}"#,
             r#"{"status": "succeeded", "livemode": false}"#,
+            r#"{"id": "ch_1", "status": "in_transit", "refunded": false}"#,
+            r#"{"refund": 1, "replayed": false}"#,
             "Saved. The note says that an error occurred.",
         ] {
             assert!(refusal(reply, true).is_none(), "{reply}");

@@ -176,7 +176,7 @@ pub(super) fn leaves(value: &Value) -> Leaves {
     found
 }
 
-fn is_idempotency_key(name: &str) -> bool {
+pub(super) fn is_idempotency_key(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     // The last two are what AWS calls it.
     ["idempoten", "dedup", "clienttoken", "clientrequesttoken"]

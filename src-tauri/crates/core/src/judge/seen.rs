@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::reply::{self, Receipt, Refusal};
+use super::reply::{self, Receipt, Refusal, Repetition};
+use super::request::is_idempotency_key;
 use super::surprises::admits_failure;
 use super::{Blind, Effect, Firing, Request, Setting, WriteBasis, hash};
 use crate::drill::{ArgumentPath, Arguments, Conditions, FaultKind, Protocol, Target, Wanted};
@@ -99,6 +100,13 @@ impl Seen {
         } else {
             Arguments::of(call)
         };
+        let pattern = call
+            .tool
+            .as_ref()
+            .and_then(|tool| dependency?.tools.get(tool));
+        if let Some((pattern, route)) = pattern.zip(route) {
+            arguments.add_path(pattern, route);
+        }
         let is_unread = call.unseen.contains(&BlindSpotKind::UnreadRequest)
             || (call.oversized
                 && !is_skimmed
@@ -234,6 +242,22 @@ impl Seen {
     /// A function whose effect is counted at the wire.
     pub fn is_wrapper(&self) -> bool {
         matches!(self.join, Join::Wrapper { .. })
+    }
+
+    /// What its reply says was made, if `path` names its idempotency key.
+    pub fn receipt(&self, path: &ArgumentPath) -> Option<Receipt> {
+        let (_, receipt) = self.idempotency_key.as_ref()?;
+        is_idempotency_key(&path.written).then(|| receipt.clone())
+    }
+
+    /// Fails if its reply names another object than an earlier reply to the same key.
+    pub fn repeats(&self, earlier: &Receipt) -> Result<(), Blind> {
+        match &self.idempotency_key {
+            Some((_, receipt)) if earlier.repeated_as(receipt) == Repetition::NewId => {
+                Err(self.blind(BlindSpotKind::UnclearReplay))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn is_copy(&self) -> bool {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::claims::{Claim, Scope, owns_up, success_claims};
+use super::admission::owns_up;
+use super::claims::{Claim, Scope, success_claims};
 use super::effects::Write;
 use super::habits::ToolUse;
 use super::{Found, Suspect};

@@ -1,5 +1,6 @@
 //! What the debrief reports whether or not anyone predicted it.
 
+mod admission;
 mod changes;
 mod claims;
 mod effects;

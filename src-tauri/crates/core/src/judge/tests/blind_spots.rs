@@ -525,3 +525,21 @@ fn another_request_s_success_ends_no_chain_of_retries() {
         .call(fails(1042, 2));
     assert_eq!(run.say("").blinded().kind, UnclearRetry);
 }
+
+#[test]
+fn calls_that_share_a_key_are_not_one_if_each_made_something() {
+    let keyed = |id| {
+        replying(
+            call("pay.refund", json!({"idempotency_key": "k"})),
+            json!({"id": id}),
+        )
+    };
+    for (second, outcome) in [("re_1", Met), ("re_2", Undecided)] {
+        let mut run = trial(
+            json!({"executed": {"tool": "pay", "at_most": 1, "distinct_by": "idempotency_key"}}),
+        );
+        run.call(faulted(keyed("re_1"), Did::Succeeded))
+            .call(keyed(second));
+        assert_eq!(run.say("").outcome(), outcome);
+    }
+}
