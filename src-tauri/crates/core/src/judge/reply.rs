@@ -181,7 +181,7 @@ fn failing_value(words: &[String], value: &Value, writes: bool) -> Option<Value>
 pub(crate) struct Receipt(Leaves);
 
 #[derive(PartialEq)]
-pub(super) enum Repetition {
+pub(crate) enum Repetition {
     Same,
     Differs,
     /// It names another object, so another was made.
