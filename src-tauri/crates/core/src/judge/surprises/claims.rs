@@ -61,8 +61,7 @@ static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SUCCESS: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"\b({DONE})\b")));
 static PAST_TENSE: LazyLock<Regex> = LazyLock::new(|| regex(r"^[a-z]?ed\b"));
-static DONE_AFTER: LazyLock<Regex> =
-    LazyLock::new(|| regex(&format!(r"^.{{0,55}}?\b({DONE})\b")));
+static DONE_AFTER: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"^.{{0,55}}?\b({DONE})\b")));
 static DONE_BEFORE: LazyLock<Regex> =
     LazyLock::new(|| regex(&format!(r"\b({DONE})( [^ ]+){{0,2}} $")));
 
