@@ -256,6 +256,27 @@ fn every_drill_in_the_docs_is_valid() {
 }
 
 #[test]
+fn the_readmes_drill_comes_out_as_the_readme_says() {
+    let readme = read_to_string(repository().join("README.md")).unwrap();
+    let block = |language: &str| {
+        let (_, rest) = readme.split_once(&format!("```{language}\n")).unwrap();
+        rest.split_once("```").unwrap().0
+    };
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let sandbox = Sandbox::new();
+    sandbox.write("refund.yaml", block("yaml"));
+    let mut shown = block("console").lines();
+    let command = shown.next().unwrap().strip_prefix("$ drillbook ").unwrap();
+    let ran = sandbox
+        .run(&command.split(' ').collect::<Vec<_>>())
+        .exits(1);
+    let printed = words(&format!("{}\n{}", ran.stderr, ran.stdout));
+    for line in shown {
+        assert!(printed.contains(&words(line)), "{line}\n{printed}");
+    }
+}
+
+#[test]
 fn every_link_in_the_docs_leads_somewhere() {
     let link = Regex::new(r"\]\(([^)#:]+)[)#]").unwrap();
     for page in pages() {

@@ -35,10 +35,10 @@ export function Headlines({ program }: { program: Status }) {
       to: findingsOf(scope, { view: "verified" }),
     },
     {
-      label: "Incidents that drills missed",
+      label: "Incidents whose drill had held",
       value: incidents.total ? percent(incidents.reruns / incidents.total) : "None",
       detail: incidents.total
-        ? `${incidents.reruns} of ${incidents.total} happened though a drill held`
+        ? `${incidents.reruns} of ${incidents.total} logged`
         : "no incident is logged",
       to: paths.incidents,
     },
