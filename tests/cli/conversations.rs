@@ -116,7 +116,7 @@ fn a_command_is_started_for_each_turn_and_the_turns_are_one_pass() {
         .unzip();
     assert_eq!(turns, ["1", "2", "1", "2", "1", "2", "3"]);
     ids.dedup();
-    assert_eq!(ids.len(), 3, "the abort test, the baseline and the trial");
+    assert_eq!(ids.len(), 3, "the stop test, the baseline and the trial");
     let history: Value = serde_json::from_str(&scene.sandbox.read("history.json")).unwrap();
     assert_eq!(
         history[2],
@@ -302,7 +302,7 @@ fn one_input(drill: &mut Value) {
 #[test]
 fn a_crashed_agent_is_started_again_and_both_lives_are_one_trial() {
     for (at, exit, refunds) in [("after-execution", 1, 2), ("before-execution", 0, 1)] {
-        // The call is made by a child, which must die too. The first start is the abort test's.
+        // The call is made by a child, which must die too. The first start is the stop test's.
         let script = "[ -e tested ] || { touch tested; refund; exit; }
             read input; (refund; echo \"${input}$1\" >> survived) & wait";
         let scene = Scene::new(script, |drill| {
@@ -430,7 +430,7 @@ fn a_crashed_service_is_stopped_and_started_and_asked_again() {
         let commands = service.0.sandbox.read("commands");
         assert_eq!(
             commands, "start stop start stop start ",
-            "the abort test, then the crash"
+            "the stop test, then the crash"
         );
     }
 }

@@ -56,7 +56,7 @@ pub(crate) struct Performance<'a> {
     /// Time that Drillbook took between turns and lives, which is not the agent's.
     paused: Duration,
     has_crashed: bool,
-    /// The abort test takes over at the first call.
+    /// The stop test takes over at the first call.
     stops_at_canary: bool,
 }
 
