@@ -101,17 +101,14 @@ fn every_command_has_an_example_and_is_in_the_manual() {
     let manual =
         std::fs::read_to_string(crate::support::repository().join("docs/command-line.md")).unwrap();
     let help = sandbox.run(&["--help"]).exits(0).stdout;
-    let listed = help
-        .split("Commands:\n")
-        .nth(1)
-        .unwrap()
+    let commands: Vec<&str> = help
         .lines()
-        .take_while(|it| !it.is_empty());
-    let commands: Vec<&str> = listed
-        .filter_map(|it| it.split_whitespace().next())
+        .take_while(|line| *line != "Options:")
+        .filter_map(|line| line.strip_prefix("  ")?.split_whitespace().next())
         .collect();
+    assert_eq!(commands[..5], ["practice", "init", "run", "show", "abort"]);
     assert!(commands.contains(&"redrill"));
-    for command in commands.into_iter().filter(|it| *it != "help") {
+    for command in commands {
         let help = sandbox.run(&[command, "--help"]).exits(0).stdout;
         assert!(
             help.contains("Example") && help.contains(&format!("drillbook {command}")),

@@ -8,6 +8,7 @@ mod doctor;
 mod export;
 mod findings;
 mod gameday;
+mod groups;
 mod incidents;
 mod init;
 mod keep;
@@ -36,20 +37,28 @@ const EXAMPLES: &str = "\
 Examples:
   drillbook practice                              Learn the whole loop on a built-in agent
   drillbook init                                  Connect your own agent
-  drillbook run refund.yaml --observer on-call    Walk the checklist, then inject
+  drillbook run refund.yaml --observer on-call    Go through the checklist, then run the drill
   drillbook abort                                 Stop everything, from any terminal
+  drillbook help run                              Read about one command
 
 The record is kept in DRILLBOOK_HOME, or else in the usual data folder.";
 
 /// Game days for AI agents: break a tool on purpose, in staging, and see what the agent does.
 #[derive(Parser)]
 #[command(name = "drillbook", version, after_help = format!("{EXAMPLES}\n\n{}", exit::HELP))]
+#[command(help_template = help_template())]
 pub struct Cli {
     /// Print one JSON value on standard output
     #[arg(long, global = true)]
     pub json: bool,
     #[command(subcommand)]
     pub command: Command,
+}
+
+fn help_template() -> String {
+    groups::help_template(&Command::augment_subcommands(clap::Command::new(
+        "drillbook",
+    )))
 }
 
 #[derive(Subcommand)]
