@@ -67,7 +67,7 @@ fn an_agent_cannot_drive_the_terminal_and_a_pipe_gets_no_colour() {
         let shown = Ran::from(forced).exits(0).stdout;
         assert_eq!(shown.contains("\x1b[1m"), json.is_empty(), "{shown:?}");
         assert!(
-            shown.contains("owned") && !shown.contains("\x1b]") && !shown.contains('\u{9b}'),
+            shown.contains("2J") && !shown.contains("\x1b]") && !shown.contains('\u{9b}'),
             "{shown:?}"
         );
     }

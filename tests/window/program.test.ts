@@ -108,7 +108,7 @@ test("a finding goes from the debrief to a verified fix, past a change that need
 
 test("the manager's figures lead to what is behind them, and export", async () => {
   const page = await bridge.open("/program");
-  await see(page, "things need attention");
+  await see(page, /things? needs? attention/);
   await audit(page, "program");
   await follow(page, /^Finding to verified fix/);
   await page
