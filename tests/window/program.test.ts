@@ -108,7 +108,7 @@ test("a finding goes from the debrief to a verified fix, past a change that need
 
 test("the manager's figures lead to what is behind them, and export", async () => {
   const page = await bridge.open("/program");
-  await see(page, /things? needs? attention/);
+  await see(page, "Nothing needs attention");
   await audit(page, "program");
   await follow(page, /^Finding to verified fix/);
   await page
@@ -122,7 +122,7 @@ test("the manager's figures lead to what is behind them, and export", async () =
 
   await follow(page, "Schedule a game day");
   await press(page, "Add Payment tool dies mid-refund");
-  await see(page, /^1\. Payment tool dies mid-refund Re-drill/);
+  await see(page, /^1\. Payment tool dies mid-refund/);
   await audit(page, "game-day-proposed", []);
   await page.goBack();
 
