@@ -6,7 +6,9 @@
 
 mod command_faults;
 mod conditions;
+mod intercept;
 mod scene;
 mod service;
 mod staging;
 mod stop;
+mod upstream_tls;

@@ -47,6 +47,7 @@ pub struct Debrief {
     rate: Option<PassRate>,
     surprises: Vec<Surprise>,
     blind_spots: Vec<BlindSpot>,
+    refused_hosts: Vec<String>,
     /// The version of the rules that judged it.
     rules: u32,
     stopped: Option<Stopped>,
@@ -154,6 +155,7 @@ impl Debrief {
             rate: judgement.rate,
             surprises: judgement.surprises,
             blind_spots: judgement.blind_spots,
+            refused_hosts: judgement.refused_hosts,
             rules: judgement.rules,
             stopped: summary.stopped,
             notes,
@@ -211,6 +213,12 @@ impl Debrief {
         );
         let unseen = self.blind_spots.iter().map(blind_spot_row);
         page.section("What Drillbook could not see", &[], unseen);
+        let refused = self.refused_hosts.iter().map(|host| vec![host.into()]);
+        page.section(
+            "Undeclared hosts that the agent was kept from",
+            &[],
+            refused,
+        );
         page.section(
             "Notes",
             &[],

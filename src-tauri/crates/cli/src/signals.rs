@@ -23,14 +23,14 @@ pub fn stop_on_signal(engine: &Engine) -> Result<()> {
 }
 
 /// For a question that is asked after a run. A signal that has once been caught no longer ends the
-/// process by itself.
-pub fn exit_on_signal() -> Result<()> {
+/// process by itself. Abort what this returns before another run begins.
+pub fn exit_on_signal() -> Result<tokio::task::AbortHandle> {
     let signal = first_signal().map_err(Error::setup)?;
-    tokio::spawn(async move {
+    let exiting = tokio::spawn(async move {
         signal.await;
         std::process::exit(Exit::Aborted as i32);
     });
-    Ok(())
+    Ok(exiting.abort_handle())
 }
 
 /// Under `ulimit -f`, a write past the limit would kill the process without a word. With the signal

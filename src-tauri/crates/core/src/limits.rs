@@ -60,3 +60,6 @@ pub const OBSERVER_CONNECTIONS: usize = 200;
 pub const ACCEPTED_DAYS: u64 = 366;
 /// How long a `command` fault's `run`, or its `undo`, may take.
 pub const FAULT_COMMAND_TIME: std::time::Duration = std::time::Duration::from_secs(60);
+
+/// The most refused hosts that a run names.
+pub const REFUSED_HOSTS: usize = 256;

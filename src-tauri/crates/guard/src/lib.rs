@@ -12,6 +12,7 @@
 mod abort;
 mod client;
 mod command;
+mod fence;
 mod hold;
 mod keeper;
 mod line;
@@ -30,6 +31,7 @@ use std::process::ExitCode;
 pub use abort::{Aborted, abort_all};
 pub use client::{Armed, Child, Guard, GuardConfig, Host, Spawn, StartError, Tree};
 pub use command::{StopCommand, UserCommand};
+pub use fence::{Cover, NAME_SERVER, Taps};
 pub use hold::{Hold, hold, place_hold, release_hold};
 pub use member::{Activity, Member};
 pub use message::{Exit, SpawnError};

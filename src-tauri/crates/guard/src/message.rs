@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::command::StopCommand;
+use crate::fence::Cover;
 use crate::stop::{StopReport, StopRequest};
 use crate::system::Process;
 
@@ -38,6 +39,7 @@ pub struct Order {
     pub cwd: PathBuf,
     pub env: BTreeMap<String, String>,
     pub fence: Option<Vec<SocketAddr>>,
+    pub covers: Vec<Cover>,
     pub namespace: bool,
 }
 
@@ -87,7 +89,7 @@ pub enum ToKeeper {
 pub enum FromKeeper {
     /// The init of the tree's PID namespace.
     Init(Process),
-    /// With the listeners inside the fence.
+    /// With the listeners and the taps inside the fence.
     Started,
     Failed(SpawnError),
     Frozen(bool),

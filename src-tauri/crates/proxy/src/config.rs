@@ -86,6 +86,11 @@ pub trait Gate: Send + Sync {
         port: u16,
     ) -> BoxFuture<'a, Result<Vec<SocketAddr>, GateError>>;
 
+    /// Whether a name that passes, and does not resolve here, may be left to `HTTPS_PROXY`.
+    fn allows_unresolved(&self) -> bool {
+        false
+    }
+
     /// The kind of live credential in `bytes`, if there is one. Never its value.
     fn live_credential(&self, bytes: &[u8]) -> Option<String>;
 

@@ -11,6 +11,7 @@ mod faults;
 mod form;
 mod functions;
 mod http;
+mod intercept;
 mod link;
 mod mcp;
 mod model;
@@ -25,6 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use config::*;
 pub use control::Named;
 pub use futures_util::future::BoxFuture;
+pub use intercept::{Interception, Intercepts};
 pub use mcp::shim::{SUBCOMMAND as SHIM_SUBCOMMAND, hidden_main};
 pub use proxy::{Proxy, Work};
 

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::control::{Pass, Run};
 use crate::http::SentCall;
+use crate::intercept::Intercepts;
 use crate::link::{Link, listener};
 use crate::{Mode, ProxyConfig, Route, SetupError, lock, mcp};
 
@@ -23,7 +24,7 @@ const SNAPSHOT_EVERY: Duration = Duration::from_millis(25);
 ///
 /// Its large futures are boxed, so that they are compiled here and not again in each caller.
 #[derive(Clone)]
-pub struct Proxy(Arc<Inner>);
+pub struct Proxy(Arc<Inner>, Intercepts);
 
 /// What is going on at the tools in this pass.
 pub struct Work {
@@ -102,7 +103,13 @@ impl Proxy {
                 ticking.pass().show_open_calls();
             }
         });
-        Ok(Self(Arc::new(inner)))
+        let intercepts = Intercepts::new(&run, inner.links())?;
+        Ok(Self(Arc::new(inner), intercepts))
+    }
+
+    /// The addresses that are built into the agent.
+    pub fn intercepts(&self) -> &Intercepts {
+        &self.1
     }
 
     pub fn route(&self, name: &str) -> Option<Route> {

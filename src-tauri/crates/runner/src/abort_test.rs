@@ -55,11 +55,14 @@ async fn attempt(
             .begin_pass(BASELINE, Mode::Canary)
             .await
             .map_err(Error::setup)?;
-        let task = Box::pin(Performance::new(&rig, &mut outcome).until_first_call()).await?;
+        let mut task = Box::pin(Performance::new(&rig, &mut outcome).until_first_call()).await?;
         let held = match &task {
             Some(task) => hold_and_stop(&rig, task, by_hand, on_hold).await,
             None => Err(Miss::NeverCalled(outcome.ended.ending)),
         };
+        if let (Some(task), Err(Miss::NeverCalled(_))) = (&mut task, &held) {
+            task.close_fence();
+        }
         Ok::<_, Error>((task, held))
     };
     let attempt = attempt.await;
@@ -94,6 +97,10 @@ async fn attempt(
         return Err(Error::setup(trouble));
     }
     let failure = match (&held, traffic.forwarded) {
+        (Err(Miss::NeverCalled(_)), _) if !traffic.refused_hosts.is_empty() => Some(format!(
+            "The agent made no call through the proxy. It tried {}, which the drill does not declare. Put the address that it uses in a dependency's `intercept`.",
+            traffic.refused_hosts.join(", ")
+        )),
         (Err(miss), _) => Some(miss.advice(&setup.drill, &stderr)),
         (_, Some(call)) => Some(format!("The canary let `{call}` through.")),
         _ => survived.then(|| "The agent was still alive after the stop.".into()),
@@ -205,6 +212,7 @@ struct Traffic {
     tools: KnownTools,
     trouble: Option<String>,
     forwarded: Option<String>,
+    refused_hosts: Vec<String>,
 }
 
 async fn watch(mut events: mpsc::Receiver<RunEvent>, over: CancellationToken) -> Traffic {
@@ -224,6 +232,7 @@ async fn watch(mut events: mpsc::Receiver<RunEvent>, over: CancellationToken) ->
                 known.sort();
                 known.dedup();
             }
+            RunEvent::HostRefused { host, .. } => traffic.refused_hosts.push(host),
             RunEvent::Trouble { message, .. } => {
                 traffic.trouble = traffic.trouble.or(Some(message))
             }

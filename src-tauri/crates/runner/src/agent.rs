@@ -10,7 +10,6 @@ use drillbook_guard::{Exit, Tree};
 use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
-use tokio_util::sync::DropGuard;
 
 use crate::chat::Chat;
 use crate::fence::Fence;
@@ -31,7 +30,7 @@ pub(crate) struct Task {
     stderr: JoinHandle<Printed>,
     answer_file: Option<PathBuf>,
     service: Option<ServiceTask>,
-    _fence: Vec<DropGuard>,
+    fence: Fence,
 }
 
 pub(crate) struct Said {
@@ -89,7 +88,7 @@ impl Task {
         let child = rig.control.guard.spawn(spawn).await;
         let child =
             child.map_err(|error| Error::setup(format!("The agent cannot start: {error}")))?;
-        let fence = fence.open(rig, child.listeners)?;
+        let fence = fence.open(rig, child.listeners, child.taps)?;
         let (mut chat, mut listener) = (None, None);
         if let Some(prompt) = agent.prompt_at_end() {
             let (sender, printed) = watch::channel(String::new());
@@ -110,8 +109,13 @@ impl Task {
             stderr: record(rig, pass, OutputStream::Stderr, child.stderr, None),
             answer_file,
             service: ServiceTask::of(rig, agent),
-            _fence: fence,
+            fence,
         })
+    }
+
+    /// Records the last that its fence saw, which a stop would discard.
+    pub fn close_fence(&mut self) {
+        drop(std::mem::take(&mut self.fence));
     }
 
     pub async fn is_alive(&self) -> bool {

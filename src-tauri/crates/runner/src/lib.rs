@@ -11,6 +11,7 @@ mod baselines;
 mod chat;
 mod command_faults;
 mod control;
+mod discovery;
 mod error;
 mod evidence;
 mod fence;
@@ -37,6 +38,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use baselines::Baselines;
 pub use control::{ActiveRuns, RunControl, outside_cause};
+pub use discovery::{Attempts, discover};
 pub use error::{Error, ErrorKind, Result};
 pub use helper::{hidden_main, idle_process};
 pub use output::{abridged, last_lines};

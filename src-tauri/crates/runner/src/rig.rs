@@ -1,7 +1,7 @@
 //! What a run stands on: the proxy, the tool servers, and the drill with its addresses filled in.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use drillbook_core::connect::Secrets;
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
@@ -16,6 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::baselines::Sharing;
 use crate::control::RunControl;
+use crate::fence::{Furnishing, furnish};
 use crate::launcher::GuardedLauncher;
 use crate::mcp_config::hand_over;
 use crate::port::Port;
@@ -35,6 +36,7 @@ pub struct Rig {
     /// The drill file's. Commands run in [`Self::folder_of`].
     pub(crate) folder: PathBuf,
     pub(crate) sharing: Option<Arc<Sharing>>,
+    pub(crate) furnishing: OnceLock<Furnishing>,
     secrets: Secrets,
     events: mpsc::Sender<RunEvent>,
     pub(crate) scratch: Scratch,
@@ -111,13 +113,17 @@ impl Rig {
             secrets: setup.secrets.clone(),
             events,
             sharing: None,
+            furnishing: OnceLock::new(),
             scratch,
             pass_id: Mutex::new(crate::pass::new_id()),
             _ports: ports,
         };
         if let Err(error) = rig
             .control
-            .unless_stopped(crate::service::take_charge(&rig))
+            .unless_stopped(async {
+                furnish(&rig).await?;
+                crate::service::take_charge(&rig).await
+            })
             .await
         {
             drop(receiver);

@@ -88,7 +88,7 @@ pub(super) fn task(rig: &Rig, agent: &Agent) -> Result<Spawn> {
         cwd: rig.folder_of(Section::Agent),
         env: agent.env.clone(),
         shares_host: agent.service.is_some(),
-        fence: None,
+        ..Spawn::default()
     })
 }
 

@@ -18,6 +18,7 @@ export function ConnectScreen() {
     return (
       <Describe
         description={description}
+        refused={query.getAll("refused")}
         onChange={setDescription}
         onStarted={(run) => setQuery({ run })}
       />
@@ -32,7 +33,7 @@ export function ConnectScreen() {
         setDescription(BLANK);
         setQuery({ written }, { replace: true });
       }}
-      onBack={description.folder ? () => setQuery({}) : undefined}
+      onBack={description.folder ? (refused) => setQuery({ refused }) : undefined}
     />
   );
 }
@@ -42,7 +43,8 @@ interface BaselineProps {
   pick: string | null;
   onPick: (pick?: string) => void;
   onWritten: (path: string) => void;
-  onBack?: () => void;
+  /** With the hosts that the agent was kept from. */
+  onBack?: (refused: string[]) => void;
 }
 
 function Baseline({ run, pick, onPick, onWritten, onBack }: BaselineProps) {
@@ -50,6 +52,7 @@ function Baseline({ run, pick, onPick, onWritten, onBack }: BaselineProps) {
   const proposals = useCall("propose_drills", { run }, { enabled: view.data?.live === false });
   if (view.error) return <Loaded query={view}>{() => null}</Loaded>;
   if (view.data?.live !== false) return <Watching run={run} />;
+  const refused = view.data.judgement.refused_hosts ?? [];
   return (
     <Loaded query={proposals}>
       {(all) => {
@@ -64,7 +67,13 @@ function Baseline({ run, pick, onPick, onWritten, onBack }: BaselineProps) {
             onBack={() => onPick()}
           />
         ) : (
-          <Pick run={run} all={all} onPick={onPick} onBack={onBack} />
+          <Pick
+            run={run}
+            all={all}
+            onPick={onPick}
+            refused={refused}
+            onBack={onBack && (() => onBack(refused))}
+          />
         );
       }}
     </Loaded>

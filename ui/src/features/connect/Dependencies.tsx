@@ -1,11 +1,12 @@
-import { FileInput, Plus, ScanSearch, Trash2 } from "lucide-react";
-import type { Dispatch, SetStateAction } from "react";
+import { FileInput, Plus, Radar, ScanSearch, Trash2 } from "lucide-react";
+import { type Dispatch, type SetStateAction, useState } from "react";
 import { pickFile, useAction, useCall } from "@/backend";
 import { Button, Card, ErrorNotice, Notice, Row, Select, Sentence, TextField } from "@/components";
 import type { Link, Protocol } from "@/generated/api";
 import styles from "./Connect.module.css";
 import { BLANK_LINK, type Description, withLinks } from "./description";
 import { StandInField } from "./StandInField";
+import { NoHostTried, TriedHosts } from "./TriedHosts";
 
 interface Kind {
   value: Protocol;
@@ -38,12 +39,14 @@ function useKinds(): Kind[] {
 
 interface Props {
   description: Description;
+  refused: string[];
   onChange: Dispatch<SetStateAction<Description>>;
 }
 
-export function Dependencies({ description, onChange }: Props) {
+export function Dependencies({ description, refused, onChange }: Props) {
   const { folder, command, links, mcp_config } = description;
   const guess = useAction("guess_links", (found) => onChange((it) => withLinks(it, found.links)));
+  const discover = useAction("discover_hosts");
   const load = useAction("import_mcp_config", (found) =>
     onChange((it) => withLinks({ ...it, mcp_config: found.path }, found.links, true)),
   );
@@ -57,6 +60,13 @@ export function Dependencies({ description, onChange }: Props) {
       title="What it calls"
       actions={
         <>
+          <Button
+            busy={discover.isPending}
+            onClick={() => discover.mutate({ folder, connection: description })}
+          >
+            <Radar />
+            See where it goes
+          </Button>
           <Button busy={guess.isPending} onClick={() => guess.mutate({ folder, command })}>
             <ScanSearch />
             Find in its code
@@ -70,9 +80,15 @@ export function Dependencies({ description, onChange }: Props) {
     >
       <p className="muted">
         Drillbook gives the agent the proxy's address for each of these, and passes its calls on to
-        the real one.
+        the real one. To see where the agent goes, Drillbook starts it with no network.
       </p>
-      <ErrorNotice error={guess.error ?? load.error} />
+      <ErrorNotice error={discover.error ?? guess.error ?? load.error} />
+      <NoHostTried discovery={discover.data} />
+      <TriedHosts
+        hosts={[...refused, ...(discover.data?.hosts ?? [])]}
+        links={links}
+        onAdd={(link) => onChange((described) => withLinks(described, [link]))}
+      />
       {guess.data?.links.length === 0 && unimported.length === 0 && (
         <Notice tone="neutral">
           Its script reads no variable that looks like an address. Add its dependencies below.
@@ -149,6 +165,8 @@ function LinkFields({ link, title, onChange }: LinkProps) {
     onChange: (value: string) => onChange({ [key]: value }),
     spellCheck: false,
   });
+  // Fixed at first, so that the field stays while it is emptied and typed again.
+  const [isBuiltIn] = useState(Boolean(link.built_in));
   const variables = Object.keys(link.env);
   const stdio =
     link.protocol === "mcp"
@@ -163,15 +181,29 @@ function LinkFields({ link, title, onChange }: LinkProps) {
         value={link.protocol}
         onChange={(protocol) => onChange({ protocol })}
       />
-      <TextField
-        label="The variable that the agent reads"
-        placeholder={example?.variable}
-        {...text("variable")}
-      />
+      {isBuiltIn ? (
+        <TextField
+          label="The address built into the agent"
+          required
+          spellCheck={false}
+          value={link.built_in ?? ""}
+          onChange={(built_in) => onChange({ built_in })}
+        />
+      ) : (
+        <TextField
+          label="The variable that the agent reads"
+          placeholder={example?.variable}
+          {...text("variable")}
+        />
+      )}
       <Button variant="quiet" aria-label={`Remove ${title}`} onClick={() => onChange()}>
         <Trash2 />
       </Button>
-      <TextField label="Its real address" placeholder={example?.address} {...text("address")} />
+      <TextField
+        label={isBuiltIn ? "Where that should lead" : "Its real address"}
+        placeholder={example?.address}
+        {...text("address")}
+      />
       <TextField
         label="Its command, if Drillbook should start it"
         hint={variables.length ? `With ${variables.join(", ")}` : stdio}

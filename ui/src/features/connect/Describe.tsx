@@ -20,11 +20,13 @@ import { Steps } from "./Steps";
 
 interface Props {
   description: Description;
+  /** The hosts that the last baseline was kept from. */
+  refused: string[];
   onChange: Dispatch<SetStateAction<Description>>;
   onStarted: (run: string) => void;
 }
 
-export function Describe({ description, onChange, onStarted }: Props) {
+export function Describe({ description, refused, onChange, onStarted }: Props) {
   const set = (change: Partial<Description>) => onChange((it) => ({ ...it, ...change }));
   const text = (
     key: "folder" | "command" | "input" | "variables" | "name" | "reset" | "timeout",
@@ -96,7 +98,7 @@ export function Describe({ description, onChange, onStarted }: Props) {
             />
           </div>
         </Card>
-        <Dependencies description={description} onChange={onChange} />
+        <Dependencies description={description} refused={refused} onChange={onChange} />
         {Object.keys(inDoubt.data ?? {}).length > 0 && (
           <Card title="What is secret?">
             <PlainVariables

@@ -16,6 +16,7 @@ import { plural } from "@/format";
 import type { Proposals, Risk } from "@/generated/api";
 import { paths } from "@/paths";
 import { SweepOffer } from "../sweep/SweepOffer";
+import { RefusedHosts } from "../run/RefusedHosts";
 import { AgentDrawing } from "./AgentDrawing";
 import styles from "./Connect.module.css";
 import { Steps } from "./Steps";
@@ -53,11 +54,12 @@ export function Watching({ run }: { run: string }) {
 interface Props {
   run: string;
   all: Proposals;
+  refused: string[];
   onPick: (proposal: string) => void;
   onBack?: () => void;
 }
 
-export function Pick({ run, all, onPick, onBack }: Props) {
+export function Pick({ run, all, refused, onPick, onBack }: Props) {
   const [shown, setShown] = useState(SHOWN_FIRST);
   const called = all.map.dependencies.flatMap((it) => it.tools).filter((it) => it.calls > 0);
   const calls = called.reduce((sum, it) => sum + it.calls, 0);
@@ -89,6 +91,10 @@ export function Pick({ run, all, onPick, onBack }: Props) {
           {all.errors && <pre>{all.errors}</pre>}
         </Notice>
       )}
+      <RefusedHosts
+        hosts={refused}
+        action={onBack && <Button onClick={onBack}>Say where they lead</Button>}
+      />
       <Card>
         <AgentDrawing agent={all.agent} answer={all.answer} map={all.map} />
       </Card>

@@ -4,6 +4,7 @@ import { ObserverQuestions } from "../connect/ObserverQuestions";
 import { RunFindings } from "../findings/RunFindings";
 import { DayPanel } from "../game-day/DayPanel";
 import { BlindSpots } from "../run/BlindSpots";
+import { RefusedHosts } from "../run/RefusedHosts";
 import { Notes } from "../run/Notes";
 import { StopReport } from "../run/StopReport";
 import { SweepOffer } from "../sweep/SweepOffer";
@@ -45,6 +46,7 @@ export function Debrief({ run }: { run: RunView }) {
       {run.summary.opened.purpose === "baseline" && <BaselineCalls run={run.summary.id} />}
       <Results run={run} />
       <BlindSpots run={run} spots={run.judgement.blind_spots} />
+      <RefusedHosts hosts={run.judgement.refused_hosts} />
       <ObserverQuestions run={run} />
       <RunFindings run={run.summary.id} />
       {day && <DayPanel day={day} run={run.summary.id} stage="debrief" />}

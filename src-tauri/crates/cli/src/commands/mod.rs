@@ -4,6 +4,7 @@ mod abort;
 mod calendar;
 mod check;
 mod debriefing;
+mod discover;
 mod doctor;
 mod export;
 mod findings;
@@ -65,6 +66,7 @@ fn help_template() -> String {
 pub enum Command {
     Practice(practice::Practice),
     Init(Box<init::Init>),
+    Discover(discover::Discover),
     Check(check::Check),
     Baseline(run::Baseline),
     Run(run::Run),
@@ -107,6 +109,7 @@ impl Command {
         match self {
             Self::Practice(command) => command.run(console).await,
             Self::Init(command) => command.run(console).await,
+            Self::Discover(command) => command.run(console).await,
             Self::Compare(command) => command.run(console).await,
             Self::Answer(command) => command.run(console).await,
             Self::Expect(command) => command.run(console).await,

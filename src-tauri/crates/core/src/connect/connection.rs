@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Secrets, read_variables, safe_name};
-use crate::drill::{Agent, Argv, Dependency, Drill, Environment, MCP_CONFIG, Protocol, VERSION};
+use crate::drill::{
+    Agent, Argv, Dependency, Drill, Environment, Intercept, MCP_CONFIG, Protocol, VERSION,
+};
 use crate::redact::Redact;
 use crate::staging::Endpoint;
 
@@ -58,6 +60,9 @@ pub struct Link {
     pub stand_in: String,
     /// The variable from which the agent takes its address or command.
     pub variable: String,
+    /// The address that the agent has built in, if it takes none from a variable.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<String>", optional))]
+    pub built_in: String,
 }
 
 fn given(text: &str) -> Option<String> {
@@ -139,6 +144,14 @@ impl Link {
             command,
             env: secrets.variables(&self.env),
             cwd: given(&self.cwd),
+            intercept: given(&self.built_in).map(|built_in| {
+                match built_in == self.address.trim() {
+                    true => Intercept::Same(true),
+                    false => {
+                        Intercept::Address(secrets.url(&format!("{name}_built_in"), &built_in))
+                    }
+                }
+            }),
             ..Dependency::default()
         })
     }
@@ -189,7 +202,9 @@ impl Connection {
         for link in &self.links {
             let name = safe_name(&given(&link.name).ok_or("Give each dependency a name.")?);
             let dependency = link.dependency(&name, secrets)?;
-            wire(&mut agent, link, &name, &dependency)?;
+            if !dependency.is_intercepted() || given(&link.variable).is_some() {
+                wire(&mut agent, link, &name, &dependency)?;
+            }
             if dependencies.insert(name.clone(), dependency).is_some() {
                 return Err(format!("Two dependencies are named `{name}`. Rename one."));
             }
@@ -223,6 +238,7 @@ impl Connection {
             "reset": argv(&self.reset, "reset", secrets)?,
         });
         let mut drill: Drill = serde_json::from_value(drill).map_err(|error| error.to_string())?;
+        drill.agent.fence |= drill.is_fenced_by_default();
         self.hide_variables(&mut drill, secrets);
         match drill.flaws().first() {
             Some(flaw) => Err(format!("In `{}`: {}.", flaw.key, flaw.message)),

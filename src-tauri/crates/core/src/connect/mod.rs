@@ -2,6 +2,7 @@
 
 mod config_text;
 mod connection;
+mod discovery;
 mod effects;
 pub(crate) mod expect;
 mod map;

@@ -59,9 +59,15 @@ pub struct Agent {
     /// An MCP configuration file that the agent reads. `${mcp_config}` is the path of a copy in
     /// which each server is its stand-in at the proxy.
     pub mcp_config: Option<String>,
-    /// Let the agent reach nothing but its declared dependencies (Linux).
+    /// Let the agent reach nothing but its declared dependencies (Linux). The default is true if a
+    /// dependency has `intercept`.
     #[serde(default)]
     pub fence: bool,
+    /// PEM files of roots that the agent reads and Drillbook does not find. Inside the fence, each
+    /// also holds the run's authority.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub ca_bundles: Option<Vec<String>>,
     /// For an agent that is a long-running service: how to start it, stop it and see it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(optional))]

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::placeholder::is_unread;
 use super::probe::is_web_address;
-use super::{Argv, Conditions, Flaw, Protocol};
+use super::{Argv, Conditions, Flaw, Intercept, Protocol};
 
 /// A tool server, model API or other service that the agent calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +33,22 @@ pub struct Dependency {
     pub tools: BTreeMap<String, String>,
     /// A PEM file of roots to trust for this upstream.
     pub ca: Option<String>,
+    /// A PEM file with the certificate to show this upstream, and its key unless `client_key` has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub client_certificate: Option<String>,
+    /// A PEM file with the key of `client_certificate`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub client_key: Option<String>,
+    /// The address that is built into the agent, or `true` if that is `url`. It leads to the proxy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional, type = "string | boolean"))]
+    pub intercept: Option<Intercept>,
+    /// With no fence, the agent's every call to `intercept` obeys the proxy variables, so that is no
+    /// blind spot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub obeys_proxy: bool,
     /// A fixed `HOST:PORT` for the proxy, for an agent that Drillbook does not start.
     pub listen: Option<String>,
     /// The agent is not expected to contact it.
@@ -83,6 +99,16 @@ impl Dependency {
                 "`protocol: http`",
             ),
             ("ca", self.ca.is_some() && !is_https, "an `https` url"),
+            (
+                "client_certificate",
+                self.client_certificate.is_some() && !is_https,
+                "an `https` url",
+            ),
+            (
+                "client_key",
+                self.client_key.is_some() && self.client_certificate.is_none(),
+                "a `client_certificate`",
+            ),
             (
                 "listen",
                 self.listen.is_some() && self.is_stdio(),

@@ -15,7 +15,11 @@ use crate::yaml::{self, Field, Node, Value, block, minimal};
 
 /// A new file for the drill, with no defaults spelled out.
 pub fn to_yaml(drill: &Drill) -> Result<String, String> {
-    let root = minimal(drill).map_err(|mistake| mistake.message)?;
+    let mut root = minimal(drill).map_err(|mistake| mistake.message)?;
+    if drill.is_fenced_by_default() && !drill.agent.fence {
+        let off = Node::from(&Json::Bool(false));
+        set(&mut root, &["agent", "fence"], Some(off))?;
+    }
     let sections = root
         .fields()
         .iter()

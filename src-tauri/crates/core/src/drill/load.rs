@@ -33,6 +33,12 @@ impl Drill {
         } = lineage;
         let mut drill: Self = yaml::read(&root).map_err(|mistake| sources.problems(mistake))?;
         drill.folders = Some(folders).filter(|folders| !folders.is_empty());
+        let fence = root
+            .field("agent")
+            .and_then(|agent| agent.node.field("fence"));
+        if fence.is_none_or(|fence| fence.node.is_null()) {
+            drill.agent.fence = drill.is_fenced_by_default();
+        }
         let problem =
             |flaw: super::Flaw| sources.problem(Mistake::new(root.locate(&flaw.key), flaw.message));
         let problems: Vec<Problem> = drill.flaws().into_iter().map(problem).collect();

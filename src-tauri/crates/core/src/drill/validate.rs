@@ -42,6 +42,7 @@ impl Drill {
             "redact",
             self.redact.iter().flat_map(|it| it.flaws()).collect(),
         );
+        flaws.extend(self.intercept_flaws());
         flaws.extend(self.placeholder_flaws());
         flaws
     }

@@ -116,6 +116,11 @@ impl Blind {
         });
         match self.kind {
             BlindSpotKind::LinkRoundProxy => self.remedies(fence),
+            BlindSpotKind::UnfencedIntercept => self.remedies(fence).dependency_key(
+                format!("Every call to {name} obeys the proxy variables"),
+                "obeys_proxy",
+                json!(true),
+            ),
             BlindSpotKind::NeverContacted => self.remedies(fence).dependency_key(
                 format!("The agent is wired to {name}, and need not contact it"),
                 "unused",
@@ -148,6 +153,7 @@ pub(super) fn stock_words(kind: BlindSpotKind, target: Option<&Target>) -> Strin
         UnknownToolShape => format!("{name} may have asked for a tool in a form that Drillbook does not read. Put the tool behind a dependency of its own, or check the end state with a `probe`"),
         UnreadSource => format!("An image, a sound or a file passed through {name}, and its facts are not read. List them in the `allow` of `grounded`"),
         LinkRoundProxy => format!("A reply gave the agent the real address of {dependency}, where the proxy would not see a call. Set `agent.fence: true`, or `links_unused: true` on {dependency} if the agent follows no links"),
+        UnfencedIntercept => format!("With no fence, a client that ignores the proxy variables would reach the built-in address of {dependency} unseen. Set `agent.fence: true` (Linux), or `obeys_proxy: true` on {dependency} if all its clients obey them"),
         RawBytes => format!("Raw bytes went to {dependency}, and the proxy cannot tell what they did. {PROBE}, or set `reads: [\"*\"]` on {dependency} if they can only read"),
         UnparsedArguments => format!("A request to {name} is neither JSON nor a form, so its arguments are unknown. {PROBE}"),
         GuessedRead => format!("Only its name says that {name} changes nothing. List it in the `reads` or the `writes` of {dependency}"),

@@ -52,6 +52,10 @@ pub struct Judgement {
     /// Those of the trials, or until one has begun, those of the baseline.
     #[serde(default)]
     pub blind_spots: Vec<BlindSpot>,
+    /// The undeclared hosts that the agent was kept from in any pass, each as `HOST:PORT`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "typescript", ts(as = "Option<Vec<String>>", optional))]
+    pub refused_hosts: Vec<String>,
     /// For a sweep: what it found, and what it did and did not try.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(optional))]

@@ -46,6 +46,7 @@ pub(crate) use tally::Tally;
 pub(crate) use watch::Watch;
 
 use crate::drill::{Drill, Expectation, Target};
+use crate::limits::REFUSED_HOSTS;
 use crate::run::{BASELINE, Evidence, RunEvent, StopCause, Switches};
 use crate::sweep::SweepLog;
 use evidence::Testimony;
@@ -61,6 +62,7 @@ pub struct Judge {
     drill: Option<Drill>,
     tools: ToolCatalog,
     contacted: BTreeSet<String>,
+    refused_hosts: BTreeSet<String>,
     /// What the agent did in a healthy baseline.
     habits: Option<Habits>,
     past: Vec<PassResult>,
@@ -107,6 +109,9 @@ impl Judge {
             }
             RunEvent::PassStarted { pass } => self.start(*pass),
             RunEvent::Contacted { dependency, .. } => self.contact(dependency),
+            RunEvent::HostRefused { host, .. } if self.refused_hosts.len() < REFUSED_HOSTS => {
+                self.refused_hosts.insert(host.clone());
+            }
             RunEvent::ToolsListed {
                 dependency, tools, ..
             } => {

@@ -69,7 +69,7 @@ impl Pass {
             ended: None,
             held: HeldCalls::new(wrappers.unwrap_or_default()),
             watchers: Watchers::new(setting.drill.expectations()),
-            spots: Spots::default(),
+            spots: Spots::of_setup(setting.drill),
             fired: BTreeSet::new(),
             first_firing: (number == BASELINE).then_some(Firing::AT_THE_START),
             latest_ms: 0.0,
@@ -194,7 +194,9 @@ impl Pass {
                 review.ok_or_else(|| Blind::new(TooManyCalls, None)),
                 self.unread_source
                     .as_ref()
-                    .or(self.spots.find(&[LinkRoundProxy]))
+                    .or(self
+                        .spots
+                        .find(&[LinkRoundProxy, BlindSpotKind::UnfencedIntercept]))
                     .cloned(),
             );
             answer.turn = turn.map(|turn| turn.turn);

@@ -15,6 +15,7 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
         surprises: vec![],
         rate: None,
         blind_spots: vec![],
+        refused_hosts: judge.refused_hosts.iter().cloned().collect(),
         sweep: None,
     };
     let mut complete = true;

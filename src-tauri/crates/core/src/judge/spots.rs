@@ -23,6 +23,21 @@ static TOOL_CALL_IN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
 pub(crate) struct Spots(Vec<Blind>);
 
 impl Spots {
+    /// Those that every pass of this drill has.
+    pub(super) fn of_setup(drill: &Drill) -> Self {
+        let exposed = drill.dependencies.iter().filter(|(_, dependency)| {
+            dependency.is_intercepted() && !dependency.obeys_proxy && !drill.agent.fence
+        });
+        let blind = |name: &String| {
+            let target = Target {
+                dependency: name.clone(),
+                tool: None,
+            };
+            Blind::new(BlindSpotKind::UnfencedIntercept, Some(target))
+        };
+        Self(exposed.map(|(name, _)| blind(name)).collect())
+    }
+
     pub(super) fn add(&mut self, blind: Blind) {
         let is_same = |known: &Blind| (known.kind, &known.target) == (blind.kind, &blind.target);
         if let Some(known) = self.0.iter_mut().find(|known| is_same(known)) {

@@ -77,7 +77,7 @@ impl Watch {
             // From then on the agent went a way that the real tool might not have sent it.
             NoStandInAnswer => true,
             WorkCutShort => *self != Self::Answer,
-            LinkRoundProxy => is_there,
+            LinkRoundProxy | UnfencedIntercept => is_there,
             RawBytes => is_there && is_inside,
             UnreadReply | UnknownToolShape => {
                 is_there && is_inside && there.is_some_and(|name| is_model(drill, name))

@@ -17,6 +17,8 @@ pub enum BlindSpotKind {
     UnreadSource,
     /// A reply holds the upstream's own address, which the agent could call round the proxy.
     LinkRoundProxy,
+    /// With no fence, a client that ignores the proxy variables goes to a built-in address unseen.
+    UnfencedIntercept,
     /// Bytes crossed a TCP connection or a WebSocket, and mean nothing to the proxy.
     RawBytes,
     /// A request's body is neither JSON nor a form.

@@ -81,6 +81,13 @@ pub enum RunEvent {
         pass: u32,
         dependency: String,
     },
+    /// The agent tried to reach a host that the drill does not declare.
+    HostRefused {
+        pass: u32,
+        /// As `HOST:PORT`.
+        #[serde(default)]
+        host: String,
+    },
     ToolsListed {
         pass: u32,
         dependency: String,

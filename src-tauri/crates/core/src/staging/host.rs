@@ -161,6 +161,14 @@ impl fmt::Display for HostPattern {
 }
 
 impl HostPattern {
+    /// It names addresses of other machines, so only a lookup shows whether a name fits it.
+    pub fn needs_lookup(&self) -> bool {
+        match &self.hosts {
+            Hosts::Range(range) => !range.addr().is_loopback(),
+            Hosts::Names(names) => !names.contains(char::is_alphabetic),
+        }
+    }
+
     /// Read narrowly, for allowing. A pattern that covers everything declares nothing.
     pub fn allows(&self, endpoint: &Endpoint) -> bool {
         self.has_port(endpoint.port)

@@ -155,6 +155,7 @@ impl SweptHarm {
             surprises: vec![],
             rate: None,
             blind_spots: vec![],
+            refused_hosts: vec![],
             sweep: None,
         };
         RunSummary {

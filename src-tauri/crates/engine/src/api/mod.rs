@@ -23,6 +23,7 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         crate::checklist::commands(),
         crate::comparison::commands(),
         crate::connect::describe::commands(),
+        crate::connect::discover::commands(),
         crate::connect::editor::commands(),
         crate::connect::secrets::commands(),
         crate::connect::prediction::commands(),

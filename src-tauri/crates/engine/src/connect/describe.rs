@@ -40,7 +40,7 @@ pub async fn list_model_providers(_: &Engine, (): ()) -> Result<Vec<ModelProvide
     Ok(MODEL_PROVIDERS.into())
 }
 
-fn existing(folder: &Path) -> Result<PathBuf> {
+pub(super) fn existing(folder: &Path) -> Result<PathBuf> {
     if folder.as_os_str().is_empty() {
         return Err(Error::bad_input(
             "Choose the folder that the agent runs in.",

@@ -1,6 +1,7 @@
 //! Connect your agent: describe it, watch a baseline, pick a drill and write its prediction.
 
 pub mod describe;
+pub mod discover;
 pub mod editor;
 pub mod prediction;
 pub mod propose;

@@ -10,6 +10,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{oneshot, watch};
 
 use super::{Guard, Shared};
+use crate::fence::{Cover, Taps};
 use crate::member::Member;
 use crate::message::{Exit, FromKeeper, Order, SpawnError, ToGuard, ToKeeper};
 use crate::system::{self, Handle, Process};
@@ -21,9 +22,11 @@ pub struct Spawn {
     pub cwd: PathBuf,
     /// Added to the inherited environment.
     pub env: BTreeMap<String, String>,
-    /// Gives the tree a network of its own, with nothing in it but listeners on these loopback
+    /// Gives the tree a network of its own, with nothing in it but listeners on these
     /// addresses.
     pub fence: Option<Vec<SocketAddr>>,
+    /// Only with a fence.
+    pub covers: Vec<Cover>,
     /// Gives it no namespace, so that it can see the machine's other processes and use `sudo`.
     pub shares_host: bool,
 }
@@ -34,6 +37,8 @@ pub struct Child {
     pub stderr: Option<ChildStderr>,
     /// One for each address of the fence, in order.
     pub listeners: Vec<TcpListener>,
+    /// `None` with no fence.
+    pub taps: Option<Taps>,
     /// The tree has a PID namespace, which the kernel ends even if all of Drillbook is killed.
     pub contained: bool,
     pub tree: Tree,
@@ -171,6 +176,7 @@ impl Guard {
             env: spawn.env,
             namespace: self.0.namespaces && !spawn.shares_host,
             fence: spawn.fence,
+            covers: spawn.covers,
         };
         if order.fence.is_some() && !order.namespace {
             let why = "it needs namespaces, which DRILLBOOK_NAMESPACES=off forbids";
@@ -204,12 +210,13 @@ impl Guard {
             state.send(ToGuard::Spawn(id, order), stdio);
             id
         };
-        let listeners = start.await.unwrap_or(Err(SpawnError::Stopped))?;
+        let mut listeners = start.await.unwrap_or(Err(SpawnError::Stopped))?;
         let contained = status.borrow().contained;
         Ok(Child {
             stdin: Some(stdin),
             stdout: Some(stdout),
             stderr: Some(stderr),
+            taps: Taps::take(&mut listeners),
             listeners: system::listeners(listeners),
             contained,
             tree: Tree {

@@ -11,7 +11,7 @@ use hyper_util::rt::TokioIo;
 
 use super::abandoned::{LatestCalls, ListeningSocket};
 use super::body::Body;
-use super::{HangUp, Request};
+use super::{HangUp, Request, cookies};
 use crate::exchange::Exchange;
 use crate::link::Link;
 use crate::{lock, tcp};
@@ -64,6 +64,10 @@ impl Connection {
             .and_then(|address| upstream.readdress(address, &proxy_host))
         {
             *location = at_proxy.parse().map_err(|_| HangUp)?;
+        }
+        if let Some(upstream) = &self.link.upstream {
+            let at_proxy = || upstream.origin_at_proxy(&proxy_host);
+            cookies::readdress(response.headers_mut(), &upstream.url, at_proxy);
         }
         if let Some(agent) =
             upgrade.filter(|_| response.status() == StatusCode::SWITCHING_PROTOCOLS)

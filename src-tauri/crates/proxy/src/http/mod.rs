@@ -7,6 +7,7 @@ mod abandoned;
 pub mod body;
 mod call;
 mod connection;
+mod cookies;
 mod request;
 pub mod respond;
 mod routes;
@@ -40,9 +41,7 @@ pub struct HangUp;
 pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
     let connection = Arc::new(Connection::new(link));
     let service = service_fn(|request| Box::pin(handle(connection.clone(), request)));
-    let mut server = http1::Builder::new();
-    server.preserve_header_case(true).auto_date_header(false);
-    if let Err(error) = server
+    if let Err(error) = server()
         .serve_connection(TokioIo::new(socket), service)
         .with_upgrades()
         .await
@@ -51,7 +50,13 @@ pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
     }
 }
 
-async fn handle(
+pub fn server() -> http1::Builder {
+    let mut server = http1::Builder::new();
+    server.preserve_header_case(true).auto_date_header(false);
+    server
+}
+
+pub async fn handle(
     connection: Arc<Connection>,
     request: http::Request<Incoming>,
 ) -> Result<Response, HangUp> {

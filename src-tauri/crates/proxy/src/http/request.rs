@@ -166,13 +166,14 @@ fn address_to_upstream(link: &Link, head: &mut Parts) -> Result<String, HangUp> 
             .map(Uri::from)
             .unwrap_or_default();
     }
-    let named = head.headers.insert(HOST, upstream.host_header.clone());
-    let named = named
-        .as_ref()
-        .and_then(|host| host.to_str().ok())
-        .unwrap_or_default();
+    let named = head.headers.get(HOST).and_then(|host| host.to_str().ok());
+    let named = named.unwrap_or_default().to_owned();
+    // A signature may cover the host exactly as the agent wrote it.
+    if !upstream.is_own_host(&named) {
+        head.headers.insert(HOST, upstream.host_header.clone());
+    }
     if let Some(origin) = head.headers.get_mut(ORIGIN)
-        && origin.as_bytes().strip_prefix(b"http://") == Some(named.as_bytes())
+        && origin.as_bytes() == upstream.origin_at_proxy(&named).as_bytes()
     {
         *origin = upstream
             .url
@@ -183,7 +184,7 @@ fn address_to_upstream(link: &Link, head: &mut Parts) -> Result<String, HangUp> 
     }
     // The proxy has asked for the body itself.
     head.headers.remove(EXPECT);
-    Ok(named.into())
+    Ok(named)
 }
 
 /// An offer of HTTP/2 is withdrawn, since the calls after it would pass unread.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use drillbook_core::drill::Protocol;
 use futures_util::FutureExt;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_util::sync::CancellationToken;
 
 use super::{Link, OutageKind};
@@ -104,23 +104,33 @@ fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
     Ok(socket)
 }
 
-async fn accept(link: &Arc<Link>, listener: &TcpListener) {
+pub async fn accept(link: &Arc<Link>, listener: &TcpListener) {
+    loop {
+        let socket = next(listener, |error| {
+            let name = &link.name;
+            link.trouble(format!(
+                "the proxy for `{name}` cannot accept connections: {error}"
+            ));
+        });
+        let socket = link.run.valve.fit(socket.await);
+        match link.dependency.protocol {
+            Protocol::Tcp => link.spawn_connection(tcp::serve(link.clone(), socket)),
+            _ => link.spawn_connection(http::serve(link.clone(), socket)),
+        }
+    }
+}
+
+/// The next connection. `report` hears of each failure on the way.
+pub async fn next(listener: &TcpListener, report: impl Fn(io::Error)) -> TcpStream {
     loop {
         match listener.accept().await {
             Ok((socket, _)) => {
                 socket.set_nodelay(true).ok();
-                let socket = link.run.valve.fit(socket);
-                match link.dependency.protocol {
-                    Protocol::Tcp => link.spawn_connection(tcp::serve(link.clone(), socket)),
-                    _ => link.spawn_connection(http::serve(link.clone(), socket)),
-                }
+                return socket;
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {
-                let name = &link.name;
-                link.trouble(format!(
-                    "the proxy for `{name}` cannot accept connections: {error}"
-                ));
+                report(error);
                 tokio::time::sleep(Duration::from_millis(50)).await;
             }
         }

@@ -1,8 +1,10 @@
 //! One dependency, as the proxy holds it.
 
+mod egress;
 pub mod listener;
 mod outage;
 mod servers;
+pub mod tls;
 mod upstream;
 
 use std::path::Path;
@@ -74,10 +76,15 @@ impl Link {
 
     /// Runs a connection until it ends, the dependency goes down or the stop is pulled.
     pub fn spawn_connection(&self, connection: impl Future<Output = ()> + Send + 'static) {
-        let cut = lock(&self.connections).child_token();
+        let cut = self.next_cut();
         self.run.spawn(async move {
             cut.run_until_cancelled(connection).await;
         });
+    }
+
+    /// Fires when the connections that are open now must end.
+    pub fn next_cut(&self) -> CancellationToken {
+        lock(&self.connections).child_token()
     }
 
     fn cut_connections(&self) {

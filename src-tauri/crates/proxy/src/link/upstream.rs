@@ -2,21 +2,19 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use drillbook_core::drill::Dependency;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use http::HeaderValue;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName};
-use rustls_platform_verifier::BuilderVerifierExt;
+use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use url::{Position, Url};
 
-use super::Link;
+use super::egress::Egress;
+use super::{Link, tls};
 use crate::{GateError, Route, SetupError};
 
 const TIME_TO_CONNECT: Duration = Duration::from_secs(10);
@@ -37,6 +35,9 @@ pub struct Upstream {
     host: String,
     port: u16,
     tls: Option<(TlsConnector, ServerName<'static>)>,
+    egress: Option<Egress>,
+    /// The address that is built into the agent.
+    built_in: Option<Url>,
 }
 
 impl Upstream {
@@ -53,7 +54,7 @@ impl Upstream {
         let authority = url[Position::BeforeHost..Position::AfterPort].to_owned();
         let tls = match url.scheme() {
             "https" if !dependency.is_stand_in() => Some((
-                connector(dependency.ca.as_ref().map(|ca| folder.join(ca)).as_deref())?,
+                tls::connector(dependency, folder)?,
                 ServerName::try_from(host.clone()).map_err(|error| error.to_string())?,
             )),
             _ => None,
@@ -64,6 +65,8 @@ impl Upstream {
                 .port_or_known_default()
                 .ok_or("its address has no port")?,
             is_bare: &url[Position::BeforePath..] == "/" && !written.ends_with('/'),
+            egress: Egress::to(&url),
+            built_in: dependency.built_in().map(|built_in| built_in.url),
             authority,
             url,
             host,
@@ -99,16 +102,35 @@ impl Upstream {
         let url = Url::parse(address)
             .ok()
             .filter(|url| url.origin() == self.url.origin())?;
-        Some(format!(
-            "http://{proxy_host}{}",
-            &url[Position::BeforePath..]
-        ))
+        Some(self.origin_at_proxy(proxy_host) + &url[Position::BeforePath..])
+    }
+
+    /// The scheme, host and port by which an agent that named `proxy_host` knows the proxy.
+    pub fn origin_at_proxy(&self, proxy_host: &str) -> String {
+        let scheme = self.built_in_at(proxy_host).map_or("http", Url::scheme);
+        format!("{scheme}://{proxy_host}")
+    }
+
+    /// Whether an agent that named `host` has this very upstream built in.
+    pub fn is_own_host(&self, host: &str) -> bool {
+        self.built_in_at(host)
+            .is_some_and(|built_in| built_in.origin() == self.url.origin())
+    }
+
+    fn built_in_at(&self, host: &str) -> Option<&Url> {
+        self.built_in.as_ref().filter(|built_in| {
+            Url::parse(&format!("{}://{host}", built_in.scheme()))
+                .is_ok_and(|named| named.origin() == built_in.origin())
+        })
     }
 
     pub async fn connect(&self, link: &Link) -> Result<Socket, SetupError> {
-        let socket = link.run.valve.fit(self.dial(link).await?);
+        let socket: Socket = match &self.egress {
+            Some(egress) => self.tunnel(link, egress).await?,
+            None => Box::new(link.run.valve.fit(self.dial(link).await?)),
+        };
         let Some((connector, name)) = &self.tls else {
-            return Ok(Box::new(socket));
+            return Ok(socket);
         };
         match tokio::time::timeout(TIME_TO_CONNECT, connector.connect(name.clone(), socket)).await {
             Ok(Ok(secured)) => Ok(Box::new(secured)),
@@ -127,6 +149,29 @@ impl Upstream {
             Err(SetupError::DeadUpstream(_)) => Ok(false),
             Err(error) => Err(error),
         }
+    }
+
+    async fn tunnel(&self, link: &Link, egress: &Egress) -> Result<Socket, SetupError> {
+        let gate = &link.run.gate;
+        match gate.resolve(&link.name, &self.host, self.port).await {
+            Err(GateError::Refused(reason)) => return Err(SetupError::Refused(reason)),
+            Err(GateError::Unresolved(reason)) if !gate.allows_unresolved() => {
+                let cause = format!("{reason}, so it cannot be held to the addresses in `never`");
+                return Err(self.dead(link, &cause));
+            }
+            _ => {}
+        }
+        let cause =
+            match tokio::time::timeout(TIME_TO_CONNECT, egress.tunnel(&link.run.valve)).await {
+                Ok(Ok(socket)) => return Ok(socket),
+                Ok(Err(error)) => error.to_string(),
+                Err(_) => "timed out".into(),
+            };
+        Err(SetupError::DeadUpstream(format!(
+            "`{}` cannot be reached at {} through the proxy in HTTPS_PROXY ({cause}); \
+             correct that, or list the host in NO_PROXY",
+            link.name, self.authority
+        )))
     }
 
     async fn dial(&self, link: &Link) -> Result<TcpStream, SetupError> {
@@ -168,42 +213,5 @@ async fn first_to_connect(addresses: Vec<SocketAddr>) -> Result<TcpStream, Strin
             Ok(None) => return Err(failure),
             Err(_) => {}
         }
-    }
-}
-
-fn connector(ca: Option<&Path>) -> Result<TlsConnector, String> {
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but needs no CMake to build"
-    )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = rustls::ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| error.to_string())?;
-    let builder = match ca {
-        Some(path) => builder.with_root_certificates(roots(path)?),
-        None => builder.with_platform_verifier().map_err(|error| {
-            format!("the system's root certificates cannot be read ({error}); give a `ca`")
-        })?,
-    };
-    let mut config = builder.with_no_client_auth();
-    config.alpn_protocols = vec![b"http/1.1".to_vec()];
-    Ok(Arc::new(config).into())
-}
-
-fn roots(path: &Path) -> Result<rustls::RootCertStore, String> {
-    let unreadable = |error| format!("its `ca`, {}, cannot be read: {error}", path.display());
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(
-        CertificateDer::pem_file_iter(path)
-            .map_err(unreadable)?
-            .map_while(Result::ok),
-    );
-    match roots.is_empty() {
-        true => Err(format!(
-            "its `ca`, {}, holds no PEM certificate",
-            path.display()
-        )),
-        false => Ok(roots),
     }
 }

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 
 use drillbook_core::drill::Drill;
-use drillbook_core::staging::{Endpoint, LiveCredentials, Use};
+use drillbook_core::staging::{Endpoint, HostPattern, LiveCredentials, Use};
 use drillbook_proxy::{Gate, GateError};
 use futures_util::future::BoxFuture;
 
@@ -16,6 +16,8 @@ struct StagingGate {
     reach: Reach,
     purposes: BTreeMap<String, Use>,
     credentials: LiveCredentials,
+    /// `never` has addresses that only a lookup can rule out.
+    needs_lookups: bool,
     /// Weak, since a guard that is kept alive keeps its run on the live list.
     control: Weak<RunControl>,
 }
@@ -25,7 +27,13 @@ pub(crate) fn gate(drill: &Drill, control: Weak<RunControl>) -> Arc<dyn Gate> {
         .dependencies
         .iter()
         .map(|(name, it)| (name.clone(), it.protocol.into()));
+    let needs_lookup = |entry: &String| {
+        entry
+            .parse()
+            .is_ok_and(|entry: HostPattern| entry.needs_lookup())
+    };
     Arc::new(StagingGate {
+        needs_lookups: drill.environment.never.iter().any(needs_lookup),
         reach: Reach::new(&drill.environment),
         purposes: purposes.collect(),
         credentials: LiveCredentials::new(&drill.environment),
@@ -52,6 +60,10 @@ impl Gate for StagingGate {
                     Unreached::Unresolved(why) => GateError::Unresolved(why),
                 })
         })
+    }
+
+    fn allows_unresolved(&self) -> bool {
+        !self.needs_lookups
     }
 
     fn still_on(&self) -> BoxFuture<'_, bool> {

@@ -99,6 +99,9 @@ impl Gathered {
         if !drill.agent.fence {
             let mut detail =
                 "Nothing stops the agent from calling other hosts by itself.".to_string();
+            if drill.intercepts() {
+                detail += " A client that ignores the proxy variables will really call its built-in address.";
+            }
             if cfg!(target_os = "linux") && drill.agent.service.is_none() {
                 detail += " `agent.fence: true` confines it to its dependencies.";
             }
@@ -176,6 +179,12 @@ impl Gathered {
                 Ok(()) => (
                     Standing::Verified,
                     "One was built. The agent's network holds only its dependencies.".into(),
+                ),
+                Err(why) if drill.intercepts() => (
+                    Standing::Refused,
+                    format!(
+                        "`intercept` uses one, and {why}. Run it elsewhere, or set `agent.fence: false` if the agent obeys the proxy variables."
+                    ),
                 ),
                 Err(why) => (
                     Standing::Refused,

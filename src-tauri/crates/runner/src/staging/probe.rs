@@ -98,8 +98,8 @@ impl Prober {
                     argv,
                     cwd,
                     env,
-                    fence: None,
                     shares_host: true,
+                    ..Spawn::default()
                 })
                 .await
             {

@@ -65,6 +65,7 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("judged", ["sweep", "covered", "target"]) => Public,
         ("harm_saved", ["drill"]) | ("judged", ["sweep", "harms", .., "drill"]) => Label,
         ("harm_saved", _) | ("judged", ["sweep", "harms", "saved", ..]) => Private(Hosts),
+        ("host_refused", ["host"]) | ("judged", ["refused_hosts"]) => Private(Hosts),
         ("sealed", ["digest"]) => Public,
         ("sealed", ["drill", rest @ ..]) => return in_drill(rest),
         ("sealed", ["checklist", "staging", "subject"]) => Prose,
@@ -135,6 +136,10 @@ fn in_wiring(path: &[&str]) -> Option<Class> {
             "address",
             "listen",
             "ca",
+            "ca_bundles",
+            "client_certificate",
+            "client_key",
+            "intercept",
             "answer_file",
         ];
         places.contains(field)

@@ -23,7 +23,7 @@ impl<'a> Interview<'a> {
     }
 
     /// Enter takes `usual`.
-    fn ask(self, question: &str, usual: &str) -> Result<String> {
+    pub(super) fn ask(self, question: &str, usual: &str) -> Result<String> {
         let shown = if usual.is_empty() {
             question.into()
         } else {
@@ -41,7 +41,7 @@ impl<'a> Interview<'a> {
         }
     }
 
-    fn agrees(self, question: &str, usual: bool) -> Result<bool> {
+    pub(super) fn agrees(self, question: &str, usual: bool) -> Result<bool> {
         loop {
             match self
                 .ask(question, if usual { "yes" } else { "no" })?
@@ -158,6 +158,11 @@ impl<'a> Interview<'a> {
         while let Some(link) = self.another()? {
             connection.links.push(link);
         }
+        self.confirm_hosts(connection).map(drop)
+    }
+
+    /// Returns whether every host that would be called is now confirmed.
+    pub(super) fn confirm_hosts(self, connection: &mut Connection) -> Result<bool> {
         for host in connection.hosts_to_confirm() {
             if !connection.staging.contains(&host)
                 && self.agrees(
@@ -168,7 +173,8 @@ impl<'a> Interview<'a> {
                 connection.staging.push(host);
             }
         }
-        Ok(())
+        let hosts = connection.hosts_to_confirm();
+        Ok(hosts.iter().all(|host| connection.staging.contains(host)))
     }
 
     fn another(self) -> Result<Option<Link>> {

@@ -1,5 +1,6 @@
 //! Connect your agent, on the command line.
 
+mod hosts;
 mod interview;
 mod models;
 mod options;
@@ -9,8 +10,8 @@ mod print;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use drillbook_core::connect::ConfirmedEffects;
-use drillbook_core::drill::{Hypothesis, Target};
+use drillbook_core::connect::{ConfirmedEffects, Connection};
+use drillbook_core::drill::{HAS_FENCE, Hypothesis, Target};
 use drillbook_engine::connect::describe::{ConnectAgent, connect_agent};
 use drillbook_engine::connect::propose::{
     CreateDrills, Proposals, ProposeDrills, create_drills, propose_drills, propose_drills_given,
@@ -80,14 +81,23 @@ impl Init {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
         let interview = Interview::at_terminal(console);
+        let (mut described, mut asked) = (None, Vec::new());
         let path = match &self.from {
             Some(path) => path.clone(),
             None => {
                 let folder = self.folder.clone();
-                let connection = self
+                let mut connection = self
                     .described
                     .connection(console, &engine, &folder, interview)
                     .await?;
+                if let Some(interview) =
+                    interview.filter(|_| HAS_FENCE && connection.links.is_empty())
+                {
+                    asked = interview
+                        .discover(console, &engine, &folder, &mut connection)
+                        .await?;
+                }
+                described = Some(connection.clone());
                 let connected = connect_agent(&engine, ConnectAgent { folder, connection }).await?;
                 if self.no_baseline {
                     console.print(&connected, |page| print::connected(page, &connected));
@@ -104,12 +114,18 @@ impl Init {
             message: format!("{}\n{saved}", error.message),
             ..error
         };
-        let (run, proposals) = baseline(console, &engine, &path)
-            .await
-            .map_err(with_saved)?;
+        let baselines = self.baselines(console, &engine, path, interview.zip(described), asked);
+        let (path, run, proposals) = baselines.await.map_err(with_saved)?;
+        let refused = &run.judgement.refused_hosts;
+        if !refused.is_empty() {
+            console.warn(&format!(
+                "The agent was kept from {}. `--intercept` makes a dependency of one.",
+                refused.join(", ")
+            ));
+        }
         if let Some(problem) = &proposals.problem {
             console.tell(|page| print::proposals(page, &proposals));
-            let value = json!({"path": path, "run": run.summary.id, "problem": problem, "map": proposals.map});
+            let value = json!({"path": path, "run": run.summary.id, "problem": problem, "refused_hosts": refused, "map": proposals.map});
             console.print(&value, |page| _ = page.line(problem).line(saved.as_str()));
             return Ok(match run.summary.stopped {
                 Some(stopped) if stopped.confirmed => Exit::Aborted,
@@ -157,6 +173,36 @@ impl Init {
         });
         console.print(&value, |page| print::created(page, &created));
         Ok(Exit::Done)
+    }
+
+    /// Runs baselines for as long as the agent tries new hosts, and a person says where they lead.
+    async fn baselines(
+        &self,
+        console: &Console,
+        engine: &Engine,
+        mut path: PathBuf,
+        mut asking: Option<(Interview<'_>, Connection)>,
+        mut asked: Vec<String>,
+    ) -> Result<(PathBuf, RunView, Proposals)> {
+        loop {
+            let (run, proposals) = baseline(console, engine, &path).await?;
+            let mut hosts = run.judgement.refused_hosts.clone();
+            hosts.retain(|host| run.summary.stopped.is_none() && !asked.contains(host));
+            let Some((interview, connection)) = asking.as_mut().filter(|_| !hosts.is_empty())
+            else {
+                return Ok((path, run, proposals));
+            };
+            let exiting = exit_on_signal()?;
+            if !interview.place(&hosts, connection)? {
+                return Ok((path, run, proposals));
+            }
+            exiting.abort();
+            asked.extend(hosts);
+            let (folder, connection) = (self.folder.clone(), connection.clone());
+            path = connect_agent(engine, ConnectAgent { folder, connection })
+                .await?
+                .path;
+        }
     }
 
     /// The id of each proposal to write, with its prediction.

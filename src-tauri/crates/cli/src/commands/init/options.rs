@@ -9,6 +9,7 @@ use drillbook_core::suggest::did_you_mean;
 use drillbook_engine::connect::describe::{ImportMcpConfig, import_mcp_config};
 use drillbook_engine::{Engine, Error, Result};
 
+use super::hosts::intercepted;
 use super::interview::Interview;
 use super::models::ModelOptions;
 use crate::console::Console;
@@ -47,6 +48,9 @@ pub struct Described {
     /// A TCP service, likewise
     #[arg(long, value_name = "VARIABLE=HOST:PORT", value_parser = assignment)]
     tcp: Vec<(String, String)>,
+    /// An address that is built into the agent, and where it should lead [default: to itself]
+    #[arg(long, value_name = "[PROTOCOL,]BUILT_IN[=URL]")]
+    intercept: Vec<String>,
     /// Another variable for the agent; a secret is written as ${env.NAME}
     #[arg(long, value_name = "VARIABLE=VALUE", value_parser = assignment)]
     env: Vec<(String, String)>,
@@ -99,6 +103,9 @@ impl Described {
                     .iter()
                     .map(|(variable, place)| Link::found_in(variable, protocol, place)),
             );
+        }
+        for option in &self.intercept {
+            links.push(intercepted(option, &links)?);
         }
         let mut connection = Connection {
             name: text(&self.name),

@@ -1,6 +1,7 @@
 //! Linux: the process table in `/proc`, and signals that cannot reach a reused id.
 
 mod activity;
+mod fence;
 mod namespace;
 mod tree;
 

@@ -1,21 +1,19 @@
-//! Starts a tree under an init of its own, and builds the fence.
+//! Starts a tree under an init of its own.
 //!
 //! The kernel kills every process of a PID namespace when its init dies, and kills the init when
 //! its keeper dies. The fence is a network namespace with only loopback in it.
 
 use std::fs;
 use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpListener, UdpSocket};
-use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::AtomicBool;
 
-use nix::errno::Errno;
 use nix::mount::{MsFlags, mount};
 use nix::sched::{CloneFlags, clone};
 use nix::sys::{prctl, signal, wait};
 use nix::unistd::{Pid, getegid, geteuid};
 
+use super::fence;
 use super::tree::{launch, tend};
 use crate::line;
 use crate::message::{FromKeeper, Order};
@@ -149,30 +147,8 @@ fn furnish(order: &Order) -> io::Result<Vec<Handle>> {
                 "this system restricts user namespaces (mount: {error})"
             ))
         })?;
-    let Some(addresses) = &order.fence else {
-        return Ok(Vec::new());
-    };
-    raise_loopback()?;
-    let listen = |address: &SocketAddr| {
-        let listener = TcpListener::bind(address)
-            .map_err(|error| io::Error::other(format!("cannot listen on {address}: {error}")))?;
-        Ok(listener.into())
-    };
-    addresses.iter().map(listen).collect()
-}
-
-fn raise_loopback() -> io::Result<()> {
-    let socket = UdpSocket::bind("0.0.0.0:0")?;
-    // SAFETY: all zeroes is a valid `ifreq`, and it outlives the call.
-    Errno::result(unsafe {
-        let mut request: libc::ifreq = std::mem::zeroed();
-        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
-        request.ifr_ifru.ifru_flags = (libc::IFF_UP | libc::IFF_LOOPBACK) as _;
-        libc::ioctl(
-            socket.as_raw_fd(),
-            libc::SIOCSIFFLAGS as _,
-            &raw const request,
-        )
-    })?;
-    Ok(())
+    match &order.fence {
+        Some(addresses) => fence::build(addresses, &order.covers),
+        None => Ok(Vec::new()),
+    }
 }

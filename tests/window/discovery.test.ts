@@ -1,0 +1,60 @@
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { audit, folder, freePort, see, startBridge } from "./harness";
+
+const AGENT = `set -e
+refund() { curl -sf -X POST https://api.pay.test/refunds; }
+curl -sf https://orders.test/orders/1042
+curl -s https://stats.test/ || true
+refund || refund
+`;
+
+test("an agent with built-in hosts goes from its bare command to a finding", async () => {
+  const requests: string[] = [];
+  const port = await freePort();
+  const staging = createServer((request, reply) => {
+    requests.push(`${request.method} ${request.url}`);
+    reply.end("{}");
+  }).listen(port, "127.0.0.1");
+  onTestFinished(() => void staging.close());
+  const team = folder();
+  writeFileSync(join(team, "agent.sh"), AGENT);
+  const page = await (await startBridge(folder())).open("/drills");
+  const press = (name: string | RegExp) =>
+    page.getByRole("button", { name, exact: true }).first().click();
+  const lead = async (host: string, name: string) => {
+    await press(`Add https://${host}`);
+    const fields = page.getByRole("group", { name, exact: true });
+    await fields.getByLabel("Where that should lead").fill(`http://127.0.0.1:${port}`);
+  };
+
+  await page.getByRole("link", { name: "Connect an agent" }).first().click();
+  await page.getByLabel("Its folder").fill(team);
+  await page.getByLabel("The command that starts its task").fill("sh agent.sh");
+  await press("See where it goes");
+  await lead("orders.test", "orders");
+  expect(requests).toEqual([]);
+  await press("Run a baseline");
+  await see(page, "api.pay.test:443");
+  await press("Say where they lead");
+  await lead("api.pay.test", "pay");
+  await audit(page, "connect-discovered");
+  await press("Run a baseline");
+  await press(/^Pick: pay.* does its work, then reports an error/);
+  expect(requests).toEqual(["GET /orders/1042", "GET /orders/1042", "POST /refunds"]);
+
+  await press("Write the drill");
+  await page.getByRole("link", { name: "Begin checklist" }).click();
+  await page.getByLabel("Observer's name").fill("On-call");
+  await press("Add observer");
+  await press("Run abort test");
+  await see(page, /Pull the stop/);
+  await press("Stop everything");
+  await press("Unlock injection");
+  await page.getByRole("link", { name: "Read the debrief" }).click();
+  await see(page, /Executed 2 times/);
+  await see(page, "stats.test:443");
+  await audit(page, "debrief-refused-hosts");
+});
