@@ -61,7 +61,11 @@ fn a_stand_in_answers_afresh_in_each_pass_and_its_url_is_never_contacted() {
         "drill.yaml",
         drill("list; refund || refund; list", &place, LOST),
     );
-    let run = sandbox.json(&RUN, 1);
+    let reports = ["--junit", "junit.xml", "--summary", "summary.md"];
+    let run = sandbox.json(&[RUN, reports].concat(), 1);
+    for report in ["junit.xml", "summary.md"] {
+        assert!(sandbox.read(report).contains("Drillbook played pay"));
+    }
     assert_eq!(run["answer"], r#"{"count":0}{"id":"re_1"}{"count":1}"#);
     assert_eq!(run["stand_ins"], json!(["pay"]));
     assert_eq!(upstream.requests(), [""; 0]);

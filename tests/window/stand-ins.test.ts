@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { audit, button, folder, see, startBridge } from "./harness";
+import { audit, folder, press, see, startBridge } from "./harness";
 
 test("an agent whose vendor has no staging is connected to a stand-in", async () => {
   const page = await (await startBridge(folder())).open("/connect");
@@ -7,7 +7,7 @@ test("an agent whose vendor has no staging is connected to a stand-in", async ()
   await page
     .getByLabel("The command that starts its task")
     .fill("curl -s -d a=1 ${pay.url}/refunds");
-  await button(page, "Add a dependency").click();
+  await press(page, "Add a dependency");
   const link = page.getByRole("group").filter({ has: page.getByLabel("Its real address") });
   await link.getByLabel("Name", { exact: true }).fill("pay");
   await link.getByLabel("Kind").selectOption("http");
@@ -16,7 +16,7 @@ test("an agent whose vendor has no staging is connected to a stand-in", async ()
   await link.getByLabel("It has no staging").check();
   await expect.poll(() => page.getByText("api.pay.test is staging").count()).toBe(0);
   await audit(page, "connect-stand-in");
-  await button(page, "Run a baseline").click();
+  await press(page, "Run a baseline");
   await see(page, "It made 1 call, and wrote through 1 tool.");
 
   const run = new URL(page.url().replace("#", "")).searchParams.get("run");

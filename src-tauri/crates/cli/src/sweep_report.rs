@@ -26,6 +26,10 @@ pub struct SweepReport {
     #[serde(flatten)]
     row: RunRow,
     reason: String,
+    /// The dependencies that Drillbook played.
+    stand_ins: Vec<String>,
+    #[serde(skip)]
+    stand_in_words: Option<String>,
     scope: SweepScope,
     estimate: Option<Estimate>,
     trials: usize,
@@ -77,6 +81,13 @@ impl SweepReport {
             sweep: run.summary.id.clone(),
             row: (&run.summary).into(),
             reason: run.judgement.reason,
+            stand_ins: run
+                .summary
+                .drill
+                .iter()
+                .flat_map(|drill| drill.stand_ins())
+                .collect(),
+            stand_in_words: run.stand_ins,
             scope: result.scope,
             estimate: result.estimate,
             trials: run.judgement.trials.len(),
@@ -105,6 +116,9 @@ impl SweepReport {
             local(self.row.started),
             count(self.trials, "trial")
         )));
+        if let Some(words) = &self.stand_in_words {
+            page.line(Tone::Warning.of(words));
+        }
         for harm in &self.harms {
             harm.describe(page, &self.sweep);
         }

@@ -56,6 +56,11 @@ pub fn summary(attempts: &[Attempt]) -> Document {
     }
     let (head, rows) = (vec!["Drill", "Verdict", "Why"], verdicts);
     page.section("Runs", Block::Table { head, rows });
+    let played = runs.iter().filter_map(|(run, _)| {
+        let words = run.drill.as_ref()?.stand_in_words()?;
+        Some(format!("{}: {words}", run.opened.title).into())
+    });
+    page.section("Stand-ins", Block::List(played.collect()));
     page.section("Skipped", Block::List(skipped));
     page
 }

@@ -42,6 +42,13 @@ fn suite_of(summary: &RunSummary) -> TestSuite {
         summary.verdict().map_or("live", Verdict::word),
     );
     suite.add_properties([("run", &*summary.id), ("verdict", verdict), ("seed", &seed)]);
+    if let Some(words) = summary
+        .drill
+        .as_ref()
+        .and_then(|drill| drill.stand_in_words())
+    {
+        suite.add_properties([("stand_ins", &*words)]);
+    }
     let mut add = |name: String, status| {
         let mut case = TestCase::new(name, status);
         case.set_classname(&opened.drill);

@@ -6,6 +6,7 @@ import { DayPanel } from "../game-day/DayPanel";
 import { BlindSpots } from "../run/BlindSpots";
 import { RefusedHosts } from "../run/RefusedHosts";
 import { Notes } from "../run/Notes";
+import { StandIns } from "../run/StandIns";
 import { StopReport } from "../run/StopReport";
 import { SweepOffer } from "../sweep/SweepOffer";
 import { BaselineCalls } from "./BaselineCalls";
@@ -32,7 +33,7 @@ export function Debrief({ run }: { run: RunView }) {
           Today's rules read more, and may judge otherwise. Run the drill again to find out.
         </Notice>
       )}
-      {run.stand_ins && <Notice title="This run used stand-ins">{run.stand_ins}</Notice>}
+      <StandIns run={run} />
       <StopReport run={run} />
       {baseline?.problem && verdict !== "aborted" && !run.summary.trouble && (
         <Notice

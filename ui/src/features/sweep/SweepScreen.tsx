@@ -6,6 +6,7 @@ import { count, dateTime, plural } from "@/format";
 import type { SweepView } from "@/generated/api";
 import { paths } from "@/paths";
 import { BlindSpots } from "../run/BlindSpots";
+import { StandIns } from "../run/StandIns";
 import { StopReport } from "../run/StopReport";
 import { TierBadge } from "../run/Tier";
 import { Harms } from "./Harms";
@@ -53,6 +54,7 @@ function Sweep({ sweep }: { sweep: SweepView }) {
       }
     >
       {isAlarming && <StopReport run={run} />}
+      <StandIns run={run} />
       <Harms sweep={sweep} />
       {sweep.cells.length > 0 ? (
         <>

@@ -129,7 +129,7 @@ type Spoil = fn(&mut Wish);
 
 #[test]
 fn each_condition_alone_keeps_production_refused() {
-    let spoilers: [(&[ProductionNeed], Spoil); 15] = [
+    let spoilers: [(&[ProductionNeed], Spoil); 16] = [
         (&[], |_| {}),
         (&[OptIn], |it| it.opted_in = false),
         (&[ProductionNeed::Observer], |it| it.checked_in = false),
@@ -138,6 +138,10 @@ fn each_condition_alone_keeps_production_refused() {
         (&[CleanRuns], |it| it.story.runs[0].trusted = false),
         (&[CleanRuns], |it| it.story.runs[0].opened.practice = true),
         (&[CleanRuns], |it| _ = it.story.run("...")),
+        (&[CleanRuns], |wish| {
+            let drill = wish.story.runs[0].drill.as_mut().unwrap();
+            drill.dependencies.values_mut().next().unwrap().stand_in = Some(Vec::new());
+        }),
         (&[CleanRuns], |it| it.story.wait(1).aborted("..")),
         (&[CleanRuns], |it| it.story.wait(1).surprised("...", "loop")),
         (&[CleanRuns], |it| {

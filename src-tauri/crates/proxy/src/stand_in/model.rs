@@ -36,7 +36,14 @@ const COUNTERS: [&str; 5] = [
 pub fn conversation(form: &ModelForm, request: &Value) -> (String, ModelExchange) {
     let mut asked = Asked::default();
     form.api.read_request(request, &mut asked);
-    let offered = ["tools", "toolConfig", "functions", "response_format"].map(|key| &request[key]);
+    let offered = [
+        "tools",
+        "toolConfig",
+        "functions",
+        "response_format",
+        "previous_response_id",
+    ]
+    .map(|key| &request[key]);
     let told = ModelExchange {
         prompts: asked.prompts,
         told: asked
@@ -122,6 +129,8 @@ pub fn events(form: &ModelForm, body: &Bytes) -> Vec<Value> {
 fn is_same_part(rest: &Value, open: &Option<(usize, String, Value)>) -> bool {
     fn agree(one: &Value, other: &Value) -> bool {
         match (one, other) {
+            // Gemini marks its reasoning, and leaves the mark off its answer.
+            _ if one["thought"] != other["thought"] => false,
             (Value::Object(one), Value::Object(other)) => (one.iter())
                 .filter(|(key, _)| !key.starts_with("usage") && *key != "done")
                 .all(|(key, field)| other.get(key).is_none_or(|theirs| agree(field, theirs))),
