@@ -49,7 +49,7 @@ test("an agent with built-in hosts goes from its bare command to a finding", asy
   await page.getByRole("link", { name: "Begin checklist" }).click();
   await page.getByLabel("Observer's name").fill("On-call");
   await press("Add observer");
-  await press("Run abort test");
+  await press("Run stop test");
   await see(page, /Pull the stop/);
   await press("Stop everything");
   await press("Unlock injection");

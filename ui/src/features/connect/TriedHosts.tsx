@@ -27,7 +27,7 @@ export function TriedHosts({ hosts, links, onAdd }: Props) {
             key={link.built_in}
             action={
               <Button size="small" aria-label={`Add ${link.built_in}`} onClick={() => onAdd(link)}>
-                Add it
+                Add
               </Button>
             }
           >
