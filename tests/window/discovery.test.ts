@@ -54,7 +54,7 @@ test("an agent with built-in hosts goes from its bare command to a finding", asy
   await press("Stop everything");
   await press("Unlock injection");
   await page.getByRole("link", { name: "Read the debrief" }).click();
-  await see(page, /Executed 2 times/);
+  await see(page, "The prediction broke in 3 of 3 trials");
   await see(page, "stats.test:443");
   await audit(page, "debrief-refused-hosts");
 });
