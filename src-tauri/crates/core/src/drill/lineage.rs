@@ -131,11 +131,11 @@ impl Lineage {
     }
 }
 
+/// The values of `extends` and `folders`.
+type OwnKeys = (Option<Node>, BTreeMap<Section, String>);
+
 /// Takes out `extends` and `folders`, which say something only of their own file.
-fn take_own_keys(
-    root: &mut Node,
-    sources: &Sources,
-) -> Result<(Option<Node>, BTreeMap<Section, String>), Vec<Problem>> {
+fn take_own_keys(root: &mut Node, sources: &Sources) -> Result<OwnKeys, Vec<Problem>> {
     if let Some(version) = root.field("version")
         && let Ok(found) = yaml::read::<u32>(&version.node)
         && found != VERSION

@@ -120,7 +120,7 @@ fn read_stand_ins(
     file: &str,
     around: Surroundings,
 ) -> Result<(), Vec<Problem>> {
-    fn under<'a>(node: &'a mut Node, is_it: impl Fn(&str) -> bool) -> Option<&'a mut Node> {
+    fn under(node: &mut Node, is_it: impl Fn(&str) -> bool) -> Option<&mut Node> {
         let Value::Map(fields) = &mut node.value else {
             return None;
         };

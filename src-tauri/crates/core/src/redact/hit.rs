@@ -26,7 +26,7 @@ impl Hit {
         Self { span, ..self }
     }
 
-    pub fn as_written(self, view: &View) -> Self {
+    pub fn into_written(self, view: &View) -> Self {
         let span = view.written(self.span);
         Self { span, ..self }
     }
@@ -40,7 +40,7 @@ pub fn in_every_view(text: &str, find: impl Fn(&str) -> Vec<Range<usize>>) -> Ve
         for span in find(&view.text) {
             let hit = Hit::new(&view.text, span);
             let is_quoted = view.text[hit.span.end..].starts_with(['"', '\'']);
-            let hit = hit.as_written(&view);
+            let hit = hit.into_written(&view);
             // Once its escapes are off, a value's own quotes look like its end, or hide it.
             let next = settled.partition_point(|known| known.span.end <= hit.span.start);
             if settled

@@ -199,7 +199,7 @@ impl Place<'_> {
             let lines = self.text[indent.start..].split_inclusive('\n');
             let length: usize = lines.take_while(is_within).map(str::len).sum();
             let end = self.text[..indent.start + length].trim_end().len();
-            return Some(Vec::from([indent.end..end.max(indent.end)]));
+            return Some(only(indent.end..end.max(indent.end)));
         }
         // A host and its port, a scope, or a step of a longer name.
         let is_compound = sign == ":"
@@ -287,7 +287,7 @@ impl Place<'_> {
         // `--password <password> is required` is no element.
         let is_closed = rest[length..].starts_with("</")
             || BARE.find(rest).is_some_and(|word| word.len() == rest.len());
-        is_closed.then(|| Vec::from([start..start + rest[..length].trim_end().len()]))
+        is_closed.then(|| only(start..start + rest[..length].trim_end().len()))
     }
 
     /// After `name:` or `name=`: the value is another field of the same record, or its content.
@@ -370,6 +370,10 @@ impl Place<'_> {
             && (has_verb || self.text[self.name.clone()].len() == 3)
             && value.len() >= 3
             && value.contains(|letter: char| letter.is_ascii_digit());
-        is_secret.then(|| Vec::from([word.start..word.start + value.len()]))
+        is_secret.then(|| only(word.start..word.start + value.len()))
     }
+}
+
+fn only(span: Range<usize>) -> Vec<Range<usize>> {
+    vec![span]
 }

@@ -112,7 +112,7 @@ impl Paths {
                 let inside = leaves::unquoted(text, span);
                 let view = View::of_string(&text[inside.clone()]);
                 let found = self.find_at(&view.text, depth + 1).into_iter();
-                hits.extend(found.map(|hit| hit.as_written(&view).moved(start + inside.start)));
+                hits.extend(found.map(|hit| hit.into_written(&view).moved(start + inside.start)));
             }
         });
         Some(hits)

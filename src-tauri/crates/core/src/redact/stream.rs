@@ -26,7 +26,7 @@ pub fn find(text: &str, find: impl Fn(&str) -> Vec<Hit>) -> Vec<Hit> {
                     span: span.start.max(start) - start..span.end.min(end) - start,
                     secret: if span.start < start { "" } else { secret }.into(),
                 };
-                hits.push(part.as_written(view).moved(piece.start));
+                hits.push(part.into_written(view).moved(piece.start));
             }
         }
     }

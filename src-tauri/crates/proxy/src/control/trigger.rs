@@ -115,10 +115,11 @@ impl Triggers {
             .switches
             .as_ref()
             .and_then(|switches| switches.borrow().get(&fault).copied());
+        let is_spent = self.has_crashed && declared.inject == FaultKind::CrashAgent;
         switch.unwrap_or(!declared.manual)
             && !is_waiting_for_other
             && !self.is_out_of_turn(fault)
-            && !(self.has_crashed && declared.inject == FaultKind::CrashAgent)
+            && !is_spent
             && declared.from.is_none_or(|from| now >= from.duration())
             && self.ends_at(fault).is_none_or(|end| now < end)
     }

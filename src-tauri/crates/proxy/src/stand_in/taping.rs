@@ -120,8 +120,8 @@ fn of_mcp(form: &McpForm, reply: &Reply, taped: &mut Taped) -> Option<()> {
 fn gist(reply: &Reply) -> Option<Value> {
     let mut result = json::read(&reply.body)?.get_mut("result")?.take();
     result.as_object_mut()?.retain(|key, value| {
-        !["resultType", "_meta", "ttlMs", "cacheScope"].contains(&key.as_str())
-            && !(key == "isError" && *value == false)
+        let is_default = key == "isError" && *value == false;
+        !is_default && !["resultType", "_meta", "ttlMs", "cacheScope"].contains(&key.as_str())
     });
     Some(result)
 }
