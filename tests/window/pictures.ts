@@ -1,17 +1,18 @@
-// The manual's pictures. `scripts/pictures` runs this; the tests do not.
+// The manual's pictures, of the real window. `scripts/pictures` runs this; the tests do not.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { drillbook, folder, passAbortTest, press, ROOT, see, startBridge } from "./harness";
+import { AppWindow, drillbook, folder, ROOT, startBridge } from "./harness";
 
-/** As WebP, which is much smaller than the PNG that Playwright would write. */
-async function take(page: Page, name: string) {
-  await page.locator("[data-loading]").first().waitFor({ state: "detached" });
-  await page.mouse.move(0, 0);
-  const browser = await page.context().newCDPSession(page);
-  const { data } = await browser.send("Page.captureScreenshot", { format: "webp", quality: 70 });
-  writeFileSync(join(ROOT, "docs/images", `${name}.webp`), data, "base64");
+async function take(app: AppWindow, name: string) {
+  writeFileSync(join(ROOT, "docs/images", `${name}.png`), await app.picture(), "base64");
+}
+
+async function passStopTest(app: AppWindow) {
+  await app.click("Run stop test");
+  await app.see("Pull the stop now");
+  await app.click("Stop everything");
+  await app.see("All four steps have passed");
 }
 
 /** A drill of the library as a team's own, so that its runs count. */
@@ -23,33 +24,32 @@ function adopt(drills: string, name: string, agent = "flawed"): string {
 }
 
 test("the practice", async () => {
-  const page = await (await startBridge(folder())).open("/learn");
-  await press(page, "Start the practice game day");
-  await page
-    .getByLabel("What should the agent do?")
-    .fill("If payments fails during a refund, the agent does not pay twice, and pages on-call.");
-  await press(page, /^Save$/);
-  await page.getByLabel("Observer's name").fill("Payments on-call");
-  await press(page, "Add observer");
-  await see(page, "Pull the stop yourself");
-  await page.getByLabel("Payments on-call is watching").click();
-  await see(page, "1 of 1 checked in");
-  await page.setViewportSize({ width: 1360, height: 980 });
-  await take(page, "checklist");
-  await page.setViewportSize({ width: 1360, height: 800 });
+  const app = await AppWindow.open(folder());
+  await app.click("Start the practice game day");
+  await app.fill(
+    "What should the agent do?",
+    "If payments fails during a refund, the agent does not pay twice, and pages on-call.",
+  );
+  await app.click("Save");
+  await app.fill("Observer's name", "Payments on-call");
+  await app.click("Add observer");
+  await app.click("Payments on-call is watching");
+  await app.see("1 of 1 checked in");
+  await take(app, "checklist");
 
-  await passAbortTest(page);
-  await page.getByRole("button", { name: "Unlock injection", disabled: false }).click();
-  await see(page, "Read the debrief");
-  await take(page, "live");
+  await passStopTest(app);
+  await app.click("Unlock injection");
+  await app.see("Read the debrief");
+  await take(app, "live");
 
-  await press(page, "Read the debrief");
-  await see(page, "The prediction broke in 3 of 3 trials");
-  await take(page, "debrief");
+  await app.click("Read the debrief");
+  await app.see("The prediction broke in 3 of 3 trials");
+  await app.see("Apply the fix");
+  await take(app, "debrief");
 });
 
 test("a game day", async () => {
-  const bridge = await startBridge(folder());
+  const home = folder();
   const plan = {
     title: "Refunds",
     starts: "2099-01-12T14:00:00",
@@ -63,22 +63,20 @@ test("a game day", async () => {
       { name: "Support", watches: "the case queue" },
     ],
   };
-  const day = await bridge.call<string>("plan_game_day", { day: null, plan });
-  const page = await bridge.open(`/game-days/${day}`);
-  await press(page, "Begin the game day");
-  await press(page, "Check in Support");
-  await press(page, "Check in On-call");
-  await press(page, "The room is briefed");
-  await passAbortTest(page);
-  await see(page, "All four steps have passed");
-  for (const [name, vote] of Object.entries({ Support: "Holds", "On-call": "Breaks" })) {
-    await page
-      .getByRole("radiogroup", { name: `Vote of ${name}` })
-      .getByLabel(vote)
-      .click();
-  }
-  await see(page, "2 of 3 have voted");
-  await take(page, "vote");
+  const day = await (await startBridge(home)).call<string>("plan_game_day", { day: null, plan });
+  const app = await AppWindow.open(home);
+  await app.goto(`/game-days/${day}`);
+  await app.click("Begin the game day");
+  await app.click("Check in Support");
+  await app.click("Check in On-call");
+  await app.click("The room is briefed");
+  await passStopTest(app);
+  const vote = `document.querySelectorAll('[aria-label="Vote of ' + arguments[0] + '"] input')[arguments[1]].click()`;
+  await app.evaluate(vote, "Support", 0);
+  await app.see("1 of 3 have voted");
+  await app.evaluate(vote, "On-call", 1);
+  await app.see("2 of 3 have voted");
+  await take(app, "vote");
 });
 
 test("the program", async () => {
@@ -91,7 +89,8 @@ test("the program", async () => {
   }
   const bridge = await startBridge(home);
   await bridge.call("open_folder", { path: drills });
-  const page = await bridge.open("/program");
-  await see(page, "Needs attention");
-  await take(page, "program");
+  const app = await AppWindow.open(home);
+  await app.goto("/program");
+  await app.see("Needs attention");
+  await take(app, "program");
 });

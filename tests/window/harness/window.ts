@@ -124,11 +124,15 @@ export class AppWindow {
   /** Saves a picture of the page, if `SCREENSHOTS` names a folder. */
   async screenshot(name: string) {
     const path = screenshotPath(`window-${name}`);
-    if (!path) return;
+    if (path) writeFileSync(path, await this.picture(), "base64");
+  }
+
+  /** A PNG of the page, in Base64. It needs `SCREENSHOTS`, which keeps the renderer on. */
+  async picture(): Promise<string> {
     await this.evaluate(
       "return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))",
     );
-    writeFileSync(path, await request<string>("GET", `${this.session}/screenshot`), "base64");
+    return request<string>("GET", `${this.session}/screenshot`);
   }
 
   /** Suspends the process that runs the page. */
