@@ -81,11 +81,12 @@ fn fix_address(drill: &mut Value) -> String {
     format!("http://{address}/refunds")
 }
 
-fn post(url: &str) {
+/// Whether any reply came.
+fn post(url: &str) -> bool {
     let mut curl = std::process::Command::new("curl");
     curl.args(["-s", "--noproxy", "*", "-X", "POST", url])
         .output()
-        .unwrap();
+        .is_ok_and(|ended| ended.status.success())
 }
 
 /// Makes the agent a service, which `serve` is. It is given the refund's URL.

@@ -146,10 +146,8 @@ fn no_trial_starts_while_a_tool_works_on_the_last_ones_call() {
 fn a_service_that_retries_after_its_reply_is_caught() {
     let played = play("", |drill| {
         as_service(drill, |refund, mut socket| {
-            post(refund);
-            // The stop test has hung up by now.
-            socket.set_nonblocking(true).unwrap();
-            if socket.read(&mut [0]).is_err() {
+            // The stop test's call gets no reply, and must not be retried in the trial.
+            if post(refund) {
                 socket.write_all(OK).unwrap();
                 std::thread::sleep(LATE);
                 post(refund);

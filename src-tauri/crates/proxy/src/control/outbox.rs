@@ -15,7 +15,8 @@ use tokio::sync::{Notify, mpsc};
 
 use crate::lock;
 
-const QUEUED_BYTES: usize = 64 * 1024 * 1024;
+/// The more may wait, the more calls are made before a record that has failed stops the run.
+const QUEUED_BYTES: usize = 8 * 1024 * 1024;
 /// A channel does not say when an event is taken from it.
 const LOOK_AGAIN: Duration = Duration::from_millis(2);
 

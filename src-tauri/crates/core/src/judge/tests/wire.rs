@@ -53,6 +53,8 @@ fn a_secret_argument_is_judged_and_never_quoted() {
     for (password, outcome) in [
         ("plum-orchard-77", Outcome::Met),
         ("pear-orchard-77", Outcome::Missed),
+        // Too short to be recognised anywhere but beside its name.
+        ("f1g", Outcome::Missed),
     ] {
         let (judged, record) = recorded(
             check.clone(),
@@ -60,7 +62,7 @@ fn a_secret_argument_is_judged_and_never_quoted() {
             "",
         );
         assert_eq!(judged, outcome);
-        assert!(!record.contains("orchard"), "{record}");
+        assert!(!record.contains(password), "{record}");
     }
 }
 
