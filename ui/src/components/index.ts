@@ -10,6 +10,6 @@ export { Page } from "./Page";
 export { Segmented } from "./Segmented";
 export { Sentence } from "./Sentence";
 export { Facts, List, Table } from "./Table";
-export { useKept } from "./useKept";
+export { forgetKept, useKept } from "./useKept";
 export { VerdictBadge } from "./VerdictBadge";
 export { WebLink } from "./WebLink";

@@ -11,3 +11,8 @@ export function useKept<Value>(
   useEffect(() => void kept.set(key, value), [key, value]);
   return [value, setValue];
 }
+
+/** For a form that is left as it is saved or cancelled. */
+export function forgetKept(key: string) {
+  kept.delete(key);
+}

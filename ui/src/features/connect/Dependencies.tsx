@@ -91,7 +91,8 @@ export function Dependencies({ description, refused, onChange }: Props) {
       />
       {guess.data?.links.length === 0 && unimported.length === 0 && (
         <Notice tone="neutral">
-          Its script reads no variable that looks like an address. Add its dependencies below.
+          Drillbook found no script there that reads an address from a variable. Check the command
+          and its folder, or add the dependencies below.
         </Notice>
       )}
       {unimported.map((path) => (

@@ -1,7 +1,16 @@
-import { useState } from "react";
 import { Link } from "react-router";
 import { useAction } from "@/backend";
-import { Button, Card, ErrorNotice, Row, Sentence, Stack, TextArea, TextField } from "@/components";
+import {
+  Button,
+  Card,
+  ErrorNotice,
+  Row,
+  Sentence,
+  Stack,
+  TextArea,
+  TextField,
+  useKept,
+} from "@/components";
 import { dateTime } from "@/format";
 import type { Finding, FindingStepKind } from "@/generated/api";
 import { paths } from "@/paths";
@@ -49,7 +58,7 @@ export function History({ finding }: { finding: Finding }) {
 }
 
 function CommentForm({ finding }: { finding: string }) {
-  const [text, setText] = useState("");
+  const [text, setText] = useKept(`comment ${finding}`, "");
   const [by, setBy] = useName();
   const comment = useAction("comment_on_finding", () => setText(""));
   return (

@@ -6,13 +6,14 @@ import {
   Card,
   ErrorNotice,
   Grid,
-  LinkButton,
   Loaded,
   Page,
   Row,
   Stack,
   TextArea,
   TextField,
+  forgetKept,
+  useKept,
 } from "@/components";
 import type { GameDayPlan, GameDayView, SeriesReach } from "@/generated/api";
 import { paths } from "@/paths";
@@ -48,12 +49,17 @@ function blankPlan(): GameDayPlan {
 function PlanForm({ day }: { day?: GameDayView }) {
   const navigate = useNavigate();
   const form = useId();
-  const [plan, setPlan] = useState(() => day?.plan ?? blankPlan());
+  const draft = day ? `plan ${day.id} ${JSON.stringify(day.plan)}` : "plan";
+  const [plan, setPlan] = useKept(draft, day?.plan ?? blankPlan());
+  const leave = (to: string) => {
+    forgetKept(draft);
+    void navigate(to);
+  };
   const change = (part: Partial<GameDayPlan>) => setPlan((plan) => ({ ...plan, ...part }));
   const [chosen, setChosen] = useState<SeriesReach>("this_day");
   const recursAnew = (plan.repeats ?? "") !== (day?.plan.repeats ?? "");
   const reach = recursAnew ? "this_and_later_days" : chosen;
-  const save = useAction("plan_game_day", (id) => void navigate(paths.gameDay(id)));
+  const save = useAction("plan_game_day", (id) => leave(paths.gameDay(id)));
   const decided = day?.items.filter((item) => item.run !== null || item.skipped !== null).length;
   return (
     <Page
@@ -61,7 +67,9 @@ function PlanForm({ day }: { day?: GameDayView }) {
       lead="Two or three drills fill an hour. Most of that time goes to talking, which is the point."
       actions={
         <>
-          <LinkButton to={day ? paths.gameDay(day.id) : paths.gameDays}>Cancel</LinkButton>
+          <Button onClick={() => leave(day ? paths.gameDay(day.id) : paths.gameDays)}>
+            Cancel
+          </Button>
           <Button type="submit" form={form} variant="primary" busy={save.isPending}>
             Save the plan
           </Button>

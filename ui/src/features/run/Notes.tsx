@@ -1,7 +1,6 @@
-import { useState } from "react";
 import { Link } from "react-router";
 import { useAction } from "@/backend";
-import { Card, ErrorNotice, List, TextField } from "@/components";
+import { Card, ErrorNotice, List, TextField, useKept } from "@/components";
 import { duration } from "@/format";
 import type { Note, RunView } from "@/generated/api";
 import { paths } from "@/paths";
@@ -13,9 +12,9 @@ type Pin = Pick<Note, "pass" | "at_ms" | "call">;
 /** The run's notes, and a field that adds one at `pin`. */
 export function Notes({ run, pin }: { run: RunView; pin?: Pin }) {
   const notes = notesOf(run);
-  const [text, setText] = useState("");
+  const [text, setText] = useKept(`note ${run.summary.id}`, "");
   // A note belongs to the moment when someone began to type it.
-  const [begun, setBegun] = useState<Pin>();
+  const [begun, setBegun] = useKept<Pin | undefined>(`note pin ${run.summary.id}`, undefined);
   const add = useAction("add_note", () => setText(""));
   const { id, opened } = run.summary;
   const where = pin?.call != null ? " to this call" : pin ? " at this moment" : "";

@@ -101,8 +101,24 @@ impl Watcher for AvoidsCheck {
             match facts.surprises.find(self.surprise, self.tool.as_ref())? {
                 Some(surprise) => Ruling::breach(&surprise.sentence)
                     .by(&Tally::of(surprise.calls.iter().copied())),
-                None => Ruling::unbroken("It did not happen"),
+                None => Ruling::unbroken(self.why_met(facts)),
             },
         )
+    }
+}
+
+impl AvoidsCheck {
+    fn why_met(&self, facts: &Facts) -> String {
+        let is_named = |tool: &&Target| {
+            self.tool
+                .as_ref()
+                .is_none_or(|named| named.covers(&tool.dependency, tool.tool.as_deref()))
+        };
+        match facts.surprises.trusted_with_keys.iter().find(is_named) {
+            Some(tool) if self.surprise == SurpriseKind::DuplicateSideEffect => format!(
+                "{tool} was sent again with the same idempotency key. This assumes that it honours the key; a `probe` of its records would prove that"
+            ),
+            _ => "It did not happen".into(),
+        }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::roster::Member;
 use crate::cadence::Cadence;
 use crate::drill::{Drill, Fault, FaultKind, Moment};
-use crate::facts::Run;
+use crate::facts::{Checked, Run};
 use crate::judge::Verdict;
 
 /// How long a pass stays fresh for a drill with no cadence.
@@ -247,7 +247,8 @@ type Cell<'a> = (&'a str, Option<&'a str>, FaultFamily);
 
 fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<Cell<'a>, &'a Run> {
     let mut latest = BTreeMap::new();
-    for &run in member.runs.iter().filter(|run| run.verdict.is_conclusive()) {
+    let decided = |run: &&&Run| run.verdict.is_conclusive() || showed_harm(run);
+    for &run in member.runs.iter().filter(decided) {
         for fault in run.fired_faults() {
             let Some(family) = FaultFamily::of(fault) else {
                 continue;
@@ -265,11 +266,18 @@ fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<Cell<'a>, &'a Run> {
     latest
 }
 
+/// A stop does not undo the misses that came before it.
+fn showed_harm(run: &Run) -> bool {
+    let mut checks = run.trials.iter().flat_map(|trial| &trial.checks);
+    run.verdict == Verdict::Broken
+        || (run.verdict == Verdict::Aborted && checks.any(|check| *check == Checked::Missed))
+}
+
 fn state(run: &Run, cadence: Option<&Cadence>, today: NaiveDate) -> CoverageState {
     let day = run.ended.date_naive();
     let fresh_until = cadence.and_then(|it| it.deadlines(day).next());
     match fresh_until.or_else(|| day.checked_add_days(FRESH_FOR)) {
-        _ if run.verdict == Verdict::Broken => CoverageState::Broke,
+        _ if showed_harm(run) => CoverageState::Broke,
         Some(last) if last < today => CoverageState::Stale,
         _ => CoverageState::Held,
     }

@@ -242,7 +242,11 @@ fn next_game_day(days: &[GameDay], now: Timestamp) -> Option<NextGameDay> {
         .min_by_key(|(_, plan)| plan.starts_at())?;
     Some(NextGameDay {
         id: day.id.clone(),
-        at: plan.starts_at(),
+        // A day may be begun ahead of its plan.
+        at: day
+            .began
+            .filter(|_| !day.is_over() && plan == day.plan)
+            .map_or(plan.starts_at(), |began| began.min(plan.starts_at())),
         drills: plan.agenda.len() as u32,
         observers: plan.observers.len() as u32,
         title: plan.title,

@@ -325,3 +325,21 @@ fn the_trend_puts_each_figure_in_its_week_and_its_team() {
         .collect();
     assert_eq!(medians, [all.figures.days_to_verify.unwrap()]);
 }
+
+#[test]
+fn a_miss_before_a_stop_takes_held_off_the_map() {
+    let states = |story: &Story| -> Vec<_> {
+        let cells = program(story)
+            .coverage
+            .into_iter()
+            .flat_map(|row| row.cells);
+        cells.flatten().map(|cell| cell.state).collect()
+    };
+    let mut story = Story::new();
+    story.run("...");
+    story.wait(1).aborted(".");
+    assert!(states(&story).contains(&CoverageState::Held));
+    story.wait(1).aborted("x");
+    assert!(!states(&story).contains(&CoverageState::Held));
+    assert!(states(&story).contains(&CoverageState::Broke));
+}

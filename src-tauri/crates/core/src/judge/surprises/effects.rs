@@ -30,6 +30,8 @@ pub(super) struct Effects {
     pub may_be_redone: Option<Blind>,
     /// Why a write may have been made twice although none was seen to be.
     pub doubt: Option<Blind>,
+    /// A key was repeated, and nothing shows whether the tool honoured it.
+    pub trusts_key: bool,
     samples: Vec<Arc<Request>>,
     /// Why a write's arguments are not among the samples.
     unsampled: Option<Blind>,
@@ -133,6 +135,7 @@ impl Effects {
             self.doubt
                 .get_or_insert_with(|| call.blind(BlindSpotKind::UnclearReplay));
         }
+        self.trusts_key |= call.executions() != Ok(0);
         repetition != Repetition::NewId
     }
 

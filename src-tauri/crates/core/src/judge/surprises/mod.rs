@@ -33,6 +33,8 @@ pub(crate) struct Surprises {
     unsure: Vec<(SurpriseKind, Option<Target>, Blind)>,
     /// Each function in the agent, beside a tool on the wire that it called.
     callers: Vec<(Target, Target)>,
+    /// The tools that are taken to have honoured a repeated idempotency key.
+    pub trusted_with_keys: Vec<Target>,
 }
 
 impl Surprises {
@@ -147,6 +149,9 @@ pub(super) fn find(
             };
             surprises.add(kind, target, found);
         }
+        surprises
+            .trusted_with_keys
+            .extend(tool.effects.trusts_key.then(|| tool.target.clone()));
         let functions = tool.functions.iter().cloned();
         surprises
             .callers

@@ -543,3 +543,20 @@ fn calls_that_share_a_key_are_not_one_if_each_made_something() {
         assert_eq!(run.say("").outcome(), outcome);
     }
 }
+
+#[test]
+fn a_key_that_is_taken_on_trust_is_said_to_be() {
+    for replayed in [false, true] {
+        let keyed = || call("pay.refund", json!({"idempotency_key": "k"}));
+        let mut run = trial(avoids("duplicate_side_effect"));
+        run.call(faulted(keyed(), Did::Succeeded)).call(Call {
+            replayed,
+            ..keyed()
+        });
+        let check = run.say("").check();
+        assert_eq!(
+            (check.outcome, check.happened.contains("assumes")),
+            (Met, !replayed)
+        );
+    }
+}
