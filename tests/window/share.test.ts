@@ -114,7 +114,7 @@ test("a finding is saved for a ticket, or drafted as a post", async () => {
 
 test("the real window shows the preview with its style", async () => {
   const app = await AppWindow.open(home);
-  await app.see("Start the practice game day");
+  await app.see("Resume the practice");
   await app.click("Share");
   await app.see("What becomes public");
   await until("the page's own style", () =>
