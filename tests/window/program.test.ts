@@ -97,7 +97,7 @@ test("a finding goes from the debrief to a verified fix, past a change that need
   await see(page, "1 clean trial to go");
   const story = page.url();
   await page.getByRole("link", { name: "Re-drill", exact: true }).click();
-  await see(page, /Re-drill for F-.* 1 trial$/);
+  await see(page, /Re-drill for F-.* 1 trial · /);
 
   await page.goto(story);
   await run(FIXED.replace("Please refund", "Kindly refund"), 0, "--trials", "1");

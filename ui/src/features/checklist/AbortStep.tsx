@@ -92,7 +92,7 @@ function OtherStops() {
   const controls = useQuery({ queryKey: ["stop_controls"], queryFn: stopControls }).data;
   if (!controls) return null;
   const { shortcut, tray } = controls;
-  const lacking = [!shortcut && "no global shortcut", !tray && "no tray"]
+  const lacking = [!shortcut && "no global shortcut", !tray && "no tray icon"]
     .filter(Boolean)
     .join(" and ");
   return (

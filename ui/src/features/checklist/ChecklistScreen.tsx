@@ -63,6 +63,7 @@ function Begun({ first }: { first: ChecklistView }) {
         checklist.finding && `Re-drill for ${checklist.finding}`,
         drill.agent.name ?? "agent",
         plan,
+        checklist.finding && "as many as it takes to rule out luck",
       ]
         .filter(Boolean)
         .join(" · ")}

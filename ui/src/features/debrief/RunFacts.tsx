@@ -56,7 +56,7 @@ export function RunFacts({ run }: { run: RunView }) {
               ),
             ],
             ["Run", <code>{id}</code>],
-            ["Seed", <code>{opened.seed}</code>],
+            ["Seed for its random choices", <code>{opened.seed}</code>],
           ]}
         />
       </Card>

@@ -31,7 +31,9 @@ export function Headlines({ program }: { program: Status }) {
     {
       label: "Finding to verified fix",
       value: sum.verified ? days(sum.days_to_verify) : "None yet",
-      detail: sum.verified ? `median of ${count(sum.verified)}` : "no fix is verified",
+      detail: sum.verified
+        ? `the middle time of ${count(sum.verified)} verified`
+        : "no fix is verified",
       to: findingsOf(scope, { view: "verified" }),
     },
     {

@@ -265,7 +265,7 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
     let rule = "The last three staging runs must have held, with these faults and this prediction, with no surprise, on different days";
     match (0..CLEAN_RUNS).find_map(|index| Some((index, flaw(index)?))) {
         Some((clean, flaw)) => ProductionNeed::CleanRuns.lacks(
-            format!("{clean} of {CLEAN_RUNS} clean"),
+            format!("{clean} of {CLEAN_RUNS} staging runs held with no surprise"),
             format!("{rule}; {flaw}."),
         ),
         None => ProductionNeed::CleanRuns

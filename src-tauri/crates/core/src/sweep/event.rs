@@ -93,6 +93,7 @@ impl Estimate {
             let most = minutes(u64::from(self.waits) * self.timeout.millis() / 1000);
             sentence += &format!(" Calls that get no answer may add up to {most}.");
         }
-        sentence + " Retries, new calls and harms add more passes."
+        sentence
+            + " Retries, new calls and harms add more passes. A pass is the agent doing its task once, and tokens are what its model charges by."
     }
 }
