@@ -295,6 +295,7 @@ async fn messages_too_large_to_read_pass_whole_and_are_marked() {
     agent.send(format!(r#"{{"method":"tools/call","params":{{"name":"refund","arguments":{{"p":"{padding}"}}}},"id":1}}"#)).await;
     agent.line().await;
     assert!(rig.servers.ledger.entries()[0].contains(&padding));
+    rig.take_large_call().await;
     agent.send(call(2, "huge")).await;
     assert!(agent.line().await.contains(&"x".repeat(9 << 20)));
     let calls: Vec<_> = rig

@@ -124,7 +124,7 @@ async fn the_agent_never_hears_of_a_forbidden_tool_or_gets_a_reply_past_its_toke
 #[tokio::test]
 async fn while_a_tool_is_forbidden_what_cannot_be_inspected_is_refused() {
     use crate::mcp_stdio::{Agent, desk};
-    let rig = Rig::of(
+    let mut rig = Rig::of(
         json!({"dependencies": {"dep": desk()}, "stop_when": {"forbidden": ["dep.refund"]}}),
     )
     .await;
@@ -144,6 +144,7 @@ async fn while_a_tool_is_forbidden_what_cannot_be_inspected_is_refused() {
             refusal.contains("could not inspect") && refusal.contains(r#""id":1"#),
             "{refusal}"
         );
+        rig.take_large_call().await;
     }
     assert_eq!(agent.ask(mcp_server::call(2, "search")).await["id"], 2);
     assert_eq!(rig.servers.ledger.entries().len(), 1);

@@ -123,6 +123,11 @@ impl Rig {
         }
     }
 
+    /// New calls wait until the record has taken a large one.
+    pub async fn take_large_call(&mut self) {
+        self.until(|event| matches!(event, RunEvent::Call(call) if call.oversized && call.ended_ms.is_some())).await;
+    }
+
     pub async fn fired(&mut self) {
         self.until(|event| matches!(event, RunEvent::FaultFired { .. }))
             .await;
