@@ -73,4 +73,6 @@ need_desktop() {
 
 need_window_tests() {
   need_packages webkit2gtk-driver xvfb xauth xdotool openbox dbus-daemon dbus-tests procps chromium
+  # Without `ip`, the test of an observer on another network would skip itself.
+  need_packages iproute2 git
 }
