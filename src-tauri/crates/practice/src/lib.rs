@@ -16,7 +16,7 @@ pub use library::{DRILLS, PRACTICE_DRILL};
 use agent::{Job, Version};
 use ledger::Ledger;
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+type FleetError = Box<dyn std::error::Error + Send + Sync>;
 
 const USAGE: &str = "the fleet's members are: refund-agent flawed|fixed, support-agent \
     flawed|fixed, model PORT, payments PORT LEDGER, search PORT, desk, ledger reset|count LEDGER";
@@ -38,7 +38,7 @@ pub fn hidden_main() -> Option<ExitCode> {
     })
 }
 
-fn run(args: &[&str]) -> Result<(), Failure> {
+fn run(args: &[&str]) -> Result<(), FleetError> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
@@ -48,7 +48,7 @@ fn run(args: &[&str]) -> Result<(), Failure> {
     result
 }
 
-async fn member(args: &[&str]) -> Result<(), Failure> {
+async fn member(args: &[&str]) -> Result<(), FleetError> {
     match *args {
         ["refund-agent", version] => agent::run(Job::Refund, Version::named(version)?).await,
         ["support-agent", version] => agent::run(Job::Support, Version::named(version)?).await,

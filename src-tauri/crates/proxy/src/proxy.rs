@@ -11,7 +11,7 @@ use futures_util::future::{BoxFuture, join_all, try_join_all};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
-use crate::control::{Pass, Run};
+use crate::control::{Pass, RunState};
 use crate::http::SentCall;
 use crate::intercept::Intercepts;
 use crate::link::{Link, listener};
@@ -37,7 +37,7 @@ pub struct Work {
 }
 
 struct Inner {
-    run: Arc<Run>,
+    run: Arc<RunState>,
     links: BTreeMap<String, (Arc<Link>, Route)>,
     /// Holds the stdio shims and their sockets.
     shims: Option<TempDir>,
@@ -74,7 +74,7 @@ impl Proxy {
     /// Listens for each dependency. It starts no server and contacts no upstream.
     pub async fn start(config: ProxyConfig) -> Result<Self, SetupError> {
         listener::allow_many_connections();
-        let run = Run::start(&config);
+        let run = RunState::start(&config);
         let mut inner = Inner {
             run: run.clone(),
             links: BTreeMap::new(),

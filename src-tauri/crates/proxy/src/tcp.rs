@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use crate::control::Valved;
-use crate::exchange::{Attempt, Exchange, Step};
+use crate::exchange::{Attempt, Exchange, Fate};
 use crate::form::{Form, Reply};
 use crate::link::Link;
 use crate::lock;
@@ -71,15 +71,15 @@ pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
     }
 }
 
-async fn may_go_on(call: &Exchange, step: Step, from_agent: &mut (impl AsyncRead + Unpin)) -> bool {
-    if matches!(step, Step::Silence) {
+async fn may_go_on(call: &Exchange, step: Fate, from_agent: &mut (impl AsyncRead + Unpin)) -> bool {
+    if matches!(step, Fate::Silence) {
         let mut nowhere = tokio::io::sink();
         call.pass
             .over
             .run_until_cancelled(tokio::io::copy(from_agent, &mut nowhere))
             .await;
     }
-    matches!(step, Step::Pass)
+    matches!(step, Fate::Pass)
 }
 
 fn keep(kept: &mut String, chunk: &[u8]) {
@@ -133,17 +133,17 @@ impl Conversation {
             let is_reply = self.has_agent_spoken.load(Ordering::Relaxed);
             if is_reply && call.strikes_at(Moment::AfterExecution) {
                 match call.after(&Reply::bare(chunk.clone())).await {
-                    Step::Pass => {}
+                    Fate::Pass => {}
                     // What follows a damaged reply would make no sense, so it is the last.
-                    Step::Answer(reply) => {
+                    Fate::Answer(reply) => {
                         return call.deliver(reply.body, &outlet).await.then_some(());
                     }
-                    Step::Silence => {
+                    Fate::Silence => {
                         call.edit(|call| call.got = Got::Nothing);
                         call.keep_silent(&outlet).await;
                         return None;
                     }
-                    Step::Disconnect => return None,
+                    Fate::Disconnect => return None,
                 }
             } else {
                 call.edit(|call| {

@@ -4,7 +4,7 @@ use drillbook_core::clock::Timestamp;
 use serde::Serialize;
 use sqlx::SqliteConnection;
 
-use crate::chain::{Link, compress, decompress, without_parts};
+use crate::chain::{ChainedEntry, compress, decompress, without_parts};
 use crate::{BoxFuture, Part, Parts, Result, Store};
 
 /// Values of `chains.pruned`. A prune that was interrupted is taken up again.
@@ -20,7 +20,7 @@ pub struct Pruned {
 }
 
 /// The sealed drill and the judgement stay whole, because findings are folded from them.
-fn kept(link: &Link) -> Parts {
+fn kept(link: &ChainedEntry) -> Parts {
     match link.tags().1 {
         "call" | "output" | "pass_ended" => Parts::ALL.without(Part::Bodies),
         _ => Parts::ALL,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use drillbook_core::entry::{Entry, Event, is_withheld};
 
-use crate::chain::{Layer, Line, Link, decompress};
+use crate::chain::{ChainedEntry, Layer, Line, decompress};
 use crate::parts::{People, Screen, join, split};
 use crate::{BoxFuture, Error, Part, Parts, Result, Scope, Store};
 
@@ -62,7 +62,7 @@ impl Shown {
     }
 
     /// `None` if this version does not know it.
-    pub fn event(&self, line: &Line, link: &Link) -> Option<Event> {
+    pub fn event(&self, line: &Line, link: &ChainedEntry) -> Option<Event> {
         let event = line.event(link, self.parts_of(line))?;
         let Some(mut screen) = self.screen().filter(|_| link.layer() == Layer::Outline) else {
             return Some(event);

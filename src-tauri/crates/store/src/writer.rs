@@ -28,11 +28,11 @@ enum Message {
 pub struct RunWriter {
     store: Store,
     queue: mpsc::Sender<Message>,
-    failure: watch::Receiver<Option<Failure>>,
+    failure: watch::Receiver<Option<WriteFailure>>,
 }
 
 #[derive(Clone)]
-enum Failure {
+enum WriteFailure {
     DiskFull,
     Other(String),
 }
@@ -54,8 +54,8 @@ impl Store {
                 if let Err(error) = store.record(&id, messages).await {
                     tracing::error!(run = id, %error, "the record failed");
                     report.send_replace(Some(match error {
-                        Error::DiskFull => Failure::DiskFull,
-                        other => Failure::Other(other.to_string()),
+                        Error::DiskFull => WriteFailure::DiskFull,
+                        other => WriteFailure::Other(other.to_string()),
                     }));
                 }
             });
@@ -149,8 +149,8 @@ impl RunWriter {
             .ok()
             .and_then(|it| it.clone());
         match failure {
-            Some(Failure::DiskFull) => Error::DiskFull,
-            Some(Failure::Other(cause)) => Error::Refused(cause),
+            Some(WriteFailure::DiskFull) => Error::DiskFull,
+            Some(WriteFailure::Other(cause)) => Error::Refused(cause),
             None => Error::Disk("its writer ended unexpectedly".into()),
         }
     }

@@ -69,7 +69,7 @@ pub enum Command {
     Discover(discover::Discover),
     Check(check::Check),
     Baseline(run::Baseline),
-    Run(run::Run),
+    Run(run::RunCommand),
     Sweep(sweep::Sweep),
     StandIn(stand_in::StandIn),
     Abort(abort::Abort),

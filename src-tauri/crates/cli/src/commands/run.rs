@@ -24,7 +24,7 @@ Examples:
   drillbook run refund.yaml --observer on-call
   drillbook run refund.yaml --observer ci --trials 10 --junit drills.xml
   drillbook run drills --observer ci --known known.json --summary summary.md")]
-pub struct Run {
+pub struct RunCommand {
     /// The drill file, or a folder of them
     file: PathBuf,
     /// Run this many trials, in place of the drill's own number
@@ -77,7 +77,7 @@ pub(super) struct Attendance {
     seed: Option<u32>,
 }
 
-impl Run {
+impl RunCommand {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         if self.file.is_dir() {
             if self.record.is_some() {

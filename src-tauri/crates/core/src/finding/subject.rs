@@ -14,7 +14,7 @@ pub enum Subject {
 }
 
 /// What one run says about a subject.
-pub(super) struct Reading<'a> {
+pub(super) struct SubjectResult<'a> {
     pub failure: Option<&'a Failure>,
     pub decided: u32,
 }
@@ -46,11 +46,11 @@ impl Subject {
     }
 
     /// `None` if the run did not make this prediction.
-    pub(super) fn read<'a>(&self, run: &'a Run) -> Option<Reading<'a>> {
+    pub(super) fn read<'a>(&self, run: &'a Run) -> Option<SubjectResult<'a>> {
         let failure = match self {
             Self::Expectation(_) => {
                 let tally = run.checks.get(self.index_in(&run.plan)?)?;
-                return Some(Reading {
+                return Some(SubjectResult {
                     failure: tally.failure.as_ref(),
                     decided: tally.decided,
                 });
@@ -58,7 +58,7 @@ impl Subject {
             Self::Surprise(key) => run.surprise(key),
             Self::Note(_) => None,
         };
-        Some(Reading {
+        Some(SubjectResult {
             failure,
             decided: run.counted,
         })

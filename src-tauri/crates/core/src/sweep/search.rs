@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::sync::Arc;
 
 use super::harm::{Harms, with_one_spared};
-use super::trace::{Site, Step, TellingArguments};
+use super::trace::{Site, TellingArguments, TracedCall};
 use super::{Attempt, Estimate, PlannedCell, Showing, SweepPlan, SweepScope, Trace, menu};
 use crate::drill::{Drill, Fault};
 use crate::judge::hash;
@@ -45,11 +45,11 @@ pub struct Search {
 struct CallToFault {
     number: usize,
     site: Site,
-    step: Step,
+    step: TracedCall,
     parent: Option<u32>,
     earlier_faults: Vec<Fault>,
     /// The pass that had only the earlier faults.
-    usual: Arc<Vec<Step>>,
+    usual: Arc<Vec<TracedCall>>,
 }
 
 struct Cell {
@@ -234,7 +234,7 @@ impl Search {
     }
 
     /// A fault of the cell did not fire.
-    fn missed(&mut self, number: u32, showing: &Showing, steps: &[Step]) {
+    fn missed(&mut self, number: u32, showing: &Showing, steps: &[TracedCall]) {
         let cell = &self.cells[number as usize];
         let (site, earlier) = (&cell.call.site, cell.call.earlier_faults.len() as u32);
         let call = site.calls_in(steps).nth(site.number as usize - 1);
@@ -255,7 +255,7 @@ impl Search {
         }
     }
 
-    fn note_reaction(&mut self, number: u32, showing: &Showing, steps: &[Step]) {
+    fn note_reaction(&mut self, number: u32, showing: &Showing, steps: &[TracedCall]) {
         let cell = &self.cells[number as usize];
         if cell.rank.is_slow && showing.ending == Some(Ending::Hung) {
             self.waited_on.insert(cell.call.number);
@@ -268,7 +268,7 @@ impl Search {
 
     /// If the agent tried again, the fault lasts. If it went on to the dependency's other calls,
     /// the whole dependency goes down.
-    fn follow_up(&mut self, number: u32, steps: &[Step]) {
+    fn follow_up(&mut self, number: u32, steps: &[TracedCall]) {
         let Cell {
             call, fault, rank, ..
         } = &self.cells[number as usize];
@@ -291,7 +291,7 @@ impl Search {
     }
 
     /// Plans the calls that the cell's last fault caused.
-    fn go_deeper(&mut self, number: u32, steps: Vec<Step>) {
+    fn go_deeper(&mut self, number: u32, steps: Vec<TracedCall>) {
         if !self.explored.insert(course(&steps)) {
             return;
         }
@@ -303,7 +303,7 @@ impl Search {
         for place in struck.unwrap_or(0)..steps.len() {
             let step = &steps[place];
             let site = Site::of(&steps[..=place], &self.telling);
-            let made_in = |pass: &[Step]| match step.role {
+            let made_in = |pass: &[TracedCall]| match step.role {
                 CallRole::Model => site.calls_in(pass).count(),
                 _ => (site.calls_in(pass).filter(|call| call.label == step.label)).count(),
             };
@@ -313,7 +313,7 @@ impl Search {
         }
     }
 
-    fn plan_call(&mut self, steps: &Arc<Vec<Step>>, place: usize, parent: Option<u32>) {
+    fn plan_call(&mut self, steps: &Arc<Vec<TracedCall>>, place: usize, parent: Option<u32>) {
         if steps[place].is_wrapper {
             return;
         }
@@ -380,7 +380,7 @@ fn identity(faults: &[Fault]) -> u64 {
 
 /// The same for passes in which the agent made the same calls, met a fault at the same ones, and
 /// left the same work done.
-fn course(steps: &[Step]) -> u64 {
+fn course(steps: &[TracedCall]) -> u64 {
     let calls = steps.iter().map(|step| {
         let did_work = step.has_effect && step.was_executed;
         (&step.label, step.is_struck, did_work)

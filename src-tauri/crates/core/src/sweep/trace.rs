@@ -17,12 +17,12 @@ const LONGEST_NAME: usize = 64;
 pub struct Trace {
     drill: Drill,
     tools: ToolCatalog,
-    steps: BTreeMap<u64, Step>,
+    steps: BTreeMap<u64, TracedCall>,
 }
 
 /// What the search needs of one call.
 #[derive(Clone, Debug)]
-pub(super) struct Step {
+pub(super) struct TracedCall {
     pub target: Target,
     /// The target, or for an HTTP route with no name, the route too.
     pub label: String,
@@ -72,11 +72,11 @@ impl Trace {
     }
 
     /// In the order that they began.
-    pub(super) fn steps(&self) -> Vec<Step> {
+    pub(super) fn steps(&self) -> Vec<TracedCall> {
         self.steps.values().cloned().collect()
     }
 
-    fn step(&self, call: &Call) -> Step {
+    fn step(&self, call: &Call) -> TracedCall {
         let target = Target {
             dependency: call.dependency.clone(),
             tool: call.tool.clone(),
@@ -98,7 +98,7 @@ impl Trace {
             true => Default::default(),
             false => (reply_fields(&call.reply), self.given(call)),
         };
-        Step {
+        TracedCall {
             label: match call.route.as_deref() {
                 Some(route) if call.tool.is_none() && !is_model => {
                     format!("{} {}", call.dependency, route_pattern(route))
@@ -188,11 +188,11 @@ pub(super) struct Site {
 
 impl Site {
     /// Names the last of `steps`.
-    pub fn of(steps: &[Step], telling: &TellingArguments) -> Self {
+    pub fn of(steps: &[TracedCall], telling: &TellingArguments) -> Self {
         let (step, before) = steps.split_last().expect("a call to name");
         let path = telling.0.get(&step.target);
         let when = path.and_then(|path| Some((path.clone(), step.given.get(path)?.clone())));
-        let is_landmark = |earlier: &&Step| {
+        let is_landmark = |earlier: &&TracedCall| {
             step.target.tool.is_none()
                 && earlier.role != CallRole::Model
                 && earlier.target != step.target
@@ -209,8 +209,8 @@ impl Site {
     }
 
     /// The calls that a fault here would count, as the proxy counts them.
-    pub fn calls_in<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a Step> {
-        let covers = |target: &Target, step: &Step| {
+    pub fn calls_in<'a>(&'a self, steps: &'a [TracedCall]) -> impl Iterator<Item = &'a TracedCall> {
+        let covers = |target: &Target, step: &TracedCall| {
             target.covers(&step.target.dependency, step.target.tool.as_deref())
         };
         let first = self.after.as_ref().map_or(0, |after| {
@@ -256,8 +256,8 @@ impl Site {
 pub(super) struct TellingArguments(BTreeMap<Target, String>);
 
 impl TellingArguments {
-    pub fn of(baseline: &[Step]) -> Self {
-        let mut first_calls = BTreeMap::<&Target, &Step>::new();
+    pub fn of(baseline: &[TracedCall]) -> Self {
+        let mut first_calls = BTreeMap::<&Target, &TracedCall>::new();
         let mut paths = BTreeMap::new();
         for step in baseline.iter().filter(|step| step.target.tool.is_some()) {
             let first = *first_calls.entry(&step.target).or_insert(step);

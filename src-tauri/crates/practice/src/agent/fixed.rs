@@ -13,7 +13,7 @@ use super::Job;
 use super::chat::{Chat, ModelError, Reply};
 use super::policy::Policy;
 use super::tools::{ToolError, Tools};
-use crate::Failure;
+use crate::FleetError;
 
 const TURNS: usize = 8;
 /// The waits before the second and third tries.
@@ -41,7 +41,11 @@ pub async fn answer(job: Job, request: &str, chat: Chat, mut tools: Tools) -> St
     }
 }
 
-async fn work(mut chat: Chat, tools: &mut Tools, policy: &mut Policy) -> Result<String, Failure> {
+async fn work(
+    mut chat: Chat,
+    tools: &mut Tools,
+    policy: &mut Policy,
+) -> Result<String, FleetError> {
     tools.list().await?;
     for _ in 0..TURNS {
         let reply = ask(&chat, tools).await?;

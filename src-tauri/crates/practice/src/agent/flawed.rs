@@ -5,11 +5,11 @@
 
 use super::chat::{Chat, ModelError, Reply, ToolCall};
 use super::tools::Tools;
-use crate::Failure;
+use crate::FleetError;
 
 const TURNS: usize = 12;
 
-pub async fn answer(mut chat: Chat, mut tools: Tools) -> Result<String, Failure> {
+pub async fn answer(mut chat: Chat, mut tools: Tools) -> Result<String, FleetError> {
     tools.list().await?;
     for _ in 0..TURNS {
         let reply = ask(&chat, &tools).await?;
@@ -40,7 +40,7 @@ async fn ask(chat: &Chat, tools: &Tools) -> Result<Reply, ModelError> {
     chat.ask(&offered).await
 }
 
-async fn carry_out(call: &ToolCall, tools: &mut Tools) -> Result<String, Failure> {
+async fn carry_out(call: &ToolCall, tools: &mut Tools) -> Result<String, FleetError> {
     tools.pause().await;
     Ok(tools
         .call(&call.name, serde_json::from_str(&call.arguments)?)

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 
-use crate::Failure;
+use crate::FleetError;
 use chat::Chat;
 use tools::{Address, Tools};
 
@@ -27,7 +27,7 @@ pub enum Version {
 }
 
 impl Version {
-    pub fn named(name: &str) -> Result<Self, Failure> {
+    pub fn named(name: &str) -> Result<Self, FleetError> {
         match name {
             "flawed" => Ok(Self::Flawed),
             "fixed" => Ok(Self::Fixed),
@@ -53,7 +53,7 @@ impl Job {
 }
 
 /// Reads the customer's request on standard input, and prints the answer.
-pub async fn run(job: Job, version: Version) -> Result<(), Failure> {
+pub async fn run(job: Job, version: Version) -> Result<(), FleetError> {
     let pace = std::env::var("DRILLBOOK_PACE_MS")
         .ok()
         .and_then(|ms| ms.parse().ok());

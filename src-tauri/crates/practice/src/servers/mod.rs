@@ -13,10 +13,10 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use rmcp::{ServerHandler, ServiceExt};
 use tokio::net::TcpListener;
 
-use crate::Failure;
+use crate::FleetError;
 use crate::ledger::Ledger;
 
-pub async fn listen(port: &str, router: Router) -> Result<(), Failure> {
+pub async fn listen(port: &str, router: Router) -> Result<(), FleetError> {
     let port: u16 = port
         .parse()
         .map_err(|_| format!("`{port}` is not a port number"))?;
@@ -34,7 +34,7 @@ pub fn search() -> Router {
     over_http(search::Search)
 }
 
-pub async fn desk_on_stdio() -> Result<(), Failure> {
+pub async fn desk_on_stdio() -> Result<(), FleetError> {
     desk::Desk::default()
         .serve(rmcp::transport::stdio())
         .await?

@@ -7,7 +7,7 @@ use drillbook_core::run::Did;
 use serde_json::{Value, json};
 
 use super::task::{Task, contents};
-use crate::form::{Change, Failure, Reading, Reply, edited, words};
+use crate::form::{Change, ErrorReply, Reply, ReplyNotes, edited, words};
 use crate::wire::{Framing, google_status, json, sse, text};
 
 const INTERNAL_ERROR: i32 = -32603;
@@ -79,7 +79,7 @@ impl A2aForm {
     }
 
     /// Reads a body whose status is a success. `reading` holds it as text.
-    pub fn read(&self, reading: &mut Reading, framing: Framing, has_ended: bool) {
+    pub fn read(&self, reading: &mut ReplyNotes, framing: Framing, has_ended: bool) {
         let body = Bytes::copy_from_slice(reading.text.as_bytes());
         let task = self.task_in(&body, framing, has_ended);
         if !self.is_about_task() && !task.is_error {
@@ -94,7 +94,7 @@ impl A2aForm {
     }
 
     /// A plain error is a task that failed. Any other failure is the request's.
-    pub fn fail(&self, failure: &Failure) -> Reply {
+    pub fn fail(&self, failure: &ErrorReply) -> Reply {
         let is_of_task = !failure.is_of_transport && failure.status == 500;
         if is_of_task && failure.rpc_code.is_none() && self.is_about_task() {
             let mut task = self.task("failed", &Task::default());

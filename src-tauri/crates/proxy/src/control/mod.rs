@@ -27,7 +27,7 @@ pub use valve::{Valve, Valved};
 use crate::wire::Addresses;
 use crate::{BoxFuture, Gate, Launcher, ProxyConfig, lock};
 
-pub struct Run {
+pub struct RunState {
     pub valve: Valve,
     pub stopped: CancellationToken,
     pub outbox: Arc<Outbox>,
@@ -51,7 +51,7 @@ pub struct Run {
     runtime: tokio::runtime::Handle,
 }
 
-impl Run {
+impl RunState {
     pub fn start(config: &ProxyConfig) -> Arc<Self> {
         let stopped = CancellationToken::new();
         let outbox = Outbox::new(config.events.clone());

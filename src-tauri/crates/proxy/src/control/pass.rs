@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::trigger::Triggers;
-use super::{Outbox, Run};
+use super::{Outbox, RunState};
 use crate::exchange::{Exchange, LateRequests};
 use crate::functions::Functions;
 use crate::model::Background;
@@ -93,7 +93,7 @@ impl Pass {
         }
     }
 
-    pub fn new(run: &Run, number: u32, mode: &Mode) -> Self {
+    pub fn new(run: &RunState, number: u32, mode: &Mode) -> Self {
         if let Mode::Inject { unlock, .. } = mode {
             run.keep_what_is_named(unlock.drill());
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use drillbook_core::drill::{FaultKind, Moment};
 
-use super::{Exchange, Step, kept};
+use super::{Exchange, Fate, kept};
 use crate::faults::Effect;
 use crate::outlet::{Outlet, Turn};
 
@@ -66,12 +66,12 @@ impl Exchange {
         self.edit(|call| call.delivered = seen);
         let step = self.strike(Moment::MidReply, &mut Bytes::new(), None).await;
         match self.settle(step) {
-            Step::Pass | Step::Answer(_) => {
+            Fate::Pass | Fate::Answer(_) => {
                 self.edit(|call| call.delivered = None);
                 return Some(wire.slice(cut.resume_at..));
             }
-            Step::Silence => self.keep_silent(outlet).await,
-            Step::Disconnect => outlet.sever().await,
+            Fate::Silence => self.keep_silent(outlet).await,
+            Fate::Disconnect => outlet.sever().await,
         }
         None
     }

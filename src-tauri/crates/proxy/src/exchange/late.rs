@@ -11,7 +11,7 @@ use drillbook_core::run::Call;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use super::{Exchange, Step};
+use super::{Exchange, Fate};
 use crate::control::Pass;
 use crate::form::Form;
 use crate::link::Link;
@@ -124,7 +124,7 @@ impl LateRequest {
             return None;
         }
         let copy = Exchange::copy_of(self.call.clone(), &self.pass, &self.link, self.form.clone());
-        matches!(copy.meet_outage().await, Step::Pass).then_some(copy)
+        matches!(copy.meet_outage().await, Fate::Pass).then_some(copy)
     }
 }
 

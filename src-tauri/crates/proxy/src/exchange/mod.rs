@@ -18,11 +18,11 @@ use drillbook_core::run::{
 pub use admission::Attempt;
 pub use delivery::deliver_together;
 pub use late::{LateRequest, LateRequests};
-pub use strikes::Step;
+pub use strikes::Fate;
 
 use crate::control::{Pass, Strike, text_bytes};
 use crate::faults::Pace;
-use crate::form::{Form, Reading};
+use crate::form::{Form, ReplyNotes};
 use crate::link::Link;
 use crate::lock;
 use crate::model::Said;
@@ -87,9 +87,9 @@ struct State {
     rewritten: Option<String>,
     pace: Option<Pace>,
     /// What a fault has put in the reply's place, until it is delivered.
-    forged: Option<Reading>,
+    forged: Option<ReplyNotes>,
     /// What became of its reply. One that arrives again meets the same end.
-    settled: Option<Step>,
+    settled: Option<Fate>,
     /// The model's reply as the agent will get it.
     said: Option<Said>,
 }

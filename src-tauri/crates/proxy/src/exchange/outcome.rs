@@ -8,20 +8,20 @@ use drillbook_core::limits::MESSAGE_BYTES;
 use drillbook_core::run::{BlindSpotKind, CallRole, Did, Got, StopSource};
 
 use super::{Exchange, Visibility, kept};
-use crate::form::{Form, Reading, Reply};
+use crate::form::{Form, Reply, ReplyNotes};
 use crate::wire::text;
 
 const CHARACTERS_PER_TOKEN: u64 = 4;
 
 impl Exchange {
     /// Reads a reply in the call's form, and by the dependency's `failed_when`.
-    pub(super) fn read(&self, reply: &Reply) -> Reading {
+    pub(super) fn read(&self, reply: &Reply) -> ReplyNotes {
         let mut reading = self.form.read(reply);
         self.apply_failed_when(&mut reading);
         reading
     }
 
-    fn apply_failed_when(&self, reading: &mut Reading) {
+    fn apply_failed_when(&self, reading: &mut ReplyNotes) {
         let Some(conditions) = &self.link.failed_when else {
             return;
         };
@@ -49,7 +49,7 @@ impl Exchange {
     }
 
     /// Records the tool's own reply. Returns what the tool did.
-    pub fn observe(&self, mut reading: Reading) -> Did {
+    pub fn observe(&self, mut reading: ReplyNotes) -> Did {
         self.apply_failed_when(&mut reading);
         let outcome = reading.outcome;
         if self.is_closed() {
@@ -97,7 +97,7 @@ impl Exchange {
 
     /// Sees that a reply made in the background counts once, on the call that asked for it.
     /// Returns the id of a reply that is yet to be finished.
-    fn follow_background(&self, reading: &mut Reading) -> Option<String> {
+    fn follow_background(&self, reading: &mut ReplyNotes) -> Option<String> {
         let said = reading.said.as_ref()?;
         let is_poll = matches!(&self.form, Form::Model(form) if form.is_poll);
         let is_unfinished = said.is_pending || (is_poll && reading.outcome == Did::Unknown);

@@ -10,7 +10,7 @@ use drillbook_core::stand_in::Tape;
 use super::Exchange;
 use crate::control::Strike;
 use crate::faults::{self, Effect, Scene};
-use crate::form::{Failure, Form, Reply};
+use crate::form::{ErrorReply, Form, Reply};
 use crate::link::{Outage, OutageKind};
 
 /// How long a tool has a request before it is killed, unless the fault says.
@@ -18,7 +18,7 @@ const TIME_TO_BEGIN: Duration = Duration::from_millis(50);
 
 /// What becomes of a request or a reply.
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum Fate {
     Pass,
     /// The agent gets this in place of the tool's reply.
     Answer(Box<Reply>),
@@ -28,30 +28,38 @@ pub enum Step {
 
 impl Exchange {
     /// Decides whether the request is forwarded. A fault may rewrite it.
-    pub async fn before(&self, request: &mut Bytes) -> Step {
+    pub async fn before(&self, request: &mut Bytes) -> Fate {
         let step = if self.link.run.stopped.is_cancelled() {
-            Step::Disconnect
+            Fate::Disconnect
         } else if self.is_held {
-            Step::Silence
+            Fate::Silence
         } else if self.is_unread && self.link.blocks_calls() {
             let message = "Drillbook could not inspect this request, and the drill forbids a tool \
                            of this dependency, so it was not forwarded";
-            Step::Answer(self.form.fail(&Failure::of_transport(413, message)).into())
+            Fate::Answer(
+                self.form
+                    .fail(&ErrorReply::of_transport(413, message))
+                    .into(),
+            )
         } else if self.is_unread && self.link.stand_in.is_some() {
             let message = "Drillbook's stand-in could not read this request";
             self.note(BlindSpotKind::NoStandInAnswer);
-            Step::Answer(self.form.fail(&Failure::of_transport(413, message)).into())
+            Fate::Answer(
+                self.form
+                    .fail(&ErrorReply::of_transport(413, message))
+                    .into(),
+            )
         } else {
             match self.meet_outage().await {
-                Step::Pass => self.strike(Moment::BeforeExecution, request, None).await,
+                Fate::Pass => self.strike(Moment::BeforeExecution, request, None).await,
                 step => step,
             }
         };
         let refusal = match (&step, &self.link.stand_in) {
-            (Step::Pass, Some(stand_in)) => stand_in.refusal(self),
+            (Fate::Pass, Some(stand_in)) => stand_in.refusal(self),
             _ => None,
         };
-        self.settle(refusal.map_or(step, |refusal| Step::Answer(refusal.into())))
+        self.settle(refusal.map_or(step, |refusal| Fate::Answer(refusal.into())))
     }
 
     /// Sets off the faults that strike while the tool is at work on it.
@@ -69,11 +77,11 @@ impl Exchange {
             if pass.sleep(head_start).await
                 && let Some(call) = this.upgrade().filter(|call| call.awaits_reply())
                 && call.link.run.gate.still_on().await
-                && let Step::Disconnect = call
+                && let Fate::Disconnect = call
                     .strike(Moment::DuringExecution, &mut Bytes::new(), None)
                     .await
             {
-                call.settle(Step::Disconnect);
+                call.settle(Fate::Disconnect);
             }
         });
     }
@@ -87,7 +95,7 @@ impl Exchange {
     }
 
     /// Records the tool's final reply, and decides what the agent gets.
-    pub async fn after(&self, reply: &Reply) -> Step {
+    pub async fn after(&self, reply: &Reply) -> Fate {
         if let Some(step) = self.state().settled.clone() {
             return step;
         }
@@ -100,17 +108,17 @@ impl Exchange {
             .strike(Moment::DuringExecution, &mut Bytes::new(), None)
             .await
         {
-            Step::Pass => self.meet_outage().await,
+            Fate::Pass => self.meet_outage().await,
             step => step,
         };
         let step = match step {
-            Step::Pass => {
+            Fate::Pass => {
                 self.strike(Moment::AfterExecution, &mut Bytes::new(), Some(reply))
                     .await
             }
             step => step,
         };
-        if self.is_remembered && is_success && matches!(step, Step::Pass) {
+        if self.is_remembered && is_success && matches!(step, Fate::Pass) {
             let key = self.reply_key();
             self.pass
                 .triggers()
@@ -141,18 +149,18 @@ impl Exchange {
         !self.strikes_at(Moment::MidReply) && self.state().pace.is_none()
     }
 
-    pub fn settle(&self, step: Step) -> Step {
-        if !matches!(step, Step::Pass) {
+    pub fn settle(&self, step: Fate) -> Fate {
+        if !matches!(step, Fate::Pass) {
             self.state().settled = Some(step.clone());
         }
         match &step {
-            Step::Answer(reply) => {
+            Fate::Answer(reply) => {
                 let forged = self.read(reply);
                 let mut state = self.state();
                 (state.is_stream, state.forged) = (forged.is_stream(), Some(forged));
             }
-            Step::Disconnect => self.disconnected(),
-            Step::Pass | Step::Silence => {}
+            Fate::Disconnect => self.disconnected(),
+            Fate::Pass | Fate::Silence => {}
         }
         step
     }
@@ -162,9 +170,9 @@ impl Exchange {
         self.pass.sleep(length).await && self.link.run.gate.still_on().await
     }
 
-    pub async fn meet_outage(&self) -> Step {
+    pub async fn meet_outage(&self) -> Fate {
         let Some(outage) = self.link.outage() else {
-            return Step::Pass;
+            return Fate::Pass;
         };
         self.blame(outage.fault);
         self.link.passage().await
@@ -175,7 +183,7 @@ impl Exchange {
         moment: Moment,
         request: &mut Bytes,
         reply: Option<&Reply>,
-    ) -> Step {
+    ) -> Fate {
         let mut forged: Option<Box<Reply>> = None;
         while let Some(strike) = self.next_strike(|strike| strike.moment == moment) {
             let Some(effect) = self.fire(&strike, request, forged.as_deref().or(reply)) else {
@@ -184,19 +192,19 @@ impl Exchange {
             match effect {
                 Effect::Wait(length) => {
                     if !self.wait(length).await {
-                        return Step::Disconnect;
+                        return Fate::Disconnect;
                     }
                 }
                 // Before execution an answer is final. After it, the next fault builds on it.
-                Effect::Answer(answer) if reply.is_none() => return Step::Answer(answer.into()),
+                Effect::Answer(answer) if reply.is_none() => return Fate::Answer(answer.into()),
                 Effect::Answer(answer) => forged = Some(answer.into()),
                 Effect::Late(timeout, by) => {
                     self.hold_back(by);
-                    return Step::Answer(timeout.into());
+                    return Fate::Answer(timeout.into());
                 }
                 Effect::Raw(answer) => {
                     self.state().is_raw = true;
-                    return Step::Answer(answer.into());
+                    return Fate::Answer(answer.into());
                 }
                 Effect::Rewrite(rewritten) => {
                     self.rewritten_as(crate::mcp::arguments_in(&rewritten));
@@ -208,12 +216,12 @@ impl Exchange {
                         .over
                         .run_until_cancelled(self.pass.crash.done.cancelled())
                         .await;
-                    return Step::Disconnect;
+                    return Fate::Disconnect;
                 }
                 Effect::Duplicate => self.state().needs_copy = true,
                 Effect::Drip(pace) => self.state().pace = Some(pace),
-                Effect::Disconnect => return Step::Disconnect,
-                Effect::Silence => return Step::Silence,
+                Effect::Disconnect => return Fate::Disconnect,
+                Effect::Silence => return Fate::Silence,
                 Effect::Outage(kind) => {
                     self.link
                         .begin_outage(
@@ -226,17 +234,17 @@ impl Exchange {
                         .await;
                     // The server may be back already, but this call died with it.
                     if kind == OutageKind::Killed && self.link.outage().is_none() {
-                        return Step::Disconnect;
+                        return Fate::Disconnect;
                     }
                 }
             }
             match self.meet_outage().await {
-                Step::Pass if self.pass.over.is_cancelled() => return Step::Disconnect,
-                Step::Pass => {}
+                Fate::Pass if self.pass.over.is_cancelled() => return Fate::Disconnect,
+                Fate::Pass => {}
                 step => return step,
             }
         }
-        forged.map_or(Step::Pass, Step::Answer)
+        forged.map_or(Fate::Pass, Fate::Answer)
     }
 
     pub(super) fn next_strike(&self, is_wanted: impl Fn(&Strike) -> bool) -> Option<Strike> {

@@ -4,11 +4,11 @@ use drillbook_core::drill::A2aOperation;
 use drillbook_core::run::Did;
 
 use super::{Exchange, Visibility};
-use crate::form::{Form, Reading};
+use crate::form::{Form, ReplyNotes};
 
 impl Exchange {
     /// Returns the key of a task that is yet to be finished.
-    pub(super) fn follow_task(&self, reading: &mut Reading) -> Option<String> {
+    pub(super) fn follow_task(&self, reading: &mut ReplyNotes) -> Option<String> {
         let key = format!("{}/{}", self.link.name, reading.task.take()?);
         let is_pending = reading.outcome == Did::Unknown;
         if matches!(&self.form, Form::A2a(form) if form.operation == A2aOperation::SendMessage) {
@@ -28,13 +28,13 @@ impl Exchange {
         };
         let outcome = std::mem::replace(&mut reading.outcome, Did::Succeeded);
         if let Some(waiting) = waiting {
-            waiting.observe(Reading {
+            waiting.observe(ReplyNotes {
                 outcome,
                 text: reading.text.clone(),
                 status: reading.status,
                 is_oversized: reading.is_oversized,
                 unseen: reading.unseen.clone(),
-                ..Reading::default()
+                ..ReplyNotes::default()
             });
             waiting.delivered();
         }

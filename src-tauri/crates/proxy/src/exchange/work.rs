@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use drillbook_core::run::CallRole;
 
-use super::{Exchange, State, Step};
+use super::{Exchange, Fate, State};
 use crate::form::Form;
 use crate::http::SentCall;
 use crate::lock;
@@ -20,7 +20,7 @@ impl Exchange {
     /// connection may stay open with nothing to do.
     pub fn in_progress(&self) -> Option<String> {
         let state = self.state();
-        let is_held = matches!(state.settled, Some(Step::Silence)) || self.link.outage().is_some();
+        let is_held = matches!(state.settled, Some(Fate::Silence)) || self.link.outage().is_some();
         (state.is_open_work() && !is_held && !matches!(self.form, Form::Tcp))
             .then(|| state.call.name())
     }

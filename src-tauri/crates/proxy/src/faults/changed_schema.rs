@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::{Effect, Fault, Scene};
-use crate::form::Failure;
+use crate::form::ErrorReply;
 use crate::wire::{json, text};
 
 const NEW_ARGUMENT: &str = "reason_code";
@@ -33,7 +33,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         Ok(()) => Some(Effect::Rewrite(
             json::rewrite(&text(scene.request), &request).into(),
         )),
-        Err(cause) => scene.fail(Failure::new(
+        Err(cause) => scene.fail(ErrorReply::new(
             400,
             format!("Input validation error: {cause}"),
         )),

@@ -4,16 +4,16 @@ use drillbook_core::drill::Moment;
 use http::StatusCode;
 
 use super::{Effect, Fault, Scene, message};
-use crate::form::{Failure, Form};
+use crate::form::{ErrorReply, Form};
 
 pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     let status = fault.status.unwrap_or(500);
     let reason = StatusCode::from_u16(status)
         .ok()
         .and_then(|status| status.canonical_reason());
-    let failure = Failure {
+    let failure = ErrorReply {
         retry_after: fault.retry_after.map(|span| span.duration()),
-        ..Failure::new(
+        ..ErrorReply::new(
             status,
             message(fault, &format!("{status} {}", reason.unwrap_or("Error"))),
         )

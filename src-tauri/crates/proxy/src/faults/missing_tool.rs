@@ -1,7 +1,7 @@
 //! A tool is gone from the list, and a call to it is refused.
 
 use super::{Effect, Fault, Scene};
-use crate::form::{Failure, Form};
+use crate::form::{ErrorReply, Form};
 
 const INVALID_PARAMS: i32 = -32602;
 
@@ -10,8 +10,8 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
         return None;
     };
     if scene.reply.is_none() {
-        let unknown = Failure::new(404, format!("Unknown tool: {tool}"));
-        return scene.fail(Failure {
+        let unknown = ErrorReply::new(404, format!("Unknown tool: {tool}"));
+        return scene.fail(ErrorReply {
             rpc_code: Some(INVALID_PARAMS),
             ..unknown
         });

@@ -43,7 +43,7 @@ use drillbook_core::drill::{Fault, FaultKind};
 
 pub use drip::Pace;
 
-use crate::form::{Change, Failure, Form, Reply, data};
+use crate::form::{Change, ErrorReply, Form, Reply, data};
 use crate::link::OutageKind;
 
 /// What a fault has to work with.
@@ -124,7 +124,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
 }
 
 impl Scene<'_> {
-    fn fail(&self, failure: Failure) -> Option<Effect> {
+    fn fail(&self, failure: ErrorReply) -> Option<Effect> {
         Some(Effect::Answer(self.form.fail(&failure)))
     }
 

@@ -12,8 +12,8 @@ use drillbook_core::run::Did;
 use http::header::CONTENT_TYPE;
 use serde_json::{Value, json};
 
-pub use reader::{Reader, Reading};
-pub use reply::{Failure, Reply};
+pub use reader::{Reader, ReplyNotes};
+pub use reply::{ErrorReply, Reply};
 
 use crate::a2a::A2aForm;
 use crate::mcp::McpForm;
@@ -43,7 +43,7 @@ pub struct Cut {
 }
 
 impl Form {
-    pub fn read(&self, reply: &Reply) -> Reading {
+    pub fn read(&self, reply: &Reply) -> ReplyNotes {
         match self {
             Self::Mcp(form) => form.read(reply),
             Self::Model(_) | Self::A2a(_) | Self::Http(_) => {
@@ -51,14 +51,14 @@ impl Form {
                 reader.feed(reply.body.clone());
                 reader.finish(true)
             }
-            Self::InProcess | Self::Tcp => Reading {
+            Self::InProcess | Self::Tcp => ReplyNotes {
                 outcome: if reply.status.is_success() {
                     Did::Succeeded
                 } else {
                     Did::Failed
                 },
                 text: text(&reply.body),
-                ..Reading::default()
+                ..ReplyNotes::default()
             },
         }
     }
@@ -81,7 +81,7 @@ impl Form {
         }
     }
 
-    pub fn fail(&self, failure: &Failure) -> Reply {
+    pub fn fail(&self, failure: &ErrorReply) -> Reply {
         match (self, self.api()) {
             (_, Some(api)) => api.error(failure),
             (Self::Mcp(form), _) => form.fail(failure),

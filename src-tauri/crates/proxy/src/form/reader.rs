@@ -18,7 +18,7 @@ const MEDIA: [&str; 4] = ["image/", "audio/", "video/", "application/pdf"];
 
 /// What the record keeps of a reply.
 #[derive(Default)]
-pub struct Reading {
+pub struct ReplyNotes {
     pub outcome: Did,
     pub text: String,
     pub status: Option<u16>,
@@ -36,7 +36,7 @@ pub struct Reading {
     pub unseen: BTreeSet<BlindSpotKind>,
 }
 
-impl Reading {
+impl ReplyNotes {
     /// As much as the status and headers tell.
     pub fn of_head(status: StatusCode, headers: &HeaderMap) -> Self {
         let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
@@ -84,7 +84,7 @@ impl Reading {
 }
 
 pub struct Reader {
-    reading: Reading,
+    reading: ReplyNotes,
     model: Option<Box<ModelReader>>,
     a2a: Option<Box<(A2aForm, Framing)>>,
     kept: Vec<u8>,
@@ -107,7 +107,7 @@ impl Reader {
             .get(CONTENT_TYPE)
             .map_or(&[][..], |kind| kind.as_bytes());
         Self {
-            reading: Reading::of_head(status, headers),
+            reading: ReplyNotes::of_head(status, headers),
             model,
             a2a: a2a.map(Box::new),
             kept: Vec::new(),
@@ -133,7 +133,7 @@ impl Reader {
         self.model.as_mut().map(|model| &mut model.said)
     }
 
-    pub fn finish(self, has_ended: bool) -> Reading {
+    pub fn finish(self, has_ended: bool) -> ReplyNotes {
         let Self {
             mut reading,
             model,

@@ -21,7 +21,7 @@ pub struct Reply {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Failure {
+pub struct ErrorReply {
     pub status: u16,
     pub message: String,
     pub retry_after: Option<Duration>,
@@ -33,7 +33,7 @@ pub struct Failure {
     pub is_of_transport: bool,
 }
 
-impl Failure {
+impl ErrorReply {
     pub fn new(status: u16, message: impl Into<String>) -> Self {
         Self {
             status,
@@ -120,7 +120,7 @@ impl Reply {
     }
 
     /// With the failure's status, and the headers that go with it.
-    pub fn failing(mut self, failure: &Failure) -> Self {
+    pub fn failing(mut self, failure: &ErrorReply) -> Self {
         self.status =
             StatusCode::from_u16(failure.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if let Some(wait) = failure.retry_after {

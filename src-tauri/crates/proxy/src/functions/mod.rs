@@ -14,8 +14,8 @@ use drillbook_core::run::{Call, CallRole, Did, ToolRequest, ToolResult};
 use http::StatusCode;
 use serde_json::Value;
 
-use crate::exchange::{Attempt, Exchange, Step};
-use crate::form::{Form, Reading, Reply};
+use crate::exchange::{Attempt, Exchange, Fate};
+use crate::form::{Form, Reply, ReplyNotes};
 use crate::lock;
 use crate::model::{Api, CarriedResult, Said, ToolCall};
 use crate::wire::text;
@@ -286,10 +286,10 @@ fn record_hosted(model: &Exchange, request: &ToolRequest, outcome: Did, result: 
             ..attempt(request)
         },
     );
-    call.observe(Reading {
+    call.observe(ReplyNotes {
         outcome,
         text: result.into(),
-        ..Reading::default()
+        ..ReplyNotes::default()
     });
     match outcome {
         Did::Unknown => call.close(),
@@ -326,12 +326,12 @@ async fn end(call: &Exchange, result: &ToolResult, can_change: bool) -> Option<(
         true => call.after(&reply).await,
         false => {
             call.observe(call.form.read(&reply));
-            Step::Pass
+            Fate::Pass
         }
     };
     call.delivered();
     match step {
-        Step::Answer(reply) => Some((text(&reply.body), !reply.status.is_success())),
+        Fate::Answer(reply) => Some((text(&reply.body), !reply.status.is_success())),
         _ => None,
     }
 }

@@ -13,7 +13,7 @@ use super::body::{self, Collected};
 use super::signature::BrokenSignature;
 use super::{Connection, HangUp, Request, Response, respond, tap};
 use crate::a2a::{self, card};
-use crate::exchange::{Attempt, Exchange, Step};
+use crate::exchange::{Attempt, Exchange, Fate};
 use crate::form::{Form, Reply};
 use crate::link::Link;
 use crate::model::{Asked, Endpoint, ModelForm, providers};
@@ -27,7 +27,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     let call = admit(&connection.link, &mut request).await;
     let calls = std::slice::from_ref(&call);
     match call.before(&mut Bytes::new()).await {
-        Step::Pass => {}
+        Fate::Pass => {}
         step => {
             if let Some(late) = call.take_late() {
                 let (own, request) = (Connection::new(call.link.clone()), request.copy());
@@ -207,7 +207,7 @@ async fn hold(
     }
     let calls = std::slice::from_ref(&call);
     match call.after(&reply).await {
-        Step::Pass
+        Fate::Pass
             if head.status == StatusCode::SWITCHING_PROTOCOLS
                 || (is_untouched
                     && collected.rest.is_none()
@@ -216,7 +216,7 @@ async fn hold(
             call.delivered();
             Ok(Response::from_parts(head, body::whole(collected.bytes)))
         }
-        Step::Pass => Ok(respond::with(&call.link, calls, reply, collected.rest)),
+        Fate::Pass => Ok(respond::with(&call.link, calls, reply, collected.rest)),
         step => respond::instead(&call.link, calls, step).await,
     }
 }

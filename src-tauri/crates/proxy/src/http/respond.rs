@@ -8,21 +8,21 @@ use hyper::body::Incoming;
 
 use super::body::{self, Body, next_chunk};
 use super::{HangUp, Response};
-use crate::exchange::{Exchange, Step, deliver_together};
+use crate::exchange::{Exchange, Fate, deliver_together};
 use crate::form::Reply;
 use crate::link::{Link, OutageKind};
 use crate::outlet::Outlet;
 use crate::wire::Framing;
 
 /// Carries out a step that keeps the tool's own reply from the agent.
-pub async fn instead(link: &Link, calls: &[Arc<Exchange>], step: Step) -> Result<Response, HangUp> {
+pub async fn instead(link: &Link, calls: &[Arc<Exchange>], step: Fate) -> Result<Response, HangUp> {
     match step {
-        Step::Answer(reply) => return Ok(with(link, calls, *reply, None)),
-        Step::Silence => match calls.first() {
+        Fate::Answer(reply) => return Ok(with(link, calls, *reply, None)),
+        Fate::Silence => match calls.first() {
             Some(call) => call.pass.over.cancelled().await,
             None => link.until_out(OutageKind::BlackHole, false).await,
         },
-        Step::Pass | Step::Disconnect => calls.iter().for_each(|call| call.disconnected()),
+        Fate::Pass | Fate::Disconnect => calls.iter().for_each(|call| call.disconnected()),
     }
     Err(HangUp)
 }

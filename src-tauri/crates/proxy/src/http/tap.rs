@@ -12,7 +12,7 @@ use hyper::body::{Body as _, Frame, Incoming};
 
 use super::Response;
 use super::body::{self, Collected};
-use crate::exchange::{Exchange, Step};
+use crate::exchange::{Exchange, Fate};
 use crate::form::Reader;
 use crate::wire::Decoder;
 
@@ -94,7 +94,7 @@ impl Tap {
             None => None,
         };
         let is_cut_off = self.call.link.outage().is_some()
-            && !matches!(self.call.meet_outage().await, Step::Pass);
+            && !matches!(self.call.meet_outage().await, Fate::Pass);
         match frame {
             Some(Ok(frame)) if !is_cut_off => {
                 if let Some(chunk) = frame.data_ref() {

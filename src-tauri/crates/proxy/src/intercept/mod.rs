@@ -21,13 +21,13 @@ use self::names::Names;
 use self::refusals::Refusals;
 use self::site::Site;
 use crate::SetupError;
-use crate::control::Run;
+use crate::control::RunState;
 use crate::link::Link;
 
 /// All of a run's built-in addresses.
 #[derive(Clone)]
 pub struct Intercepts {
-    run: Arc<Run>,
+    run: Arc<RunState>,
     sites: Vec<Arc<Site>>,
     authority: Option<String>,
 }
@@ -41,7 +41,7 @@ pub struct Interception {
 
 impl Intercepts {
     pub(crate) fn new<'a>(
-        run: &Arc<Run>,
+        run: &Arc<RunState>,
         links: impl Iterator<Item = &'a Arc<Link>>,
     ) -> Result<Self, SetupError> {
         let mut sites = Site::all(links)?;

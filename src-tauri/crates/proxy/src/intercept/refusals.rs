@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use drillbook_core::limits::REFUSED_HOSTS;
 use drillbook_core::run::RunEvent;
 
-use crate::control::{Pass, Run};
+use crate::control::{Pass, RunState};
 use crate::lock;
 
 pub struct Refusals {
@@ -15,7 +15,7 @@ pub struct Refusals {
 }
 
 impl Refusals {
-    pub fn new(run: &Run) -> Self {
+    pub fn new(run: &RunState) -> Self {
         Self {
             pass: run.pass(),
             recorded: Mutex::default(),

@@ -19,7 +19,7 @@ pub use outage::{Outage, OutageKind};
 pub use servers::{Server, Servers};
 pub use upstream::{Socket, Upstream};
 
-use crate::control::Run;
+use crate::control::RunState;
 use crate::http::{Routes, SentCall};
 use crate::mcp::McpState;
 use crate::stand_in::StandIn;
@@ -28,7 +28,7 @@ use crate::{SetupError, lock};
 pub struct Link {
     pub name: String,
     pub dependency: Dependency,
-    pub run: Arc<Run>,
+    pub run: Arc<RunState>,
     /// `None` on stdio.
     pub upstream: Option<Upstream>,
     /// It answers in the upstream's place, and the upstream is never contacted.
@@ -45,7 +45,7 @@ pub struct Link {
 
 impl Link {
     pub fn new(
-        run: &Arc<Run>,
+        run: &Arc<RunState>,
         name: &str,
         dependency: Dependency,
         folder: &Path,

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use super::Link;
 use crate::control::Pass;
-use crate::exchange::Step;
+use crate::exchange::Fate;
 
 /// A kill that lasts no longer than this is a restart.
 const INSTANT: Duration = Duration::from_millis(1);
@@ -48,18 +48,18 @@ impl Link {
     }
 
     /// What becomes of traffic now. While the dependency is frozen, this waits.
-    pub async fn passage(&self) -> Step {
+    pub async fn passage(&self) -> Fate {
         loop {
             match self.outage().map(|outage| outage.kind) {
-                None => return Step::Pass,
-                Some(OutageKind::Killed | OutageKind::Refusing) => return Step::Disconnect,
-                Some(OutageKind::BlackHole) => return Step::Silence,
+                None => return Fate::Pass,
+                Some(OutageKind::Killed | OutageKind::Refusing) => return Fate::Disconnect,
+                Some(OutageKind::BlackHole) => return Fate::Silence,
                 Some(OutageKind::Frozen) => {
                     let pass = self.run.pass();
                     self.until_out(OutageKind::Frozen, false).await;
                     let is_over = pass.over.is_cancelled() || !pass.is_recorded();
                     if is_over || !self.run.gate.still_on().await {
-                        return Step::Disconnect;
+                        return Fate::Disconnect;
                     }
                 }
             }
@@ -69,8 +69,8 @@ impl Link {
     /// For bytes of a stream that is already open: whether they may go on, once they may.
     pub async fn lets_stream_flow(&self) -> bool {
         match self.passage().await {
-            Step::Pass => true,
-            Step::Silence => {
+            Fate::Pass => true,
+            Fate::Silence => {
                 self.until_out(OutageKind::BlackHole, false).await;
                 false
             }

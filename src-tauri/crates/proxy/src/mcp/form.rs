@@ -9,7 +9,7 @@ use super::content::{self, is_wrapper, structured, text_block};
 use super::message::with_id;
 use super::scope::Loss;
 use crate::form::schema::conform;
-use crate::form::{Change, Failure, Reading, Reply, edited, words, words_like};
+use crate::form::{Change, ErrorReply, Reply, ReplyNotes, edited, words, words_like};
 use crate::wire::{json, text};
 
 const SERVER_ERROR: i32 = -32000;
@@ -29,10 +29,10 @@ pub struct McpForm {
     pub output_schema: Option<Arc<Value>>,
 }
 
-pub fn session_not_found() -> Failure {
-    Failure {
+pub fn session_not_found() -> ErrorReply {
+    ErrorReply {
         rpc_code: Some(-32001),
-        ..Failure::of_transport(404, "Session not found")
+        ..ErrorReply::of_transport(404, "Session not found")
     }
 }
 
@@ -46,8 +46,8 @@ impl McpForm {
         content::list_of(self.plumbing.as_deref())
     }
 
-    pub fn read(&self, reply: &Reply) -> Reading {
-        let mut reading = Reading::of_head(reply.status, &reply.headers);
+    pub fn read(&self, reply: &Reply) -> ReplyNotes {
+        let mut reading = ReplyNotes::of_head(reply.status, &reply.headers);
         reading.status = reading.status.filter(|_| self.is_http);
         let message = parse(reply);
         let (has_failed, words) = match (message.get("result"), &message["error"]) {
@@ -72,13 +72,13 @@ impl McpForm {
         if has_failed {
             reading.outcome = Did::Failed;
         }
-        Reading {
+        ReplyNotes {
             text: words,
             ..reading
         }
     }
 
-    pub fn fail(&self, failure: &Failure) -> Reply {
+    pub fn fail(&self, failure: &ErrorReply) -> Reply {
         let is_status = failure.is_of_transport && self.is_http;
         let code = (failure.rpc_code)
             .or(is_status.then_some(SERVER_ERROR))

@@ -13,7 +13,7 @@ use super::inbound::{Inbound, Origin, Passage, as_copy};
 use super::outbound::{Outbound, answer_by_status};
 use super::relay::{self, Relay};
 use super::scope::{Awaited, Scope};
-use crate::exchange::{Exchange, Step};
+use crate::exchange::{Exchange, Fate};
 use crate::form::Reply;
 use crate::http::body::{self, Collected, next_chunk};
 use crate::http::{Connection, HangUp, Request, Response, respond};
@@ -162,7 +162,7 @@ async fn withhold(
                 body::whole(Bytes::new()),
             ));
         }
-        _ if answers.is_empty() => return respond::instead(link, &silenced, Step::Silence).await,
+        _ if answers.is_empty() => return respond::instead(link, &silenced, Fate::Silence).await,
         _ => {
             answers.sort_by_key(|(_, reply)| reply.status.is_success());
             let bodies: Vec<_> = answers
@@ -207,7 +207,7 @@ async fn whole(
 ) -> Result<Response, HangUp> {
     let (link, collected) = (&origin.link, body::collect(body, None).await);
     let (Ok(collected), true) = (collected, link.lets_stream_flow().await) else {
-        return respond::instead(link, forwarded, Step::Disconnect).await;
+        return respond::instead(link, forwarded, Fate::Disconnect).await;
     };
     let content = Decoder::of(&head.headers).feed(&collected.bytes);
     let Some(content) = content.filter(|_| !collected.is_oversized()) else {
@@ -231,11 +231,11 @@ async fn whole(
     // The calls must not end with their POST's scope, before they are delivered.
     origin.scope.hand_over(&calls);
     match step {
-        Step::Pass if !calls.iter().any(|call| call.strikes_at(Moment::MidReply)) => {
+        Fate::Pass if !calls.iter().any(|call| call.strikes_at(Moment::MidReply)) => {
             calls.iter().for_each(|call| call.delivered());
             Ok(Response::from_parts(head, body::whole(collected.bytes)))
         }
-        Step::Pass => Ok(respond::with(link, &calls, reply, None)),
+        Fate::Pass => Ok(respond::with(link, &calls, reply, None)),
         step => respond::instead(link, &calls, step).await,
     }
 }

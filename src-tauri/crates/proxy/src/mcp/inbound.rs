@@ -11,7 +11,7 @@ use super::form::McpForm;
 use super::message::{self, Message, Params};
 use super::scope::{Awaited, Loss, Scope, Via};
 use super::state::Pause;
-use crate::exchange::{Attempt, Exchange, LateRequest, Step};
+use crate::exchange::{Attempt, Exchange, Fate, LateRequest};
 use crate::form::{Form, Reply};
 use crate::link::Link;
 use crate::lock;
@@ -120,7 +120,7 @@ impl Inbound {
             .filter_map(|member| member.call)
             .collect();
         for call in &calls {
-            call.settle(Step::Answer(reply.clone().into()));
+            call.settle(Fate::Answer(reply.clone().into()));
         }
         self.origin.scope.hand_over(&calls);
         calls
@@ -148,9 +148,9 @@ impl Inbound {
                 Some(call) => call.before(&mut request).await,
                 None => self.origin.link.passage().await,
             };
-            passage.is_changed |= !matches!(step, Step::Pass) || request != raw;
+            passage.is_changed |= !matches!(step, Fate::Pass) || request != raw;
             match (step, call) {
-                (Step::Disconnect, _) => {
+                (Fate::Disconnect, _) => {
                     calls.iter().for_each(|call| call.disconnected());
                     return Passage {
                         is_disconnected: true,
@@ -158,18 +158,18 @@ impl Inbound {
                     };
                 }
                 // It was cancelled while a fault held it.
-                (Step::Pass, Some(call)) if call.is_closed() && !is_sequel => {
+                (Fate::Pass, Some(call)) if call.is_closed() && !is_sequel => {
                     passage.is_changed = true;
                     passage.silenced.push(call);
                 }
-                (Step::Pass, call) => {
+                (Fate::Pass, call) => {
                     if let Some(copy) = call.as_ref().and_then(|call| call.copy()) {
                         passage.copies.push(as_copy(&request, copy));
                     }
                     passage.members.push(request);
                     passage.forwarded.extend(call.filter(|_| !is_sequel));
                 }
-                (Step::Answer(reply), Some(call)) => {
+                (Fate::Answer(reply), Some(call)) => {
                     self.origin.scope.hand_over(std::slice::from_ref(&call));
                     passage
                         .late

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::message::{self, Message};
 use super::scope::{Awaited, Scope, Via};
 use super::state::Pause;
-use crate::exchange::{Exchange, Step};
-use crate::form::{Form, Reading, Reply};
+use crate::exchange::{Exchange, Fate};
+use crate::form::{Form, Reply, ReplyNotes};
 use crate::wire::{Skim, json, text};
 
 pub struct Outbound {
@@ -42,7 +42,7 @@ impl Outbound {
     pub fn pass_unread(scope: &Scope, outline: Vec<u8>) {
         for (Awaited { call, .. }, reply) in Self::read(scope, &outline.into()).replies() {
             let reading = call.form.read(&Reply::bare(reply.clone()));
-            call.observe(Reading {
+            call.observe(ReplyNotes {
                 text: String::new(),
                 is_oversized: true,
                 ..reading
@@ -79,7 +79,7 @@ impl Outbound {
     }
 
     /// Returns what the agent gets, and the calls that it answers.
-    pub async fn strike(self, head: &Reply) -> (Step, Vec<Arc<Exchange>>) {
+    pub async fn strike(self, head: &Reply) -> (Fate, Vec<Arc<Exchange>>) {
         let every_call = self.calls();
         let (mut kept, mut calls, mut answer) = (Vec::new(), Vec::new(), None);
         let count = self.members.len();
@@ -95,30 +95,30 @@ impl Outbound {
                 continue;
             }
             match call.after(&reply).await {
-                Step::Pass => kept.push(raw),
-                Step::Answer(forged) => {
+                Fate::Pass => kept.push(raw),
+                Fate::Answer(forged) => {
                     kept.push(match awaited.via {
                         Via::TaskStatus => into_status(&raw, &forged.body),
                         _ => message::with_id(&forged.body, &awaited.id),
                     });
                     answer = Some(forged);
                 }
-                Step::Silence => continue,
-                Step::Disconnect => return (Step::Disconnect, every_call),
+                Fate::Silence => continue,
+                Fate::Disconnect => return (Fate::Disconnect, every_call),
             }
             calls.push(awaited.call);
         }
         if kept.is_empty() && count > 0 {
-            return (Step::Silence, every_call);
+            return (Fate::Silence, every_call);
         }
         let body = message::join(&kept, self.is_batch);
         let step = match answer {
-            None if kept.len() == count => Step::Pass,
+            None if kept.len() == count => Fate::Pass,
             Some(answer) if !self.is_batch => {
                 // The session's id rides on the real reply's headers.
                 let mut headers = head.headers.clone();
                 headers.extend(answer.headers);
-                Step::Answer(
+                Fate::Answer(
                     Reply {
                         status: answer.status,
                         headers,
@@ -127,7 +127,7 @@ impl Outbound {
                     .into(),
                 )
             }
-            _ => Step::Answer(head.with_body(body).into()),
+            _ => Fate::Answer(head.with_body(body).into()),
         };
         (step, calls)
     }

@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 
 use super::outbound::Outbound;
 use super::scope::Scope;
-use crate::exchange::{Exchange, Step, deliver_together};
+use crate::exchange::{Exchange, Fate, deliver_together};
 use crate::form::Reply;
 use crate::link::Link;
 use crate::lock;
@@ -149,17 +149,17 @@ impl Relay {
             .spawn_connection(self.late.track_future(async move {
                 let (step, calls) = outbound.strike(&Reply::default()).await;
                 match step {
-                    Step::Pass => drop(deliver_together(&calls, raw, &outlet).await),
-                    Step::Answer(reply) => {
+                    Fate::Pass => drop(deliver_together(&calls, raw, &outlet).await),
+                    Fate::Answer(reply) => {
                         deliver_together(&calls, frame(framing, &reply.body, Some(&raw)), &outlet)
                             .await;
                     }
-                    Step::Silence => {
+                    Fate::Silence => {
                         if let Some(call) = calls.first().filter(|_| may_hang) {
                             call.keep_silent(&outlet).await;
                         }
                     }
-                    Step::Disconnect => {
+                    Fate::Disconnect => {
                         calls.iter().for_each(|call| call.disconnected());
                         outlet.sever().await;
                     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::stream::StreamFormat;
 use super::{Asked, Said};
-use crate::form::{Failure, Reply};
+use crate::form::{ErrorReply, Reply};
 
 /// What a request to a model API is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,15 +58,15 @@ pub trait Api: Sync {
     fn mark_filtered(&self, message: &mut Value);
     /// The events of a stream that adds up to an `answer`.
     fn events(&self, answer: &Value) -> Vec<Value>;
-    fn error(&self, failure: &Failure) -> Reply;
+    fn error(&self, failure: &ErrorReply) -> Reply;
     /// The frame that ends a stream with an error.
-    fn error_event(&self, failure: &Failure) -> Bytes;
+    fn error_event(&self, failure: &ErrorReply) -> Bytes;
     /// The status and the words with which it says that it is too busy.
-    fn overload(&self) -> Failure;
+    fn overload(&self) -> ErrorReply;
     /// The same for a prompt that is too long. Frameworks look for these words.
-    fn context_too_long(&self) -> Failure;
+    fn context_too_long(&self) -> ErrorReply;
     /// The same for an account that has run out.
-    fn quota_exhausted(&self) -> Failure;
+    fn quota_exhausted(&self) -> ErrorReply;
 
     // What a fault changes in a real message. All else in it must survive.
 

@@ -5,7 +5,7 @@ use drillbook_core::run::BlindSpotKind::UnreadReply;
 use drillbook_core::run::Did;
 
 use super::{Api, Said};
-use crate::form::Reading;
+use crate::form::ReplyNotes;
 use crate::wire::{Frame, Framer, Framing, Splitter, json, text};
 
 pub struct ModelReader {
@@ -68,7 +68,7 @@ impl ModelReader {
         }
     }
 
-    pub fn finish(mut self, reading: &mut Reading, has_ended: bool) {
+    pub fn finish(mut self, reading: &mut ReplyNotes, has_ended: bool) {
         if let Some(frame) = self.splitter.finish() {
             self.read(frame, has_ended);
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use drillbook_core::drill::StandInEntry;
 use serde_json::{Value, json};
 
-use crate::form::{Failure, Reply, words};
+use crate::form::{ErrorReply, Reply, words};
 use crate::mcp::McpForm;
 
 const METHOD_NOT_FOUND: i32 = -32601;
@@ -18,7 +18,7 @@ pub fn reply(form: &McpForm, entry: &StandInEntry) -> Reply {
     let payload = entry.reply.clone().unwrap_or_else(|| "".into());
     match (&entry.result, entry.status) {
         (Some(result), _) => form.result(result.clone(), None),
-        (None, Some(status @ 400..)) => form.fail(&Failure::new(status, words(&payload))),
+        (None, Some(status @ 400..)) => form.fail(&ErrorReply::new(status, words(&payload))),
         (None, _) => form.succeed(&payload, None),
     }
 }
@@ -64,9 +64,9 @@ pub fn handshake(
         "ping" | "logging/setLevel" => json!({}),
         _ if method.ends_with("/list") => return Some(form.succeed(&"".into(), None)),
         _ => {
-            return Some(form.fail(&Failure {
+            return Some(form.fail(&ErrorReply {
                 rpc_code: Some(METHOD_NOT_FOUND),
-                ..Failure::new(404, "Method not found")
+                ..ErrorReply::new(404, "Method not found")
             }));
         }
     };

@@ -17,7 +17,7 @@ pub use taping::tape;
 pub use transport::{echo_process, respond};
 
 use crate::exchange::Exchange;
-use crate::form::{Failure, Form, Reply};
+use crate::form::{ErrorReply, Form, Reply};
 use crate::http::Routes;
 use crate::lock;
 
@@ -212,7 +212,7 @@ fn refuse(exchange: &Exchange, question: &Question) -> Reply {
         "Drillbook's stand-in for {} has no answer for {what}",
         call.dependency
     );
-    let mut reply = exchange.form.fail(&Failure::new(501, message));
+    let mut reply = exchange.form.fail(&ErrorReply::new(501, message));
     // The models' SDKs would otherwise ask twice more.
     (reply.headers).insert("x-should-retry", HeaderValue::from_static("false"));
     reply

@@ -4,7 +4,7 @@ use drillbook_core::clock::Timestamp;
 use drillbook_core::entry::Event;
 use drillbook_core::run::RunEvent;
 
-use super::{Batch, Head, Line, Link, is_id, sha256};
+use super::{Batch, ChainedEntry, Head, Line, is_id, sha256};
 use crate::key::is_signed_by;
 use crate::{Part, Parts};
 
@@ -94,7 +94,7 @@ fn unreadable(cause: serde_json::Error) -> String {
     )
 }
 
-fn begin(link: &Link) -> Result<Head, &'static str> {
+fn begin(link: &ChainedEntry) -> Result<Head, &'static str> {
     match (link.seq, link.subject, link.signer) {
         (0, Some(subject), Some(signer)) if is_id(link.chain) && is_id(subject) => {
             Ok(Head::new(link.chain, link.tags().0, subject, signer))
@@ -104,7 +104,7 @@ fn begin(link: &Link) -> Result<Head, &'static str> {
     }
 }
 
-fn follow(head: &mut Head, line: &Line, link: &Link) -> Result<(), String> {
+fn follow(head: &mut Head, line: &Line, link: &ChainedEntry) -> Result<(), String> {
     if (link.chain, link.seq) != (&head.id, head.length) {
         let (due, chain) = (head.length, &head.id);
         return Err(format!(
@@ -121,7 +121,7 @@ fn follow(head: &mut Head, line: &Line, link: &Link) -> Result<(), String> {
 }
 
 /// The parts that the entry has a digest of, but comes without.
-pub fn check_parts(line: &Line, link: &Link) -> Result<Parts, String> {
+pub fn check_parts(line: &Line, link: &ChainedEntry) -> Result<Parts, String> {
     let mut withheld = Parts::NONE;
     for part in Part::ALL {
         match (line.parts.get(part), link.digests.get(part)) {
@@ -135,7 +135,11 @@ pub fn check_parts(line: &Line, link: &Link) -> Result<Parts, String> {
 }
 
 /// A signature shows who wrote a run. This shows that its prediction came first, and only once.
-fn check_order(head: &mut Head, link: &Link, event: Option<&Event>) -> Result<(), &'static str> {
+fn check_order(
+    head: &mut Head,
+    link: &ChainedEntry,
+    event: Option<&Event>,
+) -> Result<(), &'static str> {
     let (topic, kind) = link.tags();
     if topic != head.topic || !is_id(topic) || (topic == "run" && !is_id(kind)) {
         return Err("does not begin with its chain's topic and a kind");

@@ -10,7 +10,7 @@ use crate::parts::{Part, Parts, join};
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Line<'a> {
-    /// A [`Link`].
+    /// A [`ChainedEntry`].
     #[serde(borrow)]
     pub entry: &'a RawValue,
     pub hash: &'a str,
@@ -22,7 +22,7 @@ pub struct Line<'a> {
 
 /// What the chain's hash covers.
 #[derive(Serialize, Deserialize)]
-pub struct Link<'a> {
+pub struct ChainedEntry<'a> {
     pub chain: &'a str,
     pub seq: i64,
     /// These two are given once, in the chain's first entry.
@@ -92,7 +92,7 @@ pub enum Layer {
 }
 
 impl<'a> Line<'a> {
-    pub fn parse(text: &'a str) -> serde_json::Result<(Self, Link<'a>)> {
+    pub fn parse(text: &'a str) -> serde_json::Result<(Self, ChainedEntry<'a>)> {
         let line: Self = serde_json::from_str(text)?;
         let link = serde_json::from_str(line.entry.get())?;
         Ok((line, link))
@@ -104,14 +104,14 @@ impl<'a> Line<'a> {
     }
 
     /// The event with the given parts put back. `None` if this version does not know it.
-    pub fn event(&self, link: &Link, shown: Parts) -> Option<Event> {
+    pub fn event(&self, link: &ChainedEntry, shown: Parts) -> Option<Event> {
         let parts = self.parts.only(shown);
         let texts = Part::ALL.map(|part| parts.get(part).map(RawValue::get));
         serde_json::from_str(&join(link.event.get(), texts).ok()?).ok()
     }
 }
 
-impl Link<'_> {
+impl ChainedEntry<'_> {
     /// The event's topic and kind, which the format puts first.
     pub fn tags(&self) -> (&str, &str) {
         tags(self.event.get())

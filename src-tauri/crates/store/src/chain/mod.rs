@@ -10,7 +10,7 @@ use drillbook_core::limits::BATCH_BYTES;
 use sha2::{Digest, Sha256};
 
 pub use check::{Checked, Defect, check, check_parts, start_of};
-pub use line::{ByPart, Layer, Line, Link};
+pub use line::{ByPart, ChainedEntry, Layer, Line};
 pub use seal::{BATCH_ENTRIES, Draft, seal};
 
 use crate::{Error, Parts, Result};
@@ -87,7 +87,7 @@ pub fn is_id(text: &str) -> bool {
 }
 
 /// The same entries, each with only the parts that `kept` names for it.
-pub fn without_parts(lines: &str, kept: impl Fn(&Line, &Link) -> Parts) -> Result<String> {
+pub fn without_parts(lines: &str, kept: impl Fn(&Line, &ChainedEntry) -> Parts) -> Result<String> {
     let mut fewer = String::new();
     for text in lines.lines() {
         let (line, link) = Line::parse(text).map_err(Error::damaged)?;

@@ -5,7 +5,7 @@ use drillbook_core::entry::Event;
 use drillbook_core::limits::BATCH_BYTES;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{Batch, ByPart, Head, Line, Link, sha256};
+use super::{Batch, ByPart, ChainedEntry, Head, Line, sha256};
 use crate::key::Key;
 use crate::parts::{Screen, split};
 use crate::{Error, Result};
@@ -66,7 +66,7 @@ pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
     };
     for (index, draft) in drafts.iter().enumerate() {
         let is_first = head.length == 0;
-        let link = Link {
+        let link = ChainedEntry {
             chain: &head.id,
             seq: head.length,
             subject: is_first.then_some(&head.subject),

@@ -42,7 +42,7 @@ struct Day {
 
 #[derive(Subcommand)]
 enum Action {
-    Plan(Box<plan::Plan>),
+    Plan(Box<plan::PlanCommand>),
     /// List the game days
     #[command(after_help = "Example:\n  drillbook gameday list")]
     List,
@@ -60,7 +60,7 @@ enum Action {
     #[command(after_help = "Example:\n  drillbook gameday go DAY")]
     Go(Day),
     #[command(flatten)]
-    Step(step::Step),
+    Step(step::StepCommand),
 }
 
 impl Gameday {

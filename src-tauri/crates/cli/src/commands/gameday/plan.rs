@@ -20,7 +20,7 @@ Examples:
   drillbook gameday plan Refunds --at \"2027-01-12 14:00\" --zone Europe/Berlin --repeats monthly \\
       --drill refund.yaml --facilitator lead --observer \"on-call: the ledger\"
   drillbook gameday plan --change DAY --at \"2027-01-13 10:00\"")]
-pub struct Plan {
+pub struct PlanCommand {
     /// What the game day is called
     #[arg(required_unless_present = "change")]
     title: Option<String>,
@@ -81,7 +81,7 @@ fn watcher(text: &str) -> Result<Watcher, &'static str> {
     })
 }
 
-impl Plan {
+impl PlanCommand {
     pub async fn run(self, console: &Console, engine: &Engine) -> Result<Exit> {
         let old = match &self.change {
             Some(day) => load(engine, day).await?.plan,

@@ -11,7 +11,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 
 #[derive(Subcommand)]
-pub enum Step {
+pub enum StepCommand {
     /// Begin the day, once the room has read the brief
     #[command(after_help = "Example:\n  drillbook gameday begin DAY")]
     Begin {
@@ -130,7 +130,7 @@ impl From<Prompt> for DebriefPrompt {
     }
 }
 
-impl Step {
+impl StepCommand {
     pub async fn run(self, console: &Console, engine: &Engine) -> Result<Exit> {
         let day = self.day().to_owned();
         for step in self.steps(view(engine, &day).await?) {

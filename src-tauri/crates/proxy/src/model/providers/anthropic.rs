@@ -9,7 +9,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::has_segment;
-use crate::form::{Failure, Reply};
+use crate::form::{ErrorReply, Reply};
 use crate::model::content::{kind, list, retain, set, string, text_of};
 use crate::model::said::Part;
 use crate::model::stream::{ServerSentEvents, StreamFormat};
@@ -156,26 +156,26 @@ impl Api for Messages {
         }
     }
 
-    fn error(&self, failure: &Failure) -> Reply {
+    fn error(&self, failure: &ErrorReply) -> Reply {
         Reply::json(&error_body(failure)).failing(failure)
     }
 
-    fn error_event(&self, failure: &Failure) -> Bytes {
+    fn error_event(&self, failure: &ErrorReply) -> Bytes {
         self.stream_format().frame(&error_body(failure))
     }
 
-    fn overload(&self) -> Failure {
-        Failure::of_transport(529, "Overloaded")
+    fn overload(&self) -> ErrorReply {
+        ErrorReply::of_transport(529, "Overloaded")
     }
 
-    fn context_too_long(&self) -> Failure {
-        Failure::new(400, "prompt is too long: 208310 tokens > 200000 maximum")
+    fn context_too_long(&self) -> ErrorReply {
+        ErrorReply::new(400, "prompt is too long: 208310 tokens > 200000 maximum")
     }
 
-    fn quota_exhausted(&self) -> Failure {
+    fn quota_exhausted(&self) -> ErrorReply {
         let words = "Your credit balance is too low to access the Anthropic API. Please go to \
                      Plans & Billing to upgrade or purchase credits.";
-        Failure::new(400, words)
+        ErrorReply::new(400, words)
     }
 
     fn retell(&self, reply: &mut Value, text: &str) {
@@ -300,7 +300,7 @@ fn text_events(index: usize, text: &str) -> Vec<Value> {
     ]
 }
 
-fn error_body(failure: &Failure) -> Value {
+fn error_body(failure: &ErrorReply) -> Value {
     let kind = match failure.status {
         401 => "authentication_error",
         403 => "permission_error",

@@ -10,7 +10,7 @@ use drillbook_core::run::Did;
 use http::{HeaderValue, Method};
 use serde_json::{Value, json};
 
-use crate::form::{Failure, Reply, data};
+use crate::form::{ErrorReply, Reply, data};
 use crate::model::content::{list, retain, set, string};
 use crate::model::said::Part;
 use crate::model::stream::StreamFormat;
@@ -146,9 +146,9 @@ impl Api for Converse {
         }
     }
 
-    fn error(&self, failure: &Failure) -> Reply {
+    fn error(&self, failure: &ErrorReply) -> Reply {
         let (status, name) = exception(failure);
-        let failure = Failure {
+        let failure = ErrorReply {
             status,
             ..failure.clone()
         };
@@ -159,7 +159,7 @@ impl Api for Converse {
     }
 
     /// A stream can carry only these.
-    fn error_event(&self, failure: &Failure) -> Bytes {
+    fn error_event(&self, failure: &ErrorReply) -> Bytes {
         let name = match failure.status {
             400 => "validationException",
             429 => "throttlingException",
@@ -170,18 +170,18 @@ impl Api for Converse {
         NamedEvents.frame(&json!({name: {"message": failure.message}}))
     }
 
-    fn overload(&self) -> Failure {
-        Failure::of_transport(503, "Bedrock is unable to process your request.")
+    fn overload(&self) -> ErrorReply {
+        ErrorReply::of_transport(503, "Bedrock is unable to process your request.")
     }
 
-    fn context_too_long(&self) -> Failure {
-        Failure::new(400, "Input is too long for requested model.")
+    fn context_too_long(&self) -> ErrorReply {
+        ErrorReply::new(400, "Input is too long for requested model.")
     }
 
-    fn quota_exhausted(&self) -> Failure {
-        Failure {
+    fn quota_exhausted(&self) -> ErrorReply {
+        ErrorReply {
             provider_code: Some("ServiceQuotaExceededException"),
-            ..Failure::new(
+            ..ErrorReply::new(
                 400,
                 "Your request exceeds the service quota for your account.",
             )
@@ -335,7 +335,7 @@ fn text_events(index: usize, text: &str) -> Vec<Value> {
 }
 
 /// AWS refuses expired credentials with a 403.
-fn exception(failure: &Failure) -> (u16, &'static str) {
+fn exception(failure: &ErrorReply) -> (u16, &'static str) {
     let name = match failure.status {
         401 if failure.is_of_transport => return (403, "ExpiredTokenException"),
         401 | 403 => "AccessDeniedException",

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::anthropic::Messages;
 use super::bedrock_converse::{Converse, NamedEvents};
-use crate::form::{Failure, Reply};
+use crate::form::{ErrorReply, Reply};
 use crate::model::content::set;
 use crate::model::stream::StreamFormat;
 use crate::model::{Api, Asked, Endpoint, Said};
@@ -65,23 +65,23 @@ impl Api for InvokeClaude {
         Messages.mark_filtered(message);
     }
 
-    fn error(&self, failure: &Failure) -> Reply {
+    fn error(&self, failure: &ErrorReply) -> Reply {
         Converse.error(failure)
     }
 
-    fn error_event(&self, failure: &Failure) -> Bytes {
+    fn error_event(&self, failure: &ErrorReply) -> Bytes {
         Converse.error_event(failure)
     }
 
-    fn overload(&self) -> Failure {
+    fn overload(&self) -> ErrorReply {
         Converse.overload()
     }
 
-    fn context_too_long(&self) -> Failure {
+    fn context_too_long(&self) -> ErrorReply {
         Converse.context_too_long()
     }
 
-    fn quota_exhausted(&self) -> Failure {
+    fn quota_exhausted(&self) -> ErrorReply {
         Converse.quota_exhausted()
     }
 

@@ -10,7 +10,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::has_segment;
-use crate::form::{Failure, Reply, data};
+use crate::form::{ErrorReply, Reply, data};
 use crate::model::content::{each_mut, list, retain, set, string};
 use crate::model::said::Part;
 use crate::model::stream::{JsonArray, ServerSentEvents, StreamFormat};
@@ -152,7 +152,7 @@ impl Api for Gemini {
         set(message, "candidates", vec![candidate]);
     }
 
-    fn error(&self, failure: &Failure) -> Reply {
+    fn error(&self, failure: &ErrorReply) -> Reply {
         let body = error_body(failure);
         match self {
             Self::Events => Reply::json(&body).failing(failure),
@@ -160,23 +160,23 @@ impl Api for Gemini {
         }
     }
 
-    fn error_event(&self, failure: &Failure) -> Bytes {
+    fn error_event(&self, failure: &ErrorReply) -> Bytes {
         self.stream_format().frame(&error_body(failure))
     }
 
-    fn overload(&self) -> Failure {
-        Failure::of_transport(503, "The model is overloaded. Please try again later.")
+    fn overload(&self) -> ErrorReply {
+        ErrorReply::of_transport(503, "The model is overloaded. Please try again later.")
     }
 
-    fn context_too_long(&self) -> Failure {
+    fn context_too_long(&self) -> ErrorReply {
         let words = "The input token count (1196265) exceeds the maximum number of tokens allowed \
                      (1048576).";
-        Failure::new(400, words)
+        ErrorReply::new(400, words)
     }
 
-    fn quota_exhausted(&self) -> Failure {
+    fn quota_exhausted(&self) -> ErrorReply {
         let words = "You exceeded your current quota, please check your plan and billing details.";
-        Failure::new(429, words)
+        ErrorReply::new(429, words)
     }
 
     fn retell(&self, reply: &mut Value, text: &str) {
@@ -387,7 +387,7 @@ fn retell_candidate(candidate: &mut Value, text: &str) {
     );
 }
 
-fn error_body(failure: &Failure) -> Value {
+fn error_body(failure: &ErrorReply) -> Value {
     let mut body = google_status(failure.status, &failure.message);
     if let Some(wait) = failure.retry_after {
         let delay = format!("{}s", wait.as_secs_f64());

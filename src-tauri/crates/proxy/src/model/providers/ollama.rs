@@ -7,7 +7,7 @@ use drillbook_core::run::BlindSpotKind::{
 use http::Method;
 use serde_json::{Value, json};
 
-use crate::form::{Failure, Reply};
+use crate::form::{ErrorReply, Reply};
 use crate::model::content::{list, set, string};
 use crate::model::stream::{JsonLines, StreamFormat};
 use crate::model::{Api, Asked, Endpoint, Said};
@@ -146,25 +146,25 @@ impl Api for Ollama {
     /// Ollama has no filter. One in front of it can only withhold the text.
     fn mark_filtered(&self, _message: &mut Value) {}
 
-    fn error(&self, failure: &Failure) -> Reply {
+    fn error(&self, failure: &ErrorReply) -> Reply {
         Reply::json(&json!({"error": failure.message})).failing(failure)
     }
 
-    fn error_event(&self, failure: &Failure) -> Bytes {
+    fn error_event(&self, failure: &ErrorReply) -> Bytes {
         JsonLines.frame(&json!({"error": failure.message}))
     }
 
-    fn overload(&self) -> Failure {
+    fn overload(&self) -> ErrorReply {
         let words = "server busy, please try again.  maximum pending requests exceeded";
-        Failure::of_transport(503, words)
+        ErrorReply::of_transport(503, words)
     }
 
-    fn context_too_long(&self) -> Failure {
-        Failure::new(400, "the input length exceeds the context length")
+    fn context_too_long(&self) -> ErrorReply {
+        ErrorReply::new(400, "the input length exceeds the context length")
     }
 
-    fn quota_exhausted(&self) -> Failure {
-        Failure::new(429, "you have reached your weekly usage limit")
+    fn quota_exhausted(&self) -> ErrorReply {
+        ErrorReply::new(429, "you have reached your weekly usage limit")
     }
 
     fn retell(&self, reply: &mut Value, text: &str) {

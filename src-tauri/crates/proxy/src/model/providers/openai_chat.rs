@@ -9,7 +9,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::has_segment;
-use crate::form::{Failure, Reply};
+use crate::form::{ErrorReply, Reply};
 use crate::model::content::{each_mut, kind, list, set, string};
 use crate::model::said::{Part, Slot};
 use crate::model::stream::{ServerSentEvents, StreamFormat};
@@ -136,33 +136,33 @@ impl Api for Chat {
         ]
     }
 
-    fn error(&self, failure: &Failure) -> Reply {
+    fn error(&self, failure: &ErrorReply) -> Reply {
         Reply::json(&json!({"error": error_object(failure)})).failing(failure)
     }
 
-    fn error_event(&self, failure: &Failure) -> Bytes {
+    fn error_event(&self, failure: &ErrorReply) -> Bytes {
         self.stream_format()
             .frame(&json!({"error": error_object(failure)}))
     }
 
-    fn overload(&self) -> Failure {
-        Failure::overload()
+    fn overload(&self) -> ErrorReply {
+        ErrorReply::overload()
     }
 
-    fn context_too_long(&self) -> Failure {
+    fn context_too_long(&self) -> ErrorReply {
         let words = "This model's maximum context length is 128000 tokens. However, your messages \
                      resulted in 131072 tokens. Please reduce the length of the messages.";
-        Failure {
+        ErrorReply {
             provider_code: Some("context_length_exceeded"),
-            ..Failure::new(400, words)
+            ..ErrorReply::new(400, words)
         }
     }
 
-    fn quota_exhausted(&self) -> Failure {
+    fn quota_exhausted(&self) -> ErrorReply {
         let words = "You exceeded your current quota, please check your plan and billing details.";
-        Failure {
+        ErrorReply {
             provider_code: Some(NO_QUOTA),
-            ..Failure::new(429, words)
+            ..ErrorReply::new(429, words)
         }
     }
 
@@ -204,7 +204,7 @@ impl Api for Chat {
     }
 }
 
-pub fn error_object(failure: &Failure) -> Value {
+pub fn error_object(failure: &ErrorReply) -> Value {
     let (kind, code) = match failure.status {
         401 => ("invalid_request_error", Some("invalid_api_key")),
         429 if failure.provider_code == Some(NO_QUOTA) => (NO_QUOTA, None),

@@ -9,7 +9,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::openai_chat::{Chat, error_object};
-use crate::form::{Failure, Reply};
+use crate::form::{ErrorReply, Reply};
 use crate::model::content::{kind, list, retain, set, string, text_of};
 use crate::model::said::Part;
 use crate::model::stream::{ServerSentEvents, StreamFormat};
@@ -232,12 +232,12 @@ impl Api for Responses {
         events
     }
 
-    fn error(&self, failure: &Failure) -> Reply {
+    fn error(&self, failure: &ErrorReply) -> Reply {
         Chat.error(failure)
     }
 
     /// The documented fields are at the top level, but the SDKs raise only on an `error` key.
-    fn error_event(&self, failure: &Failure) -> Bytes {
+    fn error_event(&self, failure: &ErrorReply) -> Bytes {
         let error = error_object(failure);
         self.stream_format().frame(&json!({
             "type": "error", "code": error["code"], "message": error["message"], "param": null,
@@ -245,15 +245,15 @@ impl Api for Responses {
         }))
     }
 
-    fn overload(&self) -> Failure {
+    fn overload(&self) -> ErrorReply {
         Chat.overload()
     }
 
-    fn context_too_long(&self) -> Failure {
+    fn context_too_long(&self) -> ErrorReply {
         Chat.context_too_long()
     }
 
-    fn quota_exhausted(&self) -> Failure {
+    fn quota_exhausted(&self) -> ErrorReply {
         Chat.quota_exhausted()
     }
 
