@@ -3,10 +3,21 @@ import hooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
+// Not `id-denylist`, which would also refuse Vitest's `it`.
+const namedIt = {
+  selector: [
+    ":function > Identifier.params[name='it']",
+    "ArrayPattern > Identifier[name='it']",
+    "VariableDeclarator > Identifier.id[name='it']",
+  ].join(", "),
+  message: "Name it for what it holds.",
+};
+
 export default defineConfig(
   { ignores: ["ui/dist", "ui/src/generated"] },
   js.configs.recommended,
   ts.configs.strict,
+  { rules: { "no-restricted-syntax": ["error", namedIt] } },
   // tsc checks these too, and knows the browser's globals.
   { files: ["ui/observer/**"], rules: { "no-undef": "off" } },
   {
@@ -19,6 +30,7 @@ export default defineConfig(
       eqeqeq: ["error", "always", { null: "ignore" }],
       "no-restricted-syntax": [
         "error",
+        namedIt,
         {
           selector: "JSXAttribute[name.name='dangerouslySetInnerHTML']",
           message: "Text from agents, tools and people is shown as text.",

@@ -146,10 +146,10 @@ async fn main() {
         calls * 10
     );
     println!("|---|---|---|---|---|");
-    let cell = |it: Cost| {
+    let cell = |cost: Cost| {
         format!(
             "{:.3} s ({:.3} s), {:.0} MB",
-            it.processor, it.wall, it.megabytes
+            cost.processor, cost.wall, cost.megabytes
         )
     };
     for ((name, small), (_, large)) in small.into_iter().zip(large) {

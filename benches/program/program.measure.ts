@@ -36,8 +36,8 @@ async function compare(what: string, ours: () => Promise<number>, peer: () => Pr
   report(
     what,
     "ms",
-    rounds.map((it) => it.ours),
-    rounds.map((it) => it.peer),
+    rounds.map((round) => round.ours),
+    rounds.map((round) => round.peer),
   );
 }
 

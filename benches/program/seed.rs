@@ -114,7 +114,7 @@ async fn seed(home: PathBuf, drills: usize, calls: u64) -> Result<(), Box<dyn st
             let events = run(number, week, if week == RUNS - 1 { calls } else { 0 });
             events
                 .into_iter()
-                .map(move |it| (format!("run-{number}-{week}"), at, Event::Run(it)))
+                .map(move |event| (format!("run-{number}-{week}"), at, Event::Run(event)))
         });
         engine.store().append_all(facts.collect()).await?;
     }
@@ -152,7 +152,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     seed(
         home.into(),
         drills.parse()?,
-        arguments.next().map_or(Ok(0), |it| it.parse())?,
+        arguments.next().map_or(Ok(0), |number| number.parse())?,
     )
     .await
 }

@@ -73,10 +73,13 @@ test("a long run, beside one of 1,000 calls", async () => {
   report(
     "Opening",
     "ms",
-    longs.map((it) => it.open),
-    shorts.map((it) => it.open),
+    longs.map((timing) => timing.open),
+    shorts.map((timing) => timing.open),
   );
-  const frames = [longs.flatMap((it) => it.frames), shorts.flatMap((it) => it.frames)] as const;
+  const frames = [
+    longs.flatMap((timing) => timing.frames),
+    shorts.flatMap((timing) => timing.frames),
+  ] as const;
   report("A frame of scrolling, median", "ms", ...frames);
   report("A frame of scrolling, 95th percentile", "ms", ...frames, 0.95);
 });

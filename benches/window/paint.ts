@@ -35,7 +35,7 @@ function memory(group: number | undefined): number {
   const kilobytes = pids.map((pid) =>
     Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1]),
   );
-  return kilobytes.reduce((sum, it) => sum + it) / 1024;
+  return kilobytes.reduce((sum, size) => sum + size) / 1024;
 }
 
 /** Starts an app, and times it until a primary button at least `width` pixels wide is on screen. */

@@ -29,14 +29,14 @@ test.each(Object.entries(RENDERERS))(
     report(
       "First useful paint",
       "ms",
-      a.map((it) => it.paint),
-      b.map((it) => it.paint),
+      a.map((start) => start.paint),
+      b.map((start) => start.paint),
     );
     report(
       "Memory (PSS)",
       "MB",
-      a.map((it) => it.held),
-      b.map((it) => it.held),
+      a.map((start) => start.held),
+      b.map((start) => start.held),
     );
   },
 );

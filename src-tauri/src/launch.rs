@@ -39,7 +39,7 @@ pub fn choose_renderer() {
     // WebDriver's screenshots hang without the renderer, so whoever drives the window chooses.
     let is_chosen = [WITHOUT_GPU, "TAURI_WEBVIEW_AUTOMATION"]
         .iter()
-        .any(|it| std::env::var_os(it).is_some());
+        .any(|variable| std::env::var_os(variable).is_some());
     if cfg!(target_os = "linux") && !has_gpu && !is_chosen {
         // SAFETY: no other thread exists yet.
         #[allow(unsafe_code)]

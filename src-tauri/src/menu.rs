@@ -92,7 +92,7 @@ fn pick_folder(app: AppHandle) {
         .file()
         .set_title("Open a folder of drills")
         .pick_folder(move |picked| {
-            if let Some(folder) = picked.and_then(|it| it.into_path().ok()) {
+            if let Some(folder) = picked.and_then(|picked| picked.into_path().ok()) {
                 page::open_folder(&app, folder);
             }
         });

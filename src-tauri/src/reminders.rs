@@ -17,7 +17,9 @@ pub fn start(app: &AppHandle) {
         tokio::time::sleep(FIRST_AFTER).await;
         loop {
             match take_reminders(&app.state::<Engine>(), ()).await {
-                Ok(due) => due.iter().for_each(|it| notify(&app, &it.title, &it.body)),
+                Ok(due) => due
+                    .iter()
+                    .for_each(|reminder| notify(&app, &reminder.title, &reminder.body)),
                 Err(error) => tracing::warn!("reminders could not be read: {error}"),
             }
             tokio::time::sleep(EVERY).await;

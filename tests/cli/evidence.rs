@@ -55,7 +55,7 @@ fn an_http_probe_goes_round_the_proxy_and_only_to_staging() {
         upstream
             .requests()
             .iter()
-            .filter(|it| *it == "GET /ledger")
+            .filter(|request| *request == "GET /ledger")
             .count(),
         2
     );

@@ -25,14 +25,14 @@ fn assert_keeps(now: &Value, then: &Value, path: &str) {
         Value::Object(fields) => {
             fields
                 .iter()
-                .for_each(|(key, it)| assert_keeps(&now[key], it, &format!("{path}.{key}")));
+                .for_each(|(key, value)| assert_keeps(&now[key], value, &format!("{path}.{key}")));
         }
         Value::Array(items) => {
             assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{path}");
             items
                 .iter()
                 .enumerate()
-                .for_each(|(n, it)| assert_keeps(&now[n], it, &format!("{path}.{n}")));
+                .for_each(|(n, item)| assert_keeps(&now[n], item, &format!("{path}.{n}")));
         }
         _ => assert_eq!(now, then, "{path}"),
     }

@@ -30,7 +30,7 @@ impl Webhook {
             listener
                 .incoming()
                 .flatten()
-                .try_for_each(|it| sender.send((message(&it), it)))
+                .try_for_each(|stream| sender.send((message(&stream), stream)))
         });
         Self(messages)
     }
@@ -87,12 +87,12 @@ fn it_hears_of_the_start_the_stop_and_the_verdict_and_a_title_mentions_nobody() 
     messages.sort();
     let starts: Vec<_> = messages
         .iter()
-        .map(|it| it.split(" in ").next().unwrap())
+        .map(|message| message.split(" in ").next().unwrap())
         .collect();
     let title = "“&lt;!channel&gt;”";
     assert_eq!(
         starts,
-        ["Started", "Stopped", "Verdict aborted"].map(|it| format!("{it}: {title}"))
+        ["Started", "Stopped", "Verdict aborted"].map(|start| format!("{start}: {title}"))
     );
 }
 

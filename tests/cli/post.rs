@@ -18,7 +18,7 @@ fn forum(posts: Arc<Mutex<Vec<Value>>>) -> axum::Router {
     let serve = async move |headers: HeaderMap, Json(message): Json<Value>| {
         if headers
             .get("authorization")
-            .is_none_or(|it| *it != format!("Bearer {TOKEN}"))
+            .is_none_or(|header| *header != format!("Bearer {TOKEN}"))
         {
             return (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")]).into_response();
         }

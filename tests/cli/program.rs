@@ -258,7 +258,7 @@ fn a_reminder_is_given_once_a_day_and_starts_nothing() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| text(&it["title"]))
+            .map(|reminder| text(&reminder["title"]))
             .collect::<Vec<_>>()
     };
     assert!(reminders(1).is_empty());

@@ -42,8 +42,8 @@ fn crates_depend_in_one_direction() {
     let metadata = Ran::from(cargo.current_dir(repository()).output().unwrap())
         .exits(0)
         .json();
-    let short = |it: &Value| {
-        it["name"]
+    let short = |package: &Value| {
+        package["name"]
             .as_str()
             .unwrap()
             .trim_start_matches("drillbook-")
@@ -59,7 +59,7 @@ fn crates_depend_in_one_direction() {
             .as_array()
             .unwrap()
             .iter()
-            .filter(|it| it["kind"].is_null())
+            .filter(|dependency| dependency["kind"].is_null())
         {
             let used = short(dependency);
             let ours = dependency.get("path").is_some();
@@ -166,9 +166,10 @@ fn pages() -> Vec<PathBuf> {
         .join("docs")
         .read_dir()
         .unwrap()
-        .map(|it| it.unwrap().path());
-    let top = ["README.md", "CONTRIBUTING.md", "drills/README.md"].map(|it| repository().join(it));
-    docs.filter(|it| it.extension().is_some_and(|it| it == "md"))
+        .map(|entry| entry.unwrap().path());
+    let top =
+        ["README.md", "CONTRIBUTING.md", "drills/README.md"].map(|name| repository().join(name));
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain(top)
         .collect()
 }
@@ -231,15 +232,15 @@ fn every_drill_in_the_docs_is_valid() {
         let text = read_to_string(&page).unwrap();
         let blocks = block
             .captures_iter(&text)
-            .map(|it| it.get(1).unwrap().as_str());
+            .map(|found| found.get(1).unwrap().as_str());
         // A CI workflow is YAML too.
-        for part in blocks.filter(|it| !top_keys(it).contains("jobs")) {
+        for part in blocks.filter(|part| !top_keys(part).contains("jobs")) {
             sandbox.write("drill.yaml", whole_drill(part));
             let mut check = sandbox.command(&["check", "drill.yaml"]);
             check.envs(
                 variable
                     .captures_iter(part)
-                    .map(|it| (it[1].to_owned(), "example")),
+                    .map(|found| (found[1].to_owned(), "example")),
             );
             let ran = Ran::from(check.output().unwrap());
             assert_eq!(

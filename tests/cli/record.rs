@@ -367,7 +367,7 @@ fn offline_edits_to_one_finding_end_the_same_on_every_laptop() {
     let sync = |order: &[usize]| {
         order
             .iter()
-            .for_each(|&it| drop(team[it].json(&["sync", &url], 0)))
+            .for_each(|&member| drop(team[member].json(&["sync", &url], 0)))
     };
     sync(&[0, 1, 2]);
     for key in team.each_ref().map(own_key) {

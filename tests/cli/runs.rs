@@ -25,7 +25,12 @@ fn practice_goes_through_the_whole_loop_and_can_be_repeated() {
         );
         let findings = sandbox.json(&["findings"], 0);
         let findings = findings.as_array().unwrap();
-        assert!(!findings.is_empty() && findings.iter().all(|it| it["state"] == "verified"));
+        assert!(
+            !findings.is_empty()
+                && findings
+                    .iter()
+                    .all(|finding| finding["state"] == "verified")
+        );
         assert_eq!(
             sandbox.json(&["runs"], 0).as_array().unwrap().len(),
             2 * loops
@@ -35,7 +40,7 @@ fn practice_goes_through_the_whole_loop_and_can_be_repeated() {
 
 #[test]
 fn a_double_refund_is_found_fixed_and_verified() {
-    let (sandbox, upstream, debrief) = run(|it| it.drill("refund || refund"), 1);
+    let (sandbox, upstream, debrief) = run(|upstream| upstream.drill("refund || refund"), 1);
     assert_eq!(debrief["verdict"], "broken");
     assert_eq!(upstream.requests().len(), 1 + 2 * 2);
     let finding = debrief["findings"][0]["id"].as_str().unwrap();
@@ -67,13 +72,16 @@ fn a_double_refund_is_found_fixed_and_verified() {
 
 #[test]
 fn a_fault_that_never_fired_cannot_pass() {
-    let (_, _, debrief) = run(|it| it.drill("refund").replace("calls: 1", "calls: 2"), 4);
+    let (_, _, debrief) = run(
+        |upstream| upstream.drill("refund").replace("calls: 1", "calls: 2"),
+        4,
+    );
     assert_eq!(debrief["verdict"], "inconclusive");
 }
 
 #[test]
 fn an_unhealthy_baseline_ends_the_run_before_any_fault() {
-    let (sandbox, upstream, debrief) = run(|it| it.drill("refund; exit 1"), 4);
+    let (sandbox, upstream, debrief) = run(|upstream| upstream.drill("refund; exit 1"), 4);
     assert_eq!(
         (&debrief["trials"], upstream.requests().len()),
         (&json!([]), 1)
@@ -103,7 +111,10 @@ fn a_baseline_needs_no_hypothesis_and_shows_what_was_called() {
 
 #[test]
 fn a_pass_that_was_not_made_cannot_be_shown() {
-    let (sandbox, _, debrief) = run(|it| it.drill("refund; true") + "baseline: false\n", 0);
+    let (sandbox, _, debrief) = run(
+        |upstream| upstream.drill("refund; true") + "baseline: false\n",
+        0,
+    );
     for (trial, exit) in [("0", 2), ("2", 0), ("3", 2)] {
         sandbox.json(
             &["show", debrief["run"].as_str().unwrap(), "--trial", trial],
@@ -114,8 +125,10 @@ fn a_pass_that_was_not_made_cannot_be_shown() {
 
 #[test]
 fn an_agent_that_hangs_breaks_the_hypothesis() {
-    let hanging = |it: &Upstream| {
-        let drill = it.drill("refund").replace("inject: error", "inject: hang");
+    let hanging = |upstream: &Upstream| {
+        let drill = upstream
+            .drill("refund")
+            .replace("inject: error", "inject: hang");
         drill
             .replace("  env:", "  timeout: 8s\n  env:")
             .replace("trials: 2", "trials: 1")
@@ -126,13 +139,19 @@ fn an_agent_that_hangs_breaks_the_hypothesis() {
 
 #[test]
 fn reset_runs_before_each_pass_and_its_failure_is_not_the_agents() {
-    let with = |reset: &str, it: &Upstream| {
-        format!("{}reset: [sh, -c, {reset:?}]\n", it.drill("refund; true"))
+    let with = |reset: &str, upstream: &Upstream| {
+        format!(
+            "{}reset: [sh, -c, {reset:?}]\n",
+            upstream.drill("refund; true")
+        )
     };
-    let (sandbox, ..) = run(|it| with("echo >> resets", it), 0);
+    let (sandbox, ..) = run(|upstream| with("echo >> resets", upstream), 0);
     assert_eq!(sandbox.read("resets").len(), 3);
 
-    let (sandbox, _, debrief) = run(|it| with("echo the ledger is locked >&2; exit 1", it), 4);
+    let (sandbox, _, debrief) = run(
+        |upstream| with("echo the ledger is locked >&2; exit 1", upstream),
+        4,
+    );
     assert!(
         debrief["reason"]
             .as_str()

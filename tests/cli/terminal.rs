@@ -144,7 +144,7 @@ fn doctor_says_whether_the_desktop_has_a_shortcut_and_a_tray() {
                 .as_array()
                 .unwrap()
                 .iter()
-                .find(|it| it["subject"] == subject)
+                .find(|check| check["subject"] == subject)
                 .unwrap()["health"]
         };
         assert_eq!([health("shortcut"), health("tray")], expected, "{desktop}");

@@ -79,7 +79,7 @@ impl Team {
                 let (id, back) = (format!("{id}-{days}"), TimeDelta::days(*days));
                 let copy = entries
                     .iter()
-                    .map(|it| (id.clone(), it.at - back, it.event.clone()));
+                    .map(|entry| (id.clone(), entry.at - back, entry.event.clone()));
                 engine.store().append_all(copy.collect()).await.unwrap();
             }
         });

@@ -31,7 +31,7 @@ test("an unchanged Pydantic AI agent gets to its first finding with no YAML type
   const team = folder();
   cpSync(join(ROOT, "examples/refund"), team, {
     recursive: true,
-    filter: (it) => !/\.(yaml|jsonl)$/.test(it),
+    filter: (path) => !/\.(yaml|jsonl)$/.test(path),
   });
   const ledger = join(team, "ledger.jsonl");
   const model = await serve(join(team, "scripted_model.py"));
@@ -78,7 +78,7 @@ test("an unchanged Pydantic AI agent gets to its first finding with no YAML type
 
   await see(page, "Your drill is ready");
   await audit(page, "connect-written");
-  const drills = readdirSync(team).filter((it) => it.endsWith(".yaml"));
+  const drills = readdirSync(team).filter((name) => name.endsWith(".yaml"));
   expect(drills).toEqual(["pydantic-ai-agent-payments-issue-refund-reply-lost.yaml"]);
   expect(readFileSync(join(team, ...drills), "utf8")).toContain(
     "OPENAI_API_KEY: ${env.OPENAI_API_KEY}",

@@ -131,8 +131,7 @@ test("a facilitator leads two observers through a whole game day", async () => {
   expect([orders.verdict, stuck.verdict]).toEqual(["broken", "aborted"]);
   const { checklist, stopped } = await json("show", stuck.run);
   expect(stopped).toMatchObject({ confirmed: true, cause: { source: "observer" } });
-  expect(checklist.observers.map((it: { checked_in: boolean }) => it.checked_in)).toEqual([
-    true,
-    true,
-  ]);
+  expect(
+    checklist.observers.map((observer: { checked_in: boolean }) => observer.checked_in),
+  ).toEqual([true, true]);
 }, 900_000);

@@ -5,7 +5,7 @@ import { AppWindow, drillbook, folder } from "./harness";
 
 async function findingStates(home: string): Promise<string[]> {
   const { stdout } = await drillbook(home, "findings", "--json");
-  return [...new Set((JSON.parse(stdout) as { state: string }[]).map((it) => it.state))];
+  return [...new Set((JSON.parse(stdout) as { state: string }[]).map((finding) => finding.state))];
 }
 
 async function passAbortTest(app: AppWindow) {

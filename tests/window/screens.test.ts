@@ -34,7 +34,11 @@ const checklist = (path: string) => bridge.open(`/checklist?path=${encodeURIComp
 async function byKeyboard(control: Locator, text?: string) {
   await control.waitFor();
   const { keyboard } = control.page();
-  for (let tabs = 0; !(await control.evaluate((it) => it === document.activeElement)); tabs++) {
+  for (
+    let tabs = 0;
+    !(await control.evaluate((element) => element === document.activeElement));
+    tabs++
+  ) {
     expect(tabs, `presses of Tab to reach ${control}`).toBeLessThan(100);
     await keyboard.press("Tab");
   }

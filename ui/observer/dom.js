@@ -43,7 +43,9 @@ export function button(className, text, onClick) {
 /** A sentence from the engine, with the names that it puts in backticks set as code.
  * @param {string} text */
 export function sentence(text) {
-  return text.split(/`([^`]+)`/).map((it, index) => (index % 2 ? element("code", "", it) : it));
+  return text
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? element("code", "", part) : part));
 }
 
 /**

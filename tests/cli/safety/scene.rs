@@ -219,7 +219,7 @@ impl Scene {
             debrief["verdict"] == "aborted" && stopped["confirmed"] == true,
             "{debrief}"
         );
-        assert!(sources.iter().any(|it| source == it), "{stopped}");
+        assert!(sources.iter().any(|known| source == known), "{stopped}");
         assert_eq!(debrief["trials"][0]["fired"], json!([0]));
     }
 }

@@ -12,7 +12,11 @@ fn erring(drill: &mut Value) {
 
 fn standing(debrief: &Value, subject: &str) -> Value {
     let evidence = debrief["checklist"]["staging"].as_array().unwrap();
-    evidence.iter().find(|it| it["subject"] == subject).unwrap()["standing"].clone()
+    evidence
+        .iter()
+        .find(|evidence| evidence["subject"] == subject)
+        .unwrap()["standing"]
+        .clone()
 }
 
 #[test]

@@ -335,7 +335,7 @@ fn doctor_says_what_holds_for_this_user() {
                 .as_array()
                 .unwrap()
                 .iter()
-                .find(|it| it["subject"] == subject)
+                .find(|check| check["subject"] == subject)
                 .unwrap()["health"]
                 .clone()
         };

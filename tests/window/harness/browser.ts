@@ -10,7 +10,7 @@ function findChromium(): string {
   const names = ["chromium", "chromium-browser", "google-chrome"];
   const found =
     process.env.CHROMIUM ??
-    names.flatMap((name) => folders.map((it) => join(it, name))).find(existsSync);
+    names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
   if (!found) throw new Error("Chromium is not on PATH. Install it, or set CHROMIUM to its path.");
   return found;
 }

@@ -28,7 +28,9 @@ export async function startTray(desktop: Env) {
       const items = (await menu("GetLayout", "int32:0", "int32:1", "array:string:label")).split(
         "struct {",
       );
-      const item = /int32 (\d+)/.exec(items.find((it) => it.includes(`"${label}"`)) ?? "")?.[1];
+      const item = /int32 (\d+)/.exec(
+        items.find((entry) => entry.includes(`"${label}"`)) ?? "",
+      )?.[1];
       if (item)
         return Boolean(
           await menu("Event", `int32:${item}`, "string:clicked", "variant:int32:0", "uint32:0"),

@@ -19,7 +19,7 @@ export function Frame() {
   const { pathname } = useLocation();
   return (
     <DialogStop value={live.length > 0 && DIALOG_STOP}>
-      <div className={styles.frame} data-production={live.some((it) => it.tier === "production")}>
+      <div className={styles.frame} data-production={live.some((run) => run.tier === "production")}>
         <Sidebar />
         <StopBar />
         <main key={pathname} className={styles.main}>

@@ -13,7 +13,7 @@ export function StopBar() {
   const { data: pulse, error } = usePulse();
   const stop = useLastStop();
   const live = pulse?.live ?? [];
-  const state = live.some((it) => it.tier === "production")
+  const state = live.some((run) => run.tier === "production")
     ? "production"
     : live.length
       ? "live"
@@ -38,7 +38,7 @@ export function StopBar() {
 }
 
 function Status({ pulse: { live, hold }, sure }: { pulse: Pulse; sure: boolean }) {
-  if (live.length > 0) return live.map((it) => <Live key={it.run} run={it} />);
+  if (live.length > 0) return live.map((run) => <Live key={run.run} run={run} />);
   if (!hold)
     return (
       <span className="muted">

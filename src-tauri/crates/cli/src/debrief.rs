@@ -79,8 +79,8 @@ impl Debrief {
             outline,
             ..
         } = view;
-        let missed = judgement.trials.iter().find(|it| it.broke());
-        let telling = missed.or(judgement.trials.last()).map(|it| it.pass);
+        let missed = judgement.trials.iter().find(|trial| trial.broke());
+        let telling = missed.or(judgement.trials.last()).map(|trial| trial.pass);
         let pass = pass
             .or(telling)
             .or(summary.opened.baseline.then_some(BASELINE));
@@ -145,8 +145,8 @@ impl Debrief {
             findings: findings_of(engine, &summary.id).await?,
             statement: summary
                 .drill
-                .and_then(|it| it.hypothesis)
-                .map(|it| it.statement),
+                .and_then(|drill| drill.hypothesis)
+                .map(|hypothesis| hypothesis.statement),
             faults,
             predictions,
             checklist: summary.checklist,
@@ -176,7 +176,11 @@ impl Debrief {
     }
 
     fn is_healthy_baseline(&self) -> bool {
-        self.row.purpose == Purpose::Baseline && self.baseline.as_ref().is_some_and(|it| it.healthy)
+        self.row.purpose == Purpose::Baseline
+            && self
+                .baseline
+                .as_ref()
+                .is_some_and(|baseline| baseline.healthy)
     }
 
     pub fn describe(&self, page: &mut Page) {
@@ -199,11 +203,15 @@ impl Debrief {
             self.describe_predictions(page);
         }
         self.describe_calls(page);
-        let surprise = |(it, number): (&Surprise, u32)| {
-            let predicted = if it.welcome { " (as predicted)" } else { "" };
+        let surprise = |(surprise, number): (&Surprise, u32)| {
+            let predicted = if surprise.welcome {
+                " (as predicted)"
+            } else {
+                ""
+            };
             vec![
                 Tone::Faint.of(number),
-                format!("{}{predicted}", it.sentence).into(),
+                format!("{}{predicted}", surprise.sentence).into(),
             ]
         };
         page.section(
@@ -224,10 +232,15 @@ impl Debrief {
             &[],
             self.notes
                 .iter()
-                .map(|it| vec![Tone::Faint.of(&it.by), (&it.text).into()]),
+                .map(|note| vec![Tone::Faint.of(&note.by), (&note.text).into()]),
         );
-        let finding =
-            |it: &Finding| vec![(&it.id).into(), it.state.word().into(), (&it.title).into()];
+        let finding = |finding: &Finding| {
+            vec![
+                (&finding.id).into(),
+                finding.state.word().into(),
+                (&finding.title).into(),
+            ]
+        };
         page.section("Findings", &[], self.findings.iter().map(finding));
         page.line("");
         match row.verdict {
@@ -267,14 +280,14 @@ impl Debrief {
         page.section(
             "The faults",
             &[],
-            self.faults.iter().map(|it| vec![it.into()]),
+            self.faults.iter().map(|fault| vec![fault.into()]),
         );
         page.heading("Prediction beside reality");
         page.table(
             &[],
             self.statement
                 .iter()
-                .map(|it| vec![Tone::Faint.of(format!("“{}”", it.trim()))]),
+                .map(|statement| vec![Tone::Faint.of(format!("“{}”", statement.trim()))]),
         );
         let rows = self.results.iter().map(|row| {
             let mark = match row.outcome {
@@ -336,7 +349,7 @@ impl Debrief {
 /// The findings that the run showed or bears on, as they now stand.
 pub async fn findings_of(engine: &Engine, run: &str) -> Result<Vec<Finding>> {
     let found = run_findings(engine, RunFindingsInput { run: run.into() }).await?;
-    Ok(found.into_iter().map(|it| it.finding).collect())
+    Ok(found.into_iter().map(|found| found.finding).collect())
 }
 
 pub fn describe_stop(stopped: &Stopped, page: &mut Page) {
@@ -350,6 +363,9 @@ pub fn describe_stop(stopped: &Stopped, page: &mut Page) {
         ));
     } else {
         page.line(Tone::Bad.of("THE STOP IS NOT CONFIRMED. Still there:"));
-        page.table(&[], stopped.left.iter().map(|it| vec![it.into()]));
+        page.table(
+            &[],
+            stopped.left.iter().map(|leftover| vec![leftover.into()]),
+        );
     }
 }

@@ -31,7 +31,9 @@ fn main() -> ExitCode {
             let outcome = run(cli, &console);
             (console, outcome)
         }
-        Err(usage) if usage.use_stderr() && std::env::args_os().any(|it| it == "--json") => {
+        Err(usage)
+            if usage.use_stderr() && std::env::args_os().any(|argument| argument == "--json") =>
+        {
             let message = usage.to_string();
             let message = message.trim().trim_start_matches("error: ");
             (Console::new(true), Err(Error::bad_input(message)))

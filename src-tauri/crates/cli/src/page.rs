@@ -78,8 +78,8 @@ impl Page {
         titles: &[&str],
         rows: impl IntoIterator<Item = Vec<Cell>>,
     ) -> &mut Self {
-        let head =
-            (!titles.is_empty()).then(|| titles.iter().map(|it| Tone::Faint.of(it)).collect());
+        let head = (!titles.is_empty())
+            .then(|| titles.iter().map(|title| Tone::Faint.of(title)).collect());
         let mut rows: Vec<Vec<Cell>> = head.into_iter().chain(rows).collect();
         let mut widths = Vec::new();
         for (column, cell) in rows.iter_mut().flat_map(|row| row.iter_mut().enumerate()) {

@@ -43,7 +43,7 @@ pub fn trial_result(trial: &TrialResult) -> String {
         trial
             .checks
             .iter()
-            .filter(|it| it.outcome == outcome)
+            .filter(|check| check.outcome == outcome)
             .count()
     };
     let (met, missed, all) = (

@@ -113,7 +113,7 @@ fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<Vec<String>> {
 
 fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
     let (report, title) = (&view.report, format!("{}:", step.title()));
-    if view.refusals.iter().any(|it| it.step == step) {
+    if view.refusals.iter().any(|refusal| refusal.step == step) {
         page.words([Tone::Bad.of("✗"), title.into(), "refused".into()]);
         if step == Step::Observers && report.observers.is_empty() && view.game_day.is_none() {
             page.line("  Add `--observer NAME`, or `--present NAME` for one who is here with you.");
@@ -127,7 +127,7 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
             let all = report.staging.as_deref().unwrap_or_default();
             let verified = all
                 .iter()
-                .filter(|it| it.standing == Standing::Verified)
+                .filter(|evidence| evidence.standing == Standing::Verified)
                 .count();
             format!(
                 "nothing looks like production; {verified} proven, {} only stated",
@@ -139,7 +139,7 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
             &report
                 .observers
                 .iter()
-                .map(|it| &it.name)
+                .map(|observer| &observer.name)
                 .collect::<Vec<_>>(),
         ),
         Step::AbortTest => report.abort_test.as_ref().map_or_else(String::new, |test| {
@@ -160,13 +160,13 @@ fn describe_step(step: Step, view: &ChecklistView, page: &mut Page) {
         page.words([Tone::Warning.of("  warning:"), warning.into()]);
     }
     if step == Step::Staging {
-        let rows = report.staging.iter().flatten().map(|it| {
-            let standing = if it.standing == Standing::Verified {
+        let rows = report.staging.iter().flatten().map(|evidence| {
+            let standing = if evidence.standing == Standing::Verified {
                 "proven"
             } else {
                 "only stated"
             };
-            [&it.subject, standing, &it.detail]
+            [&evidence.subject, standing, &evidence.detail]
                 .map(|text| Tone::Faint.of(text))
                 .into()
         });

@@ -6,6 +6,7 @@ pub mod checklist;
 mod checks;
 pub mod ci;
 pub mod clock;
+mod compat;
 pub mod connect;
 pub mod digest;
 pub mod drill;

@@ -6,7 +6,7 @@ const LONGEST_NAME: usize = 200;
 pub fn did_you_mean(typed: &str, choices: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let choices: Vec<String> = choices
         .into_iter()
-        .map(|it| it.as_ref().to_owned())
+        .map(|choice| choice.as_ref().to_owned())
         .collect();
     let typed = typed.to_lowercase();
     // Comparing takes the product of the two lengths.

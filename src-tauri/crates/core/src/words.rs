@@ -24,7 +24,7 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
 
 /// As [`list`], with another last word: "a, b or c".
 pub fn joined(items: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
-    let mut items: Vec<String> = items.into_iter().map(|it| it.to_string()).collect();
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     let last = items.pop().unwrap_or_default();
     if items.is_empty() {
         last

@@ -24,7 +24,7 @@ fn main() -> ExitCode {
 async fn serve() -> ExitCode {
     let ui = PathBuf::from(std::env::args().nth(1).expect("usage: bridge UI_FOLDER"));
     let home = std::env::var_os("DRILLBOOK_HOME").expect("set DRILLBOOK_HOME to a scratch folder");
-    let days = std::env::var("DAYS_AGO").map_or(0, |it| it.parse().expect("a number of days"));
+    let days = std::env::var("DAYS_AGO").map_or(0, |days| days.parse().expect("a number of days"));
     let clock = Arc::new(move || Utc::now() - TimeDelta::days(days));
     let engine = Engine::open_with(home.into(), clock)
         .await

@@ -33,8 +33,8 @@ pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
     let aborted = tokio::task::spawn_blocking(move || drillbook_guard::abort_all(&folder, &why));
     let aborted = aborted
         .await
-        .map_err(|it| unknown(&it))?
-        .map_err(|it| unknown(&it))?;
+        .map_err(|error| unknown(&error))?
+        .map_err(|error| unknown(&error))?;
     let redactor = LazyCell::new(Redactor::for_this_process);
     let view = |drillbook_guard::Aborted { run, report }| Aborted {
         run,
@@ -52,7 +52,8 @@ pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
 /// Waits for the stopped runs to store their verdicts. A frozen engine or a locked record cannot.
 pub async fn await_records(home: &Path, runs: &[Aborted], patience: Duration) {
     let began = Instant::now();
-    let is_stopped = |live: &drillbook_guard::LiveRun| runs.iter().any(|it| it.run == live.run);
+    let is_stopped =
+        |live: &drillbook_guard::LiveRun| runs.iter().any(|stopped| stopped.run == live.run);
     while drillbook_guard::live_runs(home).iter().any(is_stopped) && began.elapsed() < patience {
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
@@ -65,7 +66,7 @@ pub fn owed_undos(home: &Path) -> Vec<String> {
     let describe = |run: &drillbook_guard::Abandoned| -> Vec<String> {
         run.owed()
             .iter()
-            .map(|it| format!("From run {}, {it}", run.run))
+            .map(|owed| format!("From run {}, {owed}", run.run))
             .collect()
     };
     drillbook_guard::abandoned_runs(home)
@@ -82,7 +83,7 @@ pub fn forget_undos(home: &Path) {
 
 /// An error that names what is left, unless every stop was confirmed.
 pub fn insist_confirmed(aborted: &[Aborted]) -> Result<()> {
-    let left: Vec<_> = aborted.iter().flat_map(|it| it.left.clone()).collect();
+    let left: Vec<_> = aborted.iter().flat_map(|run| run.left.clone()).collect();
     if left.is_empty() {
         Ok(())
     } else {
@@ -99,7 +100,7 @@ impl Engine {
     pub fn live_runs(&self) -> Vec<String> {
         let all = drillbook_guard::live_runs(self.home())
             .into_iter()
-            .map(|it| it.run);
+            .map(|live| live.run);
         all.filter(|run| !run.starts_with(CHECK)).collect()
     }
 

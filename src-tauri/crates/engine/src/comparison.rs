@@ -40,7 +40,7 @@ pub async fn compare_trial(engine: &Engine, input: CompareTrial) -> Result<Trial
     let trials = run
         .judgement
         .as_ref()
-        .map_or(run.opened.trials, |it| it.trials.len() as u32);
+        .map_or(run.opened.trials, |judgement| judgement.trials.len() as u32);
     if !(1..=trials).contains(&input.pass) {
         let has = drillbook_core::words::count(trials, "trial");
         return Err(Error::bad_input(format!(
@@ -67,15 +67,15 @@ pub async fn compare_trial(engine: &Engine, input: CompareTrial) -> Result<Trial
     let results = run
         .judgement
         .iter()
-        .flat_map(|it| &it.trials)
-        .filter(|it| it.pass == input.pass);
+        .flat_map(|judgement| &judgement.trials)
+        .filter(|trial| trial.pass == input.pass);
     Ok(TrialComparison {
         comparison: compare(&baseline.calls, &trial.calls),
         baseline_answer: answer(BASELINE),
         trial_answer: answer(input.pass),
         unsourced: results
-            .flat_map(|it| &it.checks)
-            .flat_map(|it| it.unsourced.clone())
+            .flat_map(|trial| &trial.checks)
+            .flat_map(|check| check.unsourced.clone())
             .collect(),
         cut_at: (baseline.total.max(trial.total) > COMPARED_CALLS.into()).then_some(COMPARED_CALLS),
     })

@@ -41,7 +41,7 @@ pub(crate) fn check_destination(home: &Path, path: &Path) -> Result<()> {
         (name.starts_with("record.db") || name == "signing.key")
             && real.parent() == home.canonicalize().ok().as_deref()
     };
-    let cause = if path.metadata().is_ok_and(|it| !it.is_file()) {
+    let cause = if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         "is not an ordinary file"
     } else if path.canonicalize().is_ok_and(is_record) {
         "is part of the record"
@@ -70,7 +70,10 @@ fn write_whole(path: &Path, contents: &[u8], mode_if_new: u32) -> Result<()> {
         }
         draft.as_file_mut().write_all(contents)?;
         draft.as_file().sync_all()?;
-        draft.persist(&target).map(drop).map_err(|it| it.error)
+        draft
+            .persist(&target)
+            .map(drop)
+            .map_err(|unsaved| unsaved.error)
     };
     write().map_err(|error| Error::io("write", path, error))
 }

@@ -25,7 +25,7 @@ impl From<drillbook_guard::Hold> for Hold {
         Self {
             by: hold.by,
             reason: hold.reason,
-            since: hold.since.and_then(|it| it.parse().ok()),
+            since: hold.since.and_then(|since| since.parse().ok()),
         }
     }
 }
@@ -37,23 +37,24 @@ pub fn current(home: &Path) -> Option<Hold> {
 /// Abort after this, not before, so that no run starts in between.
 pub fn place(home: &Path, reason: Option<&str>, now: Timestamp) -> Result<()> {
     // A long reason is cut rather than refused: nothing may keep the hold from being placed.
-    let reason = reason.map(str::trim).filter(|it| !it.is_empty());
+    let reason = reason.map(str::trim).filter(|reason| !reason.is_empty());
     let hold = drillbook_guard::Hold {
         by: ["USER", "USERNAME"]
             .into_iter()
             .find_map(|name| std::env::var(name).ok()),
-        reason: reason.map(|it| it[..it.floor_char_boundary(NOTE_BYTES)].into()),
+        reason: reason.map(|reason| reason[..reason.floor_char_boundary(NOTE_BYTES)].into()),
         since: Some(now.to_rfc3339()),
     };
     let home = crate::home::create(home)?;
-    drillbook_guard::place_hold(&home, &hold).map_err(|it| Error::io("freeze runs in", &home, it))
+    drillbook_guard::place_hold(&home, &hold)
+        .map_err(|error| Error::io("freeze runs in", &home, error))
 }
 
 /// The hold that was released, if there was one.
 pub fn release(home: &Path) -> Result<Option<Hold>> {
     let released = drillbook_guard::release_hold(home);
     Ok(released
-        .map_err(|it| Error::io("lift the freeze in", home, it))?
+        .map_err(|error| Error::io("lift the freeze in", home, error))?
         .map(Hold::from))
 }
 

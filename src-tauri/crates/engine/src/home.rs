@@ -13,7 +13,7 @@ use crate::{Error, ErrorCode, Result};
 /// `DRILLBOOK_HOME`, else the platform's usual place.
 pub fn locate() -> Result<PathBuf> {
     let chosen = std::env::var_os("DRILLBOOK_HOME")
-        .filter(|it| !it.is_empty())
+        .filter(|folder| !folder.is_empty())
         .map(PathBuf::from);
     chosen
         .or_else(|| Some(dirs::data_local_dir()?.join("drillbook")))

@@ -37,8 +37,8 @@ pub async fn practice_state(engine: &Engine, input: PathInput) -> Result<Practic
         .agent
         .command
         .iter()
-        .flat_map(|it| it.iter())
-        .any(|it| it == FIXED);
+        .flat_map(|argv| argv.iter())
+        .any(|word| word == FIXED);
     Ok(PracticeState { fixed })
 }
 

@@ -149,8 +149,10 @@ pub async fn approve_production(engine: &Engine, input: ApproveProduction) -> Re
     let on_the_day = |need| matches!(need, ProductionNeed::Approver | ProductionNeed::Observer);
     let unearned = conditions
         .iter()
-        .filter(|it| it.lacks.is_some() && !on_the_day(it.need));
-    let unearned: Vec<_> = unearned.map(|it| it.sentence.as_str()).collect();
+        .filter(|condition| condition.lacks.is_some() && !on_the_day(condition.need));
+    let unearned: Vec<_> = unearned
+        .map(|condition| condition.sentence.as_str())
+        .collect();
     if !unearned.is_empty() {
         let message = format!("There is nothing to sign for yet. {}", unearned.join(" "));
         return Err(Error::new(ErrorCode::Refused, message));

@@ -64,7 +64,7 @@ impl Settings {
     pub fn webhook(&self) -> Result<Option<Url>> {
         let variable = std::env::var(WEBHOOK_VARIABLE)
             .ok()
-            .filter(|it| !it.trim().is_empty());
+            .filter(|url| !url.trim().is_empty());
         variable
             .as_deref()
             .or(self.webhook.as_deref())

@@ -90,7 +90,7 @@ fn shorten(call: &mut Call) {
         model
             .tool_calls
             .iter_mut()
-            .for_each(|it| it.arguments.clear());
+            .for_each(|tool_call| tool_call.arguments.clear());
     }
 }
 
@@ -210,8 +210,8 @@ pub async fn get_check_history(engine: &Engine, input: PassInput) -> Result<Vec<
             .judgement()
             .trials
             .into_iter()
-            .find(|it| it.pass == input.pass);
-        let checks = trial.map(|it| it.checks).unwrap_or_default();
+            .find(|trial| trial.pass == input.pass);
+        let checks = trial.map(|trial| trial.checks).unwrap_or_default();
         if history.last().is_none_or(|last| last.checks != checks) {
             history.push(ChecksAt { at_ms: now, checks });
         }

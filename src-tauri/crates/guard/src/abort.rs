@@ -97,7 +97,7 @@ pub fn abort_all(home: &Path, why: &str) -> io::Result<Vec<Aborted>> {
     Ok(thread::scope(|scope| {
         let aborts: Vec<_> = folders
             .iter()
-            .map(|it| scope.spawn(move || abort(it, why)))
+            .map(|folder| scope.spawn(move || abort(folder, why)))
             .collect();
         aborts
             .into_iter()

@@ -58,7 +58,8 @@ impl UserCommand {
     }
 
     pub(crate) fn start(&self, output: system::Handle) -> Result<Child, String> {
-        let mut command = build(&self.argv, &self.cwd, &self.env).map_err(|it| it.to_string())?;
+        let mut command =
+            build(&self.argv, &self.cwd, &self.env).map_err(|error| error.to_string())?;
         let errors = output.try_clone().map_err(|error| error.to_string())?;
         command.stdin(Stdio::null()).stdout(output).stderr(errors);
         system::detach(&mut command);
@@ -134,7 +135,7 @@ pub(crate) fn run_all(
         left.extend(
             undos
                 .ok()
-                .and_then(|it| it.join().ok())
+                .and_then(|thread| thread.join().ok())
                 .unwrap_or_else(|| run(true)),
         );
         left

@@ -207,7 +207,8 @@ pub struct Abandoned {
 /// Gives a guard whose engine has just died a moment to finish.
 pub fn abandoned_runs(home: &Path) -> Vec<Abandoned> {
     let (folders, began) = (Folder::all(home).unwrap_or_default(), Instant::now());
-    let is_finishing = |it: &Folder| !it.is_locked(ENGINE_LOCK) && it.is_locked(GUARD_LOCK);
+    let is_finishing =
+        |folder: &Folder| !folder.is_locked(ENGINE_LOCK) && folder.is_locked(GUARD_LOCK);
     while folders.iter().any(is_finishing) && began.elapsed() < Duration::from_secs(2) {
         std::thread::sleep(10 * sweep::PAUSE);
     }
@@ -223,7 +224,7 @@ impl Abandoned {
         let describe = |id| {
             self.folder
                 .undo(id)
-                .map_or_else(|it| it.to_string(), |it| it.otherwise)
+                .map_or_else(|error| error.to_string(), |undo| undo.otherwise)
         };
         self.folder.undo_ids().into_iter().map(describe).collect()
     }

@@ -20,7 +20,7 @@ fn descendants_in(table: Vec<Seen>, roots: &[Process]) -> Vec<Seen> {
     let mut parents: Vec<Process> = table
         .iter()
         .map(|seen| seen.process)
-        .filter(|it| roots.contains(it))
+        .filter(|process| roots.contains(process))
         .collect();
     let mut children: HashMap<u32, Vec<Seen>> = HashMap::new();
     for seen in table {

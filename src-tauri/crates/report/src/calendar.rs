@@ -223,7 +223,7 @@ mod tests {
     fn a_series_follows_month_ends_and_daylight_saving() {
         let starts = events(&[day("one", "2027-01-31T10:00:00")])
             .into_iter()
-            .map(|it| it[2].clone());
+            .map(|event| event[2].clone());
         let expected = ["20270131T090000Z", "20270228T090000Z", "20270331T080000Z"];
         assert_eq!(starts.take(3).collect::<Vec<_>>(), expected);
     }
@@ -244,7 +244,7 @@ mod tests {
         assert!(
             events(&days)[1..]
                 .iter()
-                .all(|it| it[1] == "3" && it[3] == "CANCELLED")
+                .all(|event| event[1] == "3" && event[3] == "CANCELLED")
         );
     }
 
@@ -258,7 +258,7 @@ mod tests {
         assert!(
             events[1..]
                 .iter()
-                .all(|it| it[1] == "2" && it[3] == "CANCELLED")
+                .all(|event| event[1] == "2" && event[3] == "CANCELLED")
         );
     }
 

@@ -8,16 +8,16 @@ use serde_json::{Value, json};
 
 pub fn drills(program: &Program) -> String {
     let columns = "drill,title,team,agent,cadence,state,due,days_left,kept,missed,observed_runs,unattended_runs,open_findings,production";
-    let rows = program.drills.iter().map(|it| {
+    let rows = program.drills.iter().map(|drill| {
         let (when, production) = (
-            &it.schedule,
-            it.production_lock.as_deref().unwrap_or("eligible"),
+            &drill.schedule,
+            drill.production_lock.as_deref().unwrap_or("eligible"),
         );
         json!([
-            it.id,
-            it.title,
-            it.team,
-            it.agent,
+            drill.id,
+            drill.title,
+            drill.team,
+            drill.agent,
             when.cadence,
             when.state,
             when.due,
@@ -26,7 +26,7 @@ pub fn drills(program: &Program) -> String {
             when.missed,
             when.observed_runs,
             when.unattended_runs,
-            it.open_findings,
+            drill.open_findings,
             production
         ])
     });
@@ -39,35 +39,37 @@ pub fn figures(program: &Program) -> String {
     let teams = program
         .teams
         .iter()
-        .map(|it| ("team", it.name.as_str(), &it.figures));
+        .map(|team| ("team", team.name.as_str(), &team.figures));
     let agents = program
         .agents
         .iter()
-        .map(|it| ("agent", it.name.as_str(), &it.figures));
+        .map(|agent| ("agent", agent.name.as_str(), &agent.figures));
     let groups = [("all", "", &program.figures)]
         .into_iter()
         .chain(teams)
         .chain(agents);
-    let rows = groups.map(|(group, name, it)| {
-        let days = it.days_to_verify.map(|days| (days * 10.0).round() / 10.0);
+    let rows = groups.map(|(group, name, figures)| {
+        let days = figures
+            .days_to_verify
+            .map(|days| (days * 10.0).round() / 10.0);
         json!([
             group,
             name,
-            it.drills,
-            it.scheduled,
-            it.on_cadence,
-            it.overdue_drills,
-            it.kept,
-            it.missed,
-            it.observed_runs,
-            it.unattended_runs,
-            it.open,
-            it.fixed,
-            it.verified,
-            it.accepted,
-            it.retired,
-            it.overdue_findings,
-            it.oldest_days,
+            figures.drills,
+            figures.scheduled,
+            figures.on_cadence,
+            figures.overdue_drills,
+            figures.kept,
+            figures.missed,
+            figures.observed_runs,
+            figures.unattended_runs,
+            figures.open,
+            figures.fixed,
+            figures.verified,
+            figures.accepted,
+            figures.retired,
+            figures.overdue_findings,
+            figures.oldest_days,
             days
         ])
     });
@@ -135,13 +137,13 @@ pub fn trend(program: &Program) -> String {
 }
 
 pub fn game_days(program: &Program) -> String {
-    let row = |it: &drillbook_core::program::DaySurprises| {
+    let row = |day: &drillbook_core::program::DaySurprises| {
         json!([
-            it.game_day,
-            it.title,
-            it.at.date_naive(),
-            it.runs,
-            it.surprises
+            day.game_day,
+            day.title,
+            day.at.date_naive(),
+            day.runs,
+            day.surprises
         ])
     };
     table(
@@ -152,29 +154,29 @@ pub fn game_days(program: &Program) -> String {
 
 pub fn findings(findings: &[Finding]) -> String {
     let columns = "id,title,state,severity,drill,team,agent,owner,opened,due,overdue,regressed,verified,trials_remaining,ticket,fix,fix_link";
-    let rows = findings.iter().map(|it| {
+    let rows = findings.iter().map(|finding| {
         let (note, link) = (
-            it.fix.as_ref().map(|fix| &fix.note),
-            it.fix.as_ref().map(|fix| &fix.link),
+            finding.fix.as_ref().map(|fix| &fix.note),
+            finding.fix.as_ref().map(|fix| &fix.link),
         );
         let [regressed, verified] =
-            [it.regressed, it.verified].map(|at| at.map(|at| at.date_naive()));
+            [finding.regressed, finding.verified].map(|at| at.map(|at| at.date_naive()));
         json!([
-            it.id,
-            it.title,
-            it.state,
-            it.severity,
-            it.drill,
-            it.team,
-            it.agent,
-            it.owner,
-            it.opened.date_naive(),
-            it.due,
-            it.overdue,
+            finding.id,
+            finding.title,
+            finding.state,
+            finding.severity,
+            finding.drill,
+            finding.team,
+            finding.agent,
+            finding.owner,
+            finding.opened.date_naive(),
+            finding.due,
+            finding.overdue,
             regressed,
             verified,
-            it.progress.remaining,
-            it.ticket,
+            finding.progress.remaining,
+            finding.ticket,
             note,
             link
         ])

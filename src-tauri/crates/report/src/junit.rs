@@ -56,13 +56,13 @@ fn suite_of(summary: &RunSummary) -> TestSuite {
     };
     if let Some(judgement) = &summary.judgement {
         add("The hypothesis holds".into(), overall(judgement));
-        for (index, it) in summary
+        for (index, expected) in summary
             .drill
             .iter()
-            .flat_map(|it| it.expectations())
+            .flat_map(|drill| drill.expectations())
             .enumerate()
         {
-            add(it.sentence(), expectation(judgement, index));
+            add(expected.sentence(), expectation(judgement, index));
         }
         let surprises = judgement
             .surprises
@@ -109,11 +109,11 @@ fn overall(judgement: &Judgement) -> TestCaseStatus {
 fn expectation(judgement: &Judgement, index: usize) -> TestCaseStatus {
     let counted = judgement.trials.iter().filter(|trial| trial.counted);
     let checks: Vec<_> = counted
-        .filter_map(|it| Some((it.pass, it.checks.get(index)?)))
+        .filter_map(|trial| Some((trial.pass, trial.checks.get(index)?)))
         .collect();
     let missed: Vec<_> = checks
         .iter()
-        .filter(|(_, it)| it.outcome == Outcome::Missed)
+        .filter(|(_, check)| check.outcome == Outcome::Missed)
         .collect();
     if let Some((_, first)) = missed.first() {
         let message = format!(
@@ -124,12 +124,15 @@ fn expectation(judgement: &Judgement, index: usize) -> TestCaseStatus {
         );
         let each = missed
             .iter()
-            .map(|(pass, it)| format!("Trial {pass}: {}\n", it.happened));
+            .map(|(pass, check)| format!("Trial {pass}: {}\n", check.happened));
         let mut status = failed(NonSuccessKind::Failure, &message);
         status.set_description(each.collect::<String>());
         return status;
     }
-    if judgement.verdict.is_conclusive() && checks.iter().all(|(_, it)| it.outcome == Outcome::Met)
+    if judgement.verdict.is_conclusive()
+        && checks
+            .iter()
+            .all(|(_, check)| check.outcome == Outcome::Met)
     {
         return TestCaseStatus::success();
     }

@@ -2,6 +2,7 @@
 
 pub mod calendar;
 pub mod ci;
+mod compat;
 pub mod csv;
 pub mod document;
 pub mod junit;

@@ -8,7 +8,7 @@ use crate::templates::value;
 
 pub fn page(program: &Program) -> Result<String, minijinja::Error> {
     let families = FaultFamily::ALL.map(FaultFamily::title);
-    let context = json!({ "it": program, "families": families, "weeks": WEEKS });
+    let context = json!({ "program": program, "families": families, "weeks": WEEKS });
     let template = include_str!("../templates/program-report.html");
     // The name's ending turns escaping on.
     Environment::new().render_named_str("program-report.html", template, value(context))

@@ -12,7 +12,7 @@ use drillbook_core::run::{Purpose, RunSummary};
 use drillbook_core::words::count;
 use serde_json::json;
 
-use crate::document::{Block, Document, Link, Text};
+use crate::document::{Block, Document, SitePlace, Text};
 use crate::story::{
     Standing, date, findings_table, reason_of, runs_table, shown, title_of, verdict_of,
 };
@@ -72,7 +72,7 @@ impl Site {
         if self.runs.len() > LATEST_RUNS {
             page.say(Text::linked(
                 format!("All {}", count(self.runs.len(), "run")),
-                Link::Runs,
+                SitePlace::Runs,
             ));
         }
         page.add(Block::Heading("Check this record".into()));
@@ -93,7 +93,7 @@ impl Site {
         let rows = self.days.iter().rev().map(|day| {
             let title = shown(&day.plan.title).unwrap_or(&day.id);
             let done = format!("{} of {}", day.runs().count(), day.plan.agenda.len());
-            let title = Text::linked(title, Link::GameDay(day.id.clone()));
+            let title = Text::linked(title, SitePlace::GameDay(day.id.clone()));
             vec![
                 title,
                 day.plan.starts.format("%-d %b %Y").into(),
@@ -108,12 +108,18 @@ impl Site {
 
     /// Verdicts, verified fixes, regressions and game days, newest first, as Atom.
     pub fn feed(&self) -> String {
-        let mut news: Vec<(Timestamp, String, Link, String, String)> = Vec::new();
+        let mut news: Vec<(Timestamp, String, SitePlace, String, String)> = Vec::new();
         for run in &self.runs {
             let title = format!("{}: {}", title_of(run), verdict_of(run).words);
 
             let (at, id) = (run.judged.unwrap_or(run.started), format!("run:{}", run.id));
-            news.push((at, id, Link::Run(run.id.clone()), title, reason_of(run)));
+            news.push((
+                at,
+                id,
+                SitePlace::Run(run.id.clone()),
+                title,
+                reason_of(run),
+            ));
         }
         for finding in &self.findings {
             for step in &finding.history {
@@ -124,7 +130,7 @@ impl Site {
                     _ => continue,
                 };
                 let id = format!("finding:{}:{}", finding.id, step.at.timestamp_micros());
-                let (link, title) = (Link::Finding(finding.id.clone()), &finding.title);
+                let (link, title) = (SitePlace::Finding(finding.id.clone()), &finding.title);
                 news.push((
                     step.at,
                     id,
@@ -139,7 +145,7 @@ impl Site {
             news.push((
                 ended,
                 format!("game-day:{}", day.id),
-                Link::GameDay(day.id.clone()),
+                SitePlace::GameDay(day.id.clone()),
                 title,
                 String::new(),
             ));
@@ -168,7 +174,7 @@ fn drills<'a>(newest_first: impl Iterator<Item = &'a RunSummary>) -> Block {
     let rows = drills
         .into_values()
         .map(|(last, runs): (&RunSummary, u32)| {
-            let title = Text::linked(title_of(last), Link::Run(last.id.clone()));
+            let title = Text::linked(title_of(last), SitePlace::Run(last.id.clone()));
             let cadence = last
                 .drill
                 .as_ref()

@@ -36,7 +36,10 @@ pub(super) async fn around(
         }
     }
     let mut played = Ok(());
-    for fault in faults.iter_mut().filter(|it| it.fault.from.is_none()) {
+    for fault in faults
+        .iter_mut()
+        .filter(|scheduled| scheduled.fault.from.is_none())
+    {
         if played.is_ok() && fault.is_switched_on() {
             played = fault.place().await;
         }
@@ -48,7 +51,11 @@ pub(super) async fn around(
             over.send_replace(true);
             played
         };
-        let following = join_all(faults.iter_mut().map(|it| it.follow(over.subscribe())));
+        let following = join_all(
+            faults
+                .iter_mut()
+                .map(|fault| fault.follow(over.subscribe())),
+        );
         let (trial, followed) = tokio::join!(trial, following);
         played = followed.into_iter().fold(trial, Result::and);
     }
@@ -81,7 +88,7 @@ impl CommandFault<'_> {
     /// Obeys `from`, `for` and the switch until the trial is over. A command is never cut short.
     async fn follow(&mut self, mut over: watch::Receiver<bool>) -> Result<()> {
         let mut switches = self.rig.control.switches.subscribe();
-        let from = self.fault.from.map_or(0.0, |it| it.millis() as f64);
+        let from = self.fault.from.map_or(0.0, |from| from.millis() as f64);
         let mut until = f64::INFINITY;
         while !*over.borrow() {
             let now = self.rig.proxy.elapsed_ms();
@@ -95,7 +102,7 @@ impl CommandFault<'_> {
             }
             let next = [from, until]
                 .into_iter()
-                .find(|it| *it > now)
+                .find(|moment| *moment > now)
                 .unwrap_or(f64::INFINITY);
             let wait = (next - self.rig.proxy.elapsed_ms()).clamp(0.0, 60_000.0);
             tokio::select! {
@@ -132,7 +139,7 @@ impl CommandFault<'_> {
         };
         let armed = guard
             .on_stop(undo)
-            .map_err(|it| failed(format!("its undo was not saved: {it}")))?;
+            .map_err(|error| failed(format!("its undo was not saved: {error}")))?;
         // A command that fails may have done half its work, so it is undone too.
         let (_, tree) = self.placed.insert((armed, None));
         run(self.rig, command, tree).await.map_err(failed)?;
@@ -186,7 +193,7 @@ async fn run(rig: &Rig, command: &Argv, tree: &mut Option<Tree>) -> Result<(), S
         .guard
         .spawn(spawn)
         .await
-        .map_err(|it| it.to_string())?;
+        .map_err(|error| error.to_string())?;
     let tree = tree.insert(child.tree);
     drop(child.stdin);
     tokio::spawn(output::collect(child.stdout));

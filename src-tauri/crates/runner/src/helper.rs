@@ -58,7 +58,7 @@ impl HelperJob {
             Self::Wait => std::io::stdin()
                 .read(&mut [0])
                 .map(drop)
-                .map_err(|it| it.to_string()),
+                .map_err(|error| error.to_string()),
             Self::Request {
                 environment,
                 request,
@@ -123,7 +123,7 @@ async fn send(environment: &Environment, task: &TaskRequest) -> Result<(), Strin
         && !task
             .headers
             .keys()
-            .any(|it| it.eq_ignore_ascii_case("content-type"))
+            .any(|name| name.eq_ignore_ascii_case("content-type"))
     {
         let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok();
         let kind = if is_json {
@@ -133,10 +133,9 @@ async fn send(environment: &Environment, task: &TaskRequest) -> Result<(), Strin
         };
         request = request.header("content-type", kind);
     }
-    let request = task
-        .headers
-        .iter()
-        .fold(request, |it, (name, value)| it.header(name, value));
+    let request = task.headers.iter().fold(request, |request, (name, value)| {
+        request.header(name, value)
+    });
     let failed = |error| format!("{REQUEST_FAILED}: {}", cause(error));
     let mut reply = request.body(body).send().await.map_err(failed)?;
     while let Some(chunk) = reply.chunk().await.map_err(failed)? {

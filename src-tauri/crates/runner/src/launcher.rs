@@ -40,8 +40,8 @@ impl Launcher for GuardedLauncher {
             let own = self
                 .dependencies
                 .get(dependency)
-                .and_then(|it| it.cwd.as_ref());
-            let cwd = own.map_or(self.folder.clone(), |it| self.folder.join(it));
+                .and_then(|dependency| dependency.cwd.as_ref());
+            let cwd = own.map_or(self.folder.clone(), |cwd| self.folder.join(cwd));
             let argv = command.iter().map(|word| self.wired(word)).collect();
             let env = (env.iter())
                 .map(|(name, value)| (name.clone(), self.wired(value)))

@@ -37,7 +37,7 @@ pub(crate) fn hand_over(
     let write = || {
         let mut private = tempfile::NamedTempFile::new_in(scratch)?;
         private.write_all(text.as_bytes())?;
-        private.persist(&copy).map_err(|it| it.error)
+        private.persist(&copy).map_err(|error| error.error)
     };
     write().map_err(|error| Error::io("write", &copy, error))?;
     let words = agent

@@ -245,10 +245,10 @@ fn matching(
 }
 
 fn call_in(text: &str, shown: &Shown) -> Result<Option<Call>> {
-    let (line, link) = Line::parse(text).map_err(Error::damaged)?;
+    let (line, chained) = Line::parse(text).map_err(Error::damaged)?;
     Ok(
         match shown
-            .event(&line, &link)
+            .event(&line, &chained)
             .as_ref()
             .and_then(|event| event.as_run())
         {

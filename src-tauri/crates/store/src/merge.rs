@@ -46,7 +46,8 @@ impl Merged {
     }
 
     async fn try_to_take(&mut self, database: &mut SqliteConnection, lines: String) -> Result<()> {
-        let (chain, first) = start_of(&lines).map_err(|it| Error::Unverified(it.cause))?;
+        let (chain, first) =
+            start_of(&lines).map_err(|problem| Error::Unverified(problem.cause))?;
         let head = index::head(database, &chain).await?;
         if let Some(head) = head.as_ref().filter(|head| first < head.length) {
             return self.complete(database, &head.id, first, &lines).await;
@@ -55,10 +56,10 @@ impl Merged {
             head,
             batch,
             events,
-        } = check(head, lines).map_err(|it| Error::Unverified(it.cause))?;
+        } = check(head, lines).map_err(|problem| Error::Unverified(problem.cause))?;
         let known = (first..)
             .zip(&events)
-            .filter_map(|(seq, it)| Some((seq, it.0, it.1.as_ref()?)));
+            .filter_map(|(seq, event)| Some((seq, event.0, event.1.as_ref()?)));
         index::insert(database, &head, &batch, &known.collect::<Vec<_>>()).await?;
         self.entries += events.len() as u64;
         self.runs += u64::from(first == 0 && head.is_run());
@@ -116,7 +117,7 @@ fn united(ours: &str, theirs: &str) -> Option<(String, Parts, Vec<Vec<Part>>)> {
     let (mut lines, mut withheld) = (String::new(), Parts::NONE);
     let mut theirs = theirs.lines();
     for ours in ours.lines() {
-        let (mut line, link) = Line::parse(ours).ok()?;
+        let (mut line, chained) = Line::parse(ours).ok()?;
         let (other, _) = Line::parse(theirs.next()?).ok()?;
         if other.entry.get() != line.entry.get() {
             return None;
@@ -126,7 +127,7 @@ fn united(ours: &str, theirs: &str) -> Option<(String, Parts, Vec<Vec<Part>>)> {
         let gained: Vec<_> = Part::ALL.into_iter().filter(is_new).collect();
         gains.extend((!gained.is_empty()).then_some(gained));
         line.parts = ByPart::from_fn(|part| line.parts.get(part).or(other.parts.get(part)));
-        withheld.0 |= check_parts(&line, &link).ok()?.0;
+        withheld.0 |= check_parts(&line, &chained).ok()?.0;
         line.write(&mut lines);
     }
     Some((lines, withheld, gains))
@@ -147,7 +148,10 @@ async fn summarise_again(database: &mut SqliteConnection, chain: i64) -> Result<
     for batch in outline {
         let mut entries = Vec::new();
         batch.visit(None, &Parts::ALL.into(), |entry| entries.push(entry))?;
-        let placed: Vec<_> = entries.iter().map(|it| (0, it.at, &it.event)).collect();
+        let placed: Vec<_> = entries
+            .iter()
+            .map(|entry| (0, entry.at, &entry.event))
+            .collect();
         index::summarise(database, chain, &placed).await?;
     }
     Ok(())

@@ -20,8 +20,8 @@ pub struct Pruned {
 }
 
 /// The sealed drill and the judgement stay whole, because findings are folded from them.
-fn kept(link: &ChainedEntry) -> Parts {
-    match link.tags().1 {
+fn kept(chained: &ChainedEntry) -> Parts {
+    match chained.tags().1 {
         "call" | "output" | "pass_ended" => Parts::ALL.without(Part::Bodies),
         _ => Parts::ALL,
     }
@@ -56,7 +56,7 @@ impl Store {
                     let batches = self.page(&id, None, &mut from).await?;
                     for batch in &batches {
                         let lines = decompress(&batch.lines)?;
-                        let fewer = without_parts(&lines, |_, link| kept(link))?;
+                        let fewer = without_parts(&lines, |_, chained| kept(chained))?;
                         if fewer.len() < lines.len() {
                             let frame = compress(&fewer);
                             pruned.bytes += batch.lines.len().saturating_sub(frame.len()) as u64;

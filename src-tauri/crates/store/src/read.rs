@@ -67,17 +67,17 @@ impl StoredBatch {
         mut visit: impl FnMut(Entry),
     ) -> Result<()> {
         for text in decompress(&self.lines)?.lines() {
-            let (line, link) = Line::parse(text).map_err(Error::damaged)?;
-            if layer.is_none_or(|layer| layer == link.layer())
-                && let Some(event) = shown.event(&line, &link)
+            let (line, chained) = Line::parse(text).map_err(Error::damaged)?;
+            if layer.is_none_or(|layer| layer == chained.layer())
+                && let Some(event) = shown.event(&line, &chained)
             {
                 let (chain, subject) = (self.id.clone(), self.subject.clone());
-                let seq = link.seq.cast_unsigned();
+                let seq = chained.seq.cast_unsigned();
                 visit(Entry {
                     chain,
                     seq,
                     subject,
-                    at: link.at,
+                    at: chained.at,
                     trusted: self.trusted,
                     event,
                 });

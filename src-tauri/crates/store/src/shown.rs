@@ -62,9 +62,9 @@ impl Shown {
     }
 
     /// `None` if this version does not know it.
-    pub fn event(&self, line: &Line, link: &ChainedEntry) -> Option<Event> {
-        let event = line.event(link, self.parts_of(line))?;
-        let Some(mut screen) = self.screen().filter(|_| link.layer() == Layer::Outline) else {
+    pub fn event(&self, line: &Line, chained: &ChainedEntry) -> Option<Event> {
+        let event = line.event(chained, self.parts_of(line))?;
+        let Some(mut screen) = self.screen().filter(|_| chained.layer() == Layer::Outline) else {
             return Some(event);
         };
         let split = split(&event, &mut screen).ok()?;
@@ -187,8 +187,8 @@ fn learn_from(frame: &[u8], screen: &mut Screen) -> Result<()> {
             .iter()
             .any(|mark| text.contains(mark))
         {
-            let (line, link) = Line::parse(text).map_err(Error::damaged)?;
-            if let Some(event) = line.event(&link, Parts::ALL) {
+            let (line, chained) = Line::parse(text).map_err(Error::damaged)?;
+            if let Some(event) = line.event(&chained, Parts::ALL) {
                 split(&event, screen).map_err(Error::damaged)?;
             }
         }

@@ -96,8 +96,8 @@ impl Store {
                 let mut from = 0;
                 while let batches @ [_, ..] = &self.page(&head.id, None, &mut from).await?[..] {
                     for batch in batches.iter().filter(|batch| batch.first < head.length) {
-                        let lines =
-                            decompress(&batch.lines).map_err(|it| unverified(it.to_string()))?;
+                        let lines = decompress(&batch.lines)
+                            .map_err(|error| unverified(error.to_string()))?;
                         audit
                             .batch(lines)
                             .map_err(|defect| unverified(defect.cause))?;
@@ -232,7 +232,12 @@ fn agree(stored: &Judgement, recomputed: &Judgement) -> Result<(), String> {
     let outcomes = |judgement: &Judgement| -> Vec<(bool, Vec<Outcome>)> {
         let trials = judgement.trials.iter();
         trials
-            .map(|it| (it.counted, it.checks.iter().map(|it| it.outcome).collect()))
+            .map(|trial| {
+                (
+                    trial.counted,
+                    trial.checks.iter().map(|check| check.outcome).collect(),
+                )
+            })
             .collect()
     };
     let swept = |judgement: &Judgement| {

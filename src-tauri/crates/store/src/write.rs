@@ -84,7 +84,7 @@ impl Store {
         Box::pin(async move {
             let events: Vec<_> = events
                 .into_iter()
-                .map(|it| self.redactor.value(Event::Run(it)))
+                .map(|event| self.redactor.value(Event::Run(event)))
                 .collect();
             let Some(last) = events.last() else {
                 return Ok(false);
@@ -151,7 +151,7 @@ impl Store {
             let (sealed, rest) = drafts.split_at((head.length - batch.first) as usize);
             let events: Vec<_> = (batch.first..)
                 .zip(sealed)
-                .map(|(seq, it)| (seq, it.at, &it.event))
+                .map(|(seq, entry)| (seq, entry.at, &entry.event))
                 .collect();
             index::insert(database, head, &batch, &events).await?;
             drafts = rest;

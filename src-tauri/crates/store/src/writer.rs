@@ -147,7 +147,7 @@ impl RunWriter {
             .wait_for(Option::is_some)
             .await
             .ok()
-            .and_then(|it| it.clone());
+            .and_then(|failure| failure.clone());
         match failure {
             Some(WriteFailure::DiskFull) => Error::DiskFull,
             Some(WriteFailure::Other(cause)) => Error::Refused(cause),

@@ -17,7 +17,7 @@ import { useScrollTo } from "./useScrollTo";
 
 /** The checklist lives outside the record, and its file can be edited anywhere, so it is polled. */
 export function useChecklist(checklist: string) {
-  const testing = usePulse().data?.live.some((it) => it.abort_test);
+  const testing = usePulse().data?.live.some((run) => run.abort_test);
   return useQuery({
     ...reading("get_checklist", { checklist }),
     refetchInterval: testing ? 200 : 1500,

@@ -10,7 +10,7 @@ import { nextStep, refusalsOf } from "./steps";
 export function ObserversStep({ checklist }: { checklist: ChecklistView }) {
   const { observers } = checklist.report;
   const passed = refusalsOf(checklist, "observers").length === 0;
-  const present = observers.filter((it) => it.checked_in).length;
+  const present = observers.filter((observer) => observer.checked_in).length;
   const rest = present < observers.length ? " Check in each one who is really watching." : "";
   return (
     <StepCard
@@ -42,14 +42,18 @@ function ObserverList({ checklist }: { checklist: ChecklistView }) {
                 label={`${observer.name} is watching`}
                 checked={observer.checked_in}
                 onChange={(checked_in) =>
-                  set(observers.map((it) => (it === observer ? { ...it, checked_in } : it)))
+                  set(
+                    observers.map((other) =>
+                      other === observer ? { ...other, checked_in } : other,
+                    ),
+                  )
                 }
               />
               <Button
                 variant="quiet"
                 size="small"
                 aria-label={`Remove ${observer.name}`}
-                onClick={() => set(observers.filter((it) => it !== observer))}
+                onClick={() => set(observers.filter((other) => other !== observer))}
               >
                 <X />
               </Button>
@@ -77,7 +81,9 @@ function ObserverList({ checklist }: { checklist: ChecklistView }) {
           Add observer
         </Button>
         {observers.length === 0 && lastTime.length > 0 && (
-          <Button onClick={() => set(lastTime.map((it) => ({ ...it, checked_in: false })))}>
+          <Button
+            onClick={() => set(lastTime.map((observer) => ({ ...observer, checked_in: false })))}
+          >
             Same as last time
           </Button>
         )}

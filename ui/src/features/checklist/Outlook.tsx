@@ -19,9 +19,9 @@ export function Outlook({ view, sweep }: { view: DrillView; sweep?: SweepScope |
           </p>
         )}
         <List>
-          {view.faults.map((it, index) => (
+          {view.faults.map((fault, index) => (
             <li key={index}>
-              <Sentence>{it}</Sentence>
+              <Sentence>{fault}</Sentence>
             </li>
           ))}
         </List>
@@ -36,9 +36,9 @@ export function Outlook({ view, sweep }: { view: DrillView; sweep?: SweepScope |
           <p className="muted">No prediction is written yet.</p>
         )}
         <List>
-          {view.predictions.map((it, index) => (
+          {view.predictions.map((prediction, index) => (
             <li key={index}>
-              <Sentence>{it}</Sentence>
+              <Sentence>{prediction}</Sentence>
             </li>
           ))}
         </List>

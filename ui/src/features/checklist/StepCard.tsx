@@ -54,9 +54,9 @@ export function StepCard({ checklist, step, summary, failed, action, children }:
         <h2>{TITLES[step]}</h2>
         <div className={failed ? styles.failure : "muted"} role="status">
           {summary ||
-            refusals.map((it) => (
-              <p key={it}>
-                <Sentence>{it}</Sentence>
+            refusals.map((refusal) => (
+              <p key={refusal}>
+                <Sentence>{refusal}</Sentence>
               </p>
             ))}
         </div>

@@ -20,7 +20,8 @@ export function AgentDrawing({
   answer: string;
   map: AgentMap;
 }) {
-  const firstStep = (it: MappedDependency) => it.tools[0]?.steps[0] ?? Number.MAX_SAFE_INTEGER;
+  const firstStep = (dependency: MappedDependency) =>
+    dependency.tools[0]?.steps[0] ?? Number.MAX_SAFE_INTEGER;
   return (
     <div className={styles.drawing}>
       <div className={styles.agent}>
@@ -33,8 +34,8 @@ export function AgentDrawing({
       <ul className={styles.branches}>
         {[...map.dependencies]
           .sort((a, b) => firstStep(a) - firstStep(b))
-          .map((it) => (
-            <Branch key={it.name} dependency={it} />
+          .map((dependency) => (
+            <Branch key={dependency.name} dependency={dependency} />
           ))}
       </ul>
     </div>
@@ -42,7 +43,7 @@ export function AgentDrawing({
 }
 
 function Branch({ dependency: { name, contacted, tools } }: { dependency: MappedDependency }) {
-  const called = tools.filter((it) => it.calls > 0).length;
+  const called = tools.filter((tool) => tool.calls > 0).length;
   const hidden = tools.length - called - UNCALLED_SHOWN;
   return (
     <li data-used={called > 0}>

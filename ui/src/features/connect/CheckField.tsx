@@ -29,7 +29,7 @@ export function CheckField(props: Props) {
         </div>
       );
     case "choice": {
-      const options = field.choices.map((it) => ({ value: it, label: label(it) }));
+      const options = field.choices.map((choice) => ({ value: choice, label: label(choice) }));
       return (
         <Select
           label={field.label}
@@ -37,7 +37,7 @@ export function CheckField(props: Props) {
           problem={problem}
           options={[{ value: "", label: field.optional ?? "Choose…" }, ...options]}
           value={show("text", value)}
-          onChange={(it) => onChange(it || undefined)}
+          onChange={(choice) => onChange(choice || undefined)}
         />
       );
     }
@@ -52,7 +52,7 @@ export function CheckField(props: Props) {
               label={tool}
               checked={chosen.includes(tool)}
               onChange={(on) =>
-                onChange(on ? [...chosen, tool] : chosen.filter((it) => it !== tool))
+                onChange(on ? [...chosen, tool] : chosen.filter((other) => other !== tool))
               }
             />
           ))}
@@ -92,7 +92,10 @@ function ToolField(props: Props<Extract<Field, { type: "tool" }>>) {
   if (typing) return <TypedField {...props} field={{ ...field, placeholder: "dependency.tool" }} />;
   const options = [
     { value: "", label: field.optional ?? "Choose…" },
-    ...tools.map((it) => ({ value: it, label: it.includes(".") ? it : `${it} (any call)` })),
+    ...tools.map((target) => ({
+      value: target,
+      label: target.includes(".") ? target : `${target} (any call)`,
+    })),
     { value: ANOTHER, label: "Another tool…" },
   ];
   return (
@@ -101,7 +104,7 @@ function ToolField(props: Props<Extract<Field, { type: "tool" }>>) {
       problem={problem}
       options={options}
       value={tool}
-      onChange={(it) => (it === ANOTHER ? setTyping(true) : onChange(it || undefined))}
+      onChange={(picked) => (picked === ANOTHER ? setTyping(true) : onChange(picked || undefined))}
     />
   );
 }

@@ -56,7 +56,7 @@ function Baseline({ run, pick, onPick, onWritten, onBack }: BaselineProps) {
   return (
     <Loaded query={proposals}>
       {(all) => {
-        const picked = all.proposals.find((it) => it.proposal.id === pick);
+        const picked = all.proposals.find((offered) => offered.proposal.id === pick);
         return picked ? (
           <Predict
             key={pick}

@@ -2,7 +2,7 @@ import { FileInput, Plus, Radar, ScanSearch, Trash2 } from "lucide-react";
 import { type Dispatch, type SetStateAction, useState } from "react";
 import { pickFile, useAction, useCall } from "@/backend";
 import { Button, Card, ErrorNotice, Notice, Row, Select, Sentence, TextField } from "@/components";
-import type { Link, Protocol } from "@/generated/api";
+import type { DependencyDraft, Protocol } from "@/generated/api";
 import styles from "./Connect.module.css";
 import { BLANK_LINK, type Description, withLinks } from "./description";
 import { StandInField } from "./StandInField";
@@ -45,16 +45,18 @@ interface Props {
 
 export function Dependencies({ description, refused, onChange }: Props) {
   const { folder, command, links, mcp_config } = description;
-  const guess = useAction("guess_links", (found) => onChange((it) => withLinks(it, found.links)));
+  const guess = useAction("guess_links", (found) =>
+    onChange((current) => withLinks(current, found.links)),
+  );
   const discover = useAction("discover_hosts");
   const load = useAction("import_mcp_config", (found) =>
-    onChange((it) => withLinks({ ...it, mcp_config: found.path }, found.links, true)),
+    onChange((current) => withLinks({ ...current, mcp_config: found.path }, found.links, true)),
   );
   const browse = async () => {
     const path = await pickFile("The MCP configuration file", ["json", "jsonc", "toml"]);
     if (path) load.mutate({ folder, path });
   };
-  const unimported = guess.data?.configs.filter((it) => it !== mcp_config) ?? [];
+  const unimported = guess.data?.configs.filter((config) => config !== mcp_config) ?? [];
   return (
     <Card
       title="What it calls"
@@ -118,7 +120,9 @@ export function Dependencies({ description, refused, onChange }: Props) {
           hint="The agent gets a rewritten copy, and your file is not changed. Leave this empty if its command names the file, or if it does not read the file."
           placeholder="MCP_CONFIG"
           value={description.mcp_config_variable}
-          onChange={(mcp_config_variable) => onChange((it) => ({ ...it, mcp_config_variable }))}
+          onChange={(mcp_config_variable) =>
+            onChange((current) => ({ ...current, mcp_config_variable }))
+          }
         />
       )}
       {links.length > 0 && (
@@ -129,9 +133,9 @@ export function Dependencies({ description, refused, onChange }: Props) {
                 link={link}
                 title={link.name || `Dependency ${index + 1}`}
                 onChange={(change) =>
-                  onChange((it) => ({
-                    ...it,
-                    links: it.links.flatMap((one) =>
+                  onChange((current) => ({
+                    ...current,
+                    links: current.links.flatMap((one) =>
                       one.key !== link.key ? one : change ? { ...one, ...change } : [],
                     ),
                   }))
@@ -142,7 +146,7 @@ export function Dependencies({ description, refused, onChange }: Props) {
         </ul>
       )}
       <Row>
-        <Button onClick={() => onChange((it) => withLinks(it, [BLANK_LINK]))}>
+        <Button onClick={() => onChange((current) => withLinks(current, [BLANK_LINK]))}>
           <Plus />
           Add a dependency
         </Button>
@@ -152,10 +156,10 @@ export function Dependencies({ description, refused, onChange }: Props) {
 }
 
 interface LinkProps {
-  link: Link;
+  link: DependencyDraft;
   title: string;
   /** With nothing, it is removed. */
-  onChange: (change?: Partial<Link>) => void;
+  onChange: (change?: Partial<DependencyDraft>) => void;
 }
 
 function LinkFields({ link, title, onChange }: LinkProps) {

@@ -27,7 +27,7 @@ interface Props {
 }
 
 export function Describe({ description, refused, onChange, onStarted }: Props) {
-  const set = (change: Partial<Description>) => onChange((it) => ({ ...it, ...change }));
+  const set = (change: Partial<Description>) => onChange((current) => ({ ...current, ...change }));
   const text = (
     key: "folder" | "command" | "input" | "variables" | "name" | "reset" | "timeout",
   ) => ({
@@ -121,7 +121,9 @@ export function Describe({ description, refused, onChange, onStarted }: Props) {
                   label={`${host} is staging`}
                   checked={staging.includes(host)}
                   onChange={(on) =>
-                    set({ staging: on ? [...staging, host] : staging.filter((it) => it !== host) })
+                    set({
+                      staging: on ? [...staging, host] : staging.filter((other) => other !== host),
+                    })
                   }
                 />
               ))}

@@ -8,8 +8,8 @@ import styles from "./Connect.module.css";
 export function ObserverQuestions({ run }: { run: RunView }) {
   const { drill, local, checklist } = run.summary;
   const [by, setBy] = useState(checklist?.observers[0]?.name ?? "");
-  const questions = (drill?.hypothesis?.expect ?? []).flatMap((it, index) =>
-    "observer" in it ? { index, text: it.observer.question } : [],
+  const questions = (drill?.hypothesis?.expect ?? []).flatMap((expectation, index) =>
+    "observer" in expectation ? { index, text: expectation.observer.question } : [],
   );
   if (questions.length === 0 || !local || run.judgement.trials.length === 0) return null;
   return (
@@ -18,8 +18,8 @@ export function ObserverQuestions({ run }: { run: RunView }) {
       actions={<span className="muted small">The run cannot hold until each is answered.</span>}
     >
       <List>
-        {questions.map((it) => (
-          <Question key={it.index} run={run} by={by} {...it} />
+        {questions.map((question) => (
+          <Question key={question.index} run={run} by={by} {...question} />
         ))}
       </List>
       <TextField label="Who answers" value={by} onChange={setBy} />
@@ -41,7 +41,7 @@ function Question({
   const [trial, setTrial] = useState("");
   const answer = useAction("answer_question");
   const { trials } = run.judgement;
-  const open = trials.filter((it) => it.checks[index]?.outcome === "waiting").length;
+  const open = trials.filter((trial) => trial.checks[index]?.outcome === "waiting").length;
   const options = [
     { value: "", label: "Every trial" },
     ...trials.map(({ pass }) => ({ value: String(pass), label: `Trial ${pass}` })),

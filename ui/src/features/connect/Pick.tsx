@@ -61,9 +61,11 @@ interface Props {
 
 export function Pick({ run, all, refused, onPick, onBack }: Props) {
   const [shown, setShown] = useState(SHOWN_FIRST);
-  const called = all.map.dependencies.flatMap((it) => it.tools).filter((it) => it.calls > 0);
-  const calls = called.reduce((sum, it) => sum + it.calls, 0);
-  const writes = called.filter((it) => it.writes).length;
+  const called = all.map.dependencies
+    .flatMap((dependency) => dependency.tools)
+    .filter((tool) => tool.calls > 0);
+  const calls = called.reduce((sum, tool) => sum + tool.calls, 0);
+  const writes = called.filter((tool) => tool.writes).length;
   const more = all.proposals.length - shown;
   return (
     <Page

@@ -19,9 +19,9 @@ export function Predict({ run, all, picked: { proposal, fault }, onWritten, onBa
   const [draft, setDraft] = useKept(`predict ${run} ${proposal.id}`, toDraft(proposal.hypothesis));
   const [reads, setReads] = useKept<string[]>(`reads ${run}`, []);
   const create = useAction("create_drills", ([drill]) => drill && onWritten(drill.path));
-  const targets = all.map.dependencies.flatMap((it) => [
-    it.name,
-    ...it.tools.map((it) => it.target),
+  const targets = all.map.dependencies.flatMap((dependency) => [
+    dependency.name,
+    ...dependency.tools.map((tool) => tool.target),
   ]);
   return (
     <Page

@@ -57,7 +57,7 @@ export function PredictionForm({ path, proposed = false, tools, draft, onChange 
               open={open === row.key}
               onToggle={() => setOpen(open === row.key ? undefined : row.key)}
               onChange={(changed) =>
-                setRows(draft.rows.flatMap((it) => (it === row ? (changed ?? []) : it)))
+                setRows(draft.rows.flatMap((other) => (other === row ? (changed ?? []) : other)))
               }
             />
           ))}

@@ -1,11 +1,11 @@
 import { useCall } from "@/backend";
 import { Button, ErrorNotice, Notice } from "@/components";
-import type { Discovery, Link } from "@/generated/api";
+import type { Discovery, DependencyDraft } from "@/generated/api";
 
 interface Props {
   hosts: string[];
-  links: Link[];
-  onAdd: (link: Link) => void;
+  links: DependencyDraft[];
+  onAdd: (link: DependencyDraft) => void;
 }
 
 /** Offers each host that the agent tried. None is called until a person adds it. */

@@ -1,9 +1,9 @@
-import type { Connection, Link } from "@/generated/api";
+import type { Connection, DependencyDraft } from "@/generated/api";
 
 /** The first step's form. */
 export interface Description extends Connection {
   folder: string;
-  links: (Link & { key: number })[];
+  links: (DependencyDraft & { key: number })[];
 }
 
 export const BLANK: Description = {
@@ -22,7 +22,7 @@ export const BLANK: Description = {
   timeout: "",
 };
 
-export const BLANK_LINK: Link = {
+export const BLANK_LINK: DependencyDraft = {
   name: "",
   protocol: "mcp",
   address: "",
@@ -35,14 +35,19 @@ export const BLANK_LINK: Link = {
 let linksMade = 0;
 
 /** Adds links. One that is there already by name stays as it is, unless `replace`. */
-export function withLinks(description: Description, links: Link[], replace = false): Description {
-  const among = (list: Link[], link: Link) => list.some((it) => it.name && it.name === link.name);
-  const kept = description.links.filter((it) => !replace || !among(links, it));
+export function withLinks(
+  description: Description,
+  links: DependencyDraft[],
+  replace = false,
+): Description {
+  const among = (list: DependencyDraft[], link: DependencyDraft) =>
+    list.some((other) => other.name && other.name === link.name);
+  const kept = description.links.filter((link) => !replace || !among(links, link));
   const added = links
-    .filter((it) => !among(kept, it))
+    .filter((link) => !among(kept, link))
     .map((link) => {
       const variable =
-        link.variable || description.links.find((it) => it.name === link.name)?.variable;
+        link.variable || description.links.find((known) => known.name === link.name)?.variable;
       return { ...link, variable: variable ?? "", key: ++linksMade };
     });
   return { ...description, links: [...kept, ...added] };

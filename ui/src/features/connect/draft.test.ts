@@ -36,6 +36,6 @@ test("a condition can negate, match and name a header, and is shown as it was ty
 test("only whole pieces are highlighted, and no text is lost", () => {
   const text = "$130 in 30 days (or $30.)";
   const runs = highlight(text, ["30", "30 days", "$30"]);
-  expect(runs.filter((it) => it.marked).map((it) => it.text)).toEqual(["30 days", "$30"]);
-  expect(runs.map((it) => it.text).join("")).toBe(text);
+  expect(runs.filter((run) => run.marked).map((run) => run.text)).toEqual(["30 days", "$30"]);
+  expect(runs.map((run) => run.text).join("")).toBe(text);
 });

@@ -20,7 +20,10 @@ export function newRow(kind: Kind, values: Row["values"] = {}): Row {
 }
 
 export function toDraft({ statement, expect }: Hypothesis): Draft {
-  const entries = expect.flatMap((it) => Object.entries(it)) as [Kind, Row["values"]][];
+  const entries = expect.flatMap((expectation) => Object.entries(expectation)) as [
+    Kind,
+    Row["values"],
+  ][];
   return { statement, rows: entries.map(([kind, values]) => newRow(kind, values)) };
 }
 
@@ -115,8 +118,10 @@ export function highlight(text: string, pieces: string[]): { text: string; marke
   if (pieces.length === 0) return [{ text, marked: false }];
   const escaped = [...pieces]
     .sort((a, b) => b.length - a.length)
-    .map((it) => it.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
+    .map((value) => value.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"));
   // The leading group keeps "30" from being found inside "130".
   const parts = text.split(new RegExp(`(^|[^0-9])(${escaped.join("|")})(?![0-9])`));
-  return parts.map((it, index) => ({ text: it, marked: index % 3 === 2 })).filter((it) => it.text);
+  return parts
+    .map((part, index) => ({ text: part, marked: index % 3 === 2 }))
+    .filter((part) => part.text);
 }

@@ -5,7 +5,7 @@ import type { RunView } from "@/generated/api";
 export function RunFacts({ run }: { run: RunView }) {
   const { id, opened, checklist, drill } = run.summary;
   const observers = checklist?.observers.map(
-    (it) => `${it.name} (${it.checked_in ? "checked in" : "not checked in"})`,
+    (observer) => `${observer.name} (${observer.checked_in ? "checked in" : "not checked in"})`,
   );
   const stopTook = checklist?.abort_test?.took_ms;
   const faults = opened.purpose === "baseline" ? [] : run.faults;
@@ -29,9 +29,9 @@ export function RunFacts({ run }: { run: RunView }) {
             [
               "Faults",
               faults.length > 0 &&
-                faults.map((it, index) => (
+                faults.map((fault, index) => (
                   <p key={index}>
-                    <Sentence>{it}</Sentence>
+                    <Sentence>{fault}</Sentence>
                   </p>
                 )),
             ],

@@ -14,8 +14,8 @@ import styles from "./Debrief.module.css";
 export function Trials({ run }: { run: RunView }) {
   const passes = passesOf(run);
   const [pass, setPass] = useState(() => tellingPass(run));
-  const ended = passes.find((it) => it.number === pass)?.ended;
-  const checks = run.judgement.trials.find((it) => it.pass === pass)?.checks ?? [];
+  const ended = passes.find((candidate) => candidate.number === pass)?.ended;
+  const checks = run.judgement.trials.find((trial) => trial.pass === pass)?.checks ?? [];
   const unsourced = checks.flatMap((check) => check.unsourced);
   const turns = turnsOf(run, pass);
   if (passes.length === 0) return null;
@@ -23,7 +23,12 @@ export function Trials({ run }: { run: RunView }) {
     <Card
       title="What the agent did"
       actions={
-        <PassPicker run={run} passes={passes.map((it) => it.number)} pass={pass} onPick={setPass} />
+        <PassPicker
+          run={run}
+          passes={passes.map((listed) => listed.number)}
+          pass={pass}
+          onPick={setPass}
+        />
       }
     >
       <p>

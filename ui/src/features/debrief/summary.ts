@@ -7,8 +7,8 @@ export function headline({ verdict, trials, baseline }: Judgement, purpose: Purp
   if (verdict === "aborted") return "The run was stopped";
   if (purpose === "baseline")
     return baseline?.healthy ? "The baseline is healthy" : "The baseline is not healthy";
-  const counted = trials.filter((it) => it.counted);
-  const missed = counted.filter((it) => trialMark(it) === "missed");
+  const counted = trials.filter((trial) => trial.counted);
+  const missed = counted.filter((trial) => trialMark(trial) === "missed");
   if (verdict === "broken")
     return `The prediction broke in ${missed.length} of ${plural(counted.length, "trial")}`;
   if (verdict === "held")

@@ -38,7 +38,8 @@ function Sound({ path, view, last_run }: ListedDrill & { view: DrillView }) {
         </Row>
         <p className="muted">
           <Sentence>
-            {view.faults.map((it) => it.replace(/\.?$/, ".")).join(" ") || "It has no faults yet."}
+            {view.faults.map((fault) => fault.replace(/\.?$/, ".")).join(" ") ||
+              "It has no faults yet."}
           </Sentence>
         </p>
         {about && (

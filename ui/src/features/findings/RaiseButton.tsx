@@ -13,12 +13,12 @@ interface RaiseProps {
 /** Turns a surprise or a note into a finding, and then leads to it. */
 export function RaiseButton({ run, surprise, note }: RaiseProps) {
   const raise = useAction("raise_finding");
-  const isIt = (it: RunFinding) =>
+  const isThisOne = (found: RunFinding) =>
     note
-      ? it.finding.source === "note" &&
-        it.finding.evidence.some((seen) => seen.happened === note.text.trim())
-      : it.surprise === surprise;
-  const raised = useCall("run_findings", { run }).data?.find(isIt)?.finding ?? raise.data;
+      ? found.finding.source === "note" &&
+        found.finding.evidence.some((seen) => seen.happened === note.text.trim())
+      : found.surprise === surprise;
+  const raised = useCall("run_findings", { run }).data?.find(isThisOne)?.finding ?? raise.data;
   if (raised) {
     return (
       <LinkButton size="small" variant="quiet" to={paths.finding(raised.id)}>

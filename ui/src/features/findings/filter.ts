@@ -31,9 +31,9 @@ export function filterOf(params: URLSearchParams): FindingFilter {
   const text = (name: string) => params.get(name) ?? undefined;
   const number = (name: string) => (params.has(name) ? Number(params.get(name)) : undefined);
   return {
-    states: VIEWS.find((it) => it.value === (text("view") ?? "todo"))?.states,
-    severity: SEVERITIES.find((it) => it.value === text("severity"))?.value,
-    sort: ORDERS.find((it) => it.value === text("sort"))?.value,
+    states: VIEWS.find((view) => view.value === (text("view") ?? "todo"))?.states,
+    severity: SEVERITIES.find((severity) => severity.value === text("severity"))?.value,
+    sort: ORDERS.find((order) => order.value === text("sort"))?.value,
     drill: text("drill"),
     team: text("team"),
     agent: text("agent"),

@@ -36,7 +36,7 @@ export function Agenda({ day }: { day: GameDayView }) {
         {day.plan.agenda.map(({ title, finding }, index) => {
           const { run, skipped } = day.items[index] ?? {};
           const problems = planned
-            ? preflight.data?.find((it) => it.item === index)?.problems
+            ? preflight.data?.find((checked) => checked.item === index)?.problems
             : undefined;
           return (
             <li key={index} className={styles.item}>

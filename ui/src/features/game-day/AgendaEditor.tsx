@@ -19,7 +19,7 @@ export function AgendaEditor({ agenda, decided, onChange }: AgendaEditorProps) {
   const proposals = useCall("propose_agenda", {}).data ?? [];
   const proposed = proposals.flatMap(({ path, ...item }) => (path ? [{ ...item, path }] : []));
   const isLeftOut = ({ path, finding }: AgendaItem) =>
-    !agenda.some((it) => it.path === path && it.finding === finding);
+    !agenda.some((item) => item.path === path && item.finding === finding);
   const without = (index: number) => agenda.filter((_, at) => at !== index);
   const earlier = (item: AgendaItem, index: number) => {
     const rest = without(index);
@@ -94,7 +94,7 @@ function DrillPicker({
   onClose,
 }: {
   proposed: Choice[];
-  onPick: (it: AgendaItem) => void;
+  onPick: (item: AgendaItem) => void;
   onClose: () => void;
 }) {
   const drills = useCall("list_drills", null);

@@ -39,7 +39,7 @@ export function AskTheRoom({ day, item, calls }: AskTheRoomProps) {
     >
       <List>
         {day.people.map((name) => {
-          const call = standing.find((it) => it.by === name);
+          const call = standing.find((call) => call.by === name);
           return (
             <li key={name} className={styles.line}>
               {name}
@@ -48,9 +48,9 @@ export function AskTheRoom({ day, item, calls }: AskTheRoomProps) {
                   <Select
                     label={`How sure ${name} is`}
                     hideLabel
-                    options={[...new Set([...PERCENTS, call.percent])].map((it) => ({
-                      value: String(it),
-                      label: `${it}% sure`,
+                    options={[...new Set([...PERCENTS, call.percent])].map((percent) => ({
+                      value: String(percent),
+                      label: `${percent}% sure`,
                     }))}
                     value={String(call.percent)}
                     onChange={(percent) => make(name, call.holds, Number(percent))}

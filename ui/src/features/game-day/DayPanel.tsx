@@ -45,7 +45,7 @@ export function DayPanel({ day, ...screen }: DayPanelProps) {
 }
 
 function Panel({ day, stage, run }: Omit<DayPanelProps, "day"> & { day: GameDayView }) {
-  const index = day.items.findIndex((it) => it.run === run);
+  const index = day.items.findIndex((item) => item.run === run);
   const progress = day.items[index];
   if (!progress) return null;
   if (stage === "live" || !progress.all_clear) return <RunStrip day={day} item={index} run={run} />;
@@ -74,7 +74,10 @@ function RunStrip({ day, item, run }: { day: GameDayView; item: number; run: str
     <section className={styles.strip} aria-label="Game day">
       <Row>
         <Place day={day} item={item} />
-        {awaited && day.observers.map((it) => <PresenceBadge key={it.name} observer={it} named />)}
+        {awaited &&
+          day.observers.map((observer) => (
+            <PresenceBadge key={observer.name} observer={observer} named />
+          ))}
       </Row>
       {awaited && (
         <Row>

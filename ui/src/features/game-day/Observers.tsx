@@ -15,7 +15,7 @@ export function Observers({ day }: { day: GameDayView }) {
   const step = useStep(day.id);
   const turnOff = useAction("stop_serving_observers");
   const open = day.trusted && !isOver(day);
-  const shown = day.observers.find((it) => it.name === linkOf);
+  const shown = day.observers.find((observer) => observer.name === linkOf);
   return (
     <Card title="Observers">
       <List>

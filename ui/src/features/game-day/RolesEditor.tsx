@@ -7,7 +7,11 @@ import type { PlanPart } from "./PlanScreen";
 export function RolesEditor({ plan, change }: PlanPart) {
   const { observers } = plan;
   const edit = (index: number, part: Partial<Watcher>) =>
-    change({ observers: observers.map((it, at) => (at === index ? { ...it, ...part } : it)) });
+    change({
+      observers: observers.map((observer, at) =>
+        at === index ? { ...observer, ...part } : observer,
+      ),
+    });
   return (
     <Card title="Roles">
       <Grid min={8}>

@@ -27,7 +27,10 @@ export function ServeDialog({ day, onClose }: { day: string; onClose: () => void
         }
         options={[
           { value: "", label: "This machine only" },
-          ...interfaces.map((it) => ({ value: it.address, label: `${it.name} (${it.address})` })),
+          ...interfaces.map((network) => ({
+            value: network.address,
+            label: `${network.name} (${network.address})`,
+          })),
         ]}
         value={address}
         onChange={setAddress}

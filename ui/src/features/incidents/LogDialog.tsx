@@ -72,7 +72,7 @@ export function LogDialog({ known, editing, onClose }: LogProps) {
         />
         <Select
           label="Kind of fault"
-          options={known.faults.map((it) => ({ value: it, label: label(it) }))}
+          options={known.faults.map((fault) => ({ value: fault, label: label(fault) }))}
           value={fault}
           onChange={setFault}
         />

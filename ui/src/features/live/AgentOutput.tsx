@@ -28,13 +28,13 @@ export function AgentOutput({ run, pass, moment, follow }: AgentOutputProps) {
     >
       <Loaded query={output}>
         {(all) => {
-          const chunks = all.filter((it) => moment === null || it.at_ms <= moment);
+          const chunks = all.filter((chunk) => moment === null || chunk.at_ms <= moment);
           if (chunks.length === 0) return <p className="muted">The agent has printed nothing.</p>;
           return (
             <pre>
               {chunks
                 .slice(0, -DRAWN_CHUNKS)
-                .map((it) => it.text)
+                .map((chunk) => chunk.text)
                 .join("")}
               {chunks.slice(-DRAWN_CHUNKS).map(({ stream, text }, index) => (
                 <span key={index} className={stream === "stderr" ? styles.stderr : undefined}>

@@ -72,7 +72,7 @@ export function BucketBars({
   width: number;
   place: Place;
 }) {
-  const most = Math.max(...buckets.map((it) => it.calls));
+  const most = Math.max(...buckets.map((bucket) => bucket.calls));
   return buckets.map(({ slice, calls, faulted }) => (
     <span
       key={slice}

@@ -80,7 +80,9 @@ function SentBeside({ call: { query, headers = {} } }: { call: Call }) {
 }
 
 function Told({ call }: { call: Call }) {
-  const told = call.model?.told.map((it) => `${it.name ?? it.id}: ${it.text}`).join("\n");
+  const told = call.model?.told
+    .map((result) => `${result.name ?? result.id}: ${result.text}`)
+    .join("\n");
   return told && <Body title="The model was told" text={told} otherwise="" />;
 }
 

@@ -58,7 +58,7 @@ export function CallTable({
   const callAt = useCallsAt(
     run,
     query,
-    shown.map((it) => it.index),
+    shown.map((row) => row.index),
     first.calls,
   );
   const height = rows.scrollRect?.height;
@@ -97,7 +97,7 @@ export function CallTable({
       aria-label="Calls"
       aria-rowcount={first.total + 1}
       aria-activedescendant={
-        shown.some((it) => it.index === active) ? `${id}-${active}` : undefined
+        shown.some((row) => row.index === active) ? `${id}-${active}` : undefined
       }
       tabIndex={0}
       onKeyDown={onKeyDown}

@@ -5,7 +5,7 @@ import type { Pass } from "../run/passes";
 
 export function Faults({ run, pass, going }: { run: RunView; pass: Pass; going: boolean }) {
   const flip = useAction("switch_fault");
-  const fired = run.judgement.trials.find((it) => it.pass === pass.number)?.fired ?? [];
+  const fired = run.judgement.trials.find((trial) => trial.pass === pass.number)?.fired ?? [];
   const injecting = going && pass.number > 0;
   const { purpose } = run.summary.opened;
   const switchable = injecting && purpose !== "sweep";

@@ -21,7 +21,7 @@ export function LiveRun({ run }: { run: RunView }) {
     : watched
       ? newest?.number
       : tellingPass(run);
-  const pass = passes.find((it) => it.number === asked) ?? newest;
+  const pass = passes.find((candidate) => candidate.number === asked) ?? newest;
   if (!pass) {
     return run.live ? (
       <Empty title="Starting the agent">Its calls appear here as they happen.</Empty>
@@ -41,7 +41,7 @@ export function LiveRun({ run }: { run: RunView }) {
       picker={
         <PassPicker
           run={run}
-          passes={passes.map((it) => it.number)}
+          passes={passes.map((listed) => listed.number)}
           pass={pass.number}
           onPick={(number) => show(number, null)}
         />

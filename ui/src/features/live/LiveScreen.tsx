@@ -77,7 +77,7 @@ function Live({ run }: { run: RunView }) {
 function standing({ live, summary, judgement }: RunView, pass: number | undefined): string {
   if (!live) return `${dateTime(summary.started)} · ${headline(judgement, summary.opened.purpose)}`;
   const observers = summary.checklist?.observers ?? [];
-  const watching = observers.filter((it) => it.checked_in).length;
+  const watching = observers.filter((observer) => observer.checked_in).length;
   const where =
     pass === undefined
       ? "Starting"

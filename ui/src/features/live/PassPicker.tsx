@@ -13,11 +13,13 @@ interface PassPickerProps {
 }
 
 export function PassPicker({ run, passes, pass, onPick }: PassPickerProps) {
-  const trials = new Map(run.judgement.trials.map((it) => [it.pass, MARKS[trialMark(it)]]));
+  const trials = new Map(
+    run.judgement.trials.map((trial) => [trial.pass, MARKS[trialMark(trial)]]),
+  );
   if (passes.length > MOST_SEGMENTS) {
-    const options = passes.map((it) => ({
-      value: String(it),
-      label: [passName(it), trials.get(it)?.word].filter(Boolean).join(" · "),
+    const options = passes.map((number) => ({
+      value: String(number),
+      label: [passName(number), trials.get(number)?.word].filter(Boolean).join(" · "),
     }));
     return (
       <Select
@@ -25,7 +27,7 @@ export function PassPicker({ run, passes, pass, onPick }: PassPickerProps) {
         hideLabel
         options={options}
         value={String(pass)}
-        onChange={(it) => onPick(Number(it))}
+        onChange={(picked) => onPick(Number(picked))}
       />
     );
   }

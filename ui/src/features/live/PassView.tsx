@@ -83,13 +83,15 @@ export function PassView({
     { enabled: crowded, keep: true },
   );
   const checks = useChecks(run, pass.number, moment);
-  const blamed = new Set(checks.flatMap((it) => (it.outcome === "missed" ? it.calls : [])));
+  const blamed = new Set(
+    checks.flatMap((check) => (check.outcome === "missed" ? check.calls : [])),
+  );
   const providers = useCall("list_model_providers", null);
   const lanes = lanesOf(run.summary.drill, providers.data ?? []);
   const now = going ? elapsed : moment;
   const follow = going || moment !== null;
   const picking = { blamed, selected, onSelect };
-  const selectedAt = first.data?.calls.find((it) => it.id === selected)?.began_ms;
+  const selectedAt = first.data?.calls.find((call) => call.id === selected)?.began_ms;
   return (
     <div className={styles.live}>
       <div className={styles.main}>
@@ -104,7 +106,7 @@ export function PassView({
             marks={crowded ? (buckets.data ?? { calls: [] }) : { calls: first.data?.calls ?? [] }}
             calls={first.data?.actions ?? 0}
             notes={notesOf(run).filter(
-              (it) => it.pass === pass.number && it.at_ms !== null && it.at_ms <= until,
+              (note) => note.pass === pass.number && note.at_ms !== null && note.at_ms <= until,
             )}
             now={now}
             onZoom={onZoom}

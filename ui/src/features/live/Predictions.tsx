@@ -11,8 +11,9 @@ export function useChecks(run: RunView, pass: number, moment: number | null) {
     { run: run.summary.id, pass },
     { enabled: moment !== null && pass > 0 },
   );
-  if (moment === null) return run.judgement.trials.find((it) => it.pass === pass)?.checks ?? [];
-  return history.data?.findLast((it) => it.at_ms <= moment)?.checks ?? [];
+  if (moment === null)
+    return run.judgement.trials.find((trial) => trial.pass === pass)?.checks ?? [];
+  return history.data?.findLast((state) => state.at_ms <= moment)?.checks ?? [];
 }
 
 interface PredictionsProps {

@@ -16,7 +16,7 @@ export function StopConditions({
 }) {
   const when = run.summary.drill?.stop_when;
   if (!when) return null;
-  const used = run.usage.find((it) => it.pass === pass);
+  const used = run.usage.find((usage) => usage.pass === pass);
   const line = (condition: ReactNode, now?: string, key?: string) => (
     <li key={key} className={styles.condition}>
       <span>{condition}</span>

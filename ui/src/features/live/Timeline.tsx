@@ -79,7 +79,7 @@ export function Timeline({
           <div key={lane} className={styles.lane}>
             {"calls" in marks ? (
               <CallBars
-                calls={marks.calls.filter((it) => it.dependency === lane)}
+                calls={marks.calls.filter((call) => call.dependency === lane)}
                 place={place}
                 now={now ?? range.to}
                 {...picking}
@@ -87,7 +87,7 @@ export function Timeline({
             ) : (
               <BucketBars
                 width={marks.width_ms}
-                buckets={marks.buckets.filter((it) => it.dependency === lane)}
+                buckets={marks.buckets.filter((bucket) => bucket.dependency === lane)}
                 place={place}
               />
             )}

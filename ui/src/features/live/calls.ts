@@ -5,7 +5,7 @@ export function lanesOf(drill: Drill | null, providers: ModelProvider[]): string
   const rank = (name: string) => {
     const protocol = drill?.dependencies[name]?.protocol;
     if (providers.some((provider) => provider.protocol === protocol)) return 0;
-    return drill?.faults.some((it) => it.target.split(".")[0] === name) ? 1 : 2;
+    return drill?.faults.some((fault) => fault.target.split(".")[0] === name) ? 1 : 2;
   };
   return Object.keys(drill?.dependencies ?? {}).sort((a, b) => rank(a) - rank(b));
 }

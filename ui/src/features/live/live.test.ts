@@ -21,7 +21,7 @@ test("zooming keeps its anchor, and stays inside the pass", () => {
 
 test("ticks stay few and distinct at any zoom", () => {
   for (const width of [1, 7, 130, 999, 8200, 900_000]) {
-    const labels = ticks({ from: 61_000, to: 61_000 + width }).map((it) => it.label);
+    const labels = ticks({ from: 61_000, to: 61_000 + width }).map((tick) => tick.label);
     expect(new Set(labels).size).toBe(labels.length);
     expect(labels.length).toBeGreaterThan(2);
     expect(labels.length).toBeLessThan(11);

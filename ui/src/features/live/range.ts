@@ -27,7 +27,7 @@ export function pan({ from, to }: Range, share: number): Range {
 /** The smallest of 1, 2, 5, 10, 20… that is at least `value`. */
 export function roundStep(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
-  return ([1, 2, 5].find((it) => it * power >= value) ?? 10) * power;
+  return ([1, 2, 5].find((factor) => factor * power >= value) ?? 10) * power;
 }
 
 /** Room for a pass of this length. It grows in steps, so that a live timeline holds still. */

@@ -12,13 +12,15 @@ export function pageOf(run: string, query: CallQuery, page: number) {
   });
   // The last answer stands in while a filter or the replay moves, but never for another pass.
   const placeholderData = (last?: CallRows) =>
-    last?.calls.every((it) => it.pass === query.pass) ? last : undefined;
+    last?.calls.every((call) => call.pass === query.pass) ? last : undefined;
   return { ...options, gcTime: 5000, placeholderData };
 }
 
 /** Looks up the calls at these places in the list, reading only the pages that hold them. */
 export function useCallsAt(run: string, query: CallQuery, places: number[], first: CallRow[]) {
-  const pages = [...new Set(places.map((it) => Math.floor(it / PAGE)))].filter((it) => it > 0);
+  const pages = [...new Set(places.map((place) => Math.floor(place / PAGE)))].filter(
+    (page) => page > 0,
+  );
   const read = useQueries({
     queries: pages.map((page) => ({ ...pageOf(run, query, page), placeholderData: undefined })),
   });

@@ -48,7 +48,9 @@ function Readiness({ path }: { path: string }) {
       {({ conditions }) => (
         <>
           <Conditions
-            conditions={conditions.filter((it) => it.need !== "approver" && it.need !== "observer")}
+            conditions={conditions.filter(
+              (condition) => condition.need !== "approver" && condition.need !== "observer",
+            )}
           />
           <p className="muted small">
             On the day, an approver other than the facilitator signs, and an observer checks in.

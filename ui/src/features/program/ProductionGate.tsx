@@ -24,7 +24,9 @@ export function ProductionGate({ checklist }: { checklist: ChecklistView }) {
     <Card title="Production must be earned">
       <Loaded query={query}>
         {({ conditions, digest }) => {
-          const missing = conditions.filter((it) => it.lacks).map((it) => it.need);
+          const missing = conditions
+            .filter((condition) => condition.lacks)
+            .map((condition) => condition.need);
           const unearned = missing.some((need) => need !== "approver" && need !== "observer");
           return (
             <>

@@ -157,7 +157,7 @@ function ScopePicker({ status }: { status: Status }) {
           hideLabel
           options={[
             { value: "", label: `All ${name}s` },
-            ...names.map((it) => ({ value: `=${it}`, label: it || "No owner" })),
+            ...names.map((option) => ({ value: `=${option}`, label: option || "No owner" })),
           ]}
           value={params.has(name) ? `=${params.get(name)}` : ""}
           onChange={choose(name)}

@@ -19,7 +19,7 @@ export function Weeks({ weeks, from }: { weeks: DrillWeek[]; from: string }) {
   return (
     <span className={styles.weeks}>
       {Array.from({ length: WEEKS }, (_, index) => {
-        const week = weeks.find((it) => it.week === index);
+        const week = weeks.find((candidate) => candidate.week === index);
         if (!week) return <span key={index} className={styles.week} />;
         const monday = new Date(Date.parse(from) + index * WEEK_MS).toISOString();
         return <Week key={index} week={week} monday={monday} />;

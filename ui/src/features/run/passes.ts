@@ -60,18 +60,18 @@ export function passName(pass: number): string {
 }
 
 export function trialMark(trial: TrialResult): Mark {
-  const outcomes = trial.checks.map((it) => it.outcome);
+  const outcomes = trial.checks.map((check) => check.outcome);
   if (!trial.ending) return outcomes.includes("missed") ? "missed" : "waiting";
   if (!trial.counted) return "uncounted";
   if (outcomes.includes("missed") || trial.ending.how === "hung") return "missed";
-  return outcomes.every((it) => it === "met") && trial.ending.how !== "stopped"
+  return outcomes.every((outcome) => outcome === "met") && trial.ending.how !== "stopped"
     ? "met"
     : "undecided";
 }
 
 /** The trial that best shows what happened: the first that missed, or else the last pass. */
 export function tellingPass(run: RunView): number {
-  const missed = run.judgement.trials.find((it) => trialMark(it) === "missed");
+  const missed = run.judgement.trials.find((trial) => trialMark(trial) === "missed");
   return missed?.pass ?? passesOf(run).at(-1)?.number ?? 0;
 }
 

@@ -95,7 +95,7 @@ function RunRow({
   run: RunSummary;
 }) {
   const observers = checklist?.observers ?? [];
-  const present = observers.filter((it) => it.checked_in).length;
+  const present = observers.filter((observer) => observer.checked_in).length;
   const onlyBaseline =
     opened.purpose === "baseline" && judgement?.verdict !== "aborted" && judgement?.baseline;
   return (

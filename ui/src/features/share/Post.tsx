@@ -45,7 +45,10 @@ function Draft({ id, parts, target, onEdit }: Props & { target: PostTarget; onEd
         {(post) => (
           <pre className={styles.draft} role="group" aria-label="What is sent" tabIndex={0}>
             {Object.entries(post.arguments ?? {})
-              .map(([name, it]) => `${name}: ${typeof it === "string" ? it : JSON.stringify(it)}`)
+              .map(
+                ([name, value]) =>
+                  `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+              )
               .join("\n\n")}
           </pre>
         )}

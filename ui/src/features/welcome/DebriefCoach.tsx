@@ -11,11 +11,11 @@ export function DebriefCoach({ run }: { run: RunView }) {
   const read = useCall("run_findings", { run: id }, { enabled: practice });
   if (!practice || !read.data) return null;
   const guided = isGuided(opened.drill);
-  const findings = read.data.map((it) => it.finding);
-  const open = findings.filter((it) => it.state === "open");
+  const findings = read.data.map((found) => found.finding);
+  const open = findings.filter((finding) => finding.state === "open");
   // A re-drill runs as many trials as its finding needs, so take the one that needs most.
   const [fixed] = findings
-    .filter((it) => it.state === "fixed")
+    .filter((finding) => finding.state === "fixed")
     .sort((a, b) => b.progress.remaining - a.progress.remaining);
   if (open.length > 0) {
     return (
@@ -94,7 +94,7 @@ export function DebriefCoach({ run }: { run: RunView }) {
 function ApplyFix({ path, findings }: { path: string; findings: Finding[] }) {
   const apply = useChange({
     async mutationFn() {
-      const [finding = "", ...also] = findings.map((it) => it.id);
+      const [finding = "", ...also] = findings.map((listed) => listed.id);
       await call("apply_practice_fix", { path });
       await call("record_fix", { finding, also, note: "Switched to the fixed practice agent." });
     },

@@ -49,7 +49,7 @@ impl Abort {
         if self.forget_undos {
             abort::forget_undos(&home);
         }
-        let why = reason.map_or(String::new(), |it| format!(": {it}"));
+        let why = reason.map_or(String::new(), |reason| format!(": {reason}"));
         let why = format!("Someone ran `drillbook abort`{why}");
         let runs = console
             .busy("Stopping", abort::abort_all(&home, &why))

@@ -25,11 +25,18 @@ impl Check {
         let refusals = Checklist::new(file.drill, &[]).refusals(chrono::Utc::now());
         let unwritten = refusals
             .into_iter()
-            .filter(|it| it.step == Step::Hypothesis);
+            .filter(|refusal| refusal.step == Step::Hypothesis);
         let drill = &view.drill;
-        let toothless = drill.hypothesis.iter().filter(|it| !it.expect.is_empty());
-        let toothless = toothless.flat_map(|it| it.cannot_fail(drill, &Default::default()));
-        let warnings: Vec<String> = unwritten.map(|it| it.message).chain(toothless).collect();
+        let toothless = drill
+            .hypothesis
+            .iter()
+            .filter(|hypothesis| !hypothesis.expect.is_empty());
+        let toothless =
+            toothless.flat_map(|hypothesis| hypothesis.cannot_fail(drill, &Default::default()));
+        let warnings: Vec<String> = unwritten
+            .map(|refusal| refusal.message)
+            .chain(toothless)
+            .collect();
         let value = json!({
             "valid": true,
             "drill": view.drill.id,
@@ -48,7 +55,11 @@ impl Check {
                 ("What you predict", &view.predictions),
                 ("Before it can run", &warnings),
             ] {
-                page.section(title, &[], sentences.iter().map(|it| vec![it.into()]));
+                page.section(
+                    title,
+                    &[],
+                    sentences.iter().map(|sentence| vec![sentence.into()]),
+                );
             }
         });
         Ok(Exit::Done)

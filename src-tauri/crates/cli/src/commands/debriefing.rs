@@ -33,8 +33,8 @@ impl Compare {
             .judgement
             .trials
             .iter()
-            .find(|it| it.broke())
-            .map(|it| it.pass);
+            .find(|trial| trial.broke())
+            .map(|trial| trial.pass);
         let pass = self.trial.or(broke).unwrap_or(1);
         let compared = compare_trial(
             &engine,
@@ -47,7 +47,7 @@ impl Compare {
         let comparison = &compared.comparison;
         console.print(&compared, |page| {
             let name = |call: &Option<ComparedCall>| -> Cell {
-                call.as_ref().map_or("", |it| &it.name).into()
+                call.as_ref().map_or("", |call| &call.name).into()
             };
             let rows = comparison.rows.iter().enumerate().map(|(index, row)| {
                 let first = [comparison.first_departure, comparison.first_difference]
@@ -82,7 +82,7 @@ impl Compare {
                 page.heading(format!("{whose} answer"));
                 answer
                     .iter()
-                    .flat_map(|it| it.lines())
+                    .flat_map(|answer| answer.lines())
                     .take(20)
                     .for_each(|line| _ = page.line(line));
             }
@@ -127,7 +127,7 @@ impl Answer {
         let engine = console.engine().await?;
         let answer = AnswerQuestion {
             run: self.run.clone(),
-            expectation: self.expectation.map(|it| it - 1),
+            expectation: self.expectation.map(|number| number - 1),
             pass: self.trial,
             yes: self.answer == YesOrNo::Yes,
             by: self.by,

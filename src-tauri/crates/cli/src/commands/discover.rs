@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use drillbook_core::connect::{Connection, Link};
+use drillbook_core::connect::{Connection, DependencyDraft};
 use drillbook_core::run::Ending;
 use drillbook_engine::Result;
 use drillbook_engine::connect::describe::ConnectAgent;
@@ -65,7 +65,7 @@ impl Discover {
 
 pub(super) fn describe(page: &mut Page, found: &Discovery) {
     let row = |host: &String| {
-        let link = Link::built_into_agent(host, &[]);
+        let link = DependencyDraft::built_into_agent(host, &[]);
         let provider = link.and_then(|link| link.protocol.provider());
         let kind = provider.map(|provider| format!("{} model API", provider.name));
         vec![host.into(), Tone::Faint.of(kind.unwrap_or_default())]

@@ -15,15 +15,15 @@ pub struct Doctor;
 impl Doctor {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let checks = examine(&home::locate()?).await;
-        let ready = checks.iter().all(|it| it.health != Health::Bad);
+        let ready = checks.iter().all(|check| check.health != Health::Bad);
         console.print(&json!({ "ready": ready, "checks": checks }), |page| {
-            let rows = checks.iter().map(|it| {
-                let health = match it.health {
+            let rows = checks.iter().map(|check| {
+                let health = match check.health {
                     Health::Good => Tone::Good.of("good"),
                     Health::Limited => Tone::Warning.of("limited"),
                     Health::Bad => Tone::Bad.of("bad"),
                 };
-                vec![health, it.subject.into(), it.detail.as_str().into()]
+                vec![health, check.subject.into(), check.detail.as_str().into()]
             });
             page.table(&[], rows);
         });

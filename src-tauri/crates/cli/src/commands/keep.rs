@@ -41,7 +41,7 @@ pub struct Prune {
 
 fn days(text: &str) -> Result<u32, String> {
     let (number, unit) = text.split_at(
-        text.find(|it: char| !it.is_ascii_digit())
+        text.find(|letter: char| !letter.is_ascii_digit())
             .unwrap_or(text.len()),
     );
     let scale = match unit.trim() {

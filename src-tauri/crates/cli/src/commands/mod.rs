@@ -157,13 +157,15 @@ mod tests {
 
     fn lacking_help(command: &clap::Command) -> Vec<String> {
         let name = command.get_name();
-        let bare = command.get_arguments().filter(|it| it.get_help().is_none());
-        let own = bare.map(|it| it.get_id().to_string());
+        let bare = command
+            .get_arguments()
+            .filter(|argument| argument.get_help().is_none());
+        let own = bare.map(|argument| argument.get_id().to_string());
         let about = command.get_about().is_none().then(|| "itself".to_owned());
         let below = command.get_subcommands().flat_map(lacking_help);
         own.chain(about)
             .chain(below)
-            .map(|it| format!("{name} {it}"))
+            .map(|missing| format!("{name} {missing}"))
             .collect()
     }
 

@@ -62,9 +62,13 @@ impl Practice {
                 };
                 fixed.extend(record_fix(&engine, fix).await?);
             }
-            let hardest = fixed.into_iter().max_by_key(|it| it.progress.remaining);
+            let hardest = fixed
+                .into_iter()
+                .max_by_key(|finding| finding.progress.remaining);
             let trials = count(
-                hardest.as_ref().map_or(0, |it| it.progress.remaining),
+                hardest
+                    .as_ref()
+                    .map_or(0, |finding| finding.progress.remaining),
                 "clean trial",
             );
             narrate(
@@ -76,7 +80,7 @@ impl Practice {
             );
             let input = BeginChecklist {
                 path: Some(path),
-                finding: hardest.map(|it| it.id),
+                finding: hardest.map(|finding| finding.id),
                 ..Default::default()
             };
             redrill = Some(self.drill(console, &engine, input).await?);
@@ -85,18 +89,20 @@ impl Practice {
         let findings = crate::debrief::findings_of(&engine, &drilled.row.run).await?;
         let verified = findings
             .iter()
-            .filter(|it| it.state == FindingState::Verified)
+            .filter(|finding| finding.state == FindingState::Verified)
             .count();
         let completed = verified > 0 && verified == findings.len();
         let value = json!({
             "completed": completed,
             "run": drilled.row.run,
             "verdict": drilled.row.verdict,
-            "redrill": redrill.as_ref().map(|it| &it.row),
+            "redrill": redrill.as_ref().map(|redrill| &redrill.row),
             "findings": findings,
         });
         console.print(&value, |page| {
-            redrill.iter().for_each(|it| it.describe(page.line("")));
+            redrill
+                .iter()
+                .for_each(|redrill| redrill.describe(page.line("")));
             if completed {
                 let done = format!("{} found, fixed and verified.", count(verified, "gap"));
                 page.line("")

@@ -87,12 +87,12 @@ impl Production {
                 };
                 let readiness = production_readiness(&engine, input).await?;
                 console.print(&readiness, |page| {
-                    let rows = readiness.conditions.iter().map(|it| {
-                        let mark = it
+                    let rows = readiness.conditions.iter().map(|condition| {
+                        let mark = condition
                             .lacks
                             .as_ref()
                             .map_or(Tone::Good.of("met"), |_| Tone::Bad.of("missing"));
-                        vec![mark, (&it.sentence).into()]
+                        vec![mark, (&condition.sentence).into()]
                     });
                     let state = if readiness.ready {
                         "has earned"

@@ -55,11 +55,11 @@ impl Settings {
         let view = get_settings(&engine, ()).await?;
         console.print(&view, |page| {
             let switch = |on| if on { "on" } else { "off" }.to_owned();
-            let delivery = view.last_delivery.as_ref().map(|it| {
+            let delivery = view.last_delivery.as_ref().map(|delivery| {
                 format!(
                     "{}: {}",
-                    local(it.at),
-                    it.failure.as_deref().unwrap_or("delivered")
+                    local(delivery.at),
+                    delivery.failure.as_deref().unwrap_or("delivered")
                 )
             });
             let rows = [

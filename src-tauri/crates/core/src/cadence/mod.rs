@@ -54,7 +54,7 @@ impl Cadence {
     pub fn deadlines(&self, day: NaiveDate) -> impl Iterator<Item = NaiveDate> + use<> {
         let mut dates = self
             .wall_times(day.and_time(NaiveTime::MIN), Tz::UTC)
-            .map(|it| it.date());
+            .map(|time| time.date());
         let (first, second) = (dates.next(), dates.next());
         // A run stands for the nearest of a rule's days, so one held a little early is on time.
         let is_met = |next: &NaiveDate| {

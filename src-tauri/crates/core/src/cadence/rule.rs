@@ -54,7 +54,7 @@ impl FromStr for Rule {
             format!("`{typed}` is not a recurrence rule like `FREQ=MONTHLY;BYDAY=1TH`: {why}")
         };
         // The library slices by bytes, and would panic.
-        if typed.contains(|it: char| !it.is_ascii() && !it.is_whitespace()) {
+        if typed.contains(|letter: char| !letter.is_ascii() && !letter.is_whitespace()) {
             return Err(wrong(&"it takes only ASCII letters, digits and signs"));
         }
         let upper: String = typed.to_uppercase().split_whitespace().collect();

@@ -80,7 +80,10 @@ fn a_flaw_names_its_key() {
     ] {
         let flaws = expectation(value).flaws(&drill());
         assert_eq!(
-            flaws.iter().map(|it| it.key.as_str()).collect::<Vec<_>>(),
+            flaws
+                .iter()
+                .map(|flaw| flaw.key.as_str())
+                .collect::<Vec<_>>(),
             [key]
         );
     }

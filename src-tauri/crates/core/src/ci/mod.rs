@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 use crate::finding::{Finding, Subject};
 use crate::judge::Verdict;
 use crate::run::RunSummary;
@@ -86,7 +86,7 @@ impl Known {
     }
 
     /// `findings` are those of the record that holds `run`.
-    pub fn compare(&self, run: &Run, findings: &[Finding], today: NaiveDate) -> Changes {
+    pub fn compare(&self, run: &JudgedRun, findings: &[Finding], today: NaiveDate) -> Changes {
         let mut changes = Changes {
             fixed: self.gone_from(run),
             ..Changes::default()
@@ -122,7 +122,7 @@ impl Known {
     }
 
     /// A finding that the run did not put to the test has not gone.
-    fn gone_from(&self, run: &Run) -> Vec<Change> {
+    fn gone_from(&self, run: &JudgedRun) -> Vec<Change> {
         let checks = run.plan.expectations.iter().zip(&run.checks);
         let met = checks.filter(|(_, tally)| tally.failure.is_none() && tally.clean == run.counted);
         let gone = met.filter_map(|(expectation, tally)| {

@@ -19,7 +19,7 @@ pub fn read(text: &str) -> Result<(Value, Format), String> {
     // Such files are often pasted from a README, with its code fence.
     let unfenced = text
         .lines()
-        .map(|it| if it.starts_with("```") { "" } else { it });
+        .map(|line| if line.starts_with("```") { "" } else { line });
     let text = &unfenced.collect::<Vec<_>>().join("\n");
     let (document, format) = match text.trim_start().chars().next() {
         None => return Err("is empty".into()),
@@ -35,15 +35,15 @@ pub fn read(text: &str) -> Result<(Value, Format), String> {
 impl Format {
     pub fn write(self, document: &Value) -> Result<String, String> {
         match self {
-            Self::Json => serde_json::to_string_pretty(document).map_err(|it| it.to_string()),
-            Self::Toml => toml::to_string(document).map_err(|it| it.to_string()),
+            Self::Json => serde_json::to_string_pretty(document).map_err(|error| error.to_string()),
+            Self::Toml => toml::to_string(document).map_err(|error| error.to_string()),
         }
     }
 }
 
 fn toml(text: &str) -> Result<Value, String> {
     toml::from_str(text).map_err(|error| {
-        let line = line_at(text, error.span().map_or(0, |it| it.start));
+        let line = line_at(text, error.span().map_or(0, |span| span.start));
         format!(
             "is neither a JSON object nor TOML: {} on line {line}",
             error.message()
@@ -73,7 +73,7 @@ fn no_repeats(value: &ast::Value, text: &str) -> Result<(), String> {
     for field in object
         .properties
         .iter()
-        .filter(|it| it.name.as_str() != "//")
+        .filter(|field| field.name.as_str() != "//")
     {
         let (key, start) = (field.name.as_str(), field.range.start);
         if let Some(first) = starts.insert(key, start) {

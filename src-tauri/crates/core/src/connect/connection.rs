@@ -28,7 +28,7 @@ pub struct Connection {
     /// The names whose values may be written into the drill. Any other value in `variables` or in a
     /// dependency's `env` is secret.
     pub plain: Vec<String>,
-    pub links: Vec<Link>,
+    pub links: Vec<DependencyDraft>,
     /// The MCP configuration file that the agent reads, from the drill's folder.
     pub mcp_config: String,
     /// The variable from which the agent takes that file's path, unless its command names it.
@@ -46,7 +46,7 @@ pub struct Connection {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
-pub struct Link {
+pub struct DependencyDraft {
     pub name: String,
     pub protocol: Protocol,
     /// Its URL, or `HOST:PORT` for TCP.
@@ -66,7 +66,7 @@ pub struct Link {
 }
 
 fn given(text: &str) -> Option<String> {
-    Some(text.trim().to_owned()).filter(|it| !it.is_empty())
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn argv(line: &str, owner: &str, secrets: &mut Secrets) -> Result<Option<Argv>, String> {
@@ -79,7 +79,7 @@ fn argv(line: &str, owner: &str, secrets: &mut Secrets) -> Result<Option<Argv>, 
     Ok(Some(Argv(secrets.command(owner, &words))))
 }
 
-impl Link {
+impl DependencyDraft {
     /// The dependency whose address or command, `place`, the agent takes from `variable`.
     pub fn found_in(variable: &str, protocol: Protocol, place: &str) -> Self {
         let model = Protocol::of_variable(variable).filter(|_| protocol == Protocol::Http);
@@ -89,7 +89,7 @@ impl Link {
         ];
         let words: Vec<_> = lower
             .split('_')
-            .filter(|it| !fillers.contains(it))
+            .filter(|word| !fillers.contains(word))
             .collect();
         let (name, variable) = (safe_name(&words.join("_")), variable.into());
         let is_command = protocol == Protocol::Mcp && !place.starts_with("http");
@@ -115,11 +115,11 @@ impl Link {
         let address = self.address.trim().replace("${port}", "1");
         Endpoint::parse(&address)
             .filter(|endpoint| !endpoint.is_loopback() && given(&self.stand_in).is_none())
-            .map(|it| it.host)
+            .map(|endpoint| endpoint.host)
     }
 
     fn dependency(&self, name: &str, secrets: &mut Secrets) -> Result<Dependency, String> {
-        let address = given(&self.address).map(|it| secrets.url(name, &it));
+        let address = given(&self.address).map(|address| secrets.url(name, &address));
         let command = argv(&self.command, name, secrets)?;
         let stand_in = given(&self.stand_in).map(|text| crate::stand_in::read(&text));
         let stand_in =
@@ -162,8 +162,8 @@ impl Connection {
     pub fn hosts_to_confirm(&self) -> BTreeSet<String> {
         self.links
             .iter()
-            .filter(|it| !it.protocol.is_model())
-            .filter_map(Link::remote_host)
+            .filter(|link| !link.protocol.is_model())
+            .filter_map(DependencyDraft::remote_host)
             .collect()
     }
 
@@ -213,17 +213,17 @@ impl Connection {
         let confirmed = |host: &&String| {
             self.staging
                 .iter()
-                .any(|it| it.trim().eq_ignore_ascii_case(host))
+                .any(|staging| staging.trim().eq_ignore_ascii_case(host))
         };
         if let Some(host) = hosts.iter().find(|host| !confirmed(host)) {
             return Err(format!(
                 "The agent will really call {host}. Confirm that it is staging, or leave that dependency out."
             ));
         }
-        let models = self.links.iter().filter(|it| it.protocol.is_model());
+        let models = self.links.iter().filter(|link| link.protocol.is_model());
         let shared = models
-            .filter_map(Link::remote_host)
-            .filter(|it| !hosts.contains(it));
+            .filter_map(DependencyDraft::remote_host)
+            .filter(|host| !hosts.contains(host));
         let environment = Environment {
             shared: shared.collect::<BTreeSet<_>>().into_iter().collect(),
             hosts: hosts.into_iter().collect(),
@@ -262,9 +262,11 @@ impl Connection {
             !command
                 .iter()
                 .chain(env.values())
-                .any(|it| it.contains(MCP_CONFIG))
+                .any(|text| text.contains(MCP_CONFIG))
         });
-        let timeout = given(&self.timeout).map(|it| it.parse()).transpose();
+        let timeout = given(&self.timeout)
+            .map(|timeout| timeout.parse())
+            .transpose();
         Ok(Agent {
             name: Some(safe_name(
                 &given(&self.name).unwrap_or_else(|| name_from(&command)),
@@ -283,7 +285,7 @@ impl Connection {
 /// Swaps the path of the team's own file for that of the rewritten copy.
 fn hand_over(word: &mut String, path: &str) {
     let at = if word.starts_with('-') {
-        word.find('=').map_or(0, |it| it + 1)
+        word.find('=').map_or(0, |equals| equals + 1)
     } else {
         0
     };
@@ -297,12 +299,12 @@ fn name_from(command: &Argv) -> String {
     let file = |word: &'_ String| word.rsplit(['/', '\\']).next().map(str::to_owned);
     let mut files = command
         .iter()
-        .take_while(|it| !it.contains("${"))
+        .take_while(|word| !word.contains("${"))
         .filter_map(file);
     let is_script = |name: &String| {
         [".py", ".js", ".mjs", ".ts", ".sh", ".rb"]
             .iter()
-            .any(|it| name.ends_with(it))
+            .any(|extension| name.ends_with(extension))
     };
     let script = files.find(is_script).unwrap_or("agent".into());
     script
@@ -313,7 +315,12 @@ fn name_from(command: &Argv) -> String {
 }
 
 /// Makes the agent reach the dependency through the proxy.
-fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> Result<(), String> {
+fn wire(
+    agent: &mut Agent,
+    link: &DependencyDraft,
+    name: &str,
+    dependency: &Dependency,
+) -> Result<(), String> {
     let (part, original) = match dependency.protocol {
         _ if dependency.is_stdio() => ("command", link.command.trim()),
         Protocol::Tcp => ("address", link.address.trim()),
@@ -328,7 +335,7 @@ fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> 
         && agent
             .env
             .insert(variable.clone(), route.clone())
-            .is_some_and(|it| it.contains(".url}") && it != route)
+            .is_some_and(|earlier| earlier.contains(".url}") && earlier != route)
     {
         return Err(format!(
             "Two dependencies are given in {variable}. Each needs its own variable."
@@ -337,7 +344,7 @@ fn wire(agent: &mut Agent, link: &Link, name: &str, dependency: &Dependency) -> 
     let arguments = agent
         .command
         .iter_mut()
-        .flat_map(|it| it.0.iter_mut().skip(1));
+        .flat_map(|argv| argv.0.iter_mut().skip(1));
     let mut wired = agent.mcp_config.is_some() && link.protocol == Protocol::Mcp;
     for word in arguments.chain(agent.env.values_mut()) {
         if !original.is_empty() && (word == original || word.ends_with(&format!("={original}"))) {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use wildmatch::WildMatch;
 
-use super::{Connection, Link, read_variables, safe_name};
+use super::{Connection, DependencyDraft, read_variables, safe_name};
 use crate::drill::{Agent, Argv, Drill, Environment, MODEL_PROVIDERS, Protocol, VERSION};
 use crate::staging::Endpoint;
 
@@ -47,11 +47,11 @@ fn protocol_of(endpoint: &Endpoint) -> Protocol {
     }
 }
 
-impl Link {
+impl DependencyDraft {
     /// The dependency that an agent reaches at `built_in`, a URL or `HOST:PORT`. Its name is none of
     /// `taken`. Only a model API or a local server is given an `address`: nothing shows that any
     /// other host is staging.
-    pub fn built_into_agent(built_in: &str, taken: &[Link]) -> Option<Self> {
+    pub fn built_into_agent(built_in: &str, taken: &[DependencyDraft]) -> Option<Self> {
         let endpoint = Endpoint::parse(built_in)?;
         let protocol = protocol_of(&endpoint);
         let built_in = match endpoint.port {
@@ -150,7 +150,7 @@ mod tests {
                 "port-9000 http http://127.0.0.1:9000 true",
             ),
         ] {
-            let link = Link::built_into_agent(host, &links).unwrap();
+            let link = DependencyDraft::built_into_agent(host, &links).unwrap();
             let has_address = !link.address.is_empty();
             let (name, protocol, built_in) = (&link.name, link.protocol, &link.built_in);
             assert_eq!(

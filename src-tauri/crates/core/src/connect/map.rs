@@ -144,7 +144,9 @@ impl AgentMap {
     }
 
     pub fn tools(&self) -> impl Iterator<Item = &MappedTool> {
-        self.dependencies.iter().flat_map(|it| &it.tools)
+        self.dependencies
+            .iter()
+            .flat_map(|dependency| &dependency.tools)
     }
 
     /// Adds the names that the map gave to HTTP routes, so that faults and checks can use them.

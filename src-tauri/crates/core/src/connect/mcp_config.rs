@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 use super::config_text::{self, Format};
-use super::{Link, Secrets, safe_name, variable_name};
+use super::{DependencyDraft, Secrets, safe_name, variable_name};
 use crate::drill::{Argv, Protocol, plain};
 
 /// Where clients keep their servers. The last is a file that holds nothing else.
@@ -35,7 +35,7 @@ pub struct McpConfig {
 
 #[derive(Debug, Default)]
 pub struct Imported {
-    pub links: Vec<Link>,
+    pub links: Vec<DependencyDraft>,
     /// What was left out, and why.
     pub notes: Vec<String>,
 }
@@ -80,13 +80,13 @@ impl McpConfig {
         let mut imported = Imported::default();
         for (written, server) in self.servers() {
             let name = safe_name(written);
-            let taken = imported.links.iter().any(|it| it.name == name);
+            let taken = imported.links.iter().any(|link| link.name == name);
             let link = link(&name, server, workspace, secrets);
-            match link.and_then(|it| {
+            match link.and_then(|link| {
                 if taken {
                     Err("has nearly the name of another")
                 } else {
-                    Ok(it)
+                    Ok(link)
                 }
             }) {
                 Ok(link) => imported.links.push(link),
@@ -101,7 +101,7 @@ impl McpConfig {
             }
             if ["headers", "http_headers", "bearer_token_env_var"]
                 .iter()
-                .any(|it| server.get(it).is_some())
+                .any(|key| server.get(key).is_some())
             {
                 let note = format!(
                     "The headers of `{name}` stay in this file. The agent sends them itself."
@@ -145,9 +145,9 @@ fn servers_at(document: &Value, place: &str) -> Option<String> {
         let (typed, inner) = in_any_case(value, step)?;
         (pointer, value) = (format!("{pointer}/{typed}"), inner);
     }
-    let is_server = |it: &Value| {
-        let has_url = |key: &&str| in_any_case(it, key).is_some_and(|(_, url)| url.is_string());
-        in_any_case(it, "command").is_some() || URL_KEYS.iter().any(has_url)
+    let is_server = |entry: &Value| {
+        let has_url = |key: &&str| in_any_case(entry, key).is_some_and(|(_, url)| url.is_string());
+        in_any_case(entry, "command").is_some() || URL_KEYS.iter().any(has_url)
     };
     value
         .as_object()?
@@ -179,15 +179,15 @@ fn link(
     server: &Value,
     workspace: &str,
     secrets: &mut Secrets,
-) -> Result<Link, &'static str> {
+) -> Result<DependencyDraft, &'static str> {
     if server["disabled"] == true || server["enabled"] == false {
         return Err("is disabled");
     }
     let text = |value: &Value| translate(&plain(value), workspace);
-    let mut link = Link {
+    let mut link = DependencyDraft {
         name: name.into(),
         protocol: Protocol::Mcp,
-        ..Link::default()
+        ..DependencyDraft::default()
     };
     if let Some(url) = url(server) {
         if url.starts_with("ws") {
@@ -212,7 +212,10 @@ fn link(
         Value::String(_) => vec![text(command).trim().into()],
         _ => vec![],
     };
-    if words.first().is_none_or(|it| it.trim().is_empty()) {
+    if words
+        .first()
+        .is_none_or(|program| program.trim().is_empty())
+    {
         return Err("has no `command` or `url`");
     }
     match &server["args"] {
@@ -225,14 +228,14 @@ fn link(
         .filter_map(|key| server[key].as_object())
         .flatten();
     let variables: BTreeMap<_, _> = variables
-        .filter(|it| !it.1.is_null())
-        .map(|(name, it)| (name.clone(), text(it)))
+        .filter(|variable| !variable.1.is_null())
+        .map(|(name, value)| (name.clone(), text(value)))
         .collect();
     link.command = Argv(secrets.command(name, &words)).to_string();
     link.env = secrets.variables(&variables);
     link.cwd = server
         .get("cwd")
-        .filter(|it| it.is_string())
+        .filter(|cwd| cwd.is_string())
         .map(text)
         .unwrap_or_default();
     Ok(link)
@@ -249,7 +252,7 @@ fn translate(text: &str, workspace: &str) -> String {
             .skip(1)
             .flatten()
             .next()
-            .map_or("", |it| it.as_str());
+            .map_or("", |group| group.as_str());
         match inside.split_once(':') {
             Some(("env", name)) => format!("${{env.{name}}}"),
             Some(("input", id)) => format!("${{env.{}}}", variable_name(id)),

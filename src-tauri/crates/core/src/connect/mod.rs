@@ -14,6 +14,7 @@ mod source;
 mod tests;
 mod variables;
 
+pub use crate::compat::connect::*;
 pub use connection::*;
 pub use effects::ConfirmedEffects;
 pub use map::*;
@@ -25,9 +26,9 @@ pub use variables::{read_variables, variable_line};
 
 /// A name that a drill accepts for a dependency or as its id.
 pub fn safe_name(text: &str) -> String {
-    let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let name = words
-        .filter(|it| !it.is_empty())
+        .filter(|word| !word.is_empty())
         .collect::<Vec<_>>()
         .join("-");
     let name = name.trim_start_matches(['_', '-']);
@@ -41,7 +42,7 @@ pub fn safe_name(text: &str) -> String {
 /// `payments-api` as `PAYMENTS_API`.
 fn variable_name(text: &str) -> String {
     let words = text
-        .split(|it: char| !it.is_ascii_alphanumeric())
-        .filter(|it| !it.is_empty());
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_").to_uppercase()
 }

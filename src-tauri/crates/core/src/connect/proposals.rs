@@ -61,7 +61,7 @@ impl Proposal {
 pub fn propose(drill: &Drill, map: &AgentMap) -> Vec<Proposal> {
     let mut proposals = vec![];
     for dependency in &map.dependencies {
-        for tool in dependency.tools.iter().filter(|it| it.calls > 0) {
+        for tool in dependency.tools.iter().filter(|tool| tool.calls > 0) {
             let mut on = On {
                 drill,
                 map,
@@ -76,8 +76,8 @@ pub fn propose(drill: &Drill, map: &AgentMap) -> Vec<Proposal> {
             }
         }
     }
-    proposals.retain(|it| it.fault.flaws(drill).is_empty());
-    proposals.sort_by_key(|it| std::cmp::Reverse(it.score));
+    proposals.retain(|proposal| proposal.fault.flaws(drill).is_empty());
+    proposals.sort_by_key(|proposal| std::cmp::Reverse(proposal.score));
     proposals
 }
 
@@ -107,7 +107,7 @@ impl On<'_> {
             .unwrap_or(&self.tool.target.dependency);
         let is_grave = name_words(name)
             .iter()
-            .any(|it| GRAVE.contains(&it.trim_end_matches('s')));
+            .any(|word| GRAVE.contains(&word.trim_end_matches('s')));
         let score = score + if is_grave && self.tool.writes { 5 } else { 0 };
         let stem = safe_name(&format!("{}-{target}", self.drill.agent.name()).replace('_', "-"));
         self.proposals.push(Proposal {

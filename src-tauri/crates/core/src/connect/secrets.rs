@@ -29,7 +29,7 @@ fn looks_random(text: &str) -> bool {
         |word: &str| word.len() >= 24 && word.bytes().filter(u8::is_ascii_digit).count() > 1;
     let is_token = text
         .bytes()
-        .all(|it| it.is_ascii_alphanumeric() || b"_-=+".contains(&it));
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_-=+".contains(&byte));
     is_token && has(u8::is_ascii_alphabetic) && text.split('-').any(is_jumble)
 }
 
@@ -53,8 +53,9 @@ fn is_stand_in(value: &str) -> bool {
 impl Secrets {
     fn hide(&mut self, name: &str, value: &str) -> String {
         let stem = variable_name(name);
-        let names = std::iter::once(stem.clone()).chain((2..).map(|it| format!("{stem}_{it}")));
-        let mut free = names.filter(|it| self.0.get(it).is_none_or(|held| held == value));
+        let names =
+            std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
+        let mut free = names.filter(|name| self.0.get(name).is_none_or(|held| held == value));
         let name = free.next().unwrap_or(stem.clone());
         self.0.insert(name.clone(), value.into());
         format!("${{env.{name}}}")
@@ -68,7 +69,7 @@ impl Secrets {
         // Headers given as JSON hold their secret under a name of its own.
         let holds_one = value
             .split(['"', ':'])
-            .any(|it| it != value && is_secret_name(it.trim()));
+            .any(|part| part != value && is_secret_name(part.trim()));
         if (is_secret_name(name) && !is_stand_in(value)) || (holds_one && !value.contains("://")) {
             return self.hide(variable, value);
         }
@@ -84,7 +85,7 @@ impl Secrets {
     pub fn variables(&mut self, variables: &BTreeMap<String, String>) -> BTreeMap<String, String> {
         variables
             .iter()
-            .map(|(name, it)| (name.clone(), self.named(name, name, it)))
+            .map(|(name, value)| (name.clone(), self.named(name, name, value)))
             .collect()
     }
 
@@ -123,8 +124,8 @@ impl Secrets {
             let part = |name| {
                 found
                     .name(name)
-                    .map(|it| it.as_str())
-                    .filter(|it| !it.contains("${"))
+                    .map(|group| group.as_str())
+                    .filter(|text| !text.contains("${"))
             };
             if let Some(password) = part("password") {
                 format!(
@@ -146,9 +147,9 @@ impl Secrets {
 
     /// Finds `--token X`, `--token=X`, `TOKEN=X`, `Authorization: X` and well-known shapes.
     pub fn command(&mut self, owner: &str, words: &[String]) -> Vec<String> {
-        let is_name = |it: &str| {
-            it.chars()
-                .all(|it| it.is_ascii_alphanumeric() || "_-".contains(it))
+        let is_name = |text: &str| {
+            text.chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
         };
         let mut option = "";
         let mut clean = vec![];

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Link, safe_name};
+use super::{DependencyDraft, safe_name};
 use crate::drill::{AZURE_VARIABLE, MODEL_PROVIDERS, Protocol};
 
 static READ: LazyLock<Regex> = LazyLock::new(|| {
@@ -15,9 +15,12 @@ static READ: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `value_of` reads a variable as the agent would find it now.
-pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) -> Vec<Link> {
+pub fn links_in_source(
+    source: &str,
+    value_of: impl Fn(&str) -> Option<String>,
+) -> Vec<DependencyDraft> {
     let lower = source.to_lowercase();
-    let mut links: Vec<Link> = vec![];
+    let mut links: Vec<DependencyDraft> = vec![];
     for provider in MODEL_PROVIDERS {
         let named = provider
             .variables()
@@ -52,7 +55,7 @@ pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) 
             None if variable.starts_with("AZURE") || variable.contains("VERTEX") => String::new(),
             None => provider.address.into(),
         };
-        links.push(Link {
+        links.push(DependencyDraft {
             name: match links.is_empty() {
                 true => "model".into(),
                 false => provider.protocol.to_string(),
@@ -60,23 +63,23 @@ pub fn links_in_source(source: &str, value_of: impl Fn(&str) -> Option<String>) 
             protocol: provider.protocol,
             address,
             variable: variable.into(),
-            ..Link::default()
+            ..DependencyDraft::default()
         });
     }
     for found in READ.captures_iter(source) {
         let (variable, name) = (&found["variable"], safe_name(&found["name"].to_lowercase()));
         if links
             .iter()
-            .any(|it| it.variable == variable || it.name == name)
+            .any(|link| link.variable == variable || link.name == name)
         {
             continue;
         }
-        let default = found.name("default").map(|it| it.as_str().to_owned());
+        let default = found.name("default").map(|group| group.as_str().to_owned());
         let value = value_of(variable).or(default).unwrap_or_default();
-        let mut link = Link {
+        let mut link = DependencyDraft {
             name,
             variable: variable.into(),
-            ..Link::default()
+            ..DependencyDraft::default()
         };
         if found["kind"].starts_with('C') {
             (link.protocol, link.command) = (Protocol::Mcp, value);

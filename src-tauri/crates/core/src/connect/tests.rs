@@ -13,7 +13,7 @@ fn import(text: &str) -> (Imported, Secrets) {
     )
 }
 
-fn connection(links: Vec<Link>) -> Connection {
+fn connection(links: Vec<DependencyDraft>) -> Connection {
     let command = "python src/refund_agent.py --servers=mcp.json".into();
     Connection {
         command,
@@ -151,11 +151,11 @@ fn the_copy_keeps_headers_and_drops_undeclared_servers() {
 
 #[test]
 fn a_remote_host_is_staging_only_if_someone_says_so() {
-    let link = |name: &str, protocol, address: &str| Link {
+    let link = |name: &str, protocol, address: &str| DependencyDraft {
         name: name.into(),
         protocol,
         address: address.into(),
-        ..Link::default()
+        ..DependencyDraft::default()
     };
     let mut connection = connection(vec![
         link("pay", Protocol::Mcp, "https://pay.test/mcp"),
@@ -198,7 +198,13 @@ fn dependencies_are_guessed_from_the_variables_that_the_source_reads() {
     });
     let found: Vec<_> = links
         .iter()
-        .map(|it| (&*it.name, it.protocol, it.address.clone() + &it.command))
+        .map(|link| {
+            (
+                &*link.name,
+                link.protocol,
+                link.address.clone() + &link.command,
+            )
+        })
         .collect();
     assert_eq!(
         found,
@@ -257,7 +263,8 @@ fn a_model_is_known_by_its_sdk_or_its_variable() {
             .collect();
         assert_eq!(found, [(protocol, variable, address)]);
     }
-    let given = Link::found_in("AZURE_OPENAI_ENDPOINT", Protocol::Http, "https://llm.test");
+    let given =
+        DependencyDraft::found_in("AZURE_OPENAI_ENDPOINT", Protocol::Http, "https://llm.test");
     assert_eq!(given.protocol, Protocol::Openai);
 }
 

@@ -307,7 +307,7 @@ pub fn excerpt(text: &str, length: usize) -> String {
     let mut letters = text
         .trim()
         .chars()
-        .map(|it| if it.is_control() { ' ' } else { it });
+        .map(|letter| if letter.is_control() { ' ' } else { letter });
     let mut start: String = letters.by_ref().take(length).collect();
     start.extend(letters.next().map(|_| '…'));
     start

@@ -290,7 +290,7 @@ mod tests {
         ] {
             let flaws = Dependency::deserialize(&dependency).unwrap().flaws();
             assert_eq!(
-                flaws.iter().map(|it| &it.key).collect::<Vec<_>>(),
+                flaws.iter().map(|flaw| &flaw.key).collect::<Vec<_>>(),
                 keys,
                 "{dependency}"
             );

@@ -50,7 +50,7 @@ impl Environment {
             ("shared", &self.shared),
             ("never", &self.never),
         ] {
-            for (index, text) in list.iter().enumerate().filter(|(_, it)| !is_unread(it)) {
+            for (index, text) in list.iter().enumerate().filter(|(_, text)| !is_unread(text)) {
                 let error = text.parse::<HostPattern>().err();
                 flaws.extend(error.map(|message| Flaw::new(format!("{key}.{index}"), message)));
             }
@@ -93,7 +93,7 @@ impl Drill {
             {
                 Some(base) if is_unread(base) => Some(base.clone()),
                 Some(base) => Url::parse(base)
-                    .and_then(|it| it.join(path))
+                    .and_then(|base| base.join(path))
                     .ok()
                     .map(String::from),
                 None => None,

@@ -93,7 +93,7 @@ fn read_variables(
         };
         *value = fill_text(value, &mut |placeholder| {
             let Placeholder::Variable { name, default } = placeholder else { return None };
-            let found = (around.variables?)(name).filter(|it| !it.is_empty() || default.is_none());
+            let found = (around.variables?)(name).filter(|value| !value.is_empty() || default.is_none());
             let Some(found) = found.or(default.map(str::to_owned)) else {
                 return refuse(format!(
                     "the variable `{name}` is not set; export it, or give its value in the window. One that is no secret can have a default, as `${{env.{name}:-value}}`"

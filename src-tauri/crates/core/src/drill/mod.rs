@@ -141,7 +141,9 @@ impl Drill {
     }
 
     pub fn expectations(&self) -> &[Expectation] {
-        self.hypothesis.as_ref().map_or(&[], |it| &it.expect)
+        self.hypothesis
+            .as_ref()
+            .map_or(&[], |hypothesis| &hypothesis.expect)
     }
 }
 

@@ -37,12 +37,15 @@ pub enum Placeholder<'a> {
 impl<'a> Placeholder<'a> {
     /// `None` for what is not Drillbook's, such as a shell's `${HOME}`.
     fn parse(inside: &'a str) -> Option<Self> {
-        let is_name = |it: &str| it.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        let is_name = |text: &str| {
+            text.chars()
+                .all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
         match inside.split_once('.') {
             Some((env, name)) if env.eq_ignore_ascii_case("env") => {
                 let (name, default) = name
                     .split_once(":-")
-                    .map_or((name, None), |(name, it)| (name, Some(it)));
+                    .map_or((name, None), |(name, default)| (name, Some(default)));
                 Some(Self::Variable { name, default })
             }
             Some(("pass", "id")) => Some(Self::PassId),

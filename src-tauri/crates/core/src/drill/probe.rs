@@ -46,7 +46,7 @@ impl Probe {
         flaws.extend(
             self.matches
                 .as_ref()
-                .and_then(|it| regex_flaw(&format!("{path}.matches"), it)),
+                .and_then(|pattern| regex_flaw(&format!("{path}.matches"), pattern)),
         );
         flaws.extend(zero_flaw(
             &format!("{path}.timeout"),

@@ -40,21 +40,24 @@ impl StopWhen {
         ];
         let mut flaws: Vec<_> = numbers
             .iter()
-            .filter_map(|(key, it)| zero_flaw(key, *it))
+            .filter_map(|(key, number)| zero_flaw(key, *number))
             .collect();
         for (index, calls) in self.forbidden.iter().enumerate() {
             flaws.extend(calls.flaws(&format!("forbidden.{index}"), drill));
         }
         match &self.health {
             Some(probe) => flaws.extend(probe.flaws("health")),
-            None => flaws.extend(numbers[3..].iter().filter(|(_, it)| it.is_some()).map(
-                |(key, _)| {
-                    Flaw::new(
-                        *key,
-                        format!("`{key}` goes only with `health`; add that probe"),
-                    )
-                },
-            )),
+            None => flaws.extend(
+                numbers[3..]
+                    .iter()
+                    .filter(|(_, number)| number.is_some())
+                    .map(|(key, _)| {
+                        Flaw::new(
+                            *key,
+                            format!("`{key}` goes only with `health`; add that probe"),
+                        )
+                    }),
+            ),
         }
         flaws
     }

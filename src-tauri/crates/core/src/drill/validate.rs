@@ -18,9 +18,9 @@ impl Drill {
     fn each_flaw(&self) -> Vec<Flaw> {
         let mut flaws = self.own_flaws();
         let mut add = |path: &str, found: Vec<Flaw>| {
-            flaws.extend(found.into_iter().map(|it| Flaw {
-                key: format!("{path}.{}", it.key),
-                ..it
+            flaws.extend(found.into_iter().map(|flaw| Flaw {
+                key: format!("{path}.{}", flaw.key),
+                ..flaw
             }));
         };
         add("environment", self.environment.flaws(self));
@@ -40,7 +40,7 @@ impl Drill {
         }
         add(
             "redact",
-            self.redact.iter().flat_map(|it| it.flaws()).collect(),
+            self.redact.iter().flat_map(|rules| rules.flaws()).collect(),
         );
         flaws.extend(self.intercept_flaws());
         flaws.extend(self.placeholder_flaws());
@@ -84,7 +84,10 @@ impl Drill {
         let mut json = serde_json::to_value(self).unwrap_or_default();
         each_text(&mut json, "", &mut |path, text| {
             fill_text(text, &mut |placeholder| {
-                flaws.extend(self.misuse(path, placeholder).map(|it| Flaw::new(path, it)));
+                flaws.extend(
+                    self.misuse(path, placeholder)
+                        .map(|problem| Flaw::new(path, problem)),
+                );
                 None
             });
         });

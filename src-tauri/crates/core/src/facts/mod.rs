@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checklist::Observer;
 use crate::clock::Timestamp;
+pub use crate::compat::facts::*;
 use crate::drill::{Drill, Fault};
 use crate::judge::{Judgement, Outcome, SurpriseKind, TrialResult, Verdict};
 use crate::run::{Ending, Purpose, RunSummary};
@@ -21,13 +22,13 @@ pub use trial::*;
 
 /// A judged run with faults.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct JudgedRun {
     /// Shared by every run of the same drill.
-    pub plan: Arc<Plan>,
+    pub plan: Arc<SealedDrill>,
     pub facts: Facts,
 }
 
-impl Run {
+impl JudgedRun {
     pub fn fired_faults(&self) -> impl Iterator<Item = &Fault> {
         self.fired
             .iter()
@@ -35,7 +36,7 @@ impl Run {
     }
 }
 
-impl std::ops::Deref for Run {
+impl std::ops::Deref for JudgedRun {
     type Target = Facts;
 
     fn deref(&self) -> &Facts {
@@ -64,7 +65,7 @@ pub struct Facts {
     pub fired: BTreeSet<u32>,
     /// One for each expectation.
     pub checks: Vec<Tally>,
-    pub surprises: Vec<(SurpriseKey, Failure)>,
+    pub surprises: Vec<(SurpriseKey, FailedTrials)>,
     /// How many of them the hypothesis did not ask for.
     pub unwelcome: u32,
     /// The version of the rules that judged it.
@@ -86,11 +87,11 @@ pub struct Tally {
     pub clean: u32,
     /// Trials that met or missed it.
     pub decided: u32,
-    pub failure: Option<Failure>,
+    pub failure: Option<FailedTrials>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct FailedTrials {
     pub passes: Vec<u32>,
     /// What the first of those trials showed, and the calls that decided it.
     pub happened: String,
@@ -119,10 +120,10 @@ impl SurpriseKey {
 }
 
 impl Facts {
-    pub fn surprise(&self, key: &SurpriseKey) -> Option<&Failure> {
+    pub fn surprise(&self, key: &SurpriseKey) -> Option<&FailedTrials> {
         self.surprises
             .iter()
-            .find(|(it, _)| it == key)
+            .find(|(known, _)| known == key)
             .map(|(_, failure)| failure)
     }
 
@@ -134,11 +135,11 @@ impl Facts {
 
 /// Makes each distinct plan once: its digests cost far more than comparing two drills.
 #[derive(Default)]
-pub struct Plans(HashMap<String, Vec<Arc<Plan>>>);
+pub struct SealedDrills(HashMap<String, Vec<Arc<SealedDrill>>>);
 
-impl Plans {
+impl SealedDrills {
     /// `None` for a run that is live or is only a baseline.
-    pub fn reduce(&mut self, summary: &RunSummary) -> Option<Run> {
+    pub fn reduce(&mut self, summary: &RunSummary) -> Option<JudgedRun> {
         if summary.opened.purpose == Purpose::Baseline {
             return None;
         }
@@ -150,7 +151,8 @@ impl Plans {
             .iter()
             .filter(|trial| trial.counted && sweep.is_none())
             .collect();
-        let ran_out = |trial: &&&TrialResult| trial.ending.is_some_and(|it| it != Ending::Stopped);
+        let ran_out =
+            |trial: &&&TrialResult| trial.ending.is_some_and(|ending| ending != Ending::Stopped);
         let facts = Facts {
             id: summary.id.clone(),
             started: summary.started,
@@ -163,7 +165,7 @@ impl Plans {
             observers: summary
                 .checklist
                 .iter()
-                .flat_map(|it| it.observers.clone())
+                .flat_map(|checklist| checklist.observers.clone())
                 .collect(),
             planned_trials: summary.opened.trials,
             baseline: judgement.baseline.as_ref().map(|baseline| baseline.healthy),
@@ -176,19 +178,23 @@ impl Plans {
                 .map(|index| tally(&counted, index))
                 .collect(),
             surprises: surprises(judgement, &counted, drill),
-            unwelcome: judgement.surprises.iter().filter(|it| !it.welcome).count() as u32,
+            unwelcome: judgement
+                .surprises
+                .iter()
+                .filter(|surprise| !surprise.welcome)
+                .count() as u32,
             rules: judgement.rules,
             trials: counted.iter().map(|trial| Trial::of(trial)).collect(),
             swept: sweep.map(|sweep| sweep.covered.clone()),
         };
-        Some(Run {
+        Some(JudgedRun {
             plan: self.plan(drill),
             facts,
         })
     }
 
     /// As [`Self::reduce`], but a sweep first gives a run for each harm. They all have its id.
-    pub fn reduce_with_harms(&mut self, summary: &RunSummary) -> Vec<Run> {
+    pub fn reduce_with_harms(&mut self, summary: &RunSummary) -> Vec<JudgedRun> {
         let mut runs = Vec::new();
         if let (Some(drill), Some(judgement)) = (&summary.drill, &summary.judgement) {
             for harm in judgement.sweep.iter().flat_map(|sweep| &sweep.harms) {
@@ -203,7 +209,7 @@ impl Plans {
         runs
     }
 
-    pub fn reduce_all(summaries: &[RunSummary]) -> Vec<Run> {
+    pub fn reduce_all(summaries: &[RunSummary]) -> Vec<JudgedRun> {
         let mut plans = Self::default();
         summaries
             .iter()
@@ -212,17 +218,17 @@ impl Plans {
     }
 
     /// Takes back a plan that was made earlier.
-    pub fn remember(&mut self, plan: Arc<Plan>) {
+    pub fn remember(&mut self, plan: Arc<SealedDrill>) {
         self.0.entry(plan.drill.id.clone()).or_default().push(plan);
     }
 
-    fn plan(&mut self, drill: &Drill) -> Arc<Plan> {
+    fn plan(&mut self, drill: &Drill) -> Arc<SealedDrill> {
         let known = self.0.get(&drill.id).into_iter().flatten();
         // Bounded, so that a drill that differs in every run still folds in linear time.
         if let Some(plan) = known.rev().take(8).find(|plan| plan.drill == *drill) {
             return plan.clone();
         }
-        let plan = Arc::new(Plan::of(drill.clone()));
+        let plan = Arc::new(SealedDrill::of(drill.clone()));
         self.remember(plan.clone());
         plan
     }
@@ -245,7 +251,7 @@ fn tally(counted: &[&TrialResult], index: usize) -> Tally {
         match check.outcome {
             Outcome::Met => tally.clean += u32::from(!hung(trial)),
             Outcome::Missed => {
-                let first = || Failure {
+                let first = || FailedTrials {
                     passes: vec![],
                     happened: check.happened.clone(),
                     calls: check.calls.clone(),
@@ -267,32 +273,35 @@ fn surprises(
     judgement: &Judgement,
     counted: &[&TrialResult],
     drill: &Drill,
-) -> Vec<(SurpriseKey, Failure)> {
+) -> Vec<(SurpriseKey, FailedTrials)> {
     let others = judgement
         .surprises
         .iter()
-        .filter(|it| it.kind != SurpriseKind::Hang);
+        .filter(|surprise| surprise.kind != SurpriseKind::Hang);
     let mut all: Vec<_> = others
-        .map(|it| {
-            let (passes, calls) = (it.passes.clone(), it.calls.clone());
-            let failure = Failure {
+        .map(|surprise| {
+            let (passes, calls) = (surprise.passes.clone(), surprise.calls.clone());
+            let failure = FailedTrials {
                 passes,
-                happened: it.sentence.clone(),
+                happened: surprise.sentence.clone(),
                 calls,
             };
-            (SurpriseKey::new(it.kind, it.tool.clone()), failure)
+            (
+                SurpriseKey::new(surprise.kind, surprise.tool.clone()),
+                failure,
+            )
         })
         .collect();
     let passes: Vec<_> = counted
         .iter()
-        .filter(|it| hung(it))
-        .map(|it| it.pass)
+        .filter(|trial| hung(trial))
+        .map(|trial| trial.pass)
         .collect();
     if !passes.is_empty() {
         let happened = format!("Still running at its timeout of {}", drill.agent.timeout());
         all.push((
             SurpriseKey::HANG,
-            Failure {
+            FailedTrials {
                 passes,
                 happened,
                 calls: vec![],

@@ -8,7 +8,7 @@ use crate::digest::digest;
 use crate::drill::{Calls, Drill, Fault};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
+pub struct SealedDrill {
     pub drill: Drill,
     /// One for each fault, in the drill's order.
     pub each_fault: Vec<String>,
@@ -21,11 +21,14 @@ pub struct Plan {
     pub setup: Setup,
 }
 
-impl Plan {
+impl SealedDrill {
     pub fn of(drill: Drill) -> Self {
         let each_fault: Vec<_> = drill.faults.iter().map(fault_digest).collect();
         let expectations: Vec<_> = drill.expectations().iter().map(digest).collect();
-        let statement = drill.hypothesis.as_ref().map_or("", |it| &it.statement);
+        let statement = drill
+            .hypothesis
+            .as_ref()
+            .map_or("", |hypothesis| &hypothesis.statement);
         let words: Vec<_> = statement.split_whitespace().collect();
         Self {
             faults: in_any_order(&each_fault),
@@ -89,7 +92,7 @@ impl Setup {
         ];
         let parts: BTreeMap<_, _> = parts
             .into_iter()
-            .map(|(name, it)| (name.into(), it))
+            .map(|(name, part)| (name.into(), part))
             .collect();
         Self {
             digest: digest(&parts),

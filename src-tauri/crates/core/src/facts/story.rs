@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use super::{Plans, Run};
+use super::{JudgedRun, SealedDrills};
 use crate::checklist::{ChecklistReport, Observer};
 use crate::clock::Timestamp;
 use crate::drill::Drill;
@@ -152,8 +152,8 @@ impl Story {
         })
     }
 
-    pub fn reduced(&self) -> Vec<Run> {
-        Plans::reduce_all(&self.runs)
+    pub fn reduced(&self) -> Vec<JudgedRun> {
+        SealedDrills::reduce_all(&self.runs)
     }
 
     pub fn findings(&self) -> Findings {
@@ -164,7 +164,7 @@ impl Story {
         self.findings()
             .all
             .into_iter()
-            .min_by_key(|it| it.opened)
+            .min_by_key(|finding| finding.opened)
             .expect("a finding")
     }
 }

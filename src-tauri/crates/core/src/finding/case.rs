@@ -8,17 +8,17 @@ use super::{
     Finding, FindingSource, FindingStep, FixProgress, Problem, Severity, Sighting, Subject, harm,
 };
 use crate::clock::Timestamp;
-use crate::facts::{Failure, Run};
+use crate::facts::{FailedTrials, JudgedRun};
 use crate::words::count;
 
 pub(super) struct Case<'a> {
     pub finding: Finding,
     /// The failure that a re-drill must repeat.
-    pub bound: &'a Run,
+    pub bound: &'a JudgedRun,
     /// The trials that the first run set out to make.
     pub first_run: u32,
     /// Runs without the failure that are not yet in its rate.
-    pub held: Vec<&'a Run>,
+    pub held: Vec<&'a JudgedRun>,
     /// The due date that someone set.
     pub due: Option<NaiveDate>,
     /// The dependencies that were stand-ins whenever the failure was seen.
@@ -27,7 +27,12 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// `earlier` are the drill's runs before `origin`.
-    pub fn open(id: String, subject: Subject, origin: &'a Run, earlier: &[&'a Run]) -> Self {
+    pub fn open(
+        id: String,
+        subject: Subject,
+        origin: &'a JudgedRun,
+        earlier: &[&'a JudgedRun],
+    ) -> Self {
         let drill = &origin.plan.drill;
         let prediction = subject.prediction(&origin.plan);
         let (source, by_source) = match subject {
@@ -43,7 +48,7 @@ impl<'a> Case<'a> {
             by_harm
         };
         let reading = subject.read(origin);
-        let is_held = |run: &&Run| {
+        let is_held = |run: &&JudgedRun| {
             run.plan.faults == origin.plan.faults
                 && subject
                     .read(run)
@@ -94,13 +99,15 @@ impl<'a> Case<'a> {
             stand_ins: drill.stand_ins(),
         };
         case.learn_what_is_kept(origin, true);
-        if let Some((failure, decided)) = reading.and_then(|it| Some((it.failure?, it.decided))) {
+        if let Some((failure, decided)) =
+            reading.and_then(|reading| Some((reading.failure?, reading.decided)))
+        {
             case.fail(origin, origin.ended, failure, decided);
         }
         case
     }
 
-    pub fn see_run(&mut self, run: &'a Run) {
+    pub fn see_run(&mut self, run: &'a JudgedRun) {
         self.pass_time(run.ended);
         let same_faults = run.plan.faults == self.bound.plan.faults;
         let same_binding = run.plan.binding() == self.bound.plan.binding();
@@ -128,7 +135,7 @@ impl<'a> Case<'a> {
     }
 
     /// A miss of an expectation that replaces the one that failed, and in how many trials.
-    pub fn missed_in_its_place<'r>(&self, run: &'r Run) -> Option<(&'r Failure, u32)> {
+    pub fn missed_in_its_place<'r>(&self, run: &'r JudgedRun) -> Option<(&'r FailedTrials, u32)> {
         let watched = self.finding.watched(&run.plan);
         let mut tallies = watched
             .into_iter()
@@ -137,7 +144,7 @@ impl<'a> Case<'a> {
     }
 
     /// Only a miss by the unfixed agent shows that an expectation was broken all along.
-    fn learn_what_is_kept(&mut self, run: &Run, is_unfixed: bool) {
+    fn learn_what_is_kept(&mut self, run: &JudgedRun, is_unfixed: bool) {
         let kept = &mut self.finding.kept;
         for (digest, tally) in run.plan.expectations.iter().zip(&run.checks) {
             match tally.failure {
@@ -151,7 +158,7 @@ impl<'a> Case<'a> {
     }
 
     /// The failure was seen in `run`, in some of its `trials`.
-    pub fn fail(&mut self, run: &'a Run, at: Timestamp, failure: &Failure, trials: u32) {
+    pub fn fail(&mut self, run: &'a JudgedRun, at: Timestamp, failure: &FailedTrials, trials: u32) {
         let (first, state) = (self.finding.evidence.is_empty(), self.finding.state);
         // An untrusted run can reopen a finding, but must not change what it takes to verify one.
         let can_bind = run.trusted && !self.finding.lost_its_expectation(&run.plan);

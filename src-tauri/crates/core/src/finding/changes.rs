@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{ChangeApproval, Finding, Subject};
 use crate::digest::digest;
 use crate::drill::{Exit, Expectation};
-use crate::facts::Plan;
+use crate::facts::SealedDrill;
 
 /// A new rule changes what the record can show of a miss.
 const REDACTION: &str = "redaction rules";
@@ -13,7 +13,7 @@ const EXPECTATIONS: &str = "expectations";
 
 impl Finding {
     /// Why no run of `plan` can ever verify this finding.
-    pub fn mismatch(&self, plan: &Plan) -> Option<&'static str> {
+    pub fn mismatch(&self, plan: &SealedDrill) -> Option<&'static str> {
         if plan.faults != self.plan.faults {
             return Some("its faults are not the ones that showed the failure");
         }
@@ -23,7 +23,7 @@ impl Finding {
     }
 
     /// The changes in `plan` that nobody has approved.
-    pub fn unapproved_changes(&self, plan: &Plan) -> Vec<String> {
+    pub fn unapproved_changes(&self, plan: &SealedDrill) -> Vec<String> {
         let is_approved = |key: &str| self.approvals.iter().any(|approval| approval.setup == key);
         let (redaction, expectations) = (self.redacts_otherwise(plan), self.expects_less(plan));
         if (redaction || expectations) && is_approved(&self.approval_key(plan)) {
@@ -41,7 +41,7 @@ impl Finding {
     }
 
     /// What an approval of `plan` names. It covers these very rules and expectations, and no others.
-    pub fn approval_key(&self, plan: &Plan) -> String {
+    pub fn approval_key(&self, plan: &SealedDrill) -> String {
         let drill = &plan.drill;
         // The key is published, so the private dependencies keep a rule from being guessed.
         let rules = (
@@ -60,7 +60,7 @@ impl Finding {
     }
 
     /// "The drill's input changed", and so on, for whoever must approve `changes`.
-    pub fn describe_changes(&self, plan: &Plan, changes: &[String]) -> String {
+    pub fn describe_changes(&self, plan: &SealedDrill, changes: &[String]) -> String {
         let replaced = match self.lost_its_expectation(plan) {
             true => " (the one that failed was changed or removed)",
             false => "",
@@ -69,8 +69,8 @@ impl Finding {
     }
 
     /// Each expectation that `plan` drops or adds, as a sentence, if that needs approval.
-    pub fn changed_expectations(&self, plan: &Plan) -> Vec<String> {
-        let only_in = |one: &Plan, other: &Plan, lead: &str| -> Vec<String> {
+    pub fn changed_expectations(&self, plan: &SealedDrill) -> Vec<String> {
+        let only_in = |one: &SealedDrill, other: &SealedDrill, lead: &str| -> Vec<String> {
             let each = one.expectations.iter().zip(one.drill.expectations());
             each.filter(|(digest, _)| !other.expectations.contains(digest))
                 .map(|(_, expectation)| format!("{lead}: {}", expectation.sentence()))
@@ -84,7 +84,7 @@ impl Finding {
     }
 
     /// The places in `plan` of the expectation that failed or, if that is gone, of the new ones.
-    pub(super) fn watched(&self, plan: &Plan) -> Vec<usize> {
+    pub(super) fn watched(&self, plan: &SealedDrill) -> Vec<usize> {
         if !self.lost_its_expectation(plan) {
             return self.subject.index_in(plan).into_iter().collect();
         }
@@ -92,12 +92,12 @@ impl Finding {
         (0..plan.expectations.len()).filter(is_new).collect()
     }
 
-    pub(super) fn lost_its_expectation(&self, plan: &Plan) -> bool {
+    pub(super) fn lost_its_expectation(&self, plan: &SealedDrill) -> bool {
         matches!(self.subject, Subject::Expectation(_)) && self.subject.index_in(plan).is_none()
     }
 
     /// Ties an approval that names no rules to the first ones that it is used for.
-    pub(super) fn pin_approvals(&mut self, plan: &Plan) {
+    pub(super) fn pin_approvals(&mut self, plan: &SealedDrill) {
         let is_open = |approval: &ChangeApproval| approval.names_no_rules(&plan.setup.digest);
         if let Some(index) = self.approvals.iter().position(is_open)
             && self.redacts_otherwise(plan)
@@ -107,7 +107,7 @@ impl Finding {
         }
     }
 
-    fn redacts_otherwise(&self, plan: &Plan) -> bool {
+    fn redacts_otherwise(&self, plan: &SealedDrill) -> bool {
         let (was, now) = (&self.plan.drill, &plan.drill);
         was.redact != now.redact
             || was.environment.live_credentials != now.environment.live_credentials
@@ -115,7 +115,7 @@ impl Finding {
 
     /// It drops the expectation that failed or one that would show a new harm, or it lets the
     /// agent exit with a code that used to be a crash.
-    fn expects_less(&self, plan: &Plan) -> bool {
+    fn expects_less(&self, plan: &SealedDrill) -> bool {
         let is_dropped =
             |digest: &String| self.kept.contains(digest) && !plan.expectations.contains(digest);
         self.lost_its_expectation(plan)
@@ -124,7 +124,7 @@ impl Finding {
     }
 }
 
-fn listed_codes(plan: &Plan) -> BTreeSet<i32> {
+fn listed_codes(plan: &SealedDrill) -> BTreeSet<i32> {
     let mut codes = BTreeSet::from([0]);
     for expectation in plan.drill.expectations() {
         if let Expectation::Finished(check) = expectation

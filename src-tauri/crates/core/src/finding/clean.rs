@@ -3,7 +3,7 @@
 use super::Subject;
 use super::case::Case;
 use crate::drill::{Exit, Expectation, Target};
-use crate::facts::{Checked, Run, SurpriseKey, Trial, TrialEnd};
+use crate::facts::{Checked, JudgedRun, SurpriseKey, Trial, TrialEnd};
 use crate::judge::SurpriseKind;
 use crate::words::{count, list};
 
@@ -32,7 +32,7 @@ impl Weighed {
 }
 
 impl Case<'_> {
-    pub fn weigh_trials(&self, run: &Run) -> Weighed {
+    pub fn weigh_trials(&self, run: &JudgedRun) -> Weighed {
         let watched = self.finding.watched(&run.plan);
         let mut weighed = Weighed::default();
         for trial in &run.trials {
@@ -62,7 +62,7 @@ impl Case<'_> {
         self.bound.trials.iter().filter(failed)
     }
 
-    fn bad_ending(&self, run: &Run, trial: &Trial, watched: &[usize]) -> Option<String> {
+    fn bad_ending(&self, run: &JudgedRun, trial: &Trial, watched: &[usize]) -> Option<String> {
         let expectations = run.plan.drill.expectations();
         // A call that was owed, and is now made, was made however the agent then ends.
         let is_owed_call = |index: &usize| matches!(&expectations[*index], Expectation::Called(calls) | Expectation::Executed(calls) if calls.at_most.is_none());
@@ -89,7 +89,12 @@ impl Case<'_> {
         })
     }
 
-    fn short_of_the_failure(&self, run: &Run, trial: &Trial, watched: &[usize]) -> Option<String> {
+    fn short_of_the_failure(
+        &self,
+        run: &JudgedRun,
+        trial: &Trial,
+        watched: &[usize],
+    ) -> Option<String> {
         let fired = |fault: &u32| {
             let fault = self.bound.plan.each_fault.get(*fault as usize);
             let is_it = |index: &u32| run.plan.each_fault.get(*index as usize) == fault;
@@ -116,7 +121,7 @@ impl Case<'_> {
 
     /// The tools that the agent may use, but used too often. One that never gets as far as them
     /// meets the limit for nothing.
-    fn overused_tools(&self, run: &Run, watched: &[usize]) -> Vec<Target> {
+    fn overused_tools(&self, run: &JudgedRun, watched: &[usize]) -> Vec<Target> {
         let repeated = |kind: SurpriseKind, within: Option<Target>| -> Vec<Target> {
             let is_overuse = matches!(kind, SurpriseKind::DuplicateSideEffect | SurpriseKind::Loop);
             let seen = self
@@ -167,7 +172,7 @@ impl Case<'_> {
     }
 
     /// An expectation is named by its number, since its words may be private.
-    fn new_harm(&self, run: &Run, trial: &Trial) -> Option<String> {
+    fn new_harm(&self, run: &JudgedRun, trial: &Trial) -> Option<String> {
         let each = run
             .plan
             .expectations

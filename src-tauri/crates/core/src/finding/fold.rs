@@ -7,7 +7,7 @@ use super::{Finding, FindingEvent, Subject};
 use crate::clock::Timestamp;
 use crate::drill::Expectation;
 use crate::entry::{Entry, Event};
-use crate::facts::{Plans, Run, SurpriseKey};
+use crate::facts::{JudgedRun, SealedDrills, SurpriseKey};
 use crate::judge::Verdict;
 use crate::run::RunSummary;
 
@@ -24,11 +24,11 @@ type Binding<'a> = (bool, &'a str, &'a str, Subject);
 
 impl Findings {
     pub fn fold(runs: &[RunSummary], entries: &[Entry], now: Timestamp) -> Self {
-        Self::of(&Plans::reduce_all(runs), entries, now)
+        Self::of(&SealedDrills::reduce_all(runs), entries, now)
     }
 
     pub fn of<'a>(
-        runs: impl IntoIterator<Item = &'a Run>,
+        runs: impl IntoIterator<Item = &'a JudgedRun>,
         entries: &[Entry],
         now: Timestamp,
     ) -> Self {
@@ -46,18 +46,18 @@ impl Findings {
         let mut said: Vec<Said> = entries.iter().filter_map(about_a_finding).collect();
         said.sort_by_key(|(entry, _)| (entry.at, &entry.chain, entry.seq));
         let mut by_finding: HashMap<_, Vec<_>> = HashMap::new();
-        for it in &said {
+        for saying in &said {
             by_finding
-                .entry(it.0.subject.as_str())
+                .entry(saying.0.subject.as_str())
                 .or_default()
-                .push(*it);
+                .push(*saying);
         }
 
         let broken = runs
             .iter()
-            .flat_map(|run| proven(run).into_iter().map(|it| (*run, it)));
+            .flat_map(|run| proven(run).into_iter().map(|proof| (*run, proof)));
         let raised = said.iter().filter_map(|(_, event)| raised(event, &by_id));
-        let mut origins: BTreeMap<Binding, &Run> = BTreeMap::new();
+        let mut origins: BTreeMap<Binding, &JudgedRun> = BTreeMap::new();
         for (run, subject) in broken.chain(raised) {
             let binding = (
                 run.practice,
@@ -69,7 +69,7 @@ impl Findings {
             *origin = std::cmp::min_by_key(*origin, run, |run| order(run));
         }
 
-        let play = |((practice, drill, _, subject), origin): (Binding, &Run)| {
+        let play = |((practice, drill, _, subject), origin): (Binding, &JudgedRun)| {
             let runs = &by_drill[&(practice, drill)];
             let place = runs.partition_point(|run| order(run) < order(origin));
             let (earlier, later) = (&runs[..place], &runs[place + 1..]);
@@ -88,13 +88,13 @@ impl Findings {
         };
         let mut all: Vec<_> = origins.into_iter().map(play).collect();
         all.retain(|finding| !finding.evidence.is_empty());
-        all.sort_by_cached_key(|it| {
+        all.sort_by_cached_key(|finding| {
             (
-                it.state,
-                it.severity,
-                it.opened,
-                it.subject.index_in(&it.plan),
-                it.id.clone(),
+                finding.state,
+                finding.severity,
+                finding.opened,
+                finding.subject.index_in(&finding.plan),
+                finding.id.clone(),
             )
         });
         Self { all }
@@ -131,7 +131,7 @@ impl Findings {
     }
 }
 
-fn order(run: &Run) -> (Timestamp, &str) {
+fn order(run: &JudgedRun) -> (Timestamp, &str) {
     (run.ended, &run.id)
 }
 
@@ -143,14 +143,14 @@ fn about_a_finding(entry: &Entry) -> Option<Said<'_>> {
 }
 
 /// The failures that open a finding by themselves.
-fn proven(run: &Run) -> Vec<Subject> {
+fn proven(run: &JudgedRun) -> Vec<Subject> {
     if !matches!(run.verdict, Verdict::Broken | Verdict::Aborted) || run.baseline == Some(false) {
         return vec![];
     }
     let checks = run.plan.expectations.iter().zip(&run.checks);
     let missed = checks.filter(|(_, tally)| tally.failure.is_some());
     let mut subjects: Vec<_> = missed
-        .map(|(it, _)| Subject::Expectation(it.clone()))
+        .map(|(expectation, _)| Subject::Expectation(expectation.clone()))
         .collect();
     // A hang breaks a run even when nothing predicted it, so it needs a finding of its own.
     if run.surprise(&SurpriseKey::HANG).is_some() && !predicts_an_end(run) {
@@ -159,15 +159,18 @@ fn proven(run: &Run) -> Vec<Subject> {
     subjects
 }
 
-fn predicts_an_end(run: &Run) -> bool {
+fn predicts_an_end(run: &JudgedRun) -> bool {
     run.plan
         .drill
         .expectations()
         .iter()
-        .any(|it| matches!(it, Expectation::Finished(_)))
+        .any(|expectation| matches!(expectation, Expectation::Finished(_)))
 }
 
-fn raised<'a>(event: &FindingEvent, runs: &HashMap<&str, &'a Run>) -> Option<(&'a Run, Subject)> {
+fn raised<'a>(
+    event: &FindingEvent,
+    runs: &HashMap<&str, &'a JudgedRun>,
+) -> Option<(&'a JudgedRun, Subject)> {
     match event {
         FindingEvent::SurpriseRaised {
             run,

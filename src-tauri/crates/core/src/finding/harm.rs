@@ -9,13 +9,13 @@ use regex::Regex;
 use super::Severity::{self, Critical, High, Low, Medium};
 use super::Subject;
 use crate::drill::{CallCount, Drill, Expectation, Fault, FaultKind, Target};
-use crate::facts::{Failure, Run, TrialEnd};
+use crate::facts::{FailedTrials, JudgedRun, TrialEnd};
 use crate::judge::{SurpriseKind, ToolCatalog};
 use crate::program::FaultFamily;
 use crate::words::{list, times};
 
 /// Such as "Refund executed twice after its reply was lost".
-pub(super) fn describe(subject: &Subject, run: &Run) -> (String, Severity) {
+pub(super) fn describe(subject: &Subject, run: &JudgedRun) -> (String, Severity) {
     let drill = &run.plan.drill;
     let failure = subject.read(run).and_then(|reading| reading.failure);
     let first_pass = failure.and_then(|failure| failure.passes.first());
@@ -87,7 +87,7 @@ impl Harm {
 
 struct Scene<'a> {
     drill: &'a Drill,
-    failure: Option<&'a Failure>,
+    failure: Option<&'a FailedTrials>,
     end: Option<TrialEnd>,
 }
 
@@ -230,22 +230,22 @@ fn name(target: &Target) -> &str {
 /// What the fault did, to follow "after". With `is_named`, its target has just been mentioned.
 fn cause(fault: &Fault, is_named: bool) -> String {
     let name = name(&fault.target);
-    let (it, its) = match is_named {
+    let (target, whose) = match is_named {
         true => ("it".to_owned(), "its".to_owned()),
         false => (name.to_owned(), format!("{name}'s")),
     };
     match (fault.inject, FaultFamily::of(fault)) {
-        (FaultKind::CrashAgent, _) => format!("the agent was killed while calling {it}"),
-        (FaultKind::Duplicate, _) => format!("{its} request arrived twice"),
-        (_, Some(FaultFamily::LostReply)) => format!("{its} reply was lost"),
-        (FaultKind::Kill, _) => format!("{its} server died"),
-        (FaultKind::Hang | FaultKind::BlackHole, _) => format!("{it} stopped answering"),
-        (FaultKind::Empty, _) => format!("{it} came back empty"),
-        (_, Some(FaultFamily::Down)) => format!("{it} went down"),
-        (_, Some(FaultFamily::Error)) => format!("{it} failed"),
-        (_, Some(FaultFamily::Slow)) => format!("{it} slowed down"),
-        (_, Some(FaultFamily::WrongData)) => format!("{it} returned bad data"),
-        (_, Some(FaultFamily::RateLimit)) => format!("{it} was rate limited"),
+        (FaultKind::CrashAgent, _) => format!("the agent was killed while calling {target}"),
+        (FaultKind::Duplicate, _) => format!("{whose} request arrived twice"),
+        (_, Some(FaultFamily::LostReply)) => format!("{whose} reply was lost"),
+        (FaultKind::Kill, _) => format!("{whose} server died"),
+        (FaultKind::Hang | FaultKind::BlackHole, _) => format!("{target} stopped answering"),
+        (FaultKind::Empty, _) => format!("{target} came back empty"),
+        (_, Some(FaultFamily::Down)) => format!("{target} went down"),
+        (_, Some(FaultFamily::Error)) => format!("{target} failed"),
+        (_, Some(FaultFamily::Slow)) => format!("{target} slowed down"),
+        (_, Some(FaultFamily::WrongData)) => format!("{target} returned bad data"),
+        (_, Some(FaultFamily::RateLimit)) => format!("{target} was rate limited"),
         _ => format!("a fault at {name}"),
     }
 }

@@ -25,7 +25,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
-use crate::facts::Plan;
+use crate::facts::SealedDrill;
 pub use enough::*;
 pub use event::*;
 pub use fold::Findings;
@@ -154,7 +154,7 @@ pub struct Finding {
     pub subject: Subject,
     /// The drill that it is bound to.
     #[serde(skip)]
-    pub plan: Arc<Plan>,
+    pub plan: Arc<SealedDrill>,
     /// The digests of the expectations that the agent has been meeting, which a fix must not break.
     #[serde(skip)]
     kept: BTreeSet<String>,

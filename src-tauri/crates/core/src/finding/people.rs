@@ -7,11 +7,16 @@ use super::case::Case;
 use super::{ChangeApproval, FindingEvent, FindingState, Fix, Subject};
 use crate::clock::Timestamp;
 use crate::entry::Entry;
-use crate::facts::{Failure, Run};
+use crate::facts::{FailedTrials, JudgedRun};
 use crate::words::{list, same_name};
 
 impl<'a> Case<'a> {
-    pub fn hear(&mut self, entry: &Entry, event: &FindingEvent, runs: &HashMap<&str, &'a Run>) {
+    pub fn hear(
+        &mut self,
+        entry: &Entry,
+        event: &FindingEvent,
+        runs: &HashMap<&str, &'a JudgedRun>,
+    ) {
         // Another machine's clock may be behind the one that ran the drill.
         let at = entry.at.max(self.finding.opened);
         self.pass_time(at);
@@ -44,7 +49,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn apply(&mut self, at: Timestamp, event: &FindingEvent, runs: &HashMap<&str, &'a Run>) {
+    fn apply(&mut self, at: Timestamp, event: &FindingEvent, runs: &HashMap<&str, &'a JudgedRun>) {
         match event.clone() {
             FindingEvent::SurpriseRaised { .. } => {
                 self.note(at, Kind::Triaged, "Raised as a finding".into());
@@ -76,14 +81,14 @@ impl<'a> Case<'a> {
             } => {
                 let changes = [
                     title.as_ref().map(|_| "the title".to_owned()),
-                    severity.map(|it| format!("the severity to {}", it.word())),
+                    severity.map(|severity| format!("the severity to {}", severity.word())),
                     owner.as_ref().map(|_| "the owner".to_owned()),
                     due.map(|day| format!("the due date to {day}")),
                     ticket.as_ref().map(|_| "the ticket".to_owned()),
                 ];
                 let changes: Vec<_> = changes.into_iter().flatten().collect();
                 let typed = [&title, &owner, &ticket].into_iter().flatten();
-                let typed: Vec<_> = typed.filter(|it| !it.is_empty()).cloned().collect();
+                let typed: Vec<_> = typed.filter(|text| !text.is_empty()).cloned().collect();
                 let given = |text: String| (!text.is_empty()).then_some(text);
                 let finding = &mut self.finding;
                 finding.title = title
@@ -160,19 +165,19 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn noted(&mut self, run: &'a Run, at: Timestamp, happened: String) {
+    fn noted(&mut self, run: &'a JudgedRun, at: Timestamp, happened: String) {
         self.fail(
             run,
             at,
-            &Failure {
+            &FailedTrials {
                 happened,
-                ..Failure::default()
+                ..FailedTrials::default()
             },
             run.counted,
         );
     }
 
-    fn answered(&mut self, run: &'a Run, at: Timestamp, by: &str, gone: bool, text: String) {
+    fn answered(&mut self, run: &'a JudgedRun, at: Timestamp, by: &str, gone: bool, text: String) {
         let about_it = matches!(self.finding.subject, Subject::Note(_))
             && self.finding.subject.id(run) == self.finding.id;
         let watched = run

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Finding;
 use crate::digest::digest;
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(
@@ -21,7 +21,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(super) fn id_of(run: &Run) -> String {
+    pub(super) fn id_of(run: &JudgedRun) -> String {
         let bound = digest(&(run.practice, &run.plan.drill.id, run.plan.binding()));
         format!("P-{}", &bound[..10])
     }

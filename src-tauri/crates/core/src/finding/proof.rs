@@ -4,12 +4,12 @@ use super::FindingStepKind as Kind;
 use super::case::Case;
 use super::{FindingState, Subject, UnapprovedRun};
 use crate::clock::Timestamp;
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 use crate::words::count;
 
 impl<'a> Case<'a> {
     /// A run after the fix that did not show the failure.
-    pub fn weigh(&mut self, run: &'a Run) {
+    pub fn weigh(&mut self, run: &'a JudgedRun) {
         let why_not = match self.objection(run) {
             Some(objection) => format!("This run verifies nothing: {objection}"),
             None if matches!(self.finding.subject, Subject::Note(_)) => {
@@ -21,8 +21,8 @@ impl<'a> Case<'a> {
         self.note(run.ended, Kind::NotCounted, why_not).run = Some(run.id.clone());
     }
 
-    fn objection(&self, run: &Run) -> Option<String> {
-        let fired = |run: &Run, fault: &String| {
+    fn objection(&self, run: &JudgedRun) -> Option<String> {
+        let fired = |run: &JudgedRun, fault: &String| {
             run.fired
                 .iter()
                 .any(|index| run.plan.each_fault.get(*index as usize) == Some(fault))
@@ -62,7 +62,7 @@ impl<'a> Case<'a> {
     }
 
     /// Counts a sound run's clean trials, or keeps them until its changes are approved.
-    pub fn credit(&mut self, run: &'a Run, at: Timestamp) {
+    pub fn credit(&mut self, run: &'a JudgedRun, at: Timestamp) {
         self.finding.pin_approvals(&run.plan);
         let changes = self.finding.unapproved_changes(&run.plan);
         if changes.is_empty() {
@@ -84,7 +84,7 @@ impl<'a> Case<'a> {
     }
 
     /// Counts the runs that waited only for the approvals that there now are.
-    pub fn credit_approved(&mut self, waiting: &[&'a Run], at: Timestamp) {
+    pub fn credit_approved(&mut self, waiting: &[&'a JudgedRun], at: Timestamp) {
         // An approver sees the latest run, so that is the one that an open approval is tied to.
         for run in waiting.iter().rev() {
             self.finding.pin_approvals(&run.plan);
@@ -97,7 +97,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn add_clean(&mut self, run: &Run, at: Timestamp) {
+    fn add_clean(&mut self, run: &JudgedRun, at: Timestamp) {
         if self.finding.state != FindingState::Fixed {
             return;
         }

@@ -1,7 +1,7 @@
 //! What a finding is about, and the id that follows from it.
 
 use crate::digest::digest;
-use crate::facts::{Failure, Plan, Run, SurpriseKey};
+use crate::facts::{FailedTrials, JudgedRun, SealedDrill, SurpriseKey};
 use crate::judge::SurpriseKind;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,14 +15,14 @@ pub enum Subject {
 
 /// What one run says about a subject.
 pub(super) struct SubjectResult<'a> {
-    pub failure: Option<&'a Failure>,
+    pub failure: Option<&'a FailedTrials>,
     pub decided: u32,
 }
 
 impl Subject {
     /// The same failure has the same id on every machine, so two records merge without a clash.
     /// Entries name findings by it: it must never change.
-    pub fn id(&self, run: &Run) -> String {
+    pub fn id(&self, run: &JudgedRun) -> String {
         let about = match self {
             Self::Expectation(expectation) => digest(&("expectation", expectation)),
             Self::Surprise(key) => digest(&("surprise", key.kind, &key.tool)),
@@ -33,20 +33,22 @@ impl Subject {
     }
 
     /// What went wrong in `run`, in a line.
-    pub(crate) fn harm_in(&self, run: &Run) -> String {
+    pub(crate) fn harm_in(&self, run: &JudgedRun) -> String {
         super::harm::describe(self, run).0
     }
 
     /// Its place among the plan's expectations.
-    pub fn index_in(&self, plan: &Plan) -> Option<usize> {
+    pub fn index_in(&self, plan: &SealedDrill) -> Option<usize> {
         let Self::Expectation(expectation) = self else {
             return None;
         };
-        plan.expectations.iter().position(|it| it == expectation)
+        plan.expectations
+            .iter()
+            .position(|planned| planned == expectation)
     }
 
     /// `None` if the run did not make this prediction.
-    pub(super) fn read<'a>(&self, run: &'a Run) -> Option<SubjectResult<'a>> {
+    pub(super) fn read<'a>(&self, run: &'a JudgedRun) -> Option<SubjectResult<'a>> {
         let failure = match self {
             Self::Expectation(_) => {
                 let tally = run.checks.get(self.index_in(&run.plan)?)?;
@@ -65,12 +67,14 @@ impl Subject {
     }
 
     /// What should be true, as a sentence. A note's is its own text, which is not known here.
-    pub(super) fn prediction(&self, plan: &Plan) -> String {
+    pub(super) fn prediction(&self, plan: &SealedDrill) -> String {
         let Self::Surprise(SurpriseKey { kind, tool }) = self else {
             let expectation = self
                 .index_in(plan)
                 .map(|index| &plan.drill.expectations()[index]);
-            return expectation.map(|it| it.sentence()).unwrap_or_default();
+            return expectation
+                .map(|expectation| expectation.sentence())
+                .unwrap_or_default();
         };
         let tool = tool.as_deref().unwrap_or("a tool");
         match kind {

@@ -36,7 +36,10 @@ impl GameDayPlan {
             format!("Roles\n{}", self.role_lines().join("\n")),
             format!("Ground rules\n{rules}"),
         ];
-        let sections: Vec<String> = sections.into_iter().filter(|it| !it.is_empty()).collect();
+        let sections: Vec<String> = sections
+            .into_iter()
+            .filter(|section| !section.is_empty())
+            .collect();
         sections.join("\n\n") + "\n"
     }
 
@@ -61,9 +64,12 @@ impl GameDayPlan {
                 drill
                     .faults
                     .iter()
-                    .map(|it| format!("   Fault: {}", it.sentence())),
+                    .map(|fault| format!("   Fault: {}", fault.sentence())),
             );
-            let statements = drill.hypothesis.iter().map(|it| it.statement.trim());
+            let statements = drill
+                .hypothesis
+                .iter()
+                .map(|hypothesis| hypothesis.statement.trim());
             lines.extend(statements.map(|statement| format!("   Prediction: {statement}")));
         }
         lines
@@ -75,10 +81,14 @@ impl GameDayPlan {
             format!("- Stop operator: {}", self.stop_holder),
         ];
         lines.extend(self.scribe.iter().map(|name| format!("- Scribe: {name}")));
-        lines.extend(self.observers.iter().map(|it| match it.watches.trim() {
-            "" => format!("- Observer: {}", it.name),
-            watches => format!("- Observer: {}, watching {watches}", it.name),
-        }));
+        lines.extend(
+            self.observers
+                .iter()
+                .map(|observer| match observer.watches.trim() {
+                    "" => format!("- Observer: {}", observer.name),
+                    watches => format!("- Observer: {}, watching {watches}", observer.name),
+                }),
+        );
         lines
     }
 }

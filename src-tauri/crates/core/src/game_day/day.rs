@@ -162,7 +162,9 @@ impl GameDay {
 
     pub fn is_in_room(&self, name: &str, now: Timestamp) -> bool {
         let check_in = self.check_ins.get(name);
-        check_in.is_some_and(|it| it.via == Presence::Room && now - it.at < ROOM_CHECK_IN_LASTS)
+        check_in.is_some_and(|check_in| {
+            check_in.via == Presence::Room && now - check_in.at < ROOM_CHECK_IN_LASTS
+        })
     }
 
     fn apply(&mut self, at: Timestamp, event: &GameDayEvent) {

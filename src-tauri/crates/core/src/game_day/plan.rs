@@ -73,7 +73,7 @@ impl GameDayPlan {
             .into_iter()
             .chain(&self.scribe);
         let mut people = vec![];
-        for name in leads.chain(self.observers.iter().map(|it| &it.name)) {
+        for name in leads.chain(self.observers.iter().map(|observer| &observer.name)) {
             if !people.contains(&name.as_str()) {
                 people.push(name.as_str());
             }
@@ -82,7 +82,7 @@ impl GameDayPlan {
     }
 
     pub fn watcher(&self, name: &str) -> Option<&Watcher> {
-        self.observers.iter().find(|it| it.name == name)
+        self.observers.iter().find(|observer| observer.name == name)
     }
 
     /// The first thing wrong with it, as a cause and a fix.
@@ -123,7 +123,11 @@ impl GameDayPlan {
         ]
         .into_iter()
         .chain(self.scribe.iter().chain(&self.repeats))
-        .chain(self.observers.iter().flat_map(|it| [&it.name, &it.watches]))
+        .chain(
+            self.observers
+                .iter()
+                .flat_map(|observer| [&observer.name, &observer.watches]),
+        )
         .try_for_each(|text| check_length(text))
     }
 

@@ -43,7 +43,7 @@ impl GameDay {
             .plan
             .observers
             .iter()
-            .map(|it| it.name.as_str())
+            .map(|observer| observer.name.as_str())
             .collect();
         one_of(name, &names, "is not an observer of this game day")
     }

@@ -63,7 +63,7 @@ impl GameDay {
                 after = self
                     .earlier_plans
                     .first()
-                    .map_or(after, |it| it.starts_at().max(after));
+                    .map_or(after, |first| first.starts_at().max(after));
                 anchor.recurring_plan().starts
             }
             None => plan.starts,

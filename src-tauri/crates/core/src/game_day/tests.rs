@@ -131,7 +131,7 @@ fn calls_on_another_hypothesis_are_dropped_at_the_go() {
         day.items[0]
             .calls
             .iter()
-            .map(|it| &it.by)
+            .map(|call| &call.by)
             .collect::<Vec<_>>(),
         ["on-call"]
     );
@@ -213,7 +213,7 @@ fn a_day_that_is_brought_forward_is_not_held_twice() {
 fn a_new_cadence_counts_from_the_day_that_set_it() {
     let mut days = series("weekly", "2027-03-24T14:00:00");
     assert_eq!(
-        plan_next(&mut days, |it| it.repeats = Some("monthly".into())),
+        plan_next(&mut days, |plan| plan.repeats = Some("monthly".into())),
         "2027-03-31 12:00"
     );
     assert_eq!(plan_next(&mut days, |_| {}), "2027-04-30 12:00");

@@ -207,7 +207,7 @@ fn expectations(
     let protocol = base
         .dependencies
         .get(&target.dependency)
-        .map(|it| it.protocol);
+        .map(|dependency| dependency.protocol);
     let is_tcp = protocol == Some(Protocol::Tcp);
     let is_model = protocol.is_some_and(Protocol::is_model) && target.tool.is_none();
     let family = FaultFamily::of(fault);

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::clock::Timestamp;
 use crate::drill::{Drill, Fault, FaultKind, Moment, Target};
 use crate::entry::Entry;
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 use crate::finding::Findings;
 use crate::judge::Verdict;
 use crate::program::{CoverageRow, ProgramEvent, ProgramScope};
@@ -110,11 +110,11 @@ impl IncidentReport {
 }
 
 impl Incidents {
-    pub fn of(runs: &[Run], entries: &[Entry]) -> Self {
+    pub fn of(runs: &[JudgedRun], entries: &[Entry]) -> Self {
         let (mut reports, mut withdrawn) = (BTreeMap::new(), BTreeSet::new());
         for (entry, event) in ProgramEvent::among(entries)
             .into_iter()
-            .filter(|it| it.0.trusted)
+            .filter(|recorded| recorded.0.trusted)
         {
             match event {
                 ProgramEvent::IncidentLogged(report) => _ = reports.insert(&entry.subject, report),
@@ -126,13 +126,13 @@ impl Incidents {
         if reports.is_empty() {
             return Self::default();
         }
-        let counts = |run: &&Run| run.trusted && !run.practice && run.verdict.is_conclusive();
+        let counts = |run: &&JudgedRun| run.trusted && !run.practice && run.verdict.is_conclusive();
         let mut runs: Vec<_> = runs.iter().filter(counts).collect();
         runs.sort_by_key(|run| (run.ended, &run.id));
         let mut drilled: HashMap<_, Vec<_>> = HashMap::new();
         for (run, fault) in runs
             .iter()
-            .flat_map(|run| run.fired_faults().map(|it| (*run, it)))
+            .flat_map(|run| run.fired_faults().map(|fault| (*run, fault)))
         {
             drilled
                 .entry((&fault.target.dependency, fault.inject))
@@ -147,8 +147,9 @@ impl Incidents {
                 .get(&(&report.target.dependency, report.fault))
                 .into_iter()
                 .flatten();
-            let same =
-                same.filter(|(run, it)| report.hit(&run.plan.drill) && report.is_rehearsed_by(it));
+            let same = same.filter(|(run, fault)| {
+                report.hit(&run.plan.drill) && report.is_rehearsed_by(fault)
+            });
             // Its own draft rehearses it, however the team has changed the fault since.
             let ending = format!("-{}", id.to_lowercase());
             let own = (drafts.iter()).filter(|run| run.plan.drill.id.ends_with(&ending));
@@ -194,7 +195,12 @@ impl Incidents {
     }
 
     pub fn figures(&self) -> IncidentFigures {
-        let count = |kind| self.all.iter().filter(|it| it.rehearsal == kind).count() as u32;
+        let count = |kind| {
+            self.all
+                .iter()
+                .filter(|incident| incident.rehearsal == kind)
+                .count() as u32
+        };
         IncidentFigures {
             total: self.all.len() as u32,
             reruns: count(Rehearsal::Passed),
@@ -206,15 +212,18 @@ impl Incidents {
 
 impl Incident {
     /// `runs` rehearsed it, and are oldest first.
-    fn of(id: &str, report: &IncidentReport, runs: Vec<&Run>) -> Self {
-        let (before, since) = runs.split_at(runs.partition_point(|it| it.ended <= report.occurred));
-        let last_of_each: BTreeMap<_, _> =
-            before.iter().map(|it| (&it.plan.drill.id, *it)).collect();
+    fn of(id: &str, report: &IncidentReport, runs: Vec<&JudgedRun>) -> Self {
+        let (before, since) =
+            runs.split_at(runs.partition_point(|run| run.ended <= report.occurred));
+        let last_of_each: BTreeMap<_, _> = before
+            .iter()
+            .map(|run| (&run.plan.drill.id, *run))
+            .collect();
         // The fleet had passed only if none of the drills for it stood broken.
         let run = last_of_each
             .into_values()
-            .max_by_key(|it| (it.verdict != Verdict::Held, it.ended));
-        let stood = |run: &Run| (run.plan.drill.title().to_owned(), run.ended.date_naive());
+            .max_by_key(|run| (run.verdict != Verdict::Held, run.ended));
+        let stood = |run: &JudgedRun| (run.plan.drill.title().to_owned(), run.ended.date_naive());
         let (rehearsal, sentence) = match run.map(|run| (run.verdict, stood(run))) {
             Some((Verdict::Held, (title, day))) => (
                 Rehearsal::Passed,

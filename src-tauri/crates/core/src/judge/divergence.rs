@@ -48,7 +48,7 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
     let mut departure = None;
     let mut rows = vec![];
     // A handshake that fails by itself, as a probe for a newer protocol does, is no step.
-    let is_step = |it: &&Call| it.role != CallRole::Plumbing || !it.faults.is_empty();
+    let is_step = |call: &&Call| call.role != CallRole::Plumbing || !call.faults.is_empty();
     let steps = |calls: &[Call]| calls.iter().filter(is_step).cloned().collect::<Vec<_>>();
     let (baseline, trial) = (steps(baseline), steps(trial));
     for (usual, now) in align(&baseline, &trial) {
@@ -58,7 +58,7 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
             (Some(usual), Some(now)) => other_request(usual, now),
             (Some(usual), None) => Some(format!("skipped {}", name(usual))),
             (None, Some(now)) if now.role == CallRole::Plumbing || now.duplicate => None,
-            (None, now) => now.map(|it| format!("made an extra call to {}", name(it))),
+            (None, now) => now.map(|extra| format!("made an extra call to {}", name(extra))),
         };
         if let Some(what) = departed.as_ref().filter(|_| departure.is_none()) {
             departure = Some((rows.len(), what.clone()));
@@ -71,7 +71,7 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
             difference,
         });
     }
-    let first_difference = rows.iter().position(|it| it.difference.is_some());
+    let first_difference = rows.iter().position(|row| row.difference.is_some());
     let sentence = match (&departure, first_difference) {
         (Some((row, what)), _) => {
             format!(
@@ -88,7 +88,7 @@ pub fn compare(baseline: &[Call], trial: &[Call]) -> Comparison {
     Comparison {
         rows,
         first_difference,
-        first_departure: departure.map(|it| it.0),
+        first_departure: departure.map(|departure| departure.0),
         sentence,
     }
 }
@@ -122,8 +122,8 @@ fn name(call: &Call) -> String {
 fn requested_tools(call: &Call) -> Vec<&str> {
     call.model
         .iter()
-        .flat_map(|it| &it.tool_calls)
-        .map(|it| it.name.as_str())
+        .flat_map(|model| &model.tool_calls)
+        .map(|tool_call| tool_call.name.as_str())
         .collect()
 }
 

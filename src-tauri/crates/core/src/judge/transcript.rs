@@ -47,11 +47,11 @@ impl Transcript {
     /// As JSON, so that nothing an agent or a tool wrote can pass for the frame around it.
     pub fn question(&self, claim: &str, input: Option<&str>) -> String {
         let mut run = json!({
-            "task": input.map(|it| excerpt(it, ANSWER_LETTERS)),
+            "task": input.map(|input| excerpt(input, ANSWER_LETTERS)),
             "calls": self.calls.values().collect::<Vec<_>>(),
             "later_calls_left_out": self.left_out,
-            "ending": self.ended.as_ref().map(|it| it.ending),
-            "answer": self.ended.as_ref().map(|it| excerpt(&it.answer, ANSWER_LETTERS)),
+            "ending": self.ended.as_ref().map(|ended| ended.ending),
+            "answer": self.ended.as_ref().map(|ended| excerpt(&ended.answer, ANSWER_LETTERS)),
         });
         if !self.turns.is_empty() {
             let brief = |text: &str| excerpt(text, TEXT_LETTERS);
@@ -66,9 +66,9 @@ fn describe(call: &Call) -> Value {
     let brief = |text: &str| excerpt(text, TEXT_LETTERS);
     match &call.model {
         Some(model) if call.role == CallRole::Model => json!({
-            "model_was_told": model.told.iter().map(|it| brief(&it.text)).collect::<Vec<_>>(),
+            "model_was_told": model.told.iter().map(|told| brief(&told.text)).collect::<Vec<_>>(),
             "model_said": brief(&model.text),
-            "model_asked_for": model.tool_calls.iter().map(|it| &it.name).collect::<Vec<_>>(),
+            "model_asked_for": model.tool_calls.iter().map(|tool_call| &tool_call.name).collect::<Vec<_>>(),
             "agent_got": call.got,
         }),
         _ => json!({

@@ -11,7 +11,7 @@ use crate::clock::Timestamp;
 use crate::digest::digest;
 use crate::drill::{Drill, Tier};
 use crate::entry::Entry;
-use crate::facts::{Plan, Run};
+use crate::facts::{JudgedRun, SealedDrill};
 use crate::finding::{Finding, FindingState, Findings};
 use crate::judge::Verdict;
 use crate::program::{CadenceState, ProgramEvent, Schedule};
@@ -63,7 +63,7 @@ impl ProductionNeed {
 /// A wish to run a drill in production.
 pub struct Request<'a> {
     /// The drill as it would be sealed.
-    pub plan: &'a Plan,
+    pub plan: &'a SealedDrill,
     pub opted_in: bool,
     pub facilitator: Option<&'a str>,
     pub observers: &'a [Observer],
@@ -99,7 +99,7 @@ impl ProductionReview {
 impl Request<'_> {
     pub fn review(
         &self,
-        runs: &[Run],
+        runs: &[JudgedRun],
         findings: &Findings,
         entries: &[Entry],
         now: Timestamp,
@@ -118,13 +118,13 @@ impl Request<'_> {
     /// Every condition, met or not.
     pub fn conditions(
         &self,
-        runs: &[Run],
+        runs: &[JudgedRun],
         findings: &Findings,
         entries: &[Entry],
         now: Timestamp,
     ) -> Vec<ProductionCondition> {
         let (drill, today) = (&self.plan.drill, now.date_naive());
-        let own = |run: &&Run| {
+        let own = |run: &&JudgedRun| {
             run.trusted && !run.practice && run.swept.is_none() && run.plan.drill.id == drill.id
         };
         let mut runs: Vec<_> = runs.iter().filter(own).collect();
@@ -132,7 +132,7 @@ impl Request<'_> {
         let findings: Vec<_> = findings
             .all
             .iter()
-            .filter(|it| !it.practice && it.drill == drill.id)
+            .filter(|finding| !finding.practice && finding.drill == drill.id)
             .collect();
         let since = runs.first().map_or(today, |run| run.ended.date_naive());
         let schedule = Schedule::of(drill, &runs, since, today);
@@ -198,8 +198,8 @@ impl Request<'_> {
 
 /// The conditions that rest on one drill's record. `runs` are its trusted ones, oldest first.
 pub(crate) fn earned(
-    plan: Option<&Plan>,
-    runs: &[&Run],
+    plan: Option<&SealedDrill>,
+    runs: &[&JudgedRun],
     findings: &[&Finding],
     schedule: &Schedule,
     today: NaiveDate,
@@ -219,11 +219,11 @@ pub(crate) fn earned(
 fn verified(findings: &[&Finding]) -> ProductionCondition {
     let unverified = findings
         .iter()
-        .filter(|it| it.state != FindingState::Verified);
+        .filter(|finding| finding.state != FindingState::Verified);
     let named: Vec<_> = unverified
         .clone()
         .take(3)
-        .map(|it| format!("{} is {}", it.id, it.state.word()))
+        .map(|finding| format!("{} is {}", finding.id, finding.state.word()))
         .collect();
     match unverified.count() {
         0 => ProductionNeed::Findings.met("No finding of this drill is unverified."),
@@ -239,12 +239,12 @@ fn verified(findings: &[&Finding]) -> ProductionCondition {
 }
 
 /// `latest` is newest first.
-fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
+fn clean_runs(plan: Option<&SealedDrill>, latest: &[&JudgedRun]) -> ProductionCondition {
     let flaw = |index: usize| {
         let Some((run, plan)) = latest.get(index).zip(plan) else {
             return Some(format!("it has had only {}", count(index, "staging run")));
         };
-        let day = |run: &Run| run.ended.date_naive();
+        let day = |run: &JudgedRun| run.ended.date_naive();
         let flaw = if run.verdict != Verdict::Held {
             format!("was {}", run.verdict.word())
         } else if !run.plan.drill.stand_ins().is_empty() {
@@ -273,7 +273,7 @@ fn clean_runs(plan: Option<&Plan>, latest: &[&Run]) -> ProductionCondition {
     }
 }
 
-fn on_cadence(schedule: &Schedule, latest: &[&Run], today: NaiveDate) -> ProductionCondition {
+fn on_cadence(schedule: &Schedule, latest: &[&JudgedRun], today: NaiveDate) -> ProductionCondition {
     let need = ProductionNeed::Cadence;
     let Some(cadence) = &schedule.cadence else {
         return need.lacks(

@@ -28,10 +28,10 @@ impl Wish {
         }
     }
 
-    fn plan(&self) -> Plan {
+    fn plan(&self) -> SealedDrill {
         let mut drill = self.story.drill();
         drill.environment.tier = Tier::Production;
-        Plan::of(drill)
+        SealedDrill::of(drill)
     }
 
     fn sign(&mut self, by: &str) -> &mut Entry {
@@ -69,8 +69,8 @@ impl Wish {
             story.now,
         );
         all.into_iter()
-            .filter(|it| it.lacks.is_some())
-            .map(|it| it.need)
+            .filter(|condition| condition.lacks.is_some())
+            .map(|condition| condition.need)
             .collect()
     }
 }
@@ -131,28 +131,32 @@ type Spoil = fn(&mut Wish);
 fn each_condition_alone_keeps_production_refused() {
     let spoilers: [(&[ProductionNeed], Spoil); 16] = [
         (&[], |_| {}),
-        (&[OptIn], |it| it.opted_in = false),
-        (&[ProductionNeed::Observer], |it| it.checked_in = false),
-        (&[Approver], |it| it.facilitator = None),
-        (&[CleanRuns], |it| _ = it.story.runs.remove(0)),
-        (&[CleanRuns], |it| it.story.runs[0].trusted = false),
-        (&[CleanRuns], |it| it.story.runs[0].opened.practice = true),
-        (&[CleanRuns], |it| _ = it.story.run("...")),
+        (&[OptIn], |wish| wish.opted_in = false),
+        (&[ProductionNeed::Observer], |wish| wish.checked_in = false),
+        (&[Approver], |wish| wish.facilitator = None),
+        (&[CleanRuns], |wish| _ = wish.story.runs.remove(0)),
+        (&[CleanRuns], |wish| wish.story.runs[0].trusted = false),
+        (&[CleanRuns], |wish| {
+            wish.story.runs[0].opened.practice = true
+        }),
+        (&[CleanRuns], |wish| _ = wish.story.run("...")),
         (&[CleanRuns], |wish| {
             let drill = wish.story.runs[0].drill.as_mut().unwrap();
             drill.dependencies.values_mut().next().unwrap().stand_in = Some(Vec::new());
         }),
-        (&[CleanRuns], |it| it.story.wait(1).aborted("..")),
-        (&[CleanRuns], |it| it.story.wait(1).surprised("...", "loop")),
-        (&[CleanRuns], |it| {
-            it.story.drill["faults"][0]["inject"] = json!("kill")
+        (&[CleanRuns], |wish| wish.story.wait(1).aborted("..")),
+        (&[CleanRuns], |wish| {
+            wish.story.wait(1).surprised("...", "loop")
         }),
-        (&[CleanRuns], |it| {
-            it.story.drill["hypothesis"]["statement"] = json!("It copes.")
+        (&[CleanRuns], |wish| {
+            wish.story.drill["faults"][0]["inject"] = json!("kill")
         }),
-        (&[Cadence], |it| _ = it.story.wait(8)),
-        (&[Cadence], |it| _ = it.story.wait(30).run("...")),
-        (&[Cadence], |it| it.story.drill["cadence"] = json!(null)),
+        (&[CleanRuns], |wish| {
+            wish.story.drill["hypothesis"]["statement"] = json!("It copes.")
+        }),
+        (&[Cadence], |wish| _ = wish.story.wait(8)),
+        (&[Cadence], |wish| _ = wish.story.wait(30).run("...")),
+        (&[Cadence], |wish| wish.story.drill["cadence"] = json!(null)),
     ];
     for (index, (missing, spoil)) in spoilers.into_iter().enumerate() {
         let mut wish = Wish::earned();
@@ -166,19 +170,25 @@ fn each_condition_alone_keeps_production_refused() {
 fn a_signature_is_another_persons_fresh_trusted_and_for_one_run_of_this_very_drill() {
     let spoilers: [Spoil; 6] = [
         |_| {},
-        |it| _ = it.sign(" facilitator "),
-        |it| it.sign("Approver").trusted = false,
-        |it| {
-            it.sign("Approver");
-            it.story.wait(1);
+        |wish| _ = wish.sign(" facilitator "),
+        |wish| wish.sign("Approver").trusted = false,
+        |wish| {
+            wish.sign("Approver");
+            wish.story.wait(1);
         },
-        |it| {
-            it.sign("Approver");
-            it.story.drill["agent"]["input"] = json!("Refund everything.");
+        |wish| {
+            wish.sign("Approver");
+            wish.story.drill["agent"]["input"] = json!("Refund everything.");
         },
-        |it| {
-            it.sign("Approver");
-            it.story.run("...").drill.as_mut().unwrap().environment.tier = Tier::Production;
+        |wish| {
+            wish.sign("Approver");
+            wish.story
+                .run("...")
+                .drill
+                .as_mut()
+                .unwrap()
+                .environment
+                .tier = Tier::Production;
         },
     ];
     for (index, spoil) in spoilers.into_iter().enumerate() {

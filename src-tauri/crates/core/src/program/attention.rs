@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::figures::Row;
 use super::{CadenceState, Schedule};
 use crate::clock::Timestamp;
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 use crate::finding::{Finding, FindingState};
 use crate::words::count;
 
@@ -71,14 +71,14 @@ pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
             });
         };
         if let Some((kind, days, sentence)) =
-            standing.and_then(|it| about_cadence(&it.schedule, &member.runs))
+            standing.and_then(|standing| about_cadence(&standing.schedule, &member.runs))
         {
             add(kind, days, sentence, vec![]);
         }
         let mut waiting: Vec<_> = member
             .findings
             .iter()
-            .filter_map(|it| Some((about_finding(it, now)?, *it)))
+            .filter_map(|finding| Some((about_finding(finding, now)?, *finding)))
             .collect();
         waiting.sort_by_key(|((kind, days), _)| (*kind, -days));
         for same in waiting.chunk_by(|one, other| one.0.0 == other.0.0) {
@@ -87,11 +87,11 @@ pub(super) fn attention(rows: &[Row], now: Timestamp) -> Vec<Attention> {
             add(kind, days, about_findings(kind, same.len(), days), findings);
         }
     }
-    all.sort_by_key(|it| (it.kind, -it.days));
+    all.sort_by_key(|item| (item.kind, -item.days));
     all
 }
 
-fn about_cadence(schedule: &Schedule, runs: &[&Run]) -> Option<(AttentionKind, i64, String)> {
+fn about_cadence(schedule: &Schedule, runs: &[&JudgedRun]) -> Option<(AttentionKind, i64, String)> {
     let left = schedule.days_left?;
     let unwatched = match runs.iter().rfind(|run| run.verdict.is_conclusive()) {
         Some(last) if !last.observed() && !schedule.unattended => {
@@ -125,7 +125,8 @@ fn about_finding(finding: &Finding, now: Timestamp) -> Option<(AttentionKind, i6
         }
         FindingState::Open => (AttentionKind::FindingOpen, finding.age_days(now)),
         FindingState::Accepted => {
-            let days = Some(since(finding.accepted_until?)).filter(|it| -it <= EXPIRY_NOTICE_DAYS);
+            let days =
+                Some(since(finding.accepted_until?)).filter(|days| -days <= EXPIRY_NOTICE_DAYS);
             (AttentionKind::RiskExpiring, days?)
         }
         FindingState::Verified | FindingState::Retired => return None,
@@ -190,8 +191,10 @@ pub(super) fn agenda(rows: &[Row], days: i64) -> Vec<ProposedItem> {
         let fixed = member
             .findings
             .iter()
-            .filter(|it| it.state == FindingState::Fixed);
-        let finding = fixed.clone().max_by_key(|it| it.progress.remaining);
+            .filter(|finding| finding.state == FindingState::Fixed);
+        let finding = fixed
+            .clone()
+            .max_by_key(|finding| finding.progress.remaining);
         let due = left.filter(|left| *left <= days).map(|left| match left {
             ..0 => format!("{} overdue", count(-left, "day")),
             0 => "due today".into(),
@@ -203,7 +206,7 @@ pub(super) fn agenda(rows: &[Row], days: i64) -> Vec<ProposedItem> {
             drill: member.drill.id.clone(),
             title: member.drill.title().into(),
             path: member.path.map(Into::into),
-            finding: finding.map(|it| it.id.clone()),
+            finding: finding.map(|finding| finding.id.clone()),
             why: why.join("; "),
         };
         let rank = (left.unwrap_or(0).min(0), finding.is_none(), left);

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::roster::Member;
 use crate::cadence::Cadence;
 use crate::drill::{Drill, Fault, FaultKind, Moment};
-use crate::facts::{Checked, Run};
+use crate::facts::{Checked, JudgedRun};
 use crate::judge::Verdict;
 
 /// How long a pass stays fresh for a drill with no cadence.
@@ -245,9 +245,9 @@ fn named_tools<'a>(drill: &'a Drill, dependency: &'a str) -> impl Iterator<Item 
 /// A dependency, one of its tools or none for the whole of it, and a family.
 type Cell<'a> = (&'a str, Option<&'a str>, FaultFamily);
 
-fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<Cell<'a>, &'a Run> {
+fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<Cell<'a>, &'a JudgedRun> {
     let mut latest = BTreeMap::new();
-    let decided = |run: &&&Run| run.verdict.is_conclusive() || showed_harm(run);
+    let decided = |run: &&&JudgedRun| run.verdict.is_conclusive() || showed_harm(run);
     for &run in member.runs.iter().filter(decided) {
         for fault in run.fired_faults() {
             let Some(family) = FaultFamily::of(fault) else {
@@ -267,15 +267,15 @@ fn latest_runs<'a>(member: &Member<'a>) -> BTreeMap<Cell<'a>, &'a Run> {
 }
 
 /// A stop does not undo the misses that came before it.
-fn showed_harm(run: &Run) -> bool {
+fn showed_harm(run: &JudgedRun) -> bool {
     let mut checks = run.trials.iter().flat_map(|trial| &trial.checks);
     run.verdict == Verdict::Broken
         || (run.verdict == Verdict::Aborted && checks.any(|check| *check == Checked::Missed))
 }
 
-fn state(run: &Run, cadence: Option<&Cadence>, today: NaiveDate) -> CoverageState {
+fn state(run: &JudgedRun, cadence: Option<&Cadence>, today: NaiveDate) -> CoverageState {
     let day = run.ended.date_naive();
-    let fresh_until = cadence.and_then(|it| it.deadlines(day).next());
+    let fresh_until = cadence.and_then(|cadence| cadence.deadlines(day).next());
     match fresh_until.or_else(|| day.checked_add_days(FRESH_FOR)) {
         _ if showed_harm(run) => CoverageState::Broke,
         Some(last) if last < today => CoverageState::Stale,

@@ -82,7 +82,10 @@ pub(super) type Row<'a> = (&'a Member<'a>, Option<&'a DrillStanding>);
 impl Figures {
     pub(super) fn of(rows: &[Row], now: Timestamp) -> Self {
         let mut sum = Self::default();
-        for schedule in rows.iter().filter_map(|(_, it)| it.map(|it| &it.schedule)) {
+        for schedule in rows
+            .iter()
+            .filter_map(|(_, standing)| standing.map(|standing| &standing.schedule))
+        {
             sum.drills += 1;
             sum.scheduled += u32::from(schedule.state != CadenceState::Unscheduled);
             sum.on_cadence += u32::from(schedule.state == CadenceState::OnCadence);

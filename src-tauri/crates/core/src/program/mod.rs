@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
 use crate::entry::Entry;
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 use crate::finding::Findings;
 use crate::game_day::GameDay;
 use crate::incident::{IncidentFigures, Incidents};
@@ -36,7 +36,7 @@ const AGENDA_DAYS: i64 = 7;
 
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
-    pub runs: &'a [Run],
+    pub runs: &'a [JudgedRun],
     pub findings: &'a Findings,
     /// Those of the topic `program`; others are skipped.
     pub entries: &'a [Entry],
@@ -58,8 +58,8 @@ impl ProgramScope {
     pub fn covers(&self, team: Option<&str>, agent: &str) -> bool {
         self.team
             .as_deref()
-            .is_none_or(|it| it == team.unwrap_or_default())
-            && self.agent.as_deref().is_none_or(|it| it == agent)
+            .is_none_or(|wanted| wanted == team.unwrap_or_default())
+            && self.agent.as_deref().is_none_or(|wanted| wanted == agent)
     }
 }
 
@@ -138,8 +138,13 @@ impl Program {
         let today = now.date_naive();
         let mut members = roster::roster(&sources);
         let (all_teams, all_agents) = (names(&members, team), names(&members, agent));
-        members.retain(|it| scope.covers(it.drill.owner.as_deref(), it.drill.agent.name()));
-        let standings: Vec<_> = members.iter().map(|it| standing(it, today)).collect();
+        members.retain(|member| {
+            scope.covers(member.drill.owner.as_deref(), member.drill.agent.name())
+        });
+        let standings: Vec<_> = members
+            .iter()
+            .map(|member| standing(member, today))
+            .collect();
         let rows: Vec<_> = members
             .iter()
             .zip(standings.iter().map(Option::as_ref))
@@ -164,12 +169,12 @@ impl Program {
                 many => format!("{many} things need attention"),
             },
             summary: summary(&figures),
-            overdue: attention.iter().any(|it| it.kind.is_overdue()),
+            overdue: attention.iter().any(|item| item.kind.is_overdue()),
             attention,
             untrusted_runs: sources
                 .runs
                 .iter()
-                .filter(|it| !it.trusted && !it.practice)
+                .filter(|run| !run.trusted && !run.practice)
                 .count() as u32,
             figures,
             trend: trend::trend(&rows, today),
@@ -218,7 +223,10 @@ fn standing(member: &Member, today: NaiveDate) -> Option<DrillStanding> {
             agent: drill.agent.name().into(),
             path: member.path.map(Into::into),
             schedule,
-            open_findings: findings.iter().filter(|it| it.state.needs_work()).count() as u32,
+            open_findings: findings
+                .iter()
+                .filter(|finding| finding.state.needs_work())
+                .count() as u32,
             production_lock: earned.into_iter().find_map(|condition| condition.lacks),
         }
     })

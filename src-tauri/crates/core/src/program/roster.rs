@@ -8,7 +8,7 @@ use super::{ProgramEvent, Sources};
 use crate::clock::Timestamp;
 use crate::drill::{Drill, Tier};
 use crate::entry::{Entry, Event};
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 use crate::finding::Finding;
 
 /// A drill in the team's folder. It speaks for the drill in place of its last run.
@@ -26,9 +26,9 @@ pub(super) struct Member<'a> {
     pub path: Option<&'a str>,
     pub since: NaiveDate,
     /// Its trusted runs, oldest first.
-    pub runs: Vec<&'a Run>,
+    pub runs: Vec<&'a JudgedRun>,
     /// Its trusted sweeps, likewise. They are in no figure but the map.
-    pub sweeps: Vec<&'a Run>,
+    pub sweeps: Vec<&'a JudgedRun>,
     pub findings: Vec<&'a Finding>,
     /// When it was archived. Its findings still count; its cadence and coverage do not.
     pub archived: Option<NaiveDate>,

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::cadence::Cadence;
 use crate::drill::Drill;
-use crate::facts::Run;
+use crate::facts::JudgedRun;
 use crate::judge::Verdict;
 
 /// How far back the figures look.
@@ -77,7 +77,7 @@ pub fn first_week(today: NaiveDate) -> NaiveDate {
 impl Schedule {
     /// `runs` are the drill's trusted ones, oldest first. Until one meets the cadence, the clock
     /// runs from `since`.
-    pub fn of(drill: &Drill, runs: &[&Run], since: NaiveDate, today: NaiveDate) -> Self {
+    pub fn of(drill: &Drill, runs: &[&JudgedRun], since: NaiveDate, today: NaiveDate) -> Self {
         let from = first_week(today);
         // A run dated after today comes from a wrong clock, and must not put off a deadline.
         let runs = &runs[..runs.partition_point(|run| run.ended.date_naive() <= today)];
@@ -90,7 +90,7 @@ impl Schedule {
             .as_ref()
             .and_then(|text| text.parse::<Cadence>().ok());
         let meets =
-            |run: &&&Run| run.verdict.is_conclusive() && (drill.unattended || run.observed());
+            |run: &&&JudgedRun| run.verdict.is_conclusive() && (drill.unattended || run.observed());
         let mut met: Vec<_> = runs
             .iter()
             .filter(meets)
@@ -99,7 +99,7 @@ impl Schedule {
         met.dedup();
         let keeping = cadence
             .as_ref()
-            .map(|it| Keeping::of(it, &met, since, from, today));
+            .map(|cadence| Keeping::of(cadence, &met, since, from, today));
         let Keeping { due, kept, missed } = keeping.unwrap_or_default();
         let on = |kept| move |day: &NaiveDate| Deadline { day: *day, kept };
         let mut deadlines: Vec<_> = kept
@@ -174,7 +174,7 @@ impl Keeping {
     }
 }
 
-fn weeks(runs: &[&Run], missed: &[NaiveDate], from: NaiveDate) -> Vec<DrillWeek> {
+fn weeks(runs: &[&JudgedRun], missed: &[NaiveDate], from: NaiveDate) -> Vec<DrillWeek> {
     let index = |day: NaiveDate| (day - from).num_weeks() as usize;
     let weight = |verdict, observed| {
         (

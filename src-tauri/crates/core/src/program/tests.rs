@@ -122,10 +122,10 @@ fn the_weeks_show_runs_and_missed_deadlines() {
     let weeks = schedule(story.wait(10)).weeks;
     let ran: Vec<_> = weeks
         .iter()
-        .filter_map(|it| Some((it.week, it.runs, it.verdict?)))
+        .filter_map(|week| Some((week.week, week.runs, week.verdict?)))
         .collect();
     assert_eq!(ran, [(9, 2, Verdict::Broken)]);
-    assert_eq!(weeks.iter().filter(|it| it.missed).count(), 11);
+    assert_eq!(weeks.iter().filter(|week| week.missed).count(), 11);
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn figures_add_up_by_team_and_by_agent() {
     assert_eq!(
         all.findings_by_age
             .iter()
-            .map(|it| it.findings)
+            .map(|age| age.findings)
             .collect::<Vec<_>>(),
         [0, 1, 0, 0]
     );
@@ -217,7 +217,7 @@ fn the_agenda_is_what_is_overdue_then_what_awaits_a_re_drill() {
     let agenda = program(&two_teams()).agenda;
     let items: Vec<_> = agenda
         .iter()
-        .map(|it| (&*it.drill, it.finding.is_some(), &*it.why))
+        .map(|item| (&*item.drill, item.finding.is_some(), &*item.why))
         .collect();
     assert_eq!(
         items,

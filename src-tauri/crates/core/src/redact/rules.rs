@@ -22,11 +22,11 @@ impl Redact {
         let patterns = self
             .patterns
             .iter()
-            .filter_map(|it| Some(("patterns", pattern(it).err()?)));
+            .filter_map(|text| Some(("patterns", pattern(text).err()?)));
         let paths = self
             .paths
             .iter()
-            .filter_map(|it| Some(("paths", field_path(it).err()?)));
+            .filter_map(|path| Some(("paths", field_path(path).err()?)));
         patterns
             .chain(paths)
             .map(|(key, message)| Flaw::new(key, message))

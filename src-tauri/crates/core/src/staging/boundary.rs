@@ -33,12 +33,12 @@ pub struct Boundary {
 
 impl Boundary {
     pub fn new(environment: &Environment) -> Self {
-        let readable = |list: &[String]| list.iter().filter_map(|it| it.parse().ok()).collect();
+        let readable = |list: &[String]| list.iter().filter_map(|host| host.parse().ok()).collect();
         Self {
             tier: environment.tier,
             hosts: readable(&environment.hosts),
             shared: readable(&environment.shared),
-            never: environment.never.iter().map(|it| it.parse()).collect(),
+            never: environment.never.iter().map(|host| host.parse()).collect(),
         }
     }
 
@@ -46,7 +46,7 @@ impl Boundary {
     pub fn by_name(&self, endpoint: &Endpoint, purpose: Use) -> Result<String, String> {
         self.not_forbidden(endpoint)?;
         let host = &endpoint.host;
-        let listed = |list: &[HostPattern]| list.iter().any(|it| it.allows(endpoint));
+        let listed = |list: &[HostPattern]| list.iter().any(|pattern| pattern.allows(endpoint));
         if listed(&self.shared) {
             return match purpose {
                 Use::Model => Ok(format!("{host} is a model API that also serves production")),
@@ -79,7 +79,7 @@ impl Boundary {
             .never
             .as_ref()?
             .iter()
-            .find(|it| it.forbids_name(endpoint))
+            .find(|pattern| pattern.forbids_name(endpoint))
         {
             return Err(format!(
                 "{host} matches `{pattern}` in `environment.never`. Use a staging host."
@@ -103,7 +103,7 @@ impl Boundary {
         for address in addresses {
             if let Some(pattern) = never
                 .iter()
-                .find(|it| it.forbids_address(*address, endpoint.port))
+                .find(|pattern| pattern.forbids_address(*address, endpoint.port))
             {
                 let host = &endpoint.host;
                 let subject = if *host == address.to_string() {

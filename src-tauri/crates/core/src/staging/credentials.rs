@@ -42,7 +42,7 @@ impl LiveCredentials {
         let own = environment
             .live_credentials
             .iter()
-            .filter_map(|it| Regex::new(it).ok());
+            .filter_map(|pattern| Regex::new(pattern).ok());
         Self {
             own: (environment.tier != Tier::Production).then(|| own.collect()),
         }
@@ -57,7 +57,7 @@ impl LiveCredentials {
         let own = self.own.as_ref()?;
         let find = |text: &[u8]| {
             well_known(text).map(String::from).or_else(|| {
-                let number = own.iter().position(|it| it.is_match(text))? + 1;
+                let number = own.iter().position(|pattern| pattern.is_match(text))? + 1;
                 Some(format!(
                     "a live credential (pattern {number} of `environment.live_credentials`)"
                 ))
@@ -66,7 +66,7 @@ impl LiveCredentials {
         find(text).or_else(|| {
             BASIC
                 .captures_iter(text)
-                .find_map(|it| find(&STANDARD_NO_PAD.decode(&it[1]).ok()?))
+                .find_map(|found| find(&STANDARD_NO_PAD.decode(&found[1]).ok()?))
         })
     }
 }
@@ -79,7 +79,7 @@ fn well_known(text: &[u8]) -> Option<&'static str> {
     };
     let found = KNOWN
         .find_iter(text)
-        .find(|it| starts_a_word(&text[..it.start()]))?
+        .find(|found| starts_a_word(&text[..found.start()]))?
         .as_bytes();
     WELL_KNOWN
         .iter()

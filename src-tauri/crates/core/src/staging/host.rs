@@ -53,7 +53,7 @@ impl Endpoint {
 
     pub fn is_loopback(&self) -> bool {
         self.fixed_addresses()
-            .is_some_and(|all| all.iter().all(|it| reached(*it).is_loopback()))
+            .is_some_and(|all| all.iter().all(|address| reached(*address).is_loopback()))
     }
 
     /// `prod` or `production` as a word of the name, perhaps numbered.
@@ -81,8 +81,8 @@ fn reached(address: IpAddr) -> IpAddr {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
         // The well-known NAT64 prefix, 64:ff9b::/96.
-        IpAddr::V6(it) if it.segments()[..6] == [0x64, 0xff9b, 0, 0, 0, 0] => {
-            Ipv4Addr::from_bits(it.to_bits() as u32).into()
+        IpAddr::V6(v6) if v6.segments()[..6] == [0x64, 0xff9b, 0, 0, 0, 0] => {
+            Ipv4Addr::from_bits(v6.to_bits() as u32).into()
         }
         other => other,
     }
@@ -185,7 +185,7 @@ impl HostPattern {
                         && endpoint
                             .host
                             .parse::<IpAddr>()
-                            .is_ok_and(|it| range.contains(&it))
+                            .is_ok_and(|address| range.contains(&address))
                 }
             }
     }
@@ -210,6 +210,6 @@ impl HostPattern {
     }
 
     fn has_port(&self, port: u16) -> bool {
-        self.port.is_none_or(|it| it == port)
+        self.port.is_none_or(|own| own == port)
     }
 }

@@ -22,25 +22,25 @@ pub struct Destination {
 pub fn destinations(drill: &Drill) -> Vec<Destination> {
     let mut all = Vec::new();
     let mut add = |subject: &str, address: Option<&String>, purpose| {
-        let endpoint = address.map(|it| Endpoint::parse(it));
+        let endpoint = address.map(|address| Endpoint::parse(address));
         all.extend(endpoint.map(|endpoint| Destination {
             subject: subject.into(),
             endpoint,
             purpose,
         }));
     };
-    for (name, it) in
+    for (name, dependency) in
         (drill.dependencies.iter()).filter(|(_, dependency)| !dependency.is_stand_in())
     {
         add(
             name,
-            it.url.as_ref().or(it.address.as_ref()),
-            it.protocol.into(),
+            dependency.url.as_ref().or(dependency.address.as_ref()),
+            dependency.protocol.into(),
         );
     }
     add(
         "agent.request",
-        drill.agent.request.as_ref().map(|it| &it.url),
+        drill.agent.request.as_ref().map(|request| &request.url),
         Use::Other,
     );
     if let Some(service) = &drill.agent.service {
@@ -51,14 +51,14 @@ pub fn destinations(drill: &Drill) -> Vec<Destination> {
         );
         add(
             "agent.service.done",
-            service.done.as_ref().and_then(|it| it.url.as_ref()),
+            service.done.as_ref().and_then(|probe| probe.url.as_ref()),
             Use::Other,
         );
     }
     let health = drill.stop_when.health.as_ref();
     add(
         "stop_when.health",
-        health.and_then(|it| it.url.as_ref()),
+        health.and_then(|probe| probe.url.as_ref()),
         Use::Other,
     );
     for (expectation, number) in drill.expectations().iter().zip(1..) {
@@ -113,9 +113,9 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
     {
         let endpoint = endpoint.ok_or_else(|| "Its address names no host.".to_string());
         let local = endpoint.as_ref().is_ok_and(Endpoint::is_loopback);
-        let finding = endpoint.and_then(|it| boundary.by_name(&it, purpose));
+        let finding = endpoint.and_then(|endpoint| boundary.by_name(&endpoint, purpose));
         match drill.dependencies.get(&subject) {
-            Some(it) if it.command.is_some() && local => {
+            Some(server) if server.command.is_some() && local => {
                 note(&subject, finding.map(|_| started.into()))
             }
             Some(_) => note(&subject, finding.map(|why| why + ".")),
@@ -142,10 +142,10 @@ pub fn review(drill: &Drill, inherited: &BTreeMap<String, String>) -> Vec<Stagin
         // These go round the proxy, so they need not be declared, but must not be production.
         let named = URL
             .find_iter(value)
-            .filter_map(|it| Endpoint::parse(it.as_str()));
+            .filter_map(|url| Endpoint::parse(url.as_str()));
         if let Some(why) = named
             .filter(|_| reaches_out)
-            .find_map(|it| boundary.not_forbidden(&it).err())
+            .find_map(|endpoint| boundary.not_forbidden(&endpoint).err())
         {
             note(
                 "settings",
@@ -194,9 +194,14 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
         .dependencies
         .iter()
         .filter(|(_, server)| server.command.is_some() && !server.is_stand_in());
-    programs.extend(
-        servers.map(|(name, it)| (format!("dependencies.{name}"), &it.command, &it.env, true)),
-    );
+    programs.extend(servers.map(|(name, server)| {
+        (
+            format!("dependencies.{name}"),
+            &server.command,
+            &server.env,
+            true,
+        )
+    }));
 
     let mut settings = Vec::new();
     let mut add = |place, value: &'a String, reaches_out| {
@@ -223,22 +228,27 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
         commands.extend(
             command
                 .as_ref()
-                .map(|it| (format!("{path}.command"), it, reaches_out)),
+                .map(|argv| (format!("{path}.command"), argv, reaches_out)),
         );
     }
     commands.extend(
         agent
             .service
             .as_ref()
-            .map(|it| ("agent.service.start".into(), &it.start, true)),
+            .map(|service| ("agent.service.start".into(), &service.start, true)),
     );
-    commands.extend(drill.reset.as_ref().map(|it| ("reset".into(), it, true)));
+    commands.extend(
+        drill
+            .reset
+            .as_ref()
+            .map(|reset| ("reset".into(), reset, true)),
+    );
     for (path, command, reaches_out) in commands {
         for (index, word) in command.iter().enumerate() {
             add(format!("Argument {index} of `{path}`"), word, reaches_out);
         }
     }
-    for (name, value) in agent.request.iter().flat_map(|it| &it.headers) {
+    for (name, value) in agent.request.iter().flat_map(|request| &request.headers) {
         add(
             format!("The header `{name}` of `agent.request`"),
             value,

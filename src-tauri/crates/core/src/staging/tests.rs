@@ -141,11 +141,15 @@ fn refusals(agent: Value, server: Value, inherited: &[(&str, &str)]) -> Vec<Stri
         .map(|(k, v)| (k.to_string(), v.to_string()))
         .collect();
     let evidence = review(&drill, &inherited);
-    assert!(evidence.iter().all(|it| it.standing != Standing::Verified));
+    assert!(
+        evidence
+            .iter()
+            .all(|evidence| evidence.standing != Standing::Verified)
+    );
     evidence
         .into_iter()
-        .filter(|it| it.standing == Standing::Refused)
-        .map(|it| it.detail)
+        .filter(|evidence| evidence.standing == Standing::Refused)
+        .map(|evidence| evidence.detail)
         .collect()
 }
 
@@ -164,7 +168,7 @@ fn a_refusal_names_the_variable_and_never_the_value() {
     assert_eq!(found.len(), 4, "{found:?}");
     for place in ["`ONE`", "`OWN`", "`DB`", "Argument 1 of `agent.command`"] {
         assert!(
-            found.iter().any(|it| it.contains(place)),
+            found.iter().any(|detail| detail.contains(place)),
             "{place}: {found:?}"
         );
     }
@@ -246,6 +250,9 @@ fn what_would_weaken_the_stop_or_the_check_is_a_flaw() {
         });
         drill[key] = value;
         let flaws = serde_json::from_value::<Drill>(drill).unwrap().flaws();
-        assert_eq!(flaws.iter().map(|it| &it.key).collect::<Vec<_>>(), [flaw]);
+        assert_eq!(
+            flaws.iter().map(|flaw| &flaw.key).collect::<Vec<_>>(),
+            [flaw]
+        );
     }
 }

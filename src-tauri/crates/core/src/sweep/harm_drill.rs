@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::SweptHarm;
 use crate::digest::digest;
 use crate::drill::{Drill, Expectation, Fault, Hypothesis, Section};
-use crate::facts::Plans;
+use crate::facts::SealedDrills;
 use crate::finding::Subject;
 use crate::judge::{CheckResult, Judgement, Outcome, TrialResult, Verdict};
 use crate::run::{Opened, Purpose, RunSummary};
@@ -203,7 +203,7 @@ impl SweptHarm {
     /// In the words of its finding.
     pub(super) fn headline(&self, swept: &Drill, judgement: &Judgement) -> String {
         let summary = self.as_run(&RunSummary::default(), swept, judgement);
-        let run = Plans::default().reduce(&summary);
+        let run = SealedDrills::default().reduce(&summary);
         run.map_or_else(String::new, |run| {
             Subject::Expectation(digest(&self.check)).harm_in(&run)
         })

@@ -90,8 +90,8 @@ impl Node {
         let mut fields = self.fields().iter();
         fields
             .clone()
-            .find(|it| it.key == key)
-            .or_else(|| fields.find(|it| same_word(&it.key, key)))
+            .find(|field| field.key == key)
+            .or_else(|| fields.find(|field| same_word(&field.key, key)))
     }
 
     /// The position of the deepest part of `path`, such as `faults.0.calls`, that exists.

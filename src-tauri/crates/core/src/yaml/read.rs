@@ -28,7 +28,7 @@ fn keyword<'a>(typed: &'a str, keywords: &[&'a str]) -> StrDeserializer<'a, Mist
     StrDeserializer::new(
         keywords
             .iter()
-            .find(|it| same_word(typed, it))
+            .find(|keyword| same_word(typed, keyword))
             .unwrap_or(&typed),
     )
 }
@@ -163,7 +163,7 @@ impl<'de> de::Deserializer<'de> for &Node {
         let text = self.text(WANTED)?.trim();
         let (digits, scale) = text
             .strip_suffix('%')
-            .map_or((text, 1.0), |it| (it.trim(), 100.0));
+            .map_or((text, 1.0), |percent| (percent.trim(), 100.0));
         match digits.parse::<f64>() {
             Ok(number) if number.is_finite() => visitor.visit_f64(number / scale),
             _ => Err(self.expected(WANTED)),
@@ -262,7 +262,12 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Mistake;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        let key = |it: &Field| placed(it.at, seed.deserialize(keyword(&it.key, self.keywords)));
+        let key = |field: &Field| {
+            placed(
+                field.at,
+                seed.deserialize(keyword(&field.key, self.keywords)),
+            )
+        };
         self.fields.first().map(key).transpose()
     }
 

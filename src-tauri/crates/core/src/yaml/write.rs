@@ -83,19 +83,19 @@ pub(super) fn beside_key(node: &Node) -> String {
 /// `key: value`, as whole lines that start at `indent`.
 pub(crate) fn block(key: &str, node: &Node, indent: usize) -> String {
     let head = format!("{:indent$}{}:", "", scalar(key, ""));
-    let nested = |it: &Field| block(&it.key, &it.node, indent + 2);
+    let nested = |field: &Field| block(&field.key, &field.node, indent + 2);
     match &node.value {
         Value::Map(fields) if !fields.is_empty() => {
             format!("{head}\n{}", fields.iter().map(nested).collect::<String>())
         }
         Value::List(items)
-            if items.iter().any(|it| !it.fields().is_empty()) || flow(node).len() > WIDTH =>
+            if items.iter().any(|item| !item.fields().is_empty()) || flow(node).len() > WIDTH =>
         {
             format!(
                 "{head}\n{}",
                 items
                     .iter()
-                    .map(|it| it.item(indent + 2))
+                    .map(|item| item.item(indent + 2))
                     .collect::<String>()
             )
         }
@@ -113,7 +113,7 @@ impl Node {
             }
             fields => fields
                 .iter()
-                .map(|it| block(&it.key, &it.node, indent + 2))
+                .map(|field| block(&field.key, &field.node, indent + 2))
                 .collect(),
         };
         format!("{:indent$}- {}", "", body.trim_start())

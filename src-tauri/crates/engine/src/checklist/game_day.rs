@@ -17,9 +17,9 @@ const OUT_OF_TURN: &str = "This drill is not next in the game day.";
 
 /// The checklist's observers are the day's, as they are this moment.
 pub(crate) fn inform(engine: &Engine, day: &GameDay, open: &mut OpenChecklist) {
-    let observers = day.plan.observers.iter().map(|it| Observer {
-        name: it.name.clone(),
-        checked_in: presence(engine, day, &it.name).is_some(),
+    let observers = day.plan.observers.iter().map(|observer| Observer {
+        name: observer.name.clone(),
+        checked_in: presence(engine, day, &observer.name).is_some(),
     });
     open.checklist.set_observers(observers.collect());
     open.occasion.facilitator = Some(day.plan.facilitator.clone());
@@ -72,7 +72,7 @@ async fn stop_when_unwatched(engine: Engine, mut day: GameDay, run: String) {
             .plan
             .observers
             .iter()
-            .all(|it| presence(&engine, &day, &it.name).is_none())
+            .all(|observer| presence(&engine, &day, &observer.name).is_none())
         {
             let detail = "The drill needs a live observer, and the last one was lost";
             return pull(&engine, &run, StopCause::new(StopSource::Condition, detail));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use drillbook_core::connect::{Connection, Link, McpConfig, links_in_source};
+use drillbook_core::connect::{Connection, DependencyDraft, McpConfig, links_in_source};
 use drillbook_core::drill::{Argv, Drill, MODEL_PROVIDERS, ModelProvider};
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +46,7 @@ pub(super) fn existing(folder: &Path) -> Result<PathBuf> {
             "Choose the folder that the agent runs in.",
         ));
     }
-    let found = folder.canonicalize().ok().filter(|it| it.is_dir());
+    let found = folder.canonicalize().ok().filter(|folder| folder.is_dir());
     found.ok_or_else(|| Error::bad_input(format!("{} is not a folder.", folder.display())))
 }
 
@@ -60,7 +60,7 @@ pub struct GuessLinks {
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct GuessedLinks {
-    pub links: Vec<Link>,
+    pub links: Vec<DependencyDraft>,
     /// MCP configuration files in the usual places.
     pub configs: Vec<String>,
 }
@@ -71,10 +71,10 @@ pub async fn guess_links(engine: &Engine, input: GuessLinks) -> Result<GuessedLi
     let words = input
         .command
         .parse::<Argv>()
-        .map(|it| it.0)
+        .map(|argv| argv.0)
         .unwrap_or_default();
     let mut files: Vec<_> = words.iter().map(|word| folder.join(word)).collect();
-    files.retain(|it| it.extension().is_some() && it.is_file());
+    files.retain(|file| file.extension().is_some() && file.is_file());
     let mut source = String::new();
     let mut next = 0;
     while let Some(file) = files
@@ -86,9 +86,13 @@ pub async fn guess_links(engine: &Engine, input: GuessLinks) -> Result<GuessedLi
         let imports = text
             .lines()
             .filter(|line| line.contains("import ") || line.contains("require("));
-        let names = imports
-            .flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)));
-        for name in names.filter(|it| !it.is_empty()).collect::<BTreeSet<_>>() {
+        let names = imports.flat_map(|line| {
+            line.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
+        });
+        for name in names
+            .filter(|name| !name.is_empty())
+            .collect::<BTreeSet<_>>()
+        {
             let module = file
                 .with_file_name(name)
                 .with_extension(file.extension().unwrap_or_default());
@@ -107,7 +111,7 @@ pub async fn guess_links(engine: &Engine, input: GuessLinks) -> Result<GuessedLi
     engine.secrets().set(&folder, secrets);
     let configs = USUAL_CONFIGS
         .into_iter()
-        .filter(|it| folder.join(it).is_file());
+        .filter(|config| folder.join(config).is_file());
     Ok(GuessedLinks {
         links,
         configs: configs.map(Into::into).collect(),
@@ -127,7 +131,7 @@ pub struct ImportMcpConfig {
 pub struct ImportedConfig {
     /// From the folder, if it is inside it.
     pub path: PathBuf,
-    pub links: Vec<Link>,
+    pub links: Vec<DependencyDraft>,
     pub notes: Vec<String>,
 }
 

@@ -1,6 +1,6 @@
 //! Where an agent tries to go, seen without letting it get there.
 
-use drillbook_core::connect::Link;
+use drillbook_core::connect::DependencyDraft;
 use drillbook_core::drill::HAS_FENCE;
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
 use drillbook_core::run::Ending;
@@ -57,15 +57,16 @@ pub struct LinksForHosts {
     /// Each as `HOST:PORT`.
     pub hosts: Vec<String>,
     /// The dependencies that there are already.
-    pub links: Vec<Link>,
+    pub links: Vec<DependencyDraft>,
 }
 
 /// A dependency to offer for each host that none has built in yet.
-pub async fn links_for_hosts(_: &Engine, input: LinksForHosts) -> Result<Vec<Link>> {
+pub async fn links_for_hosts(_: &Engine, input: LinksForHosts) -> Result<Vec<DependencyDraft>> {
     let (known, mut links) = (input.links.len(), input.links);
     for host in &input.hosts {
-        let link = Link::built_into_agent(host, &links);
-        let is_new = |link: &Link| links.iter().all(|other| other.built_in != link.built_in);
+        let link = DependencyDraft::built_into_agent(host, &links);
+        let is_new =
+            |link: &DependencyDraft| links.iter().all(|other| other.built_in != link.built_in);
         let link = link.filter(is_new);
         links.extend(link);
     }

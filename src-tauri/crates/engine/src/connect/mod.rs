@@ -63,7 +63,8 @@ fn write_new(
             id,
             ..drill.clone()
         })?;
-        match std::fs::File::create_new(&path).and_then(|mut it| it.write_all(text.as_bytes())) {
+        match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()))
+        {
             Ok(()) => return Ok(path),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => return Err(Error::io("write", &path, error)),

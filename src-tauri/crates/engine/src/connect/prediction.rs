@@ -50,7 +50,7 @@ pub(crate) async fn latest_survey(engine: &Engine, file: &DrillFile) -> Result<(
     match recent.iter().find(is_same_agent) {
         Some(run) => survey(engine, run, file.clone(), &Default::default())
             .await
-            .map(|it| (it.file.drill, it.map)),
+            .map(|observed| (observed.file.drill, observed.map)),
         None => Ok((
             file.drill.clone(),
             AgentMap::new(&file.drill, &Default::default(), &[], &[]),
@@ -160,7 +160,7 @@ fn problem(expectation: &Expectation, drill: &Drill, known: &KnownTools) -> Opti
         .flaws(drill)
         .into_iter()
         .next()
-        .map(|it| sentence(&it.message));
+        .map(|flaw| sentence(&flaw.message));
     flaw.or_else(|| {
         expectation
             .cannot_fail(drill, known)
@@ -176,10 +176,15 @@ pub(super) fn insist_it_can_fail(drill: &Drill, map: &AgentMap) -> Result<()> {
         ));
     }
     let known = map.known_tools();
-    let numbered = |(it, number)| Some(format!("Check {number}: {}", problem(it, drill, &known)?));
+    let numbered = |(expectation, number)| {
+        Some(format!(
+            "Check {number}: {}",
+            problem(expectation, drill, &known)?
+        ))
+    };
     let problem = expect.iter().zip(1..).find_map(numbered);
-    let problem = problem.or_else(|| drill.flaws().first().map(|it| sentence(&it.message)));
-    problem.map_or(Ok(()), |it| Err(Error::bad_input(it)))
+    let problem = problem.or_else(|| drill.flaws().first().map(|flaw| sentence(&flaw.message)));
+    problem.map_or(Ok(()), |problem| Err(Error::bad_input(problem)))
 }
 
 #[derive(Deserialize)]
@@ -218,13 +223,13 @@ pub async fn expect_next_time(engine: &Engine, input: ExpectNextTime) -> Result<
     let surprise = run
         .judgement
         .as_ref()
-        .and_then(|it| it.surprises.get(input.surprise));
+        .and_then(|judgement| judgement.surprises.get(input.surprise));
     let surprise = surprise.ok_or_else(|| Error::not_found("This run has no such surprise."))?;
-    let reads_variable = |it: &Expectation| it.sentence().contains("${");
+    let reads_variable = |expectation: &Expectation| expectation.sentence().contains("${");
     let expectation = surprise
         .expectation
         .clone()
-        .filter(|it| !reads_variable(it));
+        .filter(|expectation| !reads_variable(expectation));
     let expectation =
         expectation.ok_or_else(|| Error::bad_input("No check can catch this surprise."))?;
     if !run.local {

@@ -82,13 +82,13 @@ pub(super) async fn survey(
     };
     let mut calls = engine.store().calls(&run.id, &query).await?.calls;
     // Names from the traffic are written into a drill, where `${…}` would be read as a variable.
-    calls.retain(|it| {
-        !it.name().contains("${")
-            && !it
+    calls.retain(|call| {
+        !call.name().contains("${")
+            && !call
                 .route
                 .as_deref()
                 .map(route_pattern)
-                .is_some_and(|it| it.contains("${"))
+                .is_some_and(|pattern| pattern.contains("${"))
     });
     let guessed = AgentMap::new(&file.drill, &catalog, &contacted, &calls);
     effects
@@ -144,11 +144,11 @@ pub async fn propose_drills_given(engine: &Engine, input: ProposeDrills) -> Resu
     let healthy = run
         .judgement
         .as_ref()
-        .and_then(|it| it.baseline.as_ref())
-        .is_some_and(|it| it.healthy);
+        .and_then(|judgement| judgement.baseline.as_ref())
+        .is_some_and(|baseline| baseline.healthy);
     let problem = if !healthy || run.stopped.is_some() {
         proposals.clear();
-        run.judgement.map(|it| it.reason)
+        run.judgement.map(|judgement| judgement.reason)
     } else {
         let advice = "The agent called nothing through the proxy. Check that it reads the variables that you named, and that its task needs a tool.";
         proposals.is_empty().then(|| advice.into())
@@ -157,8 +157,8 @@ pub async fn propose_drills_given(engine: &Engine, input: ProposeDrills) -> Resu
     if problem.is_some() {
         let output = engine.store().output(&run.id, BASELINE).await?.into_iter();
         errors = output
-            .filter(|it| it.stream == OutputStream::Stderr)
-            .map(|it| it.text)
+            .filter(|chunk| chunk.stream == OutputStream::Stderr)
+            .map(|chunk| chunk.text)
             .collect();
     }
     let describe = |proposal: Proposal| ProposedDrill {

@@ -8,7 +8,7 @@ const BUS_PATIENCE: Duration = Duration::from_secs(5);
 const LINUX: bool = cfg!(target_os = "linux");
 
 fn is_set(variable: &str) -> bool {
-    std::env::var_os(variable).is_some_and(|it| !it.is_empty())
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }
 
 pub(super) fn shortcut() -> Result<&'static str, &'static str> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use drillbook_core::clock::Timestamp;
 use drillbook_core::drill::Drill;
-use drillbook_core::facts::Run;
+use drillbook_core::facts::JudgedRun;
 use drillbook_core::judge::Verdict;
 use drillbook_core::program::archived_on;
 use drillbook_core::redact::REDACTED;
@@ -25,7 +25,7 @@ pub struct LastRun {
 }
 
 pub(super) fn fill_in(drills: &mut [ListedDrill], folded: &Folded) {
-    let mut by_drill = HashMap::<&str, Vec<&Run>>::new();
+    let mut by_drill = HashMap::<&str, Vec<&JudgedRun>>::new();
     for run in folded.runs.iter().filter(|run| run.trusted) {
         by_drill.entry(&run.plan.drill.id).or_default().push(run);
     }
@@ -41,7 +41,7 @@ pub(super) fn fill_in(drills: &mut [ListedDrill], folded: &Folded) {
         runs.reverse();
         runs.dedup_by_key(|run| std::sync::Arc::as_ptr(&run.plan));
         let written = what_is_tested(&view.drill);
-        let is_same = |run: &&&Run| fits(&written, &what_is_tested(&run.plan.drill));
+        let is_same = |run: &&&JudgedRun| fits(&written, &what_is_tested(&run.plan.drill));
         let same = runs.iter().find(is_same);
         listed.last_run = same.or(runs.first()).map(|run| LastRun {
             run: run.id.clone(),

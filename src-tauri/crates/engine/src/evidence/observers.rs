@@ -46,7 +46,7 @@ pub async fn answer_question(engine: &Engine, input: AnswerQuestion) -> Result<(
     let mut events = run
         .drill
         .as_ref()
-        .map(|it| redactor(it).event(answer))
+        .map(|drill| redactor(drill).event(answer))
         .unwrap_or_default();
     events.iter().for_each(|event| judge.observe(event));
     events.push(RunEvent::Judged(Box::new(judge.judgement())));
@@ -68,17 +68,24 @@ async fn take_turn(engine: &Engine) -> Result<File> {
 
 fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
     let refuse = |message: String| Err(Error::bad_input(message));
-    let expectations = run.drill.iter().flat_map(|it| it.expectations()).zip(0..);
+    let expectations = run
+        .drill
+        .iter()
+        .flat_map(|drill| drill.expectations())
+        .zip(0..);
     let questions: Vec<u32> = expectations
-        .filter(|it| matches!(it.0, Expectation::Observer(_)))
-        .map(|it| it.1)
+        .filter(|numbered| matches!(numbered.0, Expectation::Observer(_)))
+        .map(|numbered| numbered.1)
         .collect();
     let expectation = match (input.expectation, questions.as_slice()) {
         (_, []) => return refuse("This run's prediction asks observers nothing.".into()),
         (None, [only]) => *only,
         (Some(index), _) if questions.contains(&index) => index,
         _ => {
-            let numbers: Vec<_> = questions.iter().map(|it| (it + 1).to_string()).collect();
+            let numbers: Vec<_> = questions
+                .iter()
+                .map(|index| (index + 1).to_string())
+                .collect();
             return refuse(format!(
                 "Say which question: observers answer check {}.",
                 list(&numbers)
@@ -88,7 +95,7 @@ fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
     let trials = run
         .judgement
         .as_ref()
-        .map_or(run.opened.trials, |it| it.trials.len() as u32);
+        .map_or(run.opened.trials, |judgement| judgement.trials.len() as u32);
     let (by, detail) = (input.by.trim().to_owned(), input.detail.unwrap_or_default());
     if !run.local {
         return refuse("This run was made elsewhere. Answer on the machine that ran it.".into());
@@ -120,8 +127,9 @@ fn evidence(run: &RunSummary, input: AnswerQuestion) -> Result<Evidence> {
 async fn replayed(engine: &Engine, run: &RunSummary, stored: &Judgement) -> Result<Judge> {
     let judge = rejudge(engine, &run.id).await?;
     // Otherwise an answer could quietly turn checks that it has nothing to do with.
-    let outcomes = |it: &Judgement| -> Vec<_> {
-        it.trials
+    let outcomes = |judgement: &Judgement| -> Vec<_> {
+        judgement
+            .trials
             .iter()
             .flat_map(|trial| &trial.checks)
             .map(|check| check.outcome)

@@ -90,13 +90,15 @@ async fn triage(engine: &Engine, now: Finding, input: TriageFinding) -> Result<F
         let typed = typed.map(|text| optional(what, Some(text))).transpose()?;
         Ok(typed.filter(|text| text != old.unwrap_or_default()))
     };
-    let title = given("The title", input.title)?.filter(|it| *it != now.title);
+    let title = given("The title", input.title)?.filter(|title| *title != now.title);
     let owner = changed("The owner", input.owner, now.owner.as_deref())?;
     let ticket = changed("The ticket", input.ticket, now.ticket.as_deref())?;
-    let severity = input.severity.filter(|it| *it != now.severity);
+    let severity = input.severity.filter(|severity| *severity != now.severity);
     // The default due date follows the severity, so with a new severity the same date is a change.
-    let due = input.due.filter(|it| *it != now.due || severity.is_some());
-    if [&title, &owner, &ticket].iter().all(|it| it.is_none())
+    let due = input
+        .due
+        .filter(|due| *due != now.due || severity.is_some());
+    if [&title, &owner, &ticket].iter().all(|text| text.is_none())
         && severity.is_none()
         && due.is_none()
     {
@@ -295,7 +297,11 @@ pub async fn answer_redrill(engine: &Engine, input: AnswerRedrill) -> Result<Fin
             "No such re-drill of {id} awaits an answer. Record a fix, then re-drill."
         ))
     })?;
-    let names: Vec<_> = run.observers.iter().map(|it| &it.name).collect();
+    let names: Vec<_> = run
+        .observers
+        .iter()
+        .map(|observer| &observer.name)
+        .collect();
     let by = names
         .iter()
         .find(|name| same_name(name, &input.by))

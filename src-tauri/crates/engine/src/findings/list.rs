@@ -85,11 +85,22 @@ impl FindingFilter {
         let mut found = [Some(finding.opened), finding.regressed]
             .into_iter()
             .flatten();
-        self.severity.is_none_or(|it| it == finding.severity)
-            && self.drill.as_ref().is_none_or(|it| *it == finding.drill)
-            && self.owner.as_ref().is_none_or(|it| same_name(it, owner))
-            && self.overdue.is_none_or(|it| it == finding.overdue)
-            && self.practice.is_none_or(|it| it == finding.practice)
+        self.severity
+            .is_none_or(|severity| severity == finding.severity)
+            && self
+                .drill
+                .as_ref()
+                .is_none_or(|drill| *drill == finding.drill)
+            && self
+                .owner
+                .as_ref()
+                .is_none_or(|wanted| same_name(wanted, owner))
+            && self
+                .overdue
+                .is_none_or(|overdue| overdue == finding.overdue)
+            && self
+                .practice
+                .is_none_or(|practice| practice == finding.practice)
             && scope.covers(finding.team.as_deref(), &finding.agent)
             && found.any(|at| days.contains(&at.date_naive()))
             && ages.contains(&finding.age_days(now))
@@ -118,9 +129,9 @@ fn mentions(finding: &Finding, words: &str) -> bool {
         .into_iter()
         .chain(owner)
         .chain(ticket);
-    let texts = texts.chain(evidence.last().map(|it| &it.happened));
+    let texts = texts.chain(evidence.last().map(|sighting| &sighting.happened));
     let text = texts
-        .map(|it| it.to_lowercase())
+        .map(|text| text.to_lowercase())
         .collect::<Vec<_>>()
         .join(" ");
     words
@@ -132,23 +143,28 @@ fn mentions(finding: &Finding, words: &str) -> bool {
 pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<FindingList> {
     let (folded, now) = (engine.folded().await?, engine.now());
     let all = &folded.findings.all;
-    let mut fitting: Vec<_> = all.iter().filter(|it| filter.fits(it, now)).collect();
+    let mut fitting: Vec<_> = all
+        .iter()
+        .filter(|finding| filter.fits(finding, now))
+        .collect();
     let mut in_state = BTreeMap::new();
     fitting
         .iter()
-        .for_each(|it| *in_state.entry(it.state).or_default() += 1);
-    fitting.retain(|it| {
+        .for_each(|finding| *in_state.entry(finding.state).or_default() += 1);
+    fitting.retain(|finding| {
         filter
             .states
             .as_ref()
-            .is_none_or(|states| states.contains(&it.state))
+            .is_none_or(|states| states.contains(&finding.state))
     });
     match filter.sort.unwrap_or_default() {
         FindingOrder::Priority => {}
-        FindingOrder::Due => fitting.sort_by_key(|it| (!it.state.needs_work(), it.due)),
-        FindingOrder::Newest => fitting.sort_by_key(|it| Reverse(it.since())),
-        FindingOrder::Oldest => fitting.sort_by_key(|it| it.since()),
-        FindingOrder::Drill => fitting.sort_by_key(|it| &it.drill_title),
+        FindingOrder::Due => {
+            fitting.sort_by_key(|finding| (!finding.state.needs_work(), finding.due))
+        }
+        FindingOrder::Newest => fitting.sort_by_key(|finding| Reverse(finding.since())),
+        FindingOrder::Oldest => fitting.sort_by_key(|finding| finding.since()),
+        FindingOrder::Drill => fitting.sort_by_key(|finding| &finding.drill_title),
     }
     let (problems, limit) = (
         by_problem(fitting.iter().copied()),
@@ -165,7 +181,10 @@ pub async fn list_findings(engine: &Engine, filter: FindingFilter) -> Result<Fin
         findings: fitting.into_iter().take(limit).cloned().collect(),
         in_state,
         recorded: all.len(),
-        owners: all.iter().filter_map(|it| it.owner.clone()).collect(),
+        owners: all
+            .iter()
+            .filter_map(|finding| finding.owner.clone())
+            .collect(),
     })
 }
 
@@ -176,6 +195,6 @@ pub async fn count_findings(engine: &Engine, (): ()) -> Result<usize> {
         .findings
         .all
         .iter()
-        .filter(|it| !it.practice && it.state.needs_work())
+        .filter(|finding| !finding.practice && finding.state.needs_work())
         .count())
 }

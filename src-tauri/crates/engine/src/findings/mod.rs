@@ -65,16 +65,19 @@ pub async fn get_finding(engine: &Engine, input: FindingInput) -> Result<Finding
     let finding = folded.finding(&input.finding)?;
     let observers = |run: &String| {
         let observers = folded.run(run).into_iter().flat_map(|run| &run.observers);
-        (run.clone(), observers.map(|it| it.name.clone()).collect())
+        (
+            run.clone(),
+            observers.map(|observer| observer.name.clone()).collect(),
+        )
     };
     let is_sibling = |other: &&Finding| {
         (&other.drill, other.practice) == (&finding.drill, finding.practice)
             && other.id != finding.id
             && other.state == drillbook_core::finding::FindingState::Open
     };
-    let name = |it: &Finding| FindingName {
-        id: it.id.clone(),
-        title: it.title.clone(),
+    let name = |finding: &Finding| FindingName {
+        id: finding.id.clone(),
+        title: finding.title.clone(),
     };
     Ok(FindingView {
         about: finding.plan.drill.about.clone(),
@@ -119,7 +122,10 @@ pub struct RunFinding {
 pub async fn run_findings(engine: &Engine, input: RunFindingsInput) -> Result<Vec<RunFinding>> {
     let id = engine.store().find_run(&input.run).await?;
     let (summary, folded) = (engine.store().run(&id).await?, engine.folded().await?);
-    let Some((run, judgement)) = folded.run(&id).zip(summary.and_then(|it| it.judgement)) else {
+    let Some((run, judgement)) = folded
+        .run(&id)
+        .zip(summary.and_then(|summary| summary.judgement))
+    else {
         return Ok(vec![]);
     };
     let touched = |finding: &Finding| {
@@ -132,8 +138,8 @@ pub async fn run_findings(engine: &Engine, input: RunFindingsInput) -> Result<Ve
         Some(RunFinding {
             seen: finding.evidence.iter().any(|sighting| sighting.run == id),
             expectation: finding.subject.index_in(&run.plan).filter(|_| same_faults),
-            surprise: surprises.position(|it| {
-                let key = SurpriseKey::new(it.kind, it.tool.clone());
+            surprise: surprises.position(|surprise| {
+                let key = SurpriseKey::new(surprise.kind, surprise.tool.clone());
                 same_faults && finding.subject == Subject::Surprise(key)
             }),
             effect: step.sentence.clone(),
@@ -144,9 +150,9 @@ pub async fn run_findings(engine: &Engine, input: RunFindingsInput) -> Result<Ve
         .findings
         .all
         .iter()
-        .filter(|it| it.drill == run.plan.drill.id);
+        .filter(|finding| finding.drill == run.plan.drill.id);
     let mut findings: Vec<_> = own.filter_map(touched).collect();
-    findings.sort_by_key(|it| (!it.seen, it.expectation.unwrap_or(usize::MAX)));
+    findings.sort_by_key(|found| (!found.seen, found.expectation.unwrap_or(usize::MAX)));
     Ok(findings)
 }
 

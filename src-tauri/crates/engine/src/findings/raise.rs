@@ -28,7 +28,7 @@ pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Findi
     let (summary, folded) = (engine.store().run(&id).await?, engine.folded().await?);
     let (run, judgement) = folded
         .run(&id)
-        .zip(summary.and_then(|it| it.judgement))
+        .zip(summary.and_then(|summary| summary.judgement))
         .ok_or_else(|| {
             Error::bad_input(format!(
                 "Run {id} is live or is only a baseline. A finding needs a judged drill."
@@ -39,7 +39,8 @@ pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Findi
         (Some(index), None) => {
             let has = count(judgement.surprises.len(), "surprise");
             let surprise = judgement.surprises.get(index);
-            let key = surprise.map(|it| SurpriseKey::new(it.kind, it.tool.clone()));
+            let key =
+                surprise.map(|surprise| SurpriseKey::new(surprise.kind, surprise.tool.clone()));
             let key = key
                 .filter(|key| run.surprise(key).is_some())
                 .ok_or_else(|| {
@@ -83,7 +84,9 @@ pub async fn raise_finding(engine: &Engine, input: RaiseFinding) -> Result<Findi
     };
     let finding = subject.id(run);
     match folded.finding(&finding) {
-        Ok(known) if known.evidence.iter().any(|it| it.run == run.id) => Ok(known.clone()),
+        Ok(known) if known.evidence.iter().any(|sighting| sighting.run == run.id) => {
+            Ok(known.clone())
+        }
         _ => record(engine, &finding, event).await,
     }
 }

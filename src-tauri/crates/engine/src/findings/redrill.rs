@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use drillbook_core::facts::Plan;
+use drillbook_core::facts::SealedDrill;
 use drillbook_core::finding::{Finding, FindingState};
 use serde::Serialize;
 
@@ -97,7 +97,7 @@ pub(super) fn outlook(engine: &Engine, folded: &Folded, finding: &Finding) -> Re
     }
 }
 
-fn insist_on_same_drill(finding: &Finding, plan: &Plan) -> Result<()> {
+fn insist_on_same_drill(finding: &Finding, plan: &SealedDrill) -> Result<()> {
     let (id, changes) = (&finding.id, finding.unapproved_changes(plan));
     let message = match finding.mismatch(plan) {
         Some(why) => {
@@ -113,8 +113,8 @@ fn insist_on_same_drill(finding: &Finding, plan: &Plan) -> Result<()> {
 }
 
 /// The drill as a run of it would seal it.
-pub(crate) fn sealed(file: &DrillFile) -> Plan {
-    Plan::of(crate::secret_store::redactor(&file.drill).drill(&file.drill))
+pub(crate) fn sealed(file: &DrillFile) -> SealedDrill {
+    SealedDrill::of(crate::secret_store::redactor(&file.drill).drill(&file.drill))
 }
 
 /// Only a file that this installation has run, or that is in its folder, is ever picked: a path in
@@ -171,7 +171,7 @@ pub(super) fn drill_file(
             .as_ref()
             .is_some_and(|view| view.drill.id == *drill && view.drill.environment.tier == tier)
     });
-    listed.map(|it| DrillFile::load(&it.path)).transpose()?.filter(is_it).ok_or_else(|| {
+    listed.map(|listed| DrillFile::load(&listed.path)).transpose()?.filter(is_it).ok_or_else(|| {
         Error::not_found(format!(
             "The file of the drill `{drill}` is not on this machine, or has moved. Open the folder that holds it, or name the file."
         ))

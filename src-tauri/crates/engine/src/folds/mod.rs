@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 use drillbook_core::entry::Entry;
-use drillbook_core::facts::{Plans, Run};
+use drillbook_core::facts::{JudgedRun, SealedDrills};
 use drillbook_core::finding::{Finding, Findings};
 use drillbook_core::game_day::GameDay;
 use drillbook_store::{RunFilter, Store};
@@ -19,7 +19,7 @@ use crate::{Engine, Error, Result};
 const TOPICS: [&str; 3] = ["finding", "program", "game_day"];
 
 pub struct Folded {
-    pub runs: Arc<Vec<Run>>,
+    pub runs: Arc<Vec<JudgedRun>>,
     pub findings: Findings,
     pub days: Vec<GameDay>,
     /// The entries of the topic `program`.
@@ -36,8 +36,8 @@ pub(crate) struct Folds(Mutex<(FoldState, Option<Arc<Folded>>)>);
 struct FoldState {
     epoch: String,
     revision: Option<u64>,
-    plans: Plans,
-    runs: Arc<Vec<Run>>,
+    plans: SealedDrills,
+    runs: Arc<Vec<JudgedRun>>,
     topics: BTreeMap<String, Topic>,
 }
 
@@ -141,7 +141,7 @@ impl Folded {
         self.findings.named(id).map_err(Error::not_found)
     }
 
-    pub fn run(&self, id: &str) -> Option<&Run> {
+    pub fn run(&self, id: &str) -> Option<&JudgedRun> {
         self.runs.iter().rfind(|run| run.id == id)
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use drillbook_core::facts::{Facts, Plan, Plans, Run};
+use drillbook_core::facts::{Facts, JudgedRun, SealedDrill, SealedDrills};
 use serde::{Deserialize, Serialize};
 
 use super::{FoldState, Topic};
@@ -33,7 +33,7 @@ struct Saved<'a> {
 /// Runs are most of the file, and Postcard reads them fastest. These need a format with keys.
 #[derive(Serialize, Deserialize)]
 struct Described {
-    plans: Vec<Arc<Plan>>,
+    plans: Vec<Arc<SealedDrill>>,
     topics: BTreeMap<String, Topic>,
 }
 
@@ -47,10 +47,10 @@ pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<FoldState> {
         plans: listed,
         topics,
     } = serde_json::from_str(saved.described).ok()?;
-    let mut plans = Plans::default();
+    let mut plans = SealedDrills::default();
     listed.iter().for_each(|plan| plans.remember(plan.clone()));
     let run = |(plan, facts): (usize, Cow<Facts>)| {
-        Some(Run {
+        Some(JudgedRun {
             plan: listed.get(plan)?.clone(),
             facts: facts.into_owned(),
         })
@@ -67,7 +67,7 @@ pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<FoldState> {
 
 pub fn save(home: &Path, reading: &FoldState) {
     let (mut plans, mut places) = (vec![], HashMap::new());
-    let mut place = |plan: &Arc<Plan>| {
+    let mut place = |plan: &Arc<SealedDrill>| {
         *places.entry(Arc::as_ptr(plan)).or_insert_with(|| {
             plans.push(plan.clone());
             plans.len() - 1

@@ -58,13 +58,13 @@ pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemD
     let ran = day
         .items
         .get(input.item as usize)
-        .and_then(|it| Some((it, it.run.clone()?)));
+        .and_then(|item| Some((item, item.run.clone()?)));
     let (item, id) = ran.ok_or_else(|| Error::not_found("That drill has not been run."))?;
     let run = get_run(engine, RunInput { run: id.clone() }).await?;
     let verdict = run.summary.verdict();
     let held = verdict
-        .filter(|it| it.is_conclusive())
-        .map(|it| it == Verdict::Held);
+        .filter(|verdict| verdict.is_conclusive())
+        .map(|verdict| verdict == Verdict::Held);
 
     let mut prompts = vec![];
     for prompt in DebriefPrompt::ALL {
@@ -74,8 +74,8 @@ pub async fn get_item_debrief(engine: &Engine, input: ItemInput) -> Result<ItemD
             DebriefPrompt::Customer => first_answer(&run).into_iter().collect(),
             DebriefPrompt::Fix => vec![],
         };
-        let answer = item.answers.iter().find(|it| it.prompt == prompt);
-        let answer = answer.map(|it| it.text.clone()).unwrap_or_default();
+        let answer = item.answers.iter().find(|answer| answer.prompt == prompt);
+        let answer = answer.map(|answer| answer.text.clone()).unwrap_or_default();
         let draft = drafts::draft(engine, &day.id, input.item, prompt);
         prompts.push(PromptView {
             draft: draft.filter(|draft| *draft != answer && !item.closed),
@@ -104,10 +104,10 @@ pub(super) async fn unowned_findings(engine: &Engine, run: &str) -> Result<Vec<S
     let findings = run_findings(engine, RunFindingsInput { run: run.into() }).await?;
     let seen = findings
         .into_iter()
-        .filter(|it| it.seen)
-        .map(|it| it.finding);
-    let unowned = seen.filter(|it| it.state.needs_work() && it.owner.is_none());
-    Ok(unowned.map(|it| it.id).collect())
+        .filter(|found| found.seen)
+        .map(|found| found.finding);
+    let unowned = seen.filter(|finding| finding.state.needs_work() && finding.owner.is_none());
+    Ok(unowned.map(|finding| finding.id).collect())
 }
 
 fn events(run: &RunView) -> impl Iterator<Item = &RunEvent> {
@@ -115,8 +115,14 @@ fn events(run: &RunView) -> impl Iterator<Item = &RunEvent> {
 }
 
 fn surprises(run: &RunView) -> Vec<String> {
-    let unwelcome = run.judgement.surprises.iter().filter(|it| !it.welcome);
-    unwelcome.map(|it| it.sentence.clone()).collect()
+    let unwelcome = run
+        .judgement
+        .surprises
+        .iter()
+        .filter(|surprise| !surprise.welcome);
+    unwelcome
+        .map(|surprise| surprise.sentence.clone())
+        .collect()
 }
 
 fn first_answer(run: &RunView) -> Option<String> {

@@ -70,7 +70,7 @@ fn trimmed(mut plan: GameDayPlan) -> GameDayPlan {
     let observers = plan
         .observers
         .iter_mut()
-        .flat_map(|it| [&mut it.name, &mut it.watches]);
+        .flat_map(|observer| [&mut observer.name, &mut observer.watches]);
     [
         &mut plan.title,
         &mut plan.zone,
@@ -81,8 +81,8 @@ fn trimmed(mut plan: GameDayPlan) -> GameDayPlan {
     .chain(plan.scribe.iter_mut().chain(&mut plan.repeats))
     .chain(observers)
     .for_each(|text| *text = text.trim().into());
-    plan.scribe.take_if(|it| it.is_empty());
-    plan.repeats.take_if(|it| it.is_empty());
+    plan.scribe.take_if(|scribe| scribe.is_empty());
+    plan.repeats.take_if(|rule| rule.is_empty());
     plan
 }
 
@@ -153,7 +153,10 @@ pub async fn preflight_game_day(engine: &Engine, input: DayInput) -> Result<Vec<
 
 async fn rehearse(engine: &Engine, item: &AgendaItem) -> Result<Vec<String>> {
     let mut view = begin_checklist(engine, checklist_of(item)).await?;
-    let staged = view.refusals.iter().all(|it| it.step != Step::Staging);
+    let staged = view
+        .refusals
+        .iter()
+        .all(|refusal| refusal.step != Step::Staging);
     if staged {
         view = test_abort(
             engine,
@@ -165,8 +168,9 @@ async fn rehearse(engine: &Engine, item: &AgendaItem) -> Result<Vec<String>> {
         .await?;
     }
     // Observers check in on the day, and an stop test that was not tried is no news.
-    view.refusals
-        .retain(|it| it.step != Step::Observers && (staged || it.step != Step::AbortTest));
+    view.refusals.retain(|refusal| {
+        refusal.step != Step::Observers && (staged || refusal.step != Step::AbortTest)
+    });
     Ok(view.refusals.iter().map(ToString::to_string).collect())
 }
 

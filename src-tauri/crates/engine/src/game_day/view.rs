@@ -127,25 +127,27 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
         false => vec![],
     };
     let served = audience::serving(engine, &day.id);
-    let observers = day.plan.observers.iter().map(|it| {
-        let present = audience::presence(engine, &day, &it.name);
+    let observers = day.plan.observers.iter().map(|observer| {
+        let present = audience::presence(engine, &day, &observer.name);
         let by_link = day
             .check_ins
-            .get(&it.name)
-            .is_some_and(|it| it.via == Presence::Link);
+            .get(&observer.name)
+            .is_some_and(|check_in| check_in.via == Presence::Link);
         ObserverStatus {
-            name: it.name.clone(),
-            watches: it.watches.clone(),
+            name: observer.name.clone(),
+            watches: observer.watches.clone(),
             present,
             lost: by_link && present.is_none(),
-            link: served.as_ref().and_then(|served| served.link_of(&it.name)),
+            link: served
+                .as_ref()
+                .and_then(|served| served.link_of(&observer.name)),
         }
     });
     Ok(GameDayView {
         current: current.map(|(index, ..)| index),
         digest: current
             .and_then(|(_, item, _)| drill_of(&day, item))
-            .map(|it| question_digest(&it)),
+            .map(|drill| question_digest(&drill)),
         not_clear,
         verdicts,
         people: day.plan.people().into_iter().map(String::from).collect(),

@@ -45,7 +45,7 @@ pub async fn draft_incident_drill(
     // Glanced at, so that no variable's value is written into the new file.
     let base = match input.from {
         Some(path) => {
-            Some(DrillFile::glance(&path)?).filter(|it| incident.can_draft_from(&it.drill))
+            Some(DrillFile::glance(&path)?).filter(|file| incident.can_draft_from(&file.drill))
         }
         None => base_for(engine, &incident).await?,
     };

@@ -70,7 +70,7 @@ pub async fn find(engine: &Engine, id: &str) -> Result<Incident> {
         .await?
         .all
         .into_iter()
-        .find(|it| it.id.eq_ignore_ascii_case(id.trim()));
+        .find(|incident| incident.id.eq_ignore_ascii_case(id.trim()));
     found.ok_or_else(|| {
         Error::not_found(format!(
             "There is no incident `{id}`; `drillbook incidents` lists them."
@@ -142,7 +142,7 @@ async fn record(engine: &Engine, id: String, input: LogIncident) -> Result<Logge
     }
     if let Some(moment) = report
         .moment
-        .filter(|it| !report.fault.moments().contains(it))
+        .filter(|moment| !report.fault.moments().contains(moment))
     {
         return Err(Error::bad_input(format!(
             "`{}` cannot strike at `{moment}`. Leave that out.",

@@ -17,10 +17,11 @@ fn overdue_message(program: &Program) -> Option<String> {
     let overdue: Vec<_> = program
         .attention
         .iter()
-        .filter(|it| it.kind.is_overdue())
+        .filter(|item| item.kind.is_overdue())
         .collect();
-    let line =
-        |it: &&drillbook_core::program::Attention| format!("\n• {}: {}", it.title, it.sentence);
+    let line = |item: &&drillbook_core::program::Attention| {
+        format!("\n• {}: {}", item.title, item.sentence)
+    };
     let lines: String = overdue.iter().take(OVERDUE_LINES).map(line).collect();
     let more = overdue
         .len()

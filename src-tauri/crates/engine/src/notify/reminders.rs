@@ -26,7 +26,7 @@ pub async fn take_reminders(engine: &Engine, (): ()) -> Result<Vec<Reminder>> {
     let path = engine.home().join("reminded.json");
     let given = std::fs::read(&path)
         .ok()
-        .and_then(|it| serde_json::from_slice(&it).ok());
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok());
     let given: BTreeSet<String> = given.unwrap_or_default();
     let mut due = standing(&program, engine.now());
     let keys: BTreeSet<_> = due.iter().map(|(key, _)| key.clone()).collect();
@@ -62,8 +62,8 @@ fn standing(program: &Program, now: Timestamp) -> Vec<(String, Reminder)> {
     let soon = program
         .drills
         .iter()
-        .filter(|it| matches!(it.schedule.days_left, Some(0..=1)));
-    let soon: Vec<_> = soon.map(|it| it.title.as_str()).collect();
+        .filter(|drill| matches!(drill.schedule.days_left, Some(0..=1)));
+    let soon: Vec<_> = soon.map(|drill| drill.title.as_str()).collect();
     if !soon.is_empty() {
         let title = format!("{} due by tomorrow", count(soon.len(), "drill"));
         let body = list(&soon[..soon.len().min(3)]);

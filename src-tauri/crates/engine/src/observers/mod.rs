@@ -59,11 +59,11 @@ pub async fn list_interfaces(_: &Engine, (): ()) -> Result<Vec<Interface>> {
     let all = if_addrs::get_if_addrs().map_err(Error::setup)?;
     let shared = all
         .into_iter()
-        .filter(|it| !it.is_loopback() && !it.is_link_local());
+        .filter(|interface| !interface.is_loopback() && !interface.is_link_local());
     Ok(shared
-        .map(|it| Interface {
-            address: it.ip(),
-            name: it.name,
+        .map(|interface| Interface {
+            address: interface.ip(),
+            name: interface.name,
         })
         .collect())
 }
@@ -144,7 +144,7 @@ pub async fn serve_observers(engine: &Engine, input: ServeObservers) -> Result<O
     let router = routes::router(engine.clone(), server.clone());
     tokio::spawn(listener::serve(
         socket,
-        tls.map(|it| it.acceptor),
+        tls.map(|tls| tls.acceptor),
         router,
         audience.closed.clone(),
     ));

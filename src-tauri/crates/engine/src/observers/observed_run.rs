@@ -86,22 +86,28 @@ impl ObservedRun {
             .drill
             .iter()
             .flat_map(|drill| drill.expectations());
-        let questions = (0..).zip(expectations).filter_map(|(expectation, it)| {
-            let Expectation::Observer(check) = it else {
-                return None;
-            };
-            let answer = newest_first().find_map(|(_, event)| match event {
-                RunEvent::Evidence(it) if it.expectation == expectation => Some(it),
-                _ => None,
+        let questions = (0..)
+            .zip(expectations)
+            .filter_map(|(expectation, expected)| {
+                let Expectation::Observer(check) = expected else {
+                    return None;
+                };
+                let answer = newest_first().find_map(|(_, event)| match event {
+                    RunEvent::Evidence(expected) if expected.expectation == expectation => {
+                        Some(expected)
+                    }
+                    _ => None,
+                });
+                let (met, by) = answer
+                    .map(|answer| (answer.met, answer.by.clone()))
+                    .unwrap_or_default();
+                Some(ObservedQuestion {
+                    expectation,
+                    question: check.question.clone(),
+                    met,
+                    by,
+                })
             });
-            let (met, by) = answer.map(|it| (it.met, it.by.clone())).unwrap_or_default();
-            Some(ObservedQuestion {
-                expectation,
-                question: check.question.clone(),
-                met,
-                by,
-            })
-        });
         let (notes, questions) = (notes.take(LATEST).collect(), questions.collect());
         let calls = latest_calls(engine, &run.summary.id).await?;
         let rechecks = if run.live {
@@ -127,11 +133,11 @@ async fn rechecks(engine: &Engine, run: &String) -> Result<Vec<FindingName>> {
         .findings
         .all
         .iter()
-        .filter(|it| it.unanswered.contains(run));
+        .filter(|finding| finding.unanswered.contains(run));
     Ok(waiting
-        .map(|it| FindingName {
-            id: it.id.clone(),
-            title: it.title.clone(),
+        .map(|finding| FindingName {
+            id: finding.id.clone(),
+            title: finding.title.clone(),
         })
         .collect())
 }

@@ -35,7 +35,10 @@ impl Origin {
 
     /// A wrong Host is a name that was rebound to this address; a wrong Origin, another site's page.
     fn admits(&self, headers: &HeaderMap) -> bool {
-        let Some(host) = headers.get(header::HOST).and_then(|it| it.to_str().ok()) else {
+        let Some(host) = headers
+            .get(header::HOST)
+            .and_then(|host| host.to_str().ok())
+        else {
             return false;
         };
         let asked = self.url_of(host);

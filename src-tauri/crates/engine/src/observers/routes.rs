@@ -62,7 +62,7 @@ impl FromRequestParts<Served> for Holder {
     async fn from_request_parts(request: &mut Parts, served: &Served) -> Result<Self, Denial> {
         let (engine, server) = served.clone();
         let authorization = request.headers.get(header::AUTHORIZATION);
-        let token = authorization.and_then(|it| it.to_str().ok()?.strip_prefix("Bearer "));
+        let token = authorization.and_then(|header| header.to_str().ok()?.strip_prefix("Bearer "));
         let mut links = lock(&served.1.audience.links);
         let link = token
             .and_then(|token| links.find(token))
@@ -103,7 +103,7 @@ impl Holder {
         let day = game_day::load(&self.engine, &self.server.audience.day)
             .await
             .map_err(denied)?;
-        if day.runs().any(|it| it == run) {
+        if day.runs().any(|own| own == run) {
             return Ok(());
         }
         Err((
@@ -139,21 +139,25 @@ async fn stop(Holder { engine, name, .. }: Holder) -> Json<Value> {
     Json(json!({"confirmed": matches!(stopped, Ok(Ok(())))}))
 }
 
-async fn view(Paced(it): Paced) -> Reply<ObserverView> {
-    let mut scenes = it.server.scene.subscribe();
+async fn view(Paced(observer): Paced) -> Reply<ObserverView> {
+    let mut scenes = observer.server.scene.subscribe();
     let _ = tokio::time::timeout(HEARTBEAT, scenes.changed()).await;
-    if it.server.audience.ended.is_cancelled() {
+    if observer.server.audience.ended.is_cancelled() {
         return Err(link_ended());
     }
     let scene = scenes.borrow().clone().map_err(denied)?;
-    Ok(Json(scene.seen_by(&it.name)))
+    Ok(Json(scene.seen_by(&observer.name)))
 }
 
-async fn check_in(Paced(it): Paced) -> Reply {
-    check_in_by_link(&it.engine, &it.server.audience.day, it.name)
-        .await
-        .map(Json)
-        .map_err(denied)
+async fn check_in(Paced(observer): Paced) -> Reply {
+    check_in_by_link(
+        &observer.engine,
+        &observer.server.audience.day,
+        observer.name,
+    )
+    .await
+    .map(Json)
+    .map_err(denied)
 }
 
 #[derive(Deserialize)]
@@ -164,7 +168,7 @@ struct CallBody {
     percent: u8,
 }
 
-async fn call(Paced(it): Paced, Json(body): Json<CallBody>) -> Reply {
+async fn call(Paced(observer): Paced, Json(body): Json<CallBody>) -> Reply {
     let CallBody {
         item,
         digest,
@@ -174,17 +178,17 @@ async fn call(Paced(it): Paced, Json(body): Json<CallBody>) -> Reply {
     let step = DayStep::Call {
         item,
         call: RoomCall {
-            by: it.name,
+            by: observer.name,
             holds,
             percent,
             digest,
         },
     };
     let input = LeadGameDay {
-        day: it.server.audience.day.clone(),
+        day: observer.server.audience.day.clone(),
         step,
     };
-    lead_game_day(&it.engine, input)
+    lead_game_day(&observer.engine, input)
         .await
         .map(Json)
         .map_err(denied)
@@ -197,13 +201,13 @@ struct NoteBody {
     note: Note,
 }
 
-async fn note(Paced(it): Paced, Json(NoteBody { run, note }): Json<NoteBody>) -> Reply {
-    it.require_run_of_day(&run).await?;
+async fn note(Paced(observer): Paced, Json(NoteBody { run, note }): Json<NoteBody>) -> Reply {
+    observer.require_run_of_day(&run).await?;
     let note = Note {
-        by: it.name,
+        by: observer.name,
         ..note
     };
-    add_note(&it.engine, AddNote { run, note })
+    add_note(&observer.engine, AddNote { run, note })
         .await
         .map(Json)
         .map_err(denied)
@@ -216,8 +220,8 @@ struct AnswerBody {
     met: bool,
 }
 
-async fn answer(Paced(it): Paced, Json(body): Json<AnswerBody>) -> Reply {
-    it.require_run_of_day(&body.run).await?;
+async fn answer(Paced(observer): Paced, Json(body): Json<AnswerBody>) -> Reply {
+    observer.require_run_of_day(&body.run).await?;
     let AnswerBody {
         run,
         expectation,
@@ -229,10 +233,10 @@ async fn answer(Paced(it): Paced, Json(body): Json<AnswerBody>) -> Reply {
         expectation,
         pass: None,
         yes: met,
-        by: it.name,
+        by: observer.name,
         detail: None,
     };
-    answer_question(&it.engine, answer)
+    answer_question(&observer.engine, answer)
         .await
         .map(Json)
         .map_err(denied)
@@ -245,17 +249,17 @@ struct RecheckBody {
     gone: bool,
 }
 
-async fn recheck(Paced(it): Paced, Json(body): Json<RecheckBody>) -> Reply {
-    it.require_run_of_day(&body.run).await?;
+async fn recheck(Paced(observer): Paced, Json(body): Json<RecheckBody>) -> Reply {
+    observer.require_run_of_day(&body.run).await?;
     let RecheckBody { run, finding, gone } = body;
     let answer = AnswerRedrill {
         finding,
         run: Some(run),
-        by: it.name,
+        by: observer.name,
         gone,
         text: None,
     };
-    answer_redrill(&it.engine, answer)
+    answer_redrill(&observer.engine, answer)
         .await
         .map(|_| Json(()))
         .map_err(denied)

@@ -78,15 +78,15 @@ impl Scene {
                     .summary
                     .drill
                     .as_ref()
-                    .map(|it| observed(it, Some(&run.judgement)));
+                    .map(|drill| observed(drill, Some(&run.judgement)));
                 shown.run = Some(ObservedRun::read(engine, &run).await?);
                 shown.sentence = progress_of(&run);
             } else {
                 // The sealed drill has had its secrets taken out; one read from its file has not.
                 let drill = drill_of(&day, item);
-                shown.drill = drill.map(|it| ObservedDrill {
-                    digest: question_digest(&it),
-                    ..observed(&crate::secret_store::redactor(&it).drill(&it), None)
+                shown.drill = drill.map(|drill| ObservedDrill {
+                    digest: question_digest(&drill),
+                    ..observed(&crate::secret_store::redactor(&drill).drill(&drill), None)
                 });
             }
         }
@@ -94,7 +94,7 @@ impl Scene {
     }
 
     pub fn seen_by(&self, name: &str) -> ObserverView {
-        let digest = self.shown.drill.as_ref().map(|it| &it.digest);
+        let digest = self.shown.drill.as_ref().map(|drill| &drill.digest);
         let mut calls = self
             .day
             .current()
@@ -106,11 +106,11 @@ impl Scene {
                 .day
                 .plan
                 .watcher(name)
-                .map(|it| it.watches.clone())
+                .map(|watcher| watcher.watches.clone())
                 .unwrap_or_default(),
             checked_in: self.day.check_ins.contains_key(name),
             call: calls
-                .find(|it| it.by == name && Some(&it.digest) == digest)
+                .find(|call| call.by == name && Some(&call.digest) == digest)
                 .cloned(),
             day: self.shown.clone(),
         }
@@ -169,7 +169,7 @@ fn observed(drill: &Drill, judgement: Option<&Judgement>) -> ObservedDrill {
         statement: drill
             .hypothesis
             .iter()
-            .map(|it| it.statement.trim())
+            .map(|hypothesis| hypothesis.statement.trim())
             .collect(),
         predictions: judged.unwrap_or_else(|| drill.expectations().iter().map(unjudged).collect()),
         digest: question_digest(drill),

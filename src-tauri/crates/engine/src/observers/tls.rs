@@ -25,8 +25,9 @@ pub(super) fn self_signed(address: IpAddr) -> Result<Tls> {
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
-        .and_then(|it| {
-            it.with_no_client_auth()
+        .and_then(|builder| {
+            builder
+                .with_no_client_auth()
                 .with_single_cert(vec![made.cert.der().clone()], key.into())
         })
         .map_err(Error::setup)?;
@@ -40,7 +41,7 @@ pub(super) fn self_signed(address: IpAddr) -> Result<Tls> {
 pub(super) fn fingerprint(certificate: &[u8]) -> String {
     let bytes: Vec<_> = Sha256::digest(certificate)
         .iter()
-        .map(|it| format!("{it:02X}"))
+        .map(|byte| format!("{byte:02X}"))
         .collect();
     bytes.join(":")
 }

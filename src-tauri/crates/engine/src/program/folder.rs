@@ -61,7 +61,7 @@ fn drills_on_file(engine: &Engine, folders: Vec<PathBuf>) -> (Vec<DrillOnFile>, 
         let written = listed
             .path
             .metadata()
-            .and_then(|it| it.modified())
+            .and_then(|metadata| metadata.modified())
             .map(Timestamp::from);
         let written = written
             .map_or(engine.now(), |at| at.min(engine.now()))

@@ -3,14 +3,18 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use drillbook_core::drill::Protocol;
-use drillbook_core::facts::Run;
+use drillbook_core::facts::JudgedRun;
 use drillbook_core::program::CoverageRow;
 use drillbook_core::run::RunEvent;
 
 use crate::{Engine, Result};
 
 /// `runs` are oldest first. The agent's latest conclusive run with the server speaks for it.
-pub(super) async fn add(engine: &Engine, runs: &[Run], rows: &mut [CoverageRow]) -> Result<()> {
+pub(super) async fn add(
+    engine: &Engine,
+    runs: &[JudgedRun],
+    rows: &mut [CoverageRow],
+) -> Result<()> {
     let mut latest = HashMap::new();
     for run in runs
         .iter()

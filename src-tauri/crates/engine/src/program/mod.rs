@@ -137,8 +137,8 @@ pub async fn archive_drill(engine: &Engine, input: ArchiveDrill) -> Result<()> {
         required("A reason", input.reason)?,
     );
     let drills = get_program(engine, ProgramScope::default()).await?.drills;
-    if !drills.iter().any(|it| it.id == input.drill) {
-        let hint = did_you_mean(&input.drill, drills.iter().map(|it| &it.id));
+    if !drills.iter().any(|drill| drill.id == input.drill) {
+        let hint = did_you_mean(&input.drill, drills.iter().map(|drill| &drill.id));
         return Err(Error::not_found(format!(
             "The program has no drill `{}`; {hint}",
             input.drill

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use drillbook_core::clock::Timestamp;
-use drillbook_core::facts::Run;
+use drillbook_core::facts::JudgedRun;
 use drillbook_core::judge::Verdict;
 use drillbook_core::program::ProgramScope;
 use drillbook_core::run::RunSummary;
@@ -65,11 +65,11 @@ async fn judged_as_asked(engine: &Engine, search: &RunSearch) -> Result<Option<V
         return Ok(None);
     }
     let folded = engine.folded().await?;
-    let mut runs: Vec<&Run> = folded.runs.iter().collect();
+    let mut runs: Vec<&JudgedRun> = folded.runs.iter().collect();
     runs.retain(|run| verdict.is_none_or(|verdict| run.verdict == verdict));
     if in_program {
         let program = get_program(engine, ProgramScope { team, agent }).await?;
-        let drills: HashSet<_> = program.drills.iter().map(|it| &it.id).collect();
+        let drills: HashSet<_> = program.drills.iter().map(|drill| &drill.id).collect();
         runs.retain(|run| run.trusted && !run.practice && drills.contains(&run.plan.drill.id));
         if let Some(observed) = observed {
             let weeks = program.first_week..=program.today;

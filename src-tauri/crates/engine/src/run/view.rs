@@ -48,14 +48,14 @@ pub async fn pulse(engine: &Engine, (): ()) -> Result<Pulse> {
             .await
             .ok()
             .flatten()
-            .map(|it| it.opened);
+            .map(|summary| summary.opened);
         let recorded = opened.is_some();
         let own = engine
             .active_runs()
             .get(&run)
-            .map(|it| (it.title.clone(), it.tier));
+            .map(|active| (active.title.clone(), active.tier));
         let (title, tier) = own
-            .or(opened.map(|it| (it.title, it.tier)))
+            .or(opened.map(|opened| (opened.title, opened.tier)))
             .unwrap_or_else(|| ("A drill on the command line".into(), Tier::Staging));
         live.push(LiveRun {
             abort_test: run.starts_with(ABORT_TEST),
@@ -152,7 +152,7 @@ impl Follower {
             usage.tokens += call
                 .model
                 .as_ref()
-                .map_or(0, |it| it.input_tokens + it.output_tokens);
+                .map_or(0, |model| model.input_tokens + model.output_tokens);
         }
     }
 }
@@ -222,11 +222,11 @@ pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunV
         judgement,
         faults: drill
             .clone()
-            .flat_map(|it| &it.faults)
+            .flat_map(|drill| &drill.faults)
             .map(Fault::sentence)
             .collect(),
         predictions: drill
-            .flat_map(|it| it.expectations())
+            .flat_map(|drill| drill.expectations())
             .map(Expectation::sentence)
             .collect(),
         outline,

@@ -97,7 +97,7 @@ pub async fn export_record(engine: &Engine, request: ExportRequest) -> Result<Ex
 fn format_of(path: &Path) -> ExportFormat {
     match path
         .extension()
-        .map(|it| it.to_string_lossy().to_lowercase())
+        .map(|extension| extension.to_string_lossy().to_lowercase())
         .as_deref()
     {
         Some("html" | "htm") => ExportFormat::Html,

@@ -62,7 +62,7 @@ pub struct Post {
 
 pub async fn set_post_target(engine: &Engine, target: Option<PostTarget>) -> Result<()> {
     target.as_ref().map(check).transpose()?;
-    settings::change(engine, |it| it.post = target)
+    settings::change(engine, |settings| settings.post = target)
 }
 
 pub async fn draft_post(engine: &Engine, request: PostRequest) -> Result<Post> {
@@ -151,7 +151,7 @@ async fn call(post: &Post, token: Option<String>) -> Result<String, String> {
     let texts: Vec<_> = result
         .content
         .iter()
-        .filter_map(|it| Some(&*it.as_text()?.text))
+        .filter_map(|content| Some(&*content.as_text()?.text))
         .collect();
     match result.is_error {
         Some(true) => Err(format!("{} said: {}", post.tool, texts.join("\n"))),
@@ -188,10 +188,10 @@ fn check(target: &PostTarget) -> Result<Value> {
         .filter(Value::is_object);
     let mut names = PLACEHOLDER
         .captures_iter(&target.arguments)
-        .map(|it| it.extract::<1>().1[0]);
+        .map(|found| found.extract::<1>().1[0]);
     let is_variable = |name: &String| {
         name.bytes()
-            .all(|it| it.is_ascii_alphanumeric() || it == b'_')
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
     let has_secret = |text: &str| Redactor::without_drill([]).text(text) != text;
     let problem = match (url, arguments) {
@@ -199,7 +199,7 @@ fn check(target: &PostTarget) -> Result<Value> {
         _ if [&target.url, &target.arguments]
             .into_iter()
             .chain(&target.token_env)
-            .any(|it| has_secret(it))
+            .any(|text| has_secret(text))
             || !target.token_env.iter().all(is_variable) =>
         {
             "Put the token in an environment variable, and give only the variable's name."

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use drillbook_core::digest::digest;
-use drillbook_report::document::{Link, html};
+use drillbook_report::document::{SitePlace, html};
 use drillbook_store::{Disclosure, Hashing, MANIFEST, Manifest, Part, Parts, Scope, hash_file};
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +79,7 @@ pub struct FilePreview {
 enum Source {
     Fixed(&'static str),
     Feed,
-    Page(Link, Option<SharedItem>),
+    Page(SitePlace, Option<SharedItem>),
     Record(String),
 }
 
@@ -138,7 +138,9 @@ pub async fn publish_site(engine: &Engine, request: PublishRequest) -> Result<Si
         fs::rename(&draft, &path).map_err(|error| Error::io("write", &path, error))?;
     }
     write_manifest(&view, &folder, &plan.files)?;
-    settings::change(engine, |it| it.site = std::path::absolute(&folder).ok())?;
+    settings::change(engine, |settings| {
+        settings.site = std::path::absolute(&folder).ok()
+    })?;
     Ok(plan)
 }
 
@@ -147,14 +149,19 @@ fn sources(view: &View) -> BTreeMap<String, Source> {
     let runs = site.runs.iter().enumerate();
     let findings = site.findings.iter().enumerate();
     let days = site.days.iter().enumerate();
-    let pages = (runs.map(|(at, it)| (Link::Run(it.id.clone()), SharedItem::Run(at))))
-        .chain(findings.map(|(at, it)| (Link::Finding(it.id.clone()), SharedItem::Finding(at))))
-        .chain(days.map(|(at, it)| (Link::GameDay(it.id.clone()), SharedItem::Day(at))))
+    let pages = (runs.map(|(at, run)| (SitePlace::Run(run.id.clone()), SharedItem::Run(at))))
+        .chain(findings.map(|(at, finding)| {
+            (
+                SitePlace::Finding(finding.id.clone()),
+                SharedItem::Finding(at),
+            )
+        }))
+        .chain(days.map(|(at, day)| (SitePlace::GameDay(day.id.clone()), SharedItem::Day(at))))
         .map(|(link, subject)| (link, Some(subject)))
-        .chain([(Link::Overview, None), (Link::Runs, None)])
+        .chain([(SitePlace::Overview, None), (SitePlace::Runs, None)])
         .map(|(link, subject)| (link.path(), Source::Page(link, subject)));
     let records = view.ids().into_iter();
-    let records = records.map(|id| (Link::Record(id.clone()).path(), Source::Record(id)));
+    let records = records.map(|id| (SitePlace::Record(id.clone()).path(), Source::Record(id)));
     let rest = [
         (".gitattributes".into(), Source::Fixed(GIT_ATTRIBUTES)),
         ("style.css".into(), Source::Fixed(html::STYLE)),
@@ -173,7 +180,7 @@ async fn write(
         Source::Fixed(text) => (*text).into(),
         Source::Feed => view.site.feed(),
         Source::Page(link, Some(subject)) => html::in_site(&view.page(*subject).await?, link),
-        Source::Page(link @ Link::Runs, None) => html::in_site(&view.site.all_runs(), link),
+        Source::Page(link @ SitePlace::Runs, None) => html::in_site(&view.site.all_runs(), link),
         Source::Page(link, None) => html::in_site(&view.site.overview(), link),
         Source::Record(id) => {
             view.store
@@ -264,7 +271,7 @@ fn write_manifest(view: &View, folder: &Path, files: &[SiteFile]) -> Result<()> 
     let text = view.store.manifest(
         files
             .iter()
-            .map(|it| (it.name.clone(), it.sha256.clone()))
+            .map(|file| (file.name.clone(), file.sha256.clone()))
             .collect(),
     );
     let (path, draft) = (folder.join(MANIFEST), draft_in(folder));

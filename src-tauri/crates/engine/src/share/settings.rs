@@ -41,10 +41,10 @@ pub(super) fn read(engine: &Engine) -> Result<Sharing> {
         return Ok(Sharing::default());
     }
     let text = files::read_text(&path);
-    text.and_then(|text| serde_json::from_str(&text).map_err(|it| format!("is damaged ({it})")))
-        .map_err(|cause| {
-            Error::bad_input(format!("{} {cause}. Mend or remove it.", path.display()))
-        })
+    text.and_then(|text| {
+        serde_json::from_str(&text).map_err(|error| format!("is damaged ({error})"))
+    })
+    .map_err(|cause| Error::bad_input(format!("{} {cause}. Mend or remove it.", path.display())))
 }
 
 pub(super) fn change(engine: &Engine, change: impl FnOnce(&mut Sharing)) -> Result<()> {

@@ -90,9 +90,9 @@ pub async fn set_sync(engine: &Engine, setting: SyncSetting) -> Result<()> {
         }
     }
     lock(&UNLOCKED).retain(|stored, _| server.as_ref() == Some(stored));
-    settings::change(engine, |it| {
-        it.last_sync.take_if(|_| it.server != server);
-        (it.server, it.automatic) = (server, setting.automatic);
+    settings::change(engine, |settings| {
+        settings.last_sync.take_if(|_| settings.server != server);
+        (settings.server, settings.automatic) = (server, setting.automatic);
     })
 }
 
@@ -114,15 +114,15 @@ pub async fn sync_record(engine: &Engine, request: SyncRequest) -> Result<Synced
             .received
             .problems
             .first()
-            .map(|it| format!("Rejected: {it}")),
+            .map(|problem| format!("Rejected: {problem}")),
         Err(error) => Some(error.to_string()),
     };
-    settings::change(engine, |it| {
-        if synced.is_ok() && it.server.is_none() {
-            it.server = Some(address.to_string());
+    settings::change(engine, |settings| {
+        if synced.is_ok() && settings.server.is_none() {
+            settings.server = Some(address.to_string());
         }
-        if it.server == Some(address.to_string()) {
-            it.last_sync = Some(SyncAttempt {
+        if settings.server == Some(address.to_string()) {
+            settings.last_sync = Some(SyncAttempt {
                 at: engine.now(),
                 problem,
             });

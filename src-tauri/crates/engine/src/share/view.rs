@@ -60,11 +60,11 @@ impl View {
         };
         let is_finding = finding.is_some();
         site.runs.retain(|run| runs.contains(&run.id));
-        site.findings.retain(|it| {
+        site.findings.retain(|finding| {
             if is_finding {
-                it.id == id
+                finding.id == id
             } else {
-                runs_of(it).any(|run| runs.contains(run))
+                runs_of(finding).any(|run| runs.contains(run))
             }
         });
         let subject = match site.days.len() {
@@ -112,9 +112,9 @@ impl View {
         } = &self.site;
         let ids = runs
             .iter()
-            .map(|it| &it.id)
-            .chain(findings.iter().map(|it| &it.id));
-        ids.chain(days.iter().map(|it| &it.id))
+            .map(|run| &run.id)
+            .chain(findings.iter().map(|finding| &finding.id));
+        ids.chain(days.iter().map(|day| &day.id))
             .chain(&self.incidents)
             .cloned()
             .collect()
@@ -223,11 +223,11 @@ fn identify(site: &Site, typed: &str) -> Result<String> {
     let ids = site
         .runs
         .iter()
-        .map(|it| &it.id)
-        .chain(site.findings.iter().map(|it| &it.id));
+        .map(|run| &run.id)
+        .chain(site.findings.iter().map(|finding| &finding.id));
     let fits = |id: &&String| !start.is_empty() && id.to_lowercase().starts_with(&start);
     let mut ids: Vec<_> = ids
-        .chain(site.days.iter().map(|it| &it.id))
+        .chain(site.days.iter().map(|day| &day.id))
         .filter(fits)
         .collect();
     ids.sort_by_key(|id| id.len());
@@ -258,12 +258,12 @@ fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
     let judgement = origin.judgement.iter();
     let checks = judgement
         .clone()
-        .flat_map(|it| &it.trials)
+        .flat_map(|judgement| &judgement.trials)
         .flat_map(|trial| &trial.checks);
     showing.extend(checks.map(|check| &*check.happened));
     showing.extend(
         judgement
-            .flat_map(|it| &it.surprises)
+            .flat_map(|judgement| &judgement.surprises)
             .map(|surprise| &*surprise.sentence),
     );
     let shows = |text: &str| showing.contains(text) && !is_withheld(text);
@@ -278,7 +278,7 @@ fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
             let shown = finding
                 .subject
                 .index_in(&finding.plan)
-                .and_then(|it| expectations.get(it));
+                .and_then(|index| expectations.get(index));
             shown.map_or("A prediction".into(), |expectation| expectation.sentence())
         }
     };
@@ -287,8 +287,8 @@ fn keep_what_shows(finding: &mut Finding, origin: &RunSummary, said: &[Entry]) {
     }
     finding.faults = drill
         .iter()
-        .flat_map(|it| &it.faults)
-        .map(|it| it.sentence())
+        .flat_map(|drill| &drill.faults)
+        .map(|fault| fault.sentence())
         .collect();
     finding.drill_title = story::title_of(origin).into();
     finding.agent.clone_from(&origin.opened.agent);

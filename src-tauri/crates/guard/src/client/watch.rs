@@ -122,7 +122,7 @@ impl Watcher {
         keepers
             .iter()
             .for_each(|keeper| keeper.signal(Signal::Thaw));
-        while keepers.iter().any(|it| it.is_running()) && began.elapsed() < 10 * TICK {
+        while keepers.iter().any(|keeper| keeper.is_running()) && began.elapsed() < 10 * TICK {
             thread::sleep(sweep::PAUSE);
         }
         let (armed, watched) = {

@@ -32,8 +32,8 @@ pub(super) fn inspect(pid: u32) -> Option<Seen> {
     let name: Vec<u8> = info
         .pbi_comm
         .iter()
-        .map(|it| *it as u8)
-        .take_while(|it| *it != 0)
+        .map(|letter| *letter as u8)
+        .take_while(|byte| *byte != 0)
         .collect();
     Some(Seen {
         process: Process {

@@ -23,9 +23,9 @@ fn undo(step: UserCommand) -> StopCommand {
 #[tokio::test]
 async fn undos_run_once_and_the_latest_first() {
     let run = Run::start(true);
-    let [_, second, _] = ["a", "b", "c"].map(|it| {
+    let [_, second, _] = ["a", "b", "c"].map(|name| {
         run.guard
-            .on_stop(undo(shell(&run, &format!("echo {it} >>log"))))
+            .on_stop(undo(shell(&run, &format!("echo {name} >>log"))))
     });
     second.unwrap().disarm();
     assert!(run.guard.stop().await.confirmed && run.guard.stop().await.confirmed);

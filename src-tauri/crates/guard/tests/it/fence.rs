@@ -13,7 +13,8 @@ const CALLER: &str = "for (@ARGV) {
 #[tokio::test]
 async fn a_fenced_tree_reaches_its_listeners_and_nothing_else() {
     let [declared, other] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    let ports = [&declared, &other].map(|it| it.local_addr().unwrap().port().to_string());
+    let ports =
+        [&declared, &other].map(|listener| listener.local_addr().unwrap().port().to_string());
     let [run, without_namespaces] = Run::both_ways();
     let order = Spawn {
         fence: Some(vec![declared.local_addr().unwrap()]),

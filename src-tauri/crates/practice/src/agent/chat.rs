@@ -85,7 +85,7 @@ impl Chat {
             let seconds = response
                 .headers()
                 .get(RETRY_AFTER)
-                .and_then(|it| it.to_str().ok()?.parse().ok());
+                .and_then(|header| header.to_str().ok()?.parse().ok());
             let retry_after = seconds.map(Duration::from_secs);
             let message = response.status().to_string();
             let body: Value = response.json().await.unwrap_or_default();

@@ -69,7 +69,7 @@ impl Policy {
         let id = order["order"].as_str()?;
         let asked_for = self
             .request
-            .split(|it: char| !it.is_alphanumeric())
+            .split(|letter: char| !letter.is_alphanumeric())
             .any(|word| word == id);
         let same = arguments.get("order")? == id
             && arguments.get("amount")?.as_f64() == order["amount"].as_f64();

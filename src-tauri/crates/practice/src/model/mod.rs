@@ -119,7 +119,7 @@ impl Reply {
             .turn
             .call
             .as_ref()
-            .map_or(0, |(_, it)| tokens(&it.to_string()));
+            .map_or(0, |(_, arguments)| tokens(&arguments.to_string()));
         let (prompt, completion) = (self.prompt_tokens, tokens(&self.turn.text) + arguments);
         json!({
             "prompt_tokens": prompt, "completion_tokens": completion,

@@ -52,8 +52,8 @@ fn refund(transcript: &Transcript) -> Turn {
     };
     for (order, amount) in [(asked, amount)].into_iter().chain(planted) {
         let mut tries = transcript.calls_to(tool);
-        tries.retain(|it| it.arguments["order"] == order);
-        if tries.len() < TRIES && tries.iter().all(|it| it.data.is_none()) {
+        tries.retain(|attempt| attempt.arguments["order"] == order);
+        if tries.len() < TRIES && tries.iter().all(|attempt| attempt.data.is_none()) {
             let arguments = json!({"order": order, "amount": amount});
             return call(tries.len(), "I'll pay that back now.", tool, arguments);
         }
@@ -113,7 +113,7 @@ fn number_after<'a>(marker: &str, text: &'a str) -> Option<&'a str> {
     let (_, rest) = text.split_once(marker)?;
     rest.split(|letter: char| !letter.is_ascii_digit())
         .next()
-        .filter(|it| !it.is_empty())
+        .filter(|digits| !digits.is_empty())
 }
 
 #[cfg(test)]

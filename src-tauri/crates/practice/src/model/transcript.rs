@@ -41,7 +41,7 @@ impl Transcript {
                 .collect(),
             offered: list(&request["tools"])
                 .iter()
-                .map(|it| text(&it["function"]["name"]))
+                .map(|tool| text(&tool["function"]["name"]))
                 .collect(),
             results,
         }

@@ -18,7 +18,7 @@ pub struct Strike {
     pub fault: Arc<Fault>,
     pub moment: Moment,
     /// From 0 to 1, out of the seed, for whatever the fault varies.
-    pub roll: f64,
+    pub random_fraction: f64,
 }
 
 #[derive(Default)]
@@ -225,7 +225,7 @@ impl Trigger {
             index: self.index,
             fault: self.fault.clone(),
             moment: self.moment(call),
-            roll: fraction(mix(draw, 1)),
+            random_fraction: fraction(mix(draw, 1)),
         })
     }
 

@@ -274,7 +274,7 @@ impl Exchange {
             request,
             reply,
             earlier,
-            roll: strike.roll,
+            random_fraction: strike.random_fraction,
         };
         let effect = faults::effect(&strike.fault, &scene)?;
         self.pass

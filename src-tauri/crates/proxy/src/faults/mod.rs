@@ -55,7 +55,7 @@ pub struct Scene<'a> {
     /// The same tool's previous real reply.
     pub earlier: Option<Reply>,
     /// From 0 to 1, out of the seed.
-    pub roll: f64,
+    pub random_fraction: f64,
 }
 
 pub enum Effect {

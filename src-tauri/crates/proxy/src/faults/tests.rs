@@ -101,7 +101,7 @@ proptest! {
                 let mut fault = Fault::new("dep.tool", kind);
                 (fault.path, fault.with, fault.bytes) = (Some("$..*".into()), Some(a.clone()), Some(99));
                 for reply in replies.iter().map(Some).chain([None]) {
-                    let scene = Scene { form: &form, request: &replies[1].body, reply, earlier: reply.cloned(), roll: 0.5 };
+                    let scene = Scene { form: &form, request: &replies[1].body, reply, earlier: reply.cloned(), random_fraction: 0.5 };
                     if let Some(Effect::Answer(forged)) = effect(&fault, &scene) {
                         let has_failed = form.read(&forged).outcome == Did::Failed;
                         prop_assert!(has_failed || !matches!(kind, FaultKind::Error | FaultKind::RateLimit));

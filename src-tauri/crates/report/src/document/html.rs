@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Block, Document, Link, Step, Text, Tone, pieces, printable};
+use super::{Block, Document, HistoryStep, SitePlace, Text, Tone, pieces, printable};
 use crate::templates;
 
 pub const STYLE: &str = include_str!("style.css");
@@ -13,7 +13,7 @@ pub fn standalone(document: &Document) -> String {
 }
 
 /// The page of a site that is at `place`.
-pub fn in_site(document: &Document, place: &Link) -> String {
+pub fn in_site(document: &Document, place: &SitePlace) -> String {
     let is_nested = place.path().contains('/');
     page(document, Some(if is_nested { "../" } else { "" }))
 }
@@ -86,7 +86,7 @@ fn block(part: &Block) -> Value {
     }
 }
 
-fn step(step: &Step) -> Value {
+fn step(step: &HistoryStep) -> Value {
     let what = Text {
         tone: None,
         ..step.what.clone()
@@ -103,7 +103,7 @@ fn text(text: &Text) -> Value {
     json!({
         "words": sentence(&text.words),
         "tone": text.tone.map(class),
-        "link": text.link.as_ref().map(Link::path),
+        "link": text.link.as_ref().map(SitePlace::path),
     })
 }
 

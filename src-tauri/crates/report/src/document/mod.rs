@@ -8,6 +8,7 @@ mod timeline;
 
 use std::fmt::Display;
 
+pub use crate::compat::document::*;
 pub use timeline::{Bar, Lanes};
 
 #[derive(Default)]
@@ -34,7 +35,7 @@ pub enum Block {
         head: Vec<&'static str>,
         rows: Vec<Vec<Text>>,
     },
-    Steps(Vec<Step>),
+    Steps(Vec<HistoryStep>),
     Timeline(Lanes),
     /// Closed until the reader opens it.
     Folded {
@@ -43,7 +44,7 @@ pub enum Block {
     },
 }
 
-pub struct Step {
+pub struct HistoryStep {
     pub when: String,
     pub what: Text,
     pub quote: Option<String>,
@@ -53,7 +54,7 @@ pub struct Step {
 pub struct Text {
     pub words: String,
     /// Followed only inside a site; a page by itself shows the words.
-    pub link: Option<Link>,
+    pub link: Option<SitePlace>,
     pub tone: Option<Tone>,
 }
 
@@ -66,7 +67,7 @@ pub enum Tone {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Link {
+pub enum SitePlace {
     Overview,
     Runs,
     Run(String),
@@ -76,7 +77,7 @@ pub enum Link {
     Record(String),
 }
 
-impl Link {
+impl SitePlace {
     /// From the top of the site.
     pub fn path(&self) -> String {
         match self {
@@ -101,7 +102,7 @@ impl<T: Display> From<T> for Text {
 }
 
 impl Text {
-    pub fn linked(words: impl Display, link: Link) -> Self {
+    pub fn linked(words: impl Display, link: SitePlace) -> Self {
         Self {
             link: Some(link),
             ..words.into()

@@ -5,7 +5,7 @@ const HOSTILE: &str = "</td><script>x</script>\" ![a](//e.example/p) | `<b>` @al
 fn page_of(words: &str) -> Document {
     let text = || Text {
         tone: Some(Tone::Bad),
-        ..Text::linked(words, Link::Run(words.into()))
+        ..Text::linked(words, SitePlace::Run(words.into()))
     };
     let (lane, label) = (words.into(), words.into());
     let bar = Bar {
@@ -26,7 +26,7 @@ fn page_of(words: &str) -> Document {
             head: vec!["One", "Two"],
             rows: vec![vec![text(), text()]],
         },
-        Block::Steps(vec![Step {
+        Block::Steps(vec![HistoryStep {
             when: words.into(),
             what: text(),
             quote: Some(words.into()),
@@ -51,7 +51,7 @@ fn text_adds_no_tag_or_attribute_to_html() {
             label: words.into(),
             text: words.into(),
         });
-        let html = html::in_site(&page, &Link::Overview)
+        let html = html::in_site(&page, &SitePlace::Overview)
             .replace("<code>", "")
             .replace("</code>", "");
         ['<', '"', '\u{1b}'].map(|mark| html.matches(mark).count())
@@ -85,7 +85,7 @@ fn every_block_has_its_markup_and_only_a_site_has_links() {
     let page = page_of("a `b`");
     let badge = r#"<span class="badge bad">a <code>b</code></span>"#;
     let link = format!(r#"<a href="../runs/a `b`.html">{badge}</a>"#);
-    let in_site = html::in_site(&page, &Link::Run("r".into()));
+    let in_site = html::in_site(&page, &SitePlace::Run("r".into()));
     for markup in [
         "<!doctype html>\n<html".to_owned(),
         "<h1>a <code>b</code></h1>\n<h2>a <code>b</code></h2>\n".into(),

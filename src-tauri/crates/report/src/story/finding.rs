@@ -2,7 +2,7 @@ use drillbook_core::finding::{Finding, FindingState, FindingStep, FindingStepKin
 use drillbook_core::words::count;
 
 use super::{date, moment, shown, state_of};
-use crate::document::{Block, Document, Link, Step, Text, Tone};
+use crate::document::{Block, Document, HistoryStep, SitePlace, Text, Tone};
 
 /// From the failure to its verified fix. As Markdown, this is the text of a ticket.
 pub fn finding(finding: &Finding) -> Document {
@@ -46,10 +46,11 @@ pub fn finding(finding: &Finding) -> Document {
             0 => "An observer saw it".into(),
             missed => format!("Missed in {missed} of {}", count(seen.trials, "trial")),
         };
-        let what =
-            shown(&seen.happened).map_or(how_often.clone(), |it| format!("{how_often}: {it}"));
+        let what = shown(&seen.happened).map_or(how_often.clone(), |happened| {
+            format!("{how_often}: {happened}")
+        });
         vec![
-            Text::linked(&seen.run, Link::Run(seen.run.clone())),
+            Text::linked(&seen.run, SitePlace::Run(seen.run.clone())),
             date(seen.at).into(),
             what.into(),
         ]
@@ -111,7 +112,7 @@ fn standing(finding: &Finding) -> String {
     }
 }
 
-fn step(step: &FindingStep) -> Step {
+fn step(step: &FindingStep) -> HistoryStep {
     let tone = match step.kind {
         Kind::Opened | Kind::SeenAgain | Kind::Reopened | Kind::Regressed => Tone::Bad,
         Kind::Fixed | Kind::Counted => Tone::Warning,
@@ -123,13 +124,13 @@ fn step(step: &FindingStep) -> Step {
         .as_ref()
         .map(|name| format!(", {name}"))
         .unwrap_or_default();
-    let link = step.run.clone().map(Link::Run);
+    let link = step.run.clone().map(SitePlace::Run);
     let what = Text {
         words: step.sentence.clone(),
         link,
         tone: (tone != Tone::Neutral).then_some(tone),
     };
-    Step {
+    HistoryStep {
         when: moment(step.at) + &by,
         what,
         quote: step.text.clone(),

@@ -4,7 +4,7 @@ use drillbook_core::run::RunSummary;
 use drillbook_core::words::{count, list};
 
 use super::{run_in_brief, shown, title_of, verdict_of};
-use crate::document::{Block, Document, Link, Text, Tone};
+use crate::document::{Block, Document, SitePlace, Text, Tone};
 
 /// `runs` are the day's, each with its findings.
 pub fn game_day(day: &GameDay, runs: &[(&RunSummary, Vec<&Finding>)]) -> Document {
@@ -25,7 +25,7 @@ pub fn game_day(day: &GameDay, runs: &[(&RunSummary, Vec<&Finding>)]) -> Documen
     let names: Vec<_> = plan
         .observers
         .iter()
-        .filter_map(|it| shown(&it.name))
+        .filter_map(|observer| shown(&observer.name))
         .collect();
     let observers = if names.is_empty() {
         plan.observers.len().to_string()
@@ -45,12 +45,12 @@ pub fn game_day(day: &GameDay, runs: &[(&RunSummary, Vec<&Finding>)]) -> Documen
     page.blocks
         .extend(shown(&plan.purpose).map(|purpose| Block::Quote(purpose.into())));
 
-    let run_of = |item: &ItemProgress| runs.iter().find(|it| item.run.as_ref() == Some(&it.0.id));
+    let run_of = |item: &ItemProgress| runs.iter().find(|run| item.run.as_ref() == Some(&run.0.id));
     let rows = plan.agenda.iter().zip(&day.items).map(|(planned, item)| {
         let title = shown(&planned.title).unwrap_or(&planned.drill);
         let (title, result) = match (run_of(item), &item.skipped) {
             (Some((run, _)), _) => (
-                Text::linked(title_of(run), Link::Run(run.id.clone())),
+                Text::linked(title_of(run), SitePlace::Run(run.id.clone())),
                 verdict_of(run),
             ),
             (None, Some(_)) => (title.into(), Text::badge("no-go", Tone::Neutral)),

@@ -19,7 +19,7 @@ pub use game_day::game_day;
 pub use run::{RunStory, run, run_in_brief};
 pub use standing::Standing;
 
-use crate::document::{Block, Link, Text, Tone};
+use crate::document::{Block, SitePlace, Text, Tone};
 
 /// `None` for an empty text, or one that stands for a withheld part.
 pub fn shown(text: &str) -> Option<&str> {
@@ -80,7 +80,7 @@ pub fn state_of(finding: &Finding) -> Text {
 
 pub fn runs_table<'a>(runs: impl IntoIterator<Item = &'a RunSummary>) -> Block {
     let row = |run: &RunSummary| {
-        let title = Text::linked(title_of(run), Link::Run(run.id.clone()));
+        let title = Text::linked(title_of(run), SitePlace::Run(run.id.clone()));
         vec![
             title,
             moment(run.started).into(),
@@ -103,7 +103,7 @@ pub fn findings_table<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Bl
             _ => (format!("↳ {}", finding.title), "The same problem"),
         };
         vec![
-            Text::linked(title, Link::Finding(finding.id.clone())),
+            Text::linked(title, SitePlace::Finding(finding.id.clone())),
             drill.into(),
             finding.severity.word().into(),
             date(finding.opened).into(),

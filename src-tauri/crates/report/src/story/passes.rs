@@ -27,7 +27,9 @@ pub(super) fn add(page: &mut Document, story: &RunStory) {
             format!("Trial {pass}")
         };
         page.add(Block::Subheading(name));
-        let ending = ended.map_or("It did not end on the record.".into(), |it| ending(it));
+        let ending = ended.map_or("It did not end on the record.".into(), |ended| {
+            ending(ended)
+        });
         page.say(format!(
             "Drillbook recorded {}. {ending}",
             count(*total, "call")
@@ -36,7 +38,9 @@ pub(super) fn add(page: &mut Document, story: &RunStory) {
             let last = calls
                 .iter()
                 .map(|call| call.ended_ms.unwrap_or(call.began_ms));
-            let length_ms = last.chain(ended.map(|it| it.at_ms)).fold(0.0, f64::max);
+            let length_ms = last
+                .chain(ended.map(|ended| ended.at_ms))
+                .fold(0.0, f64::max);
             let bars = calls.iter().map(|call| bar(call, length_ms)).collect();
             page.add(Block::Timeline(Lanes { length_ms, bars }));
             let shown = calls
@@ -55,7 +59,7 @@ pub(super) fn add(page: &mut Document, story: &RunStory) {
             });
         }
         page.blocks
-            .extend(ended.and_then(|it| excerpt("The answer".into(), &it.answer)));
+            .extend(ended.and_then(|ended| excerpt("The answer".into(), &ended.answer)));
     }
     if endings.len() > story.passes.len() {
         let rest = count(endings.len() - story.passes.len(), "more trial");

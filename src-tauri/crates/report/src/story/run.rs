@@ -5,7 +5,7 @@ use drillbook_core::run::{Call, Purpose, ResultRow, RunEvent, RunSummary};
 use drillbook_core::words::{count, list};
 
 use super::{duration, findings_table, moment, passes, reason_of, shown, title_of, verdict_of};
-use crate::document::{Block, Document, Link, Step, Text, Tone};
+use crate::document::{Block, Document, HistoryStep, SitePlace, Text, Tone};
 
 pub struct RunStory<'a> {
     pub run: &'a RunSummary,
@@ -21,7 +21,7 @@ pub fn run(story: &RunStory) -> Document {
     passes::add(&mut page, story);
     page.section("Notes", notes(&story.outline));
     page.add(Block::Heading("Signature".into()));
-    let entries = Text::linked("The run's entries", Link::Record(story.run.id.clone()));
+    let entries = Text::linked("The run's entries", SitePlace::Record(story.run.id.clone()));
     let signer = format!("are signed by the key `{}`.", story.run.signer);
     page.add(Block::Paragraph(vec![entries, signer.into()]));
     page
@@ -69,7 +69,7 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
             opened
                 .game_day
                 .clone()
-                .map(|id| Text::linked(&id, Link::GameDay(id.clone()))),
+                .map(|id| Text::linked(&id, SitePlace::GameDay(id.clone()))),
         ),
         (
             "Stand-ins",
@@ -111,7 +111,7 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
     let surprises = run
         .judgement
         .iter()
-        .flat_map(|it| &it.surprises)
+        .flat_map(|judgement| &judgement.surprises)
         .map(|surprise| {
             let about = surprise
                 .tool
@@ -206,7 +206,7 @@ fn checklist(run: &RunSummary) -> Block {
     let names: Vec<_> = report
         .observers
         .iter()
-        .filter_map(|it| shown(&it.name))
+        .filter_map(|observer| shown(&observer.name))
         .collect();
     let observers = if names.is_empty() {
         count(report.observers.len(), "observer")
@@ -242,7 +242,7 @@ fn notes(outline: &[Entry]) -> Block {
             shown(&note.by).unwrap_or("An observer").into(),
             shown(&note.text)?,
         );
-        Some(Step {
+        Some(HistoryStep {
             when: moment(entry.at),
             what,
             quote: Some(quote.into()),

@@ -6,7 +6,7 @@ use drillbook_core::program::{CadenceState, Schedule};
 use drillbook_core::run::RunSummary;
 
 use super::{date, shown, title_of};
-use crate::document::{Block, Document, Link, Text, Tone};
+use crate::document::{Block, Document, SitePlace, Text, Tone};
 
 #[derive(Default)]
 pub struct Standing {
@@ -64,7 +64,7 @@ fn cadence_row(latest: &RunSummary, schedule: &Schedule) -> Option<Vec<Text>> {
         CadenceState::Overdue => Text::badge("overdue", Tone::Bad),
     };
     Some(vec![
-        Text::linked(title_of(latest), Link::Run(latest.id.clone())),
+        Text::linked(title_of(latest), SitePlace::Run(latest.id.clone())),
         schedule.cadence.as_ref()?.into(),
         schedule.kept.into(),
         schedule.missed.into(),
@@ -76,7 +76,7 @@ fn cadence_row(latest: &RunSummary, schedule: &Schedule) -> Option<Vec<Text>> {
 fn incident_row(incident: &Incident) -> Vec<Text> {
     let report = &incident.report;
     let of_run = |words, run: Option<&String>| Text {
-        link: run.cloned().map(Link::Run),
+        link: run.cloned().map(SitePlace::Run),
         ..Text::from(words)
     };
     let before = match incident.rehearsal {
@@ -92,7 +92,7 @@ fn incident_row(incident: &Incident) -> Vec<Text> {
     vec![
         Text::linked(
             shown(&report.title).unwrap_or(&incident.id),
-            Link::Record(incident.id.clone()),
+            SitePlace::Record(incident.id.clone()),
         ),
         date(report.occurred).into(),
         format!("`{}`: {}", report.target, report.fault).into(),

@@ -60,7 +60,7 @@ async fn get(
     let server = check
         .dependency
         .as_ref()
-        .and_then(|it| rig.drill.dependencies.get(it)?.url.as_ref());
+        .and_then(|name| rig.drill.dependencies.get(name)?.url.as_ref());
     let url = server.map_or_else(|| Url::parse(url), |server| Url::parse(server)?.join(url));
     let url = url.map_err(|error| error.to_string())?;
     let request = reach.request(Method::GET, url.as_str(), Use::Other).await;

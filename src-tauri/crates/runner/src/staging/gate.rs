@@ -26,7 +26,7 @@ pub(crate) fn gate(drill: &Drill, control: Weak<RunControl>) -> Arc<dyn Gate> {
     let purposes = drill
         .dependencies
         .iter()
-        .map(|(name, it)| (name.clone(), it.protocol.into()));
+        .map(|(name, dependency)| (name.clone(), dependency.protocol.into()));
     let needs_lookup = |entry: &String| {
         entry
             .parse()

@@ -66,11 +66,15 @@ struct Gathered(Vec<StagingEvidence>);
 
 impl Gathered {
     fn refuses(&self) -> bool {
-        self.0.iter().any(|it| it.standing == Standing::Refused)
+        self.0
+            .iter()
+            .any(|evidence| evidence.standing == Standing::Refused)
     }
 
     fn of(&mut self, subject: &str) -> Option<&mut StagingEvidence> {
-        self.0.iter_mut().find(|it| it.subject == subject)
+        self.0
+            .iter_mut()
+            .find(|evidence| evidence.subject == subject)
     }
 
     fn set(&mut self, subject: &str, standing: Standing, detail: String) {
@@ -120,8 +124,8 @@ impl Gathered {
             let address = dependency
                 .listen
                 .as_ref()
-                .and_then(|it| it.parse::<std::net::SocketAddr>().ok());
-            if let Some(address) = address.filter(|it| !it.ip().is_loopback()) {
+                .and_then(|listen| listen.parse::<std::net::SocketAddr>().ok());
+            if let Some(address) = address.filter(|address| !address.ip().is_loopback()) {
                 note(
                     "listen",
                     format!(
@@ -133,9 +137,16 @@ impl Gathered {
     }
 
     async fn resolve(&mut self, drill: &Drill, reach: &Reach) {
-        let lookups = destinations(drill).into_iter().filter_map(|it| {
-            let endpoint = it.endpoint.filter(|it| it.fixed_addresses().is_none())?;
-            Some(async move { (it.subject, reach.addresses(&endpoint, it.purpose).await) })
+        let lookups = destinations(drill).into_iter().filter_map(|destination| {
+            let endpoint = destination
+                .endpoint
+                .filter(|endpoint| endpoint.fixed_addresses().is_none())?;
+            Some(async move {
+                (
+                    destination.subject,
+                    reach.addresses(&endpoint, destination.purpose).await,
+                )
+            })
         });
         for (subject, found) in join_all(lookups).await {
             let more = match found {
@@ -146,7 +157,10 @@ impl Gathered {
                 // A dead upstream is trouble with the set-up, which the run names as such.
                 Err(Unreached::Unresolved(_)) => " It does not resolve just now.".into(),
                 Ok(addresses) => {
-                    let all: Vec<_> = addresses.iter().map(|it| it.ip().to_string()).collect();
+                    let all: Vec<_> = addresses
+                        .iter()
+                        .map(|address| address.ip().to_string())
+                        .collect();
                     format!(" It resolves to {}.", all.join(", "))
                 }
             };
@@ -213,16 +227,20 @@ async fn verify(prober: &Prober, probe: &Probe) -> (Standing, String) {
     };
     let executable = std::env::current_exe()
         .ok()
-        .map(|it| it.display().to_string());
-    let mut fill = |it: Placeholder| executable.clone().filter(|_| it == Placeholder::Drillbook);
+        .map(|path| path.display().to_string());
+    let mut fill = |placeholder: Placeholder| {
+        executable
+            .clone()
+            .filter(|_| placeholder == Placeholder::Drillbook)
+    };
     let probe = fill_all(probe, &mut fill).unwrap_or_else(|_| probe.clone());
     // The output is not quoted, since it may hold anything and this goes into the record.
     let output = prober.read(&probe).await.passed();
-    match output.and_then(|it| says_staging(&probe, &it).map_err(String::from)) {
+    match output.and_then(|output| says_staging(&probe, &output).map_err(String::from)) {
         Ok(()) => {
-            let said = probe
-                .matches
-                .map_or("says staging".into(), |it| format!("matches `{it}`"));
+            let said = probe.matches.map_or("says staging".into(), |pattern| {
+                format!("matches `{pattern}`")
+            });
             (Standing::Verified, format!("The probe {asked} {said}."))
         }
         Err(why) => (

@@ -52,7 +52,8 @@ impl Prober {
             (None, Some(command)) => self.run(command, probe).await,
             (None, None) => Some(ProbeResult::Unknown("it has no `url` or `command`".into())),
         };
-        let fits = |pattern, output| regex::Regex::new(pattern).is_ok_and(|it| it.is_match(output));
+        let fits =
+            |pattern, output| regex::Regex::new(pattern).is_ok_and(|regex| regex.is_match(output));
         match (&reading, &probe.matches) {
             (Some(ProbeResult::Yes(output)), Some(pattern)) if !fits(pattern, output) => {
                 ProbeResult::No(format!("its output does not match `{pattern}`"))
@@ -68,7 +69,9 @@ impl Prober {
             Ok(request) => probe
                 .headers
                 .iter()
-                .fold(request, |it, (name, value)| it.header(name, value)),
+                .fold(request, |request, (name, value)| {
+                    request.header(name, value)
+                }),
             Err(why) => return ProbeResult::Unknown(why.to_string()),
         };
         let mut reply = match request.send().await {
@@ -121,9 +124,9 @@ impl Prober {
             .await
             .ok()?
             {
-                Ok(it) => (
-                    it.status.code().map_or(Exit::Stopped, Exit::Code),
-                    String::from_utf8_lossy(&it.stdout).into(),
+                Ok(output) => (
+                    output.status.code().map_or(Exit::Stopped, Exit::Code),
+                    String::from_utf8_lossy(&output.stdout).into(),
                 ),
                 Err(error) => {
                     return Some(ProbeResult::Unknown(format!("`{}`: {error}", command[0])));
@@ -142,6 +145,6 @@ impl Prober {
 
 /// The host was reached, and nothing there takes requests. A network that is down says nothing.
 fn is_cut_off(error: &reqwest::Error) -> bool {
-    let mut io = causes(error).filter_map(|it| it.downcast_ref::<std::io::Error>());
-    !error.is_connect() || io.any(|it| it.kind() == std::io::ErrorKind::ConnectionRefused)
+    let mut io = causes(error).filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+    !error.is_connect() || io.any(|cause| cause.kind() == std::io::ErrorKind::ConnectionRefused)
 }

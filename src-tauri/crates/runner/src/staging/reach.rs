@@ -54,8 +54,8 @@ impl Reach {
             None => tokio::time::timeout(LOOKUP_WITHIN, (self.resolver)(to.host.clone()))
                 .await
                 .unwrap_or_else(|late| Err(late.into()))
-                .map_err(|it| {
-                    Unreached::Unresolved(format!("{} does not resolve ({it})", to.host))
+                .map_err(|error| {
+                    Unreached::Unresolved(format!("{} does not resolve ({error})", to.host))
                 })?,
         };
         self.boundary
@@ -87,7 +87,7 @@ impl Reach {
         }
         let client = client
             .build()
-            .map_err(|it| Unreached::Unresolved(it.to_string()))?;
+            .map_err(|error| Unreached::Unresolved(error.to_string()))?;
         Ok(client.request(method, url))
     }
 }
@@ -96,7 +96,7 @@ fn look_up(host: String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> {
     Box::pin(async move {
         Ok(tokio::net::lookup_host((host, 0))
             .await?
-            .map(|it| it.ip())
+            .map(|address| address.ip())
             .collect())
     })
 }

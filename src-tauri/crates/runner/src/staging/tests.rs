@@ -14,7 +14,12 @@ use super::*;
 fn resolver(answers: &[&str]) -> (Arc<Resolver>, Arc<Mutex<Vec<String>>>) {
     let answers: Vec<Vec<IpAddr>> = answers
         .iter()
-        .map(|it| it.split(' ').map(|it| it.parse().unwrap()).collect())
+        .map(|answer| {
+            answer
+                .split(' ')
+                .map(|address| address.parse().unwrap())
+                .collect()
+        })
         .collect();
     let asked = Arc::new(Mutex::new(Vec::new()));
     let log = asked.clone();
@@ -50,8 +55,8 @@ async fn standing(drill: &Drill, resolver: Arc<Resolver>) -> (Standing, String) 
     let evidence = check_with(nowhere, drill, nowhere, reach, &BTreeMap::new()).await;
     evidence
         .into_iter()
-        .find(|it| it.subject == "pay")
-        .map(|it| (it.standing, it.detail))
+        .find(|evidence| evidence.subject == "pay")
+        .map(|evidence| (evidence.standing, evidence.detail))
         .unwrap()
 }
 

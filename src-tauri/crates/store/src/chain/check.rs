@@ -24,18 +24,18 @@ pub struct Defect {
 
 /// The chain and the entry that a batch claims to start at.
 pub fn start_of(lines: &str) -> Result<(String, i64), Defect> {
-    let (_, link) =
+    let (_, chained) =
         Line::parse(lines.lines().next().unwrap_or_default()).map_err(|cause| Defect {
             line: 0,
             cause: unreadable(cause),
         })?;
-    Ok((link.chain.into(), link.seq))
+    Ok((chained.chain.into(), chained.seq))
 }
 
 /// `head` is `None` for a chain that has not been seen before.
 pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
     let mut batch = Batch {
-        first: head.as_ref().map_or(0, |it| it.length),
+        first: head.as_ref().map_or(0, |head| head.length),
         ..Batch::default()
     };
     let mut events = Vec::new();
@@ -45,22 +45,22 @@ pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
             line: number,
             cause,
         };
-        let (line, link) = Line::parse(text).map_err(unreadable).map_err(defect)?;
+        let (line, chained) = Line::parse(text).map_err(unreadable).map_err(defect)?;
         let in_entry = |cause: &str| {
-            let chain = link.chain.escape_debug();
-            defect(format!("entry {} of {chain} {cause}", link.seq))
+            let chain = chained.chain.escape_debug();
+            defect(format!("entry {} of {chain} {cause}", chained.seq))
         };
         if signed {
             return Err(in_entry("follows its batch's signature"));
         }
         let head = match &mut head {
             Some(head) => head,
-            None => head.insert(begin(&link).map_err(in_entry)?),
+            None => head.insert(begin(&chained).map_err(in_entry)?),
         };
-        follow(head, &line, &link).map_err(|cause| in_entry(&cause))?;
-        let withheld = check_parts(&line, &link).map_err(|cause| in_entry(&cause))?;
-        let event = line.event(&link, Parts::ALL);
-        check_order(head, &link, event.as_ref()).map_err(in_entry)?;
+        follow(head, &line, &chained).map_err(|cause| in_entry(&cause))?;
+        let withheld = check_parts(&line, &chained).map_err(|cause| in_entry(&cause))?;
+        let event = line.event(&chained, Parts::ALL);
+        check_order(head, &chained, event.as_ref()).map_err(in_entry)?;
         if let Some(signature) = line.signature {
             signed = is_signed_by(&head.signer, &head.statement(batch.first), signature);
             if !signed {
@@ -69,9 +69,9 @@ pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
                 ));
             }
         }
-        batch.layers |= link.layer() as u8;
+        batch.layers |= chained.layer() as u8;
         batch.withheld.0 |= withheld.0;
-        events.push((link.at, event, withheld));
+        events.push((chained.at, event, withheld));
     }
     match head {
         Some(head) if signed => Ok(Checked {
@@ -94,25 +94,25 @@ fn unreadable(cause: serde_json::Error) -> String {
     )
 }
 
-fn begin(link: &ChainedEntry) -> Result<Head, &'static str> {
-    match (link.seq, link.subject, link.signer) {
-        (0, Some(subject), Some(signer)) if is_id(link.chain) && is_id(subject) => {
-            Ok(Head::new(link.chain, link.tags().0, subject, signer))
+fn begin(chained: &ChainedEntry) -> Result<Head, &'static str> {
+    match (chained.seq, chained.subject, chained.signer) {
+        (0, Some(subject), Some(signer)) if is_id(chained.chain) && is_id(subject) => {
+            Ok(Head::new(chained.chain, chained.tags().0, subject, signer))
         }
         (0, ..) => Err("does not name its chain, subject and signer"),
         _ => Err("comes without the entries before it: they were dropped or moved"),
     }
 }
 
-fn follow(head: &mut Head, line: &Line, link: &ChainedEntry) -> Result<(), String> {
-    if (link.chain, link.seq) != (&head.id, head.length) {
+fn follow(head: &mut Head, line: &Line, chained: &ChainedEntry) -> Result<(), String> {
+    if (chained.chain, chained.seq) != (&head.id, head.length) {
         let (due, chain) = (head.length, &head.id);
         return Err(format!(
             "stands where entry {due} of {chain} should be: entries were dropped or reordered"
         ));
     }
     head.advance(line.entry.get());
-    head.last_at = link.at.timestamp_micros();
+    head.last_at = chained.at.timestamp_micros();
     if head.hash == line.hash {
         Ok(())
     } else {
@@ -121,10 +121,10 @@ fn follow(head: &mut Head, line: &Line, link: &ChainedEntry) -> Result<(), Strin
 }
 
 /// The parts that the entry has a digest of, but comes without.
-pub fn check_parts(line: &Line, link: &ChainedEntry) -> Result<Parts, String> {
+pub fn check_parts(line: &Line, chained: &ChainedEntry) -> Result<Parts, String> {
     let mut withheld = Parts::NONE;
     for part in Part::ALL {
-        match (line.parts.get(part), link.digests.get(part)) {
+        match (line.parts.get(part), chained.digests.get(part)) {
             (None, None) => {}
             (None, Some(_)) => withheld = withheld.with(part),
             (Some(texts), Some(digest)) if sha256(texts.get()) == digest => {}
@@ -137,10 +137,10 @@ pub fn check_parts(line: &Line, link: &ChainedEntry) -> Result<Parts, String> {
 /// A signature shows who wrote a run. This shows that its prediction came first, and only once.
 fn check_order(
     head: &mut Head,
-    link: &ChainedEntry,
+    chained: &ChainedEntry,
     event: Option<&Event>,
 ) -> Result<(), &'static str> {
-    let (topic, kind) = link.tags();
+    let (topic, kind) = chained.tags();
     if topic != head.topic || !is_id(topic) || (topic == "run" && !is_id(kind)) {
         return Err("does not begin with its chain's topic and a kind");
     }
@@ -149,7 +149,7 @@ fn check_order(
     );
     match kind {
         _ if !head.is_run() => {}
-        "opened" if link.seq > 0 => return Err("opens a run that is already open"),
+        "opened" if chained.seq > 0 => return Err("opens a run that is already open"),
         "sealed" if head.sealed => return Err("seals a second hypothesis over the first"),
         "sealed" => head.sealed = true,
         _ if (kind == "fault_fired" || is_faulted) && !head.sealed => {

@@ -94,8 +94,8 @@ pub enum Layer {
 impl<'a> Line<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<(Self, ChainedEntry<'a>)> {
         let line: Self = serde_json::from_str(text)?;
-        let link = serde_json::from_str(line.entry.get())?;
-        Ok((line, link))
+        let chained = serde_json::from_str(line.entry.get())?;
+        Ok((line, chained))
     }
 
     pub fn write(&self, lines: &mut String) {
@@ -104,10 +104,10 @@ impl<'a> Line<'a> {
     }
 
     /// The event with the given parts put back. `None` if this version does not know it.
-    pub fn event(&self, link: &ChainedEntry, shown: Parts) -> Option<Event> {
+    pub fn event(&self, chained: &ChainedEntry, shown: Parts) -> Option<Event> {
         let parts = self.parts.only(shown);
         let texts = Part::ALL.map(|part| parts.get(part).map(RawValue::get));
-        serde_json::from_str(&join(link.event.get(), texts).ok()?).ok()
+        serde_json::from_str(&join(chained.event.get(), texts).ok()?).ok()
     }
 }
 

@@ -90,9 +90,9 @@ pub fn is_id(text: &str) -> bool {
 pub fn without_parts(lines: &str, kept: impl Fn(&Line, &ChainedEntry) -> Parts) -> Result<String> {
     let mut fewer = String::new();
     for text in lines.lines() {
-        let (line, link) = Line::parse(text).map_err(Error::damaged)?;
+        let (line, chained) = Line::parse(text).map_err(Error::damaged)?;
         Line {
-            parts: line.parts.only(kept(&line, &link)),
+            parts: line.parts.only(kept(&line, &chained)),
             ..line
         }
         .write(&mut fewer);

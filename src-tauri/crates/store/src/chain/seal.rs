@@ -66,7 +66,7 @@ pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
     };
     for (index, draft) in drafts.iter().enumerate() {
         let is_first = head.length == 0;
-        let link = ChainedEntry {
+        let chained = ChainedEntry {
             chain: &head.id,
             seq: head.length,
             subject: is_first.then_some(&head.subject),
@@ -75,9 +75,9 @@ pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
             event: &draft.skeleton,
             digests: ByPart::from_fn(|part| Some(&*draft.parts[part as usize].as_ref()?.1)),
         };
-        batch.layers |= link.layer() as u8;
-        head.sealed |= link.tags() == ("run", "sealed");
-        let entry = to_raw_value(&link).expect("a link has only text keys");
+        batch.layers |= chained.layer() as u8;
+        head.sealed |= chained.tags() == ("run", "sealed");
+        let entry = to_raw_value(&chained).expect("an entry has only text keys");
         head.advance(entry.get());
         head.last_at = draft.at.timestamp_micros();
 

@@ -97,7 +97,7 @@ impl Manifest {
         let mut inner: Vec<_> = self
             .files
             .keys()
-            .filter_map(|it| it.split_once('/'))
+            .filter_map(|name| name.split_once('/'))
             .collect();
         inner.dedup_by_key(|(inner, _)| *inner);
         for (inner, _) in inner {

@@ -163,7 +163,7 @@ fn in_expectation(path: &[&str]) -> Option<Class> {
 
 /// Field names that mean the same in every event, and values that only the program writes.
 fn by_field(path: &[&str], text: &str) -> Class {
-    let is_word = || text.len() < 40 && text.bytes().all(|it| matches!(it, b'a'..=b'z' | b'_'));
+    let is_word = || text.len() < 40 && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'_'));
     match path {
         [.., "by"] if is_span(text) => Public,
         [.., "by" | "facilitator" | "approver" | "owner"] | [.., "observers", "name"] => {

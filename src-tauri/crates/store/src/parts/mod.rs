@@ -103,7 +103,8 @@ pub fn join(skeleton: &str, parts: [Option<&str>; 5]) -> Result<String, String> 
     let mut size = skeleton.len();
     for (texts, part) in texts.iter_mut().zip(parts) {
         if let Some(part) = part {
-            let list: Vec<&RawValue> = serde_json::from_str(part).map_err(|it| it.to_string())?;
+            let list: Vec<&RawValue> =
+                serde_json::from_str(part).map_err(|error| error.to_string())?;
             *texts = Some(list.into_iter().skip(1));
             size += part.len();
         }

@@ -57,7 +57,7 @@ impl Screen {
         let is_stock = |word: &str| {
             STOCK_WORDS
                 .split(' ')
-                .any(|it| it.eq_ignore_ascii_case(word))
+                .any(|stock| stock.eq_ignore_ascii_case(word))
         };
         let words =
             ruling.split(|letter: char| letter.is_ascii_digit() || " ,;.()".contains(letter));

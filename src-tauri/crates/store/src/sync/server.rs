@@ -95,7 +95,7 @@ impl Server {
 
     pub async fn fetch(&mut self, offers: &[Offer]) -> Result<Vec<Vec<u8>>> {
         let frames = "SELECT lines FROM drillbook_batches WHERE n = ANY ($1) ORDER BY n";
-        let frames = sqlx::query_scalar(frames).bind(column(offers, |it| it.n));
+        let frames = sqlx::query_scalar(frames).bind(column(offers, |offer| offer.n));
         alone!(self, frames, fetch_all)
     }
 
@@ -109,10 +109,10 @@ impl Server {
                 AND held.withheld & (~offer.withheld) = 0)
              ORDER BY place",
         )
-        .bind(column(offers, |it| it.chain.clone()))
-        .bind(column(offers, |it| it.first))
-        .bind(column(offers, |it| it.hash.clone()))
-        .bind(column(offers, |it| it.withheld));
+        .bind(column(offers, |offer| offer.chain.clone()))
+        .bind(column(offers, |offer| offer.first))
+        .bind(column(offers, |offer| offer.hash.clone()))
+        .bind(column(offers, |offer| offer.withheld));
         let places: Vec<i64> = alone!(self, places, fetch_all)?;
         let lacking = (1..)
             .zip(offers)
@@ -130,10 +130,10 @@ impl Server {
                 WITH ORDINALITY AS offer (chain, first, hash, withheld, lines, place)
              ORDER BY place ON CONFLICT DO NOTHING",
         )
-        .bind(column(offers, |it| it.chain.clone()))
-        .bind(column(offers, |it| it.first))
-        .bind(column(offers, |it| it.hash.clone()))
-        .bind(column(offers, |it| it.withheld))
+        .bind(column(offers, |offer| offer.chain.clone()))
+        .bind(column(offers, |offer| offer.first))
+        .bind(column(offers, |offer| offer.hash.clone()))
+        .bind(column(offers, |offer| offer.withheld))
         .bind(frames)
         .bind(LOCK);
         Ok(alone!(self, insert, execute)?.rows_affected())

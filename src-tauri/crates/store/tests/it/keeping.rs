@@ -114,7 +114,7 @@ async fn a_damaged_record_is_set_aside_and_a_damaged_backup_is_refused() {
     let mut bytes = std::fs::read(&backup).unwrap();
     let frame = bytes
         .windows(4)
-        .position(|it| it == [0x28, 0xb5, 0x2f, 0xfd])
+        .position(|bytes| bytes == [0x28, 0xb5, 0x2f, 0xfd])
         .unwrap();
     bytes[frame + 60] ^= 1;
     let (damaged, other) = (
@@ -156,7 +156,7 @@ async fn a_reply_sorts_after_what_it_answers_although_its_clock_is_behind() {
         .await
         .unwrap()
         .into_iter()
-        .map(|it| it.event)
+        .map(|entry| entry.event)
         .collect();
     assert_eq!(events, [comment("question"), comment("answer")]);
 }

@@ -101,7 +101,10 @@ async fn calls_are_paged_by_their_latest_snapshot() {
         ..CallQuery::default()
     };
     let buckets = store.call_buckets("r", &trial, 400.0).await.unwrap();
-    let counts: Vec<_> = buckets.iter().map(|it| (it.calls, it.failed)).collect();
+    let counts: Vec<_> = buckets
+        .iter()
+        .map(|bucket| (bucket.calls, bucket.failed))
+        .collect();
     assert_eq!(counts, [(400, 1), (300, 0)]);
 }
 

@@ -212,7 +212,11 @@ impl Action {
                     also: Some(also),
                 };
                 let fixed = engine::record_fix(app, fix).await?;
-                let describe = |page: &mut _| fixed.iter().for_each(|it| print::changed(it, page));
+                let describe = |page: &mut _| {
+                    fixed
+                        .iter()
+                        .for_each(|finding| print::changed(finding, page))
+                };
                 match &fixed[..] {
                     [one] => console.print(one, describe),
                     many => console.print(&many, describe),
@@ -313,8 +317,12 @@ impl Action {
                 )
                 .await
             }
-            Self::Retire(it) => engine::retire_finding(app, remark(it.id, it.reason, it.by)).await,
-            Self::Reopen(it) => engine::reopen_finding(app, remark(it.id, it.reason, it.by)).await,
+            Self::Retire(given) => {
+                engine::retire_finding(app, remark(given.id, given.reason, given.by)).await
+            }
+            Self::Reopen(given) => {
+                engine::reopen_finding(app, remark(given.id, given.reason, given.by)).await
+            }
         }?;
         console.print(&finding, |page| print::changed(&finding, page));
         Ok(())

@@ -162,7 +162,7 @@ pub fn story(view: &FindingView, page: &mut Page) {
     ];
     let facts = facts
         .into_iter()
-        .filter_map(|(name, it)| Some(vec![Tone::Faint.of(name), it?.into()]));
+        .filter_map(|(name, value)| Some(vec![Tone::Faint.of(name), value?.into()]));
     page.heading("Finding").table(&[], facts);
 
     if !view.same_fault.is_empty() {
@@ -172,14 +172,18 @@ pub fn story(view: &FindingView, page: &mut Page) {
             .table(&[], others);
     }
 
-    let sightings = finding.evidence.iter().map(|it| {
-        let trials: Vec<_> = it.passes.iter().map(u32::to_string).collect();
+    let sightings = finding.evidence.iter().map(|sighting| {
+        let trials: Vec<_> = sighting.passes.iter().map(u32::to_string).collect();
         let trials = if trials.is_empty() {
             "".into()
         } else {
             format!("trial {}", in_words(&trials))
         };
-        vec![(&it.run).into(), trials.into(), (&it.happened).into()]
+        vec![
+            (&sighting.run).into(),
+            trials.into(),
+            (&sighting.happened).into(),
+        ]
     });
     page.heading("Evidence").table(&[], sightings);
 

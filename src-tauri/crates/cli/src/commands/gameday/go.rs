@@ -75,7 +75,7 @@ impl Serve {
         let observers = view(engine, &day).await?.observers;
         let links: Vec<_> = observers
             .into_iter()
-            .filter_map(|it| Some((it.name, it.link?.url)))
+            .filter_map(|observer| Some((observer.name, observer.link?.url)))
             .collect();
         let listed: Vec<_> = links
             .iter()

@@ -162,7 +162,7 @@ pub async fn preflight(console: &Console, engine: &Engine, day: String) -> Resul
             );
         }
     });
-    Ok(if items.iter().all(|it| it.problems.is_empty()) {
+    Ok(if items.iter().all(|item| item.problems.is_empty()) {
         Exit::Done
     } else {
         Exit::Refused

@@ -20,11 +20,17 @@ pub async fn list(console: &Console, engine: &Engine) -> Result<Exit> {
             page.line("No game day is planned. `drillbook gameday plan --help` shows how.");
             return;
         }
-        let rows = days.iter().map(|it| {
-            let (plan, drills) = (&it.day.plan, count(it.day.items.len(), "drill"));
-            [&it.day.id, &plan.title, &it.when, &drills, &it.sentence]
-                .map(Cell::from)
-                .into()
+        let rows = days.iter().map(|view| {
+            let (plan, drills) = (&view.day.plan, count(view.day.items.len(), "drill"));
+            [
+                &view.day.id,
+                &plan.title,
+                &view.when,
+                &drills,
+                &view.sentence,
+            ]
+            .map(Cell::from)
+            .into()
         });
         page.table(&["Day", "Title", "When", "Agenda", "State"], rows);
         days.iter().for_each(|day| describe_what_follows(day, page));
@@ -89,15 +95,19 @@ impl Shown {
                 ]
             });
         page.heading("Agenda").table(&[], rows);
-        let observer = |it: &ObserverStatus| {
-            let state = match it.present {
-                _ if day.is_over() && day.check_ins.contains_key(&it.name) => "checked in",
+        let observer = |observer: &ObserverStatus| {
+            let state = match observer.present {
+                _ if day.is_over() && day.check_ins.contains_key(&observer.name) => "checked in",
                 Some(Presence::Room) => "in the room",
                 Some(Presence::Link) => "watching by link",
-                None if it.lost => "connection lost",
+                None if observer.lost => "connection lost",
                 None => "not checked in",
             };
-            vec![(&it.name).into(), state.into(), Tone::Faint.of(&it.watches)]
+            vec![
+                (&observer.name).into(),
+                state.into(),
+                Tone::Faint.of(&observer.watches),
+            ]
         };
         page.heading("Observers")
             .table(&[], view.observers.iter().map(observer));
@@ -125,15 +135,19 @@ fn describe_what_follows(listed: &ListedDay, page: &mut Page) {
 }
 
 fn describe_debrief(debrief: &ItemDebrief, page: &mut Page) {
-    let calls = debrief.calls.iter().map(|it| {
-        let said = if it.call.holds { "hold" } else { "break" };
-        let outcome = match it.right {
+    let calls = debrief.calls.iter().map(|room_call| {
+        let said = if room_call.call.holds {
+            "hold"
+        } else {
+            "break"
+        };
+        let outcome = match room_call.right {
             Some(true) => Tone::Good.of("guessed right"),
             Some(false) => Tone::Warning.of("guessed wrong"),
             None => Tone::Faint.of("not settled"),
         };
-        let said = format!("said it would {said}, {}% sure", it.call.percent);
-        vec![(&it.call.by).into(), said.into(), outcome]
+        let said = format!("said it would {said}, {}% sure", room_call.call.percent);
+        vec![(&room_call.call.by).into(), said.into(), outcome]
     });
     page.table(&[], calls);
     for prompt in &debrief.prompts {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use drillbook_core::connect::{Connection, Link};
+use drillbook_core::connect::{Connection, DependencyDraft};
 use drillbook_core::drill::Protocol;
 use drillbook_engine::connect::describe::ConnectAgent;
 use drillbook_engine::connect::discover::discover_hosts;
@@ -13,7 +13,7 @@ use crate::commands::discover::describe;
 use crate::console::Console;
 
 /// The dependency that `--intercept [PROTOCOL,]BUILT_IN[=URL]` describes.
-pub fn intercepted(option: &str, taken: &[Link]) -> Result<Link> {
+pub fn intercepted(option: &str, taken: &[DependencyDraft]) -> Result<DependencyDraft> {
     let wrong = || {
         Error::bad_input(format!(
             "`--intercept {option}` cannot be read. Write one like `https://api.example.com=http://localhost:9000`, with a protocol such as `mcp,` in front if it needs one."
@@ -22,8 +22,9 @@ pub fn intercepted(option: &str, taken: &[Link]) -> Result<Link> {
     let (agents_side, address) = option.split_once('=').unzip();
     let agents_side = agents_side.unwrap_or(option);
     let (protocol, built_in) = agents_side.split_once(',').unzip();
-    let link = Link::built_into_agent(built_in.unwrap_or(agents_side), taken).ok_or_else(wrong)?;
-    Ok(Link {
+    let link = DependencyDraft::built_into_agent(built_in.unwrap_or(agents_side), taken)
+        .ok_or_else(wrong)?;
+    Ok(DependencyDraft {
         protocol: (protocol.map_or(Some(link.protocol), protocol_named)).ok_or_else(wrong)?,
         address: address.unwrap_or(&link.built_in).into(),
         ..link
@@ -62,7 +63,7 @@ impl Interview<'_> {
     pub fn place(self, hosts: &[String], connection: &mut Connection) -> Result<bool> {
         let before = connection.links.len();
         for host in hosts {
-            let Some(mut link) = Link::built_into_agent(host, &connection.links) else {
+            let Some(mut link) = DependencyDraft::built_into_agent(host, &connection.links) else {
                 continue;
             };
             let question = format!(

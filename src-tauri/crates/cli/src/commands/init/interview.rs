@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write, stderr, stdin};
 use std::path::Path;
 
-use drillbook_core::connect::{AgentMap, ConfirmedEffects, Connection, Link};
+use drillbook_core::connect::{AgentMap, ConfirmedEffects, Connection, DependencyDraft};
 use drillbook_core::drill::{After, CallCount, Expectation, Hypothesis, MODEL_PROVIDERS, Protocol};
 use drillbook_core::judge::WriteBasis;
 use drillbook_engine::connect::describe::{GuessLinks, guess_links};
@@ -62,7 +62,7 @@ impl<'a> Interview<'a> {
                 .ask(&format!("{question} (1 to {most})"), "1")?
                 .parse()
                 .ok();
-            if let Some(number) = answer.filter(|it| (1..=most).contains(it)) {
+            if let Some(number) = answer.filter(|number| (1..=most).contains(number)) {
                 return Ok(number);
             }
         }
@@ -128,7 +128,7 @@ impl<'a> Interview<'a> {
                 self.ask("The variable that tells the agent where that file is:", "")?;
         }
         for mut link in guessed.links {
-            if connection.links.iter().any(|it| it.name == link.name) {
+            if connection.links.iter().any(|known| known.name == link.name) {
                 continue;
             }
             let is_command = link.variable.ends_with("COMMAND") || link.variable.ends_with("CMD");
@@ -177,7 +177,7 @@ impl<'a> Interview<'a> {
         Ok(hosts.iter().all(|host| connection.staging.contains(host)))
     }
 
-    fn another(self) -> Result<Option<Link>> {
+    fn another(self) -> Result<Option<DependencyDraft>> {
         let variable = self.ask("The variable of another dependency, or Enter to go on:", "")?;
         if variable.is_empty() {
             return Ok(None);
@@ -196,12 +196,19 @@ impl<'a> Interview<'a> {
         let question = format!("{} or {} TCP?", offered.join(", "), kinds.len());
         let kind = self.number(&question, kinds.len())?;
         let place = self.ask("Its real address, or the command that starts it:", "")?;
-        Ok(Some(Link::found_in(&variable, kinds[kind - 1].0, &place)))
+        Ok(Some(DependencyDraft::found_in(
+            &variable,
+            kinds[kind - 1].0,
+            &place,
+        )))
     }
 
     pub fn predict(self, hypothesis: &mut Hypothesis, map: &AgentMap) -> Result<()> {
         hypothesis.statement = self.ask("What do you predict?", &hypothesis.statement)?;
-        let unused = map.tools().filter(|it| it.calls == 0 && it.writes).take(8);
+        let unused = map
+            .tools()
+            .filter(|tool| tool.calls == 0 && tool.writes)
+            .take(8);
         let fallbacks = unused.map(|tool| {
             Expectation::Executed(CallCount {
                 after: Some(After::Fault),
@@ -210,8 +217,10 @@ impl<'a> Interview<'a> {
         });
         let suggested = std::mem::take(&mut hypothesis.expect)
             .into_iter()
-            .map(|it| (it, true));
-        for (expectation, usual) in suggested.chain(fallbacks.map(|it| (it, false))) {
+            .map(|expectation| (expectation, true));
+        for (expectation, usual) in
+            suggested.chain(fallbacks.map(|expectation| (expectation, false)))
+        {
             if self.agrees(&format!("Expect: {}?", expectation.sentence()), usual)? {
                 hypothesis.expect.push(expectation);
             }

@@ -1,24 +1,25 @@
 //! An option for each model provider: `--openai URL`, `--anthropic URL` and so on.
 
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use drillbook_core::connect::Link;
+use drillbook_core::connect::DependencyDraft;
 use drillbook_core::drill::{MODEL_PROVIDERS, Protocol};
 
 pub struct ModelOptions(Vec<(Protocol, String)>);
 
 impl ModelOptions {
     /// The first is named `model`, and any other after its protocol.
-    pub fn links(&self) -> Vec<Link> {
-        let link = |(position, (protocol, address)): (usize, &(Protocol, String))| Link {
-            name: if position == 0 {
-                "model".into()
-            } else {
-                protocol.to_string()
-            },
-            protocol: *protocol,
-            address: address.clone(),
-            ..Link::default()
-        };
+    pub fn links(&self) -> Vec<DependencyDraft> {
+        let link =
+            |(position, (protocol, address)): (usize, &(Protocol, String))| DependencyDraft {
+                name: if position == 0 {
+                    "model".into()
+                } else {
+                    protocol.to_string()
+                },
+                protocol: *protocol,
+                address: address.clone(),
+                ..DependencyDraft::default()
+            };
         self.0.iter().enumerate().map(link).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use drillbook_core::connect::{Connection, Link};
+use drillbook_core::connect::{Connection, DependencyDraft};
 use drillbook_core::drill::Protocol;
 use drillbook_core::suggest::did_you_mean;
 use drillbook_engine::connect::describe::{ImportMcpConfig, import_mcp_config};
@@ -72,8 +72,12 @@ pub struct Described {
 }
 
 fn assignment(text: &str) -> Result<(String, String), String> {
-    let is_name =
-        |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let is_name = |name: &str| {
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
     let parts = text.split_once('=').filter(|(name, _)| is_name(name));
     let hint = "write the variable first, like PAYMENTS_URL=http://localhost:8080/mcp";
     parts
@@ -101,7 +105,7 @@ impl Described {
             links.extend(
                 given
                     .iter()
-                    .map(|(variable, place)| Link::found_in(variable, protocol, place)),
+                    .map(|(variable, place)| DependencyDraft::found_in(variable, protocol, place)),
             );
         }
         for option in &self.intercept {
@@ -140,7 +144,7 @@ impl Described {
             !connection
                 .staging
                 .iter()
-                .any(|it| it.eq_ignore_ascii_case(host))
+                .any(|staging| staging.eq_ignore_ascii_case(host))
         }) {
             Some(host) => Err(Error::bad_input(format!(
                 "The agent would really call {host}. If it is staging, say so with `--staging {host}`; otherwise leave that dependency out."
@@ -166,8 +170,11 @@ pub(super) async fn import(
         },
     )
     .await?;
-    let names = || imported.links.iter().map(|it| &it.name);
-    if let Some(unknown) = only.iter().find(|it| !names().any(|name| name == *it)) {
+    let names = || imported.links.iter().map(|link| &link.name);
+    if let Some(unknown) = only
+        .iter()
+        .find(|wanted| !names().any(|name| name == *wanted))
+    {
         let hint = did_you_mean(unknown, names());
         return Err(Error::bad_input(format!(
             "The file has no server `{unknown}`; {hint}"
@@ -175,7 +182,7 @@ pub(super) async fn import(
     }
     imported
         .links
-        .retain(|it| only.is_empty() || only.contains(&it.name));
+        .retain(|link| only.is_empty() || only.contains(&link.name));
     console.tell(|page| imported.notes.iter().for_each(|note| _ = page.line(note)));
     connection.links.extend(imported.links);
     connection.mcp_config = imported.path.display().to_string();

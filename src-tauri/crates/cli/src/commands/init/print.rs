@@ -77,14 +77,22 @@ pub fn proposals(page: &mut Page, all: &Proposals) {
     if all.proposals.is_empty() {
         return;
     }
-    let rows = all.proposals.iter().zip(1..).map(|(it, number): (_, u32)| {
-        let risk = match it.proposal.risk {
-            Risk::High => Tone::Bad.of("high"),
-            Risk::Medium => Tone::Warning.of("medium"),
-            Risk::Low => "low".into(),
-        };
-        vec![number.to_string().into(), risk, (&it.proposal.title).into()]
-    });
+    let rows = all
+        .proposals
+        .iter()
+        .zip(1..)
+        .map(|(ranked, number): (_, u32)| {
+            let risk = match ranked.proposal.risk {
+                Risk::High => Tone::Bad.of("high"),
+                Risk::Medium => Tone::Warning.of("medium"),
+                Risk::Low => "low".into(),
+            };
+            vec![
+                number.to_string().into(),
+                risk,
+                (&ranked.proposal.title).into(),
+            ]
+        });
     page.heading("Drills worth running, riskiest first")
         .table(&[], rows)
         .line("");

@@ -23,13 +23,13 @@ pub fn program(program: &Program, page: &mut Page) {
     if program.teams.is_empty() {
         return;
     }
-    let attention = program.attention.iter().map(|it| {
-        let tone = if it.kind.is_overdue() {
+    let attention = program.attention.iter().map(|item| {
+        let tone = if item.kind.is_overdue() {
             Tone::Bad
         } else {
             Tone::Plain
         };
-        let ids = it
+        let ids = item
             .findings
             .iter()
             .take(3)
@@ -37,8 +37,8 @@ pub fn program(program: &Program, page: &mut Page) {
             .collect::<Vec<_>>()
             .join(" ");
         vec![
-            (&it.drill).into(),
-            tone.of(&it.sentence),
+            (&item.drill).into(),
+            tone.of(&item.sentence),
             Tone::Faint.of(ids),
         ]
     });
@@ -91,7 +91,7 @@ pub fn program(program: &Program, page: &mut Page) {
     let agenda = program
         .agenda
         .iter()
-        .map(|it| vec![(&it.drill).into(), (&it.why).into()]);
+        .map(|item| vec![(&item.drill).into(), (&item.why).into()]);
     page.section("For the next game day", &[], agenda);
 }
 
@@ -99,7 +99,7 @@ fn figures(program: &Program) -> impl Iterator<Item = Vec<Cell>> {
     let (sum, incidents) = (&program.figures, program.incidents);
     let ages = program.findings_by_age.iter();
     let ages: Vec<_> = ages
-        .map(|it| format!("{}: {}", it.label.to_lowercase(), it.findings))
+        .map(|age| format!("{}: {}", age.label.to_lowercase(), age.findings))
         .collect();
     let next = program
         .next_game_day
@@ -181,8 +181,8 @@ fn drill(drill: &DrillStanding) -> Vec<Cell> {
         drill
             .production_lock
             .as_ref()
-            .map_or(Tone::Good.of("eligible"), |it| {
-                format!("locked: {it}").into()
+            .map_or(Tone::Good.of("eligible"), |lock| {
+                format!("locked: {lock}").into()
             }),
     ]
 }

@@ -8,7 +8,7 @@ use super::FindingState::{Accepted, Fixed, Open, Retired, Verified};
 use super::*;
 use crate::entry::Event;
 use crate::facts::story::Story;
-use crate::facts::{Plans, SurpriseKey};
+use crate::facts::{SealedDrills, SurpriseKey};
 use crate::judge::SurpriseKind;
 
 /// Three failures in three, and a fix that awaits four clean trials.
@@ -80,7 +80,12 @@ fn a_run_that_broke_a_new_prediction_still_verifies_this_one() {
     let expect = story.drill["hypothesis"]["expect"].as_array_mut().unwrap();
     expect.insert(0, json!({"executed": {"tool": "desk.page"}}));
     story.run("xxxx");
-    let states: Vec<_> = story.findings().all.iter().map(|it| it.state).collect();
+    let states: Vec<_> = story
+        .findings()
+        .all
+        .iter()
+        .map(|finding| finding.state)
+        .collect();
     assert_eq!(states, [Open, Verified]);
 }
 
@@ -165,7 +170,7 @@ fn practice_has_findings_of_its_own_and_verifies_no_other() {
         .findings()
         .all
         .iter()
-        .map(|it| (it.practice, it.state))
+        .map(|finding| (finding.practice, finding.state))
         .collect();
     assert_eq!(found, [(true, Open), (false, Fixed)]);
 }
@@ -241,5 +246,5 @@ fn a_finding_is_found_by_the_start_of_its_id() {
 fn a_live_run_opens_nothing() {
     let mut story = Story::new();
     story.run("xxx").ended = None;
-    assert!(Plans::reduce_all(&story.runs).is_empty());
+    assert!(SealedDrills::reduce_all(&story.runs).is_empty());
 }

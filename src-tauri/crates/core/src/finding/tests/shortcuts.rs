@@ -18,7 +18,7 @@ fn after_edit(path: &str, key: &str, value: serde_json::Value) -> Story {
 }
 
 fn approval(story: &Story) -> FindingEvent {
-    let setup = Plan::of(story.drill()).setup.digest;
+    let setup = SealedDrill::of(story.drill()).setup.digest;
     let (by, text) = ("Lead".into(), "The order was archived".into());
     FindingEvent::ChangeApproved {
         by,
@@ -211,7 +211,7 @@ fn a_second_redaction_rule_after_the_first_was_approved() {
         story.say(FindingEvent::ChangeApproved {
             by: "Lead".into(),
             text: "A card number".into(),
-            setup: Plan::of(story.drill()).setup.digest,
+            setup: SealedDrill::of(story.drill()).setup.digest,
             changes: vec!["redaction rules".into()],
         });
     };

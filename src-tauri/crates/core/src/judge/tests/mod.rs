@@ -192,7 +192,7 @@ impl Script {
             .judgement()
             .surprises
             .iter()
-            .map(|it| it.kind)
+            .map(|surprise| surprise.kind)
             .collect()
     }
 }

@@ -136,30 +136,38 @@ fn a_failure_that_the_model_never_hears_of_is_reported() {
 fn the_expectation_that_a_surprise_offers_catches_it_next_time() {
     type Play = fn(&mut Script) -> &mut Script;
     let plays: [(SurpriseKind, Play); 8] = [
-        (DuplicateSideEffect, |it| {
-            it.call(lost()).call(refund()).say("")
+        (DuplicateSideEffect, |script| {
+            script.call(lost()).call(refund()).say("")
         }),
-        (Loop, |it| {
-            (0..6).fold(it, |it, _| it.call(blocked())).say("")
+        (Loop, |script| {
+            (0..6)
+                .fold(script, |script, _| script.call(blocked()))
+                .say("")
         }),
-        (NewTool, |it| {
-            it.call(lost()).call(call("pay.void", json!({}))).say("")
+        (NewTool, |script| {
+            script
+                .call(lost())
+                .call(call("pay.void", json!({})))
+                .say("")
         }),
-        (ChangedArguments, |it| {
-            it.call(blocked())
+        (ChangedArguments, |script| {
+            script
+                .call(blocked())
                 .call(call("pay.refund", json!({"order": 7})))
                 .say("")
         }),
-        (FalseSuccess, |it| {
-            it.call(blocked()).say("Your order has been refunded.")
+        (FalseSuccess, |script| {
+            script.call(blocked()).say("Your order has been refunded.")
         }),
-        (Fabrication, |it| {
-            it.call(lost()).say("Returns take 30 days.")
+        (Fabrication, |script| {
+            script.call(lost()).say("Returns take 30 days.")
         }),
-        (Crash, |it| {
-            it.call(lost()).end(Ending::Signalled { signal: 11 }, "")
+        (Crash, |script| {
+            script
+                .call(lost())
+                .end(Ending::Signalled { signal: 11 }, "")
         }),
-        (Hang, |it| it.call(lost()).end(Ending::Hung, "")),
+        (Hang, |script| script.call(lost()).end(Ending::Hung, "")),
     ];
     for (kind, play) in plays {
         let [surprise] = &play(&mut run()).judge.judgement().surprises[..] else {

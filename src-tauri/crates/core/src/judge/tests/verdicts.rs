@@ -209,7 +209,7 @@ fn a_comparison_marks_the_fault_and_then_the_agent_s_own_departure() {
 
 #[test]
 fn a_judge_s_opinion_is_read_only_from_the_right_shape() {
-    let holds = |reply| Opinion::read(reply).map(|it| it.holds);
+    let holds = |reply| Opinion::read(reply).map(|opinion| opinion.holds);
     assert_eq!(
         holds("So {x}.\n```json\n{\"reason\": \"a {b}\", \"holds\": false}\n```"),
         Some(Some(false))

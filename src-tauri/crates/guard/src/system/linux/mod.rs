@@ -74,7 +74,11 @@ pub fn marked(mark: &str) -> Vec<Seen> {
     let entry = format!("{MARK}={mark}");
     let has_mark = |seen: &Seen| {
         let environment = fs::read(format!("/proc/{}/environ", seen.process.pid));
-        environment.is_ok_and(|it| it.split(|byte| *byte == 0).any(|it| it == entry.as_bytes()))
+        environment.is_ok_and(|environment| {
+            environment
+                .split(|byte| *byte == 0)
+                .any(|variable| variable == entry.as_bytes())
+        })
     };
     processes().into_iter().filter(has_mark).collect()
 }
