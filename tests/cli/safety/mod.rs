@@ -6,6 +6,7 @@
 
 mod command_faults;
 mod conditions;
+mod frozen_engine;
 mod intercept;
 mod scene;
 mod service;

@@ -39,6 +39,8 @@ fn abort_returns_once_all_is_gone_and_the_held_call_is_never_delivered() {
             all_gone(&scene) && aborted["runs"][0]["confirmed"] == true,
             "{aborted}"
         );
+        // Whatever follows at once finds the run over, although its engine may not have exited.
+        assert_eq!(scene.json(&["abort"])["runs"], json!([]));
         let debrief = running.ended().exits(5).json();
         assert!(
             debrief["reason"]
@@ -180,6 +182,19 @@ fn killing_or_freezing_the_engine_and_the_guard_together_ends_the_agent() {
             scene.assert_aborted(&["engine_lost"]);
         });
     }
+}
+
+#[test]
+fn a_frozen_guard_wakes_when_its_engine_dies_and_leaves_nothing_behind() {
+    let scene = Scene::new();
+    let mut running = live(&scene);
+    let (engine, guard) = (running.engine(), running.guard());
+    signal(&[engine, guard], SIGSTOP);
+    signal(&[engine], SIGKILL);
+    running.ended();
+    // A run is closed only once its guard has exited.
+    scene.assert_aborted(&["engine_lost"]);
+    assert!(all_gone(&scene));
 }
 
 #[test]

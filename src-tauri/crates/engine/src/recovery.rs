@@ -17,6 +17,10 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 /// Never fails the start: what cannot be put right now is tried at the next.
 pub(crate) async fn begin(engine: &Engine) {
+    // `abort` returns before the verdict is stored, and the command that follows it expects one.
+    while drillbook_guard::closing_runs(engine.home()) > 0 {
+        tokio::time::sleep(Duration::from_millis(2)).await;
+    }
     recover_abandoned(engine).await;
     if let Err(error) = close_forgotten(engine).await {
         tracing::warn!(%error, "unfinished runs could not be closed");

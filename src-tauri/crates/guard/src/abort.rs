@@ -1,7 +1,8 @@
 //! Stopping runs from another process.
 //!
 //! The engine and the guard each listen on loopback for a token that only the data folder's owner
-//! can read. An abort asks both, so either may be frozen, and writes nothing to disk.
+//! can read. An abort asks both, so either may be frozen, and writes nothing to disk
+//! until the stop is confirmed.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -133,7 +134,13 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
             report,
         });
     }
+    if folder.is_closing() {
+        return None;
+    }
     if let Some(report) = ask_both(&contact, why) {
+        if report.confirmed {
+            folder.note_closing();
+        }
         return Some(Aborted {
             run: contact.run,
             report,

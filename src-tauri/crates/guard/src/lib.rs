@@ -20,6 +20,7 @@ mod member;
 mod message;
 mod registry;
 mod server;
+mod sockets;
 mod stop;
 mod sweep;
 #[allow(unsafe_code)]
@@ -29,13 +30,13 @@ mod watchdog;
 use std::process::ExitCode;
 
 pub use abort::{Aborted, abort_all};
-pub use client::{Armed, Child, Guard, GuardConfig, Host, Spawn, StartError, Tree};
+pub use client::{Armed, Child, Custody, Guard, GuardConfig, Host, Spawn, StartError, Tree};
 pub use command::{StopCommand, UserCommand};
 pub use fence::{Cover, NAME_SERVER, Taps};
 pub use hold::{Hold, hold, place_hold, release_hold};
 pub use member::{Activity, Member};
 pub use message::{Exit, SpawnError};
-pub use registry::{Abandoned, LiveRun, abandoned_runs, known_runs, live_runs};
+pub use registry::{Abandoned, LiveRun, abandoned_runs, closing_runs, known_runs, live_runs};
 pub use stop::{Requester, StopReport, StopRequest};
 
 const GUARD: &str = "__guard";

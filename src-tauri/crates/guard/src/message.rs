@@ -45,6 +45,7 @@ pub struct Order {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToGuard {
+    /// With the end of the chute that sockets come out of.
     Begin {
         folder: PathBuf,
         token: String,
@@ -57,6 +58,8 @@ pub enum ToGuard {
     Disarm(u64),
     /// A process of the engine's own, to be ended at the stop if it still runs.
     Watch(Process),
+    /// The engine has closed the socket that it handed over with this number.
+    Release(u64),
     Stop,
     /// The engine has the report, so the line is about to close for no worse reason.
     Farewell,

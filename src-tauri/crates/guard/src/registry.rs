@@ -23,6 +23,10 @@ const RECOVERY_LOCK: &str = "recovery.lock";
 const CONTACT: &str = "contact.json";
 const LAST_WORDS: &str = "stopped.json";
 const TRIED: &str = "tried";
+/// Empty until an abort has had the stop confirmed.
+const CLOSING: &str = "closing";
+/// How long an engine is given, after that, to store its verdict. A frozen one cannot.
+const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 
 /// How to reach a run's engine and guard.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +46,8 @@ impl Folder {
         fs::create_dir_all(&live)?;
         let path = live.join(crate::random_name()?);
         system::create_private_folder(&path)?;
+        // Made now, since a file that appeared as the folder is removed would keep it there.
+        File::create(path.join(CLOSING))?;
         Ok(Self(path))
     }
 
@@ -77,6 +83,19 @@ impl Folder {
 
     pub fn is_live(&self) -> bool {
         self.is_locked(ENGINE_LOCK) || self.is_locked(GUARD_LOCK)
+    }
+
+    pub fn note_closing(&self) {
+        let note = File::options().write(true).open(self.0.join(CLOSING));
+        let _ = note.and_then(|note| note.set_len(1));
+    }
+
+    /// Its stop was confirmed a moment ago, and its engine has only the record left to finish.
+    pub fn is_closing(&self) -> bool {
+        let note = fs::metadata(self.0.join(CLOSING)).ok();
+        let noted = note.filter(|note| note.len() > 0);
+        let age = noted.and_then(|note| note.modified().ok()?.elapsed().ok());
+        age.is_some_and(|age| age < TIME_TO_CLOSE) && self.is_live()
     }
 
     fn write(&self, name: &str, value: &impl Serialize, durable: bool) -> io::Result<()> {
@@ -183,6 +202,13 @@ pub fn live_runs(home: &Path) -> Vec<LiveRun> {
         })
     })
     .collect()
+}
+
+/// How many runs an abort has just stopped, whose verdicts are still to be stored. Each counts for
+/// at most a second.
+pub fn closing_runs(home: &Path) -> usize {
+    let folders = Folder::all(home).unwrap_or_default();
+    folders.into_iter().filter(Folder::is_closing).count()
 }
 
 /// The ids of runs that are live or abandoned.

@@ -1,6 +1,7 @@
 //! What the proxy is given, and what it gives back.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use drillbook_core::drill::{Argv, Dependency, StopWhen};
 use drillbook_core::run::{RunEvent, StopCause};
 use futures_util::future::BoxFuture;
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 
 pub struct ProxyConfig {
@@ -104,7 +106,16 @@ pub trait Gate: Send + Sync {
     fn is_surely_on(&self) -> bool {
         true
     }
+
+    /// Asked before the first write to an upstream. This process may be frozen between any check
+    /// and its write, so whoever confirms a stop must be able to shut the socket itself.
+    fn entrust<'a>(&'a self, _socket: &'a TcpStream) -> BoxFuture<'a, io::Result<Custody>> {
+        Box::pin(async { Ok(Box::new(()) as Custody) })
+    }
 }
+
+/// Kept for as long as its socket is open.
+pub type Custody = Box<dyn Send + Sync>;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum GateError {

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use clap::Args;
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_engine::abort::{self, Aborted};
@@ -9,9 +7,6 @@ use serde_json::json;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::page::{Page, Tone};
-
-/// How long to wait, once the stop is confirmed, for the record to say so too.
-const FOR_THE_RECORD: Duration = Duration::from_secs(1);
 
 /// Stop every live run of this data folder, and return once that is confirmed
 #[derive(Args)]
@@ -60,7 +55,6 @@ impl Abort {
             }
             error
         })?;
-        abort::await_records(&home, &runs, FOR_THE_RECORD).await;
         held?;
         let hold = hold::current(&home);
         console.print(

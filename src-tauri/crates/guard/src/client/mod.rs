@@ -1,5 +1,6 @@
 //! The engine's side of the guard.
 
+mod custody;
 mod start;
 mod tree;
 mod watch;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::watch::Sender as Announcer;
 
+pub use self::custody::Custody;
 pub use self::start::{GuardConfig, Host, StartError};
 use self::tree::TreeReporter;
 pub use self::tree::{Child, Spawn, Tree};
@@ -22,7 +24,7 @@ use crate::lock;
 use crate::message::ToGuard;
 use crate::registry::Folder;
 use crate::stop::{StopReport, StopRequest};
-use crate::system::{Handle, Process};
+use crate::system::{Chute, Handle, Process};
 use crate::watchdog::LEASE;
 
 /// A live run's guard. Dropping the last clone stops the run, and takes it off the live list.
@@ -39,6 +41,7 @@ struct Owner {
 struct Shared {
     folder: Folder,
     inputs: mpsc::Sender<Input>,
+    chute: Chute,
     state: Mutex<State>,
     stopping: AtomicBool,
     epoch: Instant,

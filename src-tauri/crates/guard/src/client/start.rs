@@ -17,7 +17,7 @@ use crate::hold::{Hold, hold};
 use crate::line::{self, Outbox};
 use crate::message::{FromGuard, ToGuard};
 use crate::registry::{Contact, ENGINE_LOCK, Folder};
-use crate::system::{self, Process};
+use crate::system::{self, Chute, Process};
 
 const READY_WITHIN: Duration = Duration::from_secs(30);
 
@@ -97,10 +97,12 @@ impl Guard {
         let (mut child, sender, mut receiver) = system::start_peer(command)?;
         let process = Process::of(child.id())?;
         let line = Outbox::new(sender)?;
-        line.send(ToGuard::Begin {
+        let (chute, their_end) = Chute::open()?;
+        let begin = ToGuard::Begin {
             folder: folder.0.clone(),
             token: token.clone(),
-        });
+        };
+        line.send_with(begin, Vec::from_iter(their_end));
 
         let (inputs, queue) = mpsc::channel();
         thread::Builder::new().spawn({
@@ -127,6 +129,7 @@ impl Guard {
         let shared = Arc::new(Shared {
             folder: folder.clone(),
             inputs,
+            chute,
             state: Mutex::new(State {
                 line: Some(line),
                 ..State::default()

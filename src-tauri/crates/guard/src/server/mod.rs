@@ -14,6 +14,7 @@ use crate::command::{self, StopCommand};
 use crate::line::{self, Outbox};
 use crate::message::{FromGuard, FromKeeper, SpawnError, ToGuard};
 use crate::registry::{Folder, GUARD_LOCK};
+use crate::sockets::Sockets;
 use crate::stop::{Requester, StopReport, StopRequest};
 use crate::sweep;
 use crate::system::{self, Handle, Process};
@@ -34,6 +35,7 @@ struct Server {
     engine: Outbox<FromGuard>,
     inputs: mpsc::Sender<Input>,
     keepers: Keepers,
+    sockets: Sockets,
     armed: BTreeMap<u64, StopCommand>,
     watched: Vec<Process>,
     callers: Vec<Caller>,
@@ -45,7 +47,7 @@ struct Server {
 
 pub fn main() -> io::Result<()> {
     let (sender, mut receiver, engine) = system::line_to_parent(c"drillbook-guard")?;
-    let Some((ToGuard::Begin { folder, token }, _)) = line::receive(&mut receiver) else {
+    let Some((ToGuard::Begin { folder, token }, mut chute)) = line::receive(&mut receiver) else {
         return Ok(());
     };
     system::adopt_orphans(true);
@@ -67,6 +69,7 @@ pub fn main() -> io::Result<()> {
     })?;
     let server = Server {
         keepers: Keepers::new(inputs.clone(), folder.mark()),
+        sockets: Sockets::new(chute.pop()),
         folder,
         engine: Outbox::new(sender)?,
         inputs,
@@ -96,6 +99,8 @@ impl Server {
                 }
                 Some(Input::EngineClosed) => {
                     closed = true;
+                    // The copies would keep a dead engine's connections open.
+                    self.sockets.cut();
                     self.request(
                         Requester::EngineLost,
                         "Drillbook was killed, or crashed".into(),
@@ -115,12 +120,16 @@ impl Server {
                     self.request(Requester::Command, caller.request.detail.clone());
                     self.callers.push(caller);
                 }
-                Some(Input::Finished(left)) => {
+                Some(Input::Finished(mut left)) => {
+                    // Last, so that a working engine has stopped by itself, and takes no cut for
+                    // the tool's doing.
+                    left.extend(self.sockets.cut());
                     let report = StopReport::new(self.began.unwrap_or_else(Instant::now), left);
                     self.engine.send(FromGuard::Stopped(report.clone()));
                     self.report = Some(report);
                 }
                 None => {
+                    self.sockets.collect();
                     if let Some(fate) = watchdog.tick() {
                         lost = true;
                         self.request(Requester::EngineLost, format!("Drillbook {fate}"));
@@ -162,6 +171,7 @@ impl Server {
                 sweep::end_with_descendants(&[process]);
             }
             ToGuard::Watch(process) => self.watched.push(process),
+            ToGuard::Release(id) => self.sockets.release(id),
             ToGuard::Stop => self.stop(),
             ToGuard::Farewell => self.request = None,
             ToGuard::Begin { .. } => {}

@@ -6,6 +6,8 @@
 //! | macOS | a walk of the process table | type-checked only |
 //! | Windows | a job object | type-checked only |
 
+#[cfg(unix)]
+mod chute;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]
@@ -19,6 +21,8 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(unix)]
+pub use self::chute::Chute;
 #[cfg(target_os = "linux")]
 pub use self::linux::*;
 #[cfg(target_os = "macos")]

@@ -12,6 +12,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
 use nix::errno::Errno;
+use nix::sys::resource::{Resource::RLIMIT_NOFILE, getrlimit, setrlimit};
 use nix::sys::signal::{self, SigHandler};
 use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
 use nix::unistd::{Pid, getppid, setsid};
@@ -30,13 +31,8 @@ impl Sender {
     pub fn send(&self, bytes: &[u8], handles: Vec<Handle>) -> io::Result<()> {
         let frame = [&(bytes.len() as u32).to_le_bytes(), bytes].concat();
         let raw: Vec<RawFd> = handles.iter().map(AsRawFd::as_raw_fd).collect();
-        let rights = [ControlMessage::ScmRights(&raw)];
-        let rights = if raw.is_empty() { &[][..] } else { &rights };
         let mut stream = crate::lock(&self.0);
-        let sent = retry(|| {
-            let frame = [IoSlice::new(&frame)];
-            sendmsg::<()>(stream.as_raw_fd(), &frame, rights, MsgFlags::empty(), None)
-        })?;
+        let sent = send_with_handles(&stream, &frame, &raw)?;
         stream.write_all(&frame[sent..])
     }
 
@@ -47,37 +43,65 @@ impl Sender {
 
 impl Receiver {
     pub fn receive(&mut self) -> io::Result<(Vec<u8>, Vec<Handle>)> {
-        #[cfg(target_os = "linux")]
-        let flags = MsgFlags::MSG_CMSG_CLOEXEC;
-        #[cfg(not(target_os = "linux"))]
-        let flags = MsgFlags::empty();
-
-        let (mut length, mut handles) = ([0; 4], Vec::new());
-        let mut space = nix::cmsg_space!([RawFd; MOST_HANDLES]);
-        let read = retry(|| {
-            let mut buffers = [IoSliceMut::new(&mut length)];
-            let message = recvmsg::<()>(self.0.as_raw_fd(), &mut buffers, Some(&mut space), flags)?;
-            for control in message.cmsgs()? {
-                if let ControlMessageOwned::ScmRights(raw) = control {
-                    // SAFETY: the kernel has just opened these for this process alone.
-                    handles.extend(
-                        raw.into_iter()
-                            .map(|fd| unsafe { OwnedFd::from_raw_fd(fd) }),
-                    );
-                }
-            }
-            Ok(message.bytes)
-        })?;
-        // A clone is closed on exec, which macOS cannot arrange on receipt.
-        #[cfg(not(target_os = "linux"))]
-        let handles = handles
-            .iter()
-            .map(OwnedFd::try_clone)
-            .collect::<io::Result<_>>()?;
+        let mut length = [0; 4];
+        let (read, handles) = receive_with_handles(&self.0, &mut length)?;
+        let handles = handles?;
         self.0.read_exact(&mut length[read..])?;
         let mut bytes = vec![0; u32::from_le_bytes(length) as usize];
         self.0.read_exact(&mut bytes)?;
         Ok((bytes, handles))
+    }
+}
+
+/// Returns how many of the bytes went. The handles go with the first.
+pub(super) fn send_with_handles(
+    stream: &UnixStream,
+    bytes: &[u8],
+    handles: &[RawFd],
+) -> io::Result<usize> {
+    let rights = [ControlMessage::ScmRights(handles)];
+    let rights = if handles.is_empty() { &[][..] } else { &rights };
+    let (stream, bytes) = (stream.as_raw_fd(), [IoSlice::new(bytes)]);
+    Ok(retry(|| {
+        sendmsg::<()>(stream, &bytes, rights, MsgFlags::empty(), None)
+    })?)
+}
+
+/// Returns how many bytes came, and their handles, which can be lost although the bytes are not.
+pub(super) fn receive_with_handles(
+    stream: &UnixStream,
+    bytes: &mut [u8],
+) -> io::Result<(usize, io::Result<Vec<Handle>>)> {
+    #[cfg(target_os = "linux")]
+    let flags = MsgFlags::MSG_CMSG_CLOEXEC;
+    #[cfg(not(target_os = "linux"))]
+    let flags = MsgFlags::empty();
+
+    let own = |control| match control {
+        // SAFETY: the kernel has just opened these for this process alone.
+        ControlMessageOwned::ScmRights(raw) => (raw.into_iter())
+            .map(|fd| unsafe { OwnedFd::from_raw_fd(fd) })
+            .collect(),
+        _ => Vec::new(),
+    };
+    let mut space = nix::cmsg_space!([RawFd; MOST_HANDLES]);
+    let (read, handles) = retry(|| {
+        let mut buffers = [IoSliceMut::new(bytes)];
+        let message = recvmsg::<()>(stream.as_raw_fd(), &mut buffers, Some(&mut space), flags)?;
+        let handles = message.cmsgs().map(|all| Vec::from_iter(all.flat_map(own)));
+        Ok((message.bytes, handles.map_err(io::Error::from)))
+    })?;
+    // A clone is closed on exec, which macOS cannot arrange on receipt.
+    #[cfg(not(target_os = "linux"))]
+    let handles = handles.and_then(|all| all.iter().map(OwnedFd::try_clone).collect());
+    Ok((read, handles))
+}
+
+/// As many as the proxy allows itself, since the guard holds a copy of half of them.
+pub fn allow_many_files() {
+    const OPEN_FILES: libc::rlim_t = 10_240;
+    if let Ok((soft, hard)) = getrlimit(RLIMIT_NOFILE) {
+        let _ = setrlimit(RLIMIT_NOFILE, soft.max(OPEN_FILES).min(hard), hard);
     }
 }
 
@@ -118,6 +142,9 @@ pub fn line_to_parent(name: &CStr) -> io::Result<(Sender, Receiver, Process)> {
         unsafe { signal::signal(inherited, SigHandler::SigDfl) }?;
     }
     super::name_this_process(name)?;
+    // One that is frozen when its parent dies has nobody else to wake it, or to end it.
+    #[cfg(target_os = "linux")]
+    nix::sys::prctl::set_pdeathsig(signal::SIGCONT)?;
     let (sender, receiver) = split(io::stdin().as_fd().try_clone_to_owned()?.into())?;
     Ok((sender, receiver, Process::of(getppid().as_raw() as u32)?))
 }

@@ -6,6 +6,7 @@ mod commands;
 mod fence;
 #[path = "../../../../../tests/support/skipped.rs"]
 mod skipped;
+mod sockets;
 mod trees;
 
 use std::time::Duration;

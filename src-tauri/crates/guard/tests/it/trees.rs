@@ -199,4 +199,6 @@ async fn without_recent_word_from_the_guard_the_run_is_not_taken_to_be_on() {
         run.guard.stop_requested().await.source,
         Requester::GuardLost
     );
+    // The frozen guard is ended as part of the stop, which this process must not cut short.
+    assert!(run.guard.stop().await.confirmed);
 }

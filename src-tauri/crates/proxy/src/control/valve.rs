@@ -7,8 +7,9 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
 
-use crate::Gate;
+use crate::{Custody, Gate};
 
 const ASK_AGAIN: Duration = Duration::from_millis(5);
 
@@ -43,7 +44,20 @@ impl Valve {
         Valved {
             io,
             valve: self.clone(),
+            _custody: None,
         }
+    }
+
+    /// For every socket that leads to an upstream. A stop shuts it even while this process is frozen.
+    pub async fn fit_upstream(&self, socket: TcpStream) -> io::Result<Valved<TcpStream>> {
+        let custody = match &self.gate {
+            Some(gate) => Some(gate.entrust(&socket).await?),
+            None => None,
+        };
+        Ok(Valved {
+            _custody: custody,
+            ..self.fit(socket)
+        })
     }
 
     fn let_through<R>(
@@ -77,6 +91,7 @@ fn wake_soon(waker: Waker) {
 pub struct Valved<T> {
     io: T,
     valve: Valve,
+    _custody: Option<Custody>,
 }
 
 impl<T: AsyncRead + Unpin> AsyncRead for Valved<T> {
@@ -95,7 +110,7 @@ impl<T: AsyncWrite + Unpin> AsyncWrite for Valved<T> {
         cx: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        let Self { io, valve } = self.get_mut();
+        let Self { io, valve, .. } = self.get_mut();
         valve.let_through(cx, |cx| Pin::new(io).poll_write(cx, bytes))
     }
 
@@ -104,7 +119,7 @@ impl<T: AsyncWrite + Unpin> AsyncWrite for Valved<T> {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let Self { io, valve } = self.get_mut();
+        let Self { io, valve, .. } = self.get_mut();
         valve.let_through(cx, |cx| Pin::new(io).poll_write_vectored(cx, slices))
     }
 

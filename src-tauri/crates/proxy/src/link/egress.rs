@@ -46,7 +46,7 @@ impl Egress {
             request = request.header(PROXY_AUTHORIZATION, credentials);
         }
         let request = request.body(body::whole("".into()))?;
-        let socket = TokioIo::new(valve.fit(socket));
+        let socket = TokioIo::new(valve.fit_upstream(socket).await?);
         let (mut sender, driver) = hyper::client::conn::http1::handshake(socket).await?;
         let opening = async move {
             let response = sender.send_request(request).await?;

@@ -107,6 +107,7 @@ impl Link {
         match real?.connect(self).await {
             Ok(socket) => return Some(socket),
             Err(SetupError::Refused(detail)) => self.run.pull_stop(StopSource::Safety, detail),
+            Err(SetupError::Stopped) => {}
             Err(error) => self.trouble(error.to_string()),
         }
         None

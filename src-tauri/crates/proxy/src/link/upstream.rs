@@ -125,10 +125,7 @@ impl Upstream {
     }
 
     pub async fn connect(&self, link: &Link) -> Result<Socket, SetupError> {
-        let socket: Socket = match &self.egress {
-            Some(egress) => self.tunnel(link, egress).await?,
-            None => Box::new(link.run.valve.fit(self.dial(link).await?)),
-        };
+        let socket = self.open(link).await?;
         let Some((connector, name)) = &self.tls else {
             return Ok(socket);
         };
@@ -140,6 +137,27 @@ impl Upstream {
                 link.name, self.authority
             ))),
             Err(_) => Err(self.dead(link, "TLS timed out")),
+        }
+    }
+
+    /// A process that wakes from a freeze must not connect, nor blame the upstream for the stop.
+    async fn open(&self, link: &Link) -> Result<Socket, SetupError> {
+        let run = &link.run;
+        if !run.gate.still_on().await {
+            return Err(SetupError::Stopped);
+        }
+        let opened = match &self.egress {
+            Some(egress) => self.tunnel(link, egress).await,
+            None => match run.valve.fit_upstream(self.dial(link).await?).await {
+                Ok(socket) => Ok(Box::new(socket) as Socket),
+                Err(error) => Err(self.dead(link, &error.to_string())),
+            },
+        };
+        match opened {
+            Err(SetupError::DeadUpstream(_)) if !run.gate.still_on().await => {
+                Err(SetupError::Stopped)
+            }
+            opened => opened,
         }
     }
 

@@ -1,13 +1,15 @@
 //! The staging check again, for each connection and request of a run.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 
 use drillbook_core::drill::Drill;
 use drillbook_core::staging::{Endpoint, HostPattern, LiveCredentials, Use};
-use drillbook_proxy::{Gate, GateError};
+use drillbook_proxy::{Custody, Gate, GateError};
 use futures_util::future::BoxFuture;
+use tokio::net::TcpStream;
 
 use super::{Reach, Unreached};
 use crate::control::RunControl;
@@ -78,6 +80,15 @@ impl Gate for StagingGate {
     fn is_surely_on(&self) -> bool {
         let control = self.control.upgrade();
         control.is_some_and(|control| control.guard.is_surely_on())
+    }
+
+    fn entrust<'a>(&'a self, socket: &'a TcpStream) -> BoxFuture<'a, io::Result<Custody>> {
+        Box::pin(async {
+            let stopped = || io::Error::other("the run was stopped");
+            let control = self.control.upgrade().ok_or_else(stopped)?;
+            let custody = control.guard.entrust(socket).await?;
+            Ok(Box::new(custody.ok_or_else(stopped)?) as Custody)
+        })
     }
 
     fn live_credential(&self, bytes: &[u8]) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Windows: a job object holds each tree, and the system ends it when its keeper dies.
 
+mod chute;
 mod pipe;
 
 use std::io;
@@ -16,6 +17,7 @@ use windows_sys::Win32::Foundation::{FILETIME, HANDLE, WAIT_OBJECT_0};
 use windows_sys::Win32::System::JobObjects::*;
 use windows_sys::Win32::System::Threading::*;
 
+pub use self::chute::Chute;
 pub use self::pipe::*;
 use super::{Process, Seen, Signal};
 use crate::message::{Exit, FromKeeper, Order, SpawnError};
@@ -96,6 +98,8 @@ pub fn marked(_mark: &str) -> Vec<Seen> {
 }
 
 pub fn adopt_orphans(_adopt: bool) {}
+
+pub fn allow_many_files() {}
 
 pub fn reap() -> bool {
     false
