@@ -11,8 +11,9 @@ use serde_json::Value;
 use crate::support::{Ran, Sandbox, repository};
 
 /// Each package, and the others that it may depend on.
-const LAYERS: [(&str, &[&str]); 10] = [
+const LAYERS: [(&str, &[&str]); 11] = [
     ("core", &[]),
+    ("features", &[]),
     ("guard", &[]),
     ("practice", &[]),
     ("proxy", &["core"]),
@@ -25,7 +26,7 @@ const LAYERS: [(&str, &[&str]); 10] = [
             "core", "guard", "practice", "proxy", "runner", "store", "report",
         ],
     ),
-    ("drillbook", &["core", "engine"]),
+    ("drillbook", &["core", "engine", "features"]),
     ("desktop", &["core", "engine"]),
 ];
 
