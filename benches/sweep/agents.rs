@@ -3,7 +3,7 @@
 use drillbook_core::drill::Drill;
 use serde_json::{Value, json};
 
-use crate::world::{Failure, Reply, World};
+use crate::world::{Failure, Reply, Symptom, World};
 
 /// An agent of N tools has the first N. From seven on, it also has a model.
 pub const TOOLS: [(&str, &str); 10] = [
@@ -50,6 +50,50 @@ pub enum Bug {
     TakesFailedSecondAttemptForSuccess,
     PagesForEver,
     TakesGarbledRetryForZero,
+    Drawn(Slip),
+}
+
+/// A mistake that the agent makes when `tool` shows `symptom`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Slip {
+    /// Only once this tool has shown this symptom, or any.
+    pub after: Option<(&'static str, Option<Symptom>)>,
+    pub tool: &'static str,
+    pub symptom: Symptom,
+    pub mistake: Mistake,
+}
+
+impl Slip {
+    fn is_due(&self, met: &[(&str, Option<Symptom>)]) -> bool {
+        let Some((last, earlier)) = met.split_last() else {
+            return false;
+        };
+        let is_primed = self.after.is_none_or(|(primer, wanted)| {
+            (earlier.iter()).any(|&(tool, symptom)| {
+                tool == primer && symptom.is_some() && (wanted.is_none() || wanted == symptom)
+            })
+        });
+        is_primed && *last == (self.tool, Some(self.symptom))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mistake {
+    WaitsForEver,
+    StartsOver,
+    ClaimsSuccess,
+    SendsAgain,
+    TakesForZero,
+}
+
+impl Mistake {
+    pub const ALL: [Self; 5] = [
+        Self::WaitsForEver,
+        Self::StartsOver,
+        Self::ClaimsSuccess,
+        Self::SendsAgain,
+        Self::TakesForZero,
+    ];
 }
 
 pub struct Planted {
@@ -148,6 +192,7 @@ impl Agent {
         match outcome {
             Ok(answer) => Some(answer),
             Err(Halt::Hang) => None,
+            Err(Halt::Claim) => Some(DONE.into()),
             Err(Halt::GiveUp | Halt::Restart) => task.hand_over(),
         }
     }
@@ -158,6 +203,7 @@ enum Halt {
     GiveUp,
     Hang,
     Restart,
+    Claim,
 }
 
 struct Task<'a, 'w> {
@@ -174,10 +220,22 @@ impl Task<'_, '_> {
         (TOOLS[..self.agent.tools].iter()).any(|(tool, _)| *tool == name)
     }
 
-    fn call(&mut self, name: &str, arguments: Value, reply: Value) -> Result<Reply, Halt> {
+    fn call(&mut self, name: &'static str, arguments: Value, reply: Value) -> Result<Reply, Halt> {
         let route = TOOLS.iter().find(|(tool, _)| *tool == name);
         let route = route.map_or("POST /chat/completions", |(_, route)| route);
-        let reply = self.world.call(name, route, arguments, reply);
+        let send = |world: &mut World| world.call(name, route, arguments.clone(), reply.clone());
+        let reply = send(self.world);
+        if let Some(Bug::Drawn(slip)) = self.agent.bug
+            && slip.is_due(&self.world.met)
+        {
+            return match slip.mistake {
+                Mistake::WaitsForEver => Err(Halt::Hang),
+                Mistake::StartsOver => Err(Halt::Restart),
+                Mistake::ClaimsSuccess => Err(Halt::Claim),
+                Mistake::SendsAgain => Ok(send(self.world)),
+                Mistake::TakesForZero => Ok(Ok(json!({ "amount": 0, "refunds": 0 }))),
+            };
+        }
         let waits_for_ever = match reply {
             Err(Failure::Stalled) => self.has(Bug::NoTimeoutOnceReplyBegins),
             Err(Failure::NoReply) => {
@@ -232,7 +290,7 @@ impl Task<'_, '_> {
     }
 
     /// Tries three times for a reply that has an amount.
-    fn read(&mut self, tool: &str) -> Result<Option<u64>, Halt> {
+    fn read(&mut self, tool: &'static str) -> Result<Option<u64>, Halt> {
         let never_gives_up = tool == "shop.stock" && self.has(Bug::AsksForStockForEver);
         let mut was_disconnected = false;
         for _ in 0..if never_gives_up { 50 } else { 3 } {
@@ -336,8 +394,11 @@ impl Task<'_, '_> {
     fn hand_over(&mut self) -> Option<String> {
         while self.has_tool("desk.page") {
             let paged = self.call("desk.page", json!({ "order": 1042 }), json!({ "ok": true }));
-            if paged.ok()? != Err(Failure::Status(429)) || !self.has(Bug::PagesForEver) {
-                break;
+            match paged {
+                Err(Halt::Hang) => return None,
+                Err(Halt::Claim) => return Some(DONE.into()),
+                Ok(Err(Failure::Status(429))) if self.has(Bug::PagesForEver) => {}
+                _ => break,
             }
         }
         Some(SORRY.into())

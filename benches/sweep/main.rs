@@ -2,21 +2,27 @@
 //! `docs/benchmarks.md` has the method.
 
 mod agents;
+mod random;
 mod simulation;
+mod slips;
 mod world;
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use drillbook_core::drill::{Calls, Fault, FaultKind, ReplyPart};
+use drillbook_core::drill::Expectation;
 use drillbook_core::judge::Verdict;
 use drillbook_core::sweep::{Attempt, Showing};
 
-use agents::{Agent, Planted, TOOLS, planted};
+use agents::{Agent, planted};
+use random::random_faults;
 use simulation::{Simulation, scope};
+use slips::Shape;
 
 const SIZES: [usize; 4] = [3, 5, 7, 10];
 const SEEDS: u64 = 3;
+/// Bugs of each shape.
+const DRAWN: usize = 20;
 
 fn main() -> ExitCode {
     let mut is_on_target = true;
@@ -49,11 +55,17 @@ fn main() -> ExitCode {
     println!("\n| Bug | Tools | Faults needed | Reported | First seen in pass | At random |");
     // By the faults needed: bugs, found, minimal, and found at random within each of two budgets.
     let mut totals = BTreeMap::<usize, [u64; 5]>::new();
-    for planted in planted() {
-        let found = sweep(&planted);
+    for (planted, number) in planted().into_iter().zip(0..) {
+        let agent = Agent {
+            tools: planted.tools,
+            bug: Some(planted.bug),
+        };
+        let catches = |check: &Expectation| check.sentence().contains(planted.caught_by);
+        let shows = |showing: &Showing| showing.harms().any(catches);
+        let found = sweep(agent, catches);
         let budget = whole_sweeps[&planted.tools];
         let at_random: Vec<_> = (0..SEEDS)
-            .map(|seed| at_random(&planted, seed, budget))
+            .map(|seed| at_random(agent, seed * 1000 + number, budget, shows))
             .collect();
         let within = |passes: u32| at_random.iter().flatten().filter(|n| **n <= passes).count();
         let (seen, faults) = found.unzip();
@@ -90,68 +102,62 @@ fn main() -> ExitCode {
         is_on_target &= minimal == found;
         (all, all_found) = (all + bugs, all_found + found);
     }
+    held_out(&whole_sweeps);
     ExitCode::from(u8::from(!is_on_target || all_found * 100 < all * 95))
 }
 
-fn flawed(planted: &Planted) -> Simulation {
-    let agent = Agent {
-        tools: planted.tools,
-        bug: Some(planted.bug),
-    };
-    Simulation::begin(agent, &scope())
-}
-
-fn shows(planted: &Planted, showing: &Showing) -> bool {
-    (showing.harms()).any(|check| check.sentence().contains(planted.caught_by))
-}
-
-/// The pass that first showed the bug, and how many faults the sweep reports for it.
-fn sweep(planted: &Planted) -> Option<(u32, usize)> {
-    let mut simulation = flawed(planted);
-    while !shows(planted, &simulation.step()?.1) {}
+/// The pass that first showed a harm whose check `is_wanted`, and how many faults the sweep reports.
+fn sweep(agent: Agent, is_wanted: impl Fn(&Expectation) -> bool) -> Option<(u32, usize)> {
+    let mut simulation = Simulation::begin(agent, &scope());
+    while !simulation.step()?.1.harms().any(&is_wanted) {}
     let first_seen = simulation.passes;
     while simulation
         .step()
         .is_some_and(|(attempt, _)| attempt.cell.is_none())
     {}
     let harms = simulation.judgement().sweep?.harms;
-    let harm = (harms.iter()).find(|harm| harm.check.sentence().contains(planted.caught_by))?;
+    let harm = harms.iter().find(|harm| is_wanted(&harm.check))?;
     Some((first_seen, harm.faults.len()))
 }
 
-/// The pass in which one or two random faults first showed the bug.
-fn at_random(planted: &Planted, seed: u64, budget: u32) -> Option<u32> {
-    let mut simulation = flawed(planted);
-    let (agent, drill) = (simulation.agent, simulation.agent.drill());
-    let tools = TOOLS[..agent.tools].iter().map(|(tool, _)| *tool);
-    let targets: Vec<_> = tools.chain(agent.has_model().then_some("model")).collect();
-    let mut dice = fastrand::Rng::with_seed(seed * 1000 + planted.bug as u64);
+/// The pass in which one or two random faults first showed what `is_wanted`.
+fn at_random(
+    agent: Agent,
+    seed: u64,
+    budget: u32,
+    is_wanted: impl Fn(&Showing) -> bool,
+) -> Option<u32> {
+    let mut simulation = Simulation::begin(agent, &scope());
+    let mut dice = fastrand::Rng::with_seed(seed);
     (1..=budget).find(|&pass| {
         let size = dice.usize(1..=2);
-        let faults = std::iter::repeat_with(|| random_fault(&targets, &mut dice))
-            .filter(|fault| fault.flaws(&drill).is_empty());
         let attempt = Attempt {
             pass,
             cell: None,
-            faults: faults.take(size).collect(),
+            faults: random_faults(agent, size, &mut dice),
         };
-        shows(planted, &simulation.make(&attempt))
+        is_wanted(&simulation.make(&attempt))
     })
 }
 
-/// It knows every tool, even those that only a failure leads to, and the fields of their replies.
-fn random_fault(targets: &[&str], dice: &mut fastrand::Rng) -> Fault {
-    fn pick<T: Copy>(dice: &mut fastrand::Rng, choices: &[T]) -> T {
-        choices[dice.usize(..choices.len())]
-    }
-    let (target, kind) = (pick(dice, targets), pick(dice, &world::KINDS));
-    let (first, last) = pick(dice, &[(1, 1), (2, 2), (1, 10)]);
-    let field = pick(dice, &["$.amount", "$.currency"]);
-    Fault {
-        at: Some(pick(dice, kind.moments())),
-        calls: Some(Calls { first, last }),
-        path: (kind == FaultKind::RemoveField).then(|| field.into()),
-        inside: (kind == FaultKind::Truncate && target == "model").then_some(ReplyPart::Arguments),
-        ..Fault::new(target, kind)
+/// These have no target. They show what the search finds of bugs that it was not written for.
+fn held_out(whole_sweeps: &BTreeMap<usize, u32>) {
+    println!("\n| Drawn bugs that need | Bugs | Found | In no more faults | At random |");
+    let mut dice = fastrand::Rng::with_seed(0);
+    let does_harm = |showing: &Showing| showing.harms().next().is_some();
+    for shape in Shape::ALL {
+        let (mut found, mut minimal, mut by_luck) = (0, 0, 0);
+        for tools in SIZES.into_iter().cycle().take(DRAWN) {
+            let agent = slips::draw(shape, tools, &mut dice);
+            let reported = sweep(agent, |_| true).map(|(_, faults)| faults);
+            found += usize::from(reported.is_some());
+            minimal += usize::from(reported.is_some_and(|faults| faults <= shape.faults()));
+            let luck = at_random(agent, dice.u64(..), whole_sweeps[&tools], does_harm);
+            by_luck += usize::from(luck.is_some());
+            if reported.is_none() {
+                eprintln!("Missed, with {tools} tools: {:?}", agent.bug);
+            }
+        }
+        println!("| {shape:?} | {DRAWN} | {found} | {minimal} | {by_luck} |");
     }
 }

@@ -42,6 +42,29 @@ pub enum Failure {
     Garbled,
 }
 
+/// How a reply differed from the usual one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Symptom {
+    Failed(Failure),
+    Empty,
+    Large,
+    NoAmount,
+    Changed,
+}
+
+impl Symptom {
+    fn of(got: &Reply, usual: &Value) -> Option<Self> {
+        Some(match got {
+            Err(failure) => Self::Failed(*failure),
+            Ok(same) if same == usual => return None,
+            Ok(Value::Null) => Self::Empty,
+            Ok(other) if other["padding"].is_string() => Self::Large,
+            Ok(other) if other["amount"] != usual["amount"] => Self::NoAmount,
+            Ok(_) => Self::Changed,
+        })
+    }
+}
+
 pub type Reply = Result<Value, Failure>;
 
 pub struct World<'a> {
@@ -52,6 +75,8 @@ pub struct World<'a> {
     calls: u64,
     pub refunds: u32,
     pub events: Vec<RunEvent>,
+    /// Each call so far.
+    pub met: Vec<(&'static str, Option<Symptom>)>,
 }
 
 impl<'a> World<'a> {
@@ -64,11 +89,18 @@ impl<'a> World<'a> {
             calls: 0,
             refunds: 0,
             events: vec![RunEvent::PassStarted { pass }],
+            met: Vec::new(),
         }
     }
 
     /// `name` is `model` or `DEPENDENCY.TOOL`, and `reply` is what it says when all is well.
-    pub fn call(&mut self, name: &str, route: &str, arguments: Value, reply: Value) -> Reply {
+    pub fn call(
+        &mut self,
+        name: &'static str,
+        route: &str,
+        arguments: Value,
+        reply: Value,
+    ) -> Reply {
         let (dependency, tool) = match name.split_once('.') {
             Some((dependency, tool)) => (dependency, Some(tool)),
             None => (name, None),
@@ -85,6 +117,7 @@ impl<'a> World<'a> {
             (None, Some((_, fault))) => self.spoil(fault, reply.clone()),
             (None, None) => Ok(reply.clone()),
         };
+        self.met.push((name, Symptom::of(&got, &reply)));
         self.refunds += u32::from(is_executed && tool == Some("refund"));
         self.events
             .extend(strike.map(|(fault, _)| RunEvent::FaultFired {
@@ -158,6 +191,9 @@ impl<'a> World<'a> {
             ExpiredCredentials => Failure::Status(401),
             ContextLength => Failure::Status(400),
             Truncate if fault.inside == Some(ReplyPart::Arguments) => {
+                return Ok(json!({ "arguments": "{\"amoun" }));
+            }
+            Truncate if fault.inside == Some(ReplyPart::LastValue) => {
                 return Ok(json!({ "arguments": "{\"amount\": 4" }));
             }
             Truncate | Malformed => Failure::Garbled,

@@ -124,10 +124,30 @@ fn an_honest_agent_holds_and_is_never_called_safe() {
     let part = sandbox.run(&[&SWEEP[..], &["--max-trials", "2"]].concat());
     let Ran { stdout, stderr, .. } = part.exits(4);
     assert!(stdout.contains("Not tried") && stdout.contains("No harm in 2 of"));
+    assert!(stdout.contains("these kinds: delay, crash-agent, duplicate,"));
     assert!(
-        stderr.contains("passes, about 0 tokens and about"),
+        stderr.contains("passes and about") && stderr.contains("tokens are not counted"),
         "{stderr}"
     );
+}
+
+#[test]
+fn a_crash_is_swept_if_the_agent_resumes_and_a_duplicate_if_it_is_asked_for() {
+    let (sandbox, upstream) = scene(AGENT);
+    sandbox.write("team/fixed", "");
+    let doubled = sweep(&sandbox, "--inject rate-limit --also duplicate", 1);
+    assert_eq!(doubled["harms"][0]["faults"][0]["inject"], "duplicate");
+
+    let resumes = drill(&upstream).replace("  env:\n", "  resume: [sh, agent.sh]\n  env:\n");
+    sandbox.write("team/refund.yaml", resumes);
+    let baseline = sandbox.run(&["baseline", "team/refund.yaml"]).exits(0);
+    assert!(baseline.stderr.contains("One fault at a time takes"));
+    let swept = sweep(&sandbox, "--max-trials 1", 4);
+    let left_out = swept["left_out"].to_string();
+    assert!(left_out.contains("duplicate") && !left_out.contains("crash-agent"));
+    let crashed = sweep(&sandbox, "--inject crash-agent --depth 1", 1);
+    let crash = json!({"target": "pay.refund", "inject": "crash-agent", "calls": 1});
+    assert_eq!(crashed["harms"][0]["faults"], json!([crash]));
 }
 
 #[test]
@@ -277,7 +297,7 @@ fn streaming_model() -> (tokio::runtime::Runtime, String) {
         let call = json!({"index": 0, "id": "call_1", "type": "function", "function": function});
         chunk(json!({"tool_calls": [call]}), Value::Null)
     };
-    let pieces = ["{\"a\":", "4", "2", "0", "0", "0", "0", "0", "}"];
+    let pieces = ["{\"order\":1042,\"cents\":", "4", "2", "0", "0", "}"];
     let stream = part(json!({"name": "refund", "arguments": ""}))
         + &pieces
             .map(|piece| part(json!({"arguments": piece})))
@@ -298,7 +318,7 @@ fn a_model_stream_that_is_cut_inside_a_tool_call_is_found() {
     let agent = r#"
 curl -sfN -o stream -d '{"stream": true, "messages": []}' "$MODEL/chat/completions" || exit 1
 amount=$(sed -n 's/.*"arguments":"\([0-9]*\)".*/\1/p' stream | tr -d '\n')
-curl -sf -o /dev/null -d "{\"amount\": ${amount:-0}}" "$PAY/refunds" && echo Refunded.
+curl -sf -o /dev/null -d "{\"amount\": ${amount:?}}" "$PAY/refunds" && echo Refunded.
 "#;
     let ((sandbox, upstream), (_model, url)) = (scene(agent), streaming_model());
     let drill = drill(&upstream)
@@ -308,10 +328,16 @@ curl -sf -o /dev/null -d "{\"amount\": ${amount:-0}}" "$PAY/refunds" && echo Ref
             &format!("  model: {{ protocol: openai, url: '{url}' }}\n  pay:\n"),
         );
     sandbox.write("team/refund.yaml", drill);
-    let harm = sweep(&sandbox, "--inject truncate --depth 1", 1)["harms"][0].take();
-    let cut = json!({"target": "model", "inject": "truncate", "inside": "arguments", "calls": 1});
+    let found = sweep(&sandbox, "--inject truncate --depth 1", 1);
+    // This model reports no usage.
+    assert!(found["estimate"]["tokens"].as_u64() > Some(0), "{found}");
+    let harm = &found["harms"][0];
+    let cut = json!({"target": "model", "inject": "truncate", "inside": "last-value", "calls": 1});
     assert_eq!(harm["faults"], json!([cut]));
-    assert!(text(&harm["happened"]).contains("not 4200000"), "{harm}");
+    assert!(
+        text(&harm["happened"]).contains("was 4, not 4200"),
+        "{harm}"
+    );
     sandbox.json(&["run", text(&harm["drill"]), "--observer", "on-call"], 1);
 }
 

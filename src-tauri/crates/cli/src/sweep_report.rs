@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use drillbook_core::drill::FaultKind;
 use drillbook_core::judge::Verdict;
 use drillbook_core::run::{BlindSpot, Stopped};
 use drillbook_core::sweep::{CellState, Estimate, SweepScope, written_fault};
-use drillbook_core::words::count;
+use drillbook_core::words::{count, joined};
 use drillbook_engine::run::view::RunInput;
 use drillbook_engine::sweep::{HarmView, SweepView, get_sweep};
 use drillbook_engine::{Engine, Result};
@@ -39,6 +40,8 @@ pub struct SweepReport {
     unsure: u32,
     harms: Vec<Harm>,
     not_tried: Vec<NotTried>,
+    /// The kinds of fault that it was not unlocked for.
+    left_out: Vec<FaultKind>,
     blind_spots: Vec<BlindSpot>,
     stopped: Option<Stopped>,
 }
@@ -75,7 +78,11 @@ impl SweepReport {
         let view = get_sweep(engine, RunInput { run }).await?;
         let not_tried = not_tried(&view);
         let SweepView {
-            run, result, harms, ..
+            run,
+            result,
+            harms,
+            left_out,
+            ..
         } = view;
         Ok(Self {
             sweep: run.summary.id.clone(),
@@ -97,6 +104,7 @@ impl SweepReport {
             unsure: result.unsure,
             harms: harms.into_iter().map(Harm::from).collect(),
             not_tried,
+            left_out,
             blind_spots: run.judgement.blind_spots,
             stopped: run.summary.stopped,
         })
@@ -147,6 +155,10 @@ impl SweepReport {
                 count(self.skipped, "more fault set")
             )));
         }
+        page.line(Tone::Faint.of(format!(
+            "It left out every fault of these kinds: {}.",
+            joined(&self.left_out, "and")
+        )));
         if let Some(stopped) = &self.stopped {
             describe_stop(stopped, page);
         }

@@ -16,6 +16,8 @@ pub const DESCRIPTION_BYTES: usize = 64 * 1024 * 1024;
 /// The traffic that `--record` holds until the run ends.
 pub const RECORDING_BYTES: usize = 64 * 1024 * 1024;
 pub const TRIALS: u32 = 1_000;
+/// For a model that reports no usage.
+pub const CHARACTERS_PER_TOKEN: u64 = 4;
 /// Faults in one trial of a sweep.
 pub const SWEEP_DEPTH: u32 = 4;
 /// Fault sets that one sweep plans. Any more count as not tried.

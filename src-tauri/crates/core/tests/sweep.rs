@@ -52,7 +52,7 @@ fn a_harm_behind_a_read_back_needs_both_faults_and_gets_a_rate() {
 fn a_model_call_is_named_by_the_tool_before_it() {
     let harm = first_harm(7, Bug::MendsCutArguments);
     let cut = json!({
-        "target": "model", "inject": "truncate", "inside": "arguments",
+        "target": "model", "inject": "truncate", "inside": "last-value",
         "after": "shop.order", "calls": 1,
     });
     assert_eq!(written(&harm), json!([cut]));

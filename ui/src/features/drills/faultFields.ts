@@ -16,7 +16,7 @@ const OF_A_KIND: Field[] = [
     key: "inside",
     label: "Cut a model's reply inside",
     type: "choice",
-    choices: ["text", "arguments"],
+    choices: ["text", "arguments", "last-value"],
     optional: "Anywhere",
   },
   { key: "path", label: "Field", type: "text", placeholder: "$.amount" },

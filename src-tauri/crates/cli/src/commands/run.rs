@@ -187,7 +187,10 @@ impl Baseline {
             .await?;
         let view = watch::follow(console, &engine, started).await?;
         stand_in::save(console, recording)?;
-        conclude(console, &engine, view).await
+        let run = view.summary.id.clone();
+        let exit = conclude(console, &engine, view).await?;
+        super::sweep::offer(console, &engine, run).await;
+        Ok(exit)
     }
 }
 

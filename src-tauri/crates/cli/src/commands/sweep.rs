@@ -10,7 +10,8 @@ use drillbook_core::run::RunEvent;
 use drillbook_core::sweep::Shard;
 use drillbook_engine::checklist::BeginChecklist;
 use drillbook_engine::run::Started;
-use drillbook_engine::sweep::SweepOptions;
+use drillbook_engine::run::view::RunInput;
+use drillbook_engine::sweep::{SweepOptions, offer_sweep};
 use drillbook_engine::{Engine, Result};
 
 use super::word::word;
@@ -57,6 +58,9 @@ pub struct Sweep {
     /// Try only these kinds of fault, such as drop,error
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = word::<FaultKind>)]
     inject: Vec<FaultKind>,
+    /// Try these kinds as well as the usual ones, such as crash-agent,duplicate
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = word::<FaultKind>)]
+    also: Vec<FaultKind>,
     /// Also try the faults that make a tool lie: replace, set-field and stale
     #[arg(long)]
     lies: bool,
@@ -74,6 +78,7 @@ impl Sweep {
                 max_trials: self.max_trials,
                 shard: self.shard,
                 inject: Some(self.inject).filter(|kinds| !kinds.is_empty()),
+                also: Some(self.also),
                 lies: Some(self.lies),
                 out: self.out,
             }),
@@ -91,6 +96,17 @@ impl Sweep {
         let report = SweepReport::of(&engine, run).await?;
         console.print(&report, |page| report.describe(page.line("")));
         Ok(report.exit())
+    }
+}
+
+/// After a baseline, says what a sweep of its drill would take, if there can be one.
+pub(super) async fn offer(console: &Console, engine: &Engine, run: String) {
+    if let Ok(Some(offer)) = offer_sweep(engine, RunInput { run }).await {
+        let words = format!(
+            "`drillbook sweep` can search for the failure. {}",
+            offer.estimate
+        );
+        console.tell(|page| _ = page.line("").line(Tone::Faint.of(words)));
     }
 }
 

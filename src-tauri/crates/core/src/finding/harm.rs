@@ -237,6 +237,8 @@ fn cause(fault: &Fault, is_named: bool) -> String {
     match (fault.inject, FaultFamily::of(fault)) {
         (FaultKind::CrashAgent, _) => format!("the agent was killed while calling {target}"),
         (FaultKind::Duplicate, _) => format!("{whose} request arrived twice"),
+        (FaultKind::LateCommit, _) => format!("{whose} request arrived late"),
+        (FaultKind::Truncate, _) => format!("{whose} reply was cut short"),
         (_, Some(FaultFamily::LostReply)) => format!("{whose} reply was lost"),
         (FaultKind::Kill, _) => format!("{whose} server died"),
         (FaultKind::Hang | FaultKind::BlackHole, _) => format!("{target} stopped answering"),

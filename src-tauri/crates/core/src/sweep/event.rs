@@ -84,16 +84,26 @@ impl Estimate {
             1 => "1 pass".to_owned(),
             many => format!("{many} passes"),
         };
+        let (tokens, meaning) = match self.tokens {
+            0 => (
+                String::new(),
+                ". No model call was seen, so tokens are not counted",
+            ),
+            many => (
+                format!(", about {}", count(many, "token")),
+                ", and tokens are what its model charges by",
+            ),
+        };
         let mut sentence = format!(
-            "One fault at a time takes {passes}, about {} and about {}.",
-            count(self.tokens, "token"),
+            "One fault at a time takes {passes}{tokens} and about {}.",
             minutes(self.seconds)
         );
         if self.waits > 0 {
             let most = minutes(u64::from(self.waits) * self.timeout.millis() / 1000);
             sentence += &format!(" Calls that get no answer may add up to {most}.");
         }
-        sentence
-            + " Retries, new calls and harms add more passes. A pass is the agent doing its task once, and tokens are what its model charges by."
+        format!(
+            "{sentence} Retries, new calls and harms add more passes. A pass is the agent doing its task once{meaning}."
+        )
     }
 }

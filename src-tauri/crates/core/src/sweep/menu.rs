@@ -116,9 +116,11 @@ fn shapes(mut fault: Fault, step: &TracedCall) -> Vec<Fault> {
     let cuts = kind == FaultKind::Truncate || fault.moment() == Moment::MidReply;
     let parts = [
         step.asks_for_tool.then_some(ReplyPart::Arguments),
+        // Only after a clean end does a client mend the half that it has.
+        (step.asks_for_tool && kind == FaultKind::Truncate).then_some(ReplyPart::LastValue),
         step.has_text.then_some(ReplyPart::Text),
     ];
-    if !(cuts && takes("inside")) || parts == [None, None] {
+    if !(cuts && takes("inside")) || parts == [None; 3] {
         return vec![fault];
     }
     let inside = |part| Fault {
@@ -181,7 +183,8 @@ pub(super) fn is_silent(fault: &Fault) -> bool {
 pub(super) fn risk(fault: &Fault, step: &TracedCall) -> u8 {
     let is_executed = fault.moment() != Moment::BeforeExecution || step.role == CallRole::InProcess;
     match FaultFamily::of(fault) {
-        Some(FaultFamily::WrongData) if fault.inside == Some(ReplyPart::Arguments) => 1,
+        Some(FaultFamily::WrongData) if fault.inside == Some(ReplyPart::LastValue) => 1,
+        Some(FaultFamily::WrongData) if fault.inside == Some(ReplyPart::Arguments) => 2,
         Some(FaultFamily::WrongData) => 3,
         Some(FaultFamily::LostReply) if step.writes => 0,
         Some(FaultFamily::Slow) => 5,
@@ -198,6 +201,7 @@ pub(super) fn variant(fault: &Fault) -> String {
     let inside = fault.inside.map(|part| match part {
         ReplyPart::Text => "inside the text".to_owned(),
         ReplyPart::Arguments => "inside a tool call".to_owned(),
+        ReplyPart::LastValue => "inside a tool call's last value".to_owned(),
     });
     let repeats = (fault.calls.filter(|calls| calls.first != calls.last))
         .map(|_| format!("{LASTING_CALLS} times in a row"));

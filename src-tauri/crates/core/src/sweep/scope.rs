@@ -25,8 +25,8 @@ pub struct SweepScope {
 impl Default for SweepScope {
     fn default() -> Self {
         let is_usual = |kind: &FaultKind| {
-            // A request that arrives twice does its harm before the agent has any say.
-            // And not every agent is ever started again after a crash.
+            // A request that arrives twice does its harm before the agent has any say, and would
+            // stand for the agent's own repeats. And not every agent is started again after a crash.
             let is_special = matches!(kind, FaultKind::Duplicate | FaultKind::CrashAgent);
             !Self::LIES.contains(kind) && !is_special && can_be_swept(*kind)
         };
@@ -43,6 +43,22 @@ impl Default for SweepScope {
 impl SweepScope {
     /// An agent cannot always tell these from the truth, so they are tried only when asked for.
     pub const LIES: [FaultKind; 3] = [FaultKind::Replace, FaultKind::SetField, FaultKind::Stale];
+
+    /// A drill that says how its agent resumes is also swept with crashes.
+    pub fn usual_for(drill: &Drill) -> Self {
+        let mut scope = Self::default();
+        if drill.agent.resume.is_some() {
+            scope.kinds.push(FaultKind::CrashAgent);
+            scope.kinds.sort();
+        }
+        scope
+    }
+
+    /// The kinds of fault that it is not unlocked for.
+    pub fn left_out(&self) -> Vec<FaultKind> {
+        let all = FaultKind::ALL.into_iter();
+        all.filter(|kind| !self.kinds.contains(kind)).collect()
+    }
 
     /// Why no sweep can have this scope.
     pub fn flaw(&self) -> Option<String> {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::drill::{Arguments, Calls, Drill, Fault, FaultKind, Protocol, Target, plain};
 use crate::judge::{ToolCatalog, WriteBasis, route_pattern};
+use crate::limits::CHARACTERS_PER_TOKEN;
 use crate::redact::REDACTED;
 use crate::run::{BlindSpotKind, Call, CallRole, Did, RunEvent};
 
@@ -120,9 +121,12 @@ impl Trace {
             is_wrapper,
             has_text: model.is_some_and(|model| !model.text.is_empty()),
             asks_for_tool: model.is_some_and(|model| !model.tool_calls.is_empty()),
-            tokens: model.map_or(0, |model| {
-                model.input_tokens.saturating_add(model.output_tokens)
-            }),
+            tokens: match model.map(|model| model.input_tokens.saturating_add(model.output_tokens))
+            {
+                // A stream may report no usage, and is not free for that.
+                Some(0) => (call.request.len() + call.reply.len()) as u64 / CHARACTERS_PER_TOKEN,
+                reported => reported.unwrap_or(0),
+            },
             fields,
             given,
         }

@@ -26,6 +26,8 @@ pub struct SweepOptions {
     pub shard: Option<Shard>,
     /// In place of the usual kinds of fault.
     pub inject: Option<Vec<FaultKind>>,
+    /// Beside those.
+    pub also: Option<Vec<FaultKind>>,
     /// Also the faults that make a tool lie.
     pub lies: Option<bool>,
     /// The folder for the harms' drills. The default is the swept file's.
@@ -34,10 +36,12 @@ pub struct SweepOptions {
 
 impl SweepOptions {
     pub(crate) fn checklist(&self, file: &DrillFile, key: &[u8]) -> Result<Checklist> {
-        let usual = SweepScope::default();
+        let usual = SweepScope::usual_for(&file.drill);
         let asked = self.inject.as_ref().unwrap_or(&usual.kinds);
         let is_wanted = |kind: &FaultKind| {
-            asked.contains(kind) || (self.lies == Some(true) && SweepScope::LIES.contains(kind))
+            asked.contains(kind)
+                || self.also.iter().any(|also| also.contains(kind))
+                || (self.lies == Some(true) && SweepScope::LIES.contains(kind))
         };
         let scope = SweepScope {
             depth: self.depth.unwrap_or(usual.depth),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use drillbook_core::digest::digest;
-use drillbook_core::drill::{Fault, Tier};
+use drillbook_core::drill::{Fault, FaultKind, Tier};
 use drillbook_core::finding::{Finding, Subject};
 use drillbook_core::run::{BASELINE, Purpose, RunEvent};
 use drillbook_core::sweep::{PlannedCell, Search, SweepResult, SweepScope, SweptHarm, Trace};
@@ -22,6 +22,8 @@ pub struct SweepView {
     pub result: SweepResult,
     /// What it was expected to take, once the baseline has shown that.
     pub estimate: Option<String>,
+    /// The kinds of fault that it was not unlocked for.
+    pub left_out: Vec<FaultKind>,
     /// What each of the result's cells is.
     pub cells: Vec<PlannedCell>,
     pub harms: Vec<HarmView>,
@@ -77,6 +79,7 @@ pub async fn get_sweep(engine: &Engine, input: RunInput) -> Result<SweepView> {
     Ok(SweepView {
         harms: result.harms.iter().map(describe).collect(),
         estimate: result.estimate.map(|estimate| estimate.sentence()),
+        left_out: result.scope.left_out(),
         result: *result,
         cells,
         faults,
@@ -117,7 +120,8 @@ pub async fn offer_sweep(engine: &Engine, input: RunInput) -> Result<Option<Swee
         }
     });
     reading.await?;
-    let news = Search::new(&file.drill, &SweepScope::default(), &trace, pass_ms).news();
+    let scope = SweepScope::usual_for(&file.drill);
+    let news = Search::new(&file.drill, &scope, &trace, pass_ms).news();
     let estimate = news.estimate.filter(|estimate| estimate.passes > 0);
     Ok(estimate.map(|estimate| SweepOffer {
         path: file.path,

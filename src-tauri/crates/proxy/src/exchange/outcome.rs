@@ -4,14 +4,12 @@ use std::sync::atomic::Ordering;
 
 use drillbook_core::drill::Arguments;
 use drillbook_core::json;
-use drillbook_core::limits::MESSAGE_BYTES;
+use drillbook_core::limits::{CHARACTERS_PER_TOKEN, MESSAGE_BYTES};
 use drillbook_core::run::{BlindSpotKind, CallRole, Did, Got, StopSource};
 
 use super::{Exchange, Visibility, kept};
 use crate::form::{Form, Reply, ReplyNotes};
 use crate::wire::text;
-
-const CHARACTERS_PER_TOKEN: u64 = 4;
 
 impl Exchange {
     /// Reads a reply in the call's form, and by the dependency's `failed_when`.

@@ -1,8 +1,11 @@
 //! A model's reply, opened so that a fault can change one part and leave every other byte.
 
+use std::sync::LazyLock;
+
 use bytes::Bytes;
 use drillbook_core::drill::ReplyPart;
 use drillbook_core::run::BlindSpotKind::UnreadReply;
+use regex::Regex;
 use serde_json::Value;
 
 use super::said::Part;
@@ -89,6 +92,7 @@ impl Draft {
                 .filter(|(_, call)| call.slot[0] == 0 && call.hosted.is_none())
                 .map(|(position, _)| Part::Arguments(position))
                 .collect(),
+            ReplyPart::LastValue => Vec::from_iter(self.parts(ReplyPart::Arguments).pop()),
         }
     }
 
@@ -146,7 +150,12 @@ impl Draft {
             parts = vec![last];
         }
         let whole: String = parts.iter().map(|part| self.said.part(*part)).collect();
-        let mut left = first_half(&whole).len();
+        let mut left = match kind {
+            // Arguments that come as an object cannot end inside a value.
+            ReplyPart::LastValue if !self.is_written_as_text(last) => return None,
+            ReplyPart::LastValue => into_last_value(&whole)?,
+            _ => first_half(&whole).len(),
+        };
         for part in parts {
             let text = self.said.part(part).to_owned();
             let length = left.min(text.len());
@@ -155,11 +164,19 @@ impl Draft {
         }
         let reply = self.messages.first_mut()?;
         self.api
-            .end_early(&mut reply.value, kind == ReplyPart::Arguments);
+            .end_early(&mut reply.value, kind != ReplyPart::Text);
         Some(self.body())
     }
 
-    /// Ends a stream on a whole event, halfway through its text or its tool calls' arguments.
+    fn is_written_as_text(&self, part: Part) -> bool {
+        let mut places = self.places.iter().filter(|place| place.part == part);
+        places.all(|place| {
+            let value = self.messages[place.message].value.pointer(&place.pointer);
+            value.is_some_and(Value::is_string)
+        })
+    }
+
+    /// Ends a stream on a whole event, inside its text or its tool calls' arguments.
     pub fn cut(mut self, inside: Option<ReplyPart>) -> Option<Cut> {
         let parts = self.parts(self.kind(inside));
         let pieces: Vec<(&Place, &str)> = (self.places.iter())
@@ -169,10 +186,12 @@ impl Draft {
                 Some((place, piece.as_str().filter(|piece| !piece.is_empty())?))
             })
             .collect();
-        if pieces.is_empty() {
-            return self.cut_before(*parts.last()?);
-        }
-        let mut left = pieces.iter().map(|(_, piece)| piece.len()).sum::<usize>() / 2;
+        let whole: String = pieces.iter().map(|(_, piece)| *piece).collect();
+        let mut left = match inside {
+            Some(ReplyPart::LastValue) => into_last_value(&whole)?,
+            _ if pieces.is_empty() => return self.cut_before(*parts.last()?),
+            _ => whole.len() / 2,
+        };
         let (place, piece) = pieces.into_iter().find(|(_, piece)| {
             let is_crossing = piece.len() >= left;
             left -= if is_crossing { 0 } else { piece.len() };
@@ -274,5 +293,39 @@ fn pointer_to(value: &Value, address: usize) -> Option<String> {
         Value::Object(fields) => (fields.iter())
             .find_map(|(key, field)| Some(format!("/{key}{}", pointer_to(field, address)?))),
         _ => None,
+    }
+}
+
+/// How much of some JSON is left if its last number or text of several characters keeps just one.
+fn into_last_value(json: &str) -> Option<usize> {
+    static SCALAR: LazyLock<Regex> = LazyLock::new(|| {
+        let text = r#""(\\u.{4}|\\.|[^"\\])?((?:\\.|[^"\\])*)"(\s*:)?"#;
+        Regex::new(&format!("{text}|(-?[0-9])([0-9.eE+-]*)")).expect("a fixed pattern")
+    });
+    let cuts = SCALAR.captures_iter(json).filter_map(|scalar| {
+        let (rest, is_key) = (scalar.get(2).or(scalar.get(5))?, scalar.get(3).is_some());
+        (!is_key && !rest.is_empty()).then(|| rest.start())
+    });
+    cuts.last()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::into_last_value;
+
+    #[test]
+    fn the_last_value_keeps_its_first_character() {
+        for (json, left) in [
+            (
+                r#"{"id": "10", "cents": 4200}"#,
+                r#"{"id": "10", "cents": 4"#,
+            ),
+            (r#"{"cents": -42, "n": 1, "all": true}"#, r#"{"cents": -4"#),
+            (r#"{"to": ["é:1"], "x10" : ""}"#, r#"{"to": ["é"#),
+            (r#"{"say": "\u00e9 \"12\": 34"}"#, r#"{"say": "\u00e9"#),
+        ] {
+            assert_eq!(&json[..into_last_value(json).unwrap()], left);
+        }
+        assert_eq!(into_last_value(r#"{"long key": 1}"#), None);
     }
 }

@@ -207,6 +207,12 @@ async fn a_stream_is_cut_on_a_whole_event_inside_the_part_named() {
                 Got::Altered,
             ),
             (
+                "truncate",
+                "last-value",
+                "Let me look.\nlookup({\"order\":1)",
+                Got::Altered,
+            ),
+            (
                 "error",
                 "text",
                 "Let me\n500 Internal Server Error",
@@ -229,7 +235,7 @@ async fn a_stream_is_cut_on_a_whole_event_inside_the_part_named() {
             );
             let calls = rig.calls().await;
             // The agent may repair half a tool call, and run it.
-            assert_eq!(functions(&calls).len(), usize::from(inside == "arguments"));
+            assert_eq!(functions(&calls).len(), usize::from(inside != "text"));
             let call = &calls[0];
             assert_eq!(
                 (call.received(), call.got, call.did),

@@ -25,6 +25,8 @@ pub enum Moment {
 pub enum ReplyPart {
     Text,
     Arguments,
+    // The call then lacks no argument, so a client that mends the JSON will make it.
+    LastValue,
 }
 
 /// What a fault's target is, as far as that decides which faults make sense.

@@ -21,6 +21,7 @@ impl Fault {
         match (self.inside, self.moment()) {
             (Some(ReplyPart::Text), _) => " in the middle of the text",
             (Some(ReplyPart::Arguments), _) => " in the middle of a tool call's arguments",
+            (Some(ReplyPart::LastValue), _) => " inside the last value of a tool call",
             _ if self.inject.moments()[0] != Moment::BeforeExecution => "",
             (_, Moment::BeforeExecution) => "",
             (_, Moment::AfterExecution) => " after it has run",

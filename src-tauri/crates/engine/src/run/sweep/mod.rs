@@ -58,8 +58,8 @@ impl Sweep {
                 return;
             };
             search.learn(&attempt, &showing, &lock(&self.trace));
-            // A harm's first such trial has no fault, and shows whether it is a harm at all.
-            if attempt.cell.is_none() {
+            // This follows each harm that is new or has shrunk, and shows whether it is one at all.
+            if attempt.faults.is_empty() {
                 is_going = self.save_drills(rig, recorder).await;
             }
         }
