@@ -1,7 +1,7 @@
 """What the refund agent is on every framework. Nothing here knows about Drillbook.
 
 With `--fixed`, each agent makes a failed tool call raise instead of showing it to the model, and
-`run` then hands the request to a person.
+`run` then hands the request to a person. With `--stream`, it asks its model for streams.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ MODEL = os.environ.get("REFUND_MODEL", "scripted-model")
 PAYMENTS_URL = os.environ["PAYMENTS_URL"]
 DESK_COMMAND = os.environ["DESK_COMMAND"]
 FIXED = "--fixed" in sys.argv
+STREAMS = "--stream" in sys.argv
 TOOL_DEADLINE_SECONDS = 5
 # The desk is a new Python process each time, which a busy machine is slow to start.
 DESK_START_SECONDS = 60

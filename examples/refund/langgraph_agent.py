@@ -20,7 +20,8 @@ async def answer(request: str) -> str:
     }
     fix = {"handle_tool_errors": False, "tool_interceptors": [within_deadline]} if job.FIXED else {}
     tools = await MultiServerMCPClient(servers, **fix).get_tools()
-    agent = create_agent(ChatOpenAI(model=job.MODEL), tools, system_prompt=job.INSTRUCTIONS)
+    model = ChatOpenAI(model=job.MODEL, streaming=job.STREAMS)
+    agent = create_agent(model, tools, system_prompt=job.INSTRUCTIONS)
     state = await agent.ainvoke({"messages": [{"role": "user", "content": request}]})
     return state["messages"][-1].content
 

@@ -34,7 +34,12 @@ async def answer(request: str) -> str:
             model=job.MODEL,
             mcp_servers=[payments, desk],
         )
-        return (await Runner.run(agent, request)).final_output
+        if not job.STREAMS:
+            return (await Runner.run(agent, request)).final_output
+        result = Runner.run_streamed(agent, request)
+        async for _ in result.stream_events():
+            pass
+        return result.final_output
 
 
 job.run(answer)

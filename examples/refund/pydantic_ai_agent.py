@@ -1,11 +1,18 @@
 """The refund agent on Pydantic AI."""
 
+from collections.abc import AsyncIterable
+
 from fastmcp.client.transports import StdioTransport
 from pydantic_ai import Agent
 from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.models.openai import OpenAIChatModel
 
 import job
+
+
+async def drain(_context: object, events: AsyncIterable[object]) -> None:
+    async for _ in events:
+        pass
 
 
 async def answer(request: str) -> str:
@@ -18,7 +25,8 @@ async def answer(request: str) -> str:
         OpenAIChatModel(job.MODEL), instructions=job.INSTRUCTIONS, toolsets=[payments, desk]
     )
     async with agent:
-        return (await agent.run(request)).output
+        handler = drain if job.STREAMS else None
+        return (await agent.run(request, event_stream_handler=handler)).output
 
 
 job.run(answer)

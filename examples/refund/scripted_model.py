@@ -39,6 +39,22 @@ def attempt(tool: str, arguments: dict, tried: int) -> dict:
     return {"content": None, "tool_calls": [call]}
 
 
+def as_stream(reply: dict) -> str:
+    """The same reply as events, with a call's arguments a few characters at a time."""
+    [choice] = reply["choices"]
+    deltas = [{"role": "assistant", "content": choice["message"]["content"]}]
+    for call in choice["message"].get("tool_calls", []):
+        function = call["function"]
+        parts = [{**call, "function": {**function, "arguments": ""}}]
+        for piece in re.findall(".{1,4}", function["arguments"]):
+            parts.append({"function": {"arguments": piece}})
+        deltas += [{"tool_calls": [{"index": 0, **part}]} for part in parts]
+    steps = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
+    steps.append({"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]})
+    chunks = [{**reply, "object": "chat.completion.chunk", "choices": [step]} for step in steps]
+    return "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -51,9 +67,10 @@ class Handler(BaseHTTPRequestHandler):
             "model": "scripted-model",
             "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         }
-        body = json.dumps(reply).encode()
+        streams = request.get("stream")
+        body = (as_stream(reply) if streams else json.dumps(reply)).encode()
         self.send_response(200)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
