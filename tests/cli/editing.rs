@@ -185,11 +185,10 @@ fn secrets_are_asked_for_and_come_back_from_the_keyring_until_they_are_forgotten
         call(&engine, "give_secrets", give(true)).await;
         assert!(!team.sandbox.read("home/keyring.json").contains("quince"));
 
-        // Another data folder has kept nothing, so this empties the memory alone, as a restart does.
-        let other = Engine::open(team.sandbox.path("other")).await.unwrap();
-        call(&other, "forget_secrets", file.clone()).await;
+        // What one engine holds is nothing to another, though both are open.
         let restarted = team.engine(0).await;
         assert_eq!(source(&restarted).await, "missing");
+        assert!(restarted.call("check_drill", file.clone()).await.is_err());
         restarted.restore_secrets();
         assert_eq!(source(&restarted).await, "keyring");
         call(&restarted, "check_drill", file.clone()).await;

@@ -7,7 +7,6 @@ use drillbook_core::drill::Drill;
 use drillbook_core::entry::Event;
 use drillbook_core::game_day::{AgendaItem, GameDay, GameDayEvent};
 
-use crate::drills::DrillFile;
 use crate::{Engine, Error, ErrorCode, Result};
 
 pub async fn load(engine: &Engine, id: &str) -> Result<GameDay> {
@@ -40,9 +39,10 @@ pub(crate) fn require_trust(day: &GameDay) -> Result<()> {
 }
 
 /// The item's drill as it now stands, if it can be read.
-pub(crate) fn drill_of(day: &GameDay, item: &AgendaItem) -> Option<Drill> {
+pub(crate) fn drill_of(engine: &Engine, day: &GameDay, item: &AgendaItem) -> Option<Drill> {
     require_trust(day).ok()?;
-    DrillFile::glance(Path::new(&item.path))
+    engine
+        .glance_at_drill(Path::new(&item.path))
         .ok()
         .map(|file| file.drill)
 }

@@ -74,7 +74,7 @@ struct Shared {
     store: Store,
     folds: folds::Folds,
     runs: ActiveRuns,
-    secrets: Arc<secret_store::SecretStore>,
+    secrets: secret_store::SecretStore,
     session: Session,
 }
 
@@ -85,6 +85,7 @@ struct Session {
     audience: audience::Current,
     followers: run::view::Followers,
     early_listing: program::EarlyListing,
+    team_server: share::ServerWithPassword,
     /// Set once runs are to share their baselines.
     baselines: OnceLock<Baselines>,
     /// Set once runs are to record stand-ins.
@@ -101,7 +102,7 @@ impl Engine {
         let home = home::create(&home)?;
         let store = Store::open(&home, clock.clone()).await?;
         let engine = Self(Arc::new(Shared {
-            secrets: secret_store::SecretStore::open(),
+            secrets: Default::default(),
             runs: ActiveRuns::new(home.clone()),
             home,
             clock,

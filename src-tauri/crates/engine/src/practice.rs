@@ -58,5 +58,5 @@ fn practice_file(engine: &Engine, PathInput { path }: PathInput) -> Result<Drill
             "Only a practice drill has a ready-made fix.",
         ));
     }
-    DrillFile::load(&path)
+    engine.load_drill(&path)
 }

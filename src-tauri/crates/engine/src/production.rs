@@ -41,7 +41,7 @@ pub struct Readiness {
 /// What a run of this drill in production would still need. A staging drill can be asked too.
 pub async fn production_readiness(engine: &Engine, input: ReadinessInput) -> Result<Readiness> {
     let (file, observers) = (
-        DrillFile::load(&input.path)?,
+        engine.load_drill(&input.path)?,
         input.observers.unwrap_or_default(),
     );
     readiness(engine, &file, input.facilitator.as_deref(), &observers).await
@@ -130,7 +130,7 @@ pub async fn approve_production(engine: &Engine, input: ApproveProduction) -> Re
         required("The approver's name", input.by)?,
         optional("The reason", input.reason)?,
     );
-    let file = DrillFile::load(&input.path)?;
+    let file = engine.load_drill(&input.path)?;
     let Readiness {
         drill,
         tier,

@@ -132,7 +132,9 @@ async fn close(engine: &Engine, run: &str, mut stopped: Stopped) -> Result<()> {
     let redactor = summary
         .drill
         .as_ref()
-        .map_or_else(Redactor::for_this_process, crate::secret_store::redactor);
+        .map_or_else(Redactor::for_this_process, |drill| {
+            engine.secrets().redactor(drill)
+        });
     stopped
         .left
         .iter_mut()

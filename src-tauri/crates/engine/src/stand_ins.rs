@@ -34,7 +34,7 @@ pub struct StandInFile {
 impl Recording {
     /// Refuses a folder that cannot take the files, before a run is spent on them.
     pub fn begin(engine: &Engine, drill: &Path, folder: &Path) -> Result<Self> {
-        let file = DrillFile::load(drill)?;
+        let file = engine.load_drill(drill)?;
         std::fs::create_dir_all(folder).map_err(|error| Error::io("create", folder, error))?;
         for name in file.drill.dependencies.keys() {
             let path = folder.join(format!("{name}.yaml"));
@@ -58,7 +58,7 @@ impl Recording {
 
     pub fn save(self) -> Result<Vec<StandInFile>> {
         let drill = &self.file.drill;
-        let redactor = crate::run::setup(drill, self.file.folder()).redactor();
+        let redactor = crate::run::setup(drill, &self.file).redactor();
         let mut written = Vec::new();
         for (dependency, mut recorded) in self.tape.take(drill, redactor) {
             let path = self.folder.join(format!("{dependency}.yaml"));

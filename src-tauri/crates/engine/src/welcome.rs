@@ -8,7 +8,6 @@ use drillbook_store::RunFilter;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::drills::DrillFile;
 use crate::{Engine, Result, practice};
 
 commands!(first_screen, practice_progress, begin_guided_practice);
@@ -48,7 +47,7 @@ pub struct PracticeProgress {
 
 /// `None` if there is nothing to resume.
 pub async fn practice_progress(engine: &Engine, (): ()) -> Result<Option<PracticeProgress>> {
-    let Ok(file) = DrillFile::glance(&engine.practice_folder()?.join(PRACTICE_DRILL)) else {
+    let Ok(file) = engine.glance_at_drill(&engine.practice_folder()?.join(PRACTICE_DRILL)) else {
         return Ok(None);
     };
     let run = latest_practice(engine, &file.drill.id).await?;
@@ -67,7 +66,7 @@ async fn latest_practice(engine: &Engine, drill: &str) -> Result<Option<String>>
 
 /// Resets the practice drill and leaves its statement for the team to write. Returns its path.
 pub async fn begin_guided_practice(engine: &Engine, (): ()) -> Result<PathBuf> {
-    let file = DrillFile::load(&practice::reset_practice(engine, ()).await?)?;
+    let file = engine.load_drill(&practice::reset_practice(engine, ()).await?)?;
     // Under an id that has run, the flawed agent would read as a regression of the earlier fix.
     let (mut id, mut number) = (file.drill.id.clone(), 1);
     while latest_practice(engine, &id).await?.is_some() {

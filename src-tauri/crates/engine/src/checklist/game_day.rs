@@ -50,7 +50,7 @@ pub(crate) async fn went(engine: &Engine, day: &str, run: &str, live_observer: b
 async fn record_go(engine: &Engine, day: &str, run: &str) -> Result<GameDay> {
     let day = load(engine, day).await?;
     let (index, item, _) = day.current().ok_or_else(|| Error::bad_input(OUT_OF_TURN))?;
-    let digest = drill_of(&day, item)
+    let digest = drill_of(engine, &day, item)
         .map(|drill| question_digest(&drill))
         .unwrap_or_default();
     record(

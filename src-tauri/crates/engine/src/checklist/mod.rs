@@ -19,7 +19,6 @@ pub(crate) use self::open::{OpenChecklist, OpenChecklists};
 pub use self::steps::*;
 pub use self::unattended::walk_through;
 pub use self::unlock::*;
-use crate::drills::DrillFile;
 use crate::production::TrackRecord;
 use crate::run::insist;
 use crate::sweep::SweepOptions;
@@ -94,7 +93,7 @@ async fn create(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
     let path = input
         .path
         .ok_or_else(|| Error::bad_input("Name a drill file or a finding."))?;
-    let file = DrillFile::load(&path)?;
+    let file = engine.load_drill(&path)?;
     let BeginChecklist {
         finding,
         game_day,

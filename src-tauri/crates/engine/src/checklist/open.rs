@@ -144,7 +144,7 @@ pub struct ChecklistView {
 impl OpenChecklist {
     /// Reads the file again, since it may have been edited in any editor.
     pub fn refresh(&mut self) -> Result<()> {
-        let file = DrillFile::load(&self.file.path)?;
+        let file = self.file.reload()?;
         if file != self.file {
             self.shown = Shown::of(&file)?;
             self.checklist.revise(file.drill.clone());

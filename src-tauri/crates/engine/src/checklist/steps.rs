@@ -162,7 +162,7 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
         open.checklist.begin_abort_test();
         open.file.clone()
     };
-    let setup = run::setup(&file.drill, file.folder());
+    let setup = run::setup(&file.drill, &file);
     let on_hold =
         |call: &str| lock(&open).abort_phase = Some(AbortPhase::Holding { call: call.into() });
     let made = abort_test::make(

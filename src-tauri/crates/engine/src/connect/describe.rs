@@ -232,7 +232,7 @@ pub async fn try_connection(engine: &Engine, input: ConnectAgent) -> Result<Stri
 pub async fn connect_agent(engine: &Engine, input: ConnectAgent) -> Result<ConnectedAgent> {
     let (folder, drill) = input.drill(engine)?;
     let earlier = folder.join(format!("{}.yaml", drill.id));
-    let path = if is_untouched_draft(&earlier) {
+    let path = if is_untouched_draft(engine, &earlier) {
         crate::files::replace(&earlier, draft_text(&drill)?)?;
         earlier
     } else {
@@ -240,14 +240,14 @@ pub async fn connect_agent(engine: &Engine, input: ConnectAgent) -> Result<Conne
     };
     Ok(ConnectedAgent {
         path,
-        to_export: to_export(&folder, &drill),
+        to_export: to_export(engine, &folder, &drill),
     })
 }
 
-pub(super) fn to_export(folder: &Path, drill: &Drill) -> Vec<String> {
+pub(super) fn to_export(engine: &Engine, folder: &Path, drill: &Drill) -> Vec<String> {
     let is_unexported = |name: &String| {
         let exported = std::env::var(name).ok();
-        exported.is_none() || exported != crate::secret_store::variable(folder, name)
+        exported.is_none() || exported != engine.secrets().variable(folder, name)
     };
     needed_by(drill).into_iter().filter(is_unexported).collect()
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::prediction::known_targets;
-use crate::drills::{DrillFile, PathInput, drills_in};
+use crate::drills::{DrillFile, PathInput, list_folder};
 use crate::{Engine, Error, Result};
 
 commands!(
@@ -51,7 +51,7 @@ fn form_of(file: &DrillFile) -> Result<DrillForm> {
 }
 
 pub async fn open_drill(engine: &Engine, PathInput { path }: PathInput) -> Result<OpenedDrill> {
-    let file = DrillFile::glance(&path)?;
+    let file = engine.glance_at_drill(&path)?;
     let describe = |kind: FaultKind| KindOfFault {
         kind,
         about: kind.about().into(),
@@ -78,8 +78,8 @@ pub struct ReviewDrill {
 }
 
 /// Each fault as a sentence, and what is wrong in each field.
-pub async fn review_drill(_: &Engine, input: ReviewDrill) -> Result<FormReview> {
-    let file = DrillFile::glance(&input.path)?;
+pub async fn review_drill(engine: &Engine, input: ReviewDrill) -> Result<FormReview> {
+    let file = engine.glance_at_drill(&input.path)?;
     Ok(input.form.review(&form_of(&file)?, &file.drill))
 }
 
@@ -93,7 +93,7 @@ pub struct SaveDrill {
 }
 
 pub async fn save_drill(engine: &Engine, input: SaveDrill) -> Result<()> {
-    let file = DrillFile::glance(&input.path)?;
+    let file = engine.glance_at_drill(&input.path)?;
     file.insist_unchanged(&input.revision)?;
     if !input.form.review(&form_of(&file)?, &file.drill).is_sound() {
         let message = "Nothing was saved. Correct the fields that say what is wrong.";
@@ -106,9 +106,9 @@ pub async fn save_drill(engine: &Engine, input: SaveDrill) -> Result<()> {
 }
 
 /// Writes a copy beside the drill, under an id of its own, and returns its path.
-pub async fn copy_drill(_: &Engine, PathInput { path }: PathInput) -> Result<PathBuf> {
-    let file = DrillFile::glance(&path)?;
-    let beside = drills_in(file.folder()).unwrap_or_default();
+pub async fn copy_drill(engine: &Engine, PathInput { path }: PathInput) -> Result<PathBuf> {
+    let file = engine.glance_at_drill(&path)?;
+    let beside = list_folder(engine.secrets(), file.folder()).unwrap_or_default();
     let taken: Vec<_> = beside.into_iter().filter_map(|one| one.view).collect();
     for number in 2.. {
         let id = format!("{}-copy-{number}", file.drill.id);
@@ -141,8 +141,8 @@ pub struct SetStagingProbe {
 }
 
 /// Writes the probe that proves a dependency to be staging. Its other keys stay.
-pub async fn set_staging_probe(_: &Engine, input: SetStagingProbe) -> Result<()> {
-    let file = DrillFile::glance(&input.path)?;
+pub async fn set_staging_probe(engine: &Engine, input: SetStagingProbe) -> Result<()> {
+    let file = engine.glance_at_drill(&input.path)?;
     file.insist_own("environment")?;
     let probe = ["environment", "probes", &input.dependency];
     let (key, value, other) = match (input.url.trim(), input.command.trim()) {

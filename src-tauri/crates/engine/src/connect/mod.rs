@@ -14,7 +14,7 @@ use drillbook_core::drill::{Drill, Surroundings, edit};
 
 use crate::drills::DrillFile;
 use crate::files::read_text;
-use crate::{Error, Result};
+use crate::{Engine, Error, Result};
 
 /// Starts a file that only says how to reach an agent. Drillbook replaces such a file, and no
 /// other, for as long as nobody has edited it.
@@ -22,8 +22,8 @@ const DRAFT: &str =
     "# How Drillbook reaches this agent. `drillbook init --from` this file proposes drills.\n";
 
 /// The drill with every `${env.NAME}` unread, so that it can be written again.
-fn as_written(path: &Path) -> Result<DrillFile> {
-    let file = DrillFile::glance(path)?;
+fn as_written(engine: &Engine, path: &Path) -> Result<DrillFile> {
+    let file = engine.glance_at_drill(path)?;
     let environment_file = |name: &str| read_text(&file.folder().join(name));
     let around = Surroundings {
         variables: None,
@@ -40,8 +40,8 @@ fn draft_text(drill: &Drill) -> Result<String> {
     Ok(DRAFT.to_owned() + &edit::to_yaml(drill).map_err(Error::bad_input)?)
 }
 
-fn is_untouched_draft(path: &Path) -> bool {
-    as_written(path).is_ok_and(|file| {
+fn is_untouched_draft(engine: &Engine, path: &Path) -> bool {
+    as_written(engine, path).is_ok_and(|file| {
         file.drill.faults.is_empty() && draft_text(&file.drill).is_ok_and(|text| text == file.text)
     })
 }

@@ -62,7 +62,7 @@ pub async fn open_prediction(
     engine: &Engine,
     PathInput { path }: PathInput,
 ) -> Result<OpenedPrediction> {
-    let file = DrillFile::glance(&path)?;
+    let file = engine.glance_at_drill(&path)?;
     Ok(OpenedPrediction {
         hypothesis: file.written_hypothesis(),
         revision: file.revision(),
@@ -112,7 +112,7 @@ pub async fn review_prediction(
     engine: &Engine,
     input: ReviewPrediction,
 ) -> Result<Vec<ReviewedExpectation>> {
-    let file = DrillFile::glance(&input.path)?;
+    let file = engine.glance_at_drill(&input.path)?;
     let (named, map) = latest_survey(engine, &file).await?;
     let (drill, known) = (
         if input.proposed { named } else { file.drill },
@@ -199,7 +199,7 @@ pub struct SavePrediction {
 
 /// Keeps the file's comments, and refuses if it was edited elsewhere meanwhile.
 pub async fn save_prediction(engine: &Engine, input: SavePrediction) -> Result<()> {
-    let file = DrillFile::glance(&input.path)?;
+    let file = engine.glance_at_drill(&input.path)?;
     file.insist_unchanged(&input.revision)?;
     let edited = Drill {
         hypothesis: Some(input.hypothesis.clone()),
@@ -237,7 +237,7 @@ pub async fn expect_next_time(engine: &Engine, input: ExpectNextTime) -> Result<
             "This run was made elsewhere, and its drill file is there.",
         ));
     }
-    let file = DrillFile::glance(run.opened.path.as_ref())?;
+    let file = engine.glance_at_drill(run.opened.path.as_ref())?;
     if file.drill.id != run.opened.drill {
         return Err(Error::bad_input(format!(
             "{} now holds another drill.",

@@ -117,8 +117,9 @@ async fn surveyed(
             path,
             text: String::new(),
             drill: drill.clone(),
+            secrets: engine.secrets().clone(),
         },
-        _ => as_written(&path)?,
+        _ => as_written(engine, &path)?,
     };
     let survey = survey(engine, &run, file, effects).await?;
     Ok((run, survey))
@@ -248,12 +249,12 @@ pub async fn create_drills(engine: &Engine, input: CreateDrills) -> Result<Vec<C
     for drill in &drills {
         let path = write_new(file.folder(), drill, text)?;
         created.push(CreatedDrill {
-            yaml: DrillFile::glance(&path)?.text,
+            yaml: engine.glance_at_drill(&path)?.text,
             path,
-            to_export: to_export(file.folder(), drill),
+            to_export: to_export(engine, file.folder(), drill),
         });
     }
-    if is_untouched_draft(&file.path) {
+    if is_untouched_draft(engine, &file.path) {
         let _ = std::fs::remove_file(&file.path);
     }
     let is_open = |open: &PathBuf| file.folder().starts_with(open);

@@ -65,8 +65,8 @@ pub(super) fn needed_by(drill: &Drill) -> BTreeSet<String> {
     names
 }
 
-fn folder_and_names(path: &Path) -> Result<(PathBuf, BTreeSet<String>)> {
-    let file = as_written(path)?;
+fn folder_and_names(engine: &Engine, path: &Path) -> Result<(PathBuf, BTreeSet<String>)> {
+    let file = as_written(engine, path)?;
     let folder = file.folder().canonicalize();
     let folder = folder.map_err(|error| Error::io("find", file.folder(), error))?;
     Ok((folder, needed_by(&file.drill)))
@@ -74,7 +74,7 @@ fn folder_and_names(path: &Path) -> Result<(PathBuf, BTreeSet<String>)> {
 
 /// Where each value comes from. No value is shown.
 pub async fn list_secrets(engine: &Engine, PathInput { path }: PathInput) -> Result<DrillSecrets> {
-    let (folder, names) = folder_and_names(&path)?;
+    let (folder, names) = folder_and_names(engine, &path)?;
     let held = engine.secrets().get(&folder).0;
     let kept = engine.kept_secrets().remove(&folder).unwrap_or_default();
     let describe = |name: String| DrillSecret {
@@ -103,7 +103,7 @@ pub struct GiveSecrets {
 }
 
 pub async fn give_secrets(engine: &Engine, mut input: GiveSecrets) -> Result<()> {
-    let (folder, names) = folder_and_names(&input.path)?;
+    let (folder, names) = folder_and_names(engine, &input.path)?;
     (input.values).retain(|name, value| names.contains(name) && !value.is_empty());
     let mut held = engine.secrets().get(&folder);
     held.0.extend(input.values);
@@ -118,7 +118,7 @@ pub async fn give_secrets(engine: &Engine, mut input: GiveSecrets) -> Result<()>
 
 /// Takes the drill's values out of memory and out of the keyring.
 pub async fn forget_secrets(engine: &Engine, PathInput { path }: PathInput) -> Result<()> {
-    let (folder, names) = folder_and_names(&path)?;
+    let (folder, names) = folder_and_names(engine, &path)?;
     let mut held = engine.secrets().get(&folder);
     held.0.retain(|name, _| !names.contains(name));
     engine.secrets().set(&folder, held);

@@ -9,39 +9,78 @@ use drillbook_core::words::sentence;
 use drillbook_core::yaml::Problem;
 
 use crate::files::{read_text, replace_text};
-use crate::{Error, ErrorCode, Result};
+use crate::secret_store::SecretStore;
+use crate::{Engine, Error, ErrorCode, Result};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct DrillFile {
     /// Absolute.
     pub path: PathBuf,
     pub text: String,
     pub drill: Drill,
+    /// Those of the engine that loaded it.
+    pub(crate) secrets: SecretStore,
+}
+
+impl PartialEq for DrillFile {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.path, &self.text, &self.drill) == (&other.path, &other.text, &other.drill)
+    }
+}
+
+impl Engine {
+    /// As [`DrillFile::load`], with the secrets that this engine was given.
+    pub fn load_drill(&self, path: &Path) -> Result<DrillFile> {
+        DrillFile::read(self.secrets(), path, resolved)
+    }
+
+    /// As [`DrillFile::glance`], with the secrets that this engine was given.
+    pub fn glance_at_drill(&self, path: &Path) -> Result<DrillFile> {
+        DrillFile::glance_with(self.secrets(), path)
+    }
 }
 
 impl DrillFile {
-    /// Loads the drill to run it, so each `${env.NAME}` must be set.
+    /// Loads the drill to run it, so each `${env.NAME}` must be set in the environment.
     pub fn load(path: &Path) -> Result<Self> {
-        Self::read(path, resolved)
+        Self::read(&SecretStore::default(), path, resolved)
     }
 
     /// Loads the drill to show it; see [`Self::shown`].
     pub fn glance(path: &Path) -> Result<Self> {
-        Self::read(path, shown)
+        Self::glance_with(&SecretStore::default(), path)
+    }
+
+    pub(crate) fn glance_with(secrets: &SecretStore, path: &Path) -> Result<Self> {
+        Self::read(secrets, path, shown)
+    }
+
+    /// Loads the file as it now stands.
+    pub(crate) fn reload(&self) -> Result<Self> {
+        Self::read(&self.secrets, &self.path, resolved)
+    }
+
+    /// The drill as the record would hold it: filled in, and with its secrets taken out.
+    pub(crate) fn redacted(&self) -> Drill {
+        self.secrets.redactor(&self.drill).drill(&self.drill)
     }
 
     /// The drill with no secret in it: `${env.NAME}` stays as written wherever that still parses.
     pub fn shown(&self) -> Result<Drill> {
-        shown(&self.path, &self.text)
+        shown(&self.secrets, &self.path, &self.text)
     }
 
     /// The drill that this file would show if it held `text`.
     pub fn shown_as(&self, text: &str) -> Result<Drill> {
         self.insist_nothing_is_hidden(text)?;
-        shown(&self.path, text)
+        shown(&self.secrets, &self.path, text)
     }
 
-    fn read(typed: &Path, parse: fn(&Path, &str) -> Result<Drill>) -> Result<Self> {
+    fn read(
+        secrets: &SecretStore,
+        typed: &Path,
+        parse: fn(&SecretStore, &Path, &str) -> Result<Drill>,
+    ) -> Result<Self> {
         let text = read_text(typed).map_err(|why| {
             vec![Problem::with_file(
                 &typed.display().to_string(),
@@ -50,9 +89,10 @@ impl DrillFile {
         })?;
         let path = std::path::absolute(typed).map_err(|error| Error::io("find", typed, error))?;
         Ok(Self {
-            drill: parse(typed, &text)?,
+            drill: parse(secrets, typed, &text)?,
             path,
             text,
+            secrets: secrets.clone(),
         })
     }
 
@@ -150,21 +190,17 @@ pub(super) fn lineage(path: &Path, text: &str) -> Option<Lineage> {
     Lineage::read(&path.display().to_string(), text, around).ok()
 }
 
-fn resolved(path: &Path, text: &str) -> Result<Drill> {
+fn resolved(secrets: &SecretStore, path: &Path, text: &str) -> Result<Drill> {
     let folder = std::path::absolute(path)
         .unwrap_or_default()
         .with_file_name("");
-    parse(
-        path,
-        text,
-        Some(&|name| crate::secret_store::variable(&folder, name)),
-    )
+    parse(path, text, Some(&|name| secrets.variable(&folder, name)))
 }
 
-fn shown(path: &Path, text: &str) -> Result<Drill> {
+fn shown(secrets: &SecretStore, path: &Path, text: &str) -> Result<Drill> {
     parse(path, text, None).or_else(|unread| {
-        resolved(path, text)
-            .map(|drill| crate::secret_store::redactor(&drill).drill(&drill))
+        resolved(secrets, path, text)
+            .map(|drill| secrets.redactor(&drill).drill(&drill))
             .or(Err(unread))
     })
 }

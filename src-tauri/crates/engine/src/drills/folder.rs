@@ -11,9 +11,15 @@ use walkdir::{DirEntry, WalkDir};
 use super::file::lineage;
 use super::{DrillFile, ListedDrill};
 use crate::files::read_text;
+use crate::secret_store::SecretStore;
 use crate::{Error, Result};
 
+/// With the environment's variables alone.
 pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
+    list_folder(&SecretStore::default(), folder)
+}
+
+pub(crate) fn list_folder(secrets: &SecretStore, folder: &Path) -> Result<Vec<ListedDrill>> {
     let mut paths = yaml_files(folder)?;
     paths.sort();
     paths.retain(|path| read_text(path).map_or(true, |text| Drill::is_meant(&text)));
@@ -26,7 +32,7 @@ pub fn drills_in(folder: &Path) -> Result<Vec<ListedDrill>> {
             .unwrap_or(&path)
             .display()
             .to_string();
-        let (view, problems) = match DrillFile::glance(&path) {
+        let (view, problems) = match DrillFile::glance_with(secrets, &path) {
             Ok(DrillFile { drill, .. }) => match files_by_id.insert(identity(&drill), name.clone())
             {
                 None => (Some(drill.into()), vec![]),

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use file::DrillFile;
 pub(crate) use file::edited_elsewhere;
 pub use folder::drills_in;
+pub(crate) use folder::list_folder;
 pub use last_run::LastRun;
 pub use runnable::{Runnable, runnable_in};
 
@@ -126,7 +127,7 @@ impl Engine {
 
     /// The drills of every open folder that can be read.
     pub(crate) fn team_drills(&self) -> Vec<ListedDrill> {
-        list_folders(self.drill_folders()).1
+        list_folders(self, self.drill_folders()).1
     }
 
     /// Whether the drill at `path` is one of the practice drills.
@@ -137,10 +138,13 @@ impl Engine {
 }
 
 /// A file in a folder inside another open one is listed once.
-pub(crate) fn list_folders(paths: Vec<PathBuf>) -> (Vec<DrillFolder>, Vec<ListedDrill>) {
+pub(crate) fn list_folders(
+    engine: &Engine,
+    paths: Vec<PathBuf>,
+) -> (Vec<DrillFolder>, Vec<ListedDrill>) {
     let (mut folders, mut drills, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for path in paths {
-        let listed = drills_in(&path);
+        let listed = list_folder(engine.secrets(), &path);
         let problem = listed.as_ref().err().map(|error| error.message.clone());
         let listed = listed.into_iter().flatten();
         drills.extend(listed.filter(|drill| seen.insert(drill.path.clone())));
@@ -150,8 +154,8 @@ pub(crate) fn list_folders(paths: Vec<PathBuf>) -> (Vec<DrillFolder>, Vec<Listed
 }
 
 pub async fn list_drills(engine: &Engine, (): ()) -> Result<DrillList> {
-    let (folders, mut drills) = list_folders(engine.drill_folders());
-    let mut practice = drills_in(&engine.practice_folder()?)?;
+    let (folders, mut drills) = list_folders(engine, engine.drill_folders());
+    let mut practice = list_folder(engine.secrets(), &engine.practice_folder()?)?;
     practice.sort_by_key(|drill| drill.name != drillbook_practice::PRACTICE_DRILL);
     // Drills can be listed and mended whatever state the record is in.
     if let Ok(folded) = engine.folded().await {
@@ -172,7 +176,7 @@ pub async fn open_folder(engine: &Engine, PathInput { path }: PathInput) -> Resu
     let folder = path
         .canonicalize()
         .map_err(|error| Error::io("open", &path, error))?;
-    drills_in(&folder)?;
+    list_folder(engine.secrets(), &folder)?;
     let mut folders = engine.drill_folders();
     folders.retain(|open| *open != folder);
     folders.insert(0, folder);
@@ -188,13 +192,13 @@ pub async fn close_folder(engine: &Engine, PathInput { path }: PathInput) -> Res
 }
 
 /// Why the drill cannot be loaded to run now, if it cannot.
-pub async fn file_trouble(_: &Engine, PathInput { path }: PathInput) -> Result<Option<Error>> {
-    Ok(DrillFile::load(&path).err())
+pub async fn file_trouble(engine: &Engine, PathInput { path }: PathInput) -> Result<Option<Error>> {
+    Ok(engine.load_drill(&path).err())
 }
 
 /// Validates a drill; starts nothing.
-pub async fn check_drill(_: &Engine, PathInput { path }: PathInput) -> Result<DrillView> {
-    Ok(DrillFile::load(&path)?.shown()?.into())
+pub async fn check_drill(engine: &Engine, PathInput { path }: PathInput) -> Result<DrillView> {
+    Ok(engine.load_drill(&path)?.shown()?.into())
 }
 
 #[derive(Debug, Deserialize)]
@@ -205,8 +209,8 @@ pub struct RemedyInput {
 }
 
 /// Writes into the drill what would settle a blind spot.
-pub async fn apply_remedy(_: &Engine, input: RemedyInput) -> Result<DrillView> {
-    let file = DrillFile::glance(&input.path)?;
+pub async fn apply_remedy(engine: &Engine, input: RemedyInput) -> Result<DrillView> {
+    let file = engine.glance_at_drill(&input.path)?;
     if let Some(path) = file.stand_in_file(&input.remedy) {
         let mend =
             || drillbook_core::stand_in::with_remedy(&files::read_text(&path)?, &input.remedy);
@@ -214,7 +218,7 @@ pub async fn apply_remedy(_: &Engine, input: RemedyInput) -> Result<DrillView> {
             Error::bad_input(format!("Nothing was added to {}: {why}.", path.display()))
         };
         files::replace_text(&path, &mend().map_err(unsaved)?)?;
-        return Ok(DrillFile::glance(&input.path)?.drill.into());
+        return Ok(engine.glance_at_drill(&input.path)?.drill.into());
     }
     let edited = edit::with_remedy(&file.text, &input.remedy);
     Ok(file.save_checked(edited)?.into())

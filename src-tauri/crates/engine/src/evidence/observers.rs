@@ -10,7 +10,6 @@ use drillbook_core::words::list;
 use serde::Deserialize;
 
 use crate::run::view::{rejudge, summary};
-use crate::secret_store::redactor;
 use crate::{Engine, Error, Result};
 
 commands!(answer_question);
@@ -46,7 +45,7 @@ pub async fn answer_question(engine: &Engine, input: AnswerQuestion) -> Result<(
     let mut events = run
         .drill
         .as_ref()
-        .map(|drill| redactor(drill).event(answer))
+        .map(|drill| engine.secrets().redactor(drill).event(answer))
         .unwrap_or_default();
     events.iter().for_each(|event| judge.observe(event));
     events.push(RunEvent::Judged(Box::new(judge.judgement())));

@@ -114,7 +114,7 @@ fn insist_on_same_drill(finding: &Finding, plan: &SealedDrill) -> Result<()> {
 
 /// The drill as a run of it would seal it.
 pub(crate) fn sealed(file: &DrillFile) -> SealedDrill {
-    SealedDrill::of(crate::secret_store::redactor(&file.drill).drill(&file.drill))
+    SealedDrill::of(file.redacted())
 }
 
 /// Only a file that this installation has run, or that is in its folder, is ever picked: a path in
@@ -140,7 +140,9 @@ pub(super) fn drill_file(
                 path.display()
             ))
         };
-        return Some(DrillFile::load(path)?).filter(is_it).ok_or_else(other);
+        return Some(engine.load_drill(path)?)
+            .filter(is_it)
+            .ok_or_else(other);
     }
     // A production twin has the same id, and is not where a failure in staging is re-drilled.
     let tier = finding.plan.drill.environment.tier;
@@ -159,7 +161,7 @@ pub(super) fn drill_file(
         .find_map(|run| run.path.as_deref().map(Path::new));
     if let Some(file) = last_run
         .filter(|path| path.exists())
-        .map(DrillFile::load)
+        .map(|path| engine.load_drill(path))
         .transpose()?
         && is_it(&file)
     {
@@ -171,7 +173,7 @@ pub(super) fn drill_file(
             .as_ref()
             .is_some_and(|view| view.drill.id == *drill && view.drill.environment.tier == tier)
     });
-    listed.map(|listed| DrillFile::load(&listed.path)).transpose()?.filter(is_it).ok_or_else(|| {
+    listed.map(|listed| engine.load_drill(&listed.path)).transpose()?.filter(is_it).ok_or_else(|| {
         Error::not_found(format!(
             "The file of the drill `{drill}` is not on this machine, or has moved. Open the folder that holds it, or name the file."
         ))

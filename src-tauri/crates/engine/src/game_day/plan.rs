@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{DayInput, drill_of, load, record, require_trust};
 use crate::checklist::{BeginChecklist, TestAbort, begin_checklist, test_abort};
-use crate::drills::DrillFile;
 use crate::findings::redrill_plan;
 use crate::{Engine, Error, ErrorCode, Result, random_id};
 
@@ -45,7 +44,7 @@ pub async fn plan_game_day(engine: &Engine, input: PlanGameDay) -> Result<String
             }
             _ => PathBuf::from(&item.path),
         };
-        let file = DrillFile::glance(&path)?;
+        let file = engine.glance_at_drill(&path)?;
         item.drill.clone_from(&file.drill.id);
         item.title = file.drill.title().into();
         item.path = file.path.display().to_string();
@@ -112,7 +111,7 @@ pub async fn get_game_day_brief(engine: &Engine, input: DayInput) -> Result<Stri
         .plan
         .agenda
         .iter()
-        .map(|item| drill_of(&day, item))
+        .map(|item| drill_of(engine, &day, item))
         .collect();
     Ok(day.plan.brief(&drills))
 }

@@ -143,7 +143,7 @@ async fn check_evidence(engine: &Engine, day: &GameDay, event: &GameDayEvent) ->
     };
     let objection = match (event, &progress.run) {
         (GameDayEvent::RoomCalled { call, .. }, _) => {
-            let asked = drill_of(day, item).map(|drill| question_digest(&drill));
+            let asked = drill_of(engine, day, item).map(|drill| question_digest(&drill));
             (asked.as_ref() != Some(&call.digest))
                 .then(|| "The drill has changed. Read it again, then vote.".to_owned())
         }

@@ -146,7 +146,7 @@ pub async fn get_game_day(engine: &Engine, input: DayInput) -> Result<GameDayVie
     Ok(GameDayView {
         current: current.map(|(index, ..)| index),
         digest: current
-            .and_then(|(_, item, _)| drill_of(&day, item))
+            .and_then(|(_, item, _)| drill_of(engine, &day, item))
             .map(|drill| question_digest(&drill)),
         not_clear,
         verdicts,

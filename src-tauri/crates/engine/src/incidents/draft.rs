@@ -45,7 +45,7 @@ pub async fn draft_incident_drill(
     // Glanced at, so that no variable's value is written into the new file.
     let base = match input.from {
         Some(path) => {
-            Some(DrillFile::glance(&path)?).filter(|file| incident.can_draft_from(&file.drill))
+            Some(engine.glance_at_drill(&path)?).filter(|file| incident.can_draft_from(&file.drill))
         }
         None => base_for(engine, &incident).await?,
     };
@@ -67,7 +67,7 @@ pub async fn draft_incident_drill(
     let text = edit::to_yaml(&draft).map_err(Error::setup)?;
     let mut to_do = vec![];
     if path.exists() {
-        let earlier = DrillFile::glance(&path)?;
+        let earlier = engine.glance_at_drill(&path)?;
         let kept = "An earlier draft was there, and is kept. Edit it, or delete it to draft anew.";
         to_do.extend((earlier.text != text).then(|| kept.to_owned()));
         draft = earlier.drill;
@@ -106,6 +106,6 @@ async fn base_for(engine: &Engine, incident: &Incident) -> Result<Option<DrillFi
     let paths = ran.chain(listed.map(|drill| drill.path));
     let mut files = paths
         .filter(|path| tried.insert(path.clone()))
-        .filter_map(|path| DrillFile::glance(&path).ok());
+        .filter_map(|path| engine.glance_at_drill(&path).ok());
     Ok(files.find(|file| incident.can_draft_from(&file.drill)))
 }

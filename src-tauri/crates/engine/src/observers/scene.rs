@@ -83,10 +83,10 @@ impl Scene {
                 shown.sentence = progress_of(&run);
             } else {
                 // The sealed drill has had its secrets taken out; one read from its file has not.
-                let drill = drill_of(&day, item);
+                let drill = drill_of(engine, &day, item);
                 shown.drill = drill.map(|drill| ObservedDrill {
                     digest: question_digest(&drill),
-                    ..observed(&crate::secret_store::redactor(&drill).drill(&drill), None)
+                    ..observed(&engine.secrets().redactor(&drill).drill(&drill), None)
                 });
             }
         }

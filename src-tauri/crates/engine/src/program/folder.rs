@@ -46,7 +46,7 @@ pub(super) fn list(engine: &Engine, folders: Vec<PathBuf>) -> Listing {
 
 /// The record alone still makes a program when a folder has gone.
 fn drills_on_file(engine: &Engine, folders: Vec<PathBuf>) -> (Vec<DrillOnFile>, Vec<Problem>) {
-    let (folders, drills) = list_folders(folders);
+    let (folders, drills) = list_folders(engine, folders);
     let unread = |folder: DrillFolder| {
         let name = folder.path.to_string_lossy();
         Some(Problem::with_file(&name, folder.problem?))

@@ -10,8 +10,6 @@ use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource
 use serde::Deserialize;
 
 use super::{NewRun, Started, opening};
-use crate::drills::DrillFile;
-use crate::secret_store::redactor;
 use crate::{Engine, Error, ErrorCode, Result};
 
 commands!(run_baseline, stop, switch_fault, add_note);
@@ -26,7 +24,7 @@ impl Engine {
         }
         let summary = super::view::summary(self, run).await?;
         let events = match &summary.drill {
-            Some(drill) => redactor(drill).event(event),
+            Some(drill) => self.secrets().redactor(drill).event(event),
             None => vec![event],
         };
         for event in events {
@@ -38,7 +36,7 @@ impl Engine {
 
 /// The staging check, then one pass with no fault.
 pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
-    let file = DrillFile::load(path)?;
+    let file = engine.load_drill(path)?;
     if file.drill.environment.tier == Tier::Production {
         let message =
             "A baseline on its own runs in staging only. Set `environment.tier: staging`.";

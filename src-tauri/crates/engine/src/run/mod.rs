@@ -7,7 +7,6 @@ mod sink;
 mod sweep;
 pub mod view;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use drillbook_core::checklist::Unlock;
@@ -73,11 +72,11 @@ pub(crate) fn opening(engine: &Engine, file: &DrillFile) -> Opened {
     }
 }
 
-pub(crate) fn setup(drill: &Drill, folder: &Path) -> RigSetup {
+pub(crate) fn setup(drill: &Drill, file: &DrillFile) -> RigSetup {
     RigSetup {
         drill: drill.clone(),
-        folder: folder.into(),
-        secrets: crate::secret_store::for_folder(folder),
+        folder: file.folder().into(),
+        secrets: file.secrets.get(file.folder()),
     }
 }
 
@@ -92,7 +91,7 @@ pub(crate) async fn start(
         (_, Some(Sweep { unlock, .. })) => (unlock.drill(), Some(unlock.report())),
         (None, None) => (&plan.file.drill, None),
     };
-    let mut setup = setup(drill, plan.file.folder());
+    let mut setup = setup(drill, &plan.file);
     let redactor = setup.redactor();
     if let Some(pace) = plan.pace_ms {
         let variables = &mut setup.drill.agent.env;

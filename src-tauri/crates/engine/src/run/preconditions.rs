@@ -7,7 +7,7 @@ use crate::{Engine, Result};
 
 /// Evidence may quote a command, an address or a probe's output, so secrets are taken out.
 pub(crate) async fn staging_evidence(engine: &Engine, file: &DrillFile) -> Vec<StagingEvidence> {
-    let redactor = crate::secret_store::redactor(&file.drill);
+    let redactor = file.secrets.redactor(&file.drill);
     let redact = |evidence: StagingEvidence| StagingEvidence {
         detail: redactor.text(&evidence.detail),
         ..evidence

@@ -1,6 +1,5 @@
 //! Exchanges entries with teammates, and decides whose count.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -14,8 +13,9 @@ use crate::{Engine, Error, Result, lock};
 
 const SYNC_EVERY: TimeDelta = TimeDelta::minutes(5);
 
-/// Addresses that were given with a password, by the form that is stored. Only memory holds them.
-static UNLOCKED: Mutex<BTreeMap<String, ServerAddress>> = Mutex::new(BTreeMap::new());
+/// The team's server, if it was set with a password. What is stored is its address without one.
+#[derive(Default)]
+pub(crate) struct ServerWithPassword(Mutex<Option<ServerAddress>>);
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -81,15 +81,15 @@ pub async fn distrust_key(engine: &Engine, key: String) -> Result<()> {
 
 pub async fn set_sync(engine: &Engine, setting: SyncSetting) -> Result<()> {
     let password = setting.password.filter(|password| !password.is_empty());
-    let mut server = None;
+    let (mut server, held) = (None, &engine.0.session.team_server.0);
     if let Some(typed) = setting.server {
         let address = ServerAddress::parse(&typed, password.as_deref())?;
         let stored = server.insert(address.to_string());
         if password.is_some() || *stored != typed.trim() {
-            lock(&UNLOCKED).insert(stored.clone(), address);
+            *lock(held) = Some(address);
         }
     }
-    lock(&UNLOCKED).retain(|stored, _| server.as_ref() == Some(stored));
+    lock(held).take_if(|address| server != Some(address.to_string()));
     settings::change(engine, |settings| {
         settings.last_sync.take_if(|_| settings.server != server);
         (settings.server, settings.automatic) = (server, setting.automatic);
@@ -103,7 +103,8 @@ pub async fn sync_record(engine: &Engine, request: SyncRequest) -> Result<Synced
             Error::bad_input("Name the team's server, as in `drillbook sync postgres://HOST/DB`.")
         })?,
     };
-    let known = lock(&UNLOCKED).get(&typed).cloned();
+    let held = lock(&engine.0.session.team_server.0).clone();
+    let known = held.filter(|address| address.to_string() == typed);
     let address = known.map_or_else(|| ServerAddress::parse(&typed, None), Ok)?;
     let synced = engine
         .store()

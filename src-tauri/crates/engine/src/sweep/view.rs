@@ -10,7 +10,6 @@ use drillbook_core::run::{BASELINE, Purpose, RunEvent};
 use drillbook_core::sweep::{PlannedCell, Search, SweepResult, SweepScope, SweptHarm, Trace};
 use serde::Serialize;
 
-use crate::drills::DrillFile;
 use crate::run::view::{RunInput, RunView, get_run, summary};
 use crate::{Engine, Error, Result};
 
@@ -101,7 +100,7 @@ pub async fn offer_sweep(engine: &Engine, input: RunInput) -> Result<Option<Swee
     let is_healthy = (judgement.and_then(|judgement| judgement.baseline.as_ref()))
         .is_some_and(|baseline| baseline.healthy);
     let file = (run.local && is_healthy && run.opened.purpose == Purpose::Baseline)
-        .then(|| DrillFile::glance(run.opened.path.as_ref()).ok())
+        .then(|| engine.glance_at_drill(run.opened.path.as_ref()).ok())
         .flatten()
         .filter(|file| {
             file.drill.faults.is_empty() && file.drill.environment.tier == Tier::Staging

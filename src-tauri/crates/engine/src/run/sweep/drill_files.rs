@@ -7,6 +7,7 @@ use drillbook_core::drill::Drill;
 use drillbook_core::sweep::{SavedDrill, SweptHarm};
 
 use crate::drills::DrillFile;
+use crate::secret_store::SecretStore;
 use crate::{Error, Result, files};
 
 pub(super) struct DrillFiles {
@@ -15,6 +16,7 @@ pub(super) struct DrillFiles {
     extends: String,
     sealed: Drill,
     shown: Drill,
+    secrets: SecretStore,
     /// What this sweep has written, by the drill's id.
     written: HashMap<String, (String, SavedDrill)>,
 }
@@ -32,8 +34,9 @@ impl DrillFiles {
         Ok(Self {
             folder: std::path::absolute(folder).map_err(unwritable)?,
             extends: (extends.display().to_string()).replace(std::path::MAIN_SEPARATOR, "/"),
-            sealed: crate::secret_store::redactor(&swept.drill).drill(&swept.drill),
+            sealed: swept.redacted(),
             shown: swept.shown()?,
+            secrets: swept.secrets.clone(),
             written: HashMap::new(),
         })
     }
@@ -51,7 +54,8 @@ impl DrillFiles {
         let saved = SavedDrill {
             drill: harm.drill.clone(),
             path: path.display().to_string(),
-            folders: DrillFile::glance(&path).map_or(None, |file| file.drill.folders),
+            folders: DrillFile::glance_with(&self.secrets, &path)
+                .map_or(None, |file| file.drill.folders),
         };
         self.written
             .insert(harm.drill.clone(), (text, saved.clone()));
