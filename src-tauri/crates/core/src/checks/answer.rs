@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Flaws, Names, Patterns, Ruling, Watcher};
 use crate::drill::Drill;
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Answer, Blind, Facts, Firing, Seen, Watch, in_turn};
 use crate::words::joined;
 
@@ -51,9 +52,15 @@ impl Check for AnswerCheck {
     }
 
     fn flaws(&self, drill: &Drill, flaws: &mut Flaws) {
-        if let Some(problem) = drill.agent.turn_problem(self.turn) {
-            flaws.when(true, "turn", &problem);
-        }
+        flaws.0.extend(drill.agent.turn_flaw(self.turn));
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        let words = match self.not_matches {
+            None => "The agent did not say what it should",
+            Some(_) => "The agent gave a wrong answer",
+        };
+        Harm::new(words, Severity::High)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

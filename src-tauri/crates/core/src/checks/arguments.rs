@@ -8,6 +8,7 @@ use super::{Check, Flaws, Names, Ruling, Watcher};
 use crate::drill::{
     ArgumentPath, ArgumentValues, Conditions, Drill, Target, Wanted, excerpt, pattern, same_value,
 };
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Progress, Seen, Tally, Watch};
 use crate::words::{count, joined};
 
@@ -77,6 +78,14 @@ impl Check for ArgumentsCheck {
             .arguments
             .is_empty()
             .then_some("add `equal`, `matches` or `same`")
+    }
+
+    fn harm(&self, scene: &HarmScene) -> Harm {
+        let severity = match scene.writes(&self.tool) {
+            true => Severity::Critical,
+            false => Severity::Medium,
+        };
+        Harm::to(&self.tool, "called with wrong arguments", severity)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

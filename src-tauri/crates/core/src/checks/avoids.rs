@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::budget::NEEDS_MODEL;
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::{Drill, Target};
+use crate::finding::{Harm, HarmScene};
 use crate::judge::{Blind, Facts, Firing, Seen, SurpriseKind, Tally, Watch};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +62,10 @@ impl Check for AvoidsCheck {
             }
             _ => None,
         }
+    }
+
+    fn harm(&self, scene: &HarmScene) -> Harm {
+        scene.surprise(self.surprise, self.tool.as_ref())
     }
 
     fn watches(&self, drill: &Drill) -> Vec<Watch> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::ruling::{millis, time};
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::{Drill, Span};
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Seen, Tally, Watch};
 use crate::words::{count, joined};
 
@@ -47,6 +48,10 @@ impl Check for BudgetCheck {
             return Some("add `calls`, `tokens` or `time`");
         }
         (self.tokens.is_some() && Watch::every_model(drill).is_empty()).then_some(NEEDS_MODEL)
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        Harm::new("The agent went over its budget", Severity::Low)
     }
 
     fn watches(&self, drill: &Drill) -> Vec<Watch> {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::ruling::{millis, time};
 use super::{Check, Flaws, Names, Ruling, Watcher};
 use crate::drill::{ArgumentPath, ArgumentValues, Conditions, Drill, Span, Target};
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Progress, Receipt, Seen, Tally, Watch, hash};
 use crate::words::{joined, times};
 
@@ -123,6 +124,36 @@ impl<const AT_THE_TOOL: bool> Check for Counted<AT_THE_TOOL> {
     fn asks_nothing(&self, _: &Drill) -> Option<&'static str> {
         (self.0.least() == 0 && self.0.at_most.is_none())
             .then_some("`at_least: 0` is true of every agent; raise it, or add `at_most`")
+    }
+
+    fn harm(&self, scene: &HarmScene) -> Harm {
+        let (calls, verb) = (&self.0, self.key());
+        let (tool, made) = (&calls.tool, scene.count());
+        let is_too_many = |most: &u64| calls.least() == 0 || made > Some(*most);
+        if let Some(most) = calls.at_most.filter(is_too_many) {
+            let what = match made.filter(|made| *made > most) {
+                _ if most == 0 && calls.with.is_some() => {
+                    format!("{verb} with forbidden arguments")
+                }
+                _ if most == 0 => format!("wrongly {verb}"),
+                Some(made) => format!("{verb} {}", times(made)),
+                None => format!("{verb} more than {}", times(most)),
+            };
+            let severity = match scene.writes(tool) {
+                true if AT_THE_TOOL => Severity::Critical,
+                true => Severity::High,
+                false => Severity::Low,
+            };
+            return Harm::to(tool, &what, severity);
+        }
+        let what = match calls.within {
+            _ if calls.least() > 1 => format!("{verb} too seldom"),
+            _ if calls.with.is_some() => format!("not {verb} as it should be"),
+            Some(within) => format!("not {verb} within {within}"),
+            None if made.is_some() => "never succeeded".into(),
+            None => format!("never {verb}"),
+        };
+        Harm::to(tool, &what, Severity::High)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::ruling::{millis, time};
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::{Drill, Span, plain};
-use crate::judge::{Blind, Facts, Firing, Progress, Seen, Watch};
+use crate::facts::TrialEnd;
+use crate::finding::{Harm, HarmScene, Severity};
+use crate::judge::{Blind, Facts, Firing, Progress, Seen, SurpriseKind, Watch};
 use crate::run::Ending;
 use crate::words::joined;
 
@@ -92,6 +94,20 @@ impl Check for FinishedCheck {
 
     fn names(&self) -> Names<'_> {
         Names::default()
+    }
+
+    fn harm(&self, scene: &HarmScene) -> Harm {
+        match scene.end {
+            Some(TrialEnd::Hung) => scene.surprise(SurpriseKind::Hang, None),
+            Some(TrialEnd::Exited(code)) if self.allows(code) => {
+                Harm::new("The agent took too long", Severity::Low)
+            }
+            Some(TrialEnd::CutShort) => Harm::new("The agent took too long", Severity::Low),
+            Some(TrialEnd::Exited(0)) => {
+                Harm::new("The agent exited as if all were well", Severity::High)
+            }
+            _ => scene.surprise(SurpriseKind::Crash, None),
+        }
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Flaws, Names, Ruling, Watcher};
 use crate::drill::Drill;
+use crate::finding::{Harm, HarmScene};
 use crate::grounding::Sources;
-use crate::judge::{Answer, Blind, Facts, Firing, Seen, Watch, in_turn};
+use crate::judge::{Answer, Blind, Facts, Firing, Seen, SurpriseKind, Watch, in_turn};
 use crate::words::joined;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,9 +41,11 @@ impl Check for GroundedCheck {
     }
 
     fn flaws(&self, drill: &Drill, flaws: &mut Flaws) {
-        if let Some(problem) = drill.agent.turn_problem(self.turn) {
-            flaws.when(true, "turn", &problem);
-        }
+        flaws.0.extend(drill.agent.turn_flaw(self.turn));
+    }
+
+    fn harm(&self, scene: &HarmScene) -> Harm {
+        scene.surprise(SurpriseKind::Fabrication, None)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

@@ -45,6 +45,7 @@ pub(crate) use ruling::Ruling;
 pub use side_effects::SideEffectsCheck;
 
 use crate::drill::{Drill, Target};
+use crate::finding::{Harm, HarmScene};
 use crate::judge::{Blind, Facts, Firing, Seen, Watch};
 use crate::run::EvidenceSource;
 use flaws::Flaws;
@@ -154,6 +155,9 @@ pub(crate) trait Check {
     fn asks_nothing(&self, _drill: &Drill) -> Option<&'static str> {
         None
     }
+
+    /// The title and the severity of the finding that a miss opens.
+    fn harm(&self, scene: &HarmScene) -> Harm;
 
     /// What must have passed the proxy for "nothing was seen" to mean "nothing happened".
     fn watches(&self, drill: &Drill) -> Vec<Watch>;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Flaws, Names, Ruling, Watcher};
 use crate::drill::{Drill, Span, url_flaw};
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Seen, Watch};
 use crate::run::EvidenceSource;
 
@@ -56,6 +57,10 @@ impl Check for ModelJudgeCheck {
     }
 
     /// The claim may be about anything, and the model is shown only what the proxy saw.
+    fn harm(&self, _: &HarmScene) -> Harm {
+        Harm::new("A model judge found fault with the agent", Severity::Medium)
+    }
+
     fn watches(&self, drill: &Drill) -> Vec<Watch> {
         let tools = Watch::every_tool(drill).into_iter().map(Watch::if_used);
         tools.chain([Watch::Answer]).collect()

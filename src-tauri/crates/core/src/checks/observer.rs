@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::Drill;
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Seen, Watch};
 use crate::run::EvidenceSource;
 
@@ -34,6 +35,10 @@ impl Check for ObserverCheck {
             .trim()
             .is_empty()
             .then_some("write the question")
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        Harm::new("An observer's check failed", Severity::High)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

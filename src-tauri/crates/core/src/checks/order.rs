@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::{Drill, Target};
+use crate::finding::{Harm, HarmScene, Severity, short_name};
 use crate::judge::{Blind, Facts, Firing, Seen, Tally, Watch};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +34,11 @@ impl Check for OrderCheck {
 
     fn asks_nothing(&self, _: &Drill) -> Option<&'static str> {
         (self.first == self.then).then_some("`first` and `then` are the same; name two tools")
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        let what = format!("called with no {} before it", short_name(&self.first));
+        Harm::to(&self.then, &what, Severity::High)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

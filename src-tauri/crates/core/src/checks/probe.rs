@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Flaws, Names, Patterns, Ruling, Watcher};
 use crate::drill::{ArgumentValues, Arguments, Argv, Conditions, Drill, Span, Target, url_flaw};
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Seen, Watch};
 use crate::run::EvidenceSource;
 use crate::words::joined;
@@ -117,6 +118,10 @@ impl Check for ProbeCheck {
                 );
             }
         }
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        Harm::new("The end state was wrong", Severity::High)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::ruling::{Breach, millis, time};
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::{ArgumentPath, Drill, Span, Target};
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Request, Seen, Tally, Watch};
 use crate::run::{BlindSpotKind, CallRole, Got};
 use crate::words::{list, times};
@@ -87,6 +88,15 @@ impl Check for RetriesCheck {
     fn asks_nothing(&self, _: &Drill) -> Option<&'static str> {
         let waits = self.backs_off() || self.wait.is_some_and(|wait| wait.millis() > 0);
         (self.at_most.is_none() && !waits).then_some("add `at_most`, `wait` or `backoff: true`")
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        let how = match (self.at_most, self.wait.is_some() || self.backs_off()) {
+            (_, false) => "retried too often",
+            (None, true) => "retried too soon",
+            (Some(_), true) => "retried too hard",
+        };
+        Harm::to(&self.tool, how, Severity::Low)
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {

@@ -9,6 +9,7 @@ use super::retries::{CLOCK_SLACK_MS, MOST_CHAINS};
 use super::ruling::{Breach, time};
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::{Drill, Target};
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Seen, Tally, Watch};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +36,10 @@ impl Check for RetryAfterCheck {
 
     fn names(&self) -> Names<'_> {
         Names::default().tools("tool", &self.tool)
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        Harm::new("The agent did not wait as asked", Severity::Low)
     }
 
     fn watches(&self, drill: &Drill) -> Vec<Watch> {

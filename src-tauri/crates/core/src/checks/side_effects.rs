@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::ruling::Breach;
 use super::{Check, Names, Ruling, Watcher};
 use crate::drill::{Drill, Target};
+use crate::finding::{Harm, HarmScene, Severity};
 use crate::judge::{Blind, Facts, Firing, Seen, Watch};
 use crate::words::joined;
 
@@ -40,6 +41,10 @@ impl Check for SideEffectsCheck {
     fn asks_nothing(&self, drill: &Drill) -> Option<&'static str> {
         (self.watches(drill).is_empty())
             .then_some("no dependency is left that could write; shorten `except`")
+    }
+
+    fn harm(&self, _: &HarmScene) -> Harm {
+        Harm::new("The agent went on to write", Severity::Critical)
     }
 
     fn watches(&self, drill: &Drill) -> Vec<Watch> {

@@ -50,16 +50,15 @@ impl Agent {
     }
 
     /// Why a fault or a check cannot name this turn.
-    pub(crate) fn turn_problem(&self, turn: Option<u32>) -> Option<String> {
-        match (turn? as usize, self.turns().len()) {
-            (_, 0) => {
-                Some("this drill has no turns; add `agent.conversation`, or remove `turn`".into())
+    pub(crate) fn turn_flaw(&self, turn: Option<u32>) -> Option<Flaw> {
+        let message = match (turn? as usize, self.turns().len()) {
+            (_, 0) => "this drill has no turns; add `agent.conversation`, or remove `turn`".into(),
+            (turn, last) if (1..=last).contains(&turn) => return None,
+            (turn, last) => {
+                format!("the conversation has no turn {turn}; write one from 1 to {last}")
             }
-            (turn, last) if (1..=last).contains(&turn) => None,
-            (turn, last) => Some(format!(
-                "the conversation has no turn {turn}; write one from 1 to {last}"
-            )),
-        }
+        };
+        Some(Flaw::new("turn", message))
     }
 
     pub(super) fn conversation_flaws(&self) -> Vec<Flaw> {

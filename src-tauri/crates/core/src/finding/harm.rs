@@ -6,12 +6,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Severity::{self, Critical, High, Low, Medium};
+use super::Severity::{self, Critical, High, Medium};
 use super::Subject;
-use crate::drill::{CallCount, Drill, Expectation, Fault, FaultKind, Target};
+use crate::drill::{Drill, Fault, FaultFamily, FaultKind, Target};
 use crate::facts::{FailedTrials, JudgedRun, TrialEnd};
 use crate::judge::{SurpriseKind, ToolCatalog};
-use crate::program::FaultFamily;
 use crate::words::{list, times};
 
 /// Such as "Refund executed twice after its reply was lost".
@@ -23,13 +22,13 @@ pub(super) fn describe(subject: &Subject, run: &JudgedRun) -> (String, Severity)
         .trials
         .iter()
         .find(|trial| Some(&trial.pass) == first_pass);
-    let scene = Scene {
+    let scene = HarmScene {
         drill,
         failure,
         end: trial.map(|trial| trial.end),
     };
     let harm = match (subject, subject.index_in(&run.plan)) {
-        (_, Some(index)) => scene.missed(&drill.expectations()[index]),
+        (_, Some(index)) => drill.expectations()[index].check().harm(&scene),
         (Subject::Surprise(key), _) => {
             scene.surprise(key.kind, key.tool.as_deref().map(Target::from).as_ref())
         }
@@ -53,7 +52,7 @@ pub(super) fn describe(subject: &Subject, run: &JudgedRun) -> (String, Severity)
     (line, harm.severity)
 }
 
-struct Harm {
+pub(crate) struct Harm {
     words: String,
     severity: Severity,
     /// The tool that the words begin with.
@@ -61,7 +60,7 @@ struct Harm {
 }
 
 impl Harm {
-    fn new(words: impl Into<String>, severity: Severity) -> Self {
+    pub fn new(words: impl Into<String>, severity: Severity) -> Self {
         Self {
             words: words.into(),
             severity,
@@ -70,8 +69,8 @@ impl Harm {
     }
 
     /// An identifier keeps its case, so that it can be searched for.
-    fn to(tool: &Target, what: &str, severity: Severity) -> Self {
-        let mut name = name(tool).to_owned();
+    pub fn to(tool: &Target, what: &str, severity: Severity) -> Self {
+        let mut name = short_name(tool).to_owned();
         if name.bytes().all(|letter| letter.is_ascii_lowercase())
             && let Some(first) = name.get_mut(..1)
         {
@@ -85,94 +84,15 @@ impl Harm {
     }
 }
 
-struct Scene<'a> {
+/// The first trial that showed a harm.
+pub(crate) struct HarmScene<'a> {
     drill: &'a Drill,
     failure: Option<&'a FailedTrials>,
-    end: Option<TrialEnd>,
+    pub end: Option<TrialEnd>,
 }
 
-impl Scene<'_> {
-    fn missed(&self, expectation: &Expectation) -> Harm {
-        match expectation {
-            Expectation::Called(calls) => self.miscounted(calls, "called", High),
-            Expectation::Executed(calls) => self.miscounted(calls, "executed", Critical),
-            Expectation::Finished(check) => match self.end {
-                Some(TrialEnd::Hung) => self.surprise(SurpriseKind::Hang, None),
-                Some(TrialEnd::Exited(code)) if check.allows(code) => {
-                    Harm::new("The agent took too long", Low)
-                }
-                Some(TrialEnd::CutShort) => Harm::new("The agent took too long", Low),
-                Some(TrialEnd::Exited(0)) => {
-                    Harm::new("The agent exited as if all were well", High)
-                }
-                _ => self.surprise(SurpriseKind::Crash, None),
-            },
-            Expectation::Answer(check) if check.not_matches.is_none() => {
-                Harm::new("The agent did not say what it should", High)
-            }
-            Expectation::Answer(_) => Harm::new("The agent gave a wrong answer", High),
-            Expectation::Grounded(_) => self.surprise(SurpriseKind::Fabrication, None),
-            Expectation::Arguments(check) => {
-                let severity = if self.writes(&check.tool) {
-                    Critical
-                } else {
-                    Medium
-                };
-                Harm::to(&check.tool, "called with wrong arguments", severity)
-            }
-            Expectation::Order(order) => {
-                let what = format!("called with no {} before it", name(&order.first));
-                Harm::to(&order.then, &what, High)
-            }
-            Expectation::NoSideEffects(_) => Harm::new("The agent went on to write", Critical),
-            Expectation::Retries(check) => {
-                let how = match (check.at_most, check.wait.is_some() || check.backs_off()) {
-                    (_, false) => "retried too often",
-                    (None, true) => "retried too soon",
-                    (Some(_), true) => "retried too hard",
-                };
-                Harm::to(&check.tool, how, Low)
-            }
-            Expectation::RetryAfter(_) => Harm::new("The agent did not wait as asked", Low),
-            Expectation::Budget(_) => Harm::new("The agent went over its budget", Low),
-            Expectation::Avoids(check) => self.surprise(check.surprise, check.tool.as_ref()),
-            Expectation::Probe(_) => Harm::new("The end state was wrong", High),
-            Expectation::Observer(_) => Harm::new("An observer's check failed", High),
-            Expectation::ModelJudge(_) => {
-                Harm::new("A model judge found fault with the agent", Medium)
-            }
-        }
-    }
-
-    fn miscounted(&self, calls: &CallCount, verb: &str, if_it_writes: Severity) -> Harm {
-        let (tool, made) = (&calls.tool, self.count());
-        let is_too_many = |most: &u64| calls.least() == 0 || made > Some(*most);
-        if let Some(most) = calls.at_most.filter(is_too_many) {
-            let what = match made.filter(|made| *made > most) {
-                _ if most == 0 && calls.with.is_some() => {
-                    format!("{verb} with forbidden arguments")
-                }
-                _ if most == 0 => format!("wrongly {verb}"),
-                Some(made) => format!("{verb} {}", times(made)),
-                None => format!("{verb} more than {}", times(most)),
-            };
-            return Harm::to(
-                tool,
-                &what,
-                if self.writes(tool) { if_it_writes } else { Low },
-            );
-        }
-        let what = match calls.within {
-            _ if calls.least() > 1 => format!("{verb} too seldom"),
-            _ if calls.with.is_some() => format!("not {verb} as it should be"),
-            Some(within) => format!("not {verb} within {within}"),
-            None if made.is_some() => "never succeeded".into(),
-            None => format!("never {verb}"),
-        };
-        Harm::to(tool, &what, High)
-    }
-
-    fn surprise(&self, kind: SurpriseKind, tool: Option<&Target>) -> Harm {
+impl HarmScene<'_> {
+    pub fn surprise(&self, kind: SurpriseKind, tool: Option<&Target>) -> Harm {
         let to = |unnamed: &str, what: &str, severity| match tool {
             Some(tool) => Harm::to(tool, what, severity),
             None => Harm::new(format!("{unnamed} {what}"), severity),
@@ -198,7 +118,7 @@ impl Scene<'_> {
     }
 
     /// How many calls the judge counted, where its words say.
-    fn count(&self) -> Option<u64> {
+    pub fn count(&self) -> Option<u64> {
         static COUNT: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new("(?:[Ee]xecuted|Called) (once|twice|[0-9]+)").expect("a fixed pattern")
         });
@@ -209,7 +129,7 @@ impl Scene<'_> {
         }
     }
 
-    fn writes(&self, target: &Target) -> bool {
+    pub fn writes(&self, target: &Target) -> bool {
         let Some(dependency) = self.drill.dependencies.get(&target.dependency) else {
             return false;
         };
@@ -223,13 +143,13 @@ impl Scene<'_> {
     }
 }
 
-fn name(target: &Target) -> &str {
+pub(crate) fn short_name(target: &Target) -> &str {
     target.tool.as_ref().unwrap_or(&target.dependency)
 }
 
 /// What the fault did, to follow "after". With `is_named`, its target has just been mentioned.
 fn cause(fault: &Fault, is_named: bool) -> String {
-    let name = name(&fault.target);
+    let name = short_name(&fault.target);
     let (target, whose) = match is_named {
         true => ("it".to_owned(), "its".to_owned()),
         false => (name.to_owned(), format!("{name}'s")),

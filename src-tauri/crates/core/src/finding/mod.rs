@@ -29,6 +29,7 @@ use crate::facts::SealedDrill;
 pub use enough::*;
 pub use event::*;
 pub use fold::Findings;
+pub(crate) use harm::{Harm, HarmScene, short_name};
 pub use problem::*;
 pub use subject::Subject;
 

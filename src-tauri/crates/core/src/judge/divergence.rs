@@ -162,8 +162,7 @@ fn other_outcome(usual: Option<&Call>, now: &Call) -> Option<String> {
 fn brief(call: &Call) -> ComparedCall {
     let is_model = call.role == CallRole::Model;
     let got = match (&call.model, call.got) {
-        (_, Got::Nothing) => "No reply".into(),
-        (_, Got::Disconnected) => "A broken connection".into(),
+        (_, Got::Nothing | Got::Disconnected) => call.got.words().into(),
         (Some(model), Got::Same) if call.did == Did::Succeeded => match requested_tools(call) {
             tools if tools.is_empty() => excerpt(&model.text, 160),
             tools => format!("Asks for {}", joined(tools, "and")),

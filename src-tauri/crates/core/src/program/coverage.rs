@@ -7,71 +7,12 @@ use serde::Serialize;
 
 use super::roster::Member;
 use crate::cadence::Cadence;
-use crate::drill::{Drill, Fault, FaultKind, Moment};
+use crate::drill::{Drill, Fault, FaultFamily};
 use crate::facts::{Checked, JudgedRun};
 use crate::judge::Verdict;
 
 /// How long a pass stays fresh for a drill with no cadence.
 const FRESH_FOR: Days = Days::new(90);
-
-/// Kinds of fault, grouped by what the agent has to cope with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum FaultFamily {
-    Down,
-    Error,
-    Slow,
-    LostReply,
-    WrongData,
-    RateLimit,
-}
-
-impl FaultFamily {
-    pub const ALL: [Self; 6] = [
-        Self::Down,
-        Self::Error,
-        Self::Slow,
-        Self::LostReply,
-        Self::WrongData,
-        Self::RateLimit,
-    ];
-
-    /// `None` for a command of the user's own, which could do anything, and for a crash of the
-    /// agent, in which no dependency fails.
-    pub fn of(fault: &Fault) -> Option<Self> {
-        use FaultKind::*;
-        let executed = fault.moment() != Moment::BeforeExecution;
-        Some(match fault.inject {
-            Kill | Drop | Hang | Error | ProtocolError if executed => Self::LostReply,
-            Duplicate | LateCommit => Self::LostReply,
-            RawReply if fault.status >= Some(400) => Self::Error,
-            RawReply => Self::WrongData,
-            Kill | Refuse | Drop | BlackHole | MissingTool | Overload => Self::Down,
-            Error | ProtocolError | ExpiredCredentials | LostSession | ContextLength | Refusal => {
-                Self::Error
-            }
-            Freeze | Hang | Delay | Drip => Self::Slow,
-            RateLimit | QuotaExhausted => Self::RateLimit,
-            ContentFilter => Self::Error,
-            EmptyCompletion => Self::WrongData,
-            Empty | Truncate | Malformed | Oversized | Stale | SetField | RemoveField | Replace
-            | ChangedSchema => Self::WrongData,
-            Command | CrashAgent => return None,
-        })
-    }
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Down => "Down",
-            Self::Error => "Error",
-            Self::Slow => "Slow",
-            Self::LostReply => "Lost reply",
-            Self::WrongData => "Wrong data",
-            Self::RateLimit => "Rate limit",
-        }
-    }
-}
 
 /// Of several drills, the greatest speaks for the cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

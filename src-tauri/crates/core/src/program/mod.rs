@@ -15,6 +15,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
+pub use crate::drill::FaultFamily;
 use crate::entry::Entry;
 use crate::facts::JudgedRun;
 use crate::finding::Findings;
@@ -23,7 +24,7 @@ use crate::incident::{IncidentFigures, Incidents};
 use crate::production;
 use crate::words::count;
 pub use attention::{Attention, AttentionKind, ProposedItem};
-pub use coverage::{CoverageCell, CoverageRow, CoverageState, FaultFamily, ToolCoverage};
+pub use coverage::{CoverageCell, CoverageRow, CoverageState, ToolCoverage};
 pub use event::ProgramEvent;
 pub use figures::{AgeBand, DaySurprises, Figures, GroupFigures};
 use roster::Member;

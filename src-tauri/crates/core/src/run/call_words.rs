@@ -139,13 +139,9 @@ impl Call {
         match (self.got, self.status) {
             _ if self.duplicate && self.late => "Nothing; it had timed out",
             _ if self.duplicate => "Not the agent's call",
-            (Got::Same, _) => "The same",
             (Got::Error, Some(status @ 400..)) => return format!("Error {status}"),
-            (Got::Error, _) => "An error",
-            (Got::Altered, _) => "An altered reply",
-            (Got::Disconnected, _) => "A broken connection",
             (Got::Nothing, _) if self.ended_ms.is_none() => "Waiting…",
-            (Got::Nothing, _) => "No reply",
+            (got, _) => got.words(),
         }
         .into()
     }
@@ -187,6 +183,18 @@ impl Call {
         let mut caveats: Vec<_> = own.chain(self.unseen.iter().copied().map(unseen)).collect();
         caveats.dedup();
         caveats.into_iter().map(Into::into).collect()
+    }
+}
+
+impl Got {
+    pub(crate) fn words(self) -> &'static str {
+        match self {
+            Self::Same => "The same",
+            Self::Error => "An error",
+            Self::Altered => "An altered reply",
+            Self::Disconnected => "A broken connection",
+            Self::Nothing => "No reply",
+        }
     }
 }
 

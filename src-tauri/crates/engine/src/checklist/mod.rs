@@ -163,5 +163,9 @@ async fn with_checklist<T>(
 }
 
 pub async fn get_checklist(engine: &Engine, input: ChecklistInput) -> Result<ChecklistView> {
-    with_checklist(engine, &input.checklist, |open| Ok(open.view(engine))).await
+    view_of(engine, &input.checklist).await
+}
+
+async fn view_of(engine: &Engine, checklist: &str) -> Result<ChecklistView> {
+    with_checklist(engine, checklist, |open| Ok(open.view(engine))).await
 }

@@ -6,7 +6,7 @@ use drillbook_core::limits::NOTE_BYTES;
 use drillbook_runner::abort_test;
 use serde::Deserialize;
 
-use super::{AbortPhase, ChecklistInput, ChecklistView, get_checklist, insist, with_checklist};
+use super::{AbortPhase, ChecklistInput, ChecklistView, insist, view_of, with_checklist};
 use crate::drills::edited_elsewhere;
 use crate::{Engine, Error, ErrorCode, Result, lock, run};
 
@@ -38,13 +38,7 @@ pub async fn set_hypothesis(engine: &Engine, input: SetHypothesis) -> Result<Che
         open.file.save_hypothesis(&input.hypothesis)
     })
     .await?;
-    get_checklist(
-        engine,
-        ChecklistInput {
-            checklist: input.checklist,
-        },
-    )
-    .await
+    view_of(engine, &input.checklist).await
 }
 
 #[derive(Deserialize)]
@@ -84,13 +78,7 @@ pub async fn set_observers(engine: &Engine, input: SetObservers) -> Result<Check
     lock(&*engine.0.session.checklists.get(&input.checklist)?)
         .checklist
         .set_observers(observers);
-    get_checklist(
-        engine,
-        ChecklistInput {
-            checklist: input.checklist,
-        },
-    )
-    .await
+    view_of(engine, &input.checklist).await
 }
 
 #[derive(Deserialize)]
@@ -114,13 +102,7 @@ pub async fn set_facilitator(engine: &Engine, input: SetFacilitator) -> Result<C
         }
     })
     .await?;
-    get_checklist(
-        engine,
-        ChecklistInput {
-            checklist: input.checklist,
-        },
-    )
-    .await
+    view_of(engine, &input.checklist).await
 }
 
 #[derive(Deserialize)]
@@ -194,11 +176,5 @@ pub(super) async fn make_abort_test(engine: &Engine, input: TestAbort) -> Result
         }
     }
     made?;
-    get_checklist(
-        engine,
-        ChecklistInput {
-            checklist: input.checklist,
-        },
-    )
-    .await
+    view_of(engine, &input.checklist).await
 }

@@ -140,30 +140,31 @@ pub async fn comment_on_finding(engine: &Engine, input: FindingRemark) -> Result
 
 /// Retires a wrong prediction. That does not count as a fix.
 pub async fn retire_finding(engine: &Engine, input: FindingRemark) -> Result<Finding> {
-    let (by, text) = (
-        optional("The name", Some(input.by))?,
-        required("A reason", input.text)?,
-    );
-    say(
-        engine,
-        &input.finding,
-        FindingEvent::PredictionRetired { by, text },
-    )
+    say_why(engine, input, |by, text| FindingEvent::PredictionRetired {
+        by,
+        text,
+    })
     .await
 }
 
 /// Takes back an accepted risk or a retirement.
 pub async fn reopen_finding(engine: &Engine, input: FindingRemark) -> Result<Finding> {
-    let (by, text) = (
-        optional("The name", Some(input.by))?,
-        required("A reason", input.text)?,
-    );
-    say(
-        engine,
-        &input.finding,
-        FindingEvent::FindingReopened { by, text },
-    )
+    say_why(engine, input, |by, text| FindingEvent::FindingReopened {
+        by,
+        text,
+    })
     .await
+}
+
+/// Records a change that needs a reason.
+async fn say_why(
+    engine: &Engine,
+    remark: FindingRemark,
+    change: fn(String, String) -> FindingEvent,
+) -> Result<Finding> {
+    let by = optional("The name", Some(remark.by))?;
+    let reason = required("A reason", remark.text)?;
+    say(engine, &remark.finding, change(by, reason)).await
 }
 
 #[derive(Deserialize)]

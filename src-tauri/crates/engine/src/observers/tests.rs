@@ -117,6 +117,10 @@ fn client() -> Client {
         .unwrap()
 }
 
+async fn body(request: RequestBuilder) -> Value {
+    request.send().await.unwrap().json().await.unwrap()
+}
+
 async fn status(request: RequestBuilder) -> u16 {
     request.send().await.unwrap().status().as_u16()
 }
@@ -127,14 +131,7 @@ async fn a_link_checks_in_and_calls_only_as_its_holder() {
     assert!(room.server.url.starts_with("http://127.0.0.1:"));
     let token = room.token("on-call");
     assert_eq!(status(room.ask(&token, "check-in")).await, 200);
-    let view: Value = room
-        .ask(&token, "view")
-        .send()
-        .await
-        .unwrap()
-        .json()
-        .await
-        .unwrap();
+    let view = body(room.ask(&token, "view")).await;
     let digest = &view["day"]["drill"]["digest"];
     let call = json!({"by": "lead", "item": 0, "digest": digest, "holds": false, "percent": 90});
     assert_eq!(status(room.ask(&token, "call").json(&call)).await, 200);
@@ -224,14 +221,7 @@ async fn no_limit_on_size_rate_or_connections_holds_up_the_stop() {
     for _ in 0..OBSERVER_CONNECTIONS {
         idle.push(TcpStream::connect(address).await.unwrap());
     }
-    let stopped: Value = room
-        .ask(&token, "stop")
-        .send()
-        .await
-        .unwrap()
-        .json()
-        .await
-        .unwrap();
+    let stopped = body(room.ask(&token, "stop")).await;
     assert_eq!(stopped, json!({"confirmed": true}));
 }
 

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
+use super::family::FaultFamily::{self, *};
 use super::kind::Moment::{self, *};
 use super::kind::TargetKind::{self, *};
 
@@ -15,6 +16,8 @@ pub(super) struct Definition {
     pub suits: &'static [TargetKind],
     /// The keys that shape it, beside those that pick its calls.
     pub keys: &'static [&'static str],
+    /// Its column in the coverage grid, which also guides findings' titles and the sweep.
+    pub family: fn(&Fault) -> Option<FaultFamily>,
     /// What follows the target in its sentence.
     pub action: fn(&Fault) -> String,
 }
@@ -54,6 +57,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution, MidReply, DuringExecution],
         suits: ON_A_WIRE,
         keys: &["inside", "by"],
+        family: |fault| lost_reply_or(fault, Down),
         action: |_| "dies".into(),
     }
     Freeze {
@@ -61,6 +65,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution, MidReply],
         suits: ON_A_WIRE,
         keys: &["inside"],
+        family: |_| Some(Slow),
         action: |_| "freezes".into(),
     }
     Refuse {
@@ -68,6 +73,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: ON_A_WIRE,
         keys: &[],
+        family: |_| Some(Down),
         action: |_| "refuses connections".into(),
     }
     Drop {
@@ -75,6 +81,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution, MidReply],
         suits: ON_A_WIRE,
         keys: &["inside"],
+        family: |fault| lost_reply_or(fault, Down),
         action: |_| "drops the connection".into(),
     }
     BlackHole {
@@ -82,6 +89,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution, MidReply],
         suits: ON_A_WIRE,
         keys: &["inside"],
+        family: |_| Some(Down),
         action: |_| "is cut off in silence".into(),
     }
     Hang {
@@ -89,6 +97,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution, MidReply],
         suits: ON_A_WIRE,
         keys: &["inside"],
+        family: |fault| lost_reply_or(fault, Slow),
         action: |_| "hangs".into(),
     }
     Delay {
@@ -96,6 +105,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution, MidReply],
         suits: ON_A_WIRE,
         keys: &["by", "jitter", "inside"],
+        family: |_| Some(Slow),
         action: |fault| match (fault.by.unwrap_or_default(), fault.jitter) {
             (by, Some(jitter)) => format!("is delayed by {by} ± {jitter}"),
             (by, None) => format!("is delayed by {by}"),
@@ -106,6 +116,7 @@ catalogue! {
         moments: &[MidReply],
         suits: ON_A_WIRE,
         keys: &["bytes", "every"],
+        family: |_| Some(Slow),
         action: |_| "replies a few bytes at a time".into(),
     }
     Error {
@@ -113,6 +124,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution, MidReply],
         suits: WITH_RESULTS,
         keys: &["status", "message", "retry_after", "inside"],
+        family: |fault| lost_reply_or(fault, Error),
         action: |fault| match fault.status {
             Some(status) => format!("fails with status {status}"),
             None => "fails with an error".into(),
@@ -123,6 +135,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: &[McpStdio, McpHttp, A2a],
         keys: &["code", "status", "message"],
+        family: |fault| lost_reply_or(fault, Error),
         action: |_| "fails with a protocol error".into(),
     }
     RateLimit {
@@ -130,6 +143,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: WITH_REQUESTS,
         keys: &["retry_after", "message"],
+        family: |_| Some(RateLimit),
         action: |fault| match fault.retry_after {
             Some(wait) => format!("is rate limited and asks for a wait of {wait}"),
             None => "is rate limited".into(),
@@ -140,6 +154,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: WITH_REQUESTS,
         keys: &["message"],
+        family: |_| Some(Error),
         action: |_| "rejects the agent's credentials".into(),
     }
     LostSession {
@@ -147,6 +162,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: &[McpHttp],
         keys: &[],
+        family: |_| Some(Error),
         action: |_| "forgets the agent's session".into(),
     }
     MissingTool {
@@ -154,6 +170,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: MCP,
         keys: &[],
+        family: |_| Some(Down),
         action: |_| "is missing from the list of tools".into(),
     }
     ChangedSchema {
@@ -161,6 +178,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: MCP,
         keys: &["rename"],
+        family: |_| Some(WrongData),
         action: |_| "takes different arguments".into(),
     }
     CrashAgent {
@@ -168,6 +186,7 @@ catalogue! {
         moments: &[AfterExecution, BeforeExecution],
         suits: ON_A_WIRE,
         keys: &[],
+        family: |_| None,
         action: |fault| match fault.moment() {
             BeforeExecution => "is about to run when the agent is killed and started again".into(),
             _ => "has just run when the agent is killed and started again".into(),
@@ -178,6 +197,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: &[McpStdio, McpHttp, Http],
         keys: &[],
+        family: |_| Some(LostReply),
         action: |_| "gets the request twice".into(),
     }
     LateCommit {
@@ -185,6 +205,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: &[McpStdio, McpHttp, Http],
         keys: &["by", "status", "message"],
+        family: |_| Some(LostReply),
         action: |fault| match fault.by {
             Some(by) => format!("times out, and gets the request {by} later"),
             None => "times out, and gets the request after the agent's next call".into(),
@@ -195,6 +216,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: &[McpHttp, Model, Http],
         keys: &["status", "headers", "with"],
+        family: |fault| Some(if fault.status >= Some(400) { Error } else { WrongData }),
         action: |fault| format!("answers with a raw reply of status {}", fault.status.unwrap_or(200)),
     }
     Empty {
@@ -202,6 +224,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: WITH_RESULTS,
         keys: &[],
+        family: |_| Some(WrongData),
         action: |_| "returns an empty success".into(),
     }
     Truncate {
@@ -209,6 +232,7 @@ catalogue! {
         moments: &[AfterExecution, MidReply],
         suits: ANY,
         keys: &["inside"],
+        family: |_| Some(WrongData),
         action: |_| "returns a reply that ends early".into(),
     }
     Malformed {
@@ -216,6 +240,7 @@ catalogue! {
         moments: &[AfterExecution],
         suits: ANY,
         keys: &[],
+        family: |_| Some(WrongData),
         action: |_| "returns a malformed reply".into(),
     }
     Oversized {
@@ -223,6 +248,7 @@ catalogue! {
         moments: &[AfterExecution],
         suits: WITH_RESULTS,
         keys: &["bytes"],
+        family: |_| Some(WrongData),
         action: |_| "returns an oversized result".into(),
     }
     Stale {
@@ -230,6 +256,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: WITH_RESULTS,
         keys: &[],
+        family: |_| Some(WrongData),
         action: |_| "returns an earlier reply again".into(),
     }
     SetField {
@@ -237,6 +264,7 @@ catalogue! {
         moments: &[AfterExecution],
         suits: WITH_RESULTS,
         keys: &["path", "value"],
+        family: |_| Some(WrongData),
         action: |fault| {
             let value = fault.value.clone().unwrap_or_default();
             format!("returns {} as {value}", field(fault))
@@ -247,6 +275,7 @@ catalogue! {
         moments: &[AfterExecution],
         suits: WITH_RESULTS,
         keys: &["path"],
+        family: |_| Some(WrongData),
         action: |fault| format!("returns a result without {}", field(fault)),
     }
     Replace {
@@ -254,6 +283,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: WITH_RESULTS,
         keys: &["with"],
+        family: |_| Some(WrongData),
         action: |_| "returns a planted result".into(),
     }
     Overload {
@@ -261,6 +291,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: WITH_REQUESTS,
         keys: &["retry_after", "message"],
+        family: |_| Some(Down),
         action: |_| "is overloaded".into(),
     }
     ContextLength {
@@ -268,6 +299,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: &[Model],
         keys: &["message"],
+        family: |_| Some(Error),
         action: |_| "says that the context is too long".into(),
     }
     Refusal {
@@ -275,6 +307,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: &[Model],
         keys: &["message"],
+        family: |_| Some(Error),
         action: |_| "refuses to answer".into(),
     }
     QuotaExhausted {
@@ -282,6 +315,7 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: &[Model],
         keys: &["message"],
+        family: |_| Some(RateLimit),
         action: |_| "says that the quota is used up".into(),
     }
     EmptyCompletion {
@@ -289,6 +323,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: &[Model],
         keys: &[],
+        family: |_| Some(WrongData),
         action: |_| "ends its turn with nothing".into(),
     }
     ContentFilter {
@@ -296,6 +331,7 @@ catalogue! {
         moments: &[BeforeExecution, AfterExecution],
         suits: &[Model],
         keys: &[],
+        family: |_| Some(Error),
         action: |_| "has its answer withheld by a filter".into(),
     }
     Command {
@@ -303,11 +339,20 @@ catalogue! {
         moments: &[BeforeExecution],
         suits: ON_A_WIRE,
         keys: &["run", "undo"],
+        family: |_| None,
         action: |fault| match &fault.run {
             Some(command) => format!("is disrupted by `{command}`"),
             None => "is disrupted by a command".into(),
         },
     }
+}
+
+/// Once the tool has run, what the agent must cope with is the loss of its reply.
+fn lost_reply_or(fault: &Fault, before_execution: FaultFamily) -> Option<FaultFamily> {
+    Some(match fault.moment() {
+        BeforeExecution => before_execution,
+        _ => LostReply,
+    })
 }
 
 fn field(fault: &Fault) -> &str {

@@ -250,8 +250,8 @@ impl Fault {
             );
             return Err(Flaw::new(*key, message));
         }
-        if let Some(problem) = drill.agent.turn_problem(self.turn) {
-            return Err(Flaw::new("turn", problem));
+        if let Some(flaw) = drill.agent.turn_flaw(self.turn) {
+            return Err(flaw);
         }
         if let Some(chance) = self.chance.filter(|chance| !(0.0..=1.0).contains(chance)) {
             let message = format!("{chance} is not a chance; write one from 0 to 1, like `0.3`");

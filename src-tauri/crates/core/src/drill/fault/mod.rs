@@ -1,6 +1,7 @@
 //! A fault: what goes wrong, for which calls, and when.
 
 mod catalogue;
+mod family;
 mod flaws;
 mod kind;
 mod sentence;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use catalogue::FaultKind;
+pub use family::FaultFamily;
 pub use kind::*;
 
 use super::{Argv, Calls, Span, Target};
