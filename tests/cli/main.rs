@@ -24,6 +24,7 @@ mod program;
 mod project;
 mod proposals;
 mod record;
+mod released_paths;
 mod runs;
 mod safety;
 mod secrets;

@@ -50,7 +50,7 @@ use drillbook_core::clock::{Clock, SystemClock, Timestamp};
 use drillbook_runner::{ActiveRuns, Baselines};
 use drillbook_store::Store;
 
-pub use compat::*;
+pub use compat::staging;
 pub use drillbook_runner::random_id;
 pub use drillbook_store::{CallQuery, RunFilter, on_long_wait};
 pub use error::{Error, ErrorCode, Result};

@@ -10,6 +10,7 @@ use crate::{Engine, Result};
 
 commands!(
     list_call_rows,
+    list_calls_in_words,
     list_call_buckets,
     list_forwarded,
     list_reached,
@@ -50,8 +51,15 @@ impl std::ops::Deref for CallRow {
     }
 }
 
-/// As `list_calls`, in words, with only the start of each reply and no requests.
-pub async fn list_call_rows(engine: &Engine, input: ListCalls) -> Result<CallRows> {
+/// As `list_calls`, with only the start of each reply and no requests.
+pub async fn list_call_rows(engine: &Engine, input: ListCalls) -> Result<CallPage> {
+    let mut page = engine.store().calls(&input.run, &input.query).await?;
+    page.calls.iter_mut().for_each(shorten);
+    Ok(page)
+}
+
+/// As `list_call_rows`, with each call in words.
+pub async fn list_calls_in_words(engine: &Engine, input: ListCalls) -> Result<CallRows> {
     let page = engine.store().calls(&input.run, &input.query).await?;
     let rows = page.calls.into_iter().map(|mut call| {
         let words = call.words();

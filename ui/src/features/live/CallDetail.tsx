@@ -19,7 +19,7 @@ interface CallDetailProps {
 export function CallDetail({ run, id, moment, faults, onClose }: CallDetailProps) {
   const asked = { run, query: { ids: [id], as_of_ms: moment ?? undefined } };
   const read = useCall("list_calls", asked, { keep: true });
-  const row = useCall("list_call_rows", asked, { keep: true }).data?.calls[0];
+  const row = useCall("list_calls_in_words", asked, { keep: true }).data?.calls[0];
   const call = read.data?.calls[0];
   const words = row?.id === call?.id ? row?.words : undefined;
   const shown = words && call?.id;

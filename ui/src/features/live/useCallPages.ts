@@ -6,7 +6,7 @@ export const PAGE = 100;
 
 export function pageOf(run: string, query: CallQuery, page: number) {
   // Pages are let go soon after they scroll away, so memory does not grow with the run.
-  const options = reading("list_call_rows", {
+  const options = reading("list_calls_in_words", {
     run,
     query: { ...query, offset: page * PAGE, limit: PAGE },
   });

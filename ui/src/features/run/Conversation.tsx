@@ -27,7 +27,7 @@ export function Conversation(props: ConversationProps) {
   const { run, pass, turns, moment = null, unsourced = [], onSelect } = props;
   const until = moment ?? undefined;
   const query = { pass, limit: SHOWN_CALLS, until_ms: until, as_of_ms: until };
-  const page = useCall("list_call_rows", { run, query }, { keep: true }).data;
+  const page = useCall("list_calls_in_words", { run, query }, { keep: true }).data;
   const calls = page?.calls.filter((call) => call.pass === pass) ?? [];
   const hasHappened = (atMs: number) => moment === null || atMs <= moment;
   const turnOf = (call: CallRow) =>

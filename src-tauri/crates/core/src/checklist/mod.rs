@@ -8,7 +8,7 @@ use std::fmt;
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-pub use rules::{Checklist, Unlock};
+pub use rules::{Checklist, ChecklistEvidence, Unlock};
 pub use sweep::SweepUnlock;
 
 use crate::clock::Timestamp;

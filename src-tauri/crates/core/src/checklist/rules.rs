@@ -1,5 +1,7 @@
 //! When the evidence is enough.
 
+use std::ops::Deref;
+
 use super::{
     AbortTest, ChecklistReport, FRESH_FOR, Observer, Refusal, StagingEvidence, Standing, Step,
 };
@@ -9,13 +11,19 @@ use crate::drill::{Drill, KnownTools, Tier};
 use crate::production::ProductionReview;
 use crate::sweep::SweepScope;
 
-/// One drill's way through the checklist.
+/// One drill's way through the checklist. Its evidence can be read, but only its methods change it:
+///
+/// ```compile_fail,E0594
+/// fn forge(checklist: &mut drillbook_core::checklist::Checklist) {
+///     checklist.report.staging = Some(vec![]);
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Checklist {
     drill: Drill,
     /// Keeps the drill's secrets out of its digest.
     key: Vec<u8>,
-    report: ChecklistReport,
+    evidence: ChecklistEvidence,
     /// Of the drill and the observers as they now are.
     production: Option<ProductionReview>,
     /// Why the hypothesis could not fail, given the tools that were listed.
@@ -26,17 +34,40 @@ pub struct Checklist {
     pub(super) sweep: Option<SweepScope>,
 }
 
+/// What anyone may read of a [`Checklist`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ChecklistEvidence {
+    pub report: ChecklistReport,
+    /// Those of its refusals that depend on the record, such as a production run not yet earned.
+    pub objections: Vec<Refusal>,
+}
+
+impl Deref for Checklist {
+    type Target = ChecklistEvidence;
+
+    fn deref(&self) -> &ChecklistEvidence {
+        &self.evidence
+    }
+}
+
 impl Checklist {
     pub fn new(drill: Drill, key: &[u8]) -> Self {
-        Self {
+        Self::begin(drill, key, None)
+    }
+
+    pub(super) fn begin(drill: Drill, key: &[u8], sweep: Option<SweepScope>) -> Self {
+        let mut checklist = Self {
             drill,
             key: key.into(),
-            report: ChecklistReport::default(),
+            evidence: ChecklistEvidence::default(),
             production: None,
             cannot_fail: Vec::new(),
             out_of_turn: None,
-            sweep: None,
-        }
+            sweep,
+        };
+        checklist.list_objections();
+        checklist
     }
 
     pub fn drill(&self) -> &Drill {
@@ -50,30 +81,32 @@ impl Checklist {
     /// Takes the staging check of `checked`, unless the set-up has changed since.
     pub fn record_staging(&mut self, checked: &Drill, evidence: Vec<StagingEvidence>) {
         if self.has_setup_of(checked) {
-            self.report.staging = Some(evidence);
+            self.evidence.report.staging = Some(evidence);
         }
     }
 
     /// An earlier test does not stand in for one that is being made.
     pub fn begin_abort_test(&mut self) {
-        self.report.abort_test = None;
+        self.evidence.report.abort_test = None;
     }
 
     /// Takes the stop test of `tested`, unless the set-up has changed since.
     pub fn record_abort_test(&mut self, tested: &Drill, test: AbortTest) {
         if self.has_setup_of(tested) {
-            self.report.abort_test = Some(test);
+            self.evidence.report.abort_test = Some(test);
         }
     }
 
     pub fn set_observers(&mut self, observers: Vec<Observer>) {
         self.production
-            .take_if(|_| observers != self.report.observers);
-        self.report.observers = observers;
+            .take_if(|_| observers != self.evidence.report.observers);
+        self.evidence.report.observers = observers;
+        self.list_objections();
     }
 
     pub fn record_production(&mut self, review: Option<ProductionReview>) {
         self.production = review.filter(|review| review.is_of(&self.drill));
+        self.list_objections();
     }
 
     /// Refuses a hypothesis that nothing these tools do could break.
@@ -82,10 +115,21 @@ impl Checklist {
         self.cannot_fail = hypothesis
             .flat_map(|hypothesis| hypothesis.cannot_fail(&self.drill, tools))
             .collect();
+        self.list_objections();
     }
 
     pub fn set_out_of_turn(&mut self, why: Option<String>) {
         self.out_of_turn = why;
+        self.list_objections();
+    }
+
+    /// Only for readers: [`Self::refusals`] weighs everything afresh.
+    fn list_objections(&mut self) {
+        self.evidence.objections = each_refusal([
+            (Step::Staging, self.production()),
+            (Step::Hypothesis, self.cannot_fail.clone()),
+            (Step::Observers, Vec::from_iter(self.out_of_turn.clone())),
+        ]);
     }
 
     /// Identifies the resolved drill, its environment file included.
@@ -97,11 +141,12 @@ impl Checklist {
     /// alone leaves the staging check and the stop test standing.
     pub fn revise(&mut self, drill: Drill) {
         if !self.has_setup_of(&drill) {
-            self.report.staging = None;
-            self.report.abort_test = None;
+            self.evidence.report.staging = None;
+            self.evidence.report.abort_test = None;
         }
         self.production.take_if(|_| drill != self.drill);
         self.drill = drill;
+        self.list_objections();
     }
 
     /// Whether evidence gathered on `drill` is evidence for this checklist.
@@ -115,7 +160,7 @@ impl Checklist {
 
     /// Why injection is locked, in the order of the steps.
     pub fn refusals(&self, now: Timestamp) -> Vec<Refusal> {
-        let steps = [
+        each_refusal([
             (Step::Staging, self.staging()),
             // As part of this step, so that not even the stop test starts an agent there.
             (Step::Staging, self.production()),
@@ -126,13 +171,7 @@ impl Checklist {
             (Step::Observers, Vec::from_iter(self.observers())),
             (Step::Observers, Vec::from_iter(self.out_of_turn.clone())),
             (Step::AbortTest, Vec::from_iter(self.abort_test(now))),
-        ];
-        let refusals = steps.into_iter().flat_map(|(step, messages)| {
-            messages
-                .into_iter()
-                .map(move |message| Refusal { step, message })
-        });
-        refusals.collect()
+        ])
     }
 
     /// Unlocks the drill whose digest is `seen`. That spends the stop test: each run needs its own.
@@ -159,7 +198,7 @@ impl Checklist {
             drill: self.drill.clone(),
             report: self.report.clone(),
         };
-        self.report.abort_test = None;
+        self.evidence.report.abort_test = None;
         Ok(unlock)
     }
 
@@ -247,6 +286,15 @@ impl Checklist {
     }
 }
 
+fn each_refusal(steps: impl IntoIterator<Item = (Step, Vec<String>)>) -> Vec<Refusal> {
+    let refusals = steps.into_iter().flat_map(|(step, messages)| {
+        messages
+            .into_iter()
+            .map(move |message| Refusal { step, message })
+    });
+    refusals.collect()
+}
+
 /// Proof that a drill passed the checklist. The proxy injects nothing without one, and then only
 /// the faults of this very drill. It is never stored, so it ends with its run.
 #[derive(Debug)]
@@ -294,7 +342,7 @@ mod tests {
 
     fn passed(drill: Drill) -> Checklist {
         let mut checklist = Checklist::new(drill, b"key");
-        checklist.report = ChecklistReport {
+        checklist.evidence.report = ChecklistReport {
             staging: Some(vec![]),
             observers: vec![Observer {
                 name: "on-call".into(),
@@ -323,7 +371,9 @@ mod tests {
         assert_eq!(refused(passed(drill()), NOW), []);
         type Spoil = fn(&mut Checklist);
         let spoilers: [(Step, Spoil); 9] = [
-            (Step::Staging, |checklist| checklist.report.staging = None),
+            (Step::Staging, |checklist| {
+                checklist.evidence.report.staging = None
+            }),
             (Step::Staging, |checklist| {
                 let (subject, detail) = ("pay".into(), "production".into());
                 let evidence = StagingEvidence {
@@ -331,7 +381,7 @@ mod tests {
                     standing: Standing::Refused,
                     detail,
                 };
-                checklist.report.staging = Some(vec![evidence]);
+                checklist.evidence.report.staging = Some(vec![evidence]);
             }),
             (Step::Staging, |checklist| {
                 checklist.drill.environment.tier = Tier::Production
@@ -344,13 +394,19 @@ mod tests {
                 checklist.drill.hypothesis.as_mut().unwrap().expect.clear()
             }),
             (Step::Observers, |checklist| {
-                checklist.report.observers[0].name = " ".into()
+                checklist.evidence.report.observers[0].name = " ".into()
             }),
             (Step::AbortTest, |checklist| {
-                checklist.report.abort_test = None
+                checklist.evidence.report.abort_test = None
             }),
             (Step::AbortTest, |checklist| {
-                checklist.report.abort_test.as_mut().unwrap().failure = Some("x".into())
+                checklist
+                    .evidence
+                    .report
+                    .abort_test
+                    .as_mut()
+                    .unwrap()
+                    .failure = Some("x".into())
             }),
         ];
         for (step, spoil) in spoilers {
@@ -358,6 +414,29 @@ mod tests {
             spoil(&mut checklist);
             assert_eq!(refused(checklist, NOW), [step]);
         }
+    }
+
+    #[test]
+    fn objections_follow_what_the_record_refuses() {
+        let mut checklist = passed(drill());
+        assert_eq!(checklist.objections, []);
+        checklist.set_out_of_turn(Some("Not yet.".into()));
+        let mut for_production = drill();
+        for_production.environment.tier = Tier::Production;
+        checklist.revise(for_production);
+        let steps = checklist.objections.iter().map(|refusal| refusal.step);
+        assert_eq!(Vec::from_iter(steps), [Step::Staging, Step::Observers]);
+        let refusals = checklist.refusals(NOW);
+        assert!(
+            checklist
+                .objections
+                .iter()
+                .all(|objection| refusals.contains(objection))
+        );
+
+        checklist.revise(drill());
+        checklist.set_out_of_turn(None);
+        assert_eq!(checklist.objections, []);
     }
 
     #[test]
@@ -393,7 +472,7 @@ mod tests {
             ..drill()
         });
         assert_eq!(refused(checklist.clone(), NOW), [Step::Observers]);
-        checklist.report.observers[0].checked_in = true;
+        checklist.evidence.report.observers[0].checked_in = true;
         assert_eq!(refused(checklist, NOW), []);
     }
 

@@ -8,9 +8,7 @@ use crate::sweep::SweepScope;
 
 impl Checklist {
     pub fn for_sweep(drill: Drill, key: &[u8], scope: SweepScope) -> Self {
-        let mut checklist = Self::new(drill, key);
-        checklist.sweep = Some(scope);
-        checklist
+        Self::begin(drill, key, Some(scope))
     }
 
     pub fn sweep(&self) -> Option<&SweepScope> {

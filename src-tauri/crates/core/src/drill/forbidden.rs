@@ -60,6 +60,19 @@ impl From<Target> for Forbidden {
     }
 }
 
+/// An entry with `with` is not the same as its whole tool.
+impl PartialEq<Target> for Forbidden {
+    fn eq(&self, tool: &Target) -> bool {
+        self.with.is_none() && self.tool == *tool
+    }
+}
+
+impl fmt::Display for Forbidden {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.tool, f)
+    }
+}
+
 impl Serialize for Forbidden {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { tool, with } = self.clone();

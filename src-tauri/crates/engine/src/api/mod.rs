@@ -22,6 +22,7 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         // One line for each module that has commands.
         crate::checklist::commands(),
         crate::comparison::commands(),
+        crate::compat::commands(),
         crate::connect::describe::commands(),
         crate::connect::discover::commands(),
         crate::connect::editor::commands(),

@@ -6,13 +6,14 @@ use drillbook_core::drill::{Expectation, Fault, Tier};
 use drillbook_core::entry::{Entry, Event};
 use drillbook_core::judge::{Judge, Judgement};
 use drillbook_core::run::{CallRole, ResultRow, RunEvent, RunSummary, Stopped, Switches};
-use drillbook_store::{CallPage, CallQuery, OutputChunk, RunFilter};
+use drillbook_store::{CallPage, CallQuery, OutputChunk};
 use serde::{Deserialize, Serialize};
 
+pub use crate::compat::list_runs;
 use crate::{Engine, Error, Result};
 use drillbook_runner::abort_test::ABORT_TEST;
 
-commands!(pulse, list_runs, get_run, list_calls, get_output);
+commands!(pulse, get_run, list_calls, get_output);
 
 /// The little that a window asks for several times a second.
 #[derive(Serialize)]
@@ -72,10 +73,6 @@ pub async fn pulse(engine: &Engine, (): ()) -> Result<Pulse> {
         hold: crate::hold::current(engine.home()),
         unconfirmed: engine.active_runs().unconfirmed(),
     })
-}
-
-pub async fn list_runs(engine: &Engine, filter: RunFilter) -> Result<Vec<RunSummary>> {
-    Ok(engine.store().runs(&filter).await?)
 }
 
 #[derive(Deserialize)]
