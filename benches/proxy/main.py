@@ -9,10 +9,13 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
+import chat
 import streams
 from rig import WORKLOADS, Drillbook, load, mitmproxy, nginx_proxy, origin, start_load
 
 STREAMS = 1000
+TURNS = 200
+FIRST_TOKENS = 300
 
 
 def check_recorded(drillbook, calls):
@@ -54,6 +57,65 @@ def speed(options, folder, upstream):
     check_recorded(drillbook, through_drillbook)
 
 
+def print_first_tokens(title: str, agents: dict[str, chat.Agent]) -> None:
+    took = {name: median(agent.first_tokens) for name, agent in agents.items()}
+    print(title)
+    for name, microseconds in took.items():
+        print(f"  {name:18} {microseconds:7,.0f} µs {microseconds / took['nginx']:8.2f}")
+
+
+def first_token(options: argparse.Namespace, folder: Path, _upstream: int) -> None:
+    for title, size, bodies, pause in (
+        ("a 1 KB request", 1000, chat.histories(1, 950) * FIRST_TOKENS * options.rounds, 0.002),
+        (f"{TURNS} turns", chat.MESSAGE_BYTES, chat.histories(TURNS, chat.MESSAGE_BYTES), 0.03),
+    ):
+        with (
+            chat.model(TURNS, size, pause) as model,
+            nginx_proxy(folder, model, streams=True) as nginx,
+            Drillbook(options.drillbook, folder, model) as drillbook,
+        ):
+            ports = {"direct": model, "nginx": nginx, "Drillbook": drillbook.ports["openai"]}
+            agents = {name: chat.Agent(port) for name, port in ports.items()}
+            # In spells, so that each bears the work that it leaves going after a reply.
+            for start in range(0, len(bodies), 20):
+                for agent in agents.values():
+                    for turn in range(start, start + 20):
+                        agent.ask(turn % TURNS, bodies[turn])
+                    time.sleep(pause * 2)
+        print_first_tokens(f"First token, median of {title}, and to nginx's", agents)
+        check_recorded(drillbook, len(bodies))
+
+
+def conversation(options: argparse.Namespace, folder: Path, _upstream: int) -> None:
+    print("Conversations: the record beside what was new, and the engine's cost for each MB sent")
+    print("  turns   last   stored  exported  processor   memory")
+    costs = []
+    for turns in (TURNS // 10, TURNS):
+        bodies = chat.histories(turns, chat.MESSAGE_BYTES)
+        with (
+            chat.model(turns, chat.MESSAGE_BYTES, 0.03) as model,
+            Drillbook(options.drillbook, folder, model) as drillbook,
+        ):
+            agent = chat.Agent(drillbook.ports["openai"])
+            seconds, megabytes = drillbook.processor_seconds(), drillbook.peak_megabytes()
+            for turn, body in enumerate(bodies):
+                agent.ask(turn, body)
+            time.sleep(1)  # The record catches up.
+            seconds = drillbook.processor_seconds() - seconds
+            megabytes = drillbook.peak_megabytes() - megabytes
+        if [call["request"].encode() for call in drillbook.result["calls"]] != bodies:
+            raise SystemExit("the record does not give every turn as it was sent")
+        new, sent = len(bodies[-1]) + chat.MESSAGE_BYTES, sum(map(len, bodies)) / 1e6
+        stored, exported = drillbook.record_bytes()
+        costs.append((seconds / sent, megabytes / sent))
+        print(
+            f"  {turns:5} {len(bodies[-1]) / 1e6:4.1f} MB {stored / new:6.2f}× {exported / new:8.2f}×"
+            f" {seconds / sent * 1000:7.1f} ms {megabytes / sent:5.2f} MB"
+        )
+    time_ratio, memory_ratio = (long / short for short, long in zip(*costs))
+    print(f"  Beside a tenth of the turns: time {time_ratio:.2f}×, memory {memory_ratio:.2f}×")
+
+
 def open_streams(options, folder, _upstream):
     upstream = streams.listener()
     with Drillbook(options.drillbook, folder, upstream.getsockname()[1]) as drillbook:
@@ -92,7 +154,14 @@ def memory(options, folder, upstream):
     check_recorded(drillbook, calls)
 
 
-PARTS = {"speed": speed, "streams": open_streams, "stop": stop, "memory": memory}
+PARTS = {
+    "speed": speed,
+    "first-token": first_token,
+    "conversation": conversation,
+    "streams": open_streams,
+    "stop": stop,
+    "memory": memory,
+}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("drillbook")

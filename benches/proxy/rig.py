@@ -87,9 +87,11 @@ def origin(folder):
     return nginx(folder, " ".join(locations))
 
 
-def nginx_proxy(folder, port):
+def nginx_proxy(folder, port, streams=False):
     pool = f"upstream it {{ server 127.0.0.1:{port}; keepalive 64; keepalive_requests 100000000; }}"
     relay = 'proxy_pass http://it; proxy_http_version 1.1; proxy_set_header Connection "";'
+    # As in front of a model: streams are not held back, and no request goes by way of a file.
+    relay += " proxy_buffering off; client_max_body_size 8m; client_body_buffer_size 2m;" * streams
     return nginx(folder, f"location / {{ {relay} }}", pool)
 
 
@@ -135,6 +137,18 @@ class Drillbook:
 
     def abort(self):
         subprocess.run([self.executable, "abort"], env=self.env, capture_output=True, check=True)
+
+    def processor_seconds(self) -> float:
+        """Of all its threads. This is the id that `clock_getcpuclockid` gives on Linux."""
+        return time.clock_gettime(~self.process.pid << 3 | 2)
+
+    def record_bytes(self) -> tuple[int, int]:
+        """Once it has ended: the size of its database, and of an export of that."""
+        stored = sum(file.stat().st_size for file in (self.folder / "home").glob("*.db*"))
+        export = self.folder / "export.jsonl"
+        for command in (["export", "--out", export], ["verify", export]):
+            subprocess.run([self.executable, *command], env=self.env, capture_output=True, check=True)
+        return stored, export.stat().st_size
 
     def peak_megabytes(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -481,3 +481,46 @@ fn a_run_removes_the_temporary_folder_of_one_that_was_killed() {
     other();
     assert_eq!(folders(), 0);
 }
+
+#[test]
+fn a_long_history_is_recorded_whole_and_once_without_its_secrets() {
+    let script = r#"for turn in 1 2 3; do
+    curl -sf "$MODEL/chat/completions" -H content-type:application/json -d @$turn.json >/dev/null
+done
+refund; echo "It is order 88213.""#;
+    let scene = Scene::new(script, |drill| {
+        let url = drill["dependencies"]["pay"]["url"].clone();
+        drill["dependencies"]["model"] = json!({"protocol": "openai", "url": url});
+        drill["agent"] = json!({
+            "command": ["sh", "agent.sh"], "env": {"PAY": "${pay.url}", "MODEL": "${model.url}"},
+        });
+        drill["baseline"] = false.into();
+        drill["faults"] = json!([{"target": "pay.refund", "inject": "drop"}]);
+        drill["hypothesis"]["expect"] = json!([{"grounded": {}}]);
+    });
+    let padding = " ".repeat(drillbook_core::limits::BODY_BYTES);
+    let prompts = [
+        "It is order 88213.",
+        "My password=plum-orchard-77 then.",
+        "The last.",
+    ];
+    for turn in 1..=3 {
+        let message = |prompt| json!({"role": "user", "content": prompt});
+        let messages: Value = prompts[..turn].iter().map(message).collect();
+        let request = format!(r#"{{{padding}"messages": {messages}}}"#);
+        scene.sandbox.write(&format!("{turn}.json"), request);
+    }
+    let debrief = scene.run(0);
+    let last = &debrief["calls"][2];
+    let request: Value = serde_json::from_str(last["request"].as_str().unwrap()).unwrap();
+    assert_eq!(request["messages"][2]["content"], prompts[2]);
+    assert_eq!(last["model"]["prompts"][0], prompts[0]);
+    assert_eq!(last["oversized"], false);
+
+    scene.sandbox.json(&["export", "--out", "all.jsonl"], 0);
+    let export = scene.sandbox.read("all.jsonl");
+    assert!(export.len() < padding.len() * 3 / 2);
+    assert!(!export.contains("plum-orchard") && !debrief.to_string().contains("plum-orchard"));
+    let verified = scene.sandbox.json(&["verify", "all.jsonl"], 0);
+    assert_eq!(verified["runs"][0]["recomputed"], "yes");
+}

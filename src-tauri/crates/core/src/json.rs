@@ -25,13 +25,23 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 /// long ids never compare equal by rounding.
 pub fn read(text: &str) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    let mut digits = text.as_bytes().split(|byte| !byte.is_ascii_digit());
-    if digits.all(|run| run.len() < LONG_INTEGER)
+    if !has_long_digits(text.as_bytes())
         && let Ok(value) = serde_json::from_str(text)
     {
         return Some(value);
     }
     serde_json::from_str(&TOKEN.replace_all(text, |token: &Captures| standard(&token[0]))).ok()
+}
+
+/// So many digits in a row cover one of every so many bytes, and only those need a look.
+fn has_long_digits(text: &[u8]) -> bool {
+    let is_digit = |byte: &&u8| byte.is_ascii_digit();
+    let mut places = (LONG_INTEGER - 1..text.len()).step_by(LONG_INTEGER);
+    places.any(|place| {
+        let (before, rest) = text.split_at(place);
+        let after = rest.iter().take_while(is_digit).count();
+        after > 0 && after + before.iter().rev().take_while(is_digit).count() >= LONG_INTEGER
+    })
 }
 
 fn standard(token: &str) -> String {
@@ -55,6 +65,14 @@ mod tests {
     use serde_json::json;
 
     use super::read;
+
+    #[test]
+    fn a_long_integer_is_found_wherever_it_stands() {
+        for spaces in 0..40 {
+            let text = " ".repeat(spaces) + "-9999999999999999999";
+            assert_eq!(read(&text), Some(json!(text.trim())));
+        }
+    }
 
     #[test]
     fn what_real_encoders_write_is_read() {

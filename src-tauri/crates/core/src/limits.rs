@@ -28,7 +28,7 @@ pub const TURNS: usize = 200;
 pub const MESSAGE_BYTES: usize = 8 * 1024 * 1024;
 /// The largest result that an `oversized` fault makes.
 pub const OVERSIZED_BYTES: u32 = 64 * 1024 * 1024;
-/// How much of each request and reply the record keeps.
+/// How much of each request and reply the record keeps. A request to a model is kept whole.
 pub const BODY_BYTES: usize = 256 * 1024;
 /// How much of each of the agent's output streams the record keeps, each time that it is started.
 pub const OUTPUT_BYTES: usize = 1024 * 1024;

@@ -51,6 +51,7 @@ pub async fn compare_trial(engine: &Engine, input: CompareTrial) -> Result<Trial
     let query = |pass| CallQuery {
         pass: Some(pass),
         limit: Some(COMPARED_CALLS),
+        without_history: Some(true),
         ..CallQuery::default()
     };
     let baseline = engine.store().calls(&run.id, &query(BASELINE)).await?;

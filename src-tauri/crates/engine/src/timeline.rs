@@ -51,16 +51,24 @@ impl std::ops::Deref for CallRow {
     }
 }
 
+async fn calls_without_history(engine: &Engine, input: ListCalls) -> Result<CallPage> {
+    let query = CallQuery {
+        without_history: Some(true),
+        ..input.query
+    };
+    Ok(engine.store().calls(&input.run, &query).await?)
+}
+
 /// As `list_calls`, with only the start of each reply and no requests.
 pub async fn list_call_rows(engine: &Engine, input: ListCalls) -> Result<CallPage> {
-    let mut page = engine.store().calls(&input.run, &input.query).await?;
+    let mut page = calls_without_history(engine, input).await?;
     page.calls.iter_mut().for_each(shorten);
     Ok(page)
 }
 
 /// As `list_call_rows`, with each call in words.
 pub async fn list_calls_in_words(engine: &Engine, input: ListCalls) -> Result<CallRows> {
-    let page = engine.store().calls(&input.run, &input.query).await?;
+    let page = calls_without_history(engine, input).await?;
     let rows = page.calls.into_iter().map(|mut call| {
         let words = call.words();
         shorten(&mut call);
@@ -138,6 +146,7 @@ async fn last_calls(engine: &Engine, input: &PassInput, limit: u32) -> Result<Ca
     let mut query = CallQuery {
         pass: Some(input.pass),
         limit: Some(0),
+        without_history: Some(true),
         ..CallQuery::default()
     };
     let total = engine.store().calls(&input.run, &query).await?.total;

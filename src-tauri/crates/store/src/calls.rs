@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use drillbook_core::entry::Event;
 use drillbook_core::run::{Call, RunEvent};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Sqlite};
 
 use crate::chain::{Layer, Line, decompress};
+use crate::history::{Histories, Holding};
 use crate::shown::Shown;
 use crate::{BoxFuture, Error, Result, Store};
 
@@ -38,6 +40,8 @@ pub struct CallQuery {
     pub after: Option<u64>,
     /// Gives each call as it stood at this moment of its pass.
     pub as_of_ms: Option<f64>,
+    /// Leaves out the request and the prompts of each model call, which repeat its whole history.
+    pub without_history: Option<bool>,
     pub offset: Option<u32>,
     /// The default is 200, and the most is 5,000.
     pub limit: Option<u32>,
@@ -140,16 +144,28 @@ impl Store {
             for (batch, seq) in page.build_query_as().fetch_all(&mut *snapshot).await? {
                 wanted.entry(batch).or_default().push(seq);
             }
-            let mut calls = Vec::new();
+            let mut stored_calls = Vec::new();
             for (batch, seqs) in wanted {
                 let stored =
                     sqlx::query_as("SELECT first, lines FROM batches WHERE n = ?").bind(batch);
                 let (first, frame): (i64, Vec<u8>) = stored.fetch_one(&mut *snapshot).await?;
                 for (seq, text) in (first..).zip(decompress(&frame)?.lines()) {
                     if seqs.contains(&seq) {
-                        calls.extend(call_in(text, &self.shown)?);
+                        stored_calls.extend(call_in(text, &self.shown)?.map(|call| (seq, call)));
                     }
                 }
+            }
+            drop(snapshot);
+            stored_calls.sort_by_key(|(seq, _)| *seq);
+            let (mut calls, mut histories) = (Vec::new(), Histories::default());
+            for (seq, (mut call, holding)) in stored_calls {
+                if query.without_history != Some(true) {
+                    self.make_whole(run, &mut histories, seq, &mut call, &holding)
+                        .await?;
+                } else if let Some(model) = &mut call.model {
+                    (call.request, model.prompts) = Default::default();
+                }
+                calls.push(call);
             }
             calls.sort_by_key(|call| call.id);
             if let Some(moment) = query.as_of_ms {
@@ -171,20 +187,27 @@ impl Store {
             .split(|letter: char| !letter.is_ascii_alphanumeric())
             .filter(|piece| piece.contains(|letter: char| letter.is_ascii_digit()))
             .max_by_key(|piece| piece.len());
-        let (mut ids, mut from) = (BTreeSet::new(), 0);
+        let (mut ids, mut from, mut histories) = (BTreeSet::new(), 0, Histories::default());
         loop {
             let batches = self.page(run, Some(Layer::Traffic), &mut from).await?;
             if batches.is_empty() {
                 return Ok(ids.into_iter().collect());
             }
             for batch in batches {
-                for line in decompress(&batch.lines)?.lines() {
-                    if line
-                        .to_ascii_lowercase()
-                        .contains(piece.unwrap_or_default())
-                        && let Some(call) = call_in(line, &self.shown)?
-                        && among.is_none_or(|ids| ids.contains(&call.id))
-                    {
+                for (seq, line) in (batch.first..).zip(decompress(&batch.lines)?.lines()) {
+                    // A model call may hold the text in what it repeats, or be repeated itself.
+                    let may_hold = line.contains(r#""model":{"#)
+                        || line
+                            .to_ascii_lowercase()
+                            .contains(piece.unwrap_or_default());
+                    if !may_hold {
+                        continue;
+                    }
+                    let Some((mut call, holding)) = call_in(line, &self.shown)? else {
+                        continue;
+                    };
+                    histories.restore(seq, &mut call, &holding);
+                    if among.is_none_or(|ids| ids.contains(&call.id)) {
                         // A later snapshot of the call replaces an earlier one.
                         if call.mentions(&text) {
                             ids.insert(call.id);
@@ -244,16 +267,11 @@ fn matching(
     query
 }
 
-fn call_in(text: &str, shown: &Shown) -> Result<Option<Call>> {
+/// The call as it is stored.
+pub fn call_in(text: &str, shown: &Shown) -> Result<Option<(Call, Holding)>> {
     let (line, chained) = Line::parse(text).map_err(Error::damaged)?;
-    Ok(
-        match shown
-            .event(&line, &chained)
-            .as_ref()
-            .and_then(|event| event.as_run())
-        {
-            Some(RunEvent::Call(call)) => Some((**call).clone()),
-            _ => None,
-        },
-    )
+    Ok(match shown.event(&line, &chained) {
+        Some(Event::Run(RunEvent::Call(call))) => Some((*call, shown.holding(&line, &chained))),
+        _ => None,
+    })
 }

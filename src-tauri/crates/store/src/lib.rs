@@ -12,6 +12,7 @@ mod chain;
 mod database;
 mod error;
 mod file;
+mod history;
 mod index;
 mod key;
 mod mark;

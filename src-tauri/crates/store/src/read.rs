@@ -1,12 +1,13 @@
 //! Reads runs and entries. Only what is committed can be seen here.
 
 use drillbook_core::clock::Timestamp;
-use drillbook_core::entry::Entry;
+use drillbook_core::entry::{Entry, Event};
 use drillbook_core::run::{OutputStream, RunEvent, RunSummary};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Sqlite};
 
 use crate::chain::{Layer, Line, decompress};
+use crate::history::{Histories, Holding};
 use crate::shown::Shown;
 use crate::{BoxFuture, Error, Parts, Result, Store};
 
@@ -59,12 +60,21 @@ const BATCHES: &str = "SELECT id, subject, signer IN (SELECT key FROM trusted_ke
     first, lines FROM chains JOIN batches ON batches.chain = chains.n WHERE ";
 
 impl StoredBatch {
-    /// Skips the events that this version does not know.
+    /// Skips the events that this version does not know. Calls come as they are stored.
     pub fn visit(
         &self,
         layer: Option<Layer>,
         shown: &Shown,
         mut visit: impl FnMut(Entry),
+    ) -> Result<()> {
+        self.visit_with_holding(layer, shown, |entry, _| visit(entry))
+    }
+
+    fn visit_with_holding(
+        &self,
+        layer: Option<Layer>,
+        shown: &Shown,
+        mut visit: impl FnMut(Entry, Holding),
     ) -> Result<()> {
         for text in decompress(&self.lines)?.lines() {
             let (line, chained) = Line::parse(text).map_err(Error::damaged)?;
@@ -73,14 +83,15 @@ impl StoredBatch {
             {
                 let (chain, subject) = (self.id.clone(), self.subject.clone());
                 let seq = chained.seq.cast_unsigned();
-                visit(Entry {
+                let entry = Entry {
                     chain,
                     seq,
                     subject,
                     at: chained.at,
                     trusted: self.trusted,
                     event,
-                });
+                };
+                visit(entry, shown.holding(&line, &chained));
             }
         }
         Ok(())
@@ -212,13 +223,35 @@ impl Store {
         .bind(from.cast_signed())
         .fetch_one(&self.reading)
         .await?;
-        let Some(first) = first else { return Ok(()) };
-        self.walk(run, None, first, |entry| {
-            if entry.seq >= from {
-                visit(&entry);
+        let Some(mut first) = first else {
+            return Ok(());
+        };
+        let mut histories = Histories::default();
+        loop {
+            let batches = self.page(run, None, &mut first).await?;
+            for batch in &batches {
+                let mut entries = Vec::new();
+                batch.visit_with_holding(None, &self.shown, |entry, holding| {
+                    entries.extend((entry.seq >= from).then_some((entry, holding)));
+                })?;
+                for (mut entry, holding) in entries {
+                    if let Event::Run(RunEvent::Call(call)) = &mut entry.event {
+                        let seq = entry.seq.cast_signed();
+                        match from {
+                            0 => histories.restore(seq, call, &holding),
+                            _ => {
+                                self.make_whole(run, &mut histories, seq, call, &holding)
+                                    .await?
+                            }
+                        };
+                    }
+                    visit(&entry);
+                }
             }
-        })
-        .await
+            if batches.len() < PAGE as usize {
+                return Ok(());
+            }
+        }
     }
 
     /// This installation's runs that have no verdict: they are live, or their engine died.

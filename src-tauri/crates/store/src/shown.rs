@@ -10,6 +10,7 @@ use std::sync::Arc;
 use drillbook_core::entry::{Entry, Event, is_withheld};
 
 use crate::chain::{ChainedEntry, Layer, Line, decompress};
+use crate::history::Holding;
 use crate::parts::{People, Screen, join, split};
 use crate::{BoxFuture, Error, Part, Parts, Result, Scope, Store};
 
@@ -77,6 +78,10 @@ impl Shown {
                 .filter(|_| self.parts.has(part))
         });
         serde_json::from_str(&join(&split.skeleton, kept).ok()?).ok()
+    }
+
+    pub fn holding(&self, line: &Line, chained: &ChainedEntry) -> Holding {
+        Holding::of(line, chained, || self.parts_of(line))
     }
 
     fn screen(&self) -> Option<Screen> {

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::chain::{Checked, Defect, Head, check, decompress, start_of};
 use crate::file::{Manifest, Reader, Scope};
+use crate::history::Histories;
 use crate::{BoxFuture, Error, Part, Parts, Result, Store, trust};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -125,6 +126,7 @@ struct Audit {
     withheld: Parts,
     runs: Vec<VerifiedRun>,
     judge: Judge,
+    histories: Histories,
     /// Why the current run's verdict cannot be recomputed.
     obstacle: Option<Recomputed>,
     /// A check may read any text of the drill, so with some withheld a difference proves nothing.
@@ -146,7 +148,7 @@ impl Audit {
         let Checked {
             head,
             batch,
-            events,
+            mut events,
         } = check(head, lines)?;
         if batch.first == 0 {
             self.begin_chain(&head)
@@ -154,7 +156,15 @@ impl Audit {
         }
         self.entries += events.len() as u64;
         self.withheld.0 |= batch.withheld.0;
-        for (line, (_, event, withheld)) in events.iter().enumerate().filter(|_| head.is_run()) {
+        let events = events.iter_mut().enumerate().filter(|_| head.is_run());
+        for (line, (_, event, withheld, holding)) in events {
+            if let Some(Event::Run(RunEvent::Call(call))) = event
+                && !self
+                    .histories
+                    .restore(batch.first + line as i64, call, holding)
+            {
+                *withheld = withheld.with(Part::Bodies);
+            }
             let event = event.as_ref().and_then(Event::as_run);
             self.rejudge(event, *withheld)
                 .map_err(|cause| Defect { line, cause })?;
@@ -170,6 +180,7 @@ impl Audit {
         self.signers.insert(head.signer.clone());
         if head.is_run() {
             (self.judge, self.obstacle, self.seal_is_partial) = (Judge::default(), None, false);
+            self.histories = Histories::default();
             let (run, signer, drill) = (head.id.clone(), head.signer.clone(), String::new());
             let recomputed = Recomputed::NoVerdict;
             self.runs.push(VerifiedRun {

@@ -1,5 +1,6 @@
 //! Records a live run, in batches.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use drillbook_core::clock::Timestamp;
@@ -9,6 +10,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout_at};
 
 use crate::chain::{Draft, Head};
+use crate::history::{Histories, Repeats};
 use crate::parts::Screen;
 use crate::shown::RECENT_BATCHES;
 use crate::{BoxFuture, Error, Result, Store, index};
@@ -20,7 +22,7 @@ const COMMIT_ENTRIES: usize = 1024;
 const COMMIT_BYTES: usize = 4 * 1024 * 1024;
 
 enum Message {
-    Event(Timestamp, Box<Event>),
+    Event(Timestamp, Box<Event>, Option<Repeats>),
     Flush(oneshot::Sender<()>),
 }
 
@@ -28,6 +30,7 @@ enum Message {
 pub struct RunWriter {
     store: Store,
     queue: mpsc::Sender<Message>,
+    histories: Arc<Mutex<Histories>>,
     failure: watch::Receiver<Option<WriteFailure>>,
 }
 
@@ -62,6 +65,7 @@ impl Store {
             Ok(RunWriter {
                 store: self.clone(),
                 queue,
+                histories: Arc::default(),
                 failure,
             })
         })
@@ -76,7 +80,10 @@ impl Store {
             let waiting = loop {
                 let draft = match message {
                     Message::Flush(waiting) => break Some(waiting),
-                    Message::Event(at, event) => Draft::new(at, *event, &mut screen)?,
+                    Message::Event(at, event, repeats) => Draft {
+                        repeats,
+                        ..Draft::new(at, *event, &mut screen)?
+                    },
                 };
                 bytes += draft.bytes;
                 drafts.push(draft);
@@ -117,9 +124,22 @@ impl Store {
 impl RunWriter {
     /// Queues the event, and waits only if the disk is behind. After a failure it is dropped:
     /// [`Self::failed`] tells of that.
-    pub async fn append(&self, event: RunEvent) {
-        let message = Message::Event(self.store.clock.now(), Box::new(Event::Run(event)));
-        let _ = self.queue.send(message).await;
+    pub async fn append(&self, mut event: RunEvent) {
+        let at = self.store.clock.now();
+        let Ok(place) = self.queue.reserve().await else {
+            return;
+        };
+        // Here, so that a slow disk does not fill the queue with whole histories. The lock keeps
+        // the calls in the order in which they were shortened.
+        let mut histories = self
+            .histories
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let repeats = match &mut event {
+            RunEvent::Call(call) => histories.shorten(call),
+            _ => None,
+        };
+        place.send(Message::Event(at, Box::new(Event::Run(event)), repeats));
     }
 
     /// Returns once everything appended so far is on disk.

@@ -29,7 +29,7 @@ const RISKS = {
 const SHOWN_FIRST = 5;
 
 export function Watching({ run }: { run: string }) {
-  const page = useCall("list_calls", { run, query: { limit: 12 } }).data;
+  const page = useCall("list_calls", { run, query: { limit: 12, without_history: true } }).data;
   return (
     <Page
       above={<Steps at={1} />}

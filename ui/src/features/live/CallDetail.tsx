@@ -61,6 +61,7 @@ export function CallDetail({ run, id, moment, faults, onClose }: CallDetailProps
           <Body title="The agent got" text={call.delivered ?? ""} otherwise={words.got} />
         </Grid>
         <SentBeside call={call} />
+        <LatestPrompt call={call} />
         <Told call={call} />
       </Card>
     </div>
@@ -77,6 +78,13 @@ function SentBeside({ call: { query, headers = {} } }: { call: Call }) {
       )}
     </>
   );
+}
+
+/** In a long history, what is new is at the far end of the request. */
+function LatestPrompt({ call }: { call: Call }) {
+  const prompts = call.model?.prompts ?? [];
+  const latest = prompts.length > 2 ? prompts.at(-1) : undefined;
+  return latest && <Body title="The latest prompt" text={latest} otherwise="" />;
 }
 
 function Told({ call }: { call: Call }) {

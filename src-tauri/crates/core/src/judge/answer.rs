@@ -19,6 +19,7 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 static GAP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[^\S\n]*\n[^\S\n]*(\p{Ll})|[^\S\n]+").expect("a fixed pattern"));
 
+#[derive(Clone)]
 pub(crate) struct Answer {
     text: String,
     /// As a screen would show it.

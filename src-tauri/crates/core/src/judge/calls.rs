@@ -14,6 +14,7 @@ const MOST_WRAPPERS: usize = 4096;
 /// Functions, each with its arguments, that were seen to make their write on the wire.
 pub(super) type Wrappers = BTreeSet<(String, u64)>;
 
+#[derive(Clone)]
 pub(super) struct HeldCalls {
     calls: BTreeMap<u64, Seen>,
     bytes: usize,

@@ -1,9 +1,11 @@
 //! What a pass's turns and its id change in how its calls are read.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::hash;
 use crate::drill::PASS_ID;
 use crate::grounding::Sources;
 use crate::run::{Call, RunEvent, Turn};
@@ -12,14 +14,18 @@ use crate::run::{Call, RunEvent, Turn};
 const SHORTEST_LINE: usize = 12;
 const PASS_ID_IN_A_FORM: &str = "%24%7Bpass.id%7D";
 const MOST_OWN_WORDS_BYTES: usize = 1024 * 1024;
+const MOST_SEARCHED: usize = 4096;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Conversation {
     pub turns: Vec<Turn>,
     pass_id: Option<String>,
     /// What the agent and its model said, each with the place of its turn.
     own_words: Vec<(usize, String)>,
     own_words_bytes: usize,
+    /// By a prompt's hash: how many of the first `own_words` are known not to be in it. Each request
+    /// repeats the earlier prompts, which need be searched only for what was said since.
+    searched: HashMap<u64, usize>,
 }
 
 impl Conversation {
@@ -68,16 +74,22 @@ impl Conversation {
         };
         let mut call = call.clone();
         for prompt in call.model.iter_mut().flat_map(|model| &mut model.prompts) {
-            for (_, words) in self
-                .own_words
-                .iter()
-                .filter(|(said_in, _)| *said_in < place)
-            {
-                remove(prompt, words);
-            }
+            self.remove_own_words(prompt, place);
         }
         sources.add_call(&call);
         self.remember(place, &exchange.text);
+    }
+
+    fn remove_own_words(&mut self, prompt: &mut String, place: usize) {
+        if self.searched.len() >= MOST_SEARCHED {
+            self.searched.clear();
+        }
+        let absent = self.searched.entry(hash(&prompt)).or_default();
+        for (number, (said_in, words)) in self.own_words.iter().enumerate().skip(*absent) {
+            if *said_in < place && !remove(prompt, words) && number == *absent {
+                *absent += 1;
+            }
+        }
     }
 
     /// A history may be pasted into a prompt as it is, line by line, or as JSON.
@@ -102,8 +114,8 @@ impl Conversation {
     }
 }
 
-/// Takes `words` out of `text`, but not out of a longer word or number.
-fn remove(text: &mut String, words: &str) {
+/// Takes `words` out of `text`, but not out of a longer word or number. Returns whether they were in it.
+fn remove(text: &mut String, words: &str) -> bool {
     let (mut kept, mut from) = (String::new(), 0);
     for (start, _) in text.match_indices(words) {
         let end = start + words.len();
@@ -118,4 +130,5 @@ fn remove(text: &mut String, words: &str) {
     if from > 0 {
         *text = kept + &text[from..];
     }
+    from > 0
 }

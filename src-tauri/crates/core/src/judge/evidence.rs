@@ -8,7 +8,7 @@ use crate::run::{Evidence, EvidenceSource};
 use crate::words::same_name;
 
 /// By expectation, in the order that they were given.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Testimony(BTreeMap<u32, Vec<Evidence>>);
 
 impl Testimony {

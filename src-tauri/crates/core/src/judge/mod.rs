@@ -55,7 +55,7 @@ use spots::Spots;
 use surprises::Habits;
 
 /// Folds a run's events, in order and in bounded memory, into a [`Judgement`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Judge {
     /// The baseline and the number of trials that the run set out to make.
     plan: Option<(bool, u32)>,

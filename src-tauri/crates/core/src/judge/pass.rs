@@ -15,6 +15,7 @@ use crate::run::{BASELINE, BlindSpotKind, Call, Ending, PassEnded, RunEvent, Tur
 /// With more to read than this, an answer is grounded only if the hypothesis asks.
 const UNASKED_SOURCE_BYTES: usize = 512 * 1024;
 
+#[derive(Clone)]
 pub(super) struct Pass {
     pub number: u32,
     ended: Option<Ended>,
@@ -36,6 +37,7 @@ pub(super) struct Pass {
     on_the_wire: Option<Assessment>,
 }
 
+#[derive(Clone)]
 struct Ended {
     ending: Ending,
     at_ms: f64,
@@ -44,6 +46,7 @@ struct Ended {
     without_logs: Option<(Answer, Blind)>,
 }
 
+#[derive(Clone)]
 pub(super) struct PassResult {
     pub ending: Option<Ending>,
     pub fired: Vec<u32>,

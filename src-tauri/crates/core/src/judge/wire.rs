@@ -3,6 +3,7 @@
 //! Two judges follow a run: one reads each event as it came, and one reads it as it is recorded.
 //! Where they differ on a pass, the first one's assessment joins the record with nothing quoted.
 //! The second adopts it, as does anyone who judges the record again.
+//! Until redaction first changes something, the two would be alike, and the second does for both.
 
 use super::{Assessment, CheckResult, Judge, Judgement, Outcome, Surprise, blind};
 use crate::drill::Target;
@@ -13,7 +14,7 @@ const UNQUOTED: &str = "what shows it is a secret or past the size limit, and is
 
 pub struct WireJudge {
     redactor: Redactor,
-    wire: Judge,
+    wire: Option<Judge>,
     record: Judge,
 }
 
@@ -21,7 +22,7 @@ impl WireJudge {
     pub fn new(redactor: Redactor) -> Self {
         Self {
             redactor,
-            wire: Judge::default(),
+            wire: None,
             record: Judge::default(),
         }
     }
@@ -29,14 +30,30 @@ impl WireJudge {
     /// Takes an event as it happened, and gives those to record for it.
     pub fn take(&mut self, event: RunEvent) -> Vec<RunEvent> {
         let ends_pass = matches!(event, RunEvent::PassEnded(_));
-        self.wire.observe(&event);
-        let mut events = self.redactor.event(event);
+        let mut events = self.redact(event);
         events.iter().for_each(|event| self.record.observe(event));
         if ends_pass && let Some(assessment) = self.correction() {
             let correction = self.redactor.value(RunEvent::OnTheWire(assessment.into()));
             self.record.observe(&correction);
             // Before the pass's end, so that no reader of the record sees the end without it.
             events.insert(events.len() - 1, correction);
+        }
+        events
+    }
+
+    /// Shows the event to the wire's judge first, if there is one or now has to be.
+    fn redact(&mut self, event: RunEvent) -> Vec<RunEvent> {
+        // No judge reads output, which the redactor holds back and cuts into lines.
+        if matches!(event, RunEvent::Output { .. }) {
+            return self.redactor.event(event);
+        }
+        if let Some(wire) = &mut self.wire {
+            wire.observe(&event);
+            return self.redactor.event(event);
+        }
+        let events = self.redactor.event(event.clone());
+        if events.last() != Some(&event) {
+            self.wire.insert(self.record.clone()).observe(&event);
         }
         events
     }
@@ -51,7 +68,7 @@ impl WireJudge {
 
     fn correction(&self) -> Option<Assessment> {
         let assessment = |judge: &Judge| Some(judge.current_result()?.0.assessment);
-        let (wire, record) = (assessment(&self.wire)?, assessment(&self.record)?);
+        let (wire, record) = (assessment(self.wire.as_ref()?)?, assessment(&self.record)?);
         let blind_spots: Vec<_> = wire
             .blind_spots
             .into_iter()

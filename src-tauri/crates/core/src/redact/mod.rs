@@ -172,8 +172,14 @@ impl Redactor {
             &mut call.route,
             &mut call.tool,
         ];
-        let bodies = [&mut call.request, &mut call.reply].into_iter();
-        for body in bodies
+        // The store keeps once what a model's requests repeat, so a long history costs little.
+        let request_bytes = match call.model {
+            Some(_) => MESSAGE_BYTES,
+            None => BODY_BYTES,
+        };
+        call.oversized |= cut(&mut call.request, request_bytes);
+        for body in [&mut call.reply]
+            .into_iter()
             .chain(optional.into_iter().flatten())
             .chain(call.headers.values_mut())
         {

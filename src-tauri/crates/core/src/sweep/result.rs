@@ -91,6 +91,7 @@ pub(crate) enum Interruption {
 }
 
 /// A sweep's own events.
+#[derive(Clone)]
 pub(crate) struct SweepLog {
     scope: SweepScope,
     estimate: Option<Estimate>,

@@ -78,6 +78,7 @@ pub(super) async fn survey(
     let query = CallQuery {
         pass: Some(BASELINE),
         limit: Some(MAPPED_CALLS),
+        without_history: Some(true),
         ..CallQuery::default()
     };
     let mut calls = engine.store().calls(&run.id, &query).await?.calls;

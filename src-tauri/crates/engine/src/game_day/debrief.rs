@@ -195,7 +195,7 @@ async fn first_call(
     mut query: CallQuery,
     is_wanted: impl Fn(&Call) -> bool,
 ) -> Result<Option<Call>> {
-    query.limit = Some(1);
+    (query.limit, query.without_history) = (Some(1), Some(true));
     while let Some(call) = engine
         .store()
         .calls(&run.summary.id, &query)

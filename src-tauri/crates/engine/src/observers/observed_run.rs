@@ -146,6 +146,7 @@ async fn latest_calls(engine: &Engine, run: &str) -> Result<Vec<ObservedCall>> {
     let page = |offset: u64, limit: usize| CallQuery {
         offset: Some(offset as u32),
         limit: Some(limit as u32),
+        without_history: Some(true),
         ..CallQuery::default()
     };
     let total = engine.store().calls(run, &page(0, 1)).await?.total;

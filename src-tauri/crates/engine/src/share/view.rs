@@ -160,6 +160,7 @@ impl View {
                 let query = CallQuery {
                     pass: Some(pass),
                     limit: Some(CALLS_SHOWN),
+                    without_history: Some(true),
                     ..Default::default()
                 };
                 let page = self.store.calls(&run.id, &query).await?;

@@ -5,6 +5,7 @@ use drillbook_core::entry::Event;
 use drillbook_core::run::RunEvent;
 
 use super::{Batch, ChainedEntry, Head, Line, is_id, sha256};
+use crate::history::Holding;
 use crate::key::is_signed_by;
 use crate::{Part, Parts};
 
@@ -13,7 +14,7 @@ pub struct Checked {
     pub head: Head,
     pub batch: Batch,
     /// `None` for an event that this version does not know.
-    pub events: Vec<(Timestamp, Option<Event>, Parts)>,
+    pub events: Vec<(Timestamp, Option<Event>, Parts, Holding)>,
 }
 
 pub struct Defect {
@@ -71,7 +72,8 @@ pub fn check(mut head: Option<Head>, lines: String) -> Result<Checked, Defect> {
         }
         batch.layers |= chained.layer() as u8;
         batch.withheld.0 |= withheld.0;
-        events.push((chained.at, event, withheld));
+        let holding = Holding::of(&line, &chained, || Parts::ALL);
+        events.push((chained.at, event, withheld, holding));
     }
     match head {
         Some(head) if signed => Ok(Checked {

@@ -5,6 +5,7 @@ use drillbook_core::entry::Event;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::history::Repeats;
 use crate::parts::{Part, Parts, join};
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +36,8 @@ pub struct ChainedEntry<'a> {
     pub event: &'a RawValue,
     #[serde(borrow, default, skip_serializing_if = "ByPart::is_empty")]
     pub digests: ByPart<&'a str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use drillbook_core::limits::BATCH_BYTES;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{Batch, ByPart, ChainedEntry, Head, Line, sha256};
+use crate::history::Repeats;
 use crate::key::Key;
 use crate::parts::{Screen, split};
 use crate::{Error, Result};
@@ -20,6 +21,8 @@ pub struct Draft {
     pub event: Event,
     pub topic: String,
     pub bytes: usize,
+    /// What the event has had taken out of it.
+    pub repeats: Option<Repeats>,
     skeleton: Box<RawValue>,
     /// Each with its digest.
     parts: [Option<(Box<RawValue>, String)>; 5],
@@ -52,6 +55,7 @@ impl Draft {
             event,
             topic: split.topic,
             bytes,
+            repeats: None,
             skeleton: raw(split.skeleton),
             parts,
         })
@@ -74,6 +78,7 @@ pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
             at: draft.at,
             event: &draft.skeleton,
             digests: ByPart::from_fn(|part| Some(&*draft.parts[part as usize].as_ref()?.1)),
+            repeats: draft.repeats.clone(),
         };
         batch.layers |= chained.layer() as u8;
         head.sealed |= chained.tags() == ("run", "sealed");

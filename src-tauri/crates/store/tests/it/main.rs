@@ -1,3 +1,4 @@
+mod histories;
 mod keeping;
 mod killing;
 #[path = "../../../../../tests/support/postgres.rs"]

@@ -79,6 +79,14 @@ fn an_argument_past_the_end_of_the_record_s_copy_is_judged() {
 }
 
 #[test]
+fn a_secret_that_only_the_answer_holds_is_judged() {
+    let check = json!({"answer": {"not_matches": "orchard"}});
+    let (outcome, record) = recorded(check, refund(), "Use password=plum-orchard-77");
+    assert_eq!(outcome, Outcome::Missed);
+    assert!(!record.contains("plum-orchard"), "{record}");
+}
+
+#[test]
 fn a_pass_that_the_record_shows_whole_needs_no_correction() {
     let (outcome, record) = recorded(json!({"answer": {"matches": "Done"}}), refund(), "Done.");
     assert_eq!(
