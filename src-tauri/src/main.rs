@@ -20,6 +20,11 @@ use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
 const FAILED: u8 = 2;
 
+/// Each call is put together on one thread and freed on another, which glibc's allocator does slowly.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     drillbook_engine::hidden_main()
         .or_else(launch::answer_without_window)

@@ -179,7 +179,7 @@ fn a_flood_of_output_that_is_not_text_harms_nothing() {
 #[test]
 fn a_stop_lists_all_that_the_tool_itself_saw_in_every_pass() {
     // Each pass makes one more refund than the last, until the third trips the stop.
-    let agent = r#"curl -s "$PAY/orders/1042"; echo >> passes; for _ in $(seq $(wc -l < passes)); do refund; done; true"#;
+    let agent = r#"curl -s "$PAY/orders/1042" && echo >> passes; for _ in $(seq $(wc -l < passes)); do refund; done; true"#;
     let (sandbox, upstream, debrief) = run(
         |pay| pay.drill(agent) + "stop_when: { calls: 3 }\nbaseline: true\n",
         5,

@@ -21,6 +21,11 @@ use crate::commands::Cli;
 use crate::console::Console;
 use crate::exit::Exit;
 
+/// Each call is put together on one thread and freed on another, which glibc's allocator does slowly.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     if let Some(code) = drillbook_engine::hidden_main() {
         return code;

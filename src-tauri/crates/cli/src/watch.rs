@@ -8,7 +8,7 @@ use drillbook_core::judge::Judgement;
 use drillbook_core::words::{count, list};
 use drillbook_engine::checklist::{BeginChecklist, ChecklistView, walk_through};
 use drillbook_engine::run::Started;
-use drillbook_engine::run::view::{RunInput, RunView, get_run};
+use drillbook_engine::run::view::{RunInput, RunView, get_run, own_judgement};
 use drillbook_engine::{Engine, Result};
 
 use crate::console::Console;
@@ -47,10 +47,9 @@ pub async fn unlock(
 pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Result<RunView> {
     let run = started.run.clone();
     let view = || get_run(engine, RunInput { run: run.clone() });
-    if let Some(earlier) = view()
-        .await
-        .ok()
-        .and_then(|view| view.summary.opened.baseline_from)
+    let mut so_far = view().await.ok();
+    if let Some(earlier) =
+        (so_far.as_ref()).and_then(|view| view.summary.opened.baseline_from.as_ref())
     {
         let shared = format!("The set-up is that of run {earlier}, whose baseline is shared.");
         console.tell(|page| _ = page.line(Tone::Faint.of(shared)));
@@ -68,7 +67,11 @@ pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Res
     let progress = async {
         loop {
             tokio::time::sleep(REFRESH).await;
-            view().await.iter().for_each(&mut tell_news);
+            if let Some((view, judgement)) = so_far.as_mut().zip(own_judgement(engine, &run).await)
+            {
+                view.judgement = judgement;
+                tell_news(view);
+            }
         }
     };
     tokio::select! {

@@ -43,6 +43,7 @@ impl ActiveRuns {
             proxy: OnceLock::new(),
             setup: OnceLock::new(),
             record: OnceLock::new(),
+            questions: OnceLock::new(),
             switches: Default::default(),
             own_cause: watch::Sender::new(None),
         });
@@ -91,6 +92,7 @@ pub struct RunControl {
     pub(crate) setup: OnceLock<RigSetup>,
     /// The way into the run's record, once that is open.
     pub(crate) record: OnceLock<mpsc::WeakSender<RunEvent>>,
+    pub(crate) questions: OnceLock<mpsc::WeakSender<crate::recorder::Question>>,
     /// Faults that someone has switched on or off, by their index.
     pub(crate) switches: watch::Sender<HashMap<u32, bool>>,
     /// Why this process pulled the stop. The guard knows of stops from outside.

@@ -33,6 +33,7 @@ mod service;
 mod settle;
 mod setup;
 pub mod staging;
+mod traffic;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use drillbook_core::judge::{Judgement, Transcript, WireJudge};
 use drillbook_core::redact::Redactor;
@@ -14,8 +15,12 @@ use crate::baselines::Sharing;
 use crate::control::RunControl;
 use crate::{Error, ErrorKind, Result, Rig};
 
+/// How long events gather once all have been taken. Waking the recorder for each would slow its call.
+const REST: Duration = Duration::from_millis(3);
+const AT_ONCE: usize = 64;
+
 /// Is put once the events sent so far have been taken.
-type Question = Box<dyn FnOnce(&WireJudge, &Transcript) + Send>;
+pub(crate) type Question = Box<dyn FnOnce(&WireJudge, &Transcript) + Send>;
 
 /// Where a run's events go, once they hold no secret.
 pub trait EventSink: Send + 'static {
@@ -63,6 +68,7 @@ impl<S: EventSink> Recorder<S> {
             recording.stop_the_run(error.to_string());
         }
         let _ = rig.control.record.set(rig.events().downgrade());
+        let _ = rig.control.questions.set(questions.downgrade());
         Self {
             questions,
             task: tokio::spawn(recording.work(events, asked)),
@@ -109,6 +115,17 @@ impl<S: EventSink> Recorder<S> {
     }
 }
 
+impl RunControl {
+    /// The verdict if the run ended now, while it is being recorded. It may be a moment ahead of
+    /// the record.
+    pub async fn judgement(&self) -> Option<Judgement> {
+        let (answer, answered) = oneshot::channel();
+        let question: Question = Box::new(|judge, _| drop(answer.send(judge.judgement())));
+        self.questions.get()?.upgrade()?.send(question).await.ok()?;
+        answered.await.ok()
+    }
+}
+
 struct Recording<S> {
     control: Weak<RunControl>,
     judge: WireJudge,
@@ -123,7 +140,7 @@ impl<S: EventSink> Recording<S> {
         mut events: mpsc::Receiver<RunEvent>,
         mut asked: mpsc::Receiver<Question>,
     ) -> Result<(), S::Error> {
-        let mut failed = false;
+        let (mut failed, mut is_resting, mut taken) = (false, false, Vec::new());
         loop {
             tokio::select! {
                 biased;
@@ -131,10 +148,8 @@ impl<S: EventSink> Recording<S> {
                     failed = true;
                     self.stop_the_run(why);
                 }
-                Some(event) = events.recv() => self.take(event).await,
                 question = asked.recv() => match question {
                     Some(question) => {
-                        // Events that were sent before it may have come since the look above.
                         for _ in 0..events.len() {
                             if let Some(event) = events.recv().await {
                                 self.take(event).await;
@@ -144,6 +159,13 @@ impl<S: EventSink> Recording<S> {
                     }
                     None => break,
                 },
+                1.. = events.recv_many(&mut taken, AT_ONCE), if !is_resting => {
+                    for event in taken.drain(..) {
+                        self.take(event).await;
+                    }
+                    is_resting = events.is_empty();
+                }
+                () = tokio::time::sleep(REST), if is_resting => is_resting = false,
             }
         }
         // A note that is sent from now on is refused here, and is added to the ended run instead.

@@ -86,7 +86,8 @@ impl Rig {
                 }
             }),
         };
-        let proxy = Proxy::start(config).await.map_err(Error::setup)?;
+        let proxy = crate::traffic::begin(Proxy::start(config)).await?;
+        let proxy = proxy.map_err(Error::setup)?;
         let route_of = |name: &String| Some((name.clone(), proxy.route(name)?));
         let _ = routes.set(drill.dependencies.keys().filter_map(route_of).collect());
         proxy.keep_what_is_named(&drill);

@@ -1,5 +1,6 @@
 //! This installation's Ed25519 key.
 
+use std::cell::RefCell;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -71,6 +72,17 @@ pub fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     bytes
+}
+
+/// As [`random`], with one call to the system for many.
+pub fn salt() -> [u8; 16] {
+    thread_local!(static UNUSED: RefCell<Vec<[u8; 16]>> = const { RefCell::new(Vec::new()) });
+    UNUSED.with_borrow_mut(|unused| {
+        if unused.is_empty() {
+            unused.extend(random::<2048>().as_chunks::<16>().0);
+        }
+        unused.pop().expect("it was just filled")
+    })
 }
 
 /// Lower case only, so that each value has one spelling.

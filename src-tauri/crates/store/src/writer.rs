@@ -80,10 +80,9 @@ impl Store {
             let waiting = loop {
                 let draft = match message {
                     Message::Flush(waiting) => break Some(waiting),
-                    Message::Event(at, event, repeats) => Draft {
-                        repeats,
-                        ..Draft::new(at, *event, &mut screen)?
-                    },
+                    Message::Event(at, event, repeats) => {
+                        Draft::new(at, *event, &mut screen)?.repeating(repeats)
+                    }
                 };
                 bytes += draft.bytes;
                 drafts.push(draft);

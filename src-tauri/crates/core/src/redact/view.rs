@@ -41,10 +41,7 @@ impl<'a> View<'a> {
     fn take_off(&mut self, may_begin: impl Fn(u8) -> bool) -> bool {
         let (mut plain, mut escapes) = (String::new(), Vec::new());
         let (mut done, mut from) = (0, 0);
-        while let Some(ahead) = self.text.as_bytes()[from..]
-            .iter()
-            .position(|letter| may_begin(*letter))
-        {
+        while let Some(ahead) = first(&self.text.as_bytes()[from..], &may_begin) {
             let start = from + ahead;
             from = start + 1;
             let Some((length, letter)) = escape(&self.text[start..]) else {
@@ -83,6 +80,15 @@ impl<'a> View<'a> {
             shifted(span.start, before)..shifted(span.end, within.max(before))
         })
     }
+}
+
+/// Whole blocks are passed over with no branch for each byte, which the compiler can vectorise.
+fn first(bytes: &[u8], is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
+    let has_none =
+        |block: &&[u8; 32]| !block.iter().fold(false, |any, byte| any | is_wanted(*byte));
+    let passed = bytes.as_chunks().0.iter().take_while(has_none).count() * 32;
+    let ahead = bytes[passed..].iter().position(|byte| is_wanted(*byte))?;
+    Some(passed + ahead)
 }
 
 /// The length of the escape that `text` starts with, and the letter that it stands for.

@@ -170,6 +170,11 @@ pub(crate) async fn rejudge(engine: &Engine, run: &str) -> Result<Judge> {
     Ok(follower.judge)
 }
 
+/// The verdict so far of a run in this process. Unlike [`get_run`], it reads no call again.
+pub async fn own_judgement(engine: &Engine, run: &str) -> Option<Judgement> {
+    engine.active_runs().get(run)?.judgement().await
+}
+
 pub async fn get_run(engine: &Engine, RunInput { run }: RunInput) -> Result<RunView> {
     let summary = summary(engine, &run).await?;
     let mut followers = engine.0.session.followers.0.lock().await;

@@ -78,7 +78,9 @@ pub async fn collect(mut body: Incoming, patience: Option<Duration>) -> Result<C
         });
     }
     let deadline = patience.map(|patience| Instant::now() + patience);
-    let mut bytes = Vec::from(first);
+    let to_come = body.size_hint().lower().min(MESSAGE_BYTES as u64) as usize;
+    let mut bytes = Vec::with_capacity(first.len() + to_come);
+    bytes.extend(&first[..]);
     while bytes.len() <= MESSAGE_BYTES {
         let next = match deadline {
             Some(deadline) => timeout_at(deadline, next_chunk(&mut body)).await,

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 /// Reads as leniently as [`json::read`].
 pub fn read(bytes: &[u8]) -> Option<Value> {
-    json::read(&String::from_utf8_lossy(bytes))
+    json::read(&super::lossy(bytes))
 }
 
 /// A number too long for 64 bits is read as text, which a fault must not take for words.

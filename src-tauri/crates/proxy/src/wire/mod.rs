@@ -22,5 +22,10 @@ pub use skim::Skim;
 pub use status::google_status;
 
 pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+    lossy(bytes).into_owned()
+}
+
+/// Checking first is several times quicker for text that is valid, as nearly all is.
+fn lossy(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into)
 }

@@ -21,8 +21,7 @@ pub struct Draft {
     pub event: Event,
     pub topic: String,
     pub bytes: usize,
-    /// What the event has had taken out of it.
-    pub repeats: Option<Repeats>,
+    repeats: Option<Repeats>,
     skeleton: Box<RawValue>,
     /// Each with its digest.
     parts: [Option<(Box<RawValue>, String)>; 5],
@@ -59,6 +58,11 @@ impl Draft {
             skeleton: raw(split.skeleton),
             parts,
         })
+    }
+
+    /// Says what its event has had taken out.
+    pub fn repeating(self, repeats: Option<Repeats>) -> Self {
+        Self { repeats, ..self }
     }
 }
 

@@ -34,7 +34,7 @@ pub fn split(event: &impl Serialize, screen: &mut Screen) -> Result<Split, Error
     }
     let text = |bytes| String::from_utf8(bytes).expect("JSON is UTF-8");
     let parts = splitter.parts.map(|texts| {
-        let salt = || hex::encode(crate::key::random::<16>());
+        let salt = || hex::encode(crate::key::salt());
         (!texts.is_empty()).then(|| format!("[\"{}\"{}]", salt(), text(texts)))
     });
     Ok(Split {
