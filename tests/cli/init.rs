@@ -237,3 +237,75 @@ fn ctrl_c_ends_the_questions_that_follow_the_baseline() {
     ];
     Ran::from(sandbox.program("python3", &args).output().unwrap()).exits(5);
 }
+
+#[test]
+fn a_module_s_azure_client_is_given_only_the_variable_that_it_reads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/agent.py", "from .llm import client");
+    sandbox.write(
+        "shop/llm.py",
+        "client = AzureOpenAI(azure_endpoint=os.environ['LLM'])",
+    );
+    let agent = ["init", "--agent", "python -m shop.agent", "--no-baseline"];
+    sandbox.json(
+        &[&agent[..], &["--openai", "http://localhost:9"]].concat(),
+        0,
+    );
+    let drill = sandbox.read("agent.yaml");
+    assert!(
+        drill.contains("LLM: ${model.url}") && !drill.contains("OPENAI_BASE_URL"),
+        "{drill}"
+    );
+}
+
+#[test]
+fn options_give_and_then_confirm_a_host_of_claude_code_s_own_project() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.path("").canonicalize().unwrap();
+    let server = json!({"command": "npx", "args": ["mcp-remote", "https://${APP}.pay.test/mcp"]});
+    let config = json!({"projects": {folder.to_str().unwrap(): {"mcpServers": {"pay": server}}}});
+    sandbox.write("user/.claude.json", config.to_string());
+    let mut init = vec!["init", "--no-baseline", "--import", "user/.claude.json"];
+    init.extend(["--agent", "agent user/.claude.json"]);
+    for missing in [["--env", "APP=VALUE"], ["--staging", "value.pay.test"]] {
+        let refused = sandbox.run(&init).exits(2).stderr;
+        assert!(refused.contains(&missing.join(" ")), "{refused}");
+        init.extend(missing);
+    }
+    sandbox.json(&init, 0);
+    assert!(
+        sandbox
+            .read("agent.yaml")
+            .contains("https://VALUE.pay.test/mcp")
+    );
+}
+
+#[test]
+fn options_make_a_conversation() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    let chat = "while printf 'You: '; read turn; do [ $turn = Hello ] || curl -sf -X POST $SHOP_URL/$turn; done";
+    sandbox.write("chat.sh", chat);
+    let shop = format!("SHOP_URL=http://{}", upstream.address);
+    let turns = ["--input", "Hello", "--then", "refunds", "--prompt", "You: "];
+    let init = ["init", "--agent", "sh chat.sh", "--http", &shop];
+    let made = sandbox.json(&[&init[..], &turns].concat(), 0);
+    assert_eq!(upstream.requests(), ["POST /refunds"]);
+    let shown = sandbox.run(&["show", made["run"].as_str().unwrap()]).stdout;
+    assert!(shown.contains("Turn 2. The user said"), "{shown}");
+}
+
+#[test]
+fn a_drill_that_python_wrote_keeps_its_emoji() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    let drill = json!({
+        "version": 1, "id": "laugh", "environment": {"tier": "staging"},
+        "agent": {"command": ["sh", "-c", "cat >heard; curl -s ${pay.url}"], "input": "EMOJI"},
+        "dependencies": {"pay": {"protocol": "http", "url": format!("http://{}", upstream.address)}},
+    });
+    sandbox.write(
+        "drill.json",
+        drill.to_string().replace("EMOJI", r"\ud83d\ude02"),
+    );
+    sandbox.json(&["baseline", "drill.json"], 0);
+    assert_eq!(sandbox.read("heard").trim(), "😂");
+}

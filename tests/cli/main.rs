@@ -14,6 +14,7 @@ mod fixture;
 mod game_day;
 mod hindrances;
 mod init;
+mod init_questions;
 mod inner_tools;
 mod late_faults;
 mod library;

@@ -47,6 +47,11 @@ test("a drill is changed, copied and archived with no text editor", async () => 
   await audit(page, "drill-editor");
   await fault.getByLabel("Late by").fill("2s");
   await page.getByLabel("How often").fill("weekly");
+  await page.getByLabel("The task", { exact: true }).fill("Order paper.");
+  await page.getByLabel("Time limit").fill("90");
+  await see(page, /has no unit/);
+  await page.getByLabel("Time limit").fill("90s");
+  await page.getByLabel("Fence it").check();
   await press(page, "Runs");
   await page.goBack();
   await press(page, /^Save$/);
@@ -55,6 +60,7 @@ test("a drill is changed, copied and archived with no text editor", async () => 
   for (const words of ["# Ours.", "cadence: weekly", "by: 2s", "$not: test", "${env.SMTP_PW}"]) {
     expect(saved).toContain(words);
   }
+  for (const words of [/Order paper/, /90s/, /fence"?: ?true/]) expect(saved).toMatch(words);
   expect(saved).not.toContain("quince");
 
   await page.getByLabel("Owner").fill("mine");

@@ -28,7 +28,10 @@ pub(crate) fn hand_over(
             .map(StandIn::Url)
             .or(route.command.map(StandIn::Command))
     };
-    let text = read_text(&original).and_then(|text| McpConfig::parse(&text)?.rewritten(stand_in));
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let text = read_text(&original).and_then(|text| {
+        McpConfig::parse_at(&text, &real(&original), &real(folder))?.rewritten(stand_in)
+    });
     let text =
         text.map_err(|why| Error::setup(format!("The agent's `mcp_config`, {name}, {why}.")))?;
 

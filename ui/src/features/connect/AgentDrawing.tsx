@@ -71,14 +71,16 @@ function Tool({ name, tool }: { name: string; tool: MappedTool }) {
   const isTool = tool.target !== name;
   return (
     <li className={styles.tool}>
-      {isTool ? (
-        <code>{tool.route ?? tool.target.slice(name.length + 1)}</code>
-      ) : (
-        <span>Requests</span>
-      )}
-      {tool.through.length > 0 && (
-        <span className="muted small">through its function {tool.through.join(", ")}</span>
-      )}
+      <div>
+        {isTool ? (
+          <code>{tool.route ?? tool.target.slice(name.length + 1)}</code>
+        ) : (
+          <span>Requests</span>
+        )}
+        {tool.through.length > 0 && (
+          <p className="muted small">through its function {tool.through.join(", ")}</p>
+        )}
+      </div>
       <span className={styles.steps}>
         {tool.calls === 0 && <span className="muted small">Not called</span>}
         {tool.steps.map((step) => (

@@ -6,8 +6,10 @@ import {
   Card,
   Checkbox,
   ErrorNotice,
+  Notice,
   Page,
   Row,
+  Sentence,
   Stack,
   TextArea,
   TextField,
@@ -16,6 +18,8 @@ import { PlainVariables } from "../drills/PlainVariables";
 import styles from "./Connect.module.css";
 import { Dependencies } from "./Dependencies";
 import { BLANK, type Description } from "./description";
+import { LaterTurns } from "./LaterTurns";
+import { NeededValues } from "./NeededValues";
 import { Steps } from "./Steps";
 
 interface Props {
@@ -35,8 +39,12 @@ export function Describe({ description, refused, onChange, onStarted }: Props) {
     onChange: (value: string) => set({ [key]: value }),
     spellCheck: false,
   });
-  const { folder, links, staging, variables, plain } = description;
-  const hosts = useCall("hosts_to_confirm", { ...BLANK, links }, { keep: true }).data ?? [];
+  const { folder, links, staging, variables, values, plain } = description;
+  const hosts =
+    useCall("hosts_to_confirm", { ...BLANK, links, variables, values }, { keep: true }).data ?? [];
+  const fenceProblem = useCall("fence_problem", null).data;
+  const hasBuiltIn = links.some((link) => link.built_in);
+  const fence = !fenceProblem && (hasBuiltIn || (description.fence ?? true));
   const inDoubt = useCall("variables_in_doubt", { ...BLANK, links, variables }, { keep: true });
   const start = useAction("try_connection", onStarted);
   const browse = async () => set({ folder: (await pickFolder("The agent's folder")) ?? folder });
@@ -50,7 +58,7 @@ export function Describe({ description, refused, onChange, onStarted }: Props) {
         className={styles.form}
         onSubmit={(event) => {
           event.preventDefault();
-          start.mutate({ folder, connection: description });
+          start.mutate({ folder, connection: { ...description, fence } });
         }}
       >
         <Card title="The agent">
@@ -75,6 +83,7 @@ export function Describe({ description, refused, onChange, onStarted }: Props) {
             hint="Given on standard input. What the agent prints is its answer."
             {...text("input")}
           />
+          <LaterTurns description={description} onChange={set} />
           <div className={styles.fields}>
             <TextArea
               label="Other variables"
@@ -97,8 +106,23 @@ export function Describe({ description, refused, onChange, onStarted }: Props) {
               {...text("name")}
             />
           </div>
+          {fenceProblem ? (
+            <Notice tone="warn">
+              <Sentence>
+                {`Drillbook cannot see or stop the agent's calls to other hosts, since ${fenceProblem}.`}
+              </Sentence>
+            </Notice>
+          ) : (
+            <Checkbox
+              label="Fence it: refuse and name every host but those below"
+              checked={fence}
+              disabled={hasBuiltIn}
+              onChange={(fence) => set({ fence })}
+            />
+          )}
         </Card>
         <Dependencies description={description} refused={refused} onChange={onChange} />
+        <NeededValues description={description} onChange={(values) => set({ values })} />
         {Object.keys(inDoubt.data ?? {}).length > 0 && (
           <Card title="What is secret?">
             <PlainVariables

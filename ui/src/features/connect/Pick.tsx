@@ -67,6 +67,10 @@ export function Pick({ run, all, refused, onPick, onBack }: Props) {
   const calls = called.reduce((sum, tool) => sum + tool.calls, 0);
   const writes = called.filter((tool) => tool.writes).length;
   const more = all.proposals.length - shown;
+  const outcome =
+    refused.length > 0
+      ? `but was kept from ${plural(refused.length, "host")}, so it may not have done its task.`
+      : `and wrote through ${plural(writes, "tool")}. Pick what to break first.`;
   return (
     <Page
       above={<Steps at={1} />}
@@ -74,13 +78,16 @@ export function Pick({ run, all, refused, onPick, onBack }: Props) {
       lead={
         all.problem
           ? "A fault would show nothing until the agent works without one."
-          : `It made ${plural(calls, "call")}, and wrote through ${plural(writes, "tool")}. Pick what to break first.`
+          : `It made ${plural(calls, "call")}, ${outcome}`
       }
       actions={
         <>
           <LinkButton to={paths.live(run, { pass: 0 })}>See each call</LinkButton>
           {onBack && (
-            <Button variant={all.problem ? "primary" : "plain"} onClick={onBack}>
+            <Button
+              variant={all.problem && refused.length === 0 ? "primary" : "plain"}
+              onClick={onBack}
+            >
               Change the description
             </Button>
           )}
@@ -95,7 +102,13 @@ export function Pick({ run, all, refused, onPick, onBack }: Props) {
       )}
       <RefusedHosts
         hosts={refused}
-        action={onBack && <Button onClick={onBack}>Say where they lead</Button>}
+        action={
+          onBack && (
+            <Button variant="primary" onClick={onBack}>
+              Say where they lead
+            </Button>
+          )
+        }
       />
       <Card>
         <AgentDrawing agent={all.agent} answer={all.answer} map={all.map} />
@@ -113,7 +126,7 @@ export function Pick({ run, all, refused, onPick, onBack }: Props) {
                   <p className="muted">{proposal.why}</p>
                 </Stack>
                 <Button
-                  variant={index === 0 ? "primary" : "plain"}
+                  variant={index === 0 && refused.length === 0 ? "primary" : "plain"}
                   aria-label={`Pick: ${proposal.title}`}
                   onClick={() => onPick(proposal.id)}
                 >

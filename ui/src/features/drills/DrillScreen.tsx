@@ -15,10 +15,12 @@ import {
   TextField,
   useKept,
 } from "@/components";
+import { together } from "@/format";
 import type { DrillForm, FaultForm, OpenedDrill } from "@/generated/api";
 import { paths } from "@/paths";
 import styles from "../connect/Connect.module.css";
 import { HypothesisDialog } from "../connect/HypothesisDialog";
+import { AgentFields } from "./AgentFields";
 import { DrillActions } from "./DrillActions";
 import { FaultFields } from "./FaultFields";
 import { PlainVariables } from "./PlainVariables";
@@ -68,6 +70,10 @@ function Editor({ path, opened, unreadable }: EditorProps) {
     problem: review?.problems[key],
     onChange: (value: string) => set({ [key]: value }),
   });
+  const written = (faults: FaultForm[]) =>
+    JSON.stringify(faults.map(({ values }) => Object.entries(values).sort()));
+  const unbinds =
+    opened.bound_findings.length > 0 && written(form.faults) !== written(opened.form.faults);
   return (
     <Page
       title={opened.title}
@@ -118,6 +124,12 @@ function Editor({ path, opened, unreadable }: EditorProps) {
               />
             ))}
           </ol>
+          {unbinds && (
+            <Notice tone="warn" title="These faults have a finding that is not verified yet">
+              Only a re-drill with the same faults can verify {together(opened.bound_findings)}. To
+              try other faults, make a copy and change that.
+            </Notice>
+          )}
           <Row>
             <Button
               onClick={() =>
@@ -161,6 +173,14 @@ function Editor({ path, opened, unreadable }: EditorProps) {
             onChange={(plain) => set({ plain })}
           />
         </Card>
+        {form.agent && (
+          <AgentFields
+            agent={form.agent}
+            fenced={opened.fenced}
+            problems={review?.problems}
+            onChange={(agent) => set({ agent })}
+          />
+        )}
         <ErrorNotice error={save.error} />
         <div className={styles.footer}>
           <span className="muted" role="status">

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::remote::{remote_host, with_host};
 use super::{Secrets, read_variables, safe_name};
 use crate::drill::{
-    Agent, Argv, Dependency, Drill, Environment, Intercept, MCP_CONFIG, Protocol, VERSION,
+    Agent, Argv, Dependency, Drill, Environment, Intercept, MCP_CONFIG, Protocol, UserTurn, VERSION,
 };
 use crate::redact::Redact;
-use crate::staging::Endpoint;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -40,6 +40,18 @@ pub struct Connection {
     /// Let the agent reach nothing but its dependencies.
     #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
     pub fence: bool,
+    /// What the user says after `input`, which makes the task a conversation.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<Vec<String>>", optional))]
+    pub later_turns: Vec<String>,
+    /// What a chat program that stays up prints when it waits for a turn, as a regular expression.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<String>", optional))]
+    pub prompt: String,
+    /// Values for the variables that the dependencies read. The agent is not given them.
+    #[cfg_attr(
+        feature = "typescript",
+        ts(as = "Option<BTreeMap<String, String>>", optional)
+    )]
+    pub values: BTreeMap<String, String>,
 }
 
 /// One dependency, and how the agent finds it. What does not apply is empty.
@@ -53,6 +65,7 @@ pub struct DependencyDraft {
     pub address: String,
     /// Starts it, as typed in a terminal.
     pub command: String,
+    /// For its command. With none, the variables that the agent needs for its headers.
     pub env: BTreeMap<String, String>,
     pub cwd: String,
     /// The entries of a stand-in, as YAML, if it has no staging.
@@ -111,13 +124,6 @@ impl DependencyDraft {
         }
     }
 
-    fn remote_host(&self) -> Option<String> {
-        let address = self.address.trim().replace("${port}", "1");
-        Endpoint::parse(&address)
-            .filter(|endpoint| !endpoint.is_loopback() && given(&self.stand_in).is_none())
-            .map(|endpoint| endpoint.host)
-    }
-
     fn dependency(&self, name: &str, secrets: &mut Secrets) -> Result<Dependency, String> {
         let address = given(&self.address).map(|address| secrets.url(name, &address));
         let command = argv(&self.command, name, secrets)?;
@@ -141,8 +147,8 @@ impl DependencyDraft {
             url: address.clone().filter(|_| !is_tcp),
             address: address.filter(|_| is_tcp),
             stand_in,
+            env: (command.as_ref()).map_or_else(BTreeMap::new, |_| secrets.variables(&self.env)),
             command,
-            env: secrets.variables(&self.env),
             cwd: given(&self.cwd),
             intercept: given(&self.built_in).map(|built_in| {
                 match built_in == self.address.trim() {
@@ -160,11 +166,64 @@ impl DependencyDraft {
 impl Connection {
     /// The hosts that someone must vouch for. A model API may serve production too, so needs nobody.
     pub fn hosts_to_confirm(&self) -> BTreeSet<String> {
-        self.links
-            .iter()
-            .filter(|link| !link.protocol.is_model())
-            .filter_map(DependencyDraft::remote_host)
+        self.remote_hosts(|protocol| !protocol.is_model())
+    }
+
+    fn remote_hosts(&self, is_wanted: impl Fn(Protocol) -> bool) -> BTreeSet<String> {
+        (self.links.iter())
+            .filter(|link| is_wanted(link.protocol))
+            .flat_map(DependencyDraft::addresses)
+            .filter_map(|address| remote_host(&with_host(address, &|name| self.value_of(name))))
             .collect()
+    }
+
+    /// Whether the agent is told where the copy of its MCP configuration is.
+    pub fn hands_over_config(&self) -> bool {
+        (self.agent(&mut Secrets::default())).is_ok_and(|agent| agent.mcp_config.is_some())
+    }
+
+    /// Whether nothing would lead the agent to the proxy for this dependency.
+    pub fn is_unwired(&self, link: &DependencyDraft) -> bool {
+        let (name, secrets) = (safe_name(&link.name), &mut Secrets::default());
+        match (self.agent(secrets), link.dependency(&name, secrets)) {
+            (Ok(mut agent), Ok(dependency)) => {
+                !dependency.is_intercepted() && wire(&mut agent, link, &name, &dependency).is_err()
+            }
+            _ => false,
+        }
+    }
+
+    /// Why no drill could have this dependency, whatever the agent.
+    pub fn problem_with(&self, link: &DependencyDraft) -> Option<String> {
+        let written = link.with_hosts(&|name| self.value_of(name));
+        let dependency = (self.insist_hosts_are_known(link))
+            .and_then(|()| written.dependency(&link.name, &mut Secrets::default()));
+        match dependency {
+            Ok(dependency) => (dependency.flaws().first())
+                .map(|flaw| format!("In `{}`: {}.", link.name, flaw.message)),
+            Err(problem) => Some(problem),
+        }
+    }
+
+    /// An agent with nothing but its task: one input, or a conversation.
+    pub(super) fn task(&self) -> Agent {
+        let later = Vec::from_iter(self.later_turns.iter().filter_map(|turn| given(turn)));
+        let prompt = given(&self.prompt).map(|_| self.prompt.clone());
+        if later.is_empty() && prompt.is_none() {
+            return Agent {
+                input: given(&self.input),
+                ..Agent::default()
+            };
+        }
+        let turns = (given(&self.input).into_iter().chain(later)).map(|say| UserTurn {
+            say,
+            condition: None,
+        });
+        Agent {
+            conversation: Some(turns.collect()),
+            prompt,
+            ..Agent::default()
+        }
     }
 
     /// The variables that are secret unless they are marked plain.
@@ -201,7 +260,14 @@ impl Connection {
         let mut dependencies = BTreeMap::new();
         for link in &self.links {
             let name = safe_name(&given(&link.name).ok_or("Give each dependency a name.")?);
+            self.insist_hosts_are_known(link)?;
+            let link = &link.with_hosts(&|name| self.value_of(name));
             let dependency = link.dependency(&name, secrets)?;
+            if dependency.command.is_none() && agent.mcp_config.is_some() {
+                for (variable, value) in secrets.variables(&link.env) {
+                    agent.env.entry(variable).or_insert(value);
+                }
+            }
             if !dependency.is_intercepted() || given(&link.variable).is_some() {
                 wire(&mut agent, link, &name, &dependency)?;
             }
@@ -220,12 +286,9 @@ impl Connection {
                 "The agent will really call {host}. Confirm that it is staging, or leave that dependency out."
             ));
         }
-        let models = self.links.iter().filter(|link| link.protocol.is_model());
-        let shared = models
-            .filter_map(DependencyDraft::remote_host)
-            .filter(|host| !hosts.contains(host));
+        let models = self.remote_hosts(Protocol::is_model);
         let environment = Environment {
-            shared: shared.collect::<BTreeSet<_>>().into_iter().collect(),
+            shared: models.difference(&hosts).cloned().collect(),
             hosts: hosts.into_iter().collect(),
             ..Environment::default()
         };
@@ -272,12 +335,11 @@ impl Connection {
                 &given(&self.name).unwrap_or_else(|| name_from(&command)),
             )),
             command: Some(command),
-            input: given(&self.input),
             env,
             timeout: timeout.map_err(|why| format!("The time limit: {why}."))?,
             mcp_config,
             fence: self.fence,
-            ..Agent::default()
+            ..self.task()
         })
     }
 }

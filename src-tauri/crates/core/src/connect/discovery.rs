@@ -12,6 +12,8 @@ const MODEL_HOSTS: &[(&str, Protocol)] = &[
     ("*.openai.azure.com", Protocol::Openai),
     ("*.api.openai.com", Protocol::Openai),
     ("*.cognitiveservices.azure.com", Protocol::Openai),
+    ("*.services.ai.azure.com", Protocol::Openai),
+    ("*.bedrock-runtime.*.vpce.amazonaws.com", Protocol::Bedrock),
     ("*aiplatform.googleapis.com", Protocol::Gemini),
     ("bedrock-runtime*.amazonaws.com", Protocol::Bedrock),
     ("api.deepseek.com", Protocol::Openai),
@@ -98,11 +100,10 @@ impl Connection {
         let timeout = timeout.map(str::parse).transpose();
         let agent = Agent {
             command: Some(command),
-            input: Some(self.input.clone()),
             env,
             timeout: timeout.map_err(|why| format!("The time limit: {why}."))?,
             fence: true,
-            ..Agent::default()
+            ..self.task()
         };
         let drill = json!({
             "version": VERSION,
@@ -111,7 +112,12 @@ impl Connection {
             "agent": agent,
             "dependencies": {},
         });
-        serde_json::from_value(drill).map_err(|error| error.to_string())
+        let drill: Drill = serde_json::from_value(drill).map_err(|error| error.to_string())?;
+        let flaws = drill.agent.flaws(&drill);
+        match (flaws.iter()).find(|flaw| !["command", "timeout"].contains(&flaw.key.as_str())) {
+            Some(flaw) => Err(format!("In `agent.{}`: {}.", flaw.key, flaw.message)),
+            None => Ok(drill),
+        }
     }
 }
 

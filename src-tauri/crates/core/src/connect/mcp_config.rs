@@ -1,14 +1,16 @@
 //! The MCP configuration files of common clients: reading one, and pointing a copy at the proxy.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::path::Path;
 
-use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
+use super::config_origin::Origin;
 use super::config_text::{self, Format};
-use super::{DependencyDraft, Secrets, safe_name, variable_name};
+use super::config_values::{HEADER_KEYS, Translator, has_variable, header_variables};
+use super::{DependencyDraft, Secrets, safe_name};
 use crate::drill::{Argv, Protocol, plain};
+use crate::words::list;
 
 /// Where clients keep their servers. The last is a file that holds nothing else.
 const PLACES: [&str; 7] = [
@@ -28,9 +30,10 @@ const OTHER_KEYS: [&str; 7] = [
 
 pub struct McpConfig {
     document: Value,
-    /// The JSON pointer of its servers.
-    place: String,
+    /// The JSON pointers of its servers. Of two with one name, the later is used.
+    places: Vec<String>,
     format: Format,
+    origin: Origin,
 }
 
 #[derive(Debug, Default)]
@@ -50,29 +53,63 @@ impl McpConfig {
     /// JSON, with comments and trailing commas, or TOML. An error completes a sentence that starts
     /// with the file's name.
     pub fn parse(text: &str) -> Result<Self, String> {
+        Self::read(text, Origin::default())
+    }
+
+    /// As [`Self::parse`], for the file at `path` and an agent that runs in `agents_folder`. Both
+    /// are absolute.
+    pub fn parse_at(text: &str, path: &Path, agents_folder: &Path) -> Result<Self, String> {
+        let origin = Origin {
+            files_folder: path.parent().unwrap_or(agents_folder).into(),
+            agents_folder: agents_folder.into(),
+            project: None,
+        };
+        Self::read(text, origin)
+    }
+
+    fn read(text: &str, mut origin: Origin) -> Result<Self, String> {
         let (mut document, format) = config_text::read(text)?;
-        let place = PLACES.into_iter().find_map(|place| servers_at(&document, place)).ok_or(
-"names no MCP server; it should have `mcpServers`, `servers` or `mcp_servers`, each with a `command` or a `url`",
-)?;
-        if let Some(Value::Object(servers)) = document.pointer_mut(&place) {
-            servers
-                .values_mut()
-                .filter_map(Value::as_object_mut)
-                .try_for_each(respell)?;
+        let other_projects = origin.keep_own_project(&mut document);
+        let usual = (PLACES.into_iter()).find_map(|place| servers_at(&document, place));
+        let places = Vec::from_iter(usual.into_iter().chain(origin.project_place()));
+        if places.is_empty() {
+            return Err(match other_projects.is_empty() {
+                true => "names no MCP server; it should have `mcpServers`, `servers` or `mcp_servers`, each with a `command` or a `url`".into(),
+                false => format!(
+                    "has MCP servers only for {}; run the agent in its own project's folder",
+                    list(&other_projects)
+                ),
+            });
+        }
+        for place in &places {
+            if let Some(Value::Object(servers)) = document.pointer_mut(place) {
+                servers
+                    .values_mut()
+                    .filter_map(Value::as_object_mut)
+                    .try_for_each(respell)?;
+            }
         }
         Ok(Self {
             document,
-            place,
+            places,
             format,
+            origin,
         })
     }
 
-    fn servers(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.document
-            .pointer(&self.place)
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
+    fn servers(&self) -> Vec<(&String, &Value)> {
+        let mut all: Vec<(&String, &Value)> = Vec::new();
+        let places = self.places.iter();
+        for servers in places.filter_map(|place| self.document.pointer(place)?.as_object()) {
+            all.retain(|(name, _)| !servers.contains_key(*name));
+            all.extend(servers);
+        }
+        all
+    }
+
+    /// The folder that the file belongs to: from the agent's folder, if it is inside it.
+    pub fn workspace(&self) -> String {
+        self.origin.workspace()
     }
 
     /// `workspace` is what `${workspaceFolder}` stands for.
@@ -81,7 +118,12 @@ impl McpConfig {
         for (written, server) in self.servers() {
             let name = safe_name(written);
             let taken = imported.links.iter().any(|link| link.name == name);
-            let link = link(&name, server, workspace, secrets);
+            let mut translator = Translator {
+                workspace: workspace.into(),
+                ..Translator::default()
+            };
+            let link = link(&name, server, &self.origin, &mut translator, secrets);
+            imported.notes.extend(translator.notes);
             match link.and_then(|link| {
                 if taken {
                     Err("has nearly the name of another")
@@ -99,10 +141,7 @@ impl McpConfig {
                     "The `envFile` of `{name}` is not read. Export its variables."
                 ));
             }
-            if ["headers", "http_headers", "bearer_token_env_var"]
-                .iter()
-                .any(|key| server.get(key).is_some())
-            {
+            if HEADER_KEYS.iter().any(|key| server.get(key).is_some()) {
                 let note = format!(
                     "The headers of `{name}` stay in this file. The agent sends them itself."
                 );
@@ -118,7 +157,11 @@ impl McpConfig {
         mut self,
         stand_in: impl Fn(&str) -> Option<StandIn>,
     ) -> Result<String, String> {
-        if let Some(Value::Object(servers)) = self.document.pointer_mut(&self.place) {
+        self.origin.anchor_files(&mut self.document);
+        for place in &self.places {
+            let Some(Value::Object(servers)) = self.document.pointer_mut(place) else {
+                continue;
+            };
             servers.retain(|name, server| match (server, stand_in(&safe_name(name))) {
                 (Value::Object(server), Some(stand_in)) => {
                     redirect(server, stand_in);
@@ -177,13 +220,13 @@ fn url(server: &Value) -> Option<&str> {
 fn link(
     name: &str,
     server: &Value,
-    workspace: &str,
+    origin: &Origin,
+    translator: &mut Translator,
     secrets: &mut Secrets,
 ) -> Result<DependencyDraft, &'static str> {
     if server["disabled"] == true || server["enabled"] == false {
         return Err("is disabled");
     }
-    let text = |value: &Value| translate(&plain(value), workspace);
     let mut link = DependencyDraft {
         name: name.into(),
         protocol: Protocol::Mcp,
@@ -193,7 +236,12 @@ fn link(
         if url.starts_with("ws") {
             return Err("speaks WebSocket, which the proxy does not");
         }
-        link.address = secrets.url(name, &translate(url.trim(), workspace));
+        link.address = secrets.url(name, &translator.text(url.trim()));
+        let passed_on = |name: String| (name.clone(), format!("${{env.{name}}}"));
+        link.env = header_variables(server)
+            .into_iter()
+            .map(passed_on)
+            .collect();
         return Ok(link);
     }
     // Zed nests the command's parts one level down.
@@ -201,15 +249,39 @@ fn link(
         nested @ Value::Object(_) => (nested, &nested["path"]),
         command => (server, command),
     };
+    let words = command_words(command, &server["args"])?;
+    if let Some(cwd) = server["cwd"].as_str() {
+        link.cwd = translator.text(cwd);
+        translator.workspace = origin.workspace_from(&translator.workspace, &link.cwd);
+    }
+    let variables: BTreeMap<_, _> = (ENV_KEYS.iter())
+        .filter_map(|key| server[key].as_object())
+        .flatten()
+        .filter(|(_, value)| !value.is_null())
+        .collect();
+    // `"TOKEN": "${TOKEN}"` only passes the client's own variable on.
+    let own = (variables.iter())
+        .filter(|(name, value)| !has_variable(value) || !plain(value).contains(name.as_str()))
+        .map(|(name, _)| name.as_str());
+    let words = translator.command(&words, &own.collect());
+    let variables =
+        (variables.iter()).map(|(name, value)| (name.to_string(), translator.text(&plain(value))));
+    link.command = Argv(secrets.command(name, &words)).to_string();
+    link.env = secrets.variables(&variables.collect());
+    Ok(link)
+}
+
+fn command_words(command: &Value, arguments: &Value) -> Result<Vec<String>, &'static str> {
+    let text = |value: &Value| plain(value).into_owned();
     let mut words: Vec<String> = match command {
         Value::Array(words) => words.iter().map(text).collect(),
         // Cursor takes a whole command line here.
         Value::String(line)
-            if server["args"].is_null() && !line.contains('\\') && !line.starts_with('/') =>
+            if arguments.is_null() && !line.contains('\\') && !line.starts_with('/') =>
         {
-            shlex::split(&text(command)).unwrap_or_default()
+            shlex::split(line).unwrap_or_default()
         }
-        Value::String(_) => vec![text(command).trim().into()],
+        Value::String(program) => vec![program.trim().into()],
         _ => vec![],
     };
     if words
@@ -218,51 +290,12 @@ fn link(
     {
         return Err("has no `command` or `url`");
     }
-    match &server["args"] {
+    match arguments {
         Value::Array(arguments) => words.extend(arguments.iter().map(text)),
         Value::Null => {}
         _ => return Err("has `args` that are not a list"),
     }
-    let variables = ENV_KEYS
-        .iter()
-        .filter_map(|key| server[key].as_object())
-        .flatten();
-    let variables: BTreeMap<_, _> = variables
-        .filter(|variable| !variable.1.is_null())
-        .map(|(name, value)| (name.clone(), text(value)))
-        .collect();
-    link.command = Argv(secrets.command(name, &words)).to_string();
-    link.env = secrets.variables(&variables);
-    link.cwd = server
-        .get("cwd")
-        .filter(|cwd| cwd.is_string())
-        .map(text)
-        .unwrap_or_default();
-    Ok(link)
-}
-
-/// Each client's way of writing a variable, as a drill writes it.
-fn translate(text: &str, workspace: &str) -> String {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\$\{([^{}]+)\}|\{(env:\w+)\}|^\$([A-Z_][A-Z0-9_]*)$").expect("a fixed pattern")
-    });
-    let replace = |found: &Captures| {
-        let inside = found
-            .iter()
-            .skip(1)
-            .flatten()
-            .next()
-            .map_or("", |group| group.as_str());
-        match inside.split_once(':') {
-            Some(("env", name)) => format!("${{env.{name}}}"),
-            Some(("input", id)) => format!("${{env.{}}}", variable_name(id)),
-            _ if ["workspaceFolder", "workspaceRoot", "cwd"].contains(&inside) => workspace.into(),
-            _ if ["pathSeparator", "/"].contains(&inside) => "/".into(),
-            _ if inside == "userHome" => "${env.HOME}".into(),
-            _ => format!("${{env.{}}}", inside.trim_start_matches("env.")),
-        }
-    };
-    VARIABLE.replace_all(text, replace).into_owned()
+    Ok(words)
 }
 
 fn redirect(server: &mut Map<String, Value>, stand_in: StandIn) {

@@ -1,13 +1,20 @@
 //! Connect your agent: from what a team already has to its first drill.
 
+mod config_origin;
+#[cfg(test)]
+mod config_tests;
 mod config_text;
+mod config_values;
 mod connection;
 mod discovery;
 mod effects;
 pub(crate) mod expect;
 mod map;
 mod mcp_config;
+mod model_clients;
+mod needed_values;
 mod proposals;
+mod remote;
 mod secrets;
 mod source;
 #[cfg(test)]
@@ -19,6 +26,7 @@ pub use connection::*;
 pub use effects::ConfirmedEffects;
 pub use map::*;
 pub use mcp_config::*;
+pub use needed_values::NeededValue;
 pub use proposals::*;
 pub use secrets::Secrets;
 pub use source::links_in_source;

@@ -1,5 +1,6 @@
 //! Writes drill files, and changes them without disturbing what their authors wrote.
 
+mod agent_form;
 mod form;
 #[cfg(test)]
 mod tests;
@@ -8,6 +9,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value as Json;
 
+pub use self::agent_form::AgentForm;
 pub use self::form::*;
 use super::{Drill, Expectation, Hypothesis};
 use crate::run::Remedy;

@@ -1,12 +1,15 @@
 //! The first step: the agent's command and dependencies, typed, guessed or imported.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use drillbook_core::connect::{Connection, DependencyDraft, McpConfig, links_in_source};
-use drillbook_core::drill::{Argv, Drill, MODEL_PROVIDERS, ModelProvider};
+use drillbook_core::connect::{
+    Connection, DependencyDraft, McpConfig, NeededValue, Secrets, links_in_source, read_variables,
+};
+use drillbook_core::drill::{Drill, MODEL_PROVIDERS, ModelProvider};
 use serde::{Deserialize, Serialize};
 
+use super::code::read_code;
 use super::propose::propose_drills;
 use super::secrets::needed_by;
 use super::{draft_text, is_untouched_draft, write_new};
@@ -20,21 +23,25 @@ commands!(
     guess_links,
     import_mcp_config,
     hosts_to_confirm,
+    missing_values,
     variables_in_doubt,
     connect_agent,
     try_connection
 );
 
-const USUAL_CONFIGS: [&str; 6] = [
+const USUAL_CONFIGS: [&str; 10] = [
     ".mcp.json",
     "mcp.json",
     ".vscode/mcp.json",
     ".cursor/mcp.json",
     ".codex/config.toml",
+    ".gemini/settings.json",
+    ".zed/settings.json",
+    "opencode.json",
+    "opencode.jsonc",
     "mcp_config.json",
 ];
 const HIDDEN_DRAFT: &str = ".drillbook-draft";
-const MOST_SOURCE_FILES: usize = 20;
 
 pub async fn list_model_providers(_: &Engine, (): ()) -> Result<Vec<ModelProvider>> {
     Ok(MODEL_PROVIDERS.into())
@@ -65,57 +72,32 @@ pub struct GuessedLinks {
     pub configs: Vec<String>,
 }
 
-/// Reads the agent's script and the modules beside it that it imports. Nothing is run.
+/// Reads the agent's script or module, and the team's own modules that it imports. Nothing is run.
 pub async fn guess_links(engine: &Engine, input: GuessLinks) -> Result<GuessedLinks> {
     let folder = existing(&input.folder)?;
-    let words = input
-        .command
-        .parse::<Argv>()
-        .map(|argv| argv.0)
-        .unwrap_or_default();
-    let mut files: Vec<_> = words.iter().map(|word| folder.join(word)).collect();
-    files.retain(|file| file.extension().is_some() && file.is_file());
-    let mut source = String::new();
-    let mut next = 0;
-    while let Some(file) = files
-        .get(next)
-        .filter(|_| next < MOST_SOURCE_FILES)
-        .cloned()
-    {
-        let text = read_text(&file).unwrap_or_default();
-        let imports = text
-            .lines()
-            .filter(|line| line.contains("import ") || line.contains("require("));
-        let names = imports.flat_map(|line| {
-            line.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
-        });
-        for name in names
-            .filter(|name| !name.is_empty())
-            .collect::<BTreeSet<_>>()
-        {
-            let module = file
-                .with_file_name(name)
-                .with_extension(file.extension().unwrap_or_default());
-            if module.is_file() && !files.contains(&module) {
-                files.push(module);
-            }
-        }
-        source += &text;
-        next += 1;
-    }
+    let source = read_code(&folder, &input.command);
     let mut secrets = engine.secrets().get(&folder);
     let mut links = links_in_source(&source, |name| std::env::var(name).ok());
-    links
-        .iter_mut()
-        .for_each(|link| link.address = secrets.url(&link.name, &link.address));
+    for link in &mut links {
+        link.address = secrets.url(&link.name, &link.address);
+    }
     engine.secrets().set(&folder, secrets);
     let configs = USUAL_CONFIGS
         .into_iter()
-        .filter(|config| folder.join(config).is_file());
+        .filter(|config| may_name_servers(&folder.join(config)));
     Ok(GuessedLinks {
         links,
         configs: configs.map(Into::into).collect(),
     })
+}
+
+/// A client's file of settings need name none.
+fn may_name_servers(path: &Path) -> bool {
+    let is_only_for_servers =
+        (path.file_name()).is_some_and(|name| name.to_string_lossy().contains("mcp"));
+    path.is_file()
+        && (is_only_for_servers
+            || read_text(path).is_ok_and(|text| McpConfig::parse(&text).is_ok()))
 }
 
 #[derive(Deserialize)]
@@ -139,33 +121,54 @@ pub struct ImportedConfig {
 pub async fn import_mcp_config(engine: &Engine, input: ImportMcpConfig) -> Result<ImportedConfig> {
     let folder = existing(&input.folder)?;
     let path = folder.join(&input.path);
-    let config = read_text(&path).and_then(|text| McpConfig::parse(&text));
+    let path = path.canonicalize().unwrap_or(path);
+    let config = read_text(&path).and_then(|text| McpConfig::parse_at(&text, &path, &folder));
     let config =
         config.map_err(|why| Error::bad_input(format!("{} {why}.", input.path.display())))?;
-    let path = path.canonicalize().unwrap_or(path);
-    // `.vscode/mcp.json` and its like belong to the folder above.
-    let clients = [".vscode", ".cursor", ".codex", ".zed"];
-    let mut workspace = path.parent().unwrap_or(&folder);
-    if clients.iter().any(|name| workspace.ends_with(name)) {
-        workspace = workspace.parent().unwrap_or(workspace);
-    }
-    let inside = |path: &Path| path.strip_prefix(&folder).unwrap_or(path).to_owned();
-    let workspace = Path::new(".").join(inside(workspace));
     let mut secrets = engine.secrets().get(&folder);
-    let imported = config.import(
-        workspace.to_string_lossy().trim_end_matches('/'),
-        &mut secrets,
-    );
+    let mut imported = config.import(&config.workspace(), &mut secrets);
     engine.secrets().set(&folder, secrets);
+    // An agent makes its own headers, and may load what they need from here.
+    let own = read_text(&folder.join(".env")).and_then(|text| read_variables(&text));
+    let own = own.unwrap_or_default();
+    for link in (imported.links.iter_mut()).filter(|link| link.command.is_empty()) {
+        link.env.retain(|name, _| !own.contains_key(name));
+    }
     Ok(ImportedConfig {
-        path: inside(&path),
+        path: path.strip_prefix(&folder).unwrap_or(&path).into(),
         links: imported.links,
         notes: imported.notes,
     })
 }
 
+/// The connection with the exported value of each variable that names a host and was not given.
+pub fn with_exported_hosts(connection: &Connection) -> Connection {
+    let mut known = connection.clone();
+    for name in connection.host_variables() {
+        if let (None, Ok(value)) = (connection.value_of(&name), std::env::var(&name)) {
+            known.values.insert(name, value);
+        }
+    }
+    known
+}
+
 pub async fn hosts_to_confirm(_: &Engine, connection: Connection) -> Result<Vec<String>> {
-    Ok(connection.hosts_to_confirm().into_iter().collect())
+    let hosts = with_exported_hosts(&connection).hosts_to_confirm();
+    Ok(hosts.into_iter().collect())
+}
+
+/// What to ask a person for: the variables that the dependencies read and that nothing else gives.
+/// One stays in the list once it is in `values`, so that it can be corrected.
+pub async fn missing_values(engine: &Engine, input: ConnectAgent) -> Result<Vec<NeededValue>> {
+    let (connection, held) = (&input.connection, engine.secrets().get(&input.folder).0);
+    let is_known = |needed: &NeededValue| {
+        connection.value_of(&needed.name).is_some()
+            || std::env::var(&needed.name).is_ok()
+            || (held.contains_key(&needed.name) && !needed.names_host)
+    };
+    let mut needed = connection.needed_values();
+    needed.retain(|needed| connection.values.contains_key(&needed.name) || !is_known(needed));
+    Ok(needed)
 }
 
 /// The variables whose values are secret unless they are marked plain.
@@ -197,9 +200,26 @@ impl ConnectAgent {
     fn drill(&self, engine: &Engine) -> Result<(PathBuf, Drill)> {
         let folder = existing(&self.folder)?;
         let mut secrets = engine.secrets().get(&folder);
-        let drill = self.connection.drill(&mut secrets);
+        let mut connection = with_exported_hosts(&self.connection);
+        connection.follow_source(&read_code(&folder, &connection.command));
+        let drill = connection.drill(&mut secrets);
+        self.hold_given_values(&mut secrets);
         engine.secrets().set(&folder, secrets);
         Ok((folder, drill.map_err(Error::bad_input)?))
+    }
+
+    fn hold_given_values(&self, secrets: &mut Secrets) {
+        for NeededValue {
+            name, is_secret, ..
+        } in self.connection.needed_values()
+        {
+            let exported = std::env::var(&name).ok();
+            let given = self.connection.value_of(&name);
+            if let Some(value) = given.filter(|value| is_secret && Some(value) != exported.as_ref())
+            {
+                secrets.0.insert(name, value);
+            }
+        }
     }
 }
 

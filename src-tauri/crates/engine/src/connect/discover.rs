@@ -4,13 +4,35 @@ use drillbook_core::connect::DependencyDraft;
 use drillbook_core::drill::HAS_FENCE;
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
 use drillbook_core::run::Ending;
+use drillbook_guard::{Guard, GuardConfig, Host};
 use drillbook_runner::RigSetup;
+use drillbook_runner::staging::{CHECK, try_fence};
 use serde::{Deserialize, Serialize};
+use tokio::sync::OnceCell;
 
 use super::describe::{ConnectAgent, existing};
 use crate::{Engine, Error, Result};
 
-commands!(discover_hosts, links_for_hosts);
+commands!(discover_hosts, fence_problem, links_for_hosts);
+
+/// Why no agent can be fenced on this machine. A fence is built once, to see.
+pub async fn fence_problem(engine: &Engine, (): ()) -> Result<Option<String>> {
+    static PROBLEM: OnceCell<Option<String>> = OnceCell::const_new();
+    let try_one = || async {
+        if !HAS_FENCE {
+            return Ok(Some("the fence needs Linux".to_owned()));
+        }
+        let config = GuardConfig {
+            home: engine.home().into(),
+            run: format!("{CHECK}{}", crate::random_id(5)),
+        };
+        let guard = Guard::start_despite_hold(Host::default(), config).map_err(Error::setup)?;
+        let tried = try_fence(&guard).await;
+        guard.stop().await;
+        Ok::<_, Error>(tried.err())
+    };
+    PROBLEM.get_or_try_init(try_one).await.cloned()
+}
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use drillbook_core::drill::edit::{DrillForm, FormReview, with_value};
 use drillbook_core::drill::{FaultKind, Moment, Target};
+use drillbook_core::facts::SealedDrill;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -33,6 +34,10 @@ pub struct OpenedDrill {
     /// The dependencies and every tool that they are known to have.
     pub targets: Vec<Target>,
     pub kinds: Vec<KindOfFault>,
+    /// Whether the agent is fenced, by the file's own word or by default.
+    pub fenced: bool,
+    /// The findings that still need work, and that only a run with the file's faults can verify.
+    pub bound_findings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +63,15 @@ pub async fn open_drill(engine: &Engine, PathInput { path }: PathInput) -> Resul
         moments: kind.moments().into(),
         keys: kind.options().iter().map(ToString::to_string).collect(),
     };
+    let (folded, sealed) = (engine.folded().await?, SealedDrill::of(file.drill.clone()));
+    let bound = folded.findings.all.iter().filter(|finding| {
+        finding.state.needs_work()
+            && finding.drill == file.drill.id
+            && finding.plan.binding() == sealed.faults
+    });
     Ok(OpenedDrill {
+        fenced: file.drill.agent.fence,
+        bound_findings: bound.map(|finding| finding.id.clone()).collect(),
         id: file.drill.id.clone(),
         title: file.drill.title().into(),
         practice: engine.is_practice(&path),

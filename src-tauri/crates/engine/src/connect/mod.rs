@@ -1,5 +1,6 @@
 //! Connect your agent: describe it, watch a baseline, pick a drill and write its prediction.
 
+mod code;
 pub mod describe;
 pub mod discover;
 pub mod editor;

@@ -5,12 +5,11 @@ use std::path::Path;
 use drillbook_core::connect::{Connection, DependencyDraft};
 use drillbook_core::drill::Protocol;
 use drillbook_engine::connect::describe::ConnectAgent;
-use drillbook_engine::connect::discover::discover_hosts;
+use drillbook_engine::connect::discover::{discover_hosts, fence_problem};
 use drillbook_engine::{Engine, Error, Result};
 
 use super::interview::Interview;
 use crate::commands::discover::describe;
-use crate::console::Console;
 
 /// The dependency that `--intercept [PROTOCOL,]BUILT_IN[=URL]` describes.
 pub fn intercepted(option: &str, taken: &[DependencyDraft]) -> Result<DependencyDraft> {
@@ -39,13 +38,12 @@ impl Interview<'_> {
     /// Starts the agent with no network, and asks about each host that it tried. Returns those.
     pub async fn discover(
         self,
-        console: &Console,
         engine: &Engine,
         folder: &Path,
         connection: &mut Connection,
     ) -> Result<Vec<String>> {
         let question = "Start the agent with no network, to see where it tries to go?";
-        if !self.agrees(question, true)? {
+        if !self.can_fence(engine).await? || !self.agrees(question, true)? {
             return Ok(Vec::new());
         }
         let agent = ConnectAgent {
@@ -53,10 +51,30 @@ impl Interview<'_> {
             connection: connection.clone(),
         };
         let watching = discover_hosts(engine, agent);
-        let found = console.busy("Watching the agent", watching).await?;
-        console.tell(|page| describe(page, &found));
+        let found = self.0.busy("Watching the agent", watching).await?;
+        connection.fence = true;
+        self.0.tell(|page| describe(page, &found));
         self.place(&found.hosts, connection)?;
         Ok(found.hosts)
+    }
+
+    /// Without the fence, a baseline would really call any host that is built into the agent.
+    pub async fn offer_fence(self, engine: &Engine, connection: &mut Connection) -> Result<()> {
+        let question = "Keep the agent from every other host, and ask about each that it tries?";
+        if !connection.fence && self.can_fence(engine).await? {
+            connection.fence = self.agrees(question, true)?;
+        }
+        Ok(())
+    }
+
+    async fn can_fence(self, engine: &Engine) -> Result<bool> {
+        let problem = fence_problem(engine, ()).await?;
+        if let Some(problem) = &problem {
+            self.0.warn(&format!(
+                "Drillbook cannot see or stop the agent's calls to other hosts, since {problem}."
+            ));
+        }
+        Ok(problem.is_none())
     }
 
     /// Asks where each host should lead. Returns whether any became a dependency.
@@ -81,10 +99,7 @@ impl Interview<'_> {
                     break protocol;
                 }
             };
-            connection.links.push(link);
-            if !self.confirm_hosts(connection)? {
-                connection.links.pop();
-            }
+            self.admit(link, connection)?;
         }
         Ok(connection.links.len() > before)
     }

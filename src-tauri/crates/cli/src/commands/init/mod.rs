@@ -1,5 +1,6 @@
 //! Connect your agent, on the command line.
 
+mod describing;
 mod hosts;
 mod interview;
 mod models;
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use drillbook_core::connect::{ConfirmedEffects, Connection};
-use drillbook_core::drill::{HAS_FENCE, Hypothesis, Target};
+use drillbook_core::drill::{Hypothesis, Target};
 use drillbook_engine::connect::describe::{ConnectAgent, connect_agent};
 use drillbook_engine::connect::propose::{
     CreateDrills, Proposals, ProposeDrills, create_drills, propose_drills, propose_drills_given,
@@ -90,12 +91,19 @@ impl Init {
                     .described
                     .connection(console, &engine, &folder, interview)
                     .await?;
-                if let Some(interview) =
-                    interview.filter(|_| HAS_FENCE && connection.links.is_empty())
-                {
-                    asked = interview
-                        .discover(console, &engine, &folder, &mut connection)
-                        .await?;
+                if let Some(interview) = interview {
+                    let is_asked = self.described.is_left_to_questions();
+                    if connection.links.is_empty() {
+                        asked = interview
+                            .discover(&engine, &folder, &mut connection)
+                            .await?;
+                    } else if is_asked {
+                        interview.offer_fence(&engine, &mut connection).await?;
+                    }
+                    if is_asked {
+                        (interview.insist_on_a_dependency(&engine, &folder, &mut connection))
+                            .await?;
+                    }
                 }
                 described = Some(connection.clone());
                 let connected = connect_agent(&engine, ConnectAgent { folder, connection }).await?;

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use drillbook_core::connect::{Connection, DependencyDraft};
+use drillbook_core::connect::{Connection, DependencyDraft, NeededValue};
 use drillbook_core::drill::Protocol;
 use drillbook_core::suggest::did_you_mean;
-use drillbook_engine::connect::describe::{ImportMcpConfig, import_mcp_config};
+use drillbook_engine::connect::describe::{
+    ImportMcpConfig, import_mcp_config, with_exported_hosts,
+};
 use drillbook_engine::{Engine, Error, Result};
 
 use super::hosts::intercepted;
@@ -25,6 +27,12 @@ pub struct Described {
     /// The task, given on standard input
     #[arg(long, value_name = "TEXT")]
     input: Option<String>,
+    /// What the user says next; each of these is one more turn of a conversation
+    #[arg(long, value_name = "TEXT", requires = "input")]
+    then: Vec<String>,
+    /// What a chat program that stays up prints when it waits for a turn
+    #[arg(long, value_name = "PATTERN", requires = "input")]
+    prompt: Option<String>,
     /// Take the MCP servers from this configuration file, which is not changed
     #[arg(long, value_name = "FILE")]
     import: Option<PathBuf>,
@@ -86,6 +94,10 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 }
 
 impl Described {
+    pub fn is_left_to_questions(&self) -> bool {
+        self.agent.is_none()
+    }
+
     /// With no `--agent`, a person at a terminal is asked.
     pub async fn connection(
         &self,
@@ -116,7 +128,6 @@ impl Described {
             command: text(&self.agent),
             input: text(&self.input),
             env: self.env.iter().cloned().collect(),
-            variables: String::new(),
             plain: self.plain.clone(),
             links,
             mcp_config: String::new(),
@@ -125,6 +136,9 @@ impl Described {
             reset: text(&self.reset),
             timeout: text(&self.timeout),
             fence: self.fence,
+            later_turns: self.then.clone(),
+            prompt: text(&self.prompt),
+            ..Connection::default()
         };
         if let Some(path) = &self.import {
             let path = std::path::absolute(path).map_err(|error| Error::io("find", path, error))?;
@@ -139,7 +153,17 @@ impl Described {
                 ));
             }
         }
-        let hosts = connection.hosts_to_confirm();
+        let known = with_exported_hosts(&connection);
+        let mut needed = known.needed_values().into_iter();
+        if let Some(NeededValue {
+            name, dependency, ..
+        }) = needed.find(|needed| needed.names_host && known.value_of(&needed.name).is_none())
+        {
+            return Err(Error::bad_input(format!(
+                "The host of `{dependency}` depends on {name}. Give it with `--env {name}=VALUE`, or leave that dependency out."
+            )));
+        }
+        let hosts = known.hosts_to_confirm();
         match hosts.iter().find(|host| {
             !connection
                 .staging

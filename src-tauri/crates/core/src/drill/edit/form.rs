@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::{add, edited, find, set};
+use super::{AgentForm, add, edited, find, set};
 use crate::connect::{Secrets, read_variables, variable_line};
 use crate::drill::placeholder::is_unread;
 use crate::drill::{Drill, Fault, FaultKind, Flaw, ReplyPart, Target};
@@ -25,6 +25,9 @@ pub struct DrillForm {
     /// The variables whose new values may be written into the file. Any other new value is secret.
     pub plain: Vec<String>,
     pub faults: Vec<FaultForm>,
+    /// `None` leaves the agent as it is. A file that takes its agent from another has none.
+    #[serde(default)]
+    pub agent: Option<AgentForm>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -86,6 +89,7 @@ impl DrillForm {
             variables: lines.join("\n"),
             plain: Vec::new(),
             faults: faults.iter().zip(0..).map(FaultForm::of).collect(),
+            agent: find(&root, &["agent"]).map(AgentForm::of),
         })
     }
 
@@ -106,6 +110,9 @@ impl DrillForm {
                 if new != old {
                     set(root, &[key], typed(key, new))?;
                 }
+            }
+            if let (Some(agent), Some(old)) = (&self.agent, &before.agent) {
+                agent.apply(root, old, secrets)?;
             }
             self.apply_variables(root, &before, secrets)?;
             let none = FaultForm::default();
@@ -178,6 +185,9 @@ impl DrillForm {
             };
             review.problems.insert(field.into(), sentence(&message));
         }
+        if let (Some(agent), Some(old)) = (&self.agent, &before.agent) {
+            review.problems.extend(agent.problems(old, &changed));
+        }
         review.in_doubt = variables;
         (review.in_doubt).retain(|name, value| Secrets::is_in_doubt(name, value));
         review.faults = (self.faults.iter())
@@ -187,7 +197,7 @@ impl DrillForm {
     }
 }
 
-fn shown(node: &Node) -> String {
+pub(super) fn shown(node: &Node) -> String {
     match &node.value {
         _ if node.is_null() => String::new(),
         Value::Scalar { text, .. } => text.clone(),

@@ -249,3 +249,33 @@ fn a_form_s_mistakes_are_told_at_their_fields() {
     let offered = &review.faults[3].kinds;
     assert!(offered.contains(&FaultKind::Delay) && !offered.contains(&FaultKind::Refusal));
 }
+
+#[test]
+fn a_form_sets_how_the_agent_is_started() {
+    let (drill, before) = (Drill::from_yaml(DRILL), DrillForm::of(DRILL).unwrap());
+    let form = |command: &str, timeout: &str| DrillForm {
+        agent: Some(AgentForm {
+            command: command.into(),
+            input: "Refund it.".into(),
+            timeout: timeout.into(),
+            fence: Some(true),
+        }),
+        ..before.clone()
+    };
+    let sound = form("python 'my agent.py' --token hunter22", "2m");
+    let text = sound.apply(DRILL, &mut Default::default()).unwrap();
+    assert!(
+        text.contains("# the proxy") && !text.contains("hunter22"),
+        "{text}"
+    );
+    let reopened = DrillForm::of(&text).unwrap().agent;
+    let hidden = "python 'my agent.py' --token '${env.THE_AGENT_TOKEN}'";
+    assert_eq!(reopened, form(hidden, "2m").agent);
+
+    let drill = drill.unwrap();
+    assert!(sound.review(&before, &drill).is_sound());
+    for (command, timeout) in [("a | b", "10"), ("", "0s")] {
+        let problems = form(command, timeout).review(&before, &drill).problems;
+        assert_eq!(Vec::from_iter(problems.keys()), ["command", "timeout"]);
+    }
+}
