@@ -8,6 +8,7 @@ mod command_faults;
 mod conditions;
 mod frozen_engine;
 mod intercept;
+mod machines;
 mod scene;
 mod service;
 mod staging;

@@ -10,6 +10,7 @@
 //! stop waits for the async runtime, the database or a write to disk.
 
 mod abort;
+pub mod apparmor;
 mod client;
 mod command;
 mod fence;

@@ -26,6 +26,15 @@ impl Doctor {
                 vec![health, check.subject.into(), check.detail.as_str().into()]
             });
             page.table(&[], rows);
+            for check in &checks {
+                if let Some(remedy) = &check.remedy {
+                    let subject = check.subject;
+                    page.heading(format!(
+                        "For the {subject}, run this and start Drillbook again"
+                    ))
+                    .line(remedy);
+                }
+            }
         });
         Ok(if ready { Exit::Done } else { Exit::Failed })
     }

@@ -4,7 +4,7 @@ mod desktop;
 
 use std::path::Path;
 
-use drillbook_guard::{Guard, GuardConfig, Host};
+use drillbook_guard::{Guard, GuardConfig, Host, apparmor};
 use serde::Serialize;
 
 use drillbook_runner::idle_process;
@@ -25,6 +25,9 @@ pub struct Diagnosis {
     pub subject: &'static str,
     pub health: Health,
     pub detail: String,
+    /// A shell command that puts it right.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<String>,
 }
 
 pub async fn examine(home: &Path) -> Vec<Diagnosis> {
@@ -34,6 +37,7 @@ pub async fn examine(home: &Path) -> Vec<Diagnosis> {
             subject,
             health,
             detail,
+            remedy: None,
         })
     };
     match crate::home::create(home) {
@@ -69,7 +73,18 @@ pub async fn examine(home: &Path) -> Vec<Diagnosis> {
             format!("{owed}. {}", crate::abort::HOW_TO_SETTLE),
         );
     }
+    let lacks_fence =
+        |check: &&mut Diagnosis| check.subject == "fence" && check.health != Health::Good;
+    if let Some(fence) = found.iter_mut().find(lacks_fence) {
+        fence.remedy = apparmor_remedy();
+    }
     found
+}
+
+fn apparmor_remedy() -> Option<String> {
+    let executable = std::env::current_exe().ok()?;
+    let is_cause = Host::default().namespaces && apparmor::restricts_namespaces();
+    (executable.parent().filter(|_| is_cause)).map(apparmor::remedy)
 }
 
 async fn try_the_stop(

@@ -3,6 +3,7 @@
 mod activity;
 mod fence;
 mod namespace;
+mod ssh_config;
 mod tree;
 
 use std::ffi::CStr;

@@ -14,6 +14,7 @@ use nix::sys::{prctl, signal, wait};
 use nix::unistd::{Pid, getegid, geteuid};
 
 use super::fence;
+use super::ssh_config::{self, RootsFile};
 use super::tree::{launch, tend};
 use crate::line;
 use crate::message::{FromKeeper, Order};
@@ -49,6 +50,10 @@ fn attempt(
     let mut flags = CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWNS;
     flags.set(CloneFlags::CLONE_NEWUSER, own_user);
     flags.set(CloneFlags::CLONE_NEWNET, order.fence.is_some());
+    let ssh_files = match geteuid().is_root() {
+        true => Vec::new(),
+        false => ssh_config::roots_files(),
+    };
     let (ours, theirs) = UnixStream::pair()?;
     let (mut ours, mut theirs) = (Some(ours), Some(theirs));
     let mut stack = vec![0; STACK_BYTES];
@@ -59,7 +64,7 @@ fn attempt(
         isize::from(
             theirs
                 .take()
-                .is_none_or(|keeper| init(order, stdio, keeper, guard).is_err()),
+                .is_none_or(|keeper| init(order, &ssh_files, stdio, keeper, guard).is_err()),
         )
     });
     // SAFETY: the process has one thread, and the child gets a copy of its memory, as in a fork.
@@ -116,13 +121,14 @@ fn map_ids(pid: Pid) -> io::Result<()> {
 
 fn init(
     order: &Order,
+    ssh_files: &[RootsFile],
     stdio: Vec<Handle>,
     mut keeper: UnixStream,
     guard: &Sender,
 ) -> io::Result<()> {
     keeper.read_exact(&mut [0])?;
     prctl::set_pdeathsig(signal::SIGKILL)?;
-    let listeners = furnish(order).inspect_err(|error| {
+    let listeners = furnish(order, ssh_files).inspect_err(|error| {
         let _ = write!(keeper, "{error}");
     })?;
     // The keeper's answer shows that it was alive after the signal above was arranged.
@@ -136,11 +142,13 @@ fn init(
     Ok(())
 }
 
-fn furnish(order: &Order) -> io::Result<Vec<Handle>> {
+fn furnish(order: &Order, ssh_files: &[RootsFile]) -> io::Result<Vec<Handle>> {
     let none = None::<&str>;
     let hardened = MsFlags::MS_NOSUID | MsFlags::MS_NODEV | MsFlags::MS_NOEXEC;
     // Ids in `/proc` must be the ones that the tree knows itself by.
     mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_SLAVE, none)
+        // Most trees never use ssh, so this is no reason to refuse one.
+        .map(|()| _ = ssh_config::replace(ssh_files))
         .and_then(|()| mount(Some("proc"), "/proc", Some("proc"), hardened, none))
         .map_err(|error| {
             io::Error::other(format!(

@@ -34,7 +34,13 @@ impl Tree {
         let holder = match init {
             Some(Ok(init)) => Holder::Namespace { init },
             Some(Err(error)) if order.fence.is_some() => {
-                return Err(SpawnError::Fence(error.to_string()));
+                let cause = match crate::apparmor::restricts_namespaces() {
+                    true => {
+                        "; AppArmor restricts user namespaces here, and `drillbook doctor` prints the remedy"
+                    }
+                    false => "",
+                };
+                return Err(SpawnError::Fence(format!("{error}{cause}")));
             }
             _ => Holder::Subreaper {
                 first: launch(order, stdio.unwrap_or_default(), Vec::new(), guard)?,
