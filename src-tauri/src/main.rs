@@ -5,6 +5,8 @@
 mod closing;
 mod launch;
 mod links;
+#[cfg(unix)]
+mod login_shell;
 mod menu;
 mod page;
 mod reminders;
@@ -37,10 +39,16 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode, Box<dyn std::error::Error>> {
+    #[cfg(unix)]
+    let adopted = login_shell::adopt_variables();
     launch::choose_renderer();
     launch::require_display()?;
     let home = home::locate()?;
     let _log = home::start_log(&home);
+    #[cfg(unix)]
+    if let Err(error) = adopted {
+        tracing::warn!("the login shell did not give its variables: {error}");
+    }
     let shell = tauri::Builder::default()
         .plugin(launch::single_instance(&home))
         .plugin(tauri_plugin_dialog::init());

@@ -21,6 +21,8 @@ export async function privateDesktop({ managed = false, frames = "" } = {}): Pro
     DISPLAY: `:${display}`,
     DBUS_SESSION_BUS_ADDRESS: bus,
     WAYLAND_DISPLAY: undefined,
+    // As from a terminal, so that the app leaves the user's own shell alone.
+    TERM: "xterm",
     NO_AT_BRIDGE: "1",
     XDG_RUNTIME_DIR: user,
     XDG_CACHE_HOME: join(user, "cache"),

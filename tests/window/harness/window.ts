@@ -8,17 +8,24 @@ type Element = Record<string, string>;
 
 // This runs in the page. A control is named by its text or label; an open dialog hides the rest.
 const FIND = `
-  const [selector, name] = arguments;
+  const [selector, name, group] = arguments;
   const named = (it) => [it.getAttribute("aria-label"), it.innerText, it.labels?.[0]?.innerText]
     .some((text) => text?.trim() === name);
   const usable = (it) => it.getClientRects().length && !it.disabled && !it.hasAttribute("aria-disabled");
-  const scope = document.querySelector("dialog[open]") ?? document;
+  const scope = group
+    ? document.querySelector(\`[role=group][aria-label="\${group}"]\`)
+    : (document.querySelector("dialog[open]") ?? document);
+  if (!scope) return null;
   const found = [...scope.querySelectorAll(selector)].find((it) => named(it) && usable(it));
   if (!found) return null;
   found.scrollIntoView({ block: "center" });
   found.focus();`;
 
 const SELECT = `${FIND} found.select(); return found;`;
+
+const CHOOSE = `${FIND}
+  found.value = arguments[3];
+  return found.dispatchEvent(new Event("change", { bubbles: true }));`;
 
 // One step, since WebDriver's own click misses when the page shifts between aiming and pressing.
 const CLICK = `${FIND}
@@ -95,14 +102,20 @@ export class AppWindow {
     return this.attempt(`a usable "${name}"`, () => this.evaluate(CLICK, controls, name));
   }
 
-  /** Types over the text in the field with this label. */
-  fill(label: string, text: string) {
+  /** Types over the text in the field with this label, in the group of this name if one is given. */
+  fill(label: string, text: string, group = "") {
     return this.attempt(`a usable "${label}"`, async () => {
-      const field = await this.evaluate<Element | null>(SELECT, "input, textarea", label);
+      const field = await this.evaluate<Element | null>(SELECT, "input, textarea", label, group);
       if (!field) return false;
       await request("POST", `${this.session}/element/${Object.values(field)[0]}/value`, { text });
       return true;
     });
+  }
+
+  choose(label: string, value: string, group = "") {
+    return this.attempt(`a usable "${label}"`, () =>
+      this.evaluate(CHOOSE, "select", label, group, value),
+    );
   }
 
   async goto(path: string) {
