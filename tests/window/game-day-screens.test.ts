@@ -96,6 +96,7 @@ test("each screen of a game day, and the observer's page over TLS, is accessible
   await press(phone, "Stop everything");
   await see(page, "Is everything back to normal?");
   await press(page, "Give the all-clear");
+  await see(page, "Not scored: the run was stopped");
   await page.getByLabel("What did we not expect?").fill("It retried at once.");
   await audit(page, "game-day-debrief");
   await press(page, "Assign");

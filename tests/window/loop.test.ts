@@ -57,6 +57,8 @@ test("a new team goes from first launch to a verified fix, which outlasts a rest
   await app.click("Read the debrief");
   await app.see("The prediction held in 4 of 4 trials");
   await app.see("Verified. That is the whole loop");
+  await app.see("The agent diverges");
+  expect(await app.evaluate(`return !!document.querySelector("tr[data-tone=bad]")`)).toBe(false);
   await app.screenshot("verified");
   await app.close();
 

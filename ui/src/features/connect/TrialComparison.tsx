@@ -11,16 +11,24 @@ import styles from "./TrialComparison.module.css";
 /** Rows shown before and after the first divergence, until all are asked for. */
 const [BEFORE, AFTER] = [6, 8];
 
+interface Props {
+  run: string;
+  pass: number;
+  /** A trial that missed nothing may leave the baseline by handling the fault well. */
+  missed: boolean;
+}
+
 /** A trial beside the baseline, with the first point of divergence marked. */
-export function TrialComparison({ run, pass }: { run: string; pass: number }) {
+export function TrialComparison(props: Props) {
+  const { run, pass } = props;
   return (
     <Loaded query={useCall("compare_trial", { run, pass })}>
-      {(compared) => <Rows key={pass} run={run} pass={pass} compared={compared} />}
+      {(compared) => <Rows key={pass} {...props} compared={compared} />}
     </Loaded>
   );
 }
 
-function Rows({ run, pass, compared }: { run: string; pass: number; compared: Compared }) {
+function Rows({ run, pass, missed, compared }: Props & { compared: Compared }) {
   const [all, setAll] = useState(false);
   const { rows, sentence, first_difference, first_departure } = compared.comparison;
   const near = (index: number, mark: number | null) =>
@@ -42,12 +50,9 @@ function Rows({ run, pass, compared }: { run: string; pass: number; compared: Co
         {shown.map(([index, row]) => {
           const departs = index === first_departure;
           const first = departs || index === first_difference;
+          const tone = !departs ? "warn" : missed ? "bad" : "neutral";
           return (
-            <tr
-              key={index}
-              className={styles.row}
-              data-tone={departs ? "bad" : first ? "warn" : undefined}
-            >
+            <tr key={index} className={styles.row} data-tone={first ? tone : undefined}>
               <td className="number">{index + 1}</td>
               <td>
                 <Call run={run} pass={0} call={row.baseline} />
@@ -57,7 +62,7 @@ function Rows({ run, pass, compared }: { run: string; pass: number; compared: Co
                 {row.difference && (
                   <p className="small">
                     {first && (
-                      <Badge tone={departs ? "bad" : "warn"}>
+                      <Badge tone={tone}>
                         {departs ? <Split /> : <Zap />}
                         {index === first_difference ? "First difference" : "The agent diverges"}
                       </Badge>

@@ -7,7 +7,7 @@ import { paths } from "@/paths";
 import { Grounded, TrialComparison } from "../connect/TrialComparison";
 import { PassPicker } from "../live/PassPicker";
 import { Conversation } from "../run/Conversation";
-import { howItEnded, passesOf, tellingPass, turnsOf } from "../run/passes";
+import { howItEnded, passesOf, tellingPass, trialMark, turnsOf } from "../run/passes";
 import styles from "./Debrief.module.css";
 
 /** One pass at a time: how it ended, what the agent answered, and how it left the baseline. */
@@ -15,7 +15,8 @@ export function Trials({ run }: { run: RunView }) {
   const passes = passesOf(run);
   const [pass, setPass] = useState(() => tellingPass(run));
   const ended = passes.find((candidate) => candidate.number === pass)?.ended;
-  const checks = run.judgement.trials.find((trial) => trial.pass === pass)?.checks ?? [];
+  const trial = run.judgement.trials.find((result) => result.pass === pass);
+  const checks = trial?.checks ?? [];
   const unsourced = checks.flatMap((check) => check.unsourced);
   const turns = turnsOf(run, pass);
   if (passes.length === 0) return null;
@@ -48,7 +49,13 @@ export function Trials({ run }: { run: RunView }) {
           </blockquote>
         </Stack>
       )}
-      {pass > 0 && run.judgement.baseline && <TrialComparison run={run.summary.id} pass={pass} />}
+      {pass > 0 && run.judgement.baseline && (
+        <TrialComparison
+          run={run.summary.id}
+          pass={pass}
+          missed={trial !== undefined && trialMark(trial) === "missed"}
+        />
+      )}
     </Card>
   );
 }

@@ -15,7 +15,7 @@ export function RoomCalls({ debrief: { calls, verdict } }: { debrief: ItemDebrie
           <td className="number">{percent}%</td>
           <td>
             {right === null ? (
-              <Badge>Not settled</Badge>
+              <Badge>{whyNotScored(verdict)}</Badge>
             ) : (
               <Badge tone={right ? "good" : "warn"}>
                 {right ? <Check /> : <X />}
@@ -27,4 +27,9 @@ export function RoomCalls({ debrief: { calls, verdict } }: { debrief: ItemDebrie
       ))}
     </Table>
   );
+}
+
+function whyNotScored(verdict: ItemDebrief["verdict"]): string {
+  if (verdict === null) return "Not scored yet: the run has no verdict";
+  return `Not scored: the run was ${verdict === "aborted" ? "stopped" : "inconclusive"}`;
 }

@@ -1,6 +1,7 @@
 //! Game days as a terminal shows them.
 
 use drillbook_core::game_day::{DayStage, Presence};
+use drillbook_core::judge::Verdict;
 use drillbook_core::words::count;
 use drillbook_engine::game_day::debrief::{ItemDebrief, ItemInput, get_item_debrief};
 use drillbook_engine::game_day::view::{GameDayView, ListedDay, ObserverStatus, list_game_days};
@@ -144,7 +145,11 @@ fn describe_debrief(debrief: &ItemDebrief, page: &mut Page) {
         let outcome = match room_call.right {
             Some(true) => Tone::Good.of("guessed right"),
             Some(false) => Tone::Warning.of("guessed wrong"),
-            None => Tone::Faint.of("not settled"),
+            None => Tone::Faint.of(match debrief.verdict {
+                Some(Verdict::Aborted) => "not scored: the run was stopped",
+                Some(_) => "not scored: the run was inconclusive",
+                None => "not scored yet: the run has no verdict",
+            }),
         };
         let said = format!("said it would {said}, {}% sure", room_call.call.percent);
         vec![(&room_call.call.by).into(), said.into(), outcome]
