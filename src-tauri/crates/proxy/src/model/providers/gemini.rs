@@ -221,6 +221,11 @@ impl Api for Gemini {
 
     fn rewrite_result(&self, carrier: &mut Value, text: &str, is_error: bool) {
         let response = match (wrapped(&carrier["response"]), data(text)) {
+            (_, payload) if let Some(content) = named_content(carrier) => {
+                let is_text = is_error || content.is_string();
+                let content = if is_text { text.into() } else { payload };
+                json!({"name": carrier["name"], "content": content})
+            }
             _ if is_error => json!({"error": text}),
             (Some(("error", _)), payload) => json!({"output": payload}),
             (Some((key, Value::String(_))), _) => json!({key: text}),
@@ -262,6 +267,13 @@ fn wrapped(response: &Value) -> Option<(&str, &Value)> {
     WRAPPERS.contains(&key.as_str()).then_some((key, value))
 }
 
+/// What the function returned, as the Vercel AI SDK sends it: beside the function's name.
+fn named_content(carrier: &Value) -> Option<&Value> {
+    let fields = carrier["response"].as_object()?;
+    let is_named = fields.len() == 2 && fields.get("name") == Some(&carrier["name"]);
+    fields.get("content").filter(|_| is_named)
+}
+
 fn read_content(content: &Value, pointer: &str, asked: &mut Asked) {
     let is_model = content["role"] == "model";
     if content.is_string() {
@@ -273,7 +285,8 @@ fn read_content(content: &Value, pointer: &str, asked: &mut Asked) {
                 "functionCall" => asked.unnumbered_call(&value["id"], &value["name"]),
                 "functionResponse" => {
                     let response = &value["response"];
-                    let returned = wrapped(response).map_or(response, |(_, inner)| inner);
+                    let inner = wrapped(response).map(|(_, inner)| inner);
+                    let returned = inner.or(named_content(value)).unwrap_or(response);
                     if !list(&value["parts"]).is_empty() {
                         asked.unseen.insert(UnreadSource);
                     }
