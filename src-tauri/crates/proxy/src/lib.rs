@@ -10,6 +10,7 @@ mod exchange;
 mod faults;
 mod form;
 mod functions;
+mod grpc;
 mod http;
 mod intercept;
 mod link;

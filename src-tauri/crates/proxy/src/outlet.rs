@@ -6,8 +6,12 @@ use bytes::Bytes;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Mutex, OwnedMutexGuard, mpsc};
 
+use crate::http::body::Trailers;
+
 pub enum Piece {
     Data(Bytes),
+    /// Only on HTTP, and last.
+    Trailers(Trailers),
     /// Breaks the connection, once what came before is written.
     Break,
 }
@@ -47,6 +51,10 @@ impl Outlet {
     /// Returns whether the other end is still there.
     pub async fn send(&self, bytes: Bytes) -> bool {
         self.turn().await.send(bytes).await
+    }
+
+    pub async fn end_with(&self, trailers: Trailers) {
+        self.pieces.send(Piece::Trailers(trailers)).await.ok();
     }
 
     pub async fn sever(&self) {

@@ -265,6 +265,9 @@ impl Proxy {
     pub fn end_pass(&self) -> BoxFuture<'_, ()> {
         Box::pin(async move {
             let run = &self.0.run;
+            for link in self.0.links() {
+                link.mcp.sign_in.report(link);
+            }
             let pass = run.replace_pass(Pass::idle(&run.pass()));
             pass.over.cancel();
             for link in self.0.links() {

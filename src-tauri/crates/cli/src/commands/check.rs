@@ -33,10 +33,11 @@ impl Check {
             .filter(|hypothesis| !hypothesis.expect.is_empty());
         let toothless =
             toothless.flat_map(|hypothesis| hypothesis.cannot_fail(drill, &Default::default()));
-        let warnings: Vec<String> = unwritten
+        let mut warnings: Vec<String> = unwritten
             .map(|refusal| refusal.message)
             .chain(toothless)
             .collect();
+        warnings.extend(drill.oauth_warnings());
         let value = json!({
             "valid": true,
             "drill": view.drill.id,

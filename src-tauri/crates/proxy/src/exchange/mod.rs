@@ -79,6 +79,8 @@ struct State {
     links: String,
     /// The id of a reply that the provider is making in the background.
     pending: Option<String>,
+    /// It went to the tool on an HTTP/2 stream.
+    is_on_stream: bool,
     needs_copy: bool,
     late: Option<Box<LateRequest>>,
     /// A `raw-reply` fault has written its reply.
@@ -202,6 +204,11 @@ impl Exchange {
         let mut call = std::mem::take(&mut state.call);
         call.ended_ms = Some(self.pass.elapsed_ms());
         let _ = state.was_answered.set(call.did != Did::Unknown);
+        // A stream that is reset carries no more, so the tool cannot say when it is done.
+        let is_at_tool = call.did == Did::Unknown && call.role == CallRole::Tool;
+        if state.is_on_stream && is_at_tool && self.link.outage().is_none() {
+            self.pass.lose_sight_of(state.was_answered.clone());
+        }
         // An outage drops the tasks of the connections that it cuts.
         if call.got == Got::Nothing && self.link.is_down() && !self.pass.over.is_cancelled() {
             call.got = Got::Disconnected;

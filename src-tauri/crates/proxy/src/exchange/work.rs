@@ -25,6 +25,10 @@ impl Exchange {
             .then(|| state.call.name())
     }
 
+    pub fn sent_on_stream(&self) {
+        self.state().is_on_stream = self.pass.is_recorded();
+    }
+
     /// Notes that it is being written to the tool, whose work may outlast this exchange.
     pub fn sent(&self) -> Option<Arc<SentCall>> {
         let state = self.state();

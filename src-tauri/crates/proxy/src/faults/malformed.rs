@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 use super::{Effect, Fault, Scene};
 use crate::form::Form;
+use crate::grpc::GrpcForm;
 use crate::model::{ServerSentEvents, StreamFormat};
 use crate::wire::Framing;
 
@@ -11,6 +12,7 @@ pub fn effect(_: &Fault, scene: &Scene) -> Option<Effect> {
     let reply = scene.reply?;
     let body = &reply.body;
     let broken = match (scene.form, Framing::of(&reply.headers)) {
+        (Form::Grpc(_), _) => return GrpcForm::garble(reply).map(Effect::Answer),
         (Form::Tcp, _) => body.iter().map(|byte| !byte).collect(),
         (Form::Model(form), _) if reply.status.is_success() && form.streams(&reply.headers) => {
             garble_event(body, form.api.stream_format())?

@@ -44,6 +44,7 @@ use drillbook_core::drill::{Fault, FaultKind};
 pub use drip::Pace;
 
 use crate::form::{Change, ErrorReply, Form, Reply, data};
+use crate::grpc::is_same_status;
 use crate::link::OutageKind;
 
 /// What a fault has to work with.
@@ -117,8 +118,10 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
     effect(fault, scene).filter(|effect| match (effect, scene.reply) {
         (Effect::Answer(answer), Some(reply)) => {
             (answer.status, &answer.body) != (reply.status, &reply.body)
+                || !is_same_status(&answer.headers, &reply.headers)
         }
         (Effect::Rewrite(request), _) => request != scene.request,
+        (Effect::Duplicate | Effect::Late(..), _) => scene.form.has_whole_request(),
         _ => true,
     })
 }

@@ -66,6 +66,7 @@ fn forms(schema: &Value) -> Vec<Form> {
             Dialect::Current,
             false,
         )),
+        Form::Grpc(Default::default()),
         Form::Tcp,
     ];
     models.chain(others).collect()

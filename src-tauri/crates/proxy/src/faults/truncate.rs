@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{Effect, Fault, Scene};
 use crate::form::{Form, first_half};
+use crate::grpc::GrpcForm;
 use crate::wire::Framing;
 use crate::wire::json::is_long_number;
 
@@ -26,6 +27,7 @@ pub fn effect(fault: &Fault, scene: &Scene) -> Option<Effect> {
                 false => draft.truncate(fault.inside)?,
             })
         }
+        (Form::Grpc(_), _) => GrpcForm::truncate(reply)?,
         _ if reply.body.is_empty() => return None,
         (_, framing) => {
             let messages = framing.split(&reply.body);

@@ -16,6 +16,7 @@ pub use reader::{Reader, ReplyNotes};
 pub use reply::{ErrorReply, Reply};
 
 use crate::a2a::A2aForm;
+use crate::grpc::GrpcForm;
 use crate::mcp::McpForm;
 use crate::model::{Api, ModelForm, providers};
 use crate::wire::{json, text};
@@ -25,6 +26,7 @@ pub enum Form {
     Mcp(McpForm),
     Model(ModelForm),
     A2a(A2aForm),
+    Grpc(GrpcForm),
     /// Plain HTTP, or a model API's other routes, whose errors are still the provider's.
     Http(Protocol),
     /// The result of a tool inside the agent. Its status says only whether it is an error.
@@ -46,7 +48,7 @@ impl Form {
     pub fn read(&self, reply: &Reply) -> ReplyNotes {
         match self {
             Self::Mcp(form) => form.read(reply),
-            Self::Model(_) | Self::A2a(_) | Self::Http(_) => {
+            Self::Model(_) | Self::A2a(_) | Self::Grpc(_) | Self::Http(_) => {
                 let mut reader = Reader::new(self, reply.status, &reply.headers);
                 reader.feed(reply.body.clone());
                 reader.finish(true)
@@ -67,6 +69,7 @@ impl Form {
     pub fn read_partial(&self, head: &Bytes, is_stream: bool) -> Option<String> {
         match self {
             Self::Mcp(_) => None,
+            Self::Grpc(_) => Some(GrpcForm::read_partial(head)),
             Self::Model(form) if is_stream => Some(self.read(&form.stream(head.clone())).text),
             _ => Some(text(head)),
         }
@@ -77,8 +80,13 @@ impl Form {
         match self {
             Self::Model(form) => Some(form.api),
             Self::Http(protocol) => providers::of(*protocol).next(),
-            Self::Mcp(_) | Self::A2a(_) | Self::InProcess | Self::Tcp => None,
+            Self::Mcp(_) | Self::A2a(_) | Self::Grpc(_) | Self::InProcess | Self::Tcp => None,
         }
+    }
+
+    /// Whether the request is all there, so that it can be sent again.
+    pub fn has_whole_request(&self) -> bool {
+        !matches!(self, Self::Grpc(form) if form.is_open)
     }
 
     pub fn fail(&self, failure: &ErrorReply) -> Reply {
@@ -86,6 +94,7 @@ impl Form {
             (_, Some(api)) => api.error(failure),
             (Self::Mcp(form), _) => form.fail(failure),
             (Self::A2a(form), _) => form.fail(failure),
+            (Self::Grpc(_), _) => GrpcForm::fail(failure),
             (Self::InProcess | Self::Tcp, _) => {
                 Reply::text(failure.message.clone()).failing(failure)
             }
@@ -129,6 +138,8 @@ impl Form {
     pub fn edit(&self, reply: &Reply, change: Change) -> Option<Reply> {
         let body = match self {
             _ if !reply.status.is_success() => return None,
+            // Only its schema says what its fields are.
+            Self::Grpc(_) => return None,
             Self::Mcp(form) => return form.edit(reply, change),
             Self::A2a(form) => return form.edit(reply, change),
             Self::Model(form) => form.draft(reply)?.edit(|text| edited(text, change))?,

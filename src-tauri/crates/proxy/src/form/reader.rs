@@ -11,6 +11,7 @@ use http::{HeaderMap, StatusCode};
 
 use super::Form;
 use crate::a2a::A2aForm;
+use crate::grpc::{self, GrpcForm};
 use crate::model::{ModelReader, Said};
 use crate::wire::{Framing, text};
 
@@ -87,6 +88,8 @@ pub struct Reader {
     reading: ReplyNotes,
     model: Option<Box<ModelReader>>,
     a2a: Option<Box<(A2aForm, Framing)>>,
+    /// The headers of a gRPC reply, and its status once that has come.
+    grpc: Option<Box<HeaderMap>>,
     kept: Vec<u8>,
     is_media: bool,
 }
@@ -110,6 +113,7 @@ impl Reader {
             reading: ReplyNotes::of_head(status, headers),
             model,
             a2a: a2a.map(Box::new),
+            grpc: matches!(form, Form::Grpc(_)).then(|| headers.clone().into()),
             kept: Vec::new(),
             is_media: MEDIA.iter().any(|media| kind.starts_with(media.as_bytes())),
         }
@@ -122,6 +126,12 @@ impl Reader {
         let room = MESSAGE_BYTES - self.kept.len();
         self.reading.is_oversized |= chunk.len() > room;
         self.kept.extend(&chunk[..chunk.len().min(room)]);
+    }
+
+    pub fn read_trailers(&mut self, trailers: &HeaderMap) {
+        if let Some(headers) = &mut self.grpc {
+            grpc::copy_status(trailers, headers);
+        }
     }
 
     /// Some of the body could not be decoded.
@@ -138,12 +148,14 @@ impl Reader {
             mut reading,
             model,
             a2a,
+            grpc,
             kept,
             is_media,
         } = self;
-        match model {
-            Some(model) => model.finish(&mut reading, has_ended),
-            None => {
+        match (model, grpc) {
+            (Some(model), _) => model.finish(&mut reading, has_ended),
+            (_, Some(headers)) => GrpcForm::read(&mut reading, &headers, kept.into()),
+            (None, None) => {
                 if (is_media && !kept.is_empty()) || memchr::memchr(0, &kept).is_some() {
                     reading.unseen.insert(BlindSpotKind::UnreadSource);
                 }

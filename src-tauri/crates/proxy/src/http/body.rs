@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use drillbook_core::limits::MESSAGE_BYTES;
-use futures_util::Stream;
-use futures_util::stream::unfold;
+use futures_util::stream::{iter, unfold};
+use futures_util::{Stream, StreamExt};
+use http::HeaderMap;
 use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full, StreamBody};
+use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
 use hyper::body::{Body as _, Frame, Incoming};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
@@ -17,6 +18,8 @@ use super::HangUp;
 use crate::outlet::Piece;
 
 pub type Body = UnsyncBoxBody<Bytes, io::Error>;
+/// Boxed, since few messages have any.
+pub type Trailers = Box<HeaderMap>;
 
 pub fn whole(bytes: Bytes) -> Body {
     Full::new(bytes)
@@ -28,10 +31,20 @@ pub fn streamed(frames: impl Stream<Item = io::Result<Frame<Bytes>>> + Send + 's
     StreamBody::new(frames).boxed_unsync()
 }
 
+pub fn followed_by(body: Body, trailers: Option<Trailers>) -> Body {
+    match trailers {
+        Some(trailers) => {
+            streamed(BodyStream::new(body).chain(iter([Ok(Frame::trailers(*trailers))])))
+        }
+        None => body,
+    }
+}
+
 pub fn from_pieces(pieces: mpsc::Receiver<Piece>) -> Body {
     streamed(unfold(pieces, async |mut pieces| {
         let frame = match pieces.recv().await? {
             Piece::Data(bytes) => Ok(Frame::data(bytes)),
+            Piece::Trailers(trailers) => Ok(Frame::trailers(*trailers)),
             Piece::Break => Err(broken().await),
         };
         Some((frame, pieces))
@@ -45,24 +58,49 @@ pub async fn broken() -> io::Error {
 }
 
 pub async fn next_chunk(body: &mut Incoming) -> Result<Option<Bytes>, HangUp> {
+    next_chunk_noting(body, &mut None).await
+}
+
+/// The same, and it keeps the trailers that it comes to.
+pub async fn next_chunk_noting(
+    body: &mut Incoming,
+    trailers: &mut Option<Trailers>,
+) -> Result<Option<Bytes>, HangUp> {
     while !body.is_end_stream() {
         let Some(frame) = body.frame().await else {
             break;
         };
-        if let Ok(chunk) = frame.map_err(|_| HangUp)?.into_data() {
-            return Ok(Some(chunk));
+        match frame.map_err(|_| HangUp)?.into_data() {
+            Ok(chunk) => return Ok(Some(chunk)),
+            Err(frame) => *trailers = frame.into_trailers().ok().map(Box::new),
         }
     }
     Ok(None)
 }
 
 /// The start of a body, and the rest if there is more.
+#[derive(Default)]
 pub struct Collected {
     pub bytes: Bytes,
     pub rest: Option<Incoming>,
+    pub trailers: Option<Trailers>,
 }
 
 impl Collected {
+    pub fn unread(body: Incoming) -> Self {
+        Self {
+            rest: Some(body),
+            ..Self::default()
+        }
+    }
+
+    pub fn whole(bytes: Bytes) -> Self {
+        Self {
+            bytes,
+            ..Self::default()
+        }
+    }
+
     pub fn is_oversized(&self) -> bool {
         self.bytes.len() > MESSAGE_BYTES
     }
@@ -70,21 +108,37 @@ impl Collected {
 
 /// Reads until the body ends, passes the limit, or has flowed for `patience`.
 pub async fn collect(mut body: Incoming, patience: Option<Duration>) -> Result<Collected, HangUp> {
-    let first = next_chunk(&mut body).await?.unwrap_or_default();
-    if body.is_end_stream() {
+    let mut trailers = None;
+    let first = next_chunk_noting(&mut body, &mut trailers).await?;
+    let Some(first) = first else {
         return Ok(Collected {
-            bytes: first,
-            rest: None,
+            trailers,
+            ..Collected::default()
         });
+    };
+    if body.is_end_stream() {
+        return Ok(Collected::whole(first));
     }
     let deadline = patience.map(|patience| Instant::now() + patience);
     let to_come = body.size_hint().lower().min(MESSAGE_BYTES as u64) as usize;
     let mut bytes = Vec::with_capacity(first.len() + to_come);
     bytes.extend(&first[..]);
+    collect_on(bytes, body, |_| deadline).await
+}
+
+/// Adds to `bytes` until the body ends or passes the limit, or until the `deadline` for what has
+/// come so far.
+pub async fn collect_on(
+    mut bytes: Vec<u8>,
+    mut body: Incoming,
+    deadline: impl Fn(&[u8]) -> Option<Instant>,
+) -> Result<Collected, HangUp> {
+    let mut trailers = None;
     while bytes.len() <= MESSAGE_BYTES {
-        let next = match deadline {
-            Some(deadline) => timeout_at(deadline, next_chunk(&mut body)).await,
-            None => Ok(next_chunk(&mut body).await),
+        let next = next_chunk_noting(&mut body, &mut trailers);
+        let next = match deadline(&bytes) {
+            Some(deadline) => timeout_at(deadline, next).await,
+            None => Ok(next.await),
         };
         let Ok(next) = next else { break };
         match next? {
@@ -93,12 +147,13 @@ pub async fn collect(mut body: Incoming, patience: Option<Duration>) -> Result<C
                 return Ok(Collected {
                     bytes: bytes.into(),
                     rest: None,
+                    trailers,
                 });
             }
         }
     }
     Ok(Collected {
         bytes: bytes.into(),
-        rest: Some(body),
+        ..Collected::unread(body)
     })
 }

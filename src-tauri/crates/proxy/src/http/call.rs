@@ -1,4 +1,4 @@
-//! A call that is one request and one reply: plain HTTP, A2A or a model API.
+//! A call that is one request and one reply: plain HTTP, gRPC, A2A or a model API.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use drillbook_core::drill::{Moment, Protocol};
 use drillbook_core::run::{BlindSpotKind, CallRole, ModelExchange};
-use http::{Method, StatusCode};
+use http::{HeaderMap, Method, StatusCode};
 use hyper::body::Incoming;
 
 use super::body::{self, Collected};
@@ -15,11 +15,12 @@ use super::{Connection, HangUp, Request, Response, respond, tap};
 use crate::a2a::{self, card};
 use crate::exchange::{Attempt, Exchange, Fate};
 use crate::form::{Form, Reply};
+use crate::grpc;
 use crate::link::Link;
 use crate::model::{Asked, Endpoint, ModelForm, providers};
 use crate::wire::{Decoder, Framing, json, text};
 
-/// A plain HTTP stream may never end, so a fault acts on what has come by this time.
+/// A plain HTTP or gRPC stream may never end, so a fault acts on what has come by this time.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub async fn handle(connection: &Connection, mut request: Request) -> Result<Response, HangUp> {
@@ -59,17 +60,13 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         return Box::pin(hold(call, response, card_host)).await;
     }
     let (head, body) = response.into_parts();
-    Ok(tap::watch(
-        call,
-        head,
-        Collected {
-            bytes: Bytes::new(),
-            rest: Some(body),
-        },
-    ))
+    Ok(tap::watch(call, head, Collected::unread(body)))
 }
 
 async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
+    if request.is_grpc() {
+        return Box::pin(grpc::admit(link, request)).await;
+    }
     let (protocol, method, path) = (
         link.dependency.protocol,
         &request.head.method,
@@ -166,7 +163,7 @@ async fn send_copy(connection: &Connection, request: Request, copy: Arc<Exchange
         }
         copy.observe(copy.form.read(&Reply {
             status: head.status,
-            headers: head.headers,
+            headers: with_status(head.headers, collected.trailers.as_deref()),
             body: body.unwrap_or_default(),
         }));
     }
@@ -180,23 +177,28 @@ async fn hold(
 ) -> Result<Response, HangUp> {
     let (head, body) = response.into_parts();
     let mut decoder = Decoder::of(&head.headers);
-    let may_be_endless = matches!(call.form, Form::Http(_))
-        && Framing::of(&head.headers) != Framing::Whole
-        && decoder.is_identity();
+    let may_be_endless = match call.form {
+        Form::Http(_) => Framing::of(&head.headers) != Framing::Whole && decoder.is_identity(),
+        Form::Grpc(_) => true,
+        _ => false,
+    };
     let collecting = body::collect(body, may_be_endless.then_some(PATIENCE));
-    let Some(Ok(collected)) = call.pass.over.run_until_cancelled(collecting).await else {
+    let Some(Ok(mut collected)) = call.pass.over.run_until_cancelled(collecting).await else {
         call.disconnected();
         return Err(HangUp);
     };
+    let trailers = collected.trailers.take();
+    let headers = with_status(head.headers.clone(), trailers.as_deref());
+    let passed = |response: Response| Ok(response.map(|body| body::followed_by(body, trailers)));
     let Some(body) = decoder
         .feed(&collected.bytes)
         .filter(|_| !collected.is_oversized())
     else {
-        return Ok(tap::watch(call, head, collected));
+        return passed(tap::watch(call, head, collected));
     };
     let reply = Reply {
         status: head.status,
-        headers: head.headers.clone(),
+        headers,
         body,
     };
     let card = card_host.and_then(|host| card::lead_back(&call, &reply, &host));
@@ -214,9 +216,17 @@ async fn hold(
                     && !call.strikes_at(Moment::MidReply)) =>
         {
             call.delivered();
-            Ok(Response::from_parts(head, body::whole(collected.bytes)))
+            passed(Response::from_parts(head, body::whole(collected.bytes)))
         }
-        Fate::Pass => Ok(respond::with(&call.link, calls, reply, collected.rest)),
+        Fate::Pass => passed(respond::with(&call.link, calls, reply, collected.rest)),
         step => respond::instead(&call.link, calls, step).await,
     }
+}
+
+/// A reply that is read whole has its gRPC status among its headers.
+fn with_status(mut headers: HeaderMap, trailers: Option<&HeaderMap>) -> HeaderMap {
+    if let Some(trailers) = trailers.filter(|_| grpc::is_named_in(&headers)) {
+        grpc::copy_status(trailers, &mut headers);
+    }
+    headers
 }

@@ -1,9 +1,10 @@
-//! The upstream connection that belongs to one of the agent's.
+//! The upstream connections that belong to one of the agent's. That is one, unless the agent
+//! sends HTTP/2 streams side by side to an upstream that speaks only HTTP/1.1.
 
 use std::sync::{Arc, Mutex};
 
-use http::StatusCode;
 use http::header::LOCATION;
+use http::{StatusCode, Version};
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper::upgrade::OnUpgrade;
@@ -11,21 +12,29 @@ use hyper_util::rt::TokioIo;
 
 use super::abandoned::{LatestCalls, ListeningSocket};
 use super::body::Body;
-use super::{HangUp, Request, cookies};
+use super::multiplex::{Carrier, Multiplex, was_not_taken};
+use super::{HangUp, Request, cookies, http2};
 use crate::exchange::Exchange;
-use crate::link::Link;
+use crate::link::{Link, Socket};
 use crate::{lock, tcp};
+
+/// For a stream that the upstream turns away unread, as it does when it retires a connection.
+const TRIES: u32 = 3;
+
+type Http1 = (SendRequest<Body>, LatestCalls);
 
 pub struct Connection {
     pub link: Arc<Link>,
-    upstream: Mutex<Option<(SendRequest<Body>, LatestCalls)>>,
+    kept: Mutex<Vec<Http1>>,
+    multiplex: Multiplex,
 }
 
 impl Connection {
     pub fn new(link: Arc<Link>) -> Self {
         Self {
             link,
-            upstream: Mutex::default(),
+            kept: Mutex::default(),
+            multiplex: Multiplex::default(),
         }
     }
 
@@ -46,8 +55,12 @@ impl Connection {
                 ))
                 .await
             }
+            None if request.head.version == Version::HTTP_2 => {
+                Box::pin(self.exchange_on_stream(request, &proxy_host, calls)).await
+            }
             None => {
-                self.exchange(request.into_outgoing(&self.link), calls)
+                let kept = lock(&self.kept).pop();
+                self.exchange(request.into_outgoing(&self.link), kept, calls)
                     .await
             }
         };
@@ -77,12 +90,69 @@ impl Connection {
         Ok(response)
     }
 
+    async fn exchange_on_stream(
+        &self,
+        mut request: Request,
+        proxy_host: &str,
+        calls: &[Arc<Exchange>],
+    ) -> Option<http::Response<Incoming>> {
+        let (link, is_grpc) = (&self.link, request.is_grpc());
+        let upstream = link.upstream.as_ref()?;
+        // An agent that uses HTTP/2 with no TLS knows that its server speaks it.
+        let is_expected = is_grpc || upstream.origin_at_proxy(proxy_host).starts_with("http:");
+        let mut tries = 0;
+        let socket = loop {
+            let mut sender = match self.multiplex.carrier(link, is_expected).await? {
+                Carrier::Http2(sender) => sender,
+                Carrier::Http1(socket) => break socket,
+            };
+            tries += 1;
+            let spare = (!request.is_open() && tries < TRIES).then(|| request.copy());
+            let mut outgoing = request.into_outgoing(link);
+            http2::name_authority(&mut outgoing, upstream.url.scheme())?;
+            if !calls.iter().all(|call| call.forward()) {
+                return None;
+            }
+            if !outgoing.method().is_safe() {
+                calls.iter().for_each(|call| call.sent_on_stream());
+            }
+            match sender.try_send_request(outgoing).await {
+                Ok(response) => return Some(response),
+                Err(error) if was_not_taken(&error) => request = spare?,
+                Err(_) => return None,
+            }
+            self.multiplex.forget().await;
+        };
+        if is_grpc {
+            link.trouble(format!(
+                "the agent calls `{}` by gRPC, but {} does not speak HTTP/2; correct its `url`",
+                link.name, upstream.authority
+            ));
+            return None;
+        }
+        let mut request = request.into_outgoing(link);
+        http2::downgrade(&mut request);
+        let kept = match socket {
+            Some(socket) => Some(self.open(socket).await?),
+            None => self.take_idle(),
+        };
+        self.exchange(request, kept, calls).await
+    }
+
+    /// One that is still carrying another stream's reply would keep this one waiting.
+    fn take_idle(&self) -> Option<Http1> {
+        let mut kept = lock(&self.kept);
+        kept.retain(|(upstream, _)| !upstream.is_closed());
+        let idle = kept.iter().position(|(upstream, _)| upstream.is_ready())?;
+        Some(kept.swap_remove(idle))
+    }
+
     async fn exchange(
         &self,
         mut request: http::Request<Body>,
+        mut kept: Option<Http1>,
         calls: &[Arc<Exchange>],
     ) -> Option<http::Response<Incoming>> {
-        let mut kept = lock(&self.upstream).take();
         loop {
             let is_fresh = kept.is_none();
             let (mut upstream, latest_calls) = match kept.take() {
@@ -105,7 +175,7 @@ impl Connection {
             *lock(&latest_calls) = sent;
             match upstream.try_send_request(request).await {
                 Ok(response) => {
-                    *lock(&self.upstream) = Some((upstream, latest_calls));
+                    lock(&self.kept).push((upstream, latest_calls));
                     return Some(response);
                 }
                 // Only a request of which no byte was written is tried again.
@@ -114,8 +184,12 @@ impl Connection {
         }
     }
 
-    async fn connect(&self) -> Option<(SendRequest<Body>, LatestCalls)> {
-        let (socket, calls) = (self.link.connect().await?, LatestCalls::default());
+    async fn connect(&self) -> Option<Http1> {
+        self.open(self.link.connect().await?).await
+    }
+
+    async fn open(&self, socket: Socket) -> Option<Http1> {
+        let calls = LatestCalls::default();
         let socket = TokioIo::new(ListeningSocket::new(
             socket,
             self.link.clone(),

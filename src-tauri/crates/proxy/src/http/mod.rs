@@ -1,4 +1,4 @@
-//! HTTP/1.1, for every protocol that runs on it.
+//! HTTP/1.1 and HTTP/2, for every protocol that runs on them.
 //!
 //! Each of the agent's connections has an upstream connection of its own, so that keep-alive,
 //! upgrades and hang-ups mean what they would without the proxy.
@@ -8,19 +8,21 @@ pub mod body;
 mod call;
 mod connection;
 mod cookies;
+mod http2;
+mod multiplex;
 mod request;
 pub mod respond;
 mod routes;
+pub mod server;
 mod signature;
+mod stream;
 mod tap;
 
 use std::sync::Arc;
 
 use drillbook_core::drill::Protocol;
+use http::Version;
 use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
 pub use abandoned::SentCall;
@@ -33,30 +35,25 @@ use crate::link::Link;
 
 pub type Response = http::Response<body::Body>;
 
-/// Ends the agent's connection with no reply.
+/// Ends the agent's connection, or on HTTP/2 its stream, with no reply.
 #[derive(Debug, thiserror::Error)]
 #[error("hung up")]
 pub struct HangUp;
 
 pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
-    let connection = Arc::new(Connection::new(link));
-    let service = service_fn(|request| Box::pin(handle(connection.clone(), request)));
-    if let Err(error) = server()
-        .serve_connection(TokioIo::new(socket), service)
-        .with_upgrades()
-        .await
-    {
-        tracing::trace!(%error, "a connection from the agent ended");
+    let connection = Arc::new(Connection::new(link.clone()));
+    let answer = move |request| handle(connection.clone(), request);
+    server::serve(&link.run, Box::new(socket), Box::new(answer)).await;
+}
+
+pub fn handle(connection: Arc<Connection>, request: http::Request<Incoming>) -> server::Answer {
+    match request.version() {
+        Version::HTTP_2 => Box::pin(stream::handle(connection, request)),
+        _ => Box::pin(answer(connection, request)),
     }
 }
 
-pub fn server() -> http1::Builder {
-    let mut server = http1::Builder::new();
-    server.preserve_header_case(true).auto_date_header(false);
-    server
-}
-
-pub async fn handle(
+async fn answer(
     connection: Arc<Connection>,
     request: http::Request<Incoming>,
 ) -> Result<Response, HangUp> {

@@ -2,22 +2,31 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::{iter, unfold};
 use http::header::{
-    CONNECTION, CONTENT_ENCODING, CONTENT_LENGTH, EXPECT, HOST, ORIGIN, TRANSFER_ENCODING, UPGRADE,
+    CONNECTION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, EXPECT, HOST, ORIGIN,
+    TRANSFER_ENCODING, UPGRADE,
 };
 use http::request::Parts;
-use http::{Method, Uri};
+use http::{HeaderMap, Method, Uri, Version};
+use http_body_util::BodyExt;
 use hyper::body::{Frame, Incoming};
 use hyper::upgrade::OnUpgrade;
+use tokio::time::Instant;
 
 use super::HangUp;
-use super::body::{self, Body, next_chunk};
+use super::body::{self, Body, Collected, Trailers, next_chunk};
+use crate::grpc;
 use crate::link::Link;
 use crate::wire::{Decoder, Overlap, text};
+
+/// A request of a kind that may stay open while it is answered goes on after this long.
+const TIME_TO_END: Duration = Duration::from_millis(500);
+const AWS_EVENTS: &str = "application/vnd.amazon.eventstream";
 
 pub struct Request {
     /// Already addressed to the upstream.
@@ -30,6 +39,7 @@ pub struct Request {
     pub raw: Bytes,
     pub upgrade: Option<OnUpgrade>,
     rest: Option<Incoming>,
+    trailers: Option<Trailers>,
 }
 
 impl Request {
@@ -41,7 +51,10 @@ impl Request {
         let proxy_host = address_to_upstream(link, &mut head)?;
         let upgrade = head.extensions.remove::<OnUpgrade>();
         let upgrade = upgrade.filter(|_| may_upgrade(&mut head));
-        let collected = body::collect(body, None).await?;
+        let collected = match head.version {
+            Version::HTTP_2 => Box::pin(collect_from_stream(&head.headers, body)).await?,
+            _ => body::collect(body, None).await?,
+        };
         let decoded = Decoder::of(&head.headers).feed(&collected.bytes);
 
         let mut headers = Vec::with_capacity(512);
@@ -51,16 +64,21 @@ impl Request {
                 .map_or("", |target| target.as_str())
                 .as_bytes(),
         );
-        for (name, value) in &head.headers {
-            for part in [b"\n", name.as_str().as_bytes(), b": ", value.as_bytes()] {
-                headers.extend(part);
-            }
+        write_lines(&mut headers, &head.headers);
+        if let Some(trailers) = &collected.trailers {
+            write_lines(&mut headers, trailers);
         }
         let screen = |bytes: &[u8]| link.run.screen(&link.name, bytes);
         if !screen(&headers) || !screen(decoded.as_ref().unwrap_or(&collected.bytes)) {
             return Err(HangUp);
         }
-        let content = decoded.filter(|_| !collected.is_oversized());
+        // Each gRPC message is compressed by itself, and can be read before the next has come.
+        let is_grpc = is_grpc(&head);
+        if is_grpc && !grpc::contents(&head.headers, &collected.bytes).all(|sent| screen(&sent)) {
+            return Err(HangUp);
+        }
+        let is_read = !collected.is_oversized() && (is_grpc || collected.rest.is_none());
+        let content = decoded.filter(|_| is_read);
         Ok(Self {
             head,
             proxy_host,
@@ -68,7 +86,17 @@ impl Request {
             raw: collected.bytes,
             upgrade,
             rest: collected.rest,
+            trailers: collected.trailers,
         })
+    }
+
+    pub fn is_grpc(&self) -> bool {
+        is_grpc(&self.head)
+    }
+
+    /// More of it is still to come.
+    pub fn is_open(&self) -> bool {
+        self.rest.is_some()
     }
 
     pub fn path(&self) -> &str {
@@ -122,36 +150,69 @@ impl Request {
             raw: self.raw.clone(),
             upgrade: None,
             rest: None,
+            trailers: self.trailers.clone(),
         }
     }
 
-    /// A client that is still sending would see an early answer as a broken connection.
+    /// On HTTP/1.1, a client that is still sending would see an early answer as a broken connection.
     pub async fn discard(self) {
-        if let Some(mut rest) = self.rest {
+        if let Some(mut rest) = self.rest.filter(|_| self.head.version != Version::HTTP_2) {
             while let Ok(Some(_)) = next_chunk(&mut rest).await {}
         }
     }
 
     pub fn into_outgoing(self, link: &Arc<Link>) -> http::Request<Body> {
         let Some(rest) = self.rest else {
-            return http::Request::from_parts(self.head, body::whole(self.raw));
+            let body = body::followed_by(body::whole(self.raw), self.trailers);
+            return http::Request::from_parts(self.head, body);
         };
         let mut overlap = Overlap::default();
         overlap.with(&self.raw);
         let rest = unfold(
             (rest, overlap, link.clone()),
             async |(mut rest, mut overlap, link)| {
-                let frame = match next_chunk(&mut rest).await.transpose()? {
-                    Ok(chunk) if link.run.screen(&link.name, overlap.with(&chunk)) => {
-                        Ok(Frame::data(chunk))
+                let mut is_cleared = |frame: &Frame<Bytes>| {
+                    let mut lines = Vec::new();
+                    if let Some(trailers) = frame.trailers_ref() {
+                        write_lines(&mut lines, trailers);
                     }
+                    let bytes = frame.data_ref().map_or(&lines[..], |chunk| chunk);
+                    link.run.screen(&link.name, overlap.with(bytes))
+                };
+                let frame = match rest.frame().await? {
+                    Ok(frame) if is_cleared(&frame) => Ok(frame),
                     _ => Err(body::broken().await),
                 };
                 Some((frame, (rest, overlap, link)))
             },
         );
-        let frames = iter([Ok(Frame::data(self.raw))]).chain(rest);
+        let start = Some(self.raw).filter(|start| !start.is_empty());
+        let frames = iter(start.map(Frame::data).map(Ok)).chain(rest);
         http::Request::from_parts(self.head, body::streamed(frames))
+    }
+}
+
+fn is_grpc(head: &Parts) -> bool {
+    head.version == Version::HTTP_2 && grpc::is_named_in(&head.headers)
+}
+
+/// On HTTP/2, an agent may wait for a reply before it sends the rest of its request.
+async fn collect_from_stream(headers: &HeaderMap, body: Incoming) -> Result<Collected, HangUp> {
+    let is_grpc = grpc::is_named_in(headers);
+    let is_events = (headers.get(CONTENT_TYPE)).is_some_and(|kind| kind == AWS_EVENTS);
+    let deadline = Instant::now() + TIME_TO_END;
+    let may_pause = |so_far: &[u8]| is_events || (is_grpc && grpc::are_whole(so_far));
+    body::collect_on(Vec::new(), body, |so_far| {
+        may_pause(so_far).then_some(deadline)
+    })
+    .await
+}
+
+fn write_lines(lines: &mut Vec<u8>, headers: &HeaderMap) {
+    for (name, value) in headers {
+        for part in [b"\n", name.as_str().as_bytes(), b": ", value.as_bytes()] {
+            lines.extend(part);
+        }
     }
 }
 
@@ -187,7 +248,7 @@ fn address_to_upstream(link: &Link, head: &mut Parts) -> Result<String, HangUp> 
     Ok(named)
 }
 
-/// An offer of HTTP/2 is withdrawn, since the calls after it would pass unread.
+/// An offer to upgrade to HTTP/2 is withdrawn, since the calls after it would pass unread.
 fn may_upgrade(head: &mut Parts) -> bool {
     let is_http2 = head
         .headers

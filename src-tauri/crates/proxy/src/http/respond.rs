@@ -6,7 +6,7 @@ use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, ETAG, TRANSFER_ENCODING};
 use http::{HeaderMap, StatusCode};
 use hyper::body::Incoming;
 
-use super::body::{self, Body, next_chunk};
+use super::body::{self, Body, next_chunk_noting};
 use super::{HangUp, Response};
 use crate::exchange::{Exchange, Fate, deliver_together};
 use crate::form::Reply;
@@ -71,11 +71,15 @@ pub fn with(
 }
 
 async fn pass_on(mut rest: Incoming, outlet: &Outlet) {
-    while let Some(chunk) = next_chunk(&mut rest).await.transpose() {
+    let mut trailers = None;
+    while let Some(chunk) = (next_chunk_noting(&mut rest, &mut trailers).await).transpose() {
         let Ok(chunk) = chunk else {
             return outlet.sever().await;
         };
         outlet.send(chunk).await;
+    }
+    if let Some(trailers) = trailers {
+        outlet.end_with(trailers).await;
     }
 }
 

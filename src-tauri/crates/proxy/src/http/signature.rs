@@ -27,8 +27,8 @@ impl BrokenSignature {
         let error = headers.get("x-amzn-errortype")?.to_str().ok()?;
         let (cause, fix) = match self {
             Self::Host => (
-                "the agent signed it for the proxy's address",
-                "Set `intercept: true` on it and leave the agent's own address alone",
+                "the agent signed it for another host than that of its `url`",
+                "Give the agent that very address, and set `intercept: true` on it",
             ),
             Self::Body => (
                 "a fault on a tool inside the agent changed the body that the agent had signed",

@@ -99,6 +99,11 @@ impl Tap {
             Some(Ok(frame)) if !is_cut_off => {
                 if let Some(chunk) = frame.data_ref() {
                     self.read(chunk);
+                } else if let Some((reader, trailers)) =
+                    self.reader.as_mut().zip(frame.trailers_ref())
+                {
+                    reader.read_trailers(trailers);
+                    self.record(true);
                 }
                 Some(Ok(frame))
             }

@@ -43,7 +43,7 @@ pub fn certify(sites: &mut [Site]) -> Result<Option<String>, Box<dyn Error>> {
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![certificate], key)?;
-        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        config.alpn_protocols = tls::offer(tls::EITHER_HTTP);
         site.tls = Some(Arc::new(config));
     }
     Ok(Some(authority.pem()))

@@ -12,7 +12,8 @@ use tokio::net::TcpListener;
 
 use super::Intercepts;
 use super::refusals::Refusals;
-use super::visit::{Answer, Visit};
+use super::visit::Visit;
+use crate::http::server::Answer;
 use crate::http::{HangUp, body, respond};
 use crate::link::listener;
 
@@ -34,7 +35,7 @@ pub async fn accept(intercepts: Intercepts, listener: TcpListener) {
         });
         let (socket, forward) = (Box::new(run.valve.fit(socket.await)), forward.clone());
         let answer = move |visit, request| forward.answer(visit, request);
-        run.spawn(Visit::serve(socket, answer));
+        run.spawn(Visit::serve(&run, socket, answer));
     }
 }
 

@@ -58,6 +58,10 @@ impl Site {
         self.links[0].0.url.scheme() == "https"
     }
 
+    pub fn is_shared(&self) -> bool {
+        self.links.len() > 1
+    }
+
     /// The dependency that a request is for, and the path that it has there. A path that none of
     /// them covers, such as a well-known one, goes unchanged to the one that covers most.
     pub fn route(&self, path: &str) -> (&Arc<Link>, String) {
@@ -92,8 +96,9 @@ impl Site {
         let secured = self.secure(socket).await;
         match secured {
             Ok(socket) => {
+                let run = self.links[0].1.run.clone();
                 let answer = move |visit: Arc<Visit>, request| visit.answer(self.clone(), request);
-                Visit::serve(socket, answer).await;
+                Visit::serve(&run, socket, answer).await;
             }
             Err(error) => self.report_failed_handshake(&error),
         }
@@ -116,13 +121,13 @@ impl Site {
         match cause {
             // The agent only hung up, which an impatient one may do at any moment.
             None
-            | Some(AlertReceived(AlertDescription::CloseNotify | AlertDescription::UserCanceled)) => {
-            }
+            | Some(AlertReceived(AlertDescription::CloseNotify | AlertDescription::UserCanceled)) =>
+                {}
             Some(AlertReceived(_) | DecryptError) => {
                 self.trouble(format!("rejected the run's certificate. {IF_IT_PINS}"));
             }
             Some(NoApplicationProtocol) => self.trouble(
-                "does not speak HTTP/1.1, as the proxy does. For gRPC, choose the SDK's REST transport"
+                "speaks neither HTTP/1.1 nor HTTP/2. `protocol: tcp` passes its bytes on unread"
                     .into(),
             ),
             Some(other) => self.trouble(format!(

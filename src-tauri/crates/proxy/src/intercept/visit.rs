@@ -4,20 +4,18 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use http::Version;
 use hyper::body::Incoming;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::site::Site;
-use crate::http::{Connection, HangUp, Response, handle, server};
+use crate::control::RunState;
+use crate::http::server::{self, Answer};
+use crate::http::{Connection, HangUp, handle};
 use crate::link::Socket;
 use crate::lock;
-
-pub type Answer = BoxFuture<'static, Result<Response, HangUp>>;
 
 #[derive(Default)]
 pub struct Visit {
@@ -28,6 +26,7 @@ pub struct Visit {
 
 impl Visit {
     pub fn serve(
+        run: &Arc<RunState>,
         socket: Socket,
         answer: impl Fn(Arc<Self>, http::Request<Incoming>) -> Answer + Send + 'static,
     ) -> BoxFuture<'static, ()> {
@@ -42,15 +41,12 @@ impl Visit {
                 }
             }
         };
-        let service = service_fn(move |request| answer(visit.clone(), request));
-        let serving = server()
-            .serve_connection(TokioIo::new(socket), service)
-            .with_upgrades()
-            .boxed();
+        let answer = move |request| answer(visit.clone(), request);
+        let serving = server::serve(run, socket, Box::new(answer));
         Box::pin(async move {
             tokio::select! {
                 () = is_cut => {}
-                ended = serving => tracing::trace!(?ended, "a connection from the agent ended"),
+                () = serving => {}
             }
         })
     }
@@ -67,7 +63,10 @@ impl Visit {
                 let target = format!("{path}{}", query.unwrap_or_default());
                 *request.uri_mut() = target.parse().map_err(|_| HangUp)?;
             }
-            self.cut.send_replace(link.next_cut());
+            // Streams to another dependency may be under way, so each is then cut by itself.
+            if request.version() != Version::HTTP_2 || !site.is_shared() {
+                self.cut.send_replace(link.next_cut());
+            }
             let upstream = lock(&self.upstreams)
                 .entry(link.name.clone())
                 .or_insert_with(|| Arc::new(Connection::new(link.clone())))

@@ -95,7 +95,7 @@ impl Link {
         self.bring_up().await?;
         match &self.upstream {
             Some(upstream) if !self.dependency.unused && self.stand_in.is_none() => {
-                upstream.connect(self).await.map(drop)
+                upstream.connect(self, tls::EITHER_HTTP).await.map(drop)
             }
             _ => Ok(()),
         }
@@ -103,9 +103,18 @@ impl Link {
 
     /// Connects for the agent. A failure is reported here, as trouble or as a stop.
     pub async fn connect(&self) -> Option<Socket> {
+        Some(self.connect_offering(&[tls::HTTP1]).await?.0)
+    }
+
+    /// The same, and whether TLS has agreed on HTTP/2.
+    pub async fn connect_for_http2(&self) -> Option<(Socket, bool)> {
+        self.connect_offering(tls::EITHER_HTTP).await
+    }
+
+    async fn connect_offering(&self, versions: &[&[u8]]) -> Option<(Socket, bool)> {
         let real = self.upstream.as_ref().filter(|_| self.stand_in.is_none());
-        match real?.connect(self).await {
-            Ok(socket) => return Some(socket),
+        match real?.connect(self, versions).await {
+            Ok(connected) => return Some(connected),
             Err(SetupError::Refused(detail)) => self.run.pull_stop(StopSource::Safety, detail),
             Err(SetupError::Stopped) => {}
             Err(error) => self.trouble(error.to_string()),

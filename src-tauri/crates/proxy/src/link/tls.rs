@@ -14,6 +14,14 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio_rustls::TlsConnector;
 
+pub const HTTP1: &[u8] = b"http/1.1";
+pub const HTTP2: &[u8] = b"h2";
+pub const EITHER_HTTP: &[&[u8]] = &[HTTP2, HTTP1];
+
+pub fn offer(versions: &[&[u8]]) -> Vec<Vec<u8>> {
+    versions.iter().map(|version| version.to_vec()).collect()
+}
+
 pub fn provider() -> Arc<CryptoProvider> {
     #[allow(
         deprecated,
@@ -35,7 +43,7 @@ pub fn connector(dependency: &Dependency, folder: &Path) -> Result<TlsConnector,
             format!("the system's root certificates cannot be read ({error}); give a `ca`")
         })?,
     };
-    let mut config = match &dependency.client_certificate {
+    let config = match &dependency.client_certificate {
         Some(file) => {
             let chain = certificates("client_certificate", &folder.join(file))?;
             let key_file = folder.join(dependency.client_key.as_ref().unwrap_or(file));
@@ -49,7 +57,6 @@ pub fn connector(dependency: &Dependency, folder: &Path) -> Result<TlsConnector,
         }
         None => builder.with_no_client_auth(),
     };
-    config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(Arc::new(config).into())
 }
 

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use drillbook_core::drill::Dependency;
@@ -30,6 +31,8 @@ pub struct Upstream {
     pub authority: String,
     pub host_header: HeaderValue,
     pub url: Url,
+    /// Whether it takes HTTP/2 with no TLS, once it has been asked.
+    pub speaks_plain_http2: OnceLock<bool>,
     /// The url as written has no path, so the agent may add its own first slash.
     is_bare: bool,
     host: String,
@@ -67,6 +70,7 @@ impl Upstream {
             is_bare: &url[Position::BeforePath..] == "/" && !written.ends_with('/'),
             egress: Egress::to(&url),
             built_in: dependency.built_in().map(|built_in| built_in.url),
+            speaks_plain_http2: OnceLock::new(),
             authority,
             url,
             host,
@@ -124,13 +128,22 @@ impl Upstream {
         })
     }
 
-    pub async fn connect(&self, link: &Link) -> Result<Socket, SetupError> {
+    /// Offers the `versions` of HTTP if it has TLS. Returns too whether HTTP/2 was agreed on.
+    pub async fn connect(
+        &self,
+        link: &Link,
+        versions: &[&[u8]],
+    ) -> Result<(Socket, bool), SetupError> {
         let socket = self.open(link).await?;
         let Some((connector, name)) = &self.tls else {
-            return Ok(socket);
+            return Ok((socket, false));
         };
+        let connector = connector.with_alpn(tls::offer(versions));
         match tokio::time::timeout(TIME_TO_CONNECT, connector.connect(name.clone(), socket)).await {
-            Ok(Ok(secured)) => Ok(Box::new(secured)),
+            Ok(Ok(secured)) => {
+                let is_http2 = secured.get_ref().1.alpn_protocol() == Some(tls::HTTP2);
+                Ok((Box::new(secured), is_http2))
+            }
             Ok(Err(error)) => Err(SetupError::DeadUpstream(format!(
                 "TLS with `{}` at {} failed ({error}); if a private authority signed its \
                  certificate, name that authority's PEM file in `ca`",

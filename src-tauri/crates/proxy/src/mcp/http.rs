@@ -24,6 +24,7 @@ use crate::wire::{Decoder, Framing};
 
 pub async fn handle(connection: &Connection, mut request: Request) -> Result<Response, HangUp> {
     let link = &connection.link;
+    link.mcp.sign_in.see_request(&request);
     let session_id = request.header("mcp-session-id").map(str::to_owned);
     let endpoint = request
         .head
@@ -111,6 +112,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         .send(request, &passage.forwarded)
         .await?
         .into_parts();
+    link.mcp.sign_in.see_reply(link, &proxy_host, &head);
     if let Some(id) = session_id.filter(|_| method == Method::DELETE && head.status.is_success()) {
         link.mcp.end_session(&id);
     }
@@ -127,10 +129,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         return Ok(merge(origin, passage, head, body));
     }
     if Framing::of(&head.headers) == Framing::Events {
-        let body = Collected {
-            bytes: Bytes::new(),
-            rest: Some(body),
-        };
+        let body = Collected::unread(body);
         return Ok(stream(origin, head, body, (!is_post).then_some(proxy_host)));
     }
     whole(origin, &passage.forwarded, head, body).await
@@ -190,10 +189,7 @@ async fn send_copy(connection: &Connection, request: Request, scope: Arc<Scope>,
             Framing::of(&head.headers),
             nowhere(&connection.link),
         );
-        let body = Collected {
-            bytes: Bytes::new(),
-            rest: Some(body),
-        };
+        let body = Collected::unread(body);
         pump(relay, Decoder::of(&head.headers), body, None).await;
     }
 }
@@ -284,16 +280,7 @@ fn merge(origin: Origin, passage: Passage, head: Parts, body: Incoming) -> Respo
     origin.link.clone().spawn_connection(async move {
         relay::answer(passage.answers, true, Framing::Events, outlet.clone()).await;
         if framing == Framing::Events {
-            pump(
-                relay,
-                decoder,
-                Collected {
-                    bytes: Bytes::new(),
-                    rest: Some(body),
-                },
-                None,
-            )
-            .await;
+            pump(relay, decoder, Collected::unread(body), None).await;
         } else if let Ok(collected) = body::collect(body, None).await {
             let content = { decoder }
                 .feed(&collected.bytes)
@@ -301,13 +288,7 @@ fn merge(origin: Origin, passage: Passage, head: Parts, body: Incoming) -> Respo
             let bytes = content
                 .map(|content| relay::frame(Framing::Events, &content, None))
                 .unwrap_or_default();
-            pump(
-                relay,
-                Decoder::Identity,
-                Collected { bytes, rest: None },
-                None,
-            )
-            .await;
+            pump(relay, Decoder::Identity, Collected::whole(bytes), None).await;
         }
         if let Some(call) = passage.silenced.first() {
             call.keep_silent(&outlet).await;

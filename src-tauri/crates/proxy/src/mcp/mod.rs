@@ -11,6 +11,7 @@ mod played;
 mod relay;
 mod scope;
 pub mod shim;
+mod sign_in;
 mod state;
 mod stdio;
 

@@ -7,6 +7,7 @@ use drillbook_core::run::{RunEvent, ToolInfo};
 use serde_json::Value;
 
 use super::scope::Scope;
+use super::sign_in::SignIn;
 use crate::exchange::Exchange;
 use crate::lock;
 
@@ -20,6 +21,7 @@ pub struct McpState {
     output_schemas: Mutex<HashMap<String, Arc<Value>>>,
     /// The listings that this pass has recorded.
     listed: Mutex<HashSet<Vec<String>>>,
+    pub sign_in: SignIn,
 }
 
 /// What a call waits for, by which the request that goes on with it is recognised.

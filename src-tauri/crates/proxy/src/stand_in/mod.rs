@@ -75,6 +75,10 @@ impl Entry {
             let (method, path) = call.route.as_ref()?.split_once(' ')?;
             routes.tool(&method.parse().ok()?, path)
         };
+        // A protobuf message cannot be written without its schema.
+        if matches!(form, Form::Grpc(_)) {
+            return false;
+        }
         // An entry that names nothing answers every call, but no handshake.
         let takes_any = match form {
             Form::Mcp(form) => form.plumbing.is_none(),

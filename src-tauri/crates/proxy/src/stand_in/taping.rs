@@ -49,6 +49,7 @@ pub fn tape(tape: &Tape, exchange: &Exchange, reply: &Reply) {
                 .filter(|_| !form.is_poll)
                 .map(|json| put_reply(json, &mut taped))
         }
+        Form::Grpc(_) => None,
         _ => of_http(reply, &mut taped),
     };
     match is_held {

@@ -38,11 +38,13 @@ impl Write for Bounded {
 
 impl Decoder {
     pub fn of(headers: &HeaderMap) -> Self {
-        let Some(encoding) = headers.get(CONTENT_ENCODING) else {
-            return Self::Identity;
-        };
+        let encoding = headers.get(CONTENT_ENCODING);
+        encoding.map_or(Self::Identity, |encoding| Self::named(encoding.as_bytes()))
+    }
+
+    pub fn named(encoding: &[u8]) -> Self {
         let out = Bounded::default();
-        match &encoding.as_bytes().to_ascii_lowercase()[..] {
+        match &encoding.to_ascii_lowercase()[..] {
             b"" | b"identity" => Self::Identity,
             b"gzip" | b"x-gzip" => Self::Gzip(MultiGzDecoder::new(out).into()),
             b"deflate" => Self::Deflate(ZlibDecoder::new(out).into()),

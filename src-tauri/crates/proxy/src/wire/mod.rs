@@ -19,7 +19,7 @@ pub use decode::Decoder;
 pub use frames::{Frame, Framer, Framing, Splitter};
 pub use screen::Overlap;
 pub use skim::Skim;
-pub use status::google_status;
+pub use status::{google_code, google_status};
 
 pub fn text(bytes: &[u8]) -> String {
     lossy(bytes).into_owned()

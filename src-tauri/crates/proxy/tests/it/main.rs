@@ -3,7 +3,9 @@
 mod a2a;
 mod blind_spots;
 mod fidelity;
+mod grpc;
 mod http;
+mod http2;
 mod joining;
 mod made_up_agents;
 mod mcp_http;

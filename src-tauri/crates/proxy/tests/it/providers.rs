@@ -212,7 +212,7 @@ async fn a_signature_that_the_proxy_broke_is_explained() {
         rig.calls().await;
         let troubles = rig.troubles().concat();
         assert_eq!(
-            troubles.contains("signed it for the proxy's address"),
+            troubles.contains("signed it for another host"),
             is_explained
         );
     }

@@ -1,5 +1,6 @@
 //! A proxy in a trial, and the record that it writes.
 
+pub mod http2;
 pub mod mcp_server;
 mod scripted;
 
