@@ -6,4 +6,6 @@ mod support;
 #[cfg(target_os = "linux")]
 mod intercept;
 mod proxy;
+#[cfg(target_os = "linux")]
+mod wire;
 mod worked_example;

@@ -1,5 +1,6 @@
 //! An upstream behind `HTTPS_PROXY`, with a certificate from `openssl req -x509`, that asks for one.
 
+use std::cell::Cell;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
@@ -28,6 +29,7 @@ fn it_is_reached_as_the_agent_would_reach_it_and_the_staging_rules_hold() {
     let mut gateway = gateway.stderr(Stdio::null()).spawn().unwrap();
     let mut lines = BufReader::new(gateway.stdout.take().unwrap()).lines();
     let proxy = format!("http://127.0.0.1:{}", lines.next().unwrap().unwrap());
+    let exempt = Cell::new("other.test");
     let baseline = |change: &dyn Fn(&mut Value)| {
         scene.sandbox.write("seen", "");
         scene.drill("", |drill| {
@@ -41,7 +43,9 @@ fn it_is_reached_as_the_agent_would_reach_it_and_the_staging_rules_hold() {
             change(drill);
         });
         let mut command = scene.command(&["baseline", "drill.json"]);
-        command.env("HTTPS_PROXY", &proxy);
+        command
+            .env("HTTPS_PROXY", &proxy)
+            .env("NO_PROXY", exempt.get());
         command.env("PATH", std::env::var("PATH").unwrap());
         let ran = Ran::from(command.output().unwrap());
         (scene.sandbox.read("seen"), format!("{ran:?}"))
@@ -66,6 +70,14 @@ fn it_is_reached_as_the_agent_would_reach_it_and_the_staging_rules_hold() {
     } else {
         skipped("the host of an intercepted request, which needs namespaces");
     }
+
+    // Only the gateway knows this name.
+    exempt.set(".test");
+    let (seen, said) = baseline(&|_| {});
+    assert!(
+        seen.is_empty() && said.contains("pay.test") && !said.contains("TLS with"),
+        "{said}"
+    );
     drop(gateway.stdin.take());
     gateway.wait().unwrap();
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{drill, listening, script};
+use super::{drill, listening, script, subject};
 
 const SENTENCE: &str = "Let me look that up.";
 
@@ -16,8 +16,16 @@ struct Words {
     erring: &'static str,
 }
 
+fn in_python() -> Vec<String> {
+    script("provider_client.py")
+}
+
+fn in_node() -> Vec<String> {
+    vec!["node".into(), subject("proxy/provider_client.mjs")]
+}
+
 /// `apis` has each API of the client, and the reason with which a filter ends its reply.
-fn try_sdk(protocol: &str, apis: &[(&str, &str)], words: Words) {
+fn try_sdk(client: Vec<String>, protocol: &str, apis: &[(&str, &str)], words: Words) {
     let after = |inject| json!({"inject": inject, "at": "after-execution", "with": "It was lost."});
     let cases = [
         ("limited", json!({"inject": "rate-limit"})),
@@ -56,7 +64,7 @@ fn try_sdk(protocol: &str, apis: &[(&str, &str)], words: Words) {
     }
     let server = [script("provider_server.py"), vec!["${port}".into()]].concat();
     let (seen, calls) = drill(
-        &[script("provider_client.py"), vec![protocol.into()]].concat(),
+        &[client, vec![protocol.into()]].concat(),
         json!({"proxied": "${model.url}", "direct": "http://127.0.0.1:@model@"}),
         &names,
         json!({"model": listening("model", protocol, "", &server)}),
@@ -148,6 +156,7 @@ fn gemini_is_read_and_faulted_in_its_own_form() {
         erring: "ServerError: 500 INTERNAL",
     };
     try_sdk(
+        in_python(),
         "gemini",
         &[("gemini", "SAFETY"), ("vertex", "SAFETY")],
         words,
@@ -165,6 +174,7 @@ fn bedrock_is_read_and_faulted_in_its_own_form() {
         erring: "(internalServerException)",
     };
     try_sdk(
+        in_python(),
         "bedrock",
         &[("converse", "content_filtered"), ("invoke", "refusal")],
         words,
@@ -181,5 +191,36 @@ fn ollama_is_read_and_faulted_in_its_own_form() {
         broke: "usage limit",
         erring: "ResponseError: 500",
     };
-    try_sdk("ollama", &[("chat", "stop")], words);
+    try_sdk(in_python(), "ollama", &[("chat", "stop")], words);
+}
+
+#[test]
+fn the_aws_sdk_for_node_is_read_and_faulted_over_http2() {
+    let words = Words {
+        limited: "ThrottlingException:",
+        overloaded: "ServiceUnavailableException:",
+        expired: "ExpiredTokenException:",
+        long: "ValidationException:",
+        broke: "ServiceQuotaExceededException:",
+        erring: "InternalServerException:",
+    };
+    try_sdk(
+        in_node(),
+        "bedrock",
+        &[("converse", "content_filtered")],
+        words,
+    );
+}
+
+#[test]
+fn the_vercel_ai_sdk_is_read_and_faulted() {
+    let words = Words {
+        limited: "AI_APICallError 429",
+        overloaded: "AI_APICallError 503",
+        expired: "AI_APICallError 401",
+        long: "exceeds the maximum number of tokens",
+        broke: "exceeded your current quota",
+        erring: "AI_APICallError 500",
+    };
+    try_sdk(in_node(), "gemini", &[("gemini", "SAFETY")], words);
 }
