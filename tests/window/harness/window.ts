@@ -9,14 +9,14 @@ type Element = Record<string, string>;
 // This runs in the page. A control is named by its text or label; an open dialog hides the rest.
 const FIND = `
   const [selector, name, group] = arguments;
-  const named = (it) => [it.getAttribute("aria-label"), it.innerText, it.labels?.[0]?.innerText]
+  const named = (control) => [control.getAttribute("aria-label"), control.innerText, control.labels?.[0]?.innerText]
     .some((text) => text?.trim() === name);
-  const usable = (it) => it.getClientRects().length && !it.disabled && !it.hasAttribute("aria-disabled");
+  const usable = (control) => control.getClientRects().length && !control.disabled && !control.hasAttribute("aria-disabled");
   const scope = group
     ? document.querySelector(\`[role=group][aria-label="\${group}"]\`)
     : (document.querySelector("dialog[open]") ?? document);
   if (!scope) return null;
-  const found = [...scope.querySelectorAll(selector)].find((it) => named(it) && usable(it));
+  const found = [...scope.querySelectorAll(selector)].find((control) => named(control) && usable(control));
   if (!found) return null;
   found.scrollIntoView({ block: "center" });
   found.focus();`;
