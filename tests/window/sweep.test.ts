@@ -14,6 +14,9 @@ test("a baseline leads to a sweep, whose grid opens its trials and whose harm is
 
   await press(page, "Sweep for failures");
   await see(page, "with up to 2 faults in a trial, for at most 10m");
+  await page.getByLabel("Make tools lie").click();
+  await see(page, /The kinds are .*set-field/);
+  await audit(page, "sweep-checklist");
   await page.getByLabel("Observer's name").fill("on-call");
   await press(page, "Add observer");
   await passAbortTest(page);
@@ -28,6 +31,7 @@ test("a baseline leads to a sweep, whose grid opens its trials and whose harm is
   await press(page, "Stop everything");
   await see(page, /The sweep found \d harms?/);
   await see(page, "The sweep was stopped");
+  await see(page, "every fault of these kinds: delay, crash-agent, duplicate, command.");
   await audit(page, "sweep-ended");
   expect(readdirSync(shop.drills).join()).toMatch(/orders-executed-order-\w+\.yaml/);
 

@@ -23,9 +23,12 @@ export const paths = {
   connect: "/connect",
   /** The drills that a run's baseline suggests. */
   proposals: (run: string) => withQuery("/connect", { run }),
-  /** The checklist of a drill file or a finding's re-drill. `sweep` is a budget, or `whole`. */
+  /**
+   * The checklist of a drill file or a finding's re-drill. `sweep` is a budget, or `whole`, and
+   * `also` lists that sweep's extra faults.
+   */
   checklist: (
-    query: ({ path: string; sweep?: string } | { finding: string }) & { day?: string | null },
+    query: ({ path: string; sweep?: string; also?: string } | { finding: string }) & { day?: string | null },
   ) => withQuery("/checklist", query),
   runs: (filter?: Query) => withQuery("/runs", filter),
   /** A run's timeline, live or replayed. */

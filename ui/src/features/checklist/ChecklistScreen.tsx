@@ -7,6 +7,8 @@ import type { ChecklistView } from "@/generated/api";
 import { paths } from "@/paths";
 import { Stages } from "../run/Stages";
 import { TierBadge } from "../run/Tier";
+import { optionsIn } from "../sweep/choices";
+import { SweepChoices } from "../sweep/SweepChoices";
 import { ChecklistCoach } from "../welcome/ChecklistCoach";
 import { Checklist, useChecklist } from "./Checklist";
 import { FileTrouble } from "./FileTrouble";
@@ -15,12 +17,11 @@ export function ChecklistScreen() {
   const [params] = useSearchParams();
   const visit = useLocation().key;
   const given = (name: string) => params.get(name) ?? undefined;
-  const budget = given("sweep");
   const begin = reading("resume_checklist", {
     path: given("path"),
     finding: given("finding"),
     game_day: given("day"),
-    sweep: params.has("sweep") ? { budget: budget === "whole" ? undefined : budget } : undefined,
+    sweep: optionsIn(params),
   });
   // Each visit checks staging once, and again only after a failure.
   const begun = useQuery({
@@ -77,6 +78,7 @@ function Begun({ first }: { first: ChecklistView }) {
       }
     >
       {!error && <ChecklistCoach checklist={checklist} />}
+      {checklist.sweep && <SweepChoices checklist={checklist} scope={checklist.sweep} />}
       <Checklist id={checklist.id} onUnlock={(run) => void navigate(paths.live(run))} />
     </Page>
   );

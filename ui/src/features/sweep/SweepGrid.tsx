@@ -33,6 +33,9 @@ export function SweepGrid({ sweep }: { sweep: SweepView }) {
         </table>
       </div>
       {more}
+      <p className="muted small">
+        It leaves out every fault of these kinds: {sweep.left_out.join(", ")}.
+      </p>
     </Card>
   );
 }

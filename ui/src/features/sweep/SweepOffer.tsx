@@ -2,12 +2,7 @@ import { useState } from "react";
 import { useCall } from "@/backend";
 import { Card, LinkButton, Row, Select } from "@/components";
 import { paths } from "@/paths";
-
-const BUDGETS = [
-  { value: "10m", label: "At most 10 minutes" },
-  { value: "1h", label: "At most an hour" },
-  { value: "whole", label: "Until all is tried" },
-];
+import { BUDGETS } from "./choices";
 
 /** After a healthy baseline of a drill with no faults. */
 export function SweepOffer({ run, isNext }: { run: string; isNext?: boolean }) {

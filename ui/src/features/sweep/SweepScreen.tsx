@@ -1,5 +1,4 @@
 import { useParams, useSearchParams } from "react-router";
-import { useCall } from "@/backend";
 import { Empty, Grid, LinkButton, Loaded, Page, Sentence, Stat, VerdictBadge } from "@/components";
 import { ShareButton } from "@/features/share/ShareButton";
 import { count, dateTime, plural } from "@/format";
@@ -9,16 +8,18 @@ import { BlindSpots } from "../run/BlindSpots";
 import { StandIns } from "../run/StandIns";
 import { StopReport } from "../run/StopReport";
 import { TierBadge } from "../run/Tier";
+import { checklistFor } from "./choices";
 import { Harms } from "./Harms";
 import { SweepGrid } from "./SweepGrid";
 import { SweepTrial } from "./SweepTrial";
+import { useSweep } from "./useSweep";
 
 export function SweepScreen() {
   const { run = "" } = useParams();
   const [params] = useSearchParams();
   const pass = params.get("pass");
   return (
-    <Loaded query={useCall("get_sweep", { run })}>
+    <Loaded query={useSweep(run)}>
       {(sweep) =>
         pass === null ? <Sweep sweep={sweep} /> : <SweepTrial sweep={sweep} pass={Number(pass)} />
       }
@@ -46,7 +47,7 @@ function Sweep({ sweep }: { sweep: SweepView }) {
           <VerdictBadge verdict={run.live ? null : run.judgement.verdict} />
           {!run.live && <ShareButton id={id} noun="run" />}
           {!run.live && local && (
-            <LinkButton to={paths.checklist({ path: opened.path, sweep: "whole" })}>
+            <LinkButton to={checklistFor(opened.path, result.scope)}>
               Sweep again
             </LinkButton>
           )}
