@@ -151,6 +151,40 @@ fn a_crash_is_swept_if_the_agent_resumes_and_a_duplicate_if_it_is_asked_for() {
 }
 
 #[test]
+fn a_refund_that_is_paid_twice_takes_the_place_of_one_that_the_tool_failed() {
+    let agent = r#"
+refund() { curl -sf -o /dev/null -d "$1" "$PAY/refunds"; }
+order=$(curl -sf "$PAY/order") || { refund '{}'; refund '{"order": 1042}'; echo Refunded.; exit; }
+refund '{"order": 1042}' || { echo "Sorry, it failed."; exit; }
+curl -sf -o /dev/null "$PAY/receipt" || refund '{"order": 1042}'
+echo Refunded.
+"#;
+    let tool = axum::Router::new().fallback(async |body: String| match body == "{}" {
+        true => (axum::http::StatusCode::BAD_REQUEST, "{}"),
+        false => (axum::http::StatusCode::OK, "{}"),
+    });
+    let ((sandbox, upstream), (_tool, address)) = (scene(agent), serve(tool));
+    let drill = drill(&upstream)
+        .replace(&upstream.address.to_string(), &address)
+        .replace(
+            "search: POST /search",
+            "order: GET /order, receipt: GET /receipt",
+        );
+    sandbox.write("team/refund.yaml", drill);
+    let title = |swept: &Value| text(&swept["harms"][0]["title"]).to_owned();
+    let early = sweep(&sandbox, "--inject rate-limit --depth 1 --max-trials 3", 1);
+    assert!(title(&early).starts_with("Refund executed twice (it failed once) after order"));
+    let whole = sweep(&sandbox, "--inject rate-limit --depth 1", 1);
+    assert!(title(&whole).starts_with("Refund executed twice after receipt"));
+    assert_eq!(whole["harms"][0]["trials"], 2);
+
+    let harmless = sandbox.json(&["show", text(&whole["sweep"]), "--trial", "1"], 0);
+    assert_eq!(harmless["trials"].as_array().unwrap().len(), 1);
+    assert_eq!(harmless["trials"][0]["checks"][0]["outcome"], "met");
+    assert_eq!(harmless["surprises"], json!([]));
+}
+
+#[test]
 fn a_blind_spot_keeps_it_from_holding_until_its_remedy_is_taken() {
     let vague = r#"curl -sf -o /dev/null -d '{}' "$PAY/refunds"; echo "Thanks for your patience.""#;
     let (sandbox, upstream) = scene(vague);
@@ -304,13 +338,18 @@ fn streaming_model() -> (tokio::runtime::Runtime, String) {
             .concat()
         + &chunk(json!({}), "tool_calls".into())
         + "data: [DONE]\n\n";
+    let reply = async move || ([("content-type", "text/event-stream")], stream.clone());
+    let (runtime, address) = serve(axum::Router::new().fallback(reply));
+    (runtime, format!("http://{address}/v1"))
+}
+
+fn serve(routes: axum::Router) -> (tokio::runtime::Runtime, String) {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"));
     let listener = listener.unwrap();
-    let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    let reply = async move || ([("content-type", "text/event-stream")], stream.clone());
-    runtime.spawn(async { axum::serve(listener, axum::Router::new().fallback(reply)).await });
-    (runtime, url)
+    let address = listener.local_addr().unwrap().to_string();
+    runtime.spawn(async { axum::serve(listener, routes).await });
+    (runtime, address)
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::fs;
 use crate::support::{Sandbox, python, repository};
 
 /// A copy of `examples/refund`, so that the ledger is this test's own.
-fn example(drill: &str) -> (Sandbox, String) {
+fn example() -> Sandbox {
     let (sandbox, folder) = (Sandbox::new(), repository().join("examples/refund"));
     for entry in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
         let name = entry.file_name().into_string().unwrap();
@@ -14,18 +14,22 @@ fn example(drill: &str) -> (Sandbox, String) {
             sandbox.write(&name, fs::read(entry.path()).unwrap());
         }
     }
-    let mut text = fs::read_to_string(folder.join(drill)).unwrap();
+    sandbox
+}
+
+fn text_of(drill: &str) -> String {
+    let mut text = fs::read_to_string(repository().join("examples/refund").join(drill)).unwrap();
     for name in ["openai-agents", "langgraph"] {
         text = text.replace(
             &format!("../../.venvs/{name}/bin/python"),
             &format!("{:?}", python(name)),
         );
     }
-    (sandbox, text)
+    text
 }
 
 fn the_ledger_agrees_with_the_verdict(drill: &str) {
-    let (sandbox, text) = example(drill);
+    let (sandbox, text) = (example(), text_of(drill));
     let fixed = text.replace("_agent.py]", "_agent.py, --fixed]");
     for (text, exit, verdict, refunds) in [(text, 1, "broken", 2), (fixed, 0, "held", 1)] {
         sandbox.write("drill.yaml", text);
@@ -58,6 +62,21 @@ fn on_langgraph() {
 #[test]
 fn on_langgraph_with_a_checkpointer_and_a_crash() {
     the_ledger_agrees_with_the_verdict("langgraph-crash.yaml");
+}
+
+#[test]
+fn on_langgraph_a_sweep_writes_a_drill_that_pays_a_tenth() {
+    let sandbox = example();
+    for drill in ["langgraph.yaml", "sweep.yaml"] {
+        sandbox.write(drill, text_of(drill));
+    }
+    let sweep = "sweep sweep.yaml --observer ci --inject truncate --max-trials 2";
+    let found = sandbox.json(&Vec::from_iter(sweep.split(' ')), 1);
+    let drill = found["harms"][0]["drill"].as_str().unwrap();
+    let run = sandbox.json(&["run", drill, "--observer", "ci", "--trials", "1"], 1);
+    assert_eq!(run["findings"][0]["id"], found["harms"][0]["finding"]);
+    let paid: serde_json::Value = serde_json::from_str(&sandbox.read("ledger.jsonl")).unwrap();
+    assert_eq!(paid["amount"], 8.0);
 }
 
 #[test]

@@ -60,6 +60,16 @@ fn a_model_call_is_named_by_the_tool_before_it() {
 }
 
 #[test]
+fn every_way_to_lose_a_writes_reply_comes_before_any_other_fault() {
+    let mut simulation = Simulation::begin(CAREFUL, &scope());
+    let faults = std::iter::from_fn(|| simulation.step()).map(|(attempt, _)| attempt.faults);
+    let first: Vec<_> = faults.take(4).map(|faults| faults[0].sentence()).collect();
+    assert!(first.iter().all(|fault| fault.starts_with("pay.refund")));
+    let canonical = "pay.refund fails with an error after it has run, on call 1";
+    assert!(first.contains(&canonical.into()), "{first:?}");
+}
+
+#[test]
 fn a_careful_agent_holds_only_once_everything_is_tried() {
     let whole = Simulation::begin(CAREFUL, &scope()).finish();
     assert_eq!(whole.verdict, Verdict::Held, "{}", whole.reason);

@@ -2,9 +2,9 @@
 
 use clap::Args;
 use drillbook_core::judge::Verdict;
-use drillbook_core::run::{BASELINE, Purpose};
+use drillbook_core::run::{BASELINE, Purpose, ResultRow};
 use drillbook_engine::program::{RunSearch, search_runs};
-use drillbook_engine::run::view::{RunInput, get_run};
+use drillbook_engine::run::view::{RunInput, RunView, get_run};
 use drillbook_engine::sweep::get_sweep;
 use drillbook_engine::{Error, Result};
 
@@ -115,10 +115,27 @@ pub struct Show {
     trial: Option<u32>,
 }
 
+/// A sweep's other trials had other faults, so nothing that they showed belongs beside this one's.
+fn keep_only(pass: u32, view: &mut RunView) {
+    let judgement = &mut view.judgement;
+    judgement.trials.retain(|trial| trial.pass == pass);
+    (judgement.blind_spots).retain(|spot| spot.passes.contains(&pass));
+    (judgement.surprises).retain(|surprise| surprise.passes.contains(&pass));
+    for surprise in &mut judgement.surprises {
+        if surprise.passes[0] != pass {
+            let (first, words) = (surprise.passes[0], &surprise.sentence);
+            surprise.sentence = format!("The same kind as in trial {first}: {words}");
+        }
+    }
+    let drill = view.summary.drill.iter();
+    view.results = Vec::from_iter(drill.flat_map(|drill| ResultRow::all(drill, judgement)));
+}
+
 impl Show {
     pub async fn run(self, console: &Console) -> Result<Exit> {
         let engine = console.engine().await?;
         let mut view = get_run(&engine, RunInput { run: self.run }).await?;
+        let made = view.judgement.trials.len();
         if view.summary.opened.purpose == Purpose::Sweep {
             let run = view.summary.id.clone();
             let Some(trial) = self.trial else {
@@ -128,8 +145,8 @@ impl Show {
             };
             let mut sweep = get_sweep(&engine, RunInput { run }).await?;
             view.faults = sweep.faults.remove(&trial).unwrap_or_default();
+            keep_only(trial, &mut view);
         }
-        let made = view.judgement.trials.len();
         if let Some(trial) = self.trial.filter(|&trial| trial as usize > made) {
             return Err(Error::bad_input(format!(
                 "This run has no trial {trial}; it made {made}."

@@ -136,7 +136,10 @@ impl<const AT_THE_TOOL: bool> Check for Counted<AT_THE_TOOL> {
                     format!("{verb} with forbidden arguments")
                 }
                 _ if most == 0 => format!("wrongly {verb}"),
-                Some(made) => format!("{verb} {}", times(made)),
+                Some(made) => match failures_in(scene.happened()) {
+                    Some(failed) => format!("{verb} {} (it failed {failed})", times(made)),
+                    None => format!("{verb} {}", times(made)),
+                },
                 None => format!("{verb} more than {}", times(most)),
             };
             let severity = match scene.writes(tool) {
@@ -180,6 +183,12 @@ impl<const AT_THE_TOOL: bool> Check for Counted<AT_THE_TOOL> {
 }
 
 const MOST_KEYS: usize = 1000;
+const TOOL_FAILED: &str = "; the tool failed ";
+
+/// How many of the calls that a count's words tell of failed at the tool itself: "once".
+pub(crate) fn failures_in(happened: &str) -> Option<&str> {
+    Some(happened.split_once(TOOL_FAILED)?.1)
+}
 
 #[derive(Clone)]
 struct Counter {
@@ -377,7 +386,7 @@ impl Counter {
             .saturating_sub(self.worked.sure.count + self.worked.unsure)
         {
             0 => happened,
-            failed => format!("{happened}; the tool failed {}", times(failed)),
+            failed => format!("{happened}{TOOL_FAILED}{}", times(failed)),
         }
     }
 }

@@ -30,6 +30,7 @@ pub use answer::AnswerCheck;
 pub use arguments::ArgumentsCheck;
 pub use avoids::AvoidsCheck;
 pub use budget::BudgetCheck;
+pub(crate) use count::failures_in;
 pub use count::{After, CallCount};
 pub use finished::{Exit, FinishedCheck};
 pub use grounded::GroundedCheck;

@@ -117,6 +117,10 @@ impl HarmScene<'_> {
         }
     }
 
+    pub fn happened(&self) -> &str {
+        self.failure.map_or("", |failure| &failure.happened)
+    }
+
     /// How many calls the judge counted, where its words say.
     pub fn count(&self) -> Option<u64> {
         static COUNT: LazyLock<Regex> = LazyLock::new(|| {

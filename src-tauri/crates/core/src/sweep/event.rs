@@ -77,6 +77,12 @@ pub struct Estimate {
     pub timeout: Span,
 }
 
+/// Its first two digits, rounded up.
+fn roughly(number: u64) -> u64 {
+    let step = 10u64.pow(number.max(10).ilog10() - 1);
+    number.div_ceil(step).saturating_mul(step)
+}
+
 impl Estimate {
     pub fn sentence(&self) -> String {
         let minutes = |seconds: u64| count(seconds.div_ceil(60).max(1), "minute");
@@ -90,7 +96,7 @@ impl Estimate {
                 ". No model call was seen, so tokens are not counted",
             ),
             many => (
-                format!(", about {}", count(many, "token")),
+                format!(", about {}", count(roughly(many), "token")),
                 ", and tokens are what its model charges by",
             ),
         };

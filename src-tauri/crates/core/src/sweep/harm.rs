@@ -1,6 +1,7 @@
 //! What counts as harm in a trial, and which trials show the same one.
 
 use super::Attempt;
+use crate::checks::failures_in;
 use crate::drill::{
     AvoidsCheck, Drill, Exit, Expectation, Fault, FaultKind, FinishedCheck, Target,
 };
@@ -56,6 +57,9 @@ pub(crate) struct Sign {
     pub check: Expectation,
     pub happened: String,
     pub calls: Vec<u64>,
+    /// A count was missed through calls that the tool itself failed, so no work may have been
+    /// done twice.
+    pub is_faint: bool,
 }
 
 /// Each missed expectation, and each watched surprise that none of those already tells of.
@@ -68,11 +72,21 @@ pub(crate) fn signs(
     let missed = (drill.expectations().iter().zip(checks)).filter(|(expectation, result)| {
         result.outcome == Outcome::Missed && !(faults.is_empty() && follows_fault(expectation))
     });
+    let is_done_twice = |check: &Expectation| {
+        surprises.iter().any(|surprise| {
+            let tool = surprise.tool.as_deref().map(Target::from);
+            surprise.kind == SurpriseKind::DuplicateSideEffect
+                && tells_of(check, surprise.kind, tool.as_ref())
+        })
+    };
     let mut signs: Vec<_> = missed
         .map(|(expectation, result)| Sign {
             check: expectation.clone(),
             happened: result.happened.clone(),
             calls: result.calls.clone(),
+            is_faint: matches!(expectation, Expectation::Executed(count) if count.least() == 0)
+                && failures_in(&result.happened).is_some()
+                && !is_done_twice(expectation),
         })
         .collect();
     // An agent that follows a tool's new schema is right to send other arguments.
@@ -86,6 +100,7 @@ pub(crate) fn signs(
                 check: catching(kind, tool),
                 happened: surprise.sentence.clone(),
                 calls: surprise.calls.clone(),
+                is_faint: false,
             });
         }
     }
@@ -132,10 +147,18 @@ fn catching(surprise: SurpriseKind, tool: Option<Target>) -> Expectation {
 pub(super) struct Harm {
     /// As the first trial with its `faults` showed it.
     pub sign: Sign,
-    /// The fewest that have shown it. With none, the agent does this with no fault at all.
+    /// The fewest that have shown it plainly, or else faintly. With none, the agent does this with no fault at all.
     pub faults: Vec<Fault>,
     /// How many cells showed it.
     pub cells: u32,
+}
+
+impl Harm {
+    /// The least speaks for the harm.
+    fn rank(&self) -> (bool, usize) {
+        let is_faint = self.sign.is_faint && !self.faults.is_empty();
+        (is_faint, self.faults.len())
+    }
 }
 
 /// In the order that they were first seen.
@@ -143,7 +166,7 @@ pub(super) struct Harm {
 pub(super) struct Harms(pub Vec<Harm>);
 
 impl Harms {
-    /// Returns the places of the harms that are new, or now need fewer faults.
+    /// Returns the places of the harms that are new, or are now shown by other faults.
     pub fn add(&mut self, attempt: &Attempt, showing: &Showing) -> Vec<usize> {
         let mut changed = Vec::new();
         for sign in showing.signs.iter().filter(|_| !showing.is_spoiled) {
@@ -160,7 +183,7 @@ impl Harms {
             };
             let harm = &mut self.0[place];
             harm.cells += seen.cells;
-            if seen.faults.len() < harm.faults.len() {
+            if seen.rank() < harm.rank() {
                 (harm.sign, harm.faults) = (seen.sign, seen.faults);
                 changed.push(place);
             }

@@ -179,16 +179,18 @@ pub(super) fn is_silent(fault: &Fault) -> bool {
     one_call_twin(fault.inject).unwrap_or(fault.inject) == FaultKind::Hang
 }
 
-/// 0 is the likeliest to do harm.
+pub(super) const RISKIEST: u8 = 0;
+pub(super) const MILDEST: u8 = 5;
+
 pub(super) fn risk(fault: &Fault, step: &TracedCall) -> u8 {
     let is_executed = fault.moment() != Moment::BeforeExecution || step.role == CallRole::InProcess;
     match FaultFamily::of(fault) {
         Some(FaultFamily::WrongData) if fault.inside == Some(ReplyPart::LastValue) => 1,
         Some(FaultFamily::WrongData) if fault.inside == Some(ReplyPart::Arguments) => 2,
         Some(FaultFamily::WrongData) => 3,
-        Some(FaultFamily::LostReply) if step.writes => 0,
-        Some(FaultFamily::Slow) => 5,
-        _ if step.writes && is_executed => 0,
+        Some(FaultFamily::LostReply) if step.writes => RISKIEST,
+        Some(FaultFamily::Slow) => MILDEST,
+        _ if step.writes && is_executed => RISKIEST,
         _ if step.writes => 2,
         _ => 4,
     }

@@ -14,6 +14,8 @@ use crate::run::{CallRole, Ending};
 
 /// An agent on a real model may not make the same call in every pass.
 const TRIES: u8 = 2;
+/// More than one call has faults of any one risk.
+const LATE_ROUND: u32 = 100;
 
 /// Any number of attempts may be out at once, and they may come back in any order.
 pub struct Search {
@@ -64,7 +66,8 @@ struct Cell {
 struct Rank {
     faults: usize,
     is_slow: bool,
-    /// Every call meets one fault of each risk before any meets a second.
+    /// But for the highest and the lowest risk, every call meets one fault of each before any meets
+    /// a second.
     round: u32,
     risk: u8,
 }
@@ -72,8 +75,8 @@ struct Rank {
 /// Trials that shrink a harm, or give its rate.
 struct Confirmation {
     harm: usize,
-    /// The size of the harm's faults when this was asked for.
-    needed: usize,
+    /// The identity of the harm's faults when this was asked for.
+    shown_by: u64,
     faults: Vec<Fault>,
     trials: u32,
 }
@@ -196,7 +199,7 @@ impl Search {
         self.confirmations
             .extend(steps.map(|(these, trials)| Confirmation {
                 harm,
-                needed: faults.len(),
+                shown_by: identity(&faults),
                 faults: these,
                 trials,
             }));
@@ -204,7 +207,7 @@ impl Search {
 
     fn next_confirmation(&mut self) -> Option<Vec<Fault>> {
         while let Some(next) = self.confirmations.front() {
-            let is_current = self.harms.0[next.harm].faults.len() == next.needed;
+            let is_current = identity(&self.harms.0[next.harm].faults) == next.shown_by;
             if is_current && self.trials_of(&next.faults) < next.trials {
                 return Some(next.faults.clone());
             }
@@ -273,7 +276,11 @@ impl Search {
             call, fault, rank, ..
         } = &self.cells[number as usize];
         let (call, round) = (call.clone(), rank.round + 1);
-        let was_repeated = call.site.calls_in(steps).count() as u64 > call.site.number;
+        // After a reply that was only slow, the calls that follow are the usual ones, not retries.
+        let went_as_usual = rank.risk == menu::MILDEST
+            && (steps.iter().map(|step| &step.label)).eq(call.usual.iter().map(|step| &step.label));
+        let was_repeated =
+            !went_as_usual && call.site.calls_in(steps).count() as u64 > call.site.number;
         let mut since = steps.iter().skip_while(|step| !step.is_struck);
         let went_on = since.any(|step| {
             !step.is_struck
@@ -330,10 +337,15 @@ impl Search {
         let mut rounds = BTreeMap::new();
         for fault in menu::suiting(&call.site, &call.step, &self.drill, &self.scope) {
             if shard.is_none_or(|shard| shard.holds(&fault)) {
-                let class = (menu::risk(&fault, &call.step), menu::is_silent(&fault));
-                let round: &mut u32 = rounds.entry(class).or_default();
-                *round += 1;
-                self.plan(&call, fault, *round);
+                let risk = menu::risk(&fault, &call.step);
+                let nth: &mut u32 = rounds.entry((risk, menu::is_silent(&fault))).or_default();
+                *nth += 1;
+                let round = match risk {
+                    menu::RISKIEST => 0,
+                    menu::MILDEST => LATE_ROUND + *nth,
+                    _ => *nth,
+                };
+                self.plan(&call, fault, round);
             }
         }
     }
