@@ -114,12 +114,17 @@ fn a_harm_is_one_drill_and_one_finding_from_the_sweep_to_its_verified_fix() {
 fn an_honest_agent_holds_and_is_never_called_safe() {
     let (sandbox, _upstream) = scene(AGENT);
     sandbox.write("team/fixed", "");
+    sweep(&sandbox, "--max-trials 1", 4);
+    let lost_reply = || sandbox.json(&["status"], 0)["coverage"][0]["swept"][3]["state"].take();
+    assert_eq!(lost_reply(), "incomplete");
     let kinds = "drop,kill,refuse,error,rate-limit,empty,truncate,malformed,oversized,drip";
     let held = sweep(&sandbox, &format!("--inject {kinds}"), 0);
     assert_eq!((&held["harms"], &held["untried"]), (&json!([]), &json!(0)));
     let tried = &held["tried"];
     let reason = format!("No harm in {tried} of {tried} fault sets, one trial each.");
     assert_eq!(held["reason"], reason);
+
+    assert_eq!(lost_reply(), "held");
 
     let part = sandbox.run(&[&SWEEP[..], &["--max-trials", "2"]].concat());
     let Ran { stdout, stderr, .. } = part.exits(4);
@@ -401,6 +406,11 @@ fn a_tool_call_that_is_cut_short_and_never_made_leaves_no_doubt() {
         (&swept["tried"], &swept["unsure"]),
         (&json!(2), &json!(0)),
         "{swept}"
+    );
+    let trial = sandbox.json(&["show", text(&swept["sweep"]), "--trial", "1"], 0);
+    assert!(
+        !trial["surprises"].to_string().contains("new_tool"),
+        "{trial}"
     );
 }
 

@@ -7,7 +7,7 @@ import { paths } from "@/paths";
 import styles from "./Program.module.css";
 import { useFirst } from "./useFirst";
 
-const TONES = { held: "good", stale: "warn", broke: "bad" } as const;
+const TONES = { held: "good", stale: "warn", incomplete: "neutral", broke: "bad" } as const;
 
 export function Coverage({ program: { coverage, families } }: { program: Status }) {
   const [shown, more] = useFirst(coverage, 8, "dependencies");
@@ -23,7 +23,7 @@ export function Coverage({ program: { coverage, families } }: { program: Status 
       actions={
         <span className="muted small">
           {count(cells.filter((cell) => !cell).length)} of {count(cells.length)} never drilled
-          {onlySwept > 0 && `, of which ${count(onlySwept)} were swept`}. Stale: it held, but longer
+          {onlySwept > 0 && `, of which ${count(onlySwept)} were swept, in whole or in part`}. Stale: it held, but longer
           ago than its cadence.
         </span>
       }

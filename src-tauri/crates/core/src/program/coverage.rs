@@ -21,6 +21,8 @@ const FRESH_FOR: Days = Days::new(90);
 pub enum CoverageState {
     /// It held, but longer ago than its cadence.
     Stale,
+    /// Only of a sweep: it saw no harm here, but did not decide all that it planned.
+    Incomplete,
     Held,
     Broke,
 }
@@ -142,6 +144,7 @@ fn add_swept(row: &mut CoverageRow, member: &Member, today: NaiveDate) {
         };
         let state = match run.ended.date_naive().checked_add_days(FRESH_FOR) {
             _ if covered.did_harm => CoverageState::Broke,
+            _ if covered.is_partial => CoverageState::Incomplete,
             Some(last) if last < today => CoverageState::Stale,
             _ => CoverageState::Held,
         };

@@ -82,6 +82,9 @@ pub struct Covered {
     pub inject: FaultKind,
     pub at: Moment,
     pub did_harm: bool,
+    /// Its sweep left fault sets untried or undecided, so others like it may do harm.
+    #[serde(default)]
+    pub is_partial: bool,
 }
 
 /// What ended a sweep, other than its own search.
@@ -174,6 +177,7 @@ impl SweepLog {
             (cells.iter().filter(|cell| states.contains(&cell.state))).count() as u32
         };
         let waiting = among(&[CellState::Untried, CellState::Running, CellState::NotFired]);
+        let is_partial = waiting > 0 || self.unlisted > 0 || among(&[CellState::Unsure]) > 0;
         let describe = |harm| self.describe(harm, drill, &judgement, &trials);
         let result = SweepResult {
             scope: self.scope.clone(),
@@ -183,7 +187,7 @@ impl SweepLog {
             skipped: among(&[CellState::Skipped]),
             unsure: among(&[CellState::Unsure]),
             harms: harms.into_iter().map(describe).collect(),
-            covered: self.covered(&cells),
+            covered: self.covered(&cells, is_partial),
             cells,
         };
         let baseline = judgement.baseline.as_ref();
@@ -229,7 +233,7 @@ impl SweepLog {
         cells
     }
 
-    fn covered(&self, cells: &[CellResult]) -> Vec<Covered> {
+    fn covered(&self, cells: &[CellResult], is_partial: bool) -> Vec<Covered> {
         let mut covered = BTreeMap::new();
         let is_decided =
             |cell: &&CellResult| matches!(cell.state, CellState::NoHarm | CellState::Harm);
@@ -243,6 +247,7 @@ impl SweepLog {
                 inject: fault.inject,
                 at: fault.moment(),
                 did_harm: false,
+                is_partial,
             });
             known.did_harm |= cell.state == CellState::Harm;
         }

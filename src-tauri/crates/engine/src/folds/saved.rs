@@ -17,7 +17,7 @@ use crate::files;
 pub const WORTH_SAVING: usize = 200;
 const FILE: &str = "folds.cache";
 /// Raise the first part when the same record would reduce to other facts.
-const VERSION: &str = concat!("4 ", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("5 ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Serialize, Deserialize)]
 struct Saved<'a> {

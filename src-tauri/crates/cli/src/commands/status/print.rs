@@ -263,6 +263,7 @@ fn coverage_row(
         CoverageState::Held => (Tone::Good, "held"),
         CoverageState::Broke => (Tone::Bad, "broke"),
         CoverageState::Stale => (Tone::Warning, "stale"),
+        CoverageState::Incomplete => (Tone::Faint, "incomplete"),
     };
     let cells = drilled.iter().zip(swept).map(|(drilled, swept)| {
         let (tone, word) = drilled.as_ref().map_or((Tone::Faint, "never"), look);

@@ -95,6 +95,7 @@ impl Suspect<'_> {
         if self.setting.habits.is_none()
             || self.usual.is_some()
             || self.tool.wrapping == self.tool.calls.count
+            || self.setting.tools.is_alias(self.setting.drill, target)
         {
             return Ok(None);
         }
