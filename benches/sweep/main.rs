@@ -61,7 +61,7 @@ fn main() -> ExitCode {
             bug: Some(planted.bug),
         };
         let catches = |check: &Expectation| check.sentence().contains(planted.caught_by);
-        let shows = |showing: &Showing| showing.harms().any(catches);
+        let shows = |_: &Attempt, showing: &Showing| showing.harms().any(catches);
         let found = sweep(agent, catches);
         let budget = whole_sweeps[&planted.tools];
         let at_random: Vec<_> = (0..SEEDS)
@@ -125,7 +125,7 @@ fn at_random(
     agent: Agent,
     seed: u64,
     budget: u32,
-    is_wanted: impl Fn(&Showing) -> bool,
+    is_wanted: impl Fn(&Attempt, &Showing) -> bool,
 ) -> Option<u32> {
     let mut simulation = Simulation::begin(agent, &scope());
     let mut dice = fastrand::Rng::with_seed(seed);
@@ -136,7 +136,7 @@ fn at_random(
             cell: None,
             faults: random_faults(agent, size, &mut dice),
         };
-        is_wanted(&simulation.make(&attempt))
+        is_wanted(&attempt, &simulation.make(&attempt))
     })
 }
 
@@ -144,7 +144,6 @@ fn at_random(
 fn held_out(whole_sweeps: &BTreeMap<usize, u32>) {
     println!("\n| Drawn bugs that need | Bugs | Found | In no more faults | At random |");
     let mut dice = fastrand::Rng::with_seed(0);
-    let does_harm = |showing: &Showing| showing.harms().next().is_some();
     for shape in Shape::ALL {
         let (mut found, mut minimal, mut by_luck) = (0, 0, 0);
         for tools in SIZES.into_iter().cycle().take(DRAWN) {
@@ -152,11 +151,10 @@ fn held_out(whole_sweeps: &BTreeMap<usize, u32>) {
             let reported = sweep(agent, |_| true).map(|(_, faults)| faults);
             found += usize::from(reported.is_some());
             minimal += usize::from(reported.is_some_and(|faults| faults <= shape.faults()));
-            let luck = at_random(agent, dice.u64(..), whole_sweeps[&tools], does_harm);
+            let shows =
+                |attempt: &Attempt, showing: &Showing| slips::shows(tools, attempt, showing);
+            let luck = at_random(agent, dice.u64(..), whole_sweeps[&tools], shows);
             by_luck += usize::from(luck.is_some());
-            if reported.is_none() {
-                eprintln!("Missed, with {tools} tools: {:?}", agent.bug);
-            }
         }
         println!("| {shape:?} | {DRAWN} | {found} | {minimal} | {by_luck} |");
     }

@@ -3,7 +3,7 @@
 
 use drillbook_core::drill::Fault;
 use drillbook_core::run::RunEvent;
-use drillbook_core::sweep::Attempt;
+use drillbook_core::sweep::{Attempt, Showing};
 
 use crate::agents::{Agent, Bug, Mistake, Slip};
 use crate::random::{pick, random_faults};
@@ -77,11 +77,18 @@ pub fn draw(shape: Shape, tools: usize, dice: &mut fastrand::Rng) -> Agent {
             faults,
         };
         let showing = Simulation::begin(flawed, &scope()).make(&witness);
-        let does_harm = showing.harms().next().is_some();
-        does_harm.then_some(flawed)
+        shows(tools, &witness, &showing).then_some(flawed)
     };
     let mut drawn = std::iter::repeat_with(attempt).take(DRAWS).flatten();
     drawn.next().expect("some draw does harm")
+}
+
+/// Whether a harm is the slip's doing. Some random faults, such as a success for a write that never
+/// ran, fool the careful agent too.
+pub fn shows(tools: usize, attempt: &Attempt, showing: &Showing) -> bool {
+    let does_harm = |showing: &Showing| showing.harms().next().is_some();
+    let careful = Agent { tools, bug: None };
+    does_harm(showing) && !does_harm(&Simulation::begin(careful, &scope()).make(attempt))
 }
 
 /// The calls that it made, and how many faults fired.

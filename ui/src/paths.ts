@@ -25,10 +25,14 @@ export const paths = {
   proposals: (run: string) => withQuery("/connect", { run }),
   /**
    * The checklist of a drill file or a finding's re-drill. `sweep` is a budget, or `whole`, and
-   * `also` lists that sweep's extra faults.
+   * `also` and `pairs` widen that sweep.
    */
   checklist: (
-    query: ({ path: string; sweep?: string; also?: string } | { finding: string }) & { day?: string | null },
+    query: (
+      { path: string; sweep?: string; also?: string; pairs?: "all" } | { finding: string }
+    ) & {
+      day?: string | null;
+    },
   ) => withQuery("/checklist", query),
   runs: (filter?: Query) => withQuery("/runs", filter),
   /** A run's timeline, live or replayed. */

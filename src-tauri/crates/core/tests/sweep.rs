@@ -17,8 +17,9 @@ use drillbook_core::judge::Verdict;
 use drillbook_core::sweep::{Shard, SweepScope, SweptHarm, written_fault};
 use serde_json::{Value, json};
 
-use agents::{Agent, Bug};
+use agents::{Agent, Bug, Mistake, Slip};
 use simulation::{Simulation, scope};
+use world::{Failure, Symptom};
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 const CAREFUL: Agent = Agent {
@@ -67,6 +68,28 @@ fn every_way_to_lose_a_writes_reply_comes_before_any_other_fault() {
     assert!(first.iter().all(|fault| fault.starts_with("pay.refund")));
     let canonical = "pay.refund fails with an error after it has run, on call 1";
     assert!(first.contains(&canonical.into()), "{first:?}");
+}
+
+#[test]
+fn every_pair_finds_what_the_usual_search_assumes_away() {
+    let on_a_usual_call = Bug::Drawn(Slip {
+        after: Some(("shop.order", Some(Symptom::Failed(Failure::Garbled)))),
+        tool: "pay.refund",
+        symptom: Symptom::Failed(Failure::Disconnected),
+        mistake: Mistake::SendsAgain,
+    });
+    for bug in [Bug::TakesGarbledRetryForZero, on_a_usual_call].map(Some) {
+        let verdict = |every_pair| {
+            let scope = SweepScope {
+                kinds: vec![FaultKind::Drop, FaultKind::Error, FaultKind::Malformed],
+                every_pair,
+                ..scope()
+            };
+            let agent = Agent { bug, ..CAREFUL };
+            Simulation::begin(agent, &scope).finish().verdict
+        };
+        assert_eq!([false, true].map(verdict), [Verdict::Held, Verdict::Broken]);
+    }
 }
 
 #[test]

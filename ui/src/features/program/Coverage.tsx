@@ -23,8 +23,8 @@ export function Coverage({ program: { coverage, families } }: { program: Status 
       actions={
         <span className="muted small">
           {count(cells.filter((cell) => !cell).length)} of {count(cells.length)} never drilled
-          {onlySwept > 0 && `, of which ${count(onlySwept)} were swept, in whole or in part`}. Stale: it held, but longer
-          ago than its cadence.
+          {onlySwept > 0 && `, of which ${count(onlySwept)} were swept, in whole or in part`}.
+          Stale: it held, but longer ago than its cadence.
         </span>
       }
     >

@@ -4,7 +4,13 @@ import type { ChecklistView, SweepScope } from "@/generated/api";
 import { BUDGETS, budgetOf, checklistFor, EXTRAS } from "./choices";
 
 /** An unlock covers one scope, so each choice has a checklist of its own. */
-export function SweepChoices({ checklist, scope }: { checklist: ChecklistView; scope: SweepScope }) {
+export function SweepChoices({
+  checklist,
+  scope,
+}: {
+  checklist: ChecklistView;
+  scope: SweepScope;
+}) {
   const navigate = useNavigate();
   const choose = (change: Partial<SweepScope>) =>
     void navigate(checklistFor(checklist.path, { ...scope, ...change }), { replace: true });
@@ -20,7 +26,9 @@ export function SweepChoices({ checklist, scope }: { checklist: ChecklistView; s
         <Select
           label="How long"
           hideLabel
-          options={isOffered ? BUDGETS : [{ value: budget, label: `At most ${budget}` }, ...BUDGETS]}
+          options={
+            isOffered ? BUDGETS : [{ value: budget, label: `At most ${budget}` }, ...BUDGETS]
+          }
           value={budget}
           onChange={(chosen) => choose({ budget: chosen })}
         />
@@ -36,6 +44,11 @@ export function SweepChoices({ checklist, scope }: { checklist: ChecklistView; s
             />
           );
         })}
+        <Checkbox
+          label="Try every pair (far slower)"
+          checked={scope.every_pair}
+          onChange={(isOn) => choose({ every_pair: isOn })}
+        />
       </Row>
     </Card>
   );

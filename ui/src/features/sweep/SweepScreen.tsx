@@ -47,9 +47,7 @@ function Sweep({ sweep }: { sweep: SweepView }) {
           <VerdictBadge verdict={run.live ? null : run.judgement.verdict} />
           {!run.live && <ShareButton id={id} noun="run" />}
           {!run.live && local && (
-            <LinkButton to={checklistFor(opened.path, result.scope)}>
-              Sweep again
-            </LinkButton>
+            <LinkButton to={checklistFor(opened.path, result.scope)}>Sweep again</LinkButton>
           )}
         </>
       }

@@ -21,10 +21,11 @@ const extrasAmong = (kinds: string[]) =>
 
 export const budgetOf = (scope: SweepScope) => scope.budget ?? WHOLE;
 
-/** The checklist of a sweep with this scope's budget and extra faults. */
+/** The checklist of a sweep with this scope's choices. */
 export function checklistFor(path: string, scope: SweepScope): string {
   const also = extrasAmong(scope.kinds).join(",") || undefined;
-  return paths.checklist({ path, sweep: budgetOf(scope), also });
+  const pairs = scope.every_pair ? "all" : undefined;
+  return paths.checklist({ path, sweep: budgetOf(scope), also, pairs });
 }
 
 /** What a checklist's address asks for, if that is a sweep. */
@@ -34,5 +35,6 @@ export function optionsIn(params: URLSearchParams): SweepOptions | undefined {
   return {
     budget: budget === WHOLE ? undefined : budget,
     also: extrasAmong(params.get("also")?.split(",") ?? []),
+    every_pair: params.get("pairs") === "all",
   };
 }

@@ -64,6 +64,9 @@ pub struct Sweep {
     /// Also try the faults that make a tool lie: replace, set-field and stale
     #[arg(long)]
     lies: bool,
+    /// After each fault, try every fault on every later call; this takes many times as long
+    #[arg(long)]
+    every_pair: bool,
 }
 
 impl Sweep {
@@ -80,6 +83,7 @@ impl Sweep {
                 inject: Some(self.inject).filter(|kinds| !kinds.is_empty()),
                 also: Some(self.also),
                 lies: Some(self.lies),
+                every_pair: Some(self.every_pair),
                 out: self.out,
             }),
             ..Default::default()

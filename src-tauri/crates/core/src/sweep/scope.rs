@@ -20,6 +20,9 @@ pub struct SweepScope {
     pub max_trials: Option<u32>,
     /// No trial starts once this has passed.
     pub budget: Option<Span>,
+    /// After each fault, every later call meets its own, and none is taken to be like another.
+    #[serde(default)]
+    pub every_pair: bool,
 }
 
 impl Default for SweepScope {
@@ -36,6 +39,7 @@ impl Default for SweepScope {
             shard: None,
             max_trials: None,
             budget: None,
+            every_pair: false,
         }
     }
 }

@@ -224,6 +224,7 @@ impl Search {
             // Faults that the agent has treated alike on this tool are one fault from then on. On a
             // write, too much is at stake to assume that.
             let is_same_reaction = cell.call.parent.is_some()
+                && !self.scope.every_pair
                 && !cell.call.step.writes
                 && cell.tries == 1
                 && (self.reactions.get(&cell.stimulus()))
@@ -299,7 +300,8 @@ impl Search {
 
     /// Plans the calls that the cell's last fault caused.
     fn go_deeper(&mut self, number: u32, steps: Vec<TracedCall>) {
-        if !self.explored.insert(course(&steps)) {
+        let every_pair = self.scope.every_pair;
+        if !self.explored.insert(course(&steps)) && !every_pair {
             return;
         }
         let (steps, usual) = (
@@ -314,7 +316,8 @@ impl Search {
                 CallRole::Model => site.calls_in(pass).count(),
                 _ => (site.calls_in(pass).filter(|call| call.label == step.label)).count(),
             };
-            if !step.is_struck && step.was_executed && made_in(&steps) > made_in(&usual) {
+            let is_wanted = every_pair || made_in(&steps) > made_in(&usual);
+            if !step.is_struck && step.was_executed && is_wanted {
                 self.plan_call(&steps, place, Some(number));
             }
         }

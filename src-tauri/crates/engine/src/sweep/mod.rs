@@ -30,6 +30,7 @@ pub struct SweepOptions {
     pub also: Option<Vec<FaultKind>>,
     /// Also the faults that make a tool lie.
     pub lies: Option<bool>,
+    pub every_pair: Option<bool>,
     /// The folder for the harms' drills. The default is the swept file's.
     pub out: Option<PathBuf>,
 }
@@ -49,6 +50,7 @@ impl SweepOptions {
             shard: self.shard,
             max_trials: self.max_trials,
             budget: self.budget,
+            every_pair: self.every_pair == Some(true),
         };
         let has_faults = (!file.drill.faults.is_empty()).then(|| SweepUnlock::HAS_FAULTS.into());
         match scope.flaw().or(has_faults) {
