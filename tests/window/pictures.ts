@@ -94,3 +94,27 @@ test("the program", async () => {
   await app.see("Needs attention");
   await take(app, "program");
 });
+
+test("a sweep", async () => {
+  const [home, drills] = [folder(), folder()];
+  const path = join(drills, "sweep.yaml");
+  const drill = {
+    extends: adopt(drills, "refund-reply-lost"),
+    id: "refund-swept",
+    title: "the refund agent",
+    faults: [],
+    hypothesis: {
+      statement: "Whatever fails, the agent refunds at most once.",
+      expect: [{ executed: { tool: "payments.issue_refund", at_most: 1 } }],
+    },
+  };
+  writeFileSync(path, JSON.stringify(drill));
+  const options = ["--observer=On-call", "--max-trials=15", "--json"];
+  const { sweep } = JSON.parse((await drillbook(home, "sweep", path, ...options)).stdout) as {
+    sweep: string;
+  };
+  const app = await AppWindow.open(home);
+  await app.goto(`/runs/${sweep}/sweep`);
+  await app.see("Calls against faults");
+  await take(app, "sweep");
+});
