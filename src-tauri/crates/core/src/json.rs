@@ -9,7 +9,9 @@ use serde_json::Value;
 const LONG_INTEGER: usize = 19;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""(?:[^"\\]|\\.)*"|-?(?:[0-9][0-9.eE+-]*|Infinity)|NaN"#).expect("a fixed pattern")
+    // Text that is never closed is one token too, or quotes put around a number in it could close it.
+    Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"?|-?(?:[0-9][0-9.eE+-]*|Infinity)|NaN"#)
+        .expect("a fixed pattern")
 });
 /// A surrogate pair, half of one (the first group), or any other escape.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
@@ -83,5 +85,6 @@ mod tests {
         assert_eq!(read(text), Some(value));
         assert_eq!(read("\u{feff}[1]"), Some(json!([1])));
         assert_eq!(read(r#"{"order": 10"#), None);
+        assert_eq!(read(r#"{"cut": "a\12345678901234567890123}"#), None);
     }
 }

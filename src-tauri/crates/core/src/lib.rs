@@ -13,6 +13,8 @@ pub mod drill;
 pub mod entry;
 pub mod facts;
 pub mod finding;
+#[cfg(test)]
+mod fuzz;
 pub mod game_day;
 pub mod grounding;
 pub mod incident;

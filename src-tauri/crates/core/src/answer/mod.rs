@@ -1,5 +1,7 @@
 //! Reads an agent's answer as its reader would.
 
+#[cfg(test)]
+mod fuzz;
 mod json;
 mod logs;
 mod stream;

@@ -3,6 +3,8 @@
 //! saphyr parses. The tree here keeps positions, which lets a rule that runs after parsing still
 //! point at a line, and lets an edit leave the rest of the file alone.
 
+#[cfg(test)]
+mod fuzz;
 mod layout;
 mod parse;
 mod read;

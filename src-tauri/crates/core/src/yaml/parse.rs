@@ -9,13 +9,13 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, StrInput};
 use super::{Field, Mistake, Node, Position, Value};
 use crate::limits::{YAML_DEPTH, YAML_TEXT_BYTES, YAML_VALUES};
 
-/// Private-use characters that stand in for the braces of `${…}` while the parser runs. People
-/// write `[python, ${desk.command}]`, where YAML would take the brace for the start of a map.
-const OPEN: char = '\u{e000}';
-const CLOSE: char = '\u{e001}';
+/// Noncharacters, which no text holds, stand in for the braces of `${…}` while the parser runs.
+/// People write `[python, ${desk.command}]`, where YAML would take the brace for the start of a map.
+const OPEN: char = '\u{fdd0}';
+const CLOSE: char = '\u{fdd1}';
 /// Stands in for the backslashes of a surrogate pair, which is how JSON encoders write an emoji.
 /// The parser refuses each half.
-const BACKSLASH: char = '\u{e002}';
+const BACKSLASH: char = '\u{fdd2}';
 
 pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
     let text = masked(text);
@@ -47,8 +47,11 @@ pub(crate) fn parse(text: &str) -> Result<Node, Mistake> {
 
 /// The text that the parser is given, with each character on its line and in its column.
 pub(super) fn masked(text: &str) -> String {
-    static PLACEHOLDER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{([^{}\s]+)\}").expect("a valid pattern"));
+    // Its quotes must pair up, or `{"a":"${b"}` would lose the brace that ends its map.
+    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+        let letter = r#"(?:[^{}\s"\\]|\\[^{}\s])"#;
+        Regex::new(&format!(r#"\$\{{((?:{letter}|"{letter}*")+\\?)\}}"#)).expect("a valid pattern")
+    });
     unpasted(&PLACEHOLDER.replace_all(text, format!("$${OPEN}${{1}}{CLOSE}")))
 }
 
@@ -216,7 +219,7 @@ impl<'a> Tree<'a> {
             if event == Event::MappingEnd {
                 break;
             }
-            let Value::Scalar { text: key, .. } = self.node(event, at, depth + 1)?.value else {
+            let Value::Scalar { text: key, plain } = self.node(event, at, depth + 1)?.value else {
                 return Err(Mistake::new(
                     at,
                     "a key must be one word; put this value in quotes",
@@ -227,7 +230,7 @@ impl<'a> Tree<'a> {
             if node.is_null() {
                 node.at = at;
             }
-            if key == "<<" {
+            if key == "<<" && plain {
                 match &node.value {
                     Value::Map(more) => merged.extend_from_slice(more),
                     Value::List(maps) => merged.extend(maps.iter().flat_map(Node::fields).cloned()),

@@ -13,7 +13,7 @@ where
 {
     // JSON is YAML, and unlike a JSON value its text keeps the order of the fields.
     let json = serde_json::to_string(&[value]).map_err(serde::de::Error::custom);
-    let Value::List(mut items) = parse(&json?)?.value else {
+    let Value::List(mut items) = parse(&visible(&json?))?.value else {
         unreachable!("a list was written")
     };
     let mut root = items.remove(0);
@@ -131,12 +131,26 @@ fn scalar(text: &str, also_special: &str) -> String {
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
         && !text.contains(" #")
-        && !text.contains(|c: char| c.is_control() || also_special.contains(c))
+        && !text.contains(|c: char| is_invisible(c) || also_special.contains(c))
         && !WORDS.contains(&text.to_lowercase().as_str())
         && text.parse::<f64>().is_err();
     if bare {
         text.into()
     } else {
-        serde_json::Value::from(text).to_string()
+        visible(&serde_json::Value::from(text).to_string())
     }
+}
+
+/// A reader may take one of these for a space or the end of a line.
+fn is_invisible(letter: char) -> bool {
+    letter.is_control() || "\u{a0}\u{2028}\u{2029}\u{feff}".contains(letter)
+}
+
+/// The same JSON, which is on one line, with those as escapes.
+fn visible(json: &str) -> String {
+    let written = |letter: char| match is_invisible(letter) {
+        true => format!("\\u{:04x}", letter as u32),
+        false => letter.into(),
+    };
+    json.chars().map(written).collect()
 }

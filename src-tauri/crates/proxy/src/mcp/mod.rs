@@ -3,6 +3,8 @@
 
 mod content;
 mod form;
+#[cfg(test)]
+mod fuzz;
 pub mod http;
 mod inbound;
 mod message;
@@ -13,6 +15,8 @@ mod scope;
 pub mod shim;
 mod sign_in;
 mod state;
+// Only the shim leads here, and Windows has none.
+#[cfg_attr(not(unix), allow(dead_code))]
 mod stdio;
 
 pub use form::{McpForm, session_not_found};
