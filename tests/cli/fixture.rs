@@ -20,7 +20,7 @@ fn with_folder() -> Sandbox {
 }
 
 /// Later versions may add fields, and may word their sentences anew.
-fn assert_keeps(now: &Value, then: &Value, path: &str) {
+pub fn assert_keeps(now: &Value, then: &Value, path: &str) {
     match then {
         Value::Object(fields) => {
             fields

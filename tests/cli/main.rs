@@ -10,6 +10,7 @@ mod editing;
 mod evidence;
 mod extends;
 mod findings;
+mod first_release;
 mod fixture;
 mod game_day;
 mod hindrances;
