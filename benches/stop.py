@@ -18,6 +18,7 @@ from pathlib import Path
 
 PROCESSES = 100
 TARGET_RATIO = 3
+TARGET_ABORT_RATIO = 2.5
 TARGET_DEAD_MAN_MS = 2000
 
 # They ignore SIGTERM, and 30 of them double-fork into sessions of their own.
@@ -108,15 +109,15 @@ def measure(drillbook, stops):
     for turn in range(stops):
         kernel.append(time_stop(unshare, send(signal.SIGKILL, child_of)))
         ctrl_c.append(time_stop(baseline, send(signal.SIGINT)))
+        aborted.append(time_stop(baseline, abort))
         if turn % 10 == 0:
             walked.append(time_stop(baseline, send(signal.SIGINT), DRILLBOOK_NAMESPACES="off"))
-            aborted.append(time_stop(baseline, abort))
 
     print("| Stop | Stops | Median | 99th percentile | Median to the kernel's |\n|---|---|---|---|---|")
     row("The kernel: SIGKILL to a PID namespace's init", kernel, kernel)
     ratio = row("Ctrl-C", ctrl_c, kernel)
     row("Ctrl-C, with namespaces off", walked, kernel)
-    row("`drillbook abort`, from its start to its exit", aborted, kernel)
+    abort_ratio = row("`drillbook abort`, from its start to its exit", aborted, kernel)
 
     print("\n| Dead-man switch | Slowest of 3 |\n|---|---|")
     slowest = 0
@@ -125,7 +126,7 @@ def measure(drillbook, stops):
             took = max(time_stop(baseline, send(number, to)) for _ in range(3))
             slowest = max(slowest, took)
             print(f"| {number.name} to the {name} | {took:.0f} ms |")
-    return ratio <= TARGET_RATIO and slowest <= TARGET_DEAD_MAN_MS
+    return ratio <= TARGET_RATIO and abort_ratio <= TARGET_ABORT_RATIO and slowest <= TARGET_DEAD_MAN_MS
 
 
 if __name__ == "__main__":
@@ -133,4 +134,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         if not measure(executable, int(sys.argv[2])):
-            sys.exit(f"Missed a target: {TARGET_RATIO}× the kernel, or {TARGET_DEAD_MAN_MS} ms.")
+            sys.exit(
+                f"Missed a target: {TARGET_RATIO}× the kernel for Ctrl-C, {TARGET_ABORT_RATIO}× "
+                f"for abort, or {TARGET_DEAD_MAN_MS} ms for the dead-man switch."
+            )
