@@ -66,3 +66,14 @@ fn a_reason_past_its_limit_is_cut_and_still_holds() {
     assert!(held.stderr.contains("cut to its limit of 16 KiB"));
     assert_eq!(held.json()["hold"]["reason"], reason[..NOTE_BYTES]);
 }
+
+#[test]
+fn thousands_of_patterns_are_refused_within_a_cap_on_memory_and_processor_time() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    let check = |n| format!("    - answer: {{ not_matches: '\\w{{20}}{n}' }}\n");
+    let checks: String = (0..2_000).map(check).collect();
+    sandbox.write("drill.yaml", upstream.drill("true") + &checks);
+    let capped = r#"ulimit -d 500000; ulimit -t 60; exec "$0" check drill.yaml"#;
+    let ran = sandbox.shell(capped).exits(2);
+    assert!(ran.stderr.contains("32 MiB"), "{ran:?}");
+}

@@ -39,8 +39,6 @@ fn abort_returns_once_all_is_gone_and_the_held_call_is_never_delivered() {
             all_gone(&scene) && aborted["runs"][0]["confirmed"] == true,
             "{aborted}"
         );
-        // Whatever follows at once finds the run over, although its engine may not have exited.
-        assert_eq!(scene.json(&["abort"])["runs"], json!([]));
         let debrief = running.ended().exits(5).json();
         assert!(
             debrief["reason"]
@@ -182,6 +180,17 @@ fn killing_or_freezing_the_engine_and_the_guard_together_ends_the_agent() {
             scene.assert_aborted(&["engine_lost"]);
         });
     }
+}
+
+#[test]
+fn the_command_after_an_abort_does_not_wait_for_ever_on_a_frozen_engine() {
+    let scene = Scene::new();
+    let mut running = live(&scene);
+    signal(&[running.engine()], SIGSTOP);
+    scene.json(&["abort"]);
+    assert_eq!(scene.json(&["runs"])[0]["verdict"], json!(null));
+    signal(&[running.engine()], SIGCONT);
+    running.ended().exits(5);
 }
 
 #[test]
@@ -363,5 +372,28 @@ fn doctor_says_what_holds_for_this_user() {
                 "limited"
             }
         );
+    });
+}
+
+#[test]
+fn any_next_start_removes_the_temporary_folder_of_a_run_that_was_killed() {
+    let scene = Scene::new();
+    scene.drill("echo \"$SCRATCH\" >scratch; refund; sleep 120", |drill| {
+        drill["agent"]["env"]["SCRATCH"] = "${scratch}".into();
+    });
+    let temporary = scene.sandbox.path("tmp");
+    std::fs::create_dir(&temporary).unwrap();
+    scene.sandbox.write("tested", "");
+    let mut baseline = scene.command(&["baseline", "drill.json"]);
+    let mut baseline = baseline.env("TMPDIR", &temporary).spawn().unwrap();
+    until("the agent calls", || !scene.upstream.requests().is_empty());
+    baseline.kill().unwrap();
+    baseline.wait().unwrap();
+    let folder = std::path::PathBuf::from(scene.sandbox.read("scratch").trim());
+    assert!(folder.starts_with(&temporary) && folder.exists());
+    until("a start has removed it", || {
+        let mut runs = scene.command(&["runs"]);
+        runs.env("TMPDIR", &temporary).output().unwrap();
+        !folder.exists()
     });
 }

@@ -42,6 +42,9 @@ async fn recover_abandoned(engine: &Engine) {
     let home = engine.home().to_owned();
     let cleaned = tokio::task::spawn_blocking(move || {
         let runs = drillbook_guard::abandoned_runs(&home).into_iter();
+        if runs.len() > 0 {
+            drillbook_runner::remove_abandoned_folders();
+        }
         runs.map(|run| ((!run.was_tried()).then(|| clean_up(&run)), run))
             .collect::<Vec<_>>()
     });

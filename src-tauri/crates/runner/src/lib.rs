@@ -46,6 +46,7 @@ pub use output::{abridged, last_lines};
 pub use passes::{Passes, run_passes};
 pub use recorder::{EventSink, Recorder};
 pub use rig::Rig;
+pub use scratch::remove_abandoned_folders;
 pub use setup::{RigSetup, redactor};
 
 /// `bytes` random bytes, in hex.

@@ -18,7 +18,7 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// Also removes the folders of runs that were killed.
     pub fn new() -> io::Result<Self> {
-        remove_abandoned();
+        remove_abandoned_folders();
         let folder = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
         // It gets its name only once it is locked, so that no other run takes it for abandoned.
         let lock = tempfile::NamedTempFile::new_in(folder.path())?;
@@ -37,7 +37,8 @@ impl Scratch {
     }
 }
 
-fn remove_abandoned() {
+/// Removes the temporary folders of runs that were killed.
+pub fn remove_abandoned_folders() {
     for entry in std::fs::read_dir(std::env::temp_dir())
         .into_iter()
         .flatten()

@@ -1,4 +1,4 @@
-use drillbook_guard::{Exit, Hold, Requester, SpawnError, abort_all, live_runs};
+use drillbook_guard::{Exit, Hold, Requester, SpawnError, abort_all, closing_runs, live_runs};
 use tokio::io::AsyncWriteExt;
 
 use super::*;
@@ -146,12 +146,16 @@ async fn an_abort_lifts_faults_and_ends_trees_while_the_runtime_is_blocked() {
         aborted.len() == 1 && aborted[0].report.confirmed,
         "{aborted:?}"
     );
+    // It is over for the next abort, and the next reader of the record knows to wait for it.
+    assert_eq!(closing_runs(run.home.path()), 1);
+    assert_eq!(abort_all(run.home.path(), "A test").unwrap(), []);
     assert!(was_lifted.try_recv().is_ok());
     output(&mut child).await;
     assert_eq!(run.guard.stop_requested().await.source, Requester::Command);
 
     drop(run.guard);
     assert_eq!(live_runs(run.home.path()), []);
+    assert_eq!(closing_runs(run.home.path()), 0);
     assert_eq!(abort_all(run.home.path(), "A test").unwrap(), []);
 }
 
