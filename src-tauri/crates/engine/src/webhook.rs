@@ -54,6 +54,7 @@ impl Outgoing {
         // Ctrl-C stops a run, and must not also stop the message that says so.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        drillbook_guard::hide_console(&mut command);
         let mut sender = command.spawn()?;
         std::thread::Builder::new()
             .spawn(move || sender.wait())

@@ -127,7 +127,9 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
     if !folder.is_live() {
         // Its engine died earlier. That is news only if there was something to put right.
         let run = folder.clone().abandoned(true)?;
-        let was_untidy = !run.owed().is_empty() || !system::marked(&folder.mark()).is_empty();
+        let was_untidy = !run.owed().is_empty()
+            || run.out_of_sight().is_some()
+            || !system::marked(&folder.mark()).is_empty();
         let report = was_untidy.then(|| StopReport::new(began, run.clean_up()))?;
         return Some(Aborted {
             run: contact.run,

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::message::SpawnError;
-use crate::system;
+use crate::system::{self, System};
 
 /// How much of a failed command's output is quoted. It is far more than a message shows, so that
 /// whoever takes the secrets out sees each of them whole, with its name.
@@ -142,6 +142,17 @@ pub(crate) fn run_all(
     })
 }
 
+/// The file to start for `program`, where the system would not find it by that name.
+pub fn find_program(program: &str, cwd: &Path, env: &BTreeMap<String, String>) -> Option<PathBuf> {
+    let variable = |name: &str| {
+        let own = env.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+        own.map(|(_, value)| value.clone())
+            .or_else(|| std::env::var(name).ok())
+    };
+    let files = System::HERE.files_named(program, cwd, variable);
+    files.into_iter().find(|file| file.is_file())
+}
+
 pub(crate) fn build(
     argv: &[String],
     cwd: &Path,
@@ -152,10 +163,10 @@ pub(crate) fn build(
         .ok_or(SpawnError::NotFound(String::new()))?;
     // Systems differ on which folder a relative path starts from.
     let is_path = program.contains(std::path::is_separator);
-    let mut command = Command::new(if is_path {
-        cwd.join(program)
-    } else {
-        program.into()
+    let mut command = Command::new(match find_program(program, cwd, env) {
+        Some(file) => file,
+        None if is_path => cwd.join(program),
+        None => program.into(),
     });
     command.args(arguments).current_dir(cwd).envs(env);
     Ok(command)

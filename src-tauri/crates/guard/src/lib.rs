@@ -32,13 +32,14 @@ use std::process::ExitCode;
 
 pub use abort::{Aborted, abort_all};
 pub use client::{Armed, Child, Custody, Guard, GuardConfig, Host, Spawn, StartError, Tree};
-pub use command::{StopCommand, UserCommand};
+pub use command::{StopCommand, UserCommand, find_program};
 pub use fence::{Cover, NAME_SERVER, Taps};
 pub use hold::{Hold, hold, place_hold, release_hold};
 pub use member::{Activity, Member};
 pub use message::{Exit, SpawnError};
 pub use registry::{Abandoned, LiveRun, abandoned_runs, closing_runs, known_runs, live_runs};
 pub use stop::{Requester, StopReport, StopRequest};
+pub use system::hide_console;
 
 const GUARD: &str = "__guard";
 const KEEPER: &str = "__keeper";

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::command::{self, StopCommand};
 use crate::stop::{StopReport, StopRequest};
 use crate::sweep;
-use crate::system::{self, Process};
+use crate::system::{self, Process, System};
 
 pub const ENGINE_LOCK: &str = "engine.lock";
 pub const GUARD_LOCK: &str = "guard.lock";
@@ -23,6 +23,8 @@ const RECOVERY_LOCK: &str = "recovery.lock";
 const CONTACT: &str = "contact.json";
 const LAST_WORDS: &str = "stopped.json";
 const TRIED: &str = "tried";
+/// The run is over, and its folder stays only for an undo.
+const RETIRED: &str = "retired";
 /// Empty until an abort has had the stop confirmed.
 const CLOSING: &str = "closing";
 /// How long an engine is given, after that, to store its verdict. A frozen one cannot.
@@ -161,6 +163,8 @@ impl Folder {
         if self.undo_ids().is_empty() {
             let _ = fs::remove_file(self.0.join(CONTACT));
             let _ = fs::remove_dir_all(&self.0);
+        } else {
+            let _ = File::create(self.0.join(RETIRED));
         }
     }
 
@@ -260,10 +264,17 @@ impl Abandoned {
         self.folder.0.join(TRIED).exists()
     }
 
+    /// What may run on where it cannot be found, if nothing saw the run's trees end.
+    pub(crate) fn out_of_sight(&self) -> Option<String> {
+        let was_seen = self.stopped.is_some() || self.folder.0.join(RETIRED).exists();
+        System::HERE.left_by_a_lost_keeper().filter(|_| !was_seen)
+    }
+
     /// Ends any process that is left, runs the undos that are owed, and names what remains.
     pub fn clean_up(&self) -> Vec<String> {
         let mark = self.folder.mark();
         let mut left = sweep::end(|| system::marked(&mark));
+        left.extend(self.out_of_sight());
         let mut undos = BTreeMap::new();
         for id in self.folder.undo_ids() {
             match self.folder.undo(id) {

@@ -144,6 +144,7 @@ pub fn folder_of(path: &Path) -> &Path {
         .unwrap_or(Path::new("."))
 }
 
+#[cfg_attr(not(unix), allow(unused_variables))]
 pub fn keep_private(path: &Path) -> Result<()> {
     #[cfg(unix)]
     {

@@ -5,6 +5,7 @@
 mod a2a;
 mod agent;
 mod arguments;
+mod command_line;
 mod conditions;
 mod conversation;
 mod dependency;

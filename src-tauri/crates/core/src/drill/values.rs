@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
+use super::command_line::Quoting;
 use super::{Drill, Flaw};
 use crate::suggest::did_you_mean;
 
@@ -39,8 +40,7 @@ impl Deref for Argv {
 
 impl fmt::Display for Argv {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words = self.0.iter().map(String::as_str);
-        f.write_str(&shlex::try_join(words).unwrap_or_else(|_| self.0.join(" ")))
+        f.write_str(&Quoting::HERE.join(&self.0))
     }
 }
 
@@ -48,7 +48,8 @@ impl FromStr for Argv {
     type Err = String;
 
     fn from_str(line: &str) -> Result<Self, String> {
-        let words = shlex::split(line).ok_or("this command has a quote that is never closed")?;
+        let words = Quoting::HERE.split(line);
+        let words = words.ok_or("this command has a quote that is never closed")?;
         let is_shell_syntax = |word: &&String| {
             ["|", "||", "&&", ";", ">", ">>", "<", "&", "2>&1"].contains(&word.as_str())
         };

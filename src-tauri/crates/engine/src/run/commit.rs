@@ -15,6 +15,7 @@ pub(super) async fn checked_out(folder: &Path) -> Option<(String, bool)> {
     // A Mac with no Git offers to install it each time that it is called.
     folder.ancestors().find(|up| up.join(".git").exists())?;
     let mut git = Command::new("git");
+    drillbook_guard::hide_console(git.as_std_mut());
     git.args(["--no-optional-locks", "status", "--porcelain=v2"])
         .args(["--branch", "--no-ahead-behind", "--untracked-files=no"])
         .current_dir(&folder)

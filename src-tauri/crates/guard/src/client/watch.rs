@@ -11,7 +11,7 @@ use super::start::Registration;
 use crate::abort::{AbortListener, Caller};
 use crate::message::{FromGuard, FromKeeper, ToGuard};
 use crate::stop::{Requester, StopReport, StopRequest};
-use crate::system::{self, Handle, Process, Signal};
+use crate::system::{self, Handle, Process, Signal, System};
 use crate::watchdog::{TICK, Ticking, Watchdog};
 use crate::{command, lock, sweep};
 
@@ -132,6 +132,10 @@ impl Watcher {
         let folder = &self.shared.folder;
         let mut left = sweep::end_with_descendants(&[keepers, watched].concat());
         left.extend(sweep::end(|| system::marked(&folder.mark())));
+        // They are not this process's children, so it cannot tell an exit from a kill.
+        if !self.keepers.is_empty() {
+            left.extend(System::HERE.left_by_a_lost_keeper());
+        }
         left.extend(command::run_all(&armed, |id| folder.forget_undo(id)));
         left.dedup();
         left

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,8 +11,8 @@ use super::Input;
 use crate::line;
 use crate::message::{FromKeeper, Order, SpawnError, ToKeeper};
 use crate::sweep;
-use crate::system::{self, Handle, MARK, Process, Sender};
-use crate::watchdog::FROZEN_TICKS;
+use crate::system::{self, Handle, MARK, Process, Sender, System};
+use crate::watchdog::{FROZEN_TICKS, TICK};
 
 /// How long the keepers get to end their own trees before the guard joins in.
 const HEAD_START: Duration = Duration::from_millis(50);
@@ -28,6 +29,26 @@ pub struct Keepers {
     all: HashMap<u64, Keeper>,
     inputs: mpsc::Sender<Input>,
     mark: String,
+    pub unsettled: Unsettled,
+}
+
+/// Counts the keepers that have not been seen to exit of their own accord.
+#[derive(Clone, Default)]
+pub struct Unsettled(Arc<AtomicUsize>);
+
+impl Unsettled {
+    /// What may be left of their trees, once no keeper runs.
+    pub fn left(&self) -> Option<String> {
+        let (left, began) = (System::HERE.left_by_a_lost_keeper()?, Instant::now());
+        // Each exit is collected by a thread of its own.
+        while self.0.load(Ordering::SeqCst) > 0 {
+            if began.elapsed() > 10 * TICK {
+                return Some(left);
+            }
+            thread::sleep(sweep::PAUSE);
+        }
+        None
+    }
 }
 
 impl Keepers {
@@ -36,6 +57,7 @@ impl Keepers {
             all: HashMap::new(),
             inputs,
             mark,
+            unsettled: Unsettled::default(),
         }
     }
 
@@ -61,11 +83,15 @@ impl Keepers {
         let process = Process::of(child.id())?;
         let inputs = self.inputs.clone();
         line::send(&sender, &ToKeeper::Start(order), stdio)?;
+        let unsettled = self.unsettled.0.clone();
+        unsettled.fetch_add(1, Ordering::SeqCst);
         thread::Builder::new().spawn(move || {
             while let Some((message, handles)) = line::receive(&mut receiver) {
                 let _ = inputs.send(Input::Keeper(id, message, handles));
             }
-            let _ = child.wait();
+            if child.wait().is_ok_and(|status| status.success()) {
+                unsettled.fetch_sub(1, Ordering::SeqCst);
+            }
             let _ = inputs.send(Input::KeeperGone(id));
         })?;
         let processes = vec![process];

@@ -195,9 +195,11 @@ impl Server {
         let keepers = self.keepers.end_all();
         let (armed, watched) = (self.armed.clone(), self.watched.clone());
         let (folder, inputs) = (self.folder.clone(), self.inputs.clone());
+        let unsettled = self.keepers.unsettled.clone();
         let finish = move || {
             let mut left = keepers::await_none_left(&keepers);
             left.extend(sweep::end_with_descendants(&watched));
+            left.extend(unsettled.left());
             // What a stop command starts is the user's to keep.
             system::adopt_orphans(false);
             left.extend(command::run_all(&armed, |id| folder.forget_undo(id)));

@@ -12,6 +12,7 @@ mod chute;
 mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
+mod traits;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -27,6 +28,7 @@ pub use self::chute::Chute;
 pub use self::linux::*;
 #[cfg(target_os = "macos")]
 pub use self::macos::*;
+pub use self::traits::System;
 #[cfg(unix)]
 pub use self::unix::*;
 #[cfg(windows)]

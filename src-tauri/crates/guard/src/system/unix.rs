@@ -155,6 +155,9 @@ pub fn detach(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
 }
 
+/// Only Windows opens a window for a program that was started from one.
+pub fn hide_console(_command: &mut Command) {}
+
 /// The child has not been reaped, so its group's id is still its own.
 pub fn kill_detached(child: &mut Child) {
     let _ = signal::killpg(Pid::from_raw(child.id() as i32), signal::SIGKILL);

@@ -106,7 +106,7 @@ impl Gathered {
             if drill.intercepts() {
                 detail += " A client that ignores the proxy variables will really call its built-in address.";
             }
-            if cfg!(target_os = "linux") && drill.agent.service.is_none() {
+            if drillbook_core::drill::HAS_FENCE && drill.agent.service.is_none() {
                 detail += " `agent.fence: true` confines it to its dependencies.";
             }
             note("fence", detail);

@@ -112,7 +112,9 @@ impl Prober {
             let ran = output::run_out(child, limit).await;
             (ran.exit?, ran.stdout.text)
         } else {
-            let mut direct = tokio::process::Command::new(&command[0]);
+            let program = drillbook_guard::find_program(&command[0], &self.folder, &self.env);
+            let mut direct = tokio::process::Command::new(program.unwrap_or((&command[0]).into()));
+            drillbook_guard::hide_console(direct.as_std_mut());
             direct
                 .args(&command[1..])
                 .current_dir(&self.folder)

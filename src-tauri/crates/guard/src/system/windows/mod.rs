@@ -118,6 +118,11 @@ pub fn detach(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
 }
 
+/// A console program that a window starts would open a console of its own.
+pub fn hide_console(command: &mut Command) {
+    detach(command);
+}
+
 pub fn kill_detached(child: &mut Child) {
     let _ = child.kill();
 }
@@ -165,7 +170,7 @@ impl Tree {
             program: order.argv.first().cloned().unwrap_or_default(),
             cause: format!("no job object could be made for it: {error}"),
         })?;
-        let first = keeper::launch(order, stdio, |_| ())?;
+        let first = keeper::launch(order, stdio, hide_console)?;
         let _ = line::send(guard, &FromKeeper::Started, Vec::new());
         Ok(Self {
             job,
