@@ -111,11 +111,18 @@ fn as_json(value: &impl Serialize) -> String {
         json!({ "error": Error::bad_input(error.to_string()) }).to_string()
     });
     let mut text = String::with_capacity(json.len() + 1);
-    for c in json.chars() {
-        if is_command(c) {
-            text += &format!("\\u{:04x}", c as u32)
-        } else {
-            text.push(c)
+    for line in json.split_inclusive('\n') {
+        // A long conversation has a hundred megabytes of these.
+        if line.is_ascii() && !line.contains('\x7f') {
+            text += line;
+            continue;
+        }
+        for c in line.chars() {
+            if is_command(c) {
+                text += &format!("\\u{:04x}", c as u32)
+            } else {
+                text.push(c)
+            }
         }
     }
     text + "\n"

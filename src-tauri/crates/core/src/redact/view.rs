@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use memchr::{memchr, memchr3};
+
 /// JSON inside JSON inside JSON, with colours inside that.
 const MOST_LAYERS: usize = 4;
 
@@ -28,20 +30,27 @@ impl<'a> View<'a> {
     /// What is between the quotes of a JSON string, as its reader gets it.
     pub fn of_string(inside: &'a str) -> Self {
         let mut view = Self::of(inside);
-        view.take_off(|letter| letter == b'\\');
+        view.take_off(|bytes| memchr(b'\\', bytes));
         view
     }
 
     /// False if there was nothing more to take off.
     pub fn deepen(&mut self) -> bool {
+        let has_colours = memchr(0x1b, self.text.as_bytes()).is_some();
         self.layers.len() < MOST_LAYERS
-            && self.take_off(|letter| matches!(letter, b'\\' | b'%' | b'&' | 0x1b))
+            && self.take_off(|bytes| match has_colours {
+                true => {
+                    (bytes.iter()).position(|letter| matches!(letter, b'\\' | b'%' | b'&' | 0x1b))
+                }
+                false => memchr3(b'\\', b'%', b'&', bytes),
+            })
     }
 
-    fn take_off(&mut self, may_begin: impl Fn(u8) -> bool) -> bool {
+    /// `find` gives the first place at which an escape may begin.
+    fn take_off(&mut self, find: impl Fn(&[u8]) -> Option<usize>) -> bool {
         let (mut plain, mut escapes) = (String::new(), Vec::new());
         let (mut done, mut from) = (0, 0);
-        while let Some(ahead) = first(&self.text.as_bytes()[from..], &may_begin) {
+        while let Some(ahead) = find(&self.text.as_bytes()[from..]) {
             let start = from + ahead;
             from = start + 1;
             let Some((length, letter)) = escape(&self.text[start..]) else {
@@ -80,15 +89,6 @@ impl<'a> View<'a> {
             shifted(span.start, before)..shifted(span.end, within.max(before))
         })
     }
-}
-
-/// Whole blocks are passed over with no branch for each byte, which the compiler can vectorise.
-fn first(bytes: &[u8], is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
-    let has_none =
-        |block: &&[u8; 32]| !block.iter().fold(false, |any, byte| any | is_wanted(*byte));
-    let passed = bytes.as_chunks().0.iter().take_while(has_none).count() * 32;
-    let ahead = bytes[passed..].iter().position(|byte| is_wanted(*byte))?;
-    Some(passed + ahead)
 }
 
 /// The length of the escape that `text` starts with, and the letter that it stands for.

@@ -11,31 +11,37 @@ const LOOPBACK: &str = r"localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]";
 /// What follows a host or a port that does not go on. A sentence's full stop does not count.
 const END: &str = r"[.:]?(?:$|[^\w.:%@-]|%2f|%3f|%2[0267])";
 
-pub struct Addresses(Option<Regex>);
+pub struct Addresses(Option<Patterns>);
+
+struct Patterns {
+    /// A port or a host by itself. It is quick to look for, and spares most replies the other.
+    hint: Regex,
+    address: Regex,
+}
 
 impl Addresses {
     pub fn of<'a>(dependencies: impl Iterator<Item = &'a Dependency>) -> Self {
-        let authorities: Vec<_> = dependencies.filter_map(authority).collect();
-        let pattern = format!(
+        let (hints, authorities): (Vec<_>, Vec<_>) = dependencies.filter_map(authority).unzip();
+        let address = format!(
             r"(?i-u){SLASH}{SLASH}(?:[\w.:%~-]+@)?(?:{}){END}",
             authorities.join("|")
         );
-        Self(
-            Regex::new(&pattern)
-                .ok()
-                .filter(|_| !authorities.is_empty()),
-        )
+        let hint = Regex::new(&format!("(?i-u){}", hints.join("|"))).ok();
+        let both = hint
+            .zip(Regex::new(&address).ok())
+            .filter(|_| !hints.is_empty());
+        Self(both.map(|(hint, address)| Patterns { hint, address }))
     }
 
     pub fn are_in(&self, text: &str) -> bool {
-        self.0
-            .as_ref()
-            .is_some_and(|pattern| pattern.is_match(text.as_bytes()))
+        self.0.as_ref().is_some_and(|Patterns { hint, address }| {
+            hint.is_match(text.as_bytes()) && address.is_match(text.as_bytes())
+        })
     }
 }
 
-/// A pattern for a dependency's host and port.
-fn authority(dependency: &Dependency) -> Option<String> {
+/// Patterns for a hint of a dependency's address, and for its host and port.
+fn authority(dependency: &Dependency) -> Option<(String, String)> {
     let at_address = || Some(format!("http://{}", dependency.address.as_ref()?.trim()));
     let url = Url::parse(dependency.url.clone().or_else(at_address)?.trim()).ok()?;
     let host = match url.host()? {
@@ -47,9 +53,9 @@ fn authority(dependency: &Dependency) -> Option<String> {
         host => regex::escape(&host.to_string()),
     };
     Some(match url.port() {
-        Some(port) => format!("(?:{host}){COLON}{port}"),
+        Some(port) => (port.to_string(), format!("(?:{host}){COLON}{port}")),
         // A server behind TLS often names itself with the other scheme.
-        None => format!("(?:{host})(?:{COLON}(?:80|443))?"),
+        None => (host.clone(), format!("(?:{host})(?:{COLON}(?:80|443))?")),
     })
 }
 

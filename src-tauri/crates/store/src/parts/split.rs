@@ -124,8 +124,10 @@ impl<'s> Splitter<'s> {
             return self.plain(text);
         };
         self.skeleton.extend(part.placeholder().as_bytes());
-        self.parts[part as usize].push(b',');
-        serde_json::to_writer(&mut self.parts[part as usize], text)
+        let texts = &mut self.parts[part as usize];
+        texts.reserve(text.len() + text.len() / 8 + 64);
+        texts.push(b',');
+        serde_json::to_writer(texts, text)
     }
 
     fn begin(&mut self, variant: Option<&'static str>, list: bool) -> Result<&mut Self, Error> {
