@@ -182,12 +182,7 @@ impl CommandFault<'_> {
 
 /// What the command leaves running in the background lasts as long as the fault.
 async fn run(rig: &Rig, command: &Argv, tree: &mut Option<Tree>) -> Result<(), String> {
-    let spawn = Spawn {
-        argv: command.to_vec(),
-        cwd: rig.folder_of(Section::Faults),
-        shares_host: true,
-        ..Spawn::default()
-    };
+    let spawn = Spawn::on_host(command, rig.folder_of(Section::Faults));
     let child = rig
         .control
         .guard

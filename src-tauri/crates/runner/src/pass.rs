@@ -59,20 +59,14 @@ async fn play(rig: &Rig, mode: Mode, outcome: &mut Outcome) -> Result<()> {
     }
 }
 
-/// In the form of a random UUID, which is what many agents want for a session.
+/// A UUID, which is what many agents want for a session.
 pub(crate) fn new_id() -> String {
-    let [first, second, third, fourth, last] = [4, 2, 2, 2, 6].map(crate::random_id);
-    format!("{first}-{second}-4{}-a{}-{last}", &third[1..], &fourth[1..])
+    uuid::Uuid::new_v4().to_string()
 }
 
 async fn reset(rig: &Rig, command: &Argv) -> Result<()> {
     let failed = |why: String| Error::setup(format!("The drill's `reset` {why}"));
-    let spawn = Spawn {
-        argv: command.to_vec(),
-        cwd: rig.folder_of(Section::Reset),
-        shares_host: true,
-        ..Spawn::default()
-    };
+    let spawn = Spawn::on_host(command, rig.folder_of(Section::Reset));
     let child = rig
         .control
         .guard

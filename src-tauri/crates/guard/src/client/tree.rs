@@ -31,6 +31,18 @@ pub struct Spawn {
     pub shares_host: bool,
 }
 
+impl Spawn {
+    /// One of the user's own commands, which acts on the machine as it would from their shell.
+    pub fn on_host(argv: &[String], cwd: PathBuf) -> Self {
+        Self {
+            argv: argv.to_vec(),
+            cwd,
+            shares_host: true,
+            ..Self::default()
+        }
+    }
+}
+
 pub struct Child {
     pub stdin: Option<ChildStdin>,
     pub stdout: Option<ChildStdout>,

@@ -95,17 +95,11 @@ impl Prober {
     async fn run(&self, command: &Argv, probe: &Probe) -> Option<ProbeResult> {
         let limit = probe.timeout().duration();
         let (exit, output) = if let Some(guard) = &self.guard {
-            let (argv, cwd, env) = (command.to_vec(), self.folder.clone(), self.env.clone());
-            let child = match guard
-                .spawn(Spawn {
-                    argv,
-                    cwd,
-                    env,
-                    shares_host: true,
-                    ..Spawn::default()
-                })
-                .await
-            {
+            let spawn = Spawn {
+                env: self.env.clone(),
+                ..Spawn::on_host(command, self.folder.clone())
+            };
+            let child = match guard.spawn(spawn).await {
                 Ok(child) => child,
                 Err(error) => return Some(ProbeResult::Unknown(error.to_string())),
             };
