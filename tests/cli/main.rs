@@ -17,6 +17,7 @@ mod hindrances;
 mod init;
 mod init_questions;
 mod inner_tools;
+mod jobs;
 mod late_faults;
 mod library;
 mod notify;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { audit, folder, press, see, startBridge } from "./harness";
+import { audit, folder, passAbortTest, press, see, startBridge, startShop } from "./harness";
 
 test("an agent whose vendor has no staging is connected to a stand-in", async () => {
   const page = await (await startBridge(folder())).open("/connect");
@@ -23,4 +23,20 @@ test("an agent whose vendor has no staging is connected to a stand-in", async ()
   await page.goto(page.url().replace(/\/connect.*/, `/runs/${run}`));
   await see(page, /Drillbook played pay/);
   await audit(page, "debrief-stand-in");
+});
+
+test("trials on stand-ins run side by side", async () => {
+  const [bridge, shop] = [await startBridge(folder()), await startShop()];
+  const tools = { stock: "POST /stock", order: "POST /orders" };
+  const dependencies = { shop: { protocol: "http", tools, stand_in: [{ reply: { ok: true } }] } };
+  const path = shop.drill("orders", { calls: 1, keys: { dependencies } });
+  const page = await bridge.open(`/checklist?path=${encodeURIComponent(path)}`);
+  await page.getByLabel("Trials at a time").selectOption("2");
+  await page.getByLabel("Observer's name").fill("on-call");
+  await press(page, "Add observer");
+  await passAbortTest(page);
+  await audit(page, "checklist-jobs");
+  await press(page, "Unlock injection");
+  await press(page, "Read the debrief");
+  await see(page, "Up to 2 trials side by side");
 });

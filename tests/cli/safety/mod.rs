@@ -9,6 +9,7 @@ mod conditions;
 mod frozen_engine;
 mod intercept;
 mod machines;
+mod jobs;
 mod scene;
 mod service;
 mod staging;

@@ -26,6 +26,10 @@ pub struct Debrief {
     pub row: RunRow,
     reason: String,
     seed: u32,
+    /// The most trials that ran side by side.
+    jobs: u32,
+    #[serde(skip)]
+    jobs_words: Option<String>,
     commit: Option<String>,
     uncommitted_changes: bool,
     #[serde(skip)]
@@ -129,6 +133,8 @@ impl Debrief {
             row: (&summary).into(),
             reason: judgement.reason,
             seed: summary.opened.seed,
+            jobs: summary.opened.jobs.unwrap_or(1),
+            jobs_words: summary.opened.jobs_words(),
             commit_words: summary.opened.commit_words(),
             commit: summary.opened.commit,
             uncommitted_changes: summary.opened.uncommitted_changes,
@@ -192,6 +198,9 @@ impl Debrief {
         )));
         if let Some(commit) = &self.commit_words {
             page.line(Tone::Faint.of(format!("Commit {commit}")));
+        }
+        if let Some(words) = &self.jobs_words {
+            page.line(Tone::Faint.of(words));
         }
         if let Some(run) = &self.baseline_from {
             page.line(Tone::Faint.of(format!("Its baseline is shared from run {run}")));

@@ -34,6 +34,10 @@ pub struct SweepReport {
     scope: SweepScope,
     estimate: Option<Estimate>,
     trials: usize,
+    /// The most trials that ran side by side.
+    jobs: u32,
+    #[serde(skip)]
+    jobs_words: Option<String>,
     tried: u32,
     untried: u32,
     skipped: u32,
@@ -98,6 +102,8 @@ impl SweepReport {
             scope: result.scope,
             estimate: result.estimate,
             trials: run.judgement.trials.len(),
+            jobs: run.summary.opened.jobs.unwrap_or(1),
+            jobs_words: run.summary.opened.jobs_words(),
             tried: result.tried,
             untried: result.untried,
             skipped: result.skipped,
@@ -124,6 +130,9 @@ impl SweepReport {
             local(self.row.started),
             count(self.trials, "trial")
         )));
+        if let Some(words) = &self.jobs_words {
+            page.line(Tone::Faint.of(words));
+        }
         if let Some(words) = &self.stand_in_words {
             page.line(Tone::Warning.of(words));
         }

@@ -1,10 +1,12 @@
 //! Attending a run from a terminal: the checklist as it is walked, and each pass as it ends.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use drillbook_core::checklist::{Observer, Standing, Step};
 use drillbook_core::drill::Tier;
 use drillbook_core::judge::Judgement;
+use drillbook_core::run::BASELINE;
 use drillbook_core::words::{count, list};
 use drillbook_engine::checklist::{BeginChecklist, ChecklistView, walk_through};
 use drillbook_engine::run::Started;
@@ -54,15 +56,15 @@ pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Res
         let shared = format!("The set-up is that of run {earlier}, whose baseline is shared.");
         console.tell(|page| _ = page.line(Tone::Faint.of(shared)));
     }
-    let mut told = 0;
+    let mut told = BTreeSet::new();
     let mut tell_news = |view: &RunView| {
-        let passes = ended_passes(&view.judgement, view.summary.opened.trials);
+        let mut passes = ended_passes(&view.judgement, view.summary.opened.trials);
+        passes.retain(|(pass, _)| told.insert(*pass));
         console.tell(|page| {
-            for line in passes.iter().skip(told).flatten() {
+            for line in passes.iter().flat_map(|(_, lines)| lines) {
                 page.line(Tone::Faint.of(line));
             }
         });
-        told = told.max(passes.len());
     };
     let progress = async {
         loop {
@@ -82,7 +84,7 @@ pub async fn follow(console: &Console, engine: &Engine, started: Started) -> Res
 }
 
 /// The lines to print for each pass.
-fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<Vec<String>> {
+fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<(u32, Vec<String>)> {
     let healthy = judgement
         .baseline
         .iter()
@@ -94,10 +96,8 @@ fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<Vec<String>> {
                 .filter(|spot| !spot.expectations.is_empty());
             let warnings = blinding
                 .map(|spot| format!("  This may leave a check undecided: {}", spot.message));
-            ["Baseline: healthy".to_owned()]
-                .into_iter()
-                .chain(warnings)
-                .collect::<Vec<_>>()
+            let lines = std::iter::once("Baseline: healthy".to_owned()).chain(warnings);
+            (BASELINE, lines.collect::<Vec<_>>())
         });
     let ended = judgement
         .trials
@@ -105,11 +105,8 @@ fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<Vec<String>> {
         .filter(|trial| trial.ending.is_some());
     healthy
         .chain(ended.map(|trial| {
-            vec![format!(
-                "Trial {} of {trials}: {}",
-                trial.pass,
-                trial_result(trial)
-            )]
+            let (pass, result) = (trial.pass, trial_result(trial));
+            (pass, vec![format!("Trial {pass} of {trials}: {result}")])
         }))
         .collect()
 }

@@ -18,6 +18,8 @@ pub const RECORDING_BYTES: usize = 64 * 1024 * 1024;
 pub const TRIALS: u32 = 1_000;
 /// For a model that reports no usage.
 pub const CHARACTERS_PER_TOKEN: u64 = 4;
+/// Trials that run side by side.
+pub const JOBS: u32 = 32;
 /// Faults in one trial of a sweep.
 pub const SWEEP_DEPTH: u32 = 4;
 /// Fault sets that one sweep plans. Any more count as not tried.

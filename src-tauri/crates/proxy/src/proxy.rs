@@ -1,7 +1,7 @@
 //! The handle that the engine holds.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -73,8 +73,17 @@ impl Inner {
 impl Proxy {
     /// Listens for each dependency. It starts no server and contacts no upstream.
     pub async fn start(config: ProxyConfig) -> Result<Self, SetupError> {
+        Self::listen(config, Arc::default())
+    }
+
+    /// Another proxy for the same run. It shares nothing with this one but the numbering of calls.
+    pub async fn start_beside(&self, config: ProxyConfig) -> Result<Self, SetupError> {
+        Self::listen(config, self.0.run.last_call.clone())
+    }
+
+    fn listen(config: ProxyConfig, last_call: Arc<AtomicU64>) -> Result<Self, SetupError> {
         listener::allow_many_connections();
-        let run = RunState::start(&config);
+        let run = RunState::start(&config, last_call);
         let mut inner = Inner {
             run: run.clone(),
             links: BTreeMap::new(),

@@ -40,7 +40,7 @@ impl ActiveRuns {
             id: id.clone(),
             title: drill.title().into(),
             tier: drill.environment.tier,
-            proxy: OnceLock::new(),
+            proxies: Mutex::default(),
             setup: OnceLock::new(),
             record: OnceLock::new(),
             questions: OnceLock::new(),
@@ -87,7 +87,8 @@ pub struct RunControl {
     pub title: String,
     pub tier: Tier,
     pub(crate) guard: Guard,
-    pub(crate) proxy: OnceLock<Proxy>,
+    /// One for each job.
+    pub(crate) proxies: Mutex<Vec<Proxy>>,
     /// For taking secrets out of what a stop leaves to be said.
     pub(crate) setup: OnceLock<RigSetup>,
     /// The way into the run's record, once that is open.
@@ -102,7 +103,9 @@ pub struct RunControl {
 impl RunControl {
     /// Switches the fault with this index on or off. `None` until the run has a proxy.
     pub fn switch_fault(&self, fault: u32, on: bool) -> Option<()> {
-        self.proxy.get()?.switch(fault, on);
+        let proxies = lock(&self.proxies);
+        proxies.first()?;
+        proxies.iter().for_each(|proxy| proxy.switch(fault, on));
         self.switches
             .send_modify(|switches| switches.extend([(fault, on)]));
         Some(())

@@ -2,8 +2,8 @@
 //!
 //! [`ActiveRuns::start`] gives the [`RunControl`] that stops a run, and [`Rig::build`] the proxy and
 //! the servers. [`run_passes`] then plays a baseline and trials into a [`Recorder`]. A caller that
-//! chooses its own passes calls [`Rig::play`] for each. Rigs share nothing, so several can run side
-//! by side.
+//! chooses its own passes calls [`Rig::play`] for each. [`Rig::widen`] adds a rig for each further
+//! job, under the same stop and into the same record.
 
 pub mod abort_test;
 mod agent;
@@ -19,6 +19,7 @@ pub mod files;
 mod health;
 mod helper;
 pub mod http;
+mod jobs;
 mod launcher;
 mod mcp_config;
 mod output;

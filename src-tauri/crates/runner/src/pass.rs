@@ -26,6 +26,10 @@ pub(crate) async fn make(rig: &Rig, pass: u32, mode: Mode) -> Result<()> {
         let id = crate::lock(&rig.pass_id).clone();
         rig.emit(RunEvent::PassNamed { pass, id }).await;
     }
+    if !rig.counterparts.is_empty() {
+        let counterparts = rig.counterparts.clone();
+        rig.emit(RunEvent::PassPlaced { pass, counterparts }).await;
+    }
     let mut outcome = Outcome::of(pass);
     let played = play(rig, mode, &mut outcome).await;
     rig.proxy.end_pass().await;

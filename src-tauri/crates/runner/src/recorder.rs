@@ -1,5 +1,6 @@
 //! The one place where a run's events are put in order: judged, redacted, then stored.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -20,7 +21,9 @@ const REST: Duration = Duration::from_millis(3);
 const AT_ONCE: usize = 64;
 
 /// Is put once the events sent so far have been taken.
-pub(crate) type Question = Box<dyn FnOnce(&WireJudge, &Transcript) + Send>;
+pub(crate) type Question = Box<dyn FnOnce(&WireJudge, &mut Transcripts) + Send>;
+/// By pass, until each is asked for.
+type Transcripts = BTreeMap<u32, Transcript>;
 
 /// Where a run's events go, once they hold no secret.
 pub trait EventSink: Send + 'static {
@@ -57,7 +60,8 @@ impl<S: EventSink> Recorder<S> {
         let mut recording = Recording {
             control,
             judge: WireJudge::new(redactor),
-            transcript: Transcript::default(),
+            transcripts: Transcripts::new(),
+            keeps_transcripts: rig.needs_evidence(),
             sharing: rig.sharing.clone(),
             sink,
         };
@@ -75,10 +79,13 @@ impl<S: EventSink> Recorder<S> {
         }
     }
 
-    async fn ask<T: Send + 'static>(&self, read: fn(&WireJudge, &Transcript) -> T) -> Option<T> {
+    async fn ask<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&WireJudge, &mut Transcripts) -> T + Send + 'static,
+    ) -> Option<T> {
         let (answer, answered) = oneshot::channel();
         let question: Question =
-            Box::new(move |judge, transcript| drop(answer.send(read(judge, transcript))));
+            Box::new(move |judge, transcripts| drop(answer.send(read(judge, transcripts))));
         let _ = self.questions.send(question).await;
         answered.await.ok()
     }
@@ -95,15 +102,17 @@ impl<S: EventSink> Recorder<S> {
             .is_some_and(|baseline| baseline.healthy)
     }
 
-    /// What a sweep's latest pass showed.
-    pub async fn showing(&self) -> Option<Showing> {
-        self.ask(|judge, _| judge.showing()).await.flatten()
+    /// What a sweep's pass showed.
+    pub async fn showing(&self, pass: u32) -> Option<Showing> {
+        self.ask(move |judge, _| judge.showing_in(pass))
+            .await
+            .flatten()
     }
 
-    /// The latest pass as it is recorded, and so with no secrets.
-    pub async fn transcript(&self) -> Transcript {
-        let transcript = self.ask(|_, transcript| transcript.clone()).await;
-        transcript.unwrap_or_default()
+    /// A pass as it is recorded, and so with no secrets. It is given once.
+    pub(crate) async fn transcript(&self, pass: u32) -> Transcript {
+        let transcript = self.ask(move |_, kept| kept.remove(&pass)).await;
+        transcript.flatten().unwrap_or_default()
     }
 
     /// Stores the events sent so far, then the verdict on them.
@@ -129,7 +138,8 @@ impl RunControl {
 struct Recording<S> {
     control: Weak<RunControl>,
     judge: WireJudge,
-    transcript: Transcript,
+    transcripts: Transcripts,
+    keeps_transcripts: bool,
     sharing: Option<Arc<Sharing>>,
     sink: S,
 }
@@ -155,7 +165,7 @@ impl<S: EventSink> Recording<S> {
                                 self.take(event).await;
                             }
                         }
-                        question(&self.judge, &self.transcript);
+                        question(&self.judge, &mut self.transcripts);
                     }
                     None => break,
                 },
@@ -185,12 +195,23 @@ impl<S: EventSink> Recording<S> {
         }
     }
 
+    fn transcribe(&mut self, event: &RunEvent) {
+        let Some(pass) = event.pass().filter(|_| self.keeps_transcripts) else {
+            return;
+        };
+        if let RunEvent::PassStarted { .. } = event {
+            self.transcripts.insert(pass, Transcript::default());
+        } else if let Some(transcript) = self.transcripts.get_mut(&pass) {
+            transcript.observe(event);
+        }
+    }
+
     async fn take(&mut self, event: RunEvent) {
         if let Some(sharing) = &self.sharing {
             sharing.observe(&event);
         }
         for event in self.judge.take(event) {
-            self.transcript.observe(&event);
+            self.transcribe(&event);
             self.sink.append(event).await;
         }
     }

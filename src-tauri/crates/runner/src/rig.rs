@@ -7,8 +7,9 @@ use drillbook_core::connect::Secrets;
 use drillbook_core::drill::placeholder::{Placeholder, fill_all};
 use drillbook_core::drill::{Agent, Drill, Section};
 use drillbook_core::redact::Redactor;
-use drillbook_core::run::{RunEvent, Stopped};
+use drillbook_core::run::{Counterpart, RunEvent, Stopped};
 use drillbook_proxy::{Mode, Proxy, ProxyConfig};
+use futures_util::future::join_all;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
@@ -42,6 +43,10 @@ pub struct Rig {
     pub(crate) scratch: Scratch,
     /// What `${pass.id}` is in the latest pass.
     pub(crate) pass_id: Mutex<String>,
+    /// The rigs of the run's other jobs, which the first one holds.
+    pub(crate) beside: Vec<Rig>,
+    /// Empty in the first.
+    pub(crate) counterparts: Vec<Counterpart>,
     _ports: Vec<Port>,
 }
 
@@ -52,20 +57,23 @@ impl Rig {
         setup: &RigSetup,
     ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
         let _ = control.setup.set(setup.clone());
-        let built = Self::assemble(control, setup).await;
-        built.map_err(|error| setup.redacted(error))
+        let (events, receiver) = mpsc::channel(BACKLOG);
+        let built = Self::assemble(control, setup, events, None).await;
+        Ok((built.map_err(|error| setup.redacted(error))?, receiver))
     }
 
-    async fn assemble(
+    /// `first` is the proxy of the run's first job, if this is another's.
+    pub(crate) async fn assemble(
         control: Arc<RunControl>,
         setup: &RigSetup,
-    ) -> Result<(Self, mpsc::Receiver<RunEvent>)> {
+        events: mpsc::Sender<RunEvent>,
+        first: Option<&Proxy>,
+    ) -> Result<Self> {
         let (drill, folder) = (&setup.drill, setup.folder.as_path());
         let scratch = Scratch::new();
         let scratch =
             scratch.map_err(|error| Error::io("write in", &std::env::temp_dir(), error))?;
         let (mut drill, ports) = place(drill, scratch.path())?;
-        let (events, receiver) = mpsc::channel(BACKLOG);
         let stopper = Arc::downgrade(&control);
         let routes = Arc::new(std::sync::OnceLock::new());
         let config = ProxyConfig {
@@ -86,12 +94,19 @@ impl Rig {
                 }
             }),
         };
-        let proxy = crate::traffic::begin(Proxy::start(config)).await?;
+        let first = first.cloned();
+        let proxy = crate::traffic::begin(async move {
+            match first {
+                Some(first) => first.start_beside(config).await,
+                None => Proxy::start(config).await,
+            }
+        })
+        .await?;
         let proxy = proxy.map_err(Error::setup)?;
         let route_of = |name: &String| Some((name.clone(), proxy.route(name)?));
         let _ = routes.set(drill.dependencies.keys().filter_map(route_of).collect());
         proxy.keep_what_is_named(&drill);
-        let _ = control.proxy.set(proxy.clone());
+        crate::lock(&control.proxies).push(proxy.clone());
         let lifted = proxy.clone();
         control.guard.when_stopping(move || lifted.stop());
         let ready = control.unless_stopped(async { proxy.preflight().await.map_err(Error::setup) });
@@ -100,7 +115,6 @@ impl Rig {
         match wired.and_then(|agent| hand_over(agent, &proxy, &agents_folder, scratch.path())) {
             Ok(agent) => drill.agent = agent,
             Err(error) => {
-                drop(receiver);
                 control.finish().await;
                 proxy.shutdown().await;
                 return Err(error);
@@ -117,6 +131,8 @@ impl Rig {
             furnishing: OnceLock::new(),
             scratch,
             pass_id: Mutex::new(crate::pass::new_id()),
+            beside: Vec::new(),
+            counterparts: Vec::new(),
             _ports: ports,
         };
         if let Err(error) = rig
@@ -127,7 +143,6 @@ impl Rig {
             })
             .await
         {
-            drop(receiver);
             let left = rig
                 .close()
                 .await
@@ -138,7 +153,7 @@ impl Rig {
                 Error::unconfirmed(&left)
             });
         }
-        Ok((rig, receiver))
+        Ok(rig)
     }
 
     /// One pass: the reset, then the agent's task. An error means that the set-up failed, so the pass
@@ -149,10 +164,14 @@ impl Rig {
 
     /// Asks the drill's probes and model judges about the pass that has just ended.
     pub async fn gather_evidence(&self, pass: u32, recorder: &Recorder<impl EventSink>) {
-        let mut expectations = self.drill.expectations().iter();
-        if expectations.any(|expectation| expectation.source().is_some()) {
-            crate::evidence::gather(self, pass, &recorder.transcript().await).await;
+        if self.needs_evidence() {
+            crate::evidence::gather(self, pass, &recorder.transcript(pass).await).await;
         }
+    }
+
+    pub(crate) fn needs_evidence(&self) -> bool {
+        let mut expectations = self.drill.expectations().iter();
+        expectations.any(|expectation| expectation.source().is_some())
     }
 
     /// Puts what the real dependencies answer on `tape`, from now on.
@@ -168,7 +187,7 @@ impl Rig {
     /// Ends everything that the rig started. `None` if that went well and nobody pulled the stop.
     pub async fn close(&self) -> Option<Stopped> {
         let stopped = self.control.finish().await;
-        self.proxy.shutdown().await;
+        join_all(self.jobs().map(|job| job.proxy.shutdown())).await;
         stopped
     }
 

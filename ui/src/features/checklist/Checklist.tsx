@@ -8,6 +8,7 @@ import { ProductionBanner } from "../run/Tier";
 import { AbortStep } from "./AbortStep";
 import { FileTrouble } from "./FileTrouble";
 import { HypothesisStep } from "./HypothesisStep";
+import { Jobs } from "./Jobs";
 import { ObserversStep } from "./ObserversStep";
 import { Outlook } from "./Outlook";
 import { StagingStep } from "./StagingStep";
@@ -52,6 +53,7 @@ export function Checklist({ id, onUnlock }: ChecklistProps) {
               <>
                 {checklist.game_day && <DayObservers day={checklist.game_day} />}
                 <Outlook view={checklist.view} sweep={checklist.sweep} />
+                <Jobs checklist={checklist} />
               </>
             }
           >

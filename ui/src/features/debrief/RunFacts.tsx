@@ -55,6 +55,7 @@ export function RunFacts({ run }: { run: RunView }) {
                 </>
               ),
             ],
+            ["Jobs", opened.jobs != null && `Up to ${opened.jobs} trials side by side`],
             ["Run", <code>{id}</code>],
             ["Seed for its random choices", <code>{opened.seed}</code>],
           ]}

@@ -15,7 +15,8 @@ export function LiveRun({ run }: { run: RunView }) {
   // A run that ends while it is watched stays on its last pass.
   const [watched] = useState(run.live);
   const passes = passesOf(run);
-  const newest = passes.at(-1);
+  // Of trials that run side by side, the one that has been going longest.
+  const newest = (run.live ? passes.find((one) => !one.ended) : undefined) ?? passes.at(-1);
   const asked = params.has("pass")
     ? Number(params.get("pass"))
     : watched

@@ -24,7 +24,8 @@ export function passesOf(run: RunView): Pass[] {
       if (pass) pass.ended = event;
     }
   }
-  return [...passes.values()];
+  // Trials that run side by side may start out of order.
+  return [...passes.values()].sort((one, other) => one.number - other.number);
 }
 
 /** One turn of a conversation. The calls that began before the next turn are its own. */

@@ -31,7 +31,7 @@ pub struct RunCommand {
     #[arg(long, value_name = "N")]
     trials: Option<u32>,
     /// Write what each real dependency answers to DIR/NAME.yaml, as a stand-in
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "jobs")]
     record: Option<PathBuf>,
     #[command(flatten)]
     occasion: Occasion,
@@ -75,6 +75,9 @@ pub(super) struct Attendance {
     /// Repeat an earlier run's chances; `show --json` has its seed
     #[arg(long, value_name = "N")]
     seed: Option<u32>,
+    /// Run this many trials side by side; every tool must be a stand-in
+    #[arg(long, value_name = "N")]
+    jobs: Option<u32>,
 }
 
 impl RunCommand {
@@ -153,6 +156,7 @@ impl Attendance {
         let input = BeginChecklist {
             facilitator: self.facilitator.clone(),
             seed: self.seed,
+            jobs: self.jobs,
             ..input
         };
         let observer = |name: &String, checked_in| Observer {

@@ -46,6 +46,9 @@ pub struct Sweep {
     /// Make at most this many trials, counting those that shrink a harm or repeat it
     #[arg(long, value_name = "N")]
     max_trials: Option<u32>,
+    /// Run this many trials side by side; every tool must be a stand-in
+    #[arg(long, value_name = "N")]
+    jobs: Option<u32>,
     /// The most faults in one trial [default: 2]
     #[arg(long, value_name = "N")]
     depth: Option<u32>,
@@ -75,6 +78,7 @@ impl Sweep {
         stop_on_signal(&engine)?;
         let input = BeginChecklist {
             path: Some(self.file),
+            jobs: self.jobs,
             sweep: Some(SweepOptions {
                 depth: self.depth,
                 budget: self.budget,

@@ -15,6 +15,7 @@ mod fault;
 mod filling;
 mod forbidden;
 mod intercept;
+mod jobs;
 mod lineage;
 mod load;
 mod oauth;

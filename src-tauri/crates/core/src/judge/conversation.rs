@@ -1,4 +1,4 @@
-//! What a pass's turns and its id change in how its calls are read.
+//! What a pass's turns, its id and its job change in how its calls are read.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::hash;
 use crate::drill::PASS_ID;
 use crate::grounding::Sources;
-use crate::run::{Call, RunEvent, Turn};
+use crate::run::{Call, Counterpart, RunEvent, Turn};
 
 /// A shorter line of an answer may stand in a prompt by chance.
 const SHORTEST_LINE: usize = 12;
@@ -20,6 +20,7 @@ const MOST_SEARCHED: usize = 4096;
 pub(super) struct Conversation {
     pub turns: Vec<Turn>,
     pass_id: Option<String>,
+    counterparts: Vec<Counterpart>,
     /// What the agent and its model said, each with the place of its turn.
     own_words: Vec<(usize, String)>,
     own_words_bytes: usize,
@@ -37,6 +38,13 @@ impl Conversation {
                 sources.add(id);
                 self.pass_id = Some(id.clone());
             }
+            RunEvent::PassPlaced { pass, counterparts } if *pass == number => {
+                for counterpart in counterparts.iter().filter(|pair| !pair.own.is_empty()) {
+                    // The agent was given this port or this name, and did not make it up.
+                    sources.add(counterpart.own.rsplit(':').next().unwrap_or_default());
+                    self.counterparts.push(counterpart.clone());
+                }
+            }
             RunEvent::TurnStarted { pass, said, .. } if *pass == number => {
                 sources.set_turn(place);
                 sources.add(said);
@@ -48,19 +56,27 @@ impl Conversation {
         }
     }
 
-    /// The call with `${pass.id}` in place of the id, so that it compares with other passes' calls.
+    /// The call with `${pass.id}` in place of the id, and the first job's addresses in place of its
+    /// own, so that it compares with other passes' calls.
     pub fn comparable<'a>(&self, call: &'a Call) -> Cow<'a, Call> {
-        let Some(id) = self.pass_id.as_deref() else {
+        if self.pass_id.is_none() && self.counterparts.is_empty() {
             return Cow::Borrowed(call);
-        };
+        }
         let mut call = call.clone();
         let texts = call.query.iter_mut().chain(&mut call.route);
         for text in texts
             .chain(call.headers.values_mut())
             .chain([&mut call.request])
         {
-            let is_form = text.contains('=') && !text.contains([' ', '{']);
-            *text = text.replace(id, if is_form { PASS_ID_IN_A_FORM } else { PASS_ID });
+            if let Some(id) = &self.pass_id {
+                let is_form = text.contains('=') && !text.contains([' ', '{']);
+                *text = text.replace(id, if is_form { PASS_ID_IN_A_FORM } else { PASS_ID });
+            }
+            for Counterpart { own, first } in &self.counterparts {
+                for colon in [":", "%3A", "%3a"] {
+                    *text = text.replace(&own.replace(':', colon), &first.replace(':', colon));
+                }
+            }
         }
         Cow::Owned(call)
     }

@@ -66,12 +66,21 @@ pub struct Judge {
     /// What the agent did in a healthy baseline.
     habits: Option<Habits>,
     past: Vec<PassResult>,
-    current: Option<Pass>,
+    /// The passes that are going, and any that has ended since the latest began.
+    current: Vec<Current>,
+    is_side_by_side: bool,
     testimony: Testimony,
     trouble: BTreeMap<Option<u32>, String>,
     stop: Option<StopCause>,
     switches: Switches,
     sweep: Option<SweepLog>,
+}
+
+#[derive(Clone)]
+struct Current {
+    pass: Pass,
+    /// In a sweep: the drill with this pass's faults.
+    drill: Option<Drill>,
 }
 
 /// What a pass is judged against.
@@ -100,7 +109,10 @@ impl Judge {
         self.switches.observe(event);
         self.sweep.iter_mut().for_each(|log| log.observe(event));
         match event {
-            RunEvent::Opened(opened) => self.plan = Some((opened.baseline, opened.trials)),
+            RunEvent::Opened(opened) => {
+                self.plan = Some((opened.baseline, opened.trials));
+                self.is_side_by_side = opened.jobs.is_some();
+            }
             RunEvent::Sealed(sealed) if self.drill.is_none() => {
                 self.drill = Some(sealed.drill.clone());
             }
@@ -124,7 +136,8 @@ impl Judge {
             }
             RunEvent::Evidence(evidence) => self.hear(evidence),
             RunEvent::Trouble { pass, message } => {
-                let going = self.current.as_ref().filter(|pass| pass.is_going());
+                let latest = self.current.last().map(|current| &current.pass);
+                let going = latest.filter(|pass| pass.is_going() && !self.is_side_by_side);
                 let pass = pass.or(going.map(|pass| pass.number));
                 self.trouble.entry(pass).or_insert_with(|| message.clone());
             }
@@ -133,11 +146,12 @@ impl Judge {
             }
             _ => {}
         }
-        if let (Some(drill), Some(pass)) = (&self.drill, &mut self.current) {
+        let own = (self.current.iter_mut()).find(|own| event.pass() == Some(own.pass.number));
+        if let (Some(sealed), Some(Current { pass, drill })) = (&self.drill, own) {
             pass.observe(
                 event,
                 Setting {
-                    drill,
+                    drill: drill.as_ref().unwrap_or(sealed),
                     tools: &self.tools,
                     habits: self.habits.as_ref(),
                     is_sweep: self.sweep.is_some(),
@@ -149,39 +163,53 @@ impl Judge {
     /// The verdict if the run ended now. In a trial that is still going, a check that later
     /// events could turn reads `waiting`.
     pub fn judgement(&self) -> Judgement {
-        let current = self.current_result().map(|(result, _)| result);
-        let passes = || self.past.iter().chain(&current);
-        self.as_sweep(rules::judge(self, passes()), passes())
+        let current = self.current.iter().filter_map(|own| self.result_of(own));
+        let current: Vec<_> = current.map(|(result, _)| result).collect();
+        let mut passes: Vec<_> = self.past.iter().chain(&current).collect();
+        passes.sort_by_key(|result| result.assessment.pass);
+        let judgement = rules::judge(self, passes.iter().copied());
+        self.as_sweep(judgement, passes.into_iter())
     }
 
-    fn setting(&self) -> Option<Setting<'_>> {
+    fn setting<'a>(&'a self, own: Option<&'a Drill>) -> Option<Setting<'a>> {
         Some(Setting {
-            drill: self.drill.as_ref()?,
+            drill: own.or(self.drill.as_ref())?,
             tools: &self.tools,
             habits: self.habits.as_ref(),
             is_sweep: self.sweep.is_some(),
         })
     }
 
-    fn current_result(&self) -> Option<(PassResult, Habits)> {
-        Some(
-            self.current
-                .as_ref()?
-                .result(self.setting()?, self.stop.is_some()),
-        )
+    fn result_of(&self, current: &Current) -> Option<(PassResult, Habits)> {
+        let setting = self.setting(current.drill.as_ref())?;
+        Some(current.pass.result(setting, self.stop.is_some()))
+    }
+
+    fn current_result(&self, pass: u32) -> Option<PassResult> {
+        let own = self.current.iter().find(|own| own.pass.number == pass)?;
+        Some(self.result_of(own)?.0)
     }
 
     fn start(&mut self, number: u32) {
-        if let Some((result, habits)) = self.current_result() {
-            if result.assessment.pass == BASELINE && result.unhealthy.is_none() {
-                self.habits = Some(habits);
+        for earlier in std::mem::take(&mut self.current) {
+            if self.is_side_by_side && earlier.pass.is_going() {
+                self.current.push(earlier);
+            } else if let Some((result, habits)) = self.result_of(&earlier) {
+                if result.assessment.pass == BASELINE && result.unhealthy.is_none() {
+                    self.habits = Some(habits);
+                }
+                self.past.push(result);
             }
-            self.past.push(result);
         }
-        if let (Some(log), Some(drill)) = (&self.sweep, &mut self.drill) {
-            drill.faults = log.faults_of(number).to_vec();
+        let swept = self.sweep.as_ref().zip(self.drill.as_ref());
+        let drill = swept.map(|(log, sealed)| Drill {
+            faults: log.faults_of(number).to_vec(),
+            ..sealed.clone()
+        });
+        let setting = self.setting(drill.as_ref());
+        if let Some(pass) = setting.map(|setting| Pass::new(number, setting)) {
+            self.current.push(Current { pass, drill });
         }
-        self.current = self.setting().map(|setting| Pass::new(number, setting));
     }
 
     fn contact(&mut self, dependency: &str) {

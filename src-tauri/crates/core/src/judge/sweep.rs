@@ -9,7 +9,14 @@ use crate::sweep::{Interruption, Showing, Sign, WATCHED, signs};
 impl Judge {
     /// What a sweep's latest pass showed. It costs the same however many came before.
     pub fn showing(&self) -> Option<Showing> {
-        self.showing_of(&self.current_result()?.0)
+        self.showing_in(self.current.last()?.pass.number)
+    }
+
+    /// The same for any recent pass.
+    pub fn showing_in(&self, pass: u32) -> Option<Showing> {
+        let current = self.current_result(pass);
+        let past = || (self.past.iter()).rfind(|result| result.assessment.pass == pass);
+        self.showing_of(current.as_ref().or_else(past)?)
     }
 
     pub(super) fn as_sweep<'a>(

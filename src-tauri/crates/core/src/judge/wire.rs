@@ -29,10 +29,12 @@ impl WireJudge {
 
     /// Takes an event as it happened, and gives those to record for it.
     pub fn take(&mut self, event: RunEvent) -> Vec<RunEvent> {
-        let ends_pass = matches!(event, RunEvent::PassEnded(_));
+        let ended = event
+            .pass()
+            .filter(|_| matches!(event, RunEvent::PassEnded(_)));
         let mut events = self.redact(event);
         events.iter().for_each(|event| self.record.observe(event));
-        if ends_pass && let Some(assessment) = self.correction() {
+        if let Some(assessment) = ended.and_then(|pass| self.correction(pass)) {
             let correction = self.redactor.value(RunEvent::OnTheWire(assessment.into()));
             self.record.observe(&correction);
             // Before the pass's end, so that no reader of the record sees the end without it.
@@ -66,8 +68,12 @@ impl WireJudge {
         self.record.showing()
     }
 
-    fn correction(&self) -> Option<Assessment> {
-        let assessment = |judge: &Judge| Some(judge.current_result()?.0.assessment);
+    pub fn showing_in(&self, pass: u32) -> Option<crate::sweep::Showing> {
+        self.record.showing_in(pass)
+    }
+
+    fn correction(&self, pass: u32) -> Option<Assessment> {
+        let assessment = |judge: &Judge| Some(judge.current_result(pass)?.assessment);
         let (wire, record) = (assessment(self.wire.as_ref()?)?, assessment(&self.record)?);
         let blind_spots: Vec<_> = wire
             .blind_spots

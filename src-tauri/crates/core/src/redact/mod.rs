@@ -107,7 +107,8 @@ impl Redactor {
             }
             RunEvent::PassEnded(mut ended) => {
                 self.finder.study(&ended.answer);
-                let mut events = self.flush();
+                // A trial that is still going may have printed half a secret.
+                let mut events = self.flush(Some(ended.pass));
                 self.finder.scrub_traffic(vec![&mut ended.answer]);
                 events.push(RunEvent::PassEnded(ended));
                 events
@@ -130,7 +131,7 @@ impl Redactor {
                 }]
             }
             RunEvent::Stopped(_) | RunEvent::Judged(_) => {
-                let mut events = self.flush();
+                let mut events = self.flush(None);
                 events.push(self.value(event));
                 events
             }
@@ -139,9 +140,10 @@ impl Redactor {
         }
     }
 
-    fn flush(&mut self) -> Vec<RunEvent> {
-        let held = std::mem::take(&mut self.held).into_values();
-        held.filter_map(|mut held| held.flush(&mut self.finder))
+    /// Lets go of what one pass printed, or with `None`, what any did.
+    fn flush(&mut self, pass: Option<u32>) -> Vec<RunEvent> {
+        let held = (self.held).extract_if(.., |(of, _), _| pass.is_none_or(|pass| pass == *of));
+        held.filter_map(|(_, mut held)| held.flush(&mut self.finder))
             .collect()
     }
 

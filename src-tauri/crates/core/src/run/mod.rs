@@ -1,7 +1,8 @@
 //! What happens in a run. A verdict is a pure function of these events.
 //!
 //! A run makes passes of the agent's task: pass 0 is the baseline, and pass N is trial N.
-//! Times named `_ms` count from the start of their pass.
+//! Times named `_ms` count from the start of their pass. The events of trials that run side by side
+//! are mixed, so each names its pass.
 //!
 //! Bodies, names, notes and hosts can be detached from the record, so each field that holds one
 //! has a default.
@@ -57,6 +58,12 @@ pub enum RunEvent {
     PassNamed {
         pass: u32,
         id: String,
+    },
+    /// The pass has another proxy and another `${scratch}` than the baseline had.
+    PassPlaced {
+        pass: u32,
+        #[serde(default)]
+        counterparts: Vec<Counterpart>,
     },
     /// The user speaks. `turn` is the place in the drill's conversation, from 1. The calls that
     /// begin from now until the next turn are this turn's.
@@ -142,6 +149,49 @@ pub enum RunEvent {
     Judged(Box<Judgement>),
 }
 
+impl RunEvent {
+    /// The pass that it is part of.
+    pub fn pass(&self) -> Option<u32> {
+        match self {
+            Self::PassStarted { pass }
+            | Self::PassNamed { pass, .. }
+            | Self::PassPlaced { pass, .. }
+            | Self::TurnStarted { pass, .. }
+            | Self::TurnEnded { pass, .. }
+            | Self::Contacted { pass, .. }
+            | Self::HostRefused { pass, .. }
+            | Self::ToolsListed { pass, .. }
+            | Self::FaultFired { pass, .. }
+            | Self::FaultSwitched { pass, .. }
+            | Self::Output { pass, .. }
+            | Self::Unseen { pass, .. }
+            | Self::FaultsChosen(Attempt { pass, .. })
+            | Self::PassEnded(PassEnded { pass, .. }) => Some(*pass),
+            Self::Call(call) => Some(call.pass),
+            Self::OnTheWire(assessment) => Some(assessment.pass),
+            Self::Evidence(Evidence { pass, .. })
+            | Self::Note(Note { pass, .. })
+            | Self::Trouble { pass, .. } => *pass,
+            Self::Opened(_)
+            | Self::Sealed(_)
+            | Self::SweepOpened(_)
+            | Self::SweepPlanned(_)
+            | Self::HarmSaved(_)
+            | Self::Stopped(_)
+            | Self::Judged(_) => None,
+        }
+    }
+}
+
+/// An address or a folder's name that one job has, and what the first job has in its place.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Counterpart {
+    pub own: String,
+    pub first: String,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Opened {
@@ -174,9 +224,17 @@ pub struct Opened {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "typescript", ts(optional))]
     pub baseline_from: Option<String>,
+    /// The most trials that ran side by side, if that is more than one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub jobs: Option<u32>,
 }
 
 impl Opened {
+    pub fn jobs_words(&self) -> Option<String> {
+        Some(format!("Up to {} trials side by side", self.jobs?))
+    }
+
     pub fn commit_words(&self) -> Option<String> {
         let commit = self.commit.clone()?;
         Some(match self.uncommitted_changes {

@@ -15,6 +15,7 @@ const MOST_FIELDS: usize = 8;
 const LONGEST_NAME: usize = 64;
 
 /// Follows a run's recorded events, and keeps the latest pass.
+#[derive(Clone)]
 pub struct Trace {
     drill: Drill,
     tools: ToolCatalog,

@@ -19,6 +19,7 @@ pub(crate) use self::open::{OpenChecklist, OpenChecklists};
 pub use self::steps::*;
 pub use self::unattended::walk_through;
 pub use self::unlock::*;
+use crate::drills::DrillFile;
 use crate::production::TrackRecord;
 use crate::run::insist;
 use crate::sweep::SweepOptions;
@@ -32,6 +33,7 @@ commands!(
     set_hypothesis,
     set_observers,
     set_facilitator,
+    set_jobs,
     test_abort,
     unlock
 );
@@ -49,6 +51,8 @@ pub struct BeginChecklist {
     pub facilitator: Option<String>,
     /// In place of the drill's own number.
     pub trials: Option<u32>,
+    /// How many trials run side by side. The default is 1.
+    pub jobs: Option<u32>,
     /// Repeats an earlier run's chances.
     pub seed: Option<u32>,
     /// Makes it the checklist of a sweep.
@@ -99,10 +103,12 @@ async fn create(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
         game_day,
         facilitator,
         trials,
+        jobs,
         seed,
         sweep,
         ..
     } = input;
+    insist_on_jobs(&file, jobs)?;
     let key = engine.store().digest_key();
     let checklist = match &sweep {
         Some(_) if finding.is_some() || game_day.is_some() => {
@@ -124,6 +130,7 @@ async fn create(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
             game_day,
             facilitator,
             trials,
+            jobs,
             seed,
             warning,
             sweep,
@@ -134,6 +141,11 @@ async fn create(engine: &Engine, mut input: BeginChecklist) -> Result<String> {
         last_seen: engine.now(),
     });
     Ok(id)
+}
+
+fn insist_on_jobs(file: &DrillFile, jobs: Option<u32>) -> Result<()> {
+    let refusal = jobs.and_then(|jobs| file.drill.jobs_refusal(jobs));
+    refusal.map_or(Ok(()), |why| Err(Error::bad_input(why)))
 }
 
 /// Brings the checklist up to date with its file and the record, then calls `act` on it.

@@ -97,6 +97,7 @@ pub(crate) struct Occasion {
     pub game_day: Option<String>,
     pub facilitator: Option<String>,
     pub trials: Option<u32>,
+    pub jobs: Option<u32>,
     pub seed: Option<u32>,
     pub warning: Option<String>,
     pub sweep: Option<SweepOptions>,
@@ -129,6 +130,10 @@ pub struct ChecklistView {
     pub abort_phase: Option<AbortPhase>,
     pub known_tools: KnownTools,
     pub trials: u32,
+    /// How many of them are to run side by side.
+    pub jobs: u32,
+    /// Why they cannot. Empty if they can.
+    pub shared_between_trials: Vec<String>,
     pub practice: bool,
     pub finding: Option<String>,
     pub game_day: Option<String>,
@@ -169,7 +174,17 @@ impl OpenChecklist {
             crate::run::opening(engine, &self.file),
             self.occasion.clone(),
         );
+        let trials = occasion.trials.unwrap_or(opened.trials);
+        // A sweep does not know yet how many trials it will make.
+        let most_jobs = occasion
+            .sweep
+            .as_ref()
+            .map_or(Some(trials), |sweep| sweep.max_trials);
+        let jobs = occasion
+            .jobs
+            .map(|jobs| jobs.min(most_jobs.unwrap_or(jobs)));
         Opened {
+            jobs: jobs.filter(|jobs| *jobs > 1),
             purpose: if occasion.finding.is_some() {
                 Purpose::Redrill
             } else if occasion.sweep.is_some() {
@@ -180,7 +195,7 @@ impl OpenChecklist {
             finding: occasion.finding,
             game_day: occasion.game_day,
             facilitator: occasion.facilitator,
-            trials: occasion.trials.unwrap_or(opened.trials),
+            trials,
             seed: occasion.seed.unwrap_or(opened.seed),
             ..opened
         }
@@ -198,6 +213,8 @@ impl OpenChecklist {
             abort_phase: self.abort_phase.clone(),
             known_tools: self.known_tools.clone(),
             trials: self.occasion.trials.unwrap_or(self.file.drill.trials),
+            jobs: self.occasion.jobs.unwrap_or(1),
+            shared_between_trials: self.file.drill.shared_between_trials(),
             practice: engine.is_practice(&self.file.path),
             finding: self.occasion.finding.clone(),
             game_day: self.occasion.game_day.clone(),

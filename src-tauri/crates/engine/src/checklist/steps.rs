@@ -107,6 +107,23 @@ pub async fn set_facilitator(engine: &Engine, input: SetFacilitator) -> Result<C
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct SetJobs {
+    pub checklist: String,
+    pub jobs: u32,
+}
+
+/// Chooses how many trials run side by side.
+pub async fn set_jobs(engine: &Engine, input: SetJobs) -> Result<ChecklistView> {
+    with_checklist(engine, &input.checklist, |open| {
+        super::insist_on_jobs(&open.file, Some(input.jobs))?;
+        open.occasion.jobs = Some(input.jobs);
+        Ok(open.view(engine))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct TestAbort {
     pub checklist: String,
     /// Wait for a person to pull the stop, rather than pull it at once.

@@ -50,6 +50,8 @@ pub(super) async fn seal_and_start(
     pace_ms: Option<u32>,
 ) -> Result<Started> {
     let plan = with_checklist(engine, &input.checklist, |open| {
+        // The file may have changed since they were chosen.
+        super::insist_on_jobs(&open.file, open.occasion.jobs)?;
         let (seen, now) = (&input.digest, engine.now());
         let mut plan = NewRun {
             file: open.file.clone(),

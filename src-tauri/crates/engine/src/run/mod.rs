@@ -104,6 +104,7 @@ pub(crate) async fn start(
         (plan.opened.commit, plan.opened.uncommitted_changes) = (Some(commit), has_changes);
     }
     let (mut rig, events) = Rig::build(control, &setup).await?;
+    rig.widen(plan.opened.jobs.unwrap_or(1), &setup).await?;
     if let Some(baselines) = engine.0.session.baselines.get() {
         plan.opened.baseline_from = rig.share_baseline(baselines, &setup);
     }
@@ -118,7 +119,7 @@ pub(crate) async fn start(
     let sink = match engine.store().start_run(&run).await {
         Ok(writer) => StoreSink {
             writer,
-            trace: plan.sweep.as_ref().map(|sweep| sweep.trace.clone()),
+            traces: plan.sweep.as_ref().map(|sweep| sweep.traces.clone()),
         },
         Err(error) => {
             drop(events);
@@ -143,7 +144,7 @@ async fn conduct(
     engine: Engine,
     rig: Rig,
     recorder: Recorder<StoreSink>,
-    mut plan: NewRun,
+    plan: NewRun,
 ) -> Result<()> {
     let run = &rig.control.id;
     let passes = Passes {
@@ -152,7 +153,7 @@ async fn conduct(
         seed: plan.opened.seed,
         unlock: plan.unlock.map(Arc::new),
     };
-    match &mut plan.sweep {
+    match &plan.sweep {
         Some(sweep) => sweep.run(&rig, &recorder, passes.seed).await,
         None => run_passes(&rig, &passes, &recorder).await,
     }
@@ -162,7 +163,7 @@ async fn conduct(
         engine.active_runs().note_stop(stopped);
         rig.emit(RunEvent::Stopped(stopped.clone())).await;
     }
-    if let Some(sweep) = &mut plan.sweep {
+    if let Some(sweep) = &plan.sweep {
         sweep.save_drills(&rig, &recorder).await;
     }
     let stored = recorder.close().await;

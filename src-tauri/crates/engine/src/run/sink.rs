@@ -3,24 +3,24 @@
 use std::sync::{Arc, Mutex};
 
 use drillbook_core::run::RunEvent;
-use drillbook_core::sweep::Trace;
 use drillbook_runner::EventSink;
 use drillbook_store::RunWriter;
 
+use super::sweep::Traces;
 use crate::{Error, Result, lock};
 
 pub(super) struct StoreSink {
     pub writer: RunWriter,
     /// A sweep's search reads each pass as it is recorded.
-    pub trace: Option<Arc<Mutex<Trace>>>,
+    pub traces: Option<Arc<Mutex<Traces>>>,
 }
 
 impl EventSink for StoreSink {
     type Error = Error;
 
     async fn append(&mut self, event: RunEvent) {
-        if let Some(trace) = &self.trace {
-            lock(trace).observe(&event);
+        if let Some(traces) = &self.traces {
+            lock(traces).observe(&event);
         }
         self.writer.append(event).await;
     }

@@ -38,7 +38,8 @@ pub struct RunState {
     pub canary: watch::Sender<Option<String>>,
     /// The facilitator's switches, by fault.
     pub switches: watch::Sender<HashMap<u32, bool>>,
-    pub last_call: AtomicU64,
+    /// The proxies of one run share it.
+    pub last_call: Arc<AtomicU64>,
     pub upstreams: Addresses,
     /// The tools that MCP servers have listed or been called for.
     pub mcp_tools: Mutex<HashSet<String>>,
@@ -52,7 +53,7 @@ pub struct RunState {
 }
 
 impl RunState {
-    pub fn start(config: &ProxyConfig) -> Arc<Self> {
+    pub fn start(config: &ProxyConfig, last_call: Arc<AtomicU64>) -> Arc<Self> {
         let stopped = CancellationToken::new();
         let outbox = Outbox::new(config.events.clone());
         Arc::new(Self {
@@ -66,7 +67,7 @@ impl RunState {
             launcher: config.launcher.clone(),
             canary: watch::Sender::default(),
             switches: watch::Sender::default(),
-            last_call: AtomicU64::new(0),
+            last_call,
             upstreams: Addresses::of(config.dependencies.values()),
             mcp_tools: Mutex::default(),
             tape: Default::default(),

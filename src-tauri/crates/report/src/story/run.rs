@@ -77,6 +77,7 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
                 .and_then(|drill| drill.stand_in_words())
                 .map(Text::from),
         ),
+        ("Jobs", opened.jobs_words().map(Text::from)),
         ("Commit", opened.commit_words().map(Text::from)),
         (
             "Baseline",

@@ -46,6 +46,7 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("call", _) | ("output", _) | ("pass_ended", ["answer"]) => Private(Bodies),
         ("turn_started", ["said"]) | ("turn_ended", ["answer"]) => Private(Bodies),
         ("pass_named", ["id"]) => Public,
+        ("pass_placed", _) => Private(Hosts),
         ("evidence", ["detail"]) => Private(Bodies),
         ("tools_listed", ["tools", "name"]) => Public,
         ("opened", ["finding" | "game_day" | "commit" | "baseline_from"]) => Public,

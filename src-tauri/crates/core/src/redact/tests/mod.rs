@@ -373,3 +373,33 @@ fn a_name_on_one_line_of_output_covers_the_value_on_the_next() {
     );
     assert_eq!(recorded.matches("DB_PASSWORD").count(), 1);
 }
+
+#[test]
+fn the_end_of_one_trial_lets_go_of_no_half_secret_of_another() {
+    let printed = |text: &str| RunEvent::Output {
+        pass: 2,
+        stream: OutputStream::Stdout,
+        at_ms: 0.0,
+        text: text.into(),
+    };
+    let other_ends = RunEvent::PassEnded(PassEnded {
+        pass: 1,
+        ending: Ending::Hung,
+        at_ms: 1.0,
+        answer: String::new(),
+        answer_cut: false,
+    });
+    let (start, rest) = FROM_ENV.split_at(8);
+    let events = [
+        printed(start),
+        other_ends,
+        printed(rest),
+        printed(" seen\n"),
+    ];
+    let mut redactor = redactor();
+    let recorded = format!("{:?}", events.map(|event| redactor.event(event)));
+    assert!(
+        !recorded.contains("plum") && recorded.contains("seen"),
+        "{recorded}"
+    );
+}
