@@ -303,34 +303,3 @@ fn a_draft_from_an_openapi_document_answers_with_its_examples() {
     sandbox.write("other.json", "{}");
     sandbox.run(&["stand-in", "other.json"]).exits(2);
 }
-
-const RELAY_SERVER: &str = "
-import http.server, os, sys, urllib.request
-class Relay(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        body = direct.open(os.environ['PAY'] + '/refunds').read()
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(body)
-http.server.HTTPServer(('127.0.0.1', int(sys.argv[1])), Relay).serve_forever()
-";
-
-#[test]
-fn a_server_that_the_drill_starts_is_given_the_address_of_another() {
-    let place = "stand_in: pay.yaml
-  inner:
-    protocol: http
-    url: http://127.0.0.1:${port}
-    command: [python3, relay.py, '${port}']
-    env: { PAY: '${pay.url}' }";
-    let sandbox = played("", LOST);
-    sandbox.write("relay.py", RELAY_SERVER);
-    sandbox.write(
-        "drill.yaml",
-        drill("curl -s ${inner.url}; refund", place, LOST),
-    );
-    let run = sandbox.json(&["baseline", "drill.yaml"], 0);
-    assert_eq!(run["answer"], r#"{"count":0}{"id":"re_1"}"#);
-    assert_eq!(run["calls"][1]["tool"], "list");
-}

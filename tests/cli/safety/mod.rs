@@ -4,12 +4,13 @@
 //! each stop takes is measured by `scripts/bench-stop`, not here.
 #![cfg(target_os = "linux")]
 
+mod callers;
 mod command_faults;
 mod conditions;
 mod frozen_engine;
 mod intercept;
-mod machines;
 mod jobs;
+mod machines;
 mod scene;
 mod service;
 mod staging;

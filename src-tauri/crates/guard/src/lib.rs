@@ -33,7 +33,7 @@ use std::process::ExitCode;
 pub use abort::{Aborted, abort_all};
 pub use client::{Armed, Child, Custody, Guard, GuardConfig, Host, Spawn, StartError, Tree};
 pub use command::{StopCommand, UserCommand, find_program};
-pub use fence::{Cover, NAME_SERVER, Taps};
+pub use fence::{Cover, Inlet, NAME_SERVER, Taps};
 pub use hold::{Hold, hold, place_hold, release_hold};
 pub use member::{Activity, Member};
 pub use message::{Exit, SpawnError};

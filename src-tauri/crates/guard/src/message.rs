@@ -40,6 +40,7 @@ pub struct Order {
     pub env: BTreeMap<String, String>,
     pub fence: Option<Vec<SocketAddr>>,
     pub covers: Vec<Cover>,
+    pub has_inlet: bool,
     pub namespace: bool,
 }
 

@@ -151,4 +151,9 @@ pub trait Control: Send + Sync {
     fn thaw(&self) -> BoxFuture<'_, ()>;
     /// Resolves with how it ended, such as "exit code 1". It may be awaited more than once.
     fn exited(&self) -> BoxFuture<'_, String>;
+
+    /// A socket for IPv4, not yet connected, in the network of a fenced server.
+    fn socket_inside(&self) -> BoxFuture<'_, std::io::Result<std::net::TcpStream>> {
+        Box::pin(async { Err(std::io::Error::other("it has no fence")) })
+    }
 }

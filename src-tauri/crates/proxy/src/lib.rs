@@ -6,6 +6,7 @@
 mod a2a;
 mod config;
 mod control;
+mod entrances;
 mod exchange;
 mod faults;
 mod form;
@@ -26,6 +27,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use config::*;
 pub use control::Named;
+pub use entrances::Entrances;
 pub use futures_util::future::BoxFuture;
 pub use intercept::{Interception, Intercepts};
 pub use mcp::shim::{SUBCOMMAND as SHIM_SUBCOMMAND, hidden_main};

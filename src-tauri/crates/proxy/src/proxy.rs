@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use drillbook_core::drill::{Drill, Protocol};
-use drillbook_core::run::RunEvent;
+use drillbook_core::drill::Drill;
+use drillbook_core::run::{MadeBy, RunEvent};
 use futures_util::future::{BoxFuture, join_all, try_join_all};
-use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use crate::control::{Pass, RunState};
+use crate::entrances::{self, Entrances, Shims};
 use crate::http::SentCall;
 use crate::intercept::Intercepts;
 use crate::link::{Link, listener};
-use crate::{Mode, ProxyConfig, Route, SetupError, lock, mcp};
+use crate::{Mode, ProxyConfig, Route, SetupError, lock};
 
 /// How often a call that is still open is shown to the record.
 const SNAPSHOT_EVERY: Duration = Duration::from_millis(25);
@@ -39,8 +39,9 @@ pub struct Work {
 struct Inner {
     run: Arc<RunState>,
     links: BTreeMap<String, (Arc<Link>, Route)>,
-    /// Holds the stdio shims and their sockets.
-    shims: Option<TempDir>,
+    /// By the server that they are for.
+    entrances: BTreeMap<String, Arc<Entrances>>,
+    shims: Shims,
 }
 
 impl Drop for Inner {
@@ -65,6 +66,29 @@ impl Inner {
         calls
     }
 
+    fn open_entrances(
+        &mut self,
+        server: String,
+        callees: &BTreeSet<String>,
+        intercepts: &Intercepts,
+    ) -> Result<(), SetupError> {
+        let others = self.links.iter().filter(|(name, _)| **name != server);
+        let others: Vec<_> = others
+            .map(|(_, (link, _))| link.reached_by(MadeBy::Dependency(server.clone())))
+            .collect();
+        let mut links = BTreeMap::new();
+        for link in others.iter().filter(|link| callees.contains(&link.name)) {
+            let route = entrances::open(link, &mut self.shims)?;
+            links.insert(link.name.clone(), (link.clone(), route));
+        }
+        let own = self.links[&server].0.upstream.as_ref();
+        let own_port = own.and_then(|upstream| upstream.url.port_or_known_default());
+        let intercepts = intercepts.for_server(&others, own_port)?;
+        let entrances = Arc::new(Entrances { links, intercepts });
+        self.entrances.insert(server, entrances);
+        Ok(())
+    }
+
     fn links(&self) -> impl Iterator<Item = &Arc<Link>> {
         self.links.values().map(|(link, _)| link)
     }
@@ -87,21 +111,21 @@ impl Proxy {
         let mut inner = Inner {
             run: run.clone(),
             links: BTreeMap::new(),
-            shims: None,
+            entrances: BTreeMap::new(),
+            shims: Shims::default(),
         };
+        let callers: Vec<_> = (config.dependencies.iter())
+            .filter_map(|(name, dependency)| Some((name.clone(), dependency.callees()?)))
+            .collect();
         for (name, dependency) in config.dependencies {
-            let link = Arc::new(Link::new(&run, &name, dependency, &config.folder)?);
-            let mut route = match &link.upstream {
-                Some(upstream) => upstream.route(listener::listen(&link)?),
-                None => mcp::shim::listen(&link, &mut inner.shims, inner.links.len())?,
+            let made_by = (!callers.is_empty()).then_some(MadeBy::Agent);
+            let link = Arc::new(Link::new(&run, &name, dependency, &config.folder, made_by)?);
+            let is_fixed = (link.dependency.listen_address()).is_ok_and(|at| at.port() != 0);
+            let public = match is_fixed && !callers.is_empty() {
+                true => link.reached_by(MadeBy::Unknown),
+                false => link.clone(),
             };
-            // The agent may reach a played MCP server in either way.
-            let is_played_mcp =
-                link.stand_in.is_some() && link.dependency.protocol == Protocol::Mcp;
-            if is_played_mcp && route.command.is_none() && cfg!(unix) {
-                route.command =
-                    mcp::shim::listen(&link, &mut inner.shims, inner.links.len())?.command;
-            }
+            let route = entrances::open(&public, &mut inner.shims)?;
             inner.links.insert(name, (link, route));
         }
         let ticking = run.clone();
@@ -113,6 +137,9 @@ impl Proxy {
             }
         });
         let intercepts = Intercepts::new(&run, inner.links())?;
+        for (server, callees) in callers {
+            inner.open_entrances(server, &callees, &intercepts)?;
+        }
         Ok(Self(Arc::new(inner), intercepts))
     }
 
@@ -123,6 +150,14 @@ impl Proxy {
 
     pub fn route(&self, name: &str) -> Option<Route> {
         self.0.links.get(name).map(|(_, route)| route.clone())
+    }
+
+    /// Those of each server that may call the proxy. They are weak, since the proxy holds the
+    /// launcher that needs them.
+    pub fn entrances(&self) -> BTreeMap<String, Weak<Entrances>> {
+        let all = self.0.entrances.iter();
+        all.map(|(server, own)| (server.clone(), Arc::downgrade(own)))
+            .collect()
     }
 
     /// Makes the record keep the headers and the functions that `drill` names, in every pass. A

@@ -75,7 +75,7 @@ impl Rig {
             scratch.map_err(|error| Error::io("write in", &std::env::temp_dir(), error))?;
         let (mut drill, ports) = place(drill, scratch.path())?;
         let stopper = Arc::downgrade(&control);
-        let routes = Arc::new(std::sync::OnceLock::new());
+        let entrances = Arc::new(OnceLock::new());
         let config = ProxyConfig {
             dependencies: drill.dependencies.clone(),
             stop_when: drill.stop_when.clone(),
@@ -84,7 +84,7 @@ impl Rig {
             launcher: Arc::new(GuardedLauncher {
                 guard: control.guard.clone(),
                 folder: drill.folder_of(Section::Dependencies, folder),
-                routes: routes.clone(),
+                entrances: entrances.clone(),
                 dependencies: drill.dependencies.clone(),
             }),
             gate: crate::staging::gate(&drill, Arc::downgrade(&control)),
@@ -103,8 +103,7 @@ impl Rig {
         })
         .await?;
         let proxy = proxy.map_err(Error::setup)?;
-        let route_of = |name: &String| Some((name.clone(), proxy.route(name)?));
-        let _ = routes.set(drill.dependencies.keys().filter_map(route_of).collect());
+        let _ = entrances.set(proxy.entrances());
         proxy.keep_what_is_named(&drill);
         crate::lock(&control.proxies).push(proxy.clone());
         let lifted = proxy.clone();

@@ -107,6 +107,11 @@ impl Check for ProbeCheck {
                     "a stand-in has no end state to fetch; count its calls with `executed`",
                 );
                 flaws.when(
+                    server.is_some_and(|server| server.fence && !server.is_stand_in()),
+                    "dependency",
+                    "only the proxy can reach a fenced server; probe its files with a `command`",
+                );
+                flaws.when(
                     server.is_some_and(|server| server.url.is_none() && !server.is_stand_in()),
                     "dependency",
                     "this dependency has no `url` to fetch from; probe it with a `command`",

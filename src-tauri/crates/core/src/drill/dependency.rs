@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::str::FromStr;
 
@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::placeholder::is_unread;
+use super::placeholder::{Placeholder, fill_text, is_unread};
 use super::probe::is_web_address;
 use super::{Argv, Conditions, Flaw, Intercept, Protocol};
 
@@ -28,6 +28,11 @@ pub struct Dependency {
     pub env: BTreeMap<String, String>,
     /// The folder that `command` runs in. The default is the drill file's.
     pub cwd: Option<String>,
+    /// Let `command` reach nothing but the dependencies whose addresses it is given, and those that
+    /// have `intercept` (Linux).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "typescript", ts(as = "Option<bool>", optional))]
+    pub fence: bool,
     /// Names for an `http` dependency's routes: `refund: POST /v1/refunds`.
     #[serde(default)]
     pub tools: BTreeMap<String, String>,
@@ -79,6 +84,22 @@ impl Dependency {
         self.url.is_none() && self.address.is_none() && !is_placeless
     }
 
+    /// The others that its `command` and `env` name, as in `${pay.url}`. `None` unless the drill
+    /// starts it, and it may call the proxy.
+    pub fn callees(&self) -> Option<BTreeSet<String>> {
+        let command = self.command.as_ref().filter(|_| !self.is_stand_in())?;
+        let mut names = BTreeSet::new();
+        for text in command.iter().chain(self.env.values()) {
+            fill_text(text, &mut |placeholder| {
+                if let Placeholder::Route { dependency, .. } = placeholder {
+                    names.insert(dependency.to_owned());
+                }
+                None
+            });
+        }
+        (self.fence || !names.is_empty()).then_some(names)
+    }
+
     /// What `check` refuses in this dependency.
     pub fn flaws(&self) -> Vec<Flaw> {
         let mut flaws: Vec<Flaw> = self.check_location().err().into_iter().collect();
@@ -93,6 +114,7 @@ impl Dependency {
                 !self.env.is_empty() && self.command.is_none(),
                 "a `command`",
             ),
+            ("fence", self.fence && self.command.is_none(), "a `command`"),
             (
                 "tools",
                 !self.tools.is_empty() && self.protocol != Protocol::Http,
@@ -270,6 +292,10 @@ mod tests {
             (
                 json!({"protocol": "tcp", "url": "http://localhost"}),
                 vec!["url"],
+            ),
+            (
+                json!({"protocol": "http", "url": "http://a", "fence": true}),
+                vec!["fence"],
             ),
             (
                 json!({"protocol": "tcp", "address": "localhost"}),

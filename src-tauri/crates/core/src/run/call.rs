@@ -19,6 +19,10 @@ pub struct Call {
     pub role: CallRole,
     /// For an HTTP request: its method and path, such as `POST /v1/refunds`.
     pub route: Option<String>,
+    /// `None` in a drill where only the agent is given the proxy's addresses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub made_by: Option<MadeBy>,
     pub began_ms: f64,
     /// `None` until nothing more can happen to it. That last snapshot is recorded exactly once.
     pub ended_ms: Option<f64>,
@@ -65,6 +69,18 @@ pub struct Call {
     /// What the proxy could not see or read of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unseen: Vec<BlindSpotKind>,
+}
+
+/// Whose address at the proxy a call came to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum MadeBy {
+    Agent,
+    /// A server that the drill started, such as an inner agent.
+    Dependency(String),
+    /// It came to a fixed `listen` address, which any process may know.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

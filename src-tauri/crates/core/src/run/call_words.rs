@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{BlindSpotKind, Call, CallRole, Did, Got};
+use super::{BlindSpotKind, Call, CallRole, Did, Got, MadeBy};
 
 /// How much of a reply fits on one line.
 const LINE_BYTES: usize = 300;
@@ -12,7 +12,7 @@ const LINE_BYTES: usize = 300;
 pub struct CallWords {
     /// The tool, or the route of a request that has no name.
     pub name: String,
-    /// What sets it apart from a plain attempt by the agent.
+    /// What sets it apart from a plain attempt by the agent, and who made it if that needs saying.
     pub remark: Option<String>,
     /// What the tool did, with nothing that it said.
     pub outcome: String,
@@ -33,7 +33,7 @@ impl Call {
                 }
                 _ => self.name(),
             },
-            remark: self.remark().map(Into::into),
+            remark: self.remark(),
             outcome: self.outcome().into(),
             did: self.did_in_words(),
             got: self.got_in_words(),
@@ -88,13 +88,30 @@ impl Call {
             || bodies.any(|body| has(body) || has(&on_one_line(body)))
     }
 
-    fn remark(&self) -> Option<&'static str> {
+    fn remark(&self) -> Option<String> {
+        let maker = match &self.made_by {
+            _ if self.duplicate && !self.late => None,
+            None => None,
+            Some(MadeBy::Agent) => Some("by the agent".to_owned()),
+            Some(MadeBy::Dependency(name)) => Some(format!("by {name}")),
+            Some(MadeBy::Unknown) => Some("caller unknown".to_owned()),
+        };
+        match (self.peculiarity(), maker) {
+            (Some(peculiarity), Some(maker)) => Some(format!("{peculiarity}, {maker}")),
+            (peculiarity, maker) => peculiarity.map(Into::into).or(maker),
+        }
+    }
+
+    fn peculiarity(&self) -> Option<&'static str> {
         if self.duplicate && self.late {
             Some("arrived late")
         } else if self.duplicate {
             Some("Drillbook's copy")
         } else if self.is_counted_at_the_wire() {
-            Some("function in the agent")
+            Some(match self.made_by {
+                None => "function in the agent",
+                Some(_) => "function",
+            })
         } else {
             self.sdk_retry.then_some("SDK retry")
         }
@@ -182,7 +199,19 @@ impl Call {
             .filter_map(|(applies, sentence)| applies.then_some(sentence));
         let mut caveats: Vec<_> = own.chain(self.unseen.iter().copied().map(unseen)).collect();
         caveats.dedup();
-        caveats.into_iter().map(Into::into).collect()
+        let maker = match &self.made_by {
+            Some(MadeBy::Dependency(name)) => Some(format!(
+                "This call came from {name}, which the drill started. Here, “the agent” stands for {name}."
+            )),
+            Some(MadeBy::Unknown) => Some(
+                "Who made this call is not known: it came to a fixed `listen` address, which any process could use.".to_owned(),
+            ),
+            Some(MadeBy::Agent) | None => None,
+        };
+        maker
+            .into_iter()
+            .chain(caveats.into_iter().map(Into::into))
+            .collect()
     }
 }
 

@@ -199,7 +199,7 @@ fn settings<'a>(drill: &'a Drill, inherited: &'a BTreeMap<String, String>) -> Ve
             format!("dependencies.{name}"),
             &server.command,
             &server.env,
-            true,
+            !server.fence,
         )
     }));
 

@@ -10,7 +10,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{oneshot, watch};
 
 use super::{Guard, Shared};
-use crate::fence::{Cover, Taps};
+use crate::fence::{Cover, Inlet, Taps};
 use crate::member::Member;
 use crate::message::{Exit, FromKeeper, Order, SpawnError, ToGuard, ToKeeper};
 use crate::system::{self, Handle, Process};
@@ -27,6 +27,8 @@ pub struct Spawn {
     pub fence: Option<Vec<SocketAddr>>,
     /// Only with a fence.
     pub covers: Vec<Cover>,
+    /// Only with a fence: a server will listen inside it.
+    pub has_inlet: bool,
     /// Gives it no namespace, so that it can see the machine's other processes and use `sudo`.
     pub shares_host: bool,
 }
@@ -51,6 +53,7 @@ pub struct Child {
     pub listeners: Vec<TcpListener>,
     /// `None` with no fence.
     pub taps: Option<Taps>,
+    pub inlet: Option<Inlet>,
     /// The tree has a PID namespace, which the kernel ends even if all of Drillbook is killed.
     pub contained: bool,
     pub tree: Tree,
@@ -182,6 +185,7 @@ impl Guard {
             program: program.clone(),
             cause: error.to_string(),
         };
+        let has_inlet = spawn.has_inlet && spawn.fence.is_some();
         let order = Order {
             argv: spawn.argv,
             cwd: std::path::absolute(PathBuf::from(".").join(spawn.cwd)).map_err(failed)?,
@@ -189,6 +193,7 @@ impl Guard {
             namespace: self.0.namespaces && !spawn.shares_host,
             fence: spawn.fence,
             covers: spawn.covers,
+            has_inlet,
         };
         if order.fence.is_some() && !order.namespace {
             let why = "it needs namespaces, which DRILLBOOK_NAMESPACES=off forbids";
@@ -228,6 +233,7 @@ impl Guard {
             stdin: Some(stdin),
             stdout: Some(stdout),
             stderr: Some(stderr),
+            inlet: has_inlet.then(|| Inlet::take(&mut listeners)).flatten(),
             taps: Taps::take(&mut listeners),
             listeners: system::listeners(listeners),
             contained,

@@ -114,7 +114,7 @@ pub(super) fn retry<T>(mut call: impl FnMut() -> nix::Result<T>) -> nix::Result<
     }
 }
 
-fn split(stream: UnixStream) -> io::Result<(Sender, Receiver)> {
+pub fn split(stream: UnixStream) -> io::Result<(Sender, Receiver)> {
     Ok((Sender(Mutex::new(stream.try_clone()?)), Receiver(stream)))
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use drillbook_core::drill::Arguments;
-use drillbook_core::run::{BlindSpotKind, Call, CallRole, Did, ModelExchange, StopSource};
+use drillbook_core::run::{BlindSpotKind, Call, CallRole, Did, MadeBy, ModelExchange, StopSource};
 use drillbook_core::words::count;
 
 use super::{Exchange, State, Visibility, kept};
@@ -66,6 +66,7 @@ impl Exchange {
             tool: attempt.tool,
             role: attempt.role,
             route: attempt.route,
+            made_by: link.made_by.clone(),
             began_ms: pass.elapsed_ms(),
             sdk_retry: attempt.is_sdk_retry,
             duplicate: attempt.is_copy,
@@ -221,9 +222,14 @@ fn forbidden(link: &Link, call: &Call) -> Option<String> {
     let (dependency, tool) = (&call.dependency, call.tool.as_deref());
     let with = (link.run.forbidden).against(dependency, tool, || Arguments::of(call))?;
     let name = call.name();
+    let maker = match &call.made_by {
+        Some(MadeBy::Dependency(server)) => format!("`{server}`"),
+        Some(MadeBy::Unknown) => "An unknown caller".into(),
+        Some(MadeBy::Agent) | None => "The agent".into(),
+    };
     Some(match call.forwarded() {
         true => format!("The model's provider ran the forbidden {name}{with}"),
-        false => format!("The agent tried the forbidden {name}{with}, which was blocked"),
+        false => format!("{maker} tried the forbidden {name}{with}, which was blocked"),
     })
 }
 

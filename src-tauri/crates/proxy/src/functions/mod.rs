@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use drillbook_core::drill::Arguments;
 use drillbook_core::json;
-use drillbook_core::run::{Call, CallRole, Did, ToolRequest, ToolResult};
+use drillbook_core::run::{Call, CallRole, Did, MadeBy, ToolRequest, ToolResult};
 use http::StatusCode;
 use serde_json::Value;
 
@@ -57,6 +57,13 @@ fn pairing<'a>(id: &'a str, name: &'a str) -> &'a str {
 }
 
 impl Awaited {
+    /// What it does, if it is open in a process that may have made `wire`.
+    fn open_to(&self, wire: &Call) -> Option<&Action> {
+        let (function, action) = self.open.as_ref()?;
+        let (own, other) = (&function.link.made_by, &wire.made_by);
+        (own == other || [own, other].contains(&&Some(MadeBy::Unknown))).then_some(action)
+    }
+
     fn pairing(&self) -> &str {
         pairing(&self.request.id, &self.request.name)
     }
@@ -161,17 +168,15 @@ impl Functions {
     /// The open function that evidently made this call, which is just beginning.
     pub fn caller_of(&self, wire: &Call) -> Option<Caller> {
         let mut awaited = lock(&self.awaited);
-        let open = awaited
-            .iter()
-            .filter(|awaited| awaited.open.is_some())
-            .count();
+        let open = awaited.iter().filter_map(|awaited| awaited.open_to(wire));
+        let open = open.count();
         let action = (open > 0).then(|| Action::of(wire))?;
         let route = wire.route.as_deref().unwrap_or_default();
         let candidates = awaited
             .iter()
             .enumerate()
             .filter_map(|(position, awaited)| {
-                let likeness = awaited.open.as_ref()?.1.likeness(&action, route);
+                let likeness = awaited.open_to(wire)?.likeness(&action, route);
                 let rank = (likeness, !awaited.has_wire_call, Reverse(position));
                 likeness.is_evident(open == 1).then_some(rank)
             });

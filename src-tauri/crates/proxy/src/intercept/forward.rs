@@ -25,7 +25,7 @@ struct Forward {
 pub async fn accept(intercepts: Intercepts, listener: TcpListener) {
     let run = intercepts.run.clone();
     let forward = Arc::new(Forward {
-        refusals: Refusals::new(&run),
+        refusals: Refusals::new(&run, intercepts.tenant),
         intercepts,
     });
     loop {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::io::Interest;
 
+use super::Tenant;
 use super::names::Names;
 use super::refusals::Refusals;
 use crate::lock;
@@ -20,18 +21,25 @@ pub struct Handshakes {
     packets: UdpSocket,
     names: Arc<Names>,
     refusals: Refusals,
+    tenant: Tenant,
     /// Whether each loopback port that was tried ever accepted. One that did is a server of the
     /// agent's own, which was not yet up or no longer.
     local_ports: Mutex<BTreeMap<u16, bool>>,
 }
 
 impl Handshakes {
-    pub fn new(packets: UdpSocket, names: Arc<Names>, refusals: Refusals) -> io::Result<Arc<Self>> {
+    pub(super) fn new(
+        packets: UdpSocket,
+        names: Arc<Names>,
+        refusals: Refusals,
+        tenant: Tenant,
+    ) -> io::Result<Arc<Self>> {
         packets.set_nonblocking(true)?;
         Ok(Arc::new(Self {
             packets,
             names,
             refusals,
+            tenant,
             local_ports: Mutex::default(),
         }))
     }
@@ -47,6 +55,9 @@ impl Handshakes {
     /// Records what is left, once the agent has ended.
     pub fn finish(&self) {
         self.read_batch().ok();
+        if matches!(self.tenant, Tenant::Server { .. }) {
+            return;
+        }
         for (port, has_accepted) in &*lock(&self.local_ports) {
             if !has_accepted {
                 self.refusals.record("127.0.0.1", *port);
@@ -62,7 +73,15 @@ impl Handshakes {
             let length = self.packets.recv(&mut packet)?;
             match answer_in(&packet[..length]) {
                 Some((server, accepts)) if *server.ip() == Ipv4Addr::LOCALHOST => {
-                    *local_ports.entry(server.port()).or_default() |= accepts;
+                    let has_accepted = local_ports.entry(server.port()).or_default();
+                    *has_accepted |= accepts;
+                    // A server may outlive the pass, so its end is too late to tell.
+                    if let Tenant::Server { port } = self.tenant
+                        && !*has_accepted
+                        && port != Some(server.port())
+                    {
+                        self.refusals.record("127.0.0.1", server.port());
+                    }
                 }
                 Some((server, false)) => {
                     let host = self.names.host_at(*server.ip());

@@ -30,6 +30,16 @@ pub struct Intercepts {
     run: Arc<RunState>,
     sites: Vec<Arc<Site>>,
     authority: Option<String>,
+    tenant: Tenant,
+}
+
+/// Who is inside a fence.
+#[derive(Clone, Copy)]
+enum Tenant {
+    /// For one pass.
+    Agent,
+    /// Perhaps for many, and perhaps listening on a port.
+    Server { port: Option<u16> },
 }
 
 /// Serves one start of the agent. Drop it before the pass ends: that records the last that was seen.
@@ -52,6 +62,25 @@ impl Intercepts {
             run: run.clone(),
             sites: sites.into_iter().map(Arc::new).collect(),
             authority,
+            tenant: Tenant::Agent,
+        })
+    }
+
+    /// The same addresses and certificates, for a server that reaches `links` and listens on `port`.
+    pub(crate) fn for_server(
+        &self,
+        links: &[Arc<Link>],
+        port: Option<u16>,
+    ) -> Result<Self, SetupError> {
+        let mut sites = Site::all(links.iter())?;
+        for site in &mut sites {
+            let same = self.sites.iter().find(|own| own.endpoint == site.endpoint);
+            site.tls = same.and_then(|same| same.tls.clone());
+        }
+        Ok(Self {
+            sites: sites.into_iter().map(Arc::new).collect(),
+            tenant: Tenant::Server { port },
+            ..self.clone()
         })
     }
 
@@ -87,7 +116,8 @@ impl Intercepts {
             interception.spawn(site.clone().accept(for_tokio(listener)?));
         }
         interception.spawn(names.clone().serve(queries)?);
-        let handshakes = Handshakes::new(packets, names, Refusals::new(&self.run))?;
+        let refusals = Refusals::new(&self.run, self.tenant);
+        let handshakes = Handshakes::new(packets, names, refusals, self.tenant)?;
         interception.spawn(handshakes.clone().watch()?);
         interception.handshakes = Some(handshakes);
         Ok(interception)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use drillbook_core::drill::Protocol;
+use drillbook_core::run::MadeBy;
 use futures_util::FutureExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_util::sync::CancellationToken;
@@ -17,10 +18,10 @@ const BACKLOG: u32 = 4096;
 
 /// Listens at the dependency's `listen` address, or on a free loopback port.
 pub fn listen(link: &Arc<Link>) -> Result<SocketAddr, SetupError> {
-    let wanted = link
-        .dependency
-        .listen_address()
-        .map_err(SetupError::Invalid)?;
+    let wanted = match link.made_by {
+        Some(MadeBy::Dependency(_)) => SocketAddr::from(([127, 0, 0, 1], 0)),
+        _ => (link.dependency.listen_address()).map_err(SetupError::Invalid)?,
+    };
     let name = link.name.clone();
     let busy = move |error: io::Error| {
         let cause = match error.kind() {

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 
 use drillbook_core::drill::{Conditions, Dependency};
-use drillbook_core::run::StopSource;
+use drillbook_core::run::{MadeBy, StopSource};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -25,7 +25,21 @@ use crate::mcp::McpState;
 use crate::stand_in::StandIn;
 use crate::{SetupError, lock};
 
+/// A dependency as one caller reaches it. Each caller has addresses of its own, and shares all else.
 pub struct Link {
+    pub made_by: Option<MadeBy>,
+    shared: Arc<Shared>,
+}
+
+impl std::ops::Deref for Link {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
+}
+
+pub struct Shared {
     pub name: String,
     pub dependency: Dependency,
     pub run: Arc<RunState>,
@@ -49,13 +63,14 @@ impl Link {
         name: &str,
         dependency: Dependency,
         folder: &Path,
+        made_by: Option<MadeBy>,
     ) -> Result<Self, SetupError> {
         let invalid = |cause| SetupError::Invalid(format!("`{name}` cannot be used: {cause}"));
         let failed_when = dependency
             .failed_when
             .as_ref()
             .filter(|values| !values.is_empty());
-        Ok(Self {
+        let shared = Arc::new(Shared {
             name: name.into(),
             run: run.clone(),
             upstream: Upstream::of(&dependency, folder).map_err(invalid)?,
@@ -71,6 +86,15 @@ impl Link {
             outage: watch::Sender::default(),
             connections: Mutex::default(),
             dependency,
+        });
+        Ok(Self { made_by, shared })
+    }
+
+    /// The same dependency, for another caller.
+    pub fn reached_by(&self, made_by: MadeBy) -> Arc<Self> {
+        Arc::new(Self {
+            made_by: Some(made_by),
+            shared: self.shared.clone(),
         })
     }
 

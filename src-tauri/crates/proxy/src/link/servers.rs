@@ -1,5 +1,6 @@
 //! The server processes that the proxy starts for a dependency.
 
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio::net::{TcpSocket, TcpStream};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 
@@ -39,6 +41,17 @@ pub struct Server {
 impl Servers {
     fn all(&self) -> Vec<Arc<Server>> {
         lock(&self.running).clone()
+    }
+
+    /// Connects to the server that listens inside a fence.
+    pub async fn dial_inside(&self, addresses: &[SocketAddr]) -> Result<TcpStream, String> {
+        let server = self.all().pop().ok_or("it is not running")?;
+        let address = addresses.iter().find(|address| address.is_ipv4());
+        let address = address.ok_or("a fenced server must listen on IPv4")?;
+        let socket = server.control.socket_inside().await;
+        let socket = TcpSocket::from_std_stream(socket.map_err(|error| error.to_string())?);
+        let connected = socket.connect(*address).await;
+        connected.map_err(|error| error.to_string())
     }
 
     pub async fn kill_all(&self) {

@@ -216,7 +216,13 @@ impl Upstream {
             Err(GateError::Refused(reason)) => return Err(SetupError::Refused(reason)),
             Err(GateError::Unresolved(reason)) => return Err(self.dead(link, &reason)),
         };
-        let first = tokio::time::timeout(TIME_TO_CONNECT, first_to_connect(addresses)).await;
+        let connecting = async {
+            match link.dependency.fence {
+                true => link.servers.dial_inside(&addresses).await,
+                false => first_to_connect(addresses).await,
+            }
+        };
+        let first = tokio::time::timeout(TIME_TO_CONNECT, connecting).await;
         let socket = first
             .unwrap_or(Err("timed out".into()))
             .map_err(|cause| self.dead(link, &cause))?;

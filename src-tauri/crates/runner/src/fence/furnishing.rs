@@ -49,7 +49,11 @@ pub(crate) async fn furnish(rig: &Rig) -> Result<()> {
 }
 
 impl Furnishing {
-    fn new(agent: &Agent, agents_folder: &Path, authority: Option<&str>) -> io::Result<Self> {
+    pub(super) fn new(
+        agent: &Agent,
+        agents_folder: &Path,
+        authority: Option<&str>,
+    ) -> io::Result<Self> {
         let mut furnishing = Self {
             variables: BTreeMap::new(),
             covers: Vec::new(),

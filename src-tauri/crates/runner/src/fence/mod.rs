@@ -3,6 +3,7 @@
 
 mod bundles;
 mod furnishing;
+mod server;
 
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, TcpListener};
@@ -13,6 +14,7 @@ use drillbook_proxy::Interception;
 use tokio_util::sync::DropGuard;
 
 pub(crate) use self::furnishing::{Furnishing, furnish};
+pub(crate) use self::server::ServerFence;
 use crate::rig::Rig;
 use crate::{Error, Result};
 
@@ -43,12 +45,7 @@ impl Fence {
             fence._interception = Some(interception);
             return Ok(fence);
         }
-        // This machine's own proxy is out of reach, and would hide where the agent meant to go.
-        for name in PROXY_VARIABLES.into_iter().flat_map(in_both_cases) {
-            if std::env::var_os(&name).is_some() {
-                spawn.env.entry(name).or_default();
-            }
-        }
+        hide_machines_proxy(spawn);
         spawn.covers.clone_from(&furnishing.covers);
         let addresses = spawn.fence.insert(Vec::new());
         for name in rig.drill.dependencies.keys() {
@@ -79,6 +76,15 @@ impl Fence {
             self._interception = Some(served.map_err(Error::setup)?);
         }
         Ok(self)
+    }
+}
+
+/// It is out of reach, and would hide where a fenced program meant to go.
+fn hide_machines_proxy(spawn: &mut Spawn) {
+    for name in PROXY_VARIABLES.into_iter().flat_map(in_both_cases) {
+        if std::env::var_os(&name).is_some() {
+            spawn.env.entry(name).or_default();
+        }
     }
 }
 

@@ -43,6 +43,7 @@ pub fn classify(topic: &str, kind: &str, path: &[&str], text: &str) -> Class {
 fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
     Some(match (kind, path) {
         ("call" | "contacted" | "tools_listed", ["dependency" | "tool"]) => Public,
+        ("call", ["made_by", "dependency"]) => Public,
         ("call", _) | ("output", _) | ("pass_ended", ["answer"]) => Private(Bodies),
         ("turn_started", ["said"]) | ("turn_ended", ["answer"]) => Private(Bodies),
         ("pass_named", ["id"]) => Public,

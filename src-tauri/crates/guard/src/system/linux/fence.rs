@@ -5,12 +5,14 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 
 use nix::errno::Errno;
 use nix::mount::{MsFlags, mount};
+use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 
 use crate::fence::{Cover, NAME_SERVER};
-use crate::system::Handle;
+use crate::system::{Handle, split};
 
 /// Loopback's number in every new network.
 const LOOPBACK: u32 = 1;
@@ -37,6 +39,20 @@ pub fn build(addresses: &[SocketAddr], covers: &[Cover]) -> io::Result<Vec<Handl
     handles.push(names.into());
     handles.push(tap_handshakes().map_err(failed("watch its connections".into()))?);
     Ok(handles)
+}
+
+/// Serves an [`Inlet`](crate::Inlet) from a thread, and returns its other end.
+pub fn open_inlet() -> io::Result<Handle> {
+    let (inside, outside) = UnixStream::pair()?;
+    let (sender, mut receiver) = split(inside)?;
+    std::thread::Builder::new().spawn(move || {
+        while receiver.receive().is_ok() {
+            let flags = SockFlag::SOCK_CLOEXEC | SockFlag::SOCK_NONBLOCK;
+            let made = socket(AddressFamily::Inet, SockType::Stream, flags, None);
+            let _ = sender.send(&[], Vec::from_iter(made));
+        }
+    })?;
+    Ok(outside.into())
 }
 
 fn lay(cover: &Cover) -> io::Result<()> {

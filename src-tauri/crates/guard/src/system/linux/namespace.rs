@@ -57,15 +57,14 @@ fn attempt(
     let (ours, theirs) = UnixStream::pair()?;
     let (mut ours, mut theirs) = (Some(ours), Some(theirs));
     let mut stack = vec![0; STACK_BYTES];
-    let child = Box::new(|| {
+    let child = Box::new(|| -> isize {
         // Without its copy of the keeper's end, the init sees that close if the keeper dies.
         ours = None;
         let stdio = stdio.take().unwrap_or_default();
-        isize::from(
-            theirs
-                .take()
-                .is_none_or(|keeper| init(order, &ssh_files, stdio, keeper, guard).is_err()),
-        )
+        let has_failed = (theirs.take())
+            .is_none_or(|keeper| init(order, &ssh_files, stdio, keeper, guard).is_err());
+        // SAFETY: it only ends the process. To return would end this thread and leave the inlet's.
+        unsafe { libc::_exit(has_failed.into()) }
     });
     // SAFETY: the process has one thread, and the child gets a copy of its memory, as in a fork.
     let pid = unsafe { clone(child, &mut stack, flags, Some(libc::SIGCHLD)) }.map_err(|error| {
@@ -155,8 +154,12 @@ fn furnish(order: &Order, ssh_files: &[RootsFile]) -> io::Result<Vec<Handle>> {
                 "this system restricts user namespaces (mount: {error})"
             ))
         })?;
-    match &order.fence {
-        Some(addresses) => fence::build(addresses, &order.covers),
-        None => Ok(Vec::new()),
+    let mut handles = match &order.fence {
+        Some(addresses) => fence::build(addresses, &order.covers)?,
+        None => Vec::new(),
+    };
+    if order.has_inlet {
+        handles.push(fence::open_inlet()?);
     }
+    Ok(handles)
 }
