@@ -303,3 +303,42 @@ fn a_draft_from_an_openapi_document_answers_with_its_examples() {
     sandbox.write("other.json", "{}");
     sandbox.run(&["stand-in", "other.json"]).exits(2);
 }
+
+#[test]
+fn a_vendor_with_no_staging_gets_a_finding_and_the_gate_passes_until_a_second_bug() {
+    let sandbox = Sandbox::new();
+    let made = json!({"201": {"content": {"application/json": {"example": {"id": "re_1"}}}}});
+    let document = json!({"paths": {"/refunds": {"post": {"responses": made}}}});
+    sandbox.write("openapi.json", document.to_string());
+    let agent = |second: &str| {
+        let refund = r#"refund() { curl -sf -o /dev/null "$PAY_URL/refunds" -d "$1"; }"#;
+        sandbox.write(
+            "agent.sh",
+            format!("{refund}\nrefund order=1042 || {second}"),
+        );
+    };
+    agent("refund order=1042");
+    let init = [
+        "init",
+        "--agent",
+        "sh agent.sh",
+        "--http",
+        "PAY_URL=https://api.pay.test",
+    ];
+    let said = sandbox.run(&init).exits(2).stderr;
+    assert!(said.contains("--stand-in api.pay.test=FILE"), "{said}");
+    let more = ["--stand-in", "api.pay.test=openapi.json", "--pick", "1"];
+    sandbox.run(&[&init[..], &more].concat()).exits(0);
+
+    let run = ["run", ".", "--observer", "ci", "--trials", "1"];
+    sandbox.json(&run, 1);
+    sandbox.write("known.json", sandbox.json(&["findings"], 0).to_string());
+    let gate = [&run[..], &["--known", "known.json"]].concat();
+    assert_eq!(sandbox.json(&gate, 0)["runs"][0]["verdict"], "broken");
+    agent("{ refund order=1042; kill -SEGV $$; }");
+    let failed = sandbox.json(&gate, 1);
+    assert!(
+        failed["runs"][0]["changes"]["new"][0].is_object(),
+        "{failed:#}"
+    );
+}

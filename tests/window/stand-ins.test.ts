@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { audit, folder, passAbortTest, press, see, startBridge, startShop } from "./harness";
 
@@ -15,6 +17,15 @@ test("an agent whose vendor has no staging is connected to a stand-in", async ()
   await see(page, "api.pay.test is staging");
   await link.getByLabel("It has no staging").check();
   await expect.poll(() => page.getByText("api.pay.test is staging").count()).toBe(0);
+  const description = join(folder(), "openapi.json");
+  const made = { 201: { content: { "application/json": { example: { id: "re_9" } } } } };
+  writeFileSync(
+    description,
+    JSON.stringify({ paths: { "/refunds": { post: { responses: made } } } }),
+  );
+  page.once("dialog", (picker) => void picker.accept(description));
+  await press(page, "Draft from a file…");
+  await expect.poll(() => link.getByLabel("The stand-in's answers").inputValue()).toContain("re_9");
   await audit(page, "connect-stand-in");
   await press(page, "Run a baseline");
   await see(page, "It made 1 call, and wrote through 1 tool.");
@@ -39,4 +50,15 @@ test("trials on stand-ins run side by side", async () => {
   await press(page, "Unlock injection");
   await press(page, "Read the debrief");
   await see(page, "Up to 2 trials side by side");
+});
+
+test("a baseline is recorded as a stand-in", async () => {
+  const [bridge, shop] = [await startBridge(folder()), await startShop()];
+  const path = shop.drill("orders", { calls: 1 });
+  const page = await bridge.open(`/drills/edit?path=${encodeURIComponent(path)}`);
+  await press(page, "Record stand-ins…");
+  await press(page, "Run a baseline and record it");
+  await see(page, /shop: 2 answers in/);
+  await audit(page, "recorded-stand-ins");
+  expect(readFileSync(join(shop.drills, "stand-ins/shop.yaml"), "utf8")).toContain("in stock");
 });

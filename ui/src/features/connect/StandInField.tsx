@@ -1,5 +1,6 @@
 import { useState } from "react";
-import { Checkbox, Stack, TextArea } from "@/components";
+import { pickFile, useAction } from "@/backend";
+import { Button, Checkbox, ErrorNotice, Row, Stack, TextArea } from "@/components";
 import type { Protocol } from "@/generated/api";
 import styles from "./Connect.module.css";
 
@@ -17,6 +18,12 @@ interface Props {
 
 export function StandInField({ protocol, entries, onChange }: Props) {
   const [isOpen, setOpen] = useState(entries !== "");
+  const read = useAction("read_stand_in", onChange);
+  const pick = async () => {
+    const title = "An OpenAPI document, a list of MCP tools, or a recorded stand-in";
+    const path = await pickFile(title, ["json", "yaml", "yml"]);
+    if (path) read.mutate({ path });
+  };
   const toggle = (on: boolean) => {
     setOpen(on);
     onChange(on ? (EXAMPLES[protocol] ?? "- { reply: Done. }") : "");
@@ -39,6 +46,17 @@ export function StandInField({ protocol, entries, onChange }: Props) {
             onChange={onChange}
           />
         )}
+        {isOpen && (
+          <Row>
+            <Button size="small" busy={read.isPending} onClick={() => void pick()}>
+              Draft from a file…
+            </Button>
+            <span className="muted small">
+              An OpenAPI document, a list of MCP tools, or a recorded stand-in.
+            </span>
+          </Row>
+        )}
+        <ErrorNotice error={read.error} />
       </Stack>
     </div>
   );

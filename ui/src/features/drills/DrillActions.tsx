@@ -6,11 +6,13 @@ import { Button, ErrorNotice, FormDialog, TextArea } from "@/components";
 import type { OpenedDrill } from "@/generated/api";
 import { paths } from "@/paths";
 import { useName } from "../findings/useName";
+import { RecordDialog } from "./RecordDialog";
 
 /** What can be done with a drill as a whole. */
 export function DrillActions({ path, opened }: { path: string; opened: OpenedDrill }) {
   const navigate = useNavigate();
   const [archiving, setArchiving] = useState(false);
+  const [recording, setRecording] = useState(false);
   const copy = useAction("copy_drill", (path) => void navigate(paths.editDrill(path)));
   return (
     <>
@@ -19,6 +21,8 @@ export function DrillActions({ path, opened }: { path: string; opened: OpenedDri
       <Button busy={copy.isPending} onClick={() => copy.mutate({ path })}>
         Make a copy
       </Button>
+      {!opened.practice && <Button onClick={() => setRecording(true)}>Record stand-ins…</Button>}
+      {recording && <RecordDialog path={path} onClose={() => setRecording(false)} />}
       {!opened.practice && <Button onClick={() => setArchiving(true)}>Archive…</Button>}
       {archiving && (
         <ArchiveDialog

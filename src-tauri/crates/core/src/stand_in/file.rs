@@ -68,7 +68,7 @@ fn folded(node: &Node, indent: usize) -> String {
     }
 }
 
-pub(crate) fn read(text: &str) -> Result<Vec<StandInEntry>, String> {
+pub fn read(text: &str) -> Result<Vec<StandInEntry>, String> {
     let entries = yaml::parse(text).and_then(|root| yaml::read(&root));
     entries.map_err(|mistake| mistake.message)
 }

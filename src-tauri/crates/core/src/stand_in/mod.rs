@@ -11,8 +11,7 @@ use regex::Regex;
 use serde_json::Value;
 
 pub use draft::draft;
-pub(crate) use file::read;
-pub use file::{to_yaml, with_remedy};
+pub use file::{read, to_yaml, with_remedy};
 pub use recording::{Recorded, Tape, Taped, conversation_digest};
 
 use crate::drill::{Arguments, Dependency, FILL_IN, StandInEntry};

@@ -44,6 +44,7 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         crate::share::commands(),
         crate::run::control::commands(),
         crate::run::view::commands(),
+        crate::stand_ins::commands(),
         crate::sweep::commands(),
         crate::timeline::commands(),
         crate::welcome::commands(),

@@ -59,6 +59,7 @@ pub(super) async fn seal_and_start(
             unlock: None,
             sweep: None,
             pace_ms,
+            tape: None,
         };
         if let Some(options) = &open.occasion.sweep {
             let unlock = open.checklist.unlock_sweep(seen, now)?;

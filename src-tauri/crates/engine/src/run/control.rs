@@ -7,6 +7,7 @@ use drillbook_core::drill::Tier;
 use drillbook_core::entry::Event;
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_core::run::{Note, Opened, Purpose, RunEvent, StopCause, StopSource};
+use drillbook_core::stand_in::Tape;
 use serde::Deserialize;
 
 use super::{NewRun, Started, opening};
@@ -36,6 +37,14 @@ impl Engine {
 
 /// The staging check, then one pass with no fault.
 pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
+    start_taped_baseline(engine, path, None).await
+}
+
+pub(crate) async fn start_taped_baseline(
+    engine: &Engine,
+    path: &Path,
+    tape: Option<Tape>,
+) -> Result<Started> {
     let file = engine.load_drill(path)?;
     if file.drill.environment.tier == Tier::Production {
         let message =
@@ -66,6 +75,7 @@ pub async fn start_baseline(engine: &Engine, path: &Path) -> Result<Started> {
             unlock: None,
             sweep: None,
             pace_ms: None,
+            tape,
         },
     )
     .await

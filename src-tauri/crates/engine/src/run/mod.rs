@@ -13,6 +13,7 @@ use drillbook_core::checklist::Unlock;
 use drillbook_core::digest::keyed_digest;
 use drillbook_core::drill::Drill;
 use drillbook_core::run::{Opened, RunEvent, Sealed};
+use drillbook_core::stand_in::Tape;
 use drillbook_runner::{Passes, Recorder, Rig, RigSetup, RunControl, run_passes};
 use tokio::task::JoinHandle;
 
@@ -30,6 +31,8 @@ pub(crate) struct NewRun {
     pub sweep: Option<Sweep>,
     /// How long the practice agents pause between steps, so that a room can follow.
     pub pace_ms: Option<u32>,
+    /// Takes what the real dependencies answer in this run alone.
+    pub tape: Option<Tape>,
 }
 
 /// A run whose record is open. It goes on whether or not anyone waits for it.
@@ -108,7 +111,7 @@ pub(crate) async fn start(
     if let Some(baselines) = engine.0.session.baselines.get() {
         plan.opened.baseline_from = rig.share_baseline(baselines, &setup);
     }
-    if let Some(tape) = engine.0.session.tape.get() {
+    if let Some(tape) = plan.tape.as_ref().or(engine.0.session.tape.get()) {
         rig.record_onto(tape.clone());
     }
     let sealed = Sealed {

@@ -7,6 +7,7 @@ mod models;
 mod options;
 mod pick;
 mod print;
+mod stand_in;
 
 use std::path::{Path, PathBuf};
 

@@ -59,6 +59,10 @@ pub struct Described {
     /// An address that is built into the agent, and where it should lead [default: to itself]
     #[arg(long, value_name = "[PROTOCOL,]BUILT_IN[=URL]")]
     intercept: Vec<String>,
+    /// Play the dependency with this variable, name or host; FILE is a stand-in, an OpenAPI
+    /// document or a list of MCP tools
+    #[arg(long, value_name = "DEPENDENCY=FILE")]
+    stand_in: Vec<String>,
     /// Another variable for the agent; a secret is written as ${env.NAME}
     #[arg(long, value_name = "VARIABLE=VALUE", value_parser = assignment)]
     env: Vec<(String, String)>,
@@ -144,6 +148,9 @@ impl Described {
             let path = std::path::absolute(path).map_err(|error| Error::io("find", path, error))?;
             import(console, engine, folder, path, &self.only, &mut connection).await?;
         }
+        for option in &self.stand_in {
+            super::stand_in::give(engine, option, &mut connection.links).await?;
+        }
         match interview {
             _ if self.agent.is_some() => {}
             Some(interview) => interview.describe(engine, folder, &mut connection).await?,
@@ -171,7 +178,7 @@ impl Described {
                 .any(|staging| staging.eq_ignore_ascii_case(host))
         }) {
             Some(host) => Err(Error::bad_input(format!(
-                "The agent would really call {host}. If it is staging, say so with `--staging {host}`; otherwise leave that dependency out."
+                "The agent would really call {host}. If it is staging, say so with `--staging {host}`; otherwise play it with `--stand-in {host}=FILE`, or leave that dependency out."
             ))),
             None => Ok(connection),
         }
