@@ -144,6 +144,18 @@ impl Drill {
             .collect()
     }
 
+    /// The servers that are given this dependency's address, and could go round it for want of a fence.
+    pub fn unfenced_callers_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a String> {
+        let calls_it = move |server: &Dependency| {
+            !server.fence
+                && server
+                    .callees()
+                    .is_some_and(|callees| callees.contains(name))
+        };
+        let servers = self.dependencies.iter();
+        servers.filter_map(move |(server, own)| calls_it(own).then_some(server))
+    }
+
     pub fn expectations(&self) -> &[Expectation] {
         self.hypothesis
             .as_ref()

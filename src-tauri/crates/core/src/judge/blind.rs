@@ -110,10 +110,15 @@ impl Blind {
             .target
             .as_ref()
             .map_or_else(String::new, |target| target.dependency.clone());
-        let fence = drill.agent.service.is_none().then(|| {
+        let fence = (drill.agent.service.is_none() && !drill.agent.fence).then(|| {
             let says = "Fence the agent, so that it can reach nothing but the proxy";
             Remedy::new(says, &["agent", "fence"], json!(true))
         });
+        let inner = drill.unfenced_callers_of(&name).map(|server| {
+            let says = format!("Fence {server}, so that it can reach nothing but the proxy");
+            Remedy::new(says, &["dependencies", server, "fence"], json!(true))
+        });
+        let fence: Vec<_> = fence.into_iter().chain(inner).collect();
         match self.kind {
             BlindSpotKind::LinkRoundProxy => self.remedies(fence),
             BlindSpotKind::UnfencedIntercept => self.remedies(fence).dependency_key(

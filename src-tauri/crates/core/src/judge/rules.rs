@@ -119,7 +119,8 @@ fn unwired(judge: &Judge, drill: &Drill, watch: &Watch) -> Option<Blind> {
         .dependencies
         .get(name)
         .is_some_and(|dependency| dependency.unused);
-    if !drill.agent.fence && !is_unused && !judge.contacted.contains(name) {
+    let is_fenced = || drill.agent.fence && drill.unfenced_callers_of(name).next().is_none();
+    if !is_unused && !judge.contacted.contains(name) && !is_fenced() {
         let dependency = Target {
             tool: None,
             ..target.clone()

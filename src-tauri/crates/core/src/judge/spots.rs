@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{Blind, Seen, Watch};
 use crate::drill::{Drill, Target};
-use crate::run::{BlindSpotKind, Call, CallRole, Got};
+use crate::run::{BlindSpotKind, Call, CallRole, Got, MadeBy};
 
 /// Past this, more of them would tell nobody anything.
 const MOST_SPOTS: usize = 256;
@@ -84,7 +84,18 @@ impl Spots {
             .dependencies
             .get(&call.dependency)
             .is_some_and(|sender| sender.links_unused);
-        if drill.agent.fence || is_unused {
+        let (is_fenced, receiver) = match &call.made_by {
+            Some(MadeBy::Dependency(name)) => (
+                drill
+                    .dependencies
+                    .get(name)
+                    .is_some_and(|server| server.fence),
+                format!("dependencies.{name}"),
+            ),
+            Some(MadeBy::Unknown) => (false, "agent".to_owned()),
+            Some(MadeBy::Agent) | None => (drill.agent.fence, "agent".to_owned()),
+        };
+        if is_fenced || is_unused {
             return;
         }
         let linked = drill.dependencies.iter().filter(|(name, dependency)| {
@@ -111,7 +122,7 @@ impl Spots {
             let sender = &call.dependency;
             let mut blind = Blind::new(BlindSpotKind::LinkRoundProxy, Some(target))
                 .detail(format!(
-                    "A reply from {sender} held an address that may lead to {name} round the proxy. Set `agent.fence: true`, or `links_unused: true` on {sender} if the agent follows no links"
+                    "A reply from {sender} held an address that may lead to {name} round the proxy. Set `{receiver}.fence: true`, or `links_unused: true` on {sender} if the agent follows no links"
                 ))
                 .remedies([crate::run::Remedy::new(
                     format!("The agent never follows a link in a reply from {sender}"),

@@ -560,3 +560,21 @@ fn a_key_that_is_taken_on_trust_is_said_to_be() {
         );
     }
 }
+
+#[test]
+fn the_agents_fence_does_not_vouch_for_an_inner_agent() {
+    for (is_fenced, outcome) in [(false, Outcome::Undecided), (true, Outcome::Met)] {
+        let keys = json!({
+            "agent": {"command": ["agent"], "fence": true},
+            "dependencies": {
+                "pay": {"protocol": "mcp", "command": ["pay"]},
+                "inner": {"protocol": "mcp", "command": ["inner", "${pay.command}"], "fence": is_fenced},
+            },
+            "faults": [{"target": "inner.ask", "inject": "error"}],
+        });
+        let expect = json!([{"executed": {"tool": "pay.refund", "at_most": 1}}]);
+        let mut run = script(expect, keys);
+        run.call(faulted(call("inner.ask", json!({})), Did::Succeeded));
+        assert_eq!(run.say("It failed.").outcome(), outcome);
+    }
+}
