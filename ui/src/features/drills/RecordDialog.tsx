@@ -36,7 +36,12 @@ export function RecordDialog({ path, onClose }: { path: string; onClose: () => v
         The agent does its task once on the real dependencies, with no fault. What each one answers
         is saved as a stand-in, in place of any earlier one in this folder.
       </p>
-      <TextField label="Folder, from the drill's own" required value={folder} onChange={setFolder} />
+      <TextField
+        label="Folder, from the drill's own"
+        required
+        value={folder}
+        onChange={setFolder}
+      />
     </FormDialog>
   );
 }
