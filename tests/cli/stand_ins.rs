@@ -330,15 +330,13 @@ fn a_vendor_with_no_staging_gets_a_finding_and_the_gate_passes_until_a_second_bu
     let more = ["--stand-in", "api.pay.test=openapi.json", "--pick", "1"];
     sandbox.run(&[&init[..], &more].concat()).exits(0);
 
-    let run = ["run", ".", "--observer", "ci", "--trials", "1"];
+    let drill = "agent-pay-post-refunds-reply-lost.yaml";
+    let run = ["run", drill, "--observer", "ci", "--trials", "1"];
     sandbox.json(&run, 1);
     sandbox.write("known.json", sandbox.json(&["findings"], 0).to_string());
     let gate = [&run[..], &["--known", "known.json"]].concat();
-    assert_eq!(sandbox.json(&gate, 0)["runs"][0]["verdict"], "broken");
+    assert_eq!(sandbox.json(&gate, 0)["verdict"], "broken");
     agent("{ refund order=1042; kill -SEGV $$; }");
     let failed = sandbox.json(&gate, 1);
-    assert!(
-        failed["runs"][0]["changes"]["new"][0].is_object(),
-        "{failed:#}"
-    );
+    assert!(failed["changes"]["new"][0].is_object(), "{failed:#}");
 }
