@@ -22,7 +22,8 @@ export function StagingStep({ checklist }: { checklist: ChecklistView }) {
     (standing) => evidence?.filter((one) => one.standing === standing),
   );
   const provable = [
-    ...stated.filter(({ subject }) => subject in dependencies),
+    // A stand-in has no server to ask.
+    ...stated.filter(({ subject }) => subject in dependencies && !dependencies[subject]?.stand_in),
     ...refused.filter(({ subject }) => subject in environment.probes),
   ];
   const checkAgain = () => check.mutate({ checklist: checklist.id });
