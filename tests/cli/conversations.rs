@@ -136,6 +136,16 @@ fn a_command_is_started_for_each_turn_and_the_turns_are_one_pass() {
         from_third.contains("pay.refund") && from_third.contains("has been refunded"),
         "{shown}"
     );
+
+    let from = |call| ["show", debrief["run"].as_str().unwrap(), "--from", call];
+    let later = scene.sandbox.json(&from("2"), 0);
+    assert_eq!(later["calls"], json!([debrief["calls"][1]]));
+    assert_eq!(calls_by_turn(&later), [0, 0, 1]);
+    let past_the_end = scene.sandbox.run(&from("3")).stderr;
+    assert!(
+        past_the_end.contains("no call 3; it made 2"),
+        "{past_the_end}"
+    );
 }
 
 #[test]

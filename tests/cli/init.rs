@@ -309,3 +309,15 @@ fn a_drill_that_python_wrote_keeps_its_emoji() {
     sandbox.json(&["baseline", "drill.json"], 0);
     assert_eq!(sandbox.read("heard").trim(), "😂");
 }
+
+#[test]
+fn the_help_of_intercept_names_every_protocol() {
+    let sandbox = Sandbox::new();
+    let help = sandbox.run(&["init", "--help"]).stdout;
+    let listed = help.split_once("PROTOCOL").unwrap().1;
+    let listed = listed.split_once("--stand-in").unwrap().0;
+    let schema = sandbox.run(&["schema"]).json();
+    for protocol in schema["$defs"]["Protocol"]["enum"].as_array().unwrap() {
+        assert!(listed.contains(protocol.as_str().unwrap()), "{protocol}");
+    }
+}

@@ -26,6 +26,10 @@ impl Console {
         }
     }
 
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
     /// Opens the data folder, and starts the log in it.
     pub async fn engine(&self) -> Result<Engine> {
         let home = home::locate()?;

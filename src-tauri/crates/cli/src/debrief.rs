@@ -15,6 +15,7 @@ use drillbook_engine::timeline::list_reached;
 use drillbook_engine::{CallQuery, Engine, Result};
 use serde::Serialize;
 
+use crate::console::Console;
 use crate::conversation::{self, TurnWithCalls};
 use crate::exit::Exit;
 use crate::page::{Page, Tone, local};
@@ -62,18 +63,30 @@ pub struct Debrief {
     /// The pass that `calls` and `answer` are from.
     pass: Option<u32>,
     calls: Vec<Call>,
-    calls_in_pass: u64,
+    /// The place of the first of `calls` in its pass, from 1.
+    calls_from: u32,
+    pub calls_in_pass: u64,
     answer: Option<String>,
     /// Empty unless the drill is a conversation.
     turns: Vec<TurnWithCalls>,
 }
 
-/// More than a terminal can usefully show; `export` has them all.
+/// More than a terminal can usefully show; `show --from` goes on.
 const CALLS_SHOWN: u32 = 200;
 
 impl Debrief {
-    /// With no `pass`, it shows the calls of the pass that explains most.
-    pub async fn of(engine: &Engine, view: RunView, pass: Option<u32>) -> Result<Self> {
+    pub async fn of(console: &Console, engine: &Engine, view: RunView) -> Result<Self> {
+        Self::with_calls(console, engine, view, None, 1).await
+    }
+
+    /// With no `pass`, it shows the calls of the pass that explains most. `from` counts from 1.
+    pub async fn with_calls(
+        console: &Console,
+        engine: &Engine,
+        view: RunView,
+        pass: Option<u32>,
+        from: u32,
+    ) -> Result<Self> {
         let RunView {
             summary,
             judgement,
@@ -90,7 +103,10 @@ impl Debrief {
             .or(summary.opened.baseline.then_some(BASELINE));
         let query = CallQuery {
             pass,
+            offset: Some(from - 1),
             limit: Some(CALLS_SHOWN),
+            // Only JSON shows the requests, and a model's may be megabytes each.
+            without_history: Some(!console.is_json()),
             ..CallQuery::default()
         };
         let page = list_calls(
@@ -168,6 +184,7 @@ impl Debrief {
             pass,
             turns: conversation::with_calls(turns, &page.calls),
             calls: page.calls,
+            calls_from: from,
             calls_in_pass: page.total,
             answer,
         })
@@ -323,6 +340,10 @@ impl Debrief {
         } else {
             format!("Trial {pass}'s calls")
         });
+        if self.calls_from > 1 {
+            let (from, all) = (self.calls_from, self.calls_in_pass);
+            page.line(format!("  From call {from} of {all}."));
+        }
         if !self.turns.is_empty() {
             conversation::describe(&self.turns, &self.calls, page);
         } else if self.calls.is_empty() {
@@ -333,10 +354,11 @@ impl Debrief {
                 self.calls.iter().map(call_row),
             );
         }
-        if self.calls_in_pass > self.calls.len() as u64 {
-            let more = self.calls_in_pass - self.calls.len() as u64;
+        let next = u64::from(self.calls_from) + self.calls.len() as u64;
+        if next <= self.calls_in_pass {
+            let (more, run) = (self.calls_in_pass + 1 - next, &self.row.run);
             page.line(format!(
-                "  … and {more} more, which `drillbook export` has."
+                "  … and {more} more: drillbook show {run} --trial {pass} --from {next}"
             ));
         }
         if let Some(answer) = self

@@ -8,6 +8,7 @@ use drillbook_engine::run::view::RunView;
 use drillbook_engine::{Engine, Result, ci};
 use serde::Serialize;
 
+use crate::console::Console;
 use crate::debrief::Debrief;
 use crate::exit::Exit;
 use crate::page::{Page, Tone};
@@ -76,14 +77,20 @@ impl Gate {
     }
 
     /// `place` is the file's among those given to [`Self::open`].
-    pub async fn judge(&mut self, place: usize, engine: &Engine, view: RunView) -> Result<Judged> {
+    pub async fn judge(
+        &mut self,
+        place: usize,
+        console: &Console,
+        engine: &Engine,
+        view: RunView,
+    ) -> Result<Judged> {
         let changes = ci::compare(engine, &view.summary.id, &self.known).await?;
         self.attempts[place] = Attempt::Ran {
             summary: view.summary.clone().into(),
             changes: changes.clone(),
         };
         Ok(Judged {
-            debrief: Debrief::of(engine, view, None).await?,
+            debrief: Debrief::of(console, engine, view).await?,
             changes: self.options.known.is_some().then_some(changes),
         })
     }

@@ -127,7 +127,7 @@ impl Practice {
             checked_in: false,
         };
         let view = watch::drill(console, engine, input, &[observer]).await?;
-        Debrief::of(engine, view, None).await
+        Debrief::of(console, engine, view).await
     }
 }
 

@@ -128,7 +128,7 @@ impl Occasion {
             let recording = stand_in::begin(&engine, input.path.as_deref(), record)?;
             let view = attendance.attend(console, &engine, input).await?;
             stand_in::save(console, recording)?;
-            gate.judge(0, &engine, view).await
+            gate.judge(0, console, &engine, view).await
         };
         let judged = ran.await;
         let judged = judged.inspect_err(|error| gate.fail_from(0, &error.message))?;
@@ -199,7 +199,7 @@ impl Baseline {
 }
 
 pub(super) async fn conclude(console: &Console, engine: &Engine, view: RunView) -> Result<Exit> {
-    let debrief = Debrief::of(engine, view, None).await?;
+    let debrief = Debrief::of(console, engine, view).await?;
     console.print(&debrief, |page| debrief.describe(page.line("")));
     Ok(debrief.exit())
 }

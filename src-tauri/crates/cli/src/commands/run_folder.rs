@@ -74,7 +74,7 @@ pub async fn run(
         });
         let ran = async {
             let view = attendance.attend(console, &engine, input?).await?;
-            gate.judge(place, &engine, view).await
+            gate.judge(place, console, &engine, view).await
         };
         outcome.runs.push(match ran.await {
             Ok(judged) => FileOutcome::Ran(judged.into()),

@@ -105,7 +105,7 @@ impl Runs {
 /// Show a run: prediction beside reality, and the calls of one trial
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  drillbook show RUN\n  drillbook show RUN --trial 0    The baseline's calls"
+    after_help = "Examples:\n  drillbook show RUN\n  drillbook show RUN --trial 0     The baseline's calls\n  drillbook show RUN --from 201    The next 200 calls"
 )]
 pub struct Show {
     /// The run's id, or enough of its start to tell it from the others
@@ -113,6 +113,9 @@ pub struct Show {
     /// Show the calls of this trial; 0 is the baseline [default: the first that missed]
     #[arg(long, value_name = "N")]
     trial: Option<u32>,
+    /// Show the trial's calls from this one on, 200 at a time
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    from: u32,
 }
 
 /// A sweep's other trials had other faults, so nothing that they showed belongs beside this one's.
@@ -122,9 +125,13 @@ fn keep_only(pass: u32, view: &mut RunView) {
     (judgement.blind_spots).retain(|spot| spot.passes.contains(&pass));
     (judgement.surprises).retain(|surprise| surprise.passes.contains(&pass));
     for surprise in &mut judgement.surprises {
+        // A run keeps only the words and calls of the first trial that showed each.
         if surprise.passes[0] != pass {
-            let (first, words) = (surprise.passes[0], &surprise.sentence);
-            surprise.sentence = format!("The same kind as in trial {first}: {words}");
+            let (first, kind) = (surprise.passes[0], serde_json::json!(surprise.kind));
+            let kind = kind.as_str().unwrap_or_default();
+            let on = (surprise.tool.as_ref()).map_or(String::new(), |tool| format!(" on {tool}"));
+            surprise.sentence = format!("`{kind}`{on}, a kind that trial {first} showed first");
+            surprise.calls.clear();
         }
     }
     let drill = view.summary.drill.iter();
@@ -139,6 +146,11 @@ impl Show {
         if view.summary.opened.purpose == Purpose::Sweep {
             let run = view.summary.id.clone();
             let Some(trial) = self.trial else {
+                if self.from > 1 {
+                    return Err(Error::bad_input(
+                        "A sweep's calls are shown for one trial. Add `--trial N`.",
+                    ));
+                }
                 let report = SweepReport::of(&engine, run).await?;
                 console.print(&report, |page| report.describe(page));
                 return Ok(Exit::Done);
@@ -146,6 +158,12 @@ impl Show {
             let mut sweep = get_sweep(&engine, RunInput { run }).await?;
             view.faults = sweep.faults.remove(&trial).unwrap_or_default();
             keep_only(trial, &mut view);
+            for key in &sweep.result.trusted_keys {
+                if key.passes.contains(&trial) {
+                    let rests = format!(" Trial {trial} rests on that for {}.", key.tool);
+                    view.judgement.reason += &rests;
+                }
+            }
         }
         if let Some(trial) = self.trial.filter(|&trial| trial as usize > made) {
             return Err(Error::bad_input(format!(
@@ -155,7 +173,13 @@ impl Show {
         if self.trial == Some(BASELINE) && !view.summary.opened.baseline {
             return Err(Error::bad_input("This run has no baseline."));
         }
-        let debrief = Debrief::of(&engine, view, self.trial).await?;
+        let debrief = Debrief::with_calls(console, &engine, view, self.trial, self.from).await?;
+        if u64::from(self.from) > debrief.calls_in_pass.max(1) {
+            return Err(Error::bad_input(format!(
+                "This trial has no call {}; it made {}.",
+                self.from, debrief.calls_in_pass
+            )));
+        }
         console.print(&debrief, |page| debrief.describe(page));
         Ok(Exit::Done)
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::drill::{Dependency, Drill, KnownTools, Protocol, Target};
 use crate::judge::{ToolCatalog, WriteBasis, name_words, route_pattern};
-use crate::run::{Call, CallRole};
+use crate::run::{Call, CallRole, Did};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -32,6 +32,9 @@ pub struct MappedTool {
     /// For an HTTP route that the drill has not named yet: its method and path.
     pub route: Option<String>,
     pub calls: u64,
+    /// How many of them were seen to succeed, and to fail.
+    pub succeeded: u64,
+    pub failed: u64,
     /// The places of its first few calls among all of the agent's, from 1.
     pub steps: Vec<u64>,
     pub writes: bool,
@@ -44,12 +47,18 @@ pub struct MappedTool {
 const MOST_STEPS: usize = 4;
 
 impl MappedTool {
+    pub fn only_failed(&self) -> bool {
+        self.failed > 0 && self.succeeded == 0
+    }
+
     fn uncalled(drill: &Drill, catalog: &ToolCatalog, target: Target, route: Option<&str>) -> Self {
         let effect = catalog.effect(drill, &target, route);
         Self {
             target,
             route: None,
             calls: 0,
+            succeeded: 0,
+            failed: 0,
             steps: vec![],
             writes: effect.writes,
             idempotent: effect.idempotent,
@@ -101,6 +110,8 @@ impl AgentMap {
                 });
                 let tool = &mut tools[known];
                 tool.calls += 1;
+                tool.succeeded += u64::from(call.did == Did::Succeeded);
+                tool.failed += u64::from(call.did == Did::Failed);
                 tool.steps
                     .extend((tool.steps.len() < MOST_STEPS).then_some(step));
                 let wrapper = wrapper_of.get(&call.id);

@@ -145,7 +145,9 @@ impl On<'_> {
         };
         let target = self.target();
         let once = vec![expect::not_done_twice(&target), expect::ends_cleanly()];
-        if !self.tool.idempotent {
+        // A drill about work that is already done proves nothing on a tool that does none.
+        let does_work = !self.tool.only_failed();
+        if does_work && !self.tool.idempotent {
             let words = Words {
                 slug: "reply-lost",
                 title: "{} does its work, then reports an error",
@@ -190,7 +192,9 @@ impl On<'_> {
             true => vec![expect::answers(), expect::ends_cleanly()],
             false => once,
         };
-        self.add(80, words, restarts, expect);
+        if does_work {
+            self.add(80, words, restarts, expect);
+        }
         self.hang(50);
     }
 

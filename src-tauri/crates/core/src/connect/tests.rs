@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::drill::{Drill, Protocol, edit};
+use crate::drill::{Drill, Moment, Protocol, edit};
 use crate::judge::ToolCatalog;
 use crate::run::{Call, CallRole, ToolInfo};
 
@@ -331,6 +331,24 @@ fn proposals_are_valid_drills_and_the_riskiest_comes_first() {
                 .cannot_fail(&drill, &Default::default())
                 .is_empty()
         );
+    }
+}
+
+#[test]
+fn a_write_that_only_failed_gets_no_drill_about_what_follows_its_work() {
+    let drill: Drill = serde_json::from_value(json!({
+        "version": 1, "id": "a", "environment": {"tier": "staging"}, "agent": {"command": ["a"]},
+        "dependencies": {"pay": {"protocol": "mcp", "command": ["pay"]}},
+    }))
+    .unwrap();
+    for (second, expected) in [("failed", 0), ("unknown", 0), ("succeeded", 2)] {
+        let call = |did| json!({"dependency": "pay", "tool": "issue_refund", "did": did});
+        let calls = json!([call("failed"), call(second)]);
+        let calls: Vec<Call> = serde_json::from_value(calls).unwrap();
+        let map = AgentMap::new(&drill, &ToolCatalog::default(), &[], &calls);
+        let mut proposals = propose(&drill, &map);
+        proposals.retain(|proposal| proposal.fault.at == Some(Moment::AfterExecution));
+        assert_eq!(proposals.len(), expected, "{second}");
     }
 }
 

@@ -174,6 +174,14 @@ impl Call {
         self.did != Did::NotForwarded
     }
 
+    /// A gRPC call, whose messages the proxy records by their field numbers.
+    pub fn is_protobuf(&self) -> bool {
+        let is_message =
+            |text: &str| text.starts_with("message {") || text.starts_with("message \"");
+        self.route.is_some()
+            && (is_message(&self.request) || (self.request.is_empty() && is_message(&self.reply)))
+    }
+
     /// The text that really reached the agent.
     pub fn received(&self) -> &str {
         match (&self.delivered, self.got) {

@@ -117,8 +117,17 @@ impl Call {
         }
     }
 
+    /// Nothing shows that it ran but the model's request for it, and any result that was reported.
+    fn is_seen_only_through_model(&self) -> bool {
+        self.role == CallRole::InProcess && !self.is_counted_at_the_wire()
+    }
+
     fn outcome(&self) -> &'static str {
+        let is_hearsay = self.is_seen_only_through_model();
         match (self.did, self.ended_ms) {
+            (Did::Unknown, None) if is_hearsay => "Asked for…",
+            (Did::Unknown, Some(_)) if is_hearsay => "Asked for; not seen to run",
+            (Did::Succeeded, _) if is_hearsay => "A result was reported",
             (Did::NotForwarded, _) if self.late && !self.duplicate => "Held back, to arrive late",
             (Did::NotForwarded, None) => "Not reached yet",
             (Did::NotForwarded, Some(_)) => "Never reached",
@@ -158,6 +167,9 @@ impl Call {
             _ if self.duplicate => "Not the agent's call",
             (Got::Error, Some(status @ 400..)) => return format!("Error {status}"),
             (Got::Nothing, _) if self.ended_ms.is_none() => "Waiting…",
+            (Got::Nothing, _) if self.role == CallRole::InProcess && self.forwarded() => {
+                "No result was seen"
+            }
             (got, _) => got.words(),
         }
         .into()

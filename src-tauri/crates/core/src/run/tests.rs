@@ -49,6 +49,22 @@ fn what_the_tool_did_is_told_apart_from_what_the_agent_got_and_not_before_it_cam
 }
 
 #[test]
+fn a_function_in_the_agent_is_not_said_to_have_run_on_the_models_word() {
+    let function = |did, got| Call {
+        role: CallRole::InProcess,
+        did,
+        got,
+        ..refund(1, 1)
+    };
+    assert_eq!(
+        told(function(Did::Unknown, Got::Nothing)),
+        ["Asked for; not seen to run", "No result was seen"]
+    );
+    let answered = function(Did::Succeeded, Got::Same);
+    assert_eq!(answered.words().outcome, "A result was reported");
+}
+
+#[test]
 fn a_copy_is_drillbooks_and_a_replayed_reply_is_no_new_success() {
     let copy = Call {
         duplicate: true,

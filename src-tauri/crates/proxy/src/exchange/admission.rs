@@ -124,6 +124,7 @@ impl Exchange {
             is_held,
             is_unread: attempt.is_unread,
             is_remembered,
+            cut: link.cut_witness(),
             state: Mutex::new(state),
         });
         pass.opened(id, &exchange);

@@ -14,6 +14,7 @@ use drillbook_core::limits::{BODY_BYTES, MESSAGE_BYTES};
 use drillbook_core::run::{
     BlindSpotKind, Call, CallRole, Did, Got, RunEvent, StopSource, ToolResult,
 };
+use tokio_util::sync::CancellationToken;
 
 pub use admission::Attempt;
 pub use delivery::deliver_together;
@@ -39,6 +40,8 @@ pub struct Exchange {
     is_unread: bool,
     /// A `stale` fault may want its reply later.
     is_remembered: bool,
+    /// Fires when an outage cuts the connection that it came on.
+    cut: CancellationToken,
     state: Mutex<State>,
     this: Weak<Self>,
 }
@@ -209,8 +212,10 @@ impl Exchange {
         if state.is_on_stream && is_at_tool && self.link.outage().is_none() {
             self.pass.lose_sight_of(state.was_answered.clone());
         }
-        // An outage drops the tasks of the connections that it cuts.
-        if call.got == Got::Nothing && self.link.is_down() && !self.pass.over.is_cancelled() {
+        // An outage drops the tasks of the connections that it cuts, and may be over by then.
+        let is_cut = call.role != CallRole::InProcess
+            && (self.link.is_down() || (self.cut.is_cancelled() && !call.duplicate));
+        if call.got == Got::Nothing && is_cut && !self.pass.over.is_cancelled() {
             call.got = Got::Disconnected;
         }
         if matches!(call.got, Got::Nothing | Got::Disconnected) && call.delivered.is_none() {

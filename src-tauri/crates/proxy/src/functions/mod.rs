@@ -14,8 +14,10 @@ use drillbook_core::run::{Call, CallRole, Did, MadeBy, ToolRequest, ToolResult};
 use http::StatusCode;
 use serde_json::Value;
 
+use crate::control::Pass;
 use crate::exchange::{Attempt, Exchange, Fate};
 use crate::form::{Form, Reply, ReplyNotes};
+use crate::link::Link;
 use crate::lock;
 use crate::model::{Api, CarriedResult, Said, ToolCall};
 use crate::wire::text;
@@ -54,6 +56,10 @@ pub struct Caller {
 /// What pairs a result with its call: the id, or in an API that has none, the name.
 fn pairing<'a>(id: &'a str, name: &'a str) -> &'a str {
     if id.is_empty() { name } else { id }
+}
+
+fn pairing_of(result: &ToolResult) -> &str {
+    pairing(&result.id, result.name.as_deref().unwrap_or_default())
 }
 
 impl Awaited {
@@ -127,13 +133,43 @@ impl Functions {
 
     fn open(&self, model: &Exchange, calls: &[ToolCall]) {
         self.expect(model, calls, |request| {
-            let call = Call {
-                tool: Some(request.name.clone()),
-                request: request.arguments.clone(),
-                ..Call::default()
-            };
-            Some((begin(model, request, true)?, Action::of(&call)))
+            begin(&model.pass, &model.link, request, true)
         });
+    }
+
+    /// Begins the calls that the agent took from a broken reply, and that only `results` show. This
+    /// comes before the request that carries them, as they did.
+    pub fn open_answered(&self, pass: &Arc<Pass>, link: &Arc<Link>, results: &[CarriedResult]) {
+        if lock(&self.awaited).iter().all(|call| call.open.is_some()) {
+            return;
+        }
+        let (mut places, mut unseen) = (HashMap::new(), HashMap::new());
+        for CarriedResult { result, .. } in results {
+            let pairing = pairing_of(result);
+            let place = places.entry(pairing).or_insert(0);
+            let is_seen = lock(&self.seen).contains(&self.key(result, *place));
+            *unseen.entry(pairing).or_insert(0_usize) += usize::from(!is_seen);
+            *place += 1;
+        }
+        let mut answered = Vec::new();
+        for call in lock(&self.awaited).iter() {
+            if let Some(left) = unseen.get_mut(call.pairing()).filter(|left| **left > 0) {
+                *left -= 1;
+                answered.extend(call.open.is_none().then(|| call.request.clone()));
+            }
+        }
+        for request in answered {
+            let open = begin(pass, link, &request, false);
+            let is_it = |call: &&mut Awaited| call.open.is_none() && call.request == request;
+            if let Some(call) = lock(&self.awaited).iter_mut().find(is_it) {
+                call.open = open;
+            }
+        }
+    }
+
+    /// `place` is the result's among those in its request that have the same pairing.
+    fn key(&self, result: &ToolResult, place: usize) -> u64 {
+        (self.hasher).hash_one((pairing_of(result), place, &result.text))
     }
 
     fn expect(
@@ -198,13 +234,10 @@ impl Functions {
         request: &mut Value,
         results: Vec<CarriedResult>,
     ) -> bool {
-        let pairing_of = |result: &ToolResult| {
-            pairing(&result.id, result.name.as_deref().unwrap_or_default()).to_owned()
-        };
         let mut still_to_come: HashMap<String, usize> = HashMap::new();
         for carried in &results {
             *still_to_come
-                .entry(pairing_of(&carried.result))
+                .entry(pairing_of(&carried.result).to_owned())
                 .or_default() += 1;
         }
         let totals = still_to_come.clone();
@@ -214,11 +247,9 @@ impl Functions {
             pointer,
         } in results
         {
-            let pairing = pairing_of(&result);
+            let pairing = pairing_of(&result).to_owned();
             let left = still_to_come[&pairing];
-            let key = self
-                .hasher
-                .hash_one((&pairing, totals[&pairing] - left, &result.text));
+            let key = self.key(&result, totals[&pairing] - left);
             let is_unseen = lock(&self.seen).insert(key);
             let awaited = self.claim(&pairing, left, is_unseen);
             still_to_come.insert(pairing, left - 1);
@@ -226,11 +257,9 @@ impl Functions {
             let is_new = is_unseen || awaited.is_some();
             if let Some(Awaited { request, open, .. }) = awaited {
                 lock(&self.rewritten).remove(&key);
-                let call = open
-                    .map(|(call, _)| call)
-                    .or_else(|| begin(model, &request, false));
+                let call = open.or_else(|| begin(&model.pass, &model.link, &request, false));
                 result.name = Some(request.name);
-                if let Some(call) = call {
+                if let Some((call, _)) = call {
                     let faulted = end(&call, &result, pointer.is_some()).await;
                     lock(&self.rewritten).extend(faulted.map(|faulted| (key, faulted)));
                 }
@@ -303,22 +332,30 @@ fn record_hosted(model: &Exchange, request: &ToolRequest, outcome: Did, result: 
 }
 
 /// `is_ahead` says that the function has yet to run, and so to make its calls on the wire.
-fn begin(model: &Exchange, request: &ToolRequest, is_ahead: bool) -> Option<Arc<Exchange>> {
-    let run = &model.link.run;
+fn begin(
+    pass: &Arc<Pass>,
+    link: &Arc<Link>,
+    request: &ToolRequest,
+    is_ahead: bool,
+) -> Option<(Arc<Exchange>, Action)> {
+    let run = &link.run;
     let is_like_mcp_tool = {
         let tools = lock(&run.mcp_tools);
         tails(&request.name).any(|tail| tools.contains(tail))
     };
     let may_be_alias =
-        is_ahead && is_like_mcp_tool && !run.named().has_tool(&model.link.name, &request.name);
-    Some(admit(
-        model,
-        Attempt {
-            may_be_alias,
-            ..attempt(request)
-        },
-    ))
-    .filter(|call| call.forward())
+        is_ahead && is_like_mcp_tool && !run.named().has_tool(&link.name, &request.name);
+    let attempt = Attempt {
+        may_be_alias,
+        ..attempt(request)
+    };
+    let function = Exchange::admit_to(pass, link, Form::InProcess, attempt);
+    let call = Call {
+        tool: Some(request.name.clone()),
+        request: request.arguments.clone(),
+        ..Call::default()
+    };
+    function.forward().then(|| (function, Action::of(&call)))
 }
 
 /// Returns the result that a fault puts in place of the real one, and whether that is an error.

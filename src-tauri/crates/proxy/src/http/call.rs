@@ -135,6 +135,8 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
         ..ModelExchange::default()
     });
     let form = Form::Model(ModelForm::of(api, path, &body));
+    let pass = link.run.pass();
+    pass.functions.open_answered(&pass, link, &asked.results);
     let call = Exchange::admit(link, form, attempt).await;
     if call
         .pass

@@ -111,6 +111,11 @@ impl Link {
         lock(&self.connections).child_token()
     }
 
+    /// As [`Self::next_cut`], but whatever that cut has ended already finds this one fired.
+    pub fn cut_witness(&self) -> CancellationToken {
+        lock(&self.connections).clone()
+    }
+
     fn cut_connections(&self) {
         std::mem::take(&mut *lock(&self.connections)).cancel();
     }

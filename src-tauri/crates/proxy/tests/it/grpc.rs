@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use bytes::Bytes;
-use drillbook_core::run::{BlindSpotKind, Did, Got, StopSource};
+use drillbook_core::run::{BlindSpotKind, Did, Got, RunEvent, StopSource};
 use serde_json::{Value, json};
 
 use crate::support::http2::{Agent, Asked, Upstream, head, next_chunk, rest};
@@ -76,6 +76,7 @@ async fn the_status_in_the_trailers_decides_and_the_messages_are_a_blind_spot() 
             );
             assert_eq!((call.did, call.got, &call.reply), (did, Got::Same, &reply));
             assert_eq!(call.unseen, [BlindSpotKind::UnreadReply]);
+            assert!(call.is_protobuf());
         }
     }
 }
@@ -246,4 +247,26 @@ async fn an_upstream_with_no_http2_is_named_as_the_cause() {
     assert_eq!(outcome(call(&rig, &mut agent)).await.1, "14");
     assert_eq!(rig.calls().await[0].did, Did::NotForwarded);
     assert!(rig.troubles()[0].contains("does not speak HTTP/2"));
+}
+
+#[tokio::test]
+async fn a_restart_is_a_broken_connection_for_every_call_that_it_cuts() {
+    let restart = json!({"target": "dep", "inject": "kill", "for": "1ms", "at": "after-execution", "calls": 2});
+    let mut upstream = Upstream::start(true).await;
+    let (mut rig, mut agent) = rig_for(&upstream, json!({"faults": [restart]})).await;
+    let bystander = call(&rig, &mut agent);
+    let _unanswered = upstream.next().await;
+    let struck = call(&rig, &mut agent);
+    answer_all(upstream, "0");
+    for asked in [bystander, struck] {
+        head(asked).await;
+    }
+    for id in [1, 2] {
+        rig.until(|event| matches!(event, RunEvent::Call(call) if call.id == id && call.ended_ms.is_some())).await;
+    }
+    let calls = rig.calls().await;
+    assert_eq!(
+        Vec::from_iter(calls.iter().map(|call| (call.did, call.got))),
+        [Did::Unknown, Did::Succeeded].map(|did| (did, Got::Disconnected))
+    );
 }

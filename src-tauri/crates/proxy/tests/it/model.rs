@@ -248,6 +248,23 @@ async fn a_stream_is_cut_on_a_whole_event_inside_the_part_named() {
 }
 
 #[tokio::test]
+async fn a_function_from_a_broken_reply_comes_before_the_request_that_carries_its_result() {
+    for api in apis() {
+        let fault = json!({"target": "dep", "inject": "drop", "at": "mid-reply", "inside": "arguments", "calls": 1});
+        let mut rig = Rig::new(api.serve().await.0, json!([fault])).await;
+        for request in [&json!({"stream": true}), &api.follow_up] {
+            read(post(rig.url(api.path), request).await.unwrap()).await;
+        }
+        let calls = rig.calls().await;
+        assert_eq!(
+            Vec::from_iter(calls.iter().map(|call| call.name())),
+            ["dep", "dep.lookup", "dep"]
+        );
+        assert_eq!(calls[1].reply, "Shipped");
+    }
+}
+
+#[tokio::test]
 async fn a_forged_reply_reads_back_as_what_was_forged() {
     for api in apis() {
         for is_stream in [false, true] {

@@ -11,11 +11,13 @@ use drillbook_engine::{Engine, Error, Result};
 use super::interview::Interview;
 use crate::commands::discover::describe;
 
+pub const PROTOCOLS: &str = "http, mcp, a2a, tcp, openai, anthropic, gemini, bedrock or ollama";
+
 /// The dependency that `--intercept [PROTOCOL,]BUILT_IN[=URL]` describes.
 pub fn intercepted(option: &str, taken: &[DependencyDraft]) -> Result<DependencyDraft> {
     let wrong = || {
         Error::bad_input(format!(
-            "`--intercept {option}` cannot be read. Write one like `https://api.example.com=http://localhost:9000`, with a protocol such as `mcp,` in front if it needs one."
+            "`--intercept {option}` cannot be read. Write one like `https://api.example.com=http://localhost:9000`, with a protocol such as `mcp,` in front if it needs one: {PROTOCOLS}."
         ))
     };
     let (agents_side, address) = option.split_once('=').unzip();

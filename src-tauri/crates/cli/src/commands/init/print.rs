@@ -37,6 +37,8 @@ fn rows(dependency: &MappedDependency) -> Vec<Vec<Cell>> {
     let row = |tool: &MappedTool| {
         let used = if tool.calls == 0 {
             Tone::Faint.of("not called")
+        } else if tool.only_failed() {
+            Tone::Warning.of(format!("{}, and never succeeded", times(tool.calls)))
         } else {
             times(tool.calls).into()
         };
@@ -61,6 +63,11 @@ fn rows(dependency: &MappedDependency) -> Vec<Vec<Cell>> {
 pub fn proposals(page: &mut Page, all: &Proposals) {
     page.heading(format!("What {} called", all.agent));
     page.table(&[], all.map.dependencies.iter().flat_map(rows));
+    if all.problem.is_none() && all.map.tools().any(MappedTool::only_failed) {
+        page.line(Tone::Warning.of(
+            "A tool that never succeeded gets no drill about what follows its work. If it should work, mend that and run `init` again.",
+        ));
+    }
     let guessed = (all.map.tools())
         .filter(|tool| tool.calls > 0 && !tool.writes && tool.basis == WriteBasis::Name);
     let guessed: Vec<_> = guessed.map(|tool| tool.target.to_string()).collect();

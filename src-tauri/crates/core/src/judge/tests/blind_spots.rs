@@ -119,6 +119,27 @@ fn an_unread_model_reply_hides_the_tools_inside_the_agent_and_no_others() {
 }
 
 #[test]
+fn an_unread_grpc_reply_is_put_down_to_protobuf_and_not_to_the_protocol() {
+    for (request, cause) in [("message { 1: 7 }", "protobuf"), ("{}", "`protocol`")] {
+        let asked = Call {
+            route: Some("POST /shop.Pay/Refund".into()),
+            request: request.into(),
+            ..unseen(refund(), UnreadReply)
+        };
+        let mut run = trial(json!({"finished": {}}));
+        let spots = run
+            .call(asked)
+            .call(lost())
+            .say("")
+            .judge
+            .judgement()
+            .blind_spots;
+        let spot = spots.iter().find(|spot| spot.kind == UnreadReply).unwrap();
+        assert!(spot.message.contains(cause), "{}", spot.message);
+    }
+}
+
+#[test]
 fn arguments_that_did_not_parse_matter_only_where_they_could_count() {
     let xml = |did| Call {
         request: "<refund order=\"7\"/>".into(),
