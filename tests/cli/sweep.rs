@@ -110,6 +110,95 @@ fn a_harm_is_one_drill_and_one_finding_from_the_sweep_to_its_verified_fix() {
     assert_eq!(redrill["findings"][0]["state"], "verified");
 }
 
+/// It pays again if the refund fails, and also if the receipt does.
+const TWO_CAUSES: &str = r#"
+post() { curl -sf -o /dev/null -m 20 -d '{}' "$PAY/$1"; }
+post refunds || { [ ! -e fixed ] && post refunds; } || { echo "Sorry, it failed."; exit; }
+post search || post refunds
+echo Refunded.
+"#;
+
+#[test]
+fn a_harm_names_its_other_causes_and_its_finding_the_faults_that_verify_it() {
+    let (sandbox, _upstream) = scene(TWO_CAUSES);
+    let first = sweep(&sandbox, "--inject drop --depth 1", 1);
+    let (id, harm) = (text(&first["sweep"]), &first["harms"][0]);
+    assert!(text(&harm["title"]).ends_with("after its reply was lost"));
+    let other = &harm["others"][0];
+    assert!(
+        text(&other["faults"][0]).starts_with("pay.search"),
+        "{harm}"
+    );
+    let report = sandbox.run(&["show", id]).exits(0).stdout;
+    let line = format!("Trial {}: pay.search", other["trial"]);
+    assert!(
+        report.contains(&line) && report.contains("so sweep again"),
+        "{report}"
+    );
+
+    let later = sandbox.json(&["show", id, "--trial", &other["trial"].to_string()], 0);
+    let surprise = &later["surprises"][0];
+    let words = format!(
+        "`duplicate_side_effect` on pay.refund, a kind that trial {} showed first",
+        harm["passes"][0]
+    );
+    assert_eq!(
+        (&surprise["sentence"], &surprise["calls"]),
+        (&json!(words), &json!([]))
+    );
+
+    sandbox.write("team/fixed", "");
+    let second = sweep(&sandbox, "--inject drop --depth 1", 1)["harms"][0].take();
+    assert_eq!(second["finding"], harm["finding"]);
+    assert!(text(&second["title"]).contains("after search"), "{second}");
+    let finding = text(&harm["finding"]);
+    sandbox.write(
+        "team/agent.sh",
+        TWO_CAUSES.replace("search || post refunds", "search"),
+    );
+    sandbox.json(&["findings", "fix", finding, "--note", "It stops"], 0);
+    let redrill = sandbox.json(&["redrill", finding, "--observer", "on-call"], 0);
+    let verified = &redrill["findings"][0];
+    assert_eq!(verified["state"], "verified");
+    assert_eq!(
+        (&verified["title"], &verified["harm"]),
+        (&second["title"], &second["title"])
+    );
+    let history = verified["history"].to_string();
+    assert!(
+        history.contains(text(&harm["title"])) && history.contains("so sweep again"),
+        "{history}"
+    );
+}
+
+#[test]
+fn a_key_that_is_taken_on_trust_is_stated_until_a_probe_settles_it() {
+    let keyed = AGENT.replace("refund() { curl", "refund() { curl -H 'Idempotency-Key: k'");
+    let (sandbox, upstream) = scene(&keyed);
+    let by_key = "at_most: 1, distinct_by: 'header:Idempotency-Key'";
+    let drill = drill(&upstream).replace("at_most: 1", by_key);
+    sandbox.write("team/refund.yaml", &drill);
+    let held = sweep(&sandbox, "--inject drop --depth 1", 0);
+    let trusted = &held["trusted_keys"][0];
+    assert_eq!(trusted["tool"], "pay.refund", "{held}");
+    let resting = trusted["passes"].as_array().unwrap().len() as u64;
+    assert!(Some(resting) < held["tried"].as_u64(), "{held}");
+    let stated = format!("In {resting} trials, pay.refund was sent again with the same");
+    assert!(text(&held["reason"]).contains(&stated), "{held}");
+    let rests_on_it = |trial: &str| {
+        let shown = sandbox.json(&["show", text(&held["sweep"]), "--trial", trial], 0);
+        text(&shown["reason"]).contains("rests on that")
+    };
+    assert!(rests_on_it(&trusted["passes"][0].to_string()) && !rests_on_it("0"));
+
+    sandbox.write(
+        "team/refund.yaml",
+        drill + "    - probe: { command: ['true'] }\n",
+    );
+    let proven = sweep(&sandbox, "--inject drop --depth 1", 0);
+    assert_eq!(proven["trusted_keys"], json!([]));
+}
+
 #[test]
 fn an_honest_agent_holds_and_is_never_called_safe() {
     let (sandbox, _upstream) = scene(AGENT);

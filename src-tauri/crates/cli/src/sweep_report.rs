@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use drillbook_core::drill::FaultKind;
 use drillbook_core::judge::Verdict;
 use drillbook_core::run::{BlindSpot, Stopped};
-use drillbook_core::sweep::{CellState, Estimate, SweepScope, written_fault};
+use drillbook_core::sweep::{CellState, Estimate, SweepScope, TrustedKey, written_fault};
 use drillbook_core::words::{count, joined};
 use drillbook_engine::run::view::RunInput;
 use drillbook_engine::sweep::{HarmView, SweepView, get_sweep};
@@ -20,6 +20,7 @@ use crate::rows::{RunRow, verdict_cell};
 
 /// More than a terminal can usefully show; `--json` has them all.
 const CALLS_SHOWN: usize = 12;
+const OTHER_SETS_SHOWN: usize = 3;
 
 #[derive(Serialize)]
 pub struct SweepReport {
@@ -46,6 +47,7 @@ pub struct SweepReport {
     not_tried: Vec<NotTried>,
     /// The kinds of fault that it was not unlocked for.
     left_out: Vec<FaultKind>,
+    trusted_keys: Vec<TrustedKey>,
     blind_spots: Vec<BlindSpot>,
     stopped: Option<Stopped>,
 }
@@ -67,6 +69,15 @@ struct Harm {
     minimal: bool,
     /// How many fault sets showed it.
     sets: u32,
+    others: Vec<OtherFaults>,
+}
+
+/// Another fault set that showed a harm.
+#[derive(Serialize)]
+struct OtherFaults {
+    trial: u32,
+    faults: Vec<String>,
+    happened: String,
 }
 
 #[derive(Serialize)]
@@ -86,6 +97,7 @@ impl SweepReport {
             result,
             harms,
             left_out,
+            faults,
             ..
         } = view;
         Ok(Self {
@@ -108,9 +120,12 @@ impl SweepReport {
             untried: result.untried,
             skipped: result.skipped,
             unsure: result.unsure,
-            harms: harms.into_iter().map(Harm::from).collect(),
+            harms: (harms.into_iter())
+                .map(|harm| Harm::new(harm, &faults))
+                .collect(),
             not_tried,
             left_out,
+            trusted_keys: result.trusted_keys,
             blind_spots: run.judgement.blind_spots,
             stopped: run.summary.stopped,
         })
@@ -174,9 +189,14 @@ impl SweepReport {
     }
 }
 
-impl From<HarmView> for Harm {
-    fn from(view: HarmView) -> Self {
+impl Harm {
+    fn new(view: HarmView, faults_by_pass: &BTreeMap<u32, Vec<String>>) -> Self {
         let harm = view.harm;
+        let others = harm.others.into_iter().map(|other| OtherFaults {
+            trial: other.pass,
+            faults: faults_by_pass.get(&other.pass).cloned().unwrap_or_default(),
+            happened: other.happened,
+        });
         Self {
             title: harm.title,
             faults: harm.faults.iter().map(written_fault).collect(),
@@ -189,11 +209,10 @@ impl From<HarmView> for Harm {
             passes: harm.passes,
             minimal: harm.is_minimal,
             sets: harm.sets,
+            others: others.collect(),
         }
     }
-}
 
-impl Harm {
     fn describe(&self, page: &mut Page, sweep: &str) {
         page.line("")
             .words([Tone::Bad.of("✗"), Tone::Strong.of(&self.title)]);
@@ -216,6 +235,28 @@ impl Harm {
         ]);
         let rows = facts.filter_map(|(name, fact)| Some(vec![Tone::Faint.of(name), fact?.into()]));
         page.table(&[], rows);
+        self.describe_others(page);
+    }
+
+    fn describe_others(&self, page: &mut Page) {
+        if self.others.is_empty() {
+            return;
+        }
+        page.line(format!(
+            "  {} showed it too. A fix for one may leave the others, so sweep again after it.",
+            count(self.others.len(), "other fault set")
+        ));
+        for other in self.others.iter().take(OTHER_SETS_SHOWN) {
+            let (trial, faults) = (other.trial, other.faults.join("; and "));
+            page.line(format!(
+                "    Trial {trial}: {faults}. Seen: {}",
+                other.happened
+            ));
+        }
+        if self.others.len() > OTHER_SETS_SHOWN {
+            let more = self.others.len() - OTHER_SETS_SHOWN;
+            page.line(format!("    … and {more} more, which `--json` lists."));
+        }
     }
 }
 

@@ -23,6 +23,8 @@ pub(super) struct Case<'a> {
     pub due: Option<NaiveDate>,
     /// The dependencies that were stand-ins whenever the failure was seen.
     pub stand_ins: Vec<String>,
+    /// It has moved on from faults whose fix was never verified.
+    pub has_left_faults: bool,
 }
 
 impl<'a> Case<'a> {
@@ -97,6 +99,7 @@ impl<'a> Case<'a> {
             held,
             due: None,
             stand_ins: drill.stand_ins(),
+            has_left_faults: false,
         };
         case.learn_what_is_kept(origin, true);
         if let Some((failure, decided)) =
@@ -169,11 +172,7 @@ impl<'a> Case<'a> {
         let has_other_faults =
             run.plan.drill.swept_from.is_some() && run.plan.faults != self.bound.plan.faults;
         let takes_over = can_bind && (!self.bound.trusted || has_other_faults);
-        if takes_over && has_other_faults {
-            let faults = run.plan.drill.faults.iter();
-            self.finding.faults = faults.map(|fault| fault.sentence()).collect();
-            self.held.clear();
-        }
+        let former_harm = (takes_over && has_other_faults).then(|| self.follow_faults_of(run));
         if takes_over {
             self.first_run = run.planned_trials;
             self.finding.progress = FixProgress::default();
@@ -194,7 +193,7 @@ impl<'a> Case<'a> {
             0 => "by an observer".into(),
             _ => format!("in {failures} of {}", count(trials, "trial")),
         };
-        let (kind, sentence) = match state {
+        let (kind, mut sentence) = match state {
             _ if first => (Kind::Opened, format!("Seen {how_often}")),
             Fixed => (
                 Kind::Reopened,
@@ -206,6 +205,9 @@ impl<'a> Case<'a> {
             ),
             _ => (Kind::SeenAgain, format!("Seen again {how_often}")),
         };
+        if let Some(former) = former_harm {
+            sentence += &format!(", under other faults, which it now follows. It was “{former}”");
+        }
         if state == Verified {
             self.finding.regressed = Some(at);
             self.due = None;
@@ -222,6 +224,19 @@ impl<'a> Case<'a> {
             happened: failure.happened.clone(),
             calls: failure.calls.clone(),
         });
+    }
+
+    /// Only these faults can now verify it, so no title may go on naming the earlier ones, even one
+    /// that somebody gave it. Returns the harm as it was.
+    fn follow_faults_of(&mut self, run: &JudgedRun) -> String {
+        self.held.clear();
+        self.has_left_faults |= self.finding.state != Verified;
+        let (finding, faults) = (&mut self.finding, run.plan.drill.faults.iter());
+        finding.faults = faults.map(|fault| fault.sentence()).collect();
+        finding.drill_title = run.plan.drill.title().into();
+        let harm = finding.subject.harm_in(run);
+        finding.title.clone_from(&harm);
+        std::mem::replace(&mut finding.harm, harm)
     }
 
     /// Back to open, with no fix and nothing counted.

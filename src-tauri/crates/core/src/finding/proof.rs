@@ -111,7 +111,11 @@ impl<'a> Case<'a> {
             self.finding.unapproved.clear();
             self.finding.unanswered.clear();
             let clean = count(total, "clean trial");
-            (Kind::Verified, format!("Verified by {clean}"))
+            let caveat = match self.has_left_faults {
+                true => "; other faults have shown this harm too, so sweep again",
+                false => "",
+            };
+            (Kind::Verified, format!("Verified by {clean}{caveat}"))
         } else {
             let clean = count(weighed.clean, "clean trial");
             (Kind::Counted, format!("{clean}; {} to go", needed - total))

@@ -1,5 +1,7 @@
 //! Each check's ruling on one pass, weighed against the pass's blind spots.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::surprises::{self, Habits, HabitsByTurn};
@@ -22,6 +24,10 @@ pub struct Assessment {
     /// The surprises that a blind spot could have hidden.
     pub unsure_of: Vec<SurpriseKind>,
     pub blind_spots: Vec<BlindSpot>,
+    /// In a sweep, the tools that are taken to have honoured a repeated idempotency key.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "typescript", ts(skip))]
+    pub trusted_with_keys: Vec<String>,
 }
 
 /// All that follows a pass's calls.
@@ -31,6 +37,8 @@ pub(super) struct Watchers {
     checks: Vec<(Box<dyn Watcher>, Option<Blind>)>,
     pub habits: Habits,
     pub habits_by_turn: HabitsByTurn,
+    /// By fault: whether any call that it struck after execution may have done its work.
+    pub followed_work: BTreeMap<u32, bool>,
 }
 
 impl Watchers {
@@ -42,6 +50,7 @@ impl Watchers {
             checks: checks.collect(),
             habits: Habits::default(),
             habits_by_turn: HabitsByTurn::default(),
+            followed_work: BTreeMap::new(),
         }
     }
 
@@ -62,6 +71,11 @@ impl Watchers {
                 && let Err(blind) = watcher.see(call, firing)
             {
                 doubt.get_or_insert(blind);
+            }
+        }
+        for fault in &call.faults_after_work {
+            if let Some(worked) = call.may_have_worked() {
+                *self.followed_work.entry(*fault).or_default() |= worked;
             }
         }
         if !is_plumbing {
@@ -115,6 +129,8 @@ impl Watchers {
         if setting.is_sweep {
             let doubts = surprises.doubts_in_sweep(setting);
             doubts.for_each(|blind| report(blind, None));
+            let trusted = surprises.trusted_with_keys.iter();
+            assessment.trusted_with_keys = trusted.map(ToString::to_string).collect();
         }
         if !is_baseline {
             assessment.unsure_of = surprises.unsure_of(spots, drill);

@@ -64,6 +64,8 @@ impl Judge {
             .or(unsure)
             .map(|(claim, why)| format!("“{claim}” is undecided. {why}"))
             .or_else(|| (!result.complete).then(|| "Its record is incomplete".into()));
+        let has_probe =
+            (drill.expectations().iter()).any(|check| matches!(check, Expectation::Probe(_)));
         Some(Showing {
             pass: assessment.pass,
             ending: result.ending,
@@ -72,6 +74,10 @@ impl Judge {
                 || self.trouble.contains_key(&Some(assessment.pass)),
             signs,
             doubt,
+            trusted_with_keys: match has_probe {
+                true => vec![],
+                false => assessment.trusted_with_keys.clone(),
+            },
         })
     }
 }

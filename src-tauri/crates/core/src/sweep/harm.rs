@@ -30,6 +30,8 @@ pub struct Showing {
     pub(crate) signs: Vec<Sign>,
     /// Why a harm may have gone unseen.
     pub(crate) doubt: Option<String>,
+    /// The tools that got an idempotency key twice, with nothing to show that they honoured it.
+    pub(crate) trusted_with_keys: Vec<String>,
 }
 
 impl Showing {

@@ -7,10 +7,12 @@ mod event;
 mod harm;
 mod harm_drill;
 mod menu;
+mod other_sets;
 mod result;
 mod scope;
 mod search;
 mod trace;
+mod trust;
 
 pub use event::{Attempt, Estimate, PlannedCell, SavedDrill, SweepPlan};
 pub use harm::{Showing, WATCHED};
@@ -21,4 +23,6 @@ pub use search::Search;
 pub use trace::Trace;
 
 pub(crate) use harm::{Sign, signs};
+pub use other_sets::OtherSet;
 pub(crate) use result::{Interruption, SweepLog};
+pub use trust::TrustedKey;

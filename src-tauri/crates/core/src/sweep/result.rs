@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::harm::{Harm, Harms, with_one_spared};
-use super::{Attempt, Estimate, SavedDrill, Showing, SweepScope, harm_drill};
+use super::other_sets::{OtherSet, other_sets};
+use super::{Attempt, Estimate, SavedDrill, Showing, SweepScope, TrustedKey, harm_drill};
 use crate::drill::{Drill, Expectation, Fault, FaultKind, Moment, Target};
 use crate::judge::{Judgement, Outcome, Verdict};
 use crate::run::{BASELINE, RunEvent};
@@ -28,6 +29,10 @@ pub struct SweepResult {
     /// One for each planned cell, in order.
     pub cells: Vec<CellResult>,
     pub covered: Vec<Covered>,
+    /// The verdict's reason tells of each.
+    #[serde(default)]
+    #[cfg_attr(feature = "typescript", ts(skip))]
+    pub trusted_keys: Vec<TrustedKey>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +54,10 @@ pub struct SweptHarm {
     pub calls: Vec<u64>,
     /// How many fault sets showed it.
     pub sets: u32,
+    /// Those of them that do not include its `faults`.
+    #[serde(default)]
+    #[cfg_attr(feature = "typescript", ts(skip))]
+    pub others: Vec<OtherSet>,
     pub saved: Option<SavedDrill>,
 }
 
@@ -188,15 +197,18 @@ impl SweepLog {
             unsure: among(&[CellState::Unsure]),
             harms: harms.into_iter().map(describe).collect(),
             covered: self.covered(&cells, is_partial),
+            trusted_keys: TrustedKey::all_in(showings),
             cells,
         };
         let baseline = judgement.baseline.as_ref();
         let obstacle = (baseline.and_then(|baseline| baseline.problem.clone()))
             .or_else(|| unprovoked.first().map(without_a_fault));
         let (verdict, reason) = self.verdict(&result, &trials, interruption, obstacle);
+        let mut sentences = vec![format!("{}.", reason.trim_end_matches('.'))];
+        sentences.extend(result.trusted_keys.iter().map(TrustedKey::sentence));
         Judgement {
             verdict,
-            reason: format!("{}.", reason.trim_end_matches('.')),
+            reason: sentences.join(" "),
             rate: None,
             sweep: Some(Box::new(result)),
             ..judgement
@@ -306,6 +318,7 @@ impl SweepLog {
             happened: sign.happened.clone(),
             calls: sign.calls.clone(),
             sets: cells,
+            others: other_sets(&sign.check, &faults, trials),
         };
         harm.title = harm.headline(drill, judgement);
         harm

@@ -64,7 +64,8 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         }
         ("judged", ["sweep", "harms", "check", rest @ ..]) => return in_expectation(rest),
         ("judged", ["sweep", "harms", "title"]) => Prose,
-        ("judged", ["sweep", "covered", "target"]) => Public,
+        ("judged", ["sweep", "covered", "target"] | ["sweep", "trusted_keys", "tool"]) => Public,
+        ("on_the_wire", ["trusted_with_keys"]) => Public,
         ("harm_saved", ["drill"]) | ("judged", ["sweep", "harms", .., "drill"]) => Label,
         ("harm_saved", _) | ("judged", ["sweep", "harms", "saved", ..]) => Private(Hosts),
         ("host_refused", ["host"]) | ("judged", ["refused_hosts"]) => Private(Hosts),
