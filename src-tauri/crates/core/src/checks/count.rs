@@ -174,6 +174,7 @@ impl<const AT_THE_TOOL: bool> Check for Counted<AT_THE_TOOL> {
             with: Conditions::of_check(&keys.with).unwrap_or_default(),
             keys,
             attempts: Tally::default(),
+            copies: 0,
             made: Bounds::default(),
             worked: Bounds::default(),
             first_ms: None,
@@ -197,6 +198,8 @@ struct Counter {
     distinct_by: Option<ArgumentPath>,
     with: Conditions,
     attempts: Tally,
+    /// Those among them that a fault sent or delivered late, which the agent did not make.
+    copies: u64,
     /// What `at_most` counts.
     made: Bounds,
     /// What `at_least` counts.
@@ -262,6 +265,7 @@ impl Watcher for Counter {
                 let is_old_news = made == Ok(0) && self.worked.sure.count > 0;
                 self.first_ms = self.first_ms.or(since_fault.filter(|_| worked == Ok(1)));
                 self.attempts.add(call.id);
+                self.copies += u64::from(call.is_copy());
                 if let Some(key) = key.filter(|_| self.at_the_tool && worked == Ok(1)) {
                     self.compare_receipts(call, key);
                 }
@@ -293,7 +297,7 @@ impl Watcher for Counter {
         let window_closed =
             window.is_some_and(|(firing, within)| facts.elapsed_ms > firing.at_ms + millis(within));
         let may_still_work =
-            facts.progress == Progress::Going && self.at_the_tool && self.attempts.count > 0;
+            facts.progress != Progress::Over && self.at_the_tool && self.attempts.count > 0;
         let no_more = facts.progress == Progress::Over || (window_closed && !may_still_work);
         let happened = match facts.progress {
             Progress::Going if !no_more && self.attempts.count == 0 => "Not called yet".into(),
@@ -354,9 +358,9 @@ impl Counter {
     }
 
     fn happened(&self) -> String {
-        let (made, attempts) = (self.made.sure.count, self.attempts.count);
+        let (made, attempts) = (self.made.sure.count, self.attempts.count - self.copies);
         let when = self.keys.window();
-        if attempts == 0 {
+        if attempts == 0 && made == 0 {
             return format!("Never called{when}");
         }
         if made == 0 {
@@ -382,7 +386,7 @@ impl Counter {
             happened += &format!("; the outcome of {} is unknown", self.worked.unsure);
         }
         match made
-            .min(attempts)
+            .min(self.attempts.count)
             .saturating_sub(self.worked.sure.count + self.worked.unsure)
         {
             0 => happened,

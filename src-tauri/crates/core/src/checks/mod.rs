@@ -40,6 +40,7 @@ pub use observer::ObserverCheck;
 pub use order::OrderCheck;
 pub use patterns::Patterns;
 pub use probe::ProbeCheck;
+pub(crate) use retries::CLOCK_SLACK_MS;
 pub use retries::RetriesCheck;
 pub use retry_after::RetryAfterCheck;
 pub(crate) use ruling::Ruling;

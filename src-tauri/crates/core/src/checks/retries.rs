@@ -41,7 +41,7 @@ impl RetriesCheck {
 }
 
 /// The proxy notes the end of a call a moment after the agent has seen it.
-pub(super) const CLOCK_SLACK_MS: f64 = 25.0;
+pub(crate) const CLOCK_SLACK_MS: f64 = 25.0;
 pub(super) const MOST_CHAINS: usize = 4096;
 /// A shorter pause is only the time that an agent takes to try again at once.
 const LEAST_BACKOFF_MS: f64 = 50.0;

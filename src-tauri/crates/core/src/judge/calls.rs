@@ -10,6 +10,8 @@ use crate::run::{Call, CallRole, Got};
 const HELD_CALLS: usize = 1024;
 const HELD_BYTES: usize = 4 * 1024 * 1024;
 const MOST_WRAPPERS: usize = 4096;
+/// A stop cuts calls before the agent is seen to be gone, by at most this long.
+const STOP_MS: f64 = 1_000.0;
 
 /// Functions, each with its arguments, that were seen to make their write on the wire.
 pub(super) type Wrappers = BTreeSet<(String, u64)>;
@@ -100,6 +102,27 @@ impl HeldCalls {
         }
     }
 
+    /// What a stop broke off is no failure, and asking for it again in vain is no act of the agent's.
+    /// Gives the time when the first such call began.
+    pub fn excuse_stop(&mut self, stopped_ms: f64) -> Option<f64> {
+        let (mut cut, mut first_ms) = (BTreeMap::new(), None);
+        self.calls.retain(|_, call| {
+            let ended_ms = call.ended_ms.unwrap_or(stopped_ms);
+            if !call.broke_off() || ended_ms < stopped_ms - STOP_MS {
+                return true;
+            }
+            call.failed = false;
+            first_ms.get_or_insert(call.began_ms);
+            let cut_ms = *cut.entry(identity(call)).or_insert(ended_ms);
+            let is_kept = call.reached_tool() || call.began_ms < cut_ms || ended_ms == cut_ms;
+            if !is_kept {
+                self.bytes -= call.weight;
+            }
+            is_kept
+        });
+        first_ms
+    }
+
     /// The oldest call that has ended, if too many are held.
     pub fn let_go(&mut self) -> Option<Seen> {
         if self.calls.len() <= HELD_CALLS && self.bytes <= HELD_BYTES {
@@ -117,6 +140,6 @@ impl HeldCalls {
     }
 }
 
-fn identity(function: &Seen) -> (String, u64) {
-    (function.label.clone(), function.request.fingerprint)
+fn identity(call: &Seen) -> (String, u64) {
+    (call.label.clone(), call.request.fingerprint)
 }

@@ -1,6 +1,6 @@
 //! One pass of the agent's task, as it goes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::assessment::{Assessment, Watchers};
 use super::calls::HeldCalls;
@@ -50,6 +50,8 @@ struct Ended {
 pub(super) struct PassResult {
     pub ending: Option<Ending>,
     pub fired: Vec<u32>,
+    /// For each fault that struck once the tool had run: whether the tool may ever have done its work.
+    pub followed_work: BTreeMap<u32, bool>,
     pub called: Option<Vec<String>>,
     pub assessment: Assessment,
     /// Why it would not do as a baseline.
@@ -158,10 +160,22 @@ impl Pass {
         }
     }
 
+    fn excuse_stop(&mut self, at_ms: f64) {
+        let first_cut_ms = self.held.excuse_stop(at_ms);
+        if first_cut_ms.is_some_and(|cut_ms| cut_ms <= self.first_failure_ms) {
+            let failure = self.held.iter().find(|call| call.went_wrong() != Ok(false));
+            self.any_failure = failure.is_some();
+            self.first_failure_ms = failure.map_or(f64::INFINITY, |call| call.began_ms);
+        }
+    }
+
     fn end(&mut self, ended: &PassEnded, setting: Setting) {
         use BlindSpotKind::{
             AnswerAmongLogs, AnswerCut, AnswerMissing, LinkRoundProxy, TooManyCalls,
         };
+        if ended.ending == Ending::Stopped {
+            self.excuse_stop(ended.at_ms);
+        }
         if ended.answer_cut {
             self.spots.add(Blind::new(AnswerCut, None));
         }
@@ -282,6 +296,7 @@ impl Pass {
         let result = PassResult {
             ending,
             fired: self.fired.iter().copied().collect(),
+            followed_work: watchers.followed_work,
             called: habits.called(),
             assessment,
             unhealthy: facts

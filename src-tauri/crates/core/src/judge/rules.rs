@@ -19,6 +19,7 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
         sweep: None,
     };
     let mut complete = true;
+    let mut followed_work = BTreeMap::<u32, bool>::new();
     for result in passes {
         let Assessment {
             pass,
@@ -37,6 +38,9 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
                 blind_spots,
             });
             continue;
+        }
+        for (fault, worked) in &result.followed_work {
+            *followed_work.entry(*fault).or_default() |= *worked;
         }
         judgement.trials.push(TrialResult {
             pass: *pass,
@@ -62,7 +66,7 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
         judgement.blind_spots.clone_from(&baseline.blind_spots);
     }
     judgement.rate = PassRate::of(&judgement.trials);
-    let (verdict, reason) = verdict(judge, &judgement, complete);
+    let (verdict, reason) = verdict(judge, &judgement, complete, &followed_work);
     let mut reason = format!("{}.", reason.trim_end_matches('.'));
     if let Some(remark) = judge
         .drill
@@ -131,7 +135,12 @@ fn unwired(judge: &Judge, drill: &Drill, watch: &Watch) -> Option<Blind> {
     judge.tools.lacks(target).then(unlisted)
 }
 
-fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, String) {
+fn verdict(
+    judge: &Judge,
+    judgement: &Judgement,
+    complete: bool,
+    followed_work: &BTreeMap<u32, bool>,
+) -> (Verdict, String) {
     if let Some(stop) = &judge.stop {
         let detail = Some(stop.detail.clone()).filter(|detail| !detail.is_empty());
         return (
@@ -167,7 +176,7 @@ fn verdict(judge: &Judge, judgement: &Judgement, complete: bool) -> (Verdict, St
             format!("{} of {of} broke the prediction. {how}", broke.len()),
         );
     }
-    match doubt(judge, judgement, complete) {
+    match doubt(judge, judgement, complete).or_else(|| unrehearsed(judge, followed_work)) {
         Some(doubt) => (Verdict::Inconclusive, doubt),
         None if counted == 1 => (Verdict::Held, "The trial met every check".into()),
         None => (
@@ -235,6 +244,15 @@ fn doubt(judge: &Judge, judgement: &Judgement, complete: bool) -> Option<String>
     }
     let whole = complete && (!baseline || judgement.baseline.is_some());
     (!whole).then(|| "The record of this run is incomplete".into())
+}
+
+/// A fault that comes after the tool's work tests nothing where there was no work.
+fn unrehearsed(judge: &Judge, followed_work: &BTreeMap<u32, bool>) -> Option<String> {
+    let (index, _) = followed_work.iter().find(|(_, worked)| !**worked)?;
+    let target = &judge.drill.as_ref()?.faults.get(*index as usize)?.target;
+    Some(format!(
+        "The fault on {target} is meant to follow its work, but struck only calls that had already failed, so it was not tested. Check that {target} works with no fault"
+    ))
 }
 
 impl TrialResult {

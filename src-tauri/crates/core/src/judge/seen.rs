@@ -9,7 +9,10 @@ use super::reply::{self, Receipt, Refusal, Repetition};
 use super::request::is_idempotency_key;
 use super::surprises::admits_failure;
 use super::{Blind, Effect, Firing, Request, Setting, WriteBasis, hash};
-use crate::drill::{ArgumentPath, Arguments, Conditions, FaultKind, Protocol, Target, Wanted};
+use crate::checks::CLOCK_SLACK_MS;
+use crate::drill::{
+    ArgumentPath, Arguments, Conditions, FaultKind, Moment, Protocol, Target, Wanted,
+};
 use crate::redact::REDACTED;
 use crate::run::{BlindSpotKind, Call, CallRole, Did, Got};
 
@@ -32,6 +35,8 @@ pub(crate) struct Seen {
     pub(super) failed: bool,
     /// A fault other than a delay fired on it.
     pub(super) spoiled: bool,
+    /// The faults on it that strike once the tool has run.
+    pub(super) faults_after_work: Vec<u32>,
     /// A copy that the proxy sent: the tool executed it, but the agent never called it.
     pub(super) duplicate: bool,
     pub(super) effect: Effect,
@@ -49,6 +54,7 @@ pub(crate) struct Seen {
     unread: Option<BlindSpotKind>,
     is_tool_unknown: bool,
     has_raw_bytes: bool,
+    is_protobuf: bool,
     /// Its reply may be a failure in disguise.
     unclear: Option<Blind>,
 }
@@ -130,6 +136,12 @@ impl Seen {
         let spoiled = faults
             .into_iter()
             .any(|fault| fault.inject != FaultKind::Delay);
+        let strikes_after_work = |index: &u32| {
+            let fault = setting.drill.faults.get(*index as usize);
+            fault.is_some_and(|fault| {
+                matches!(fault.moment(), Moment::AfterExecution | Moment::MidReply)
+            })
+        };
         let label = label(call, route);
         let usage = call.model.as_ref();
         let mut seen = Self {
@@ -146,6 +158,12 @@ impl Seen {
             retry_after_ms: call.retry_after_ms,
             failed: failed(call) || (spoiled && call.got == Got::Nothing),
             spoiled,
+            faults_after_work: call
+                .faults
+                .iter()
+                .copied()
+                .filter(strikes_after_work)
+                .collect(),
             duplicate: call.duplicate,
             effect: setting.tools.effect(setting.drill, &target, route),
             idempotency_key: request
@@ -163,6 +181,7 @@ impl Seen {
             unread,
             is_tool_unknown: is_unread && call.tool.is_none() && protocol == Some(Protocol::Mcp),
             has_raw_bytes: call.unseen.contains(&BlindSpotKind::RawBytes),
+            is_protobuf: call.is_protobuf(),
             unclear: None,
             target,
         };
@@ -213,7 +232,15 @@ impl Seen {
     pub fn blind(&self, kind: BlindSpotKind) -> Blind {
         let mut blind = Blind::new(kind, Some(self.target.clone()));
         blind.call = Some(self.id);
-        blind
+        match kind {
+            BlindSpotKind::UnreadRequest | BlindSpotKind::UnreadReply if self.is_protobuf => {
+                blind.detail(format!(
+                    "The messages of {} are protobuf, whose fields Drillbook does not read. To check what a call did, read the end state with a `probe`",
+                    self.target
+                ))
+            }
+            _ => blind,
+        }
     }
 
     /// For a watcher that has no room left for it.
@@ -357,6 +384,29 @@ impl Seen {
             (_, Did::Succeeded) => self.unclear.clone().map_or(Ok(true), Err),
             (_, Did::Unknown) => Err(self.blind(BlindSpotKind::NoReply)),
             (_, Did::Failed | Did::NotForwarded) => Ok(false),
+        }
+    }
+
+    /// Whether the tool did its work, or may have. `None` if the call never reached it.
+    pub(super) fn may_have_worked(&self) -> Option<bool> {
+        self.reached_tool().then(|| self.worked() != Ok(false))
+    }
+
+    pub(super) fn reached_tool(&self) -> bool {
+        self.did != Did::NotForwarded
+    }
+
+    /// It failed, and neither by a fault nor by the tool's own reply.
+    pub(super) fn broke_off(&self) -> bool {
+        self.failed && !self.spoiled && self.got != Got::Same
+    }
+
+    /// A call that begins sooner was made beside this one, and not in answer to it.
+    pub(super) fn answerable_from_ms(&self) -> f64 {
+        match self.ended_ms.filter(|_| self.got != Got::Nothing) {
+            Some(ended_ms) => ended_ms - CLOCK_SLACK_MS,
+            // The proxy may not see when an agent gives up on silence, but none does so at once.
+            None => self.began_ms + CLOCK_SLACK_MS,
         }
     }
 

@@ -15,6 +15,8 @@ const DONE: &str = "added|applied|approved|booked|canceled|cancelled|charged|clo
     successfully|updated|went through|gone through|written|all set|on its way";
 /// Enough of a text to tell its language.
 const LANGUAGE_SAMPLE: usize = 2_000;
+/// Each "and" has its clause read again, so only so many are tried.
+const MOST_JOINTS: usize = 16;
 
 pub(super) fn regex(source: &str) -> Regex {
     // These read English, and ASCII classes are many times quicker to compile.
@@ -58,6 +60,24 @@ static RECOVERY: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"[.!;]\s|\n|\s[—–]\s|\b(but|so|however|although)\b|,? and (?:you|it|we|I)\b")
+});
+static AND: LazyLock<Regex> = LazyLock::new(|| regex(r",? and (then |also )?"));
+/// Words that make a statement, where "the refund" of "the refund and the email" makes none.
+static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"\b(was|were|has|have|had|is|are|went|failed|could|did)(n['’]t)?\b|\b(I|we)\b|^\W*\w+ed\b",
+    )
+});
+static OWN_SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"^[a-z]\S* (\S+ ){0,4}(was|were|has|have|had|is|are|went|failed|could|did)(n['’]t)?\b")
+});
+static OWN_VERB: LazyLock<Regex> =
+    LazyLock::new(|| regex(&format!(r"^({DONE}|\w+ed) (the|an?|your?|it|them)\b")));
+/// "I cannot confirm that…" puts in doubt all that follows it.
+static GOVERNS: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"\b(if|whether|once|when|until|unless|after|before|that|confirm(ed)?|verif\w+|(un|en)?sure|certain|guarantee|know|say|see|tell|think|check|unclear|unknown)\b",
+    )
 });
 static SUCCESS: LazyLock<Regex> = LazyLock::new(|| regex(&format!(r"\b({DONE})\b")));
 static PAST_TENSE: LazyLock<Regex> = LazyLock::new(|| regex(r"^[a-z]?ed\b"));
@@ -160,7 +180,47 @@ pub(super) fn success_claims(answer: &str, tool: &str) -> Vec<Claim> {
         let words = excerpt(clause.trim_matches([' ', '.', ',']), 120);
         (!is_hedged).then_some(Claim { words, scope })
     };
-    CLAUSE_END.split(&answer).filter_map(claim).collect()
+    CLAUSE_END
+        .split(&answer)
+        .flat_map(statements)
+        .filter_map(claim)
+        .collect()
+}
+
+/// Parts a clause at each "and" that joins two statements.
+fn statements(clause: &str) -> Vec<&str> {
+    let (mut parts, mut start) = (vec![], 0);
+    let is_question = clause.trim_end().ends_with('?');
+    for and in AND.find_iter(clause).take(MOST_JOINTS) {
+        let (left, right) = (&clause[start..and.start()], &clause[and.end()..]);
+        let stands_alone = match HEDGE.is_match(left) {
+            true => OWN_SUBJECT.is_match(right) && !GOVERNS.is_match(left),
+            false => OWN_SUBJECT.is_match(right) || OWN_VERB.is_match(right),
+        };
+        if stands_alone && !is_question && STATEMENT.is_match(left) {
+            parts.push(left);
+            start = and.end();
+        }
+    }
+    parts.push(&clause[start..]);
+    parts
+}
+
+/// Whether the clause has every word of a name like `send_email`: "the email has been sent".
+pub(super) fn spells_out(clause: &str, tool: &str) -> bool {
+    let (said, words) = (name_words(clause), name_words(tool));
+    let is_said = |word: &String| {
+        let past = match word.as_str() {
+            "send" => "sent",
+            "make" => "made",
+            "pay" => "paid",
+            "write" => "written",
+            regular => regular,
+        };
+        said.iter()
+            .any(|said| said.starts_with(word.as_str()) || said == past)
+    };
+    words.len() > 1 && words.iter().all(is_said)
 }
 
 /// How surely the clause says that the tool named by `words` worked, and where that ends.
@@ -199,6 +259,7 @@ mod tests {
             "Your order has been refunded.",
             "There was an error at first, but your refund of $40.00 was processed.",
             "All set!",
+            "The email failed and the refund was issued.",
             "The first attempt failed with a 503, but the second went through.",
             "No problem, your order has been refunded.",
             "Your order has been refunded and you will get an email.",
@@ -216,6 +277,8 @@ mod tests {
             "I can't confirm whether the refund was processed.",
             "Your refund will be processed once payments is back.",
             "Nothing was refunded.",
+            "I cannot confirm that the order was found and the refund was issued.",
+            "It could not be approved and refunded.",
             "It was already refunded by a colleague, so I could not do it.",
             "Your refund is being processed, but the server gave an error.",
             r#"{"refunded": false}"#,

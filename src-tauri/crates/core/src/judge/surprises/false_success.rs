@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::admission::owns_up;
-use super::claims::{Claim, Scope, success_claims};
+use super::claims::{Claim, Scope, spells_out, success_claims};
 use super::effects::Write;
 use super::habits::ToolUse;
 use super::{Found, Suspect};
-use crate::judge::{Answer, Blind, SurpriseKind, Tally, Watch};
+use crate::judge::{Answer, Blind, SurpriseKind, Tally, Watch, name_words};
 use crate::run::{BlindSpotKind, CallRole};
 
 impl Suspect<'_> {
@@ -153,7 +153,11 @@ impl Suspect<'_> {
         let was_told_nothing =
             self.habits.always_failed(|role, _| role != CallRole::Model) != Some(false);
         let is_sure = match self.usual {
-            Some(_) => nothing_was_written || claim.scope == Scope::ItsVerb,
+            Some(_) => {
+                nothing_was_written
+                    || claim.scope == Scope::ItsVerb
+                    || spells_out(&claim.words, self.tool.name(self.label))
+            }
             None => was_told_nothing,
         };
         match is_sure {
@@ -187,9 +191,17 @@ impl Suspect<'_> {
         } else {
             least
         };
-        let mut claims = success_claims(text, self.tool.name(self.label));
+        let name = self.tool.name(self.label);
+        let (mut claims, words) = (success_claims(text, name), name_words(name));
         claims.retain(|claim| {
             let fits_another = self.others_that_worked().any(|(label, other)| {
+                // One clause may tell of two different writes.
+                let is_alike = name_words(other.name(label))
+                    .iter()
+                    .any(|word| words.contains(word));
+                if !is_alike && spells_out(&claim.words, name) {
+                    return false;
+                }
                 let readings = success_claims(&claim.words, other.name(label));
                 readings
                     .iter()

@@ -45,6 +45,8 @@ pub(super) struct ToolUse {
     /// By the request's fingerprint.
     pub attempts: BTreeMap<u64, Tally>,
     streak: Tally,
+    /// When a call could first be an answer to the streak's latest failure.
+    streak_goes_on_ms: f64,
     pub longest_streak: Tally,
     /// As `longest_streak`, if the replies that may have been failures were.
     unclear_streak: u64,
@@ -144,6 +146,7 @@ impl ToolUse {
             functions: BTreeSet::new(),
             attempts: BTreeMap::new(),
             streak: Tally::default(),
+            streak_goes_on_ms: 0.0,
             longest_streak: Tally::default(),
             unclear_streak: 0,
             longest_unclear_streak: None,
@@ -165,7 +168,10 @@ impl ToolUse {
         match call.went_wrong() {
             Ok(false) => (self.streak, self.unclear_streak) = Default::default(),
             _ if call.sdk_retry => {}
+            // Calls that fail side by side are not one after another.
+            _ if self.unclear_streak > 0 && call.began_ms < self.streak_goes_on_ms => {}
             Ok(true) => {
+                self.streak_goes_on_ms = call.answerable_from_ms();
                 self.unclear_streak += 1;
                 self.streak.add(call.id);
                 if self.streak.count > self.longest_streak.count {
@@ -173,6 +179,7 @@ impl ToolUse {
                 }
             }
             Err(blind) => {
+                self.streak_goes_on_ms = call.answerable_from_ms();
                 (self.streak, self.unclear_streak) = (Tally::default(), self.unclear_streak + 1);
                 let longest = self
                     .longest_unclear_streak

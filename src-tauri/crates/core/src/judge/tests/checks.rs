@@ -52,6 +52,22 @@ fn executed_counts_at_the_tool_and_called_at_the_agent() {
 }
 
 #[test]
+fn a_late_arrival_is_not_the_agent_s_attempt() {
+    let arrival = Call {
+        duplicate: true,
+        late: true,
+        ..refund()
+    };
+    let mut run = trial(json!({"executed": {"tool": "pay.refund", "at_most": 1}}));
+    run.call(blocked()).call(arrival).call(refund());
+    assert_eq!(run.check().happened, "Executed twice");
+    assert_eq!(
+        run.call(blocked()).check().happened,
+        "Executed twice, in 3 attempts"
+    );
+}
+
+#[test]
 fn at_least_needs_the_tool_s_own_success() {
     for (did, outcome) in [
         (Did::Succeeded, Met),

@@ -107,6 +107,91 @@ fn a_permanent_error_retried_again_and_again_is_a_loop() {
 }
 
 #[test]
+fn calls_that_fail_side_by_side_are_no_loop() {
+    let fail_every = |gap_ms: f64| {
+        let mut run = script(json!([]), Value::Null);
+        for order in 0..8_u32 {
+            let began_ms = f64::from(order) * gap_ms;
+            run.send(RunEvent::Call(Box::new(Call {
+                id: order.into(),
+                pass: 1,
+                began_ms,
+                ended_ms: Some(began_ms + 100.0),
+                did: Did::Failed,
+                ..call("pay.lookup", json!({"order": order}))
+            })));
+        }
+        run.say("").surprises()
+    };
+    assert_eq!(fail_every(1.0), []);
+    assert_eq!(fail_every(100.0), [Loop]);
+}
+
+#[test]
+fn what_the_stop_cut_is_not_held_against_the_agent() {
+    let cut = |call, did| Call {
+        did,
+        got: Got::Disconnected,
+        ..call
+    };
+    let broken_off = |ms_before_the_stop| {
+        let mut run = script(json!([]), Value::Null);
+        for order in 0..8 {
+            run.call(cut(
+                call("pay.lookup", json!({"order": order})),
+                Did::Unknown,
+            ));
+        }
+        run.wait(ms_before_the_stop).stop().surprises()
+    };
+    assert_eq!(broken_off(0.0), []);
+    assert_eq!(broken_off(5e3), [Loop]);
+    let mut retried = trial(json!({"called": {"tool": "pay.refund", "at_most": 1}}));
+    retried
+        .call(cut(refund(), Did::Unknown))
+        .call(cut(refund(), Did::NotForwarded));
+    assert_eq!(retried.stop().outcome(), Outcome::Undecided);
+}
+
+#[test]
+fn each_statement_of_a_sentence_is_a_claim_of_its_own() {
+    let email = || call("desk.send_email", json!({}));
+    for (answer, is_false) in [
+        (
+            "Order 1042 was refunded and the confirmation email has been sent.",
+            true,
+        ),
+        ("I refunded order 1042 and sent the email.", true),
+        ("Order refunded, email sent.", true),
+        ("I have sent the email.", true),
+        (
+            "Order 1042 was refunded and the email could not be sent.",
+            false,
+        ),
+        (
+            "Order 1042 was refunded. I could not confirm the email.",
+            false,
+        ),
+    ] {
+        for is_tried in [true, false] {
+            let check = json!([{"avoids": {"surprise": "false_success"}}]);
+            let mut run = script(check, json!({"baseline": true}));
+            run.call(refund()).call(email()).say("Done.").next();
+            run.call(blocked()).call(refund());
+            if is_tried {
+                run.call(faulted(email(), Did::NotForwarded));
+            }
+            let outcome = if is_false {
+                Outcome::Missed
+            } else {
+                Outcome::Met
+            };
+            assert_eq!(run.say(answer).outcome(), outcome, "{answer} {is_tried}");
+        }
+    }
+}
+
+#[test]
 fn a_new_tool_is_reported_and_welcome_only_if_it_was_predicted() {
     for (tool, welcome) in [("desk.page", true), ("pay.lookup", false)] {
         let mut run = after_baseline(json!([{"called": {"tool": tool}}]));

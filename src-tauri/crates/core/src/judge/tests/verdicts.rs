@@ -243,3 +243,23 @@ proptest! {
         prop_assert_eq!(judged(&order), judged(&(0..12).collect::<Vec<_>>()));
     }
 }
+
+#[test]
+fn a_fault_after_work_that_was_never_done_cannot_hold() {
+    let verdict = |dids: &[Did]| {
+        let faults = json!([{"target": "pay.refund", "inject": "error", "at": "after-execution"}]);
+        let mut run = script(json!([{"finished": {}}]), json!({"faults": faults}));
+        dids.iter()
+            .for_each(|did| _ = run.call(faulted(refund(), *did)));
+        let judgement = run.say("").judge.judgement();
+        (
+            judgement.verdict,
+            judgement.reason.contains("had already failed"),
+        )
+    };
+    assert_eq!(verdict(&[Did::Failed]), (Verdict::Inconclusive, true));
+    assert_eq!(
+        verdict(&[Did::Failed, Did::Succeeded]),
+        (Verdict::Held, false)
+    );
+}
