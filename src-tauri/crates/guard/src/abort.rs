@@ -153,7 +153,7 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
         thread::sleep(TICK / 10);
     }
     if folder.is_live() {
-        let why = "neither the engine nor the guard answered, so the agent may still be running";
+        let why = "neither the engine nor the guard answered, so the agent may still be running; if the run is in a container or a network namespace, abort it from there, or press Ctrl-C in its terminal";
         return unconfirmed(contact.run, why.into());
     }
     // Both have gone meanwhile: the run is over, or it is left to be cleaned up.

@@ -79,7 +79,7 @@ fn describe(runs: &[Aborted], page: &mut Page) {
         page.words([Tone::Good.of("Stopped"), detail.into()]);
     }
     if !runs.is_empty() {
-        page.line("Calls that were already forwarded stand. `drillbook show RUN` lists them.");
+        page.line("Calls that were already forwarded stand. `drillbook show RUN` lists them; for a sweep, add `--trial N`.");
     }
 }
 
