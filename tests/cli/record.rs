@@ -109,6 +109,22 @@ fn secrets_reach_the_tool_but_not_the_record() {
 }
 
 #[test]
+fn a_credential_that_only_a_header_names_is_removed_where_else_it_turns_up() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("first", "qq81Lm20ZpXw7731a");
+    sandbox.write("second", "zt40Rb77KcVn1902e");
+    let agent = r#"curl -s "$PAY/refunds" -H "Authorization: Bearer $(cat first)" \
+        -H "X-Api-Key: $(cat second)" -d "{\"seen\":\"$(cat first) $(cat second) plain-7\"}""#;
+    sandbox.write("drill.yaml", upstream.drill(agent));
+    sandbox.run(&["baseline", "drill.yaml"]).exits(0);
+    sandbox.json(&["export", "--out", "all.jsonl"], 0);
+    let export = sandbox.read("all.jsonl");
+    let call = export.lines().rfind(|line| line.contains("plain-7"));
+    assert!(call.unwrap().contains("<redacted>"), "{export}");
+    assert!(!export.contains("qq81Lm") && !export.contains("zt40Rb"));
+}
+
+#[test]
 fn a_fix_travels_by_file_and_counts_once_its_key_is_trusted() {
     let upstream = Upstream::start();
     let ((ours, run, finding), theirs) = (after_a_broken_run(&upstream), Sandbox::new());

@@ -44,7 +44,11 @@ impl WireJudge {
     }
 
     /// Shows the event to the wire's judge first, if there is one or now has to be.
-    fn redact(&mut self, event: RunEvent) -> Vec<RunEvent> {
+    fn redact(&mut self, mut event: RunEvent) -> Vec<RunEvent> {
+        // No judge reads these, so their loss is no reason for a second one.
+        if let RunEvent::Call(call) = &mut event {
+            self.redactor.take_credentials(call);
+        }
         // No judge reads output, which the redactor holds back and cuts into lines.
         if matches!(event, RunEvent::Output { .. }) {
             return self.redactor.event(event);

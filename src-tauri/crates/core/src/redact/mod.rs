@@ -147,7 +147,13 @@ impl Redactor {
             .collect()
     }
 
+    pub(crate) fn take_credentials(&mut self, call: &mut Call) {
+        let credentials = std::mem::take(&mut call.credentials);
+        self.finder.learn(credentials.iter().map(String::as_str));
+    }
+
     fn call(&mut self, call: &mut Call) {
+        self.take_credentials(call);
         let mut texts = vec![&mut call.request, &mut call.reply];
         for (name, value) in &mut call.headers {
             if names::is_secret_header(name) {

@@ -53,6 +53,9 @@ pub struct Call {
     /// By lower-case name: idempotency keys, and the headers that the drill names.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
+    /// What the request signed in with. The redactor takes these, in case a tool echoes one.
+    #[serde(skip)]
+    pub credentials: Vec<String>,
     /// The tool said that it only repeated its reply to an earlier call with the same key.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub replayed: bool,

@@ -24,6 +24,7 @@ pub struct Attempt {
     pub request: String,
     pub query: Option<String>,
     pub headers: BTreeMap<String, String>,
+    pub credentials: Vec<String>,
     pub model: Option<ModelExchange>,
     pub unseen: BTreeSet<BlindSpotKind>,
     pub is_sdk_retry: bool,
@@ -74,6 +75,7 @@ impl Exchange {
             request: kept(attempt.request),
             query: attempt.query,
             headers: attempt.headers,
+            credentials: attempt.credentials,
             did: attempt.has_run.unwrap_or_default(),
             unseen: attempt.unseen.into_iter().collect(),
             model: attempt.model,
@@ -200,6 +202,7 @@ impl Exchange {
             request,
             query,
             headers,
+            credentials,
             faults,
             ..
         } = call;
@@ -210,6 +213,7 @@ impl Exchange {
             request,
             query,
             headers,
+            credentials,
             is_copy: true,
             ..Attempt::default()
         };

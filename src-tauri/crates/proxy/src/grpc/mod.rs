@@ -44,6 +44,7 @@ pub async fn admit(link: &Arc<Link>, request: &Request) -> Arc<Exchange> {
         route: Some(format!("{} {}", head.method, request.path())),
         request: messages::describe(&head.headers, &request.raw),
         headers: request.kept_headers(link),
+        credentials: request.credentials(),
         is_sdk_retry: request.header("grpc-previous-rpc-attempts").is_some(),
         is_unread: request.content.is_none(),
         ..Attempt::default()

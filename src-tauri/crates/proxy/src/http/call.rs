@@ -83,6 +83,7 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
         request: shown,
         query,
         headers: request.kept_headers(link),
+        credentials: request.credentials(),
         is_sdk_retry: request
             .header("x-stainless-retry-count")
             .is_some_and(|count| count != "0"),

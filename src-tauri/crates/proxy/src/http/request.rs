@@ -124,6 +124,17 @@ impl Request {
         .collect()
     }
 
+    pub fn credentials(&self) -> Vec<String> {
+        const ENDINGS: [&str; 5] = ["authorization", "api-key", "apikey", "-token", "-secret"];
+        let signs_in = |name: &str| {
+            ENDINGS.iter().any(|ending| name.ends_with(ending)) && !name.contains("idempoten")
+        };
+        (self.head.headers.iter())
+            .filter(|(name, _)| signs_in(name.as_str()))
+            .map(|(_, value)| text(value.as_bytes()))
+            .collect()
+    }
+
     /// Puts `content` in the body's place, if it differs.
     pub fn rewrite(&mut self, content: Bytes) {
         if self

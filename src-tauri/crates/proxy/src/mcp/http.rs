@@ -45,6 +45,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
         },
         is_http: true,
         headers: request.kept_headers(link),
+        credentials: request.credentials(),
         session: session.as_ref().map(|session| session.loss.clone()),
     };
     // A token request to the server's own authorization endpoint is no MCP message.

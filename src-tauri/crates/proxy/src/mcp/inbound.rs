@@ -31,6 +31,7 @@ pub struct Origin {
     pub session: Option<Loss>,
     /// Those of its request that the record keeps.
     pub headers: BTreeMap<String, String>,
+    pub credentials: Vec<String>,
 }
 
 pub struct Inbound {
@@ -270,6 +271,7 @@ impl Origin {
                     },
                     tool,
                     headers: self.headers.clone(),
+                    credentials: self.credentials.clone(),
                     is_unread: unread.is_some(),
                     request: unread
                         .unwrap_or_else(|| arguments.map_or("{}", |raw| raw.get()).into()),

@@ -68,6 +68,7 @@ pub async fn serve(link: Arc<Link>, socket: impl AsyncRead + AsyncWrite + Send +
         is_http: false,
         session: None,
         headers: Default::default(),
+        credentials: Vec::new(),
     };
     let session = Session {
         origin,
