@@ -389,7 +389,9 @@ fn the_end_of_one_trial_lets_go_of_no_half_secret_of_another() {
         answer: String::new(),
         answer_cut: false,
     });
-    let (start, rest) = FROM_ENV.split_at(8);
+    // Known only by its shape, which neither half has.
+    let key = format!("sk-{}", "a1B2".repeat(8));
+    let (start, rest) = key.split_at(5);
     let events = [
         printed(start),
         other_ends,
@@ -399,7 +401,7 @@ fn the_end_of_one_trial_lets_go_of_no_half_secret_of_another() {
     let mut redactor = redactor();
     let recorded = format!("{:?}", events.map(|event| redactor.event(event)));
     assert!(
-        !recorded.contains("plum") && recorded.contains("seen"),
+        !recorded.contains("a1B2") && recorded.contains("seen"),
         "{recorded}"
     );
 }
