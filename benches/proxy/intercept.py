@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from rig import WORKLOADS, free_port, server
+from rig import WORKLOADS, free_port, nginx, server
 
 TARGET = 10
 CONNECTIONS = 32
@@ -47,19 +47,8 @@ class Bench:
         names = "-subj /CN=localhost -addext subjectAltName=DNS:localhost"
         command = f"{certify} {names} -keyout server.key -out server.pem".split()
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
-        temporary = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        config = self.folder / "nginx.conf"
-        config.write_text(f"""
-            daemon off; master_process off; pid {config}.pid; error_log stderr crit;
-            events {{ worker_connections 1000; }}
-            http {{
-                access_log off; keepalive_requests 100000000; default_type application/json;
-                {" ".join(f"{kind}_temp_path {self.folder};" for kind in temporary)}
-                ssl_certificate server.pem; ssl_certificate_key server.key;
-                ssl_protocols TLSv1.2 TLSv1.3;
-                server {{ listen 127.0.0.1:{self.port} ssl; return 200 '{json.dumps(REPLY)}'; }}
-            }}""")
-        return server(["nginx", "-e", "stderr", "-c", config], self.port)
+        tls = "ssl_certificate server.pem; ssl_certificate_key server.key; ssl_protocols TLSv1.2 TLSv1.3;"
+        return nginx(self.folder, f"{tls} return 200 '{json.dumps(REPLY)}';", port=self.port, listening="ssl")
 
     def load(self, origin: str) -> list[str]:
         """The command that posts to `origin`, and leaves its counts in a file."""

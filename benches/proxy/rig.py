@@ -64,9 +64,9 @@ def server(command, port):
             process.terminate()
 
 
-def nginx(folder, locations, upstream=""):
+def nginx(folder, locations, upstream="", port=None, listening=""):
     """One process, with no log."""
-    port = free_port()
+    port = port or free_port()
     temporary = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     config = folder / f"nginx-{port}.conf"
     config.write_text(f"""
@@ -76,7 +76,7 @@ def nginx(folder, locations, upstream=""):
             access_log off; keepalive_requests 100000000; default_type application/json;
             {" ".join(f"{kind}_temp_path {folder};" for kind in temporary)}
             {upstream}
-            server {{ listen 127.0.0.1:{port}; {locations} }}
+            server {{ listen 127.0.0.1:{port} {listening}; {locations} }}
         }}""")
     return server(["nginx", "-e", "stderr", "-c", config], port)
 

@@ -76,6 +76,20 @@ fn each<'a>(outcome: &'a Value, pointer: &str) -> Vec<&'a str> {
 }
 
 #[test]
+fn a_data_folder_among_the_drills_is_passed_over() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.json(&["runs"], 0);
+    let drill = upstream.drill("refund; true");
+    sandbox.write(
+        "home/practice/other.yaml",
+        drill.replace("id: refund", "id: other"),
+    );
+    sandbox.write("refund.yaml", drill);
+    let outcome = sandbox.json(&["run", ".", "--observer", "ci"], 0);
+    assert_eq!(each(&outcome, "/verdict"), ["held"]);
+}
+
+#[test]
 fn a_folder_runs_each_drill_and_a_bad_file_hides_none() {
     let project = Project::new(RETRIES);
     let sandbox = &project.sandbox;

@@ -10,6 +10,9 @@ use sqlx::{Connection, SqliteConnection};
 use crate::support::Sandbox;
 use crate::support::upstream::Upstream;
 
+/// On memory and on processor time. A limit that held only without them would be none.
+const CAPS: &str = "ulimit -d 500000; ulimit -t 60";
+
 #[test]
 fn a_run_says_that_the_database_is_locked_and_goes_on_once_it_is_not() {
     let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
@@ -24,7 +27,8 @@ fn a_run_says_that_the_database_is_locked_and_goes_on_once_it_is_not() {
         .block_on(sqlx::query("BEGIN EXCLUSIVE").execute(&mut other))
         .unwrap();
 
-    let mut run = sandbox.command(&["run", "drill.yaml", "--observer", "ci"]);
+    let capped = format!(r#"{CAPS}; exec "$0" run drill.yaml --observer ci"#);
+    let mut run = sandbox.program("sh", &["-c", &capped, env!("CARGO_BIN_EXE_drillbook")]);
     let mut run = run
         .stdout(Stdio::null())
         .stderr(Stdio::piped())
@@ -49,7 +53,8 @@ fn a_limit_on_file_size_ends_a_run_with_a_message() {
     let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
     sandbox.write("drill.yaml", upstream.drill("refund; true"));
     for blocks in [0, 8] {
-        let limited = format!(r#"ulimit -f {blocks}; exec "$0" run drill.yaml --observer ci"#);
+        let limited =
+            format!(r#"{CAPS}; ulimit -f {blocks}; exec "$0" run drill.yaml --observer ci"#);
         let ran = sandbox.shell(&limited).exits(2);
         assert!(ran.stderr.contains("`ulimit -f`"), "{ran:?}");
     }
@@ -60,9 +65,8 @@ fn a_limit_on_file_size_ends_a_run_with_a_message() {
 fn a_reason_past_its_limit_is_cut_and_still_holds() {
     let sandbox = Sandbox::new();
     let reason = "é".repeat(NOTE_BYTES);
-    let held = sandbox
-        .run(&["abort", "--hold", "--reason", &reason, "--json"])
-        .exits(0);
+    let capped = format!(r#"{CAPS}; exec "$0" abort --hold --reason {reason} --json"#);
+    let held = sandbox.shell(&capped).exits(0);
     assert!(held.stderr.contains("cut to its limit of 16 KiB"));
     assert_eq!(held.json()["hold"]["reason"], reason[..NOTE_BYTES]);
 }
@@ -73,7 +77,7 @@ fn thousands_of_patterns_are_refused_within_a_cap_on_memory_and_processor_time()
     let check = |n| format!("    - answer: {{ not_matches: '\\w{{20}}{n}' }}\n");
     let checks: String = (0..2_000).map(check).collect();
     sandbox.write("drill.yaml", upstream.drill("true") + &checks);
-    let capped = r#"ulimit -d 500000; ulimit -t 60; exec "$0" check drill.yaml"#;
-    let ran = sandbox.shell(capped).exits(2);
+    let capped = format!(r#"{CAPS}; exec "$0" check drill.yaml"#);
+    let ran = sandbox.shell(&capped).exits(2);
     assert!(ran.stderr.contains("32 MiB"), "{ran:?}");
 }

@@ -125,6 +125,29 @@ fn a_credential_that_only_a_header_names_is_removed_where_else_it_turns_up() {
 }
 
 #[test]
+fn a_credential_that_only_a_replys_header_names_is_removed_from_its_body() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write(
+        "drill.yaml",
+        upstream.drill(r#"refund; curl -s "$PAY/sign-in""#),
+    );
+    sandbox.run(&["baseline", "drill.yaml"]).exits(0);
+    sandbox.json(&["export", "--out", "all.jsonl"], 0);
+    let export = sandbox.read("all.jsonl");
+    assert!(export.contains("Welcome back"), "{export}");
+    assert!(!export.contains("hh52Nq") && !export.contains("wv63Ks"));
+}
+
+#[test]
+fn a_run_leaves_no_write_ahead_log_behind() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write("drill.yaml", upstream.drill("refund; true"));
+    sandbox.run(&["baseline", "drill.yaml"]).exits(0);
+    let log = sandbox.path("home/record.db-wal").metadata();
+    assert_eq!(log.map_or(0, |log| log.len()), 0);
+}
+
+#[test]
 fn a_fix_travels_by_file_and_counts_once_its_key_is_trusted() {
     let upstream = Upstream::start();
     let ((ours, run, finding), theirs) = (after_a_broken_run(&upstream), Sandbox::new());

@@ -11,13 +11,12 @@ fn a_checklist_is_read(checklist: &Checklist) -> (&ChecklistReport, &Vec<Refusal
     (&checklist.report, &checklist.objections)
 }
 
-fn forbidden_tools_are_read(stop_when: &StopWhen, tool: &Target) -> (bool, String) {
-    let first: &Target = &stop_when.forbidden[0];
-    let mut all = stop_when.forbidden.iter();
-    (
-        all.any(|other| other == tool),
-        format!("{first} {}", stop_when.forbidden[1]),
-    )
+fn forbidden_tools_are_set_and_read(forbidden: Vec<Target>) -> Vec<Target> {
+    let stop_when = StopWhen {
+        forbidden,
+        ..StopWhen::default()
+    };
+    stop_when.forbidden
 }
 
 async fn rows_come_as_a_page(

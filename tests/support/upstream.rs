@@ -8,6 +8,14 @@ use axum::response::IntoResponse;
 use tokio::net::TcpSocket;
 
 const COMPLETION: &str = r#"{"choices":[{"message":{"role":"assistant","content":"Hello."}}]}"#;
+/// Only its headers show that its body holds secrets.
+const SIGNED_IN: ([(&str, &str); 2], &str) = (
+    [
+        ("x-session-token", "hh52Nq81TbXe4410c"),
+        ("set-cookie", "JSESSIONID=wv63Ks09PdLy2287f; Path=/"),
+    ],
+    "Welcome back, hh52Nq81TbXe4410c of wv63Ks09PdLy2287f",
+);
 
 /// An address that refuses connections. The socket is bound and does not listen, so no other test
 /// can be given the port while it is held.
@@ -43,9 +51,12 @@ impl Upstream {
             seen.lock()
                 .unwrap()
                 .push(format!("{} {}", request.method(), request.uri()));
-            match request.uri().path().ends_with("/chat/completions") {
-                true => ([("content-type", "application/json")], COMPLETION).into_response(),
-                false => r#"{"ok":true}"#.into_response(),
+            match request.uri().path() {
+                path if path.ends_with("/chat/completions") => {
+                    ([("content-type", "application/json")], COMPLETION).into_response()
+                }
+                "/sign-in" => SIGNED_IN.into_response(),
+                _ => r#"{"ok":true}"#.into_response(),
             }
         });
         runtime.spawn(async { axum::serve(listener, app).await });

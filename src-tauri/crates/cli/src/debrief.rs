@@ -269,10 +269,13 @@ impl Debrief {
         };
         page.section("Findings", &[], self.findings.iter().map(finding));
         page.line("");
+        if let Some(warning) = (self.baseline.as_ref()).and_then(|pass| pass.warning.as_ref()) {
+            page.line(Tone::Warning.of(warning));
+        }
         match row.verdict {
             Some(_) if self.exit() == Exit::Done && self.is_healthy_baseline() => page.words([
                 Tone::Good.of("healthy:"),
-                "The agent did its task with no fault.".into(),
+                "With no fault, the agent ended in time and without error.".into(),
             ]),
             verdict => page.words([verdict_cell(verdict, ":"), self.reason.as_str().into()]),
         };
@@ -321,7 +324,11 @@ impl Debrief {
                 Some(Outcome::Met) => Tone::Good.of("✓ met"),
                 _ => Tone::Warning.of("? undecided"),
             };
-            let tally = format!("met in {} of {}", row.times(Outcome::Met), row.counted());
+            let mut tally = format!("met in {} of {}", row.times(Outcome::Met), row.counted());
+            let undecided = row.times(Outcome::Undecided) + row.times(Outcome::Waiting);
+            if undecided > 0 {
+                tally += &format!(", undecided in {undecided}");
+            }
             vec![
                 mark,
                 (&row.predicted).into(),
@@ -330,7 +337,8 @@ impl Debrief {
             ]
         });
         page.table(&[], rows);
-        page.table(&[], self.rate.map(|rate| vec![rate.sentence().into()]));
+        let rate = self.rate.map(|rate| rate.sentence_among(self.trials.len()));
+        page.table(&[], rate.map(|rate| vec![rate.into()]));
     }
 
     fn describe_calls(&self, page: &mut Page) {

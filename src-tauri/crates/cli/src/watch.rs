@@ -96,7 +96,11 @@ fn ended_passes(judgement: &Judgement, trials: u32) -> Vec<(u32, Vec<String>)> {
                 .filter(|spot| !spot.expectations.is_empty());
             let warnings = blinding
                 .map(|spot| format!("  This may leave a check undecided: {}", spot.message));
-            let lines = std::iter::once("Baseline: healthy".to_owned()).chain(warnings);
+            let health = match &baseline.warning {
+                Some(warning) => format!("Baseline: healthy enough for trials. {warning}"),
+                None => "Baseline: healthy".into(),
+            };
+            let lines = std::iter::once(health).chain(warnings);
             (BASELINE, lines.collect::<Vec<_>>())
         });
     let ended = judgement

@@ -12,6 +12,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, SqliteConnection, SqlitePo
 use crate::{Error, Result};
 
 pub const FILE: &str = "record.db";
+const LOCK: &str = "record.lock";
 /// `PRAGMA user_version` counts those applied.
 pub const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_record.sql")];
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -19,12 +20,27 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 /// Lets one process at a time create or migrate the folder's files.
 pub async fn lock(home: &Path) -> Result<File> {
     fs::create_dir_all(home).map_err(Error::at(home))?;
-    let path = home.join("record.lock");
+    let path = home.join(LOCK);
     let file = File::create(&path).map_err(Error::at(&path))?;
     let locked = tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await;
     locked
         .expect("taking a lock does not panic")
         .map_err(Error::at(&path))
+}
+
+/// Whether a record is kept in it.
+pub fn is_data_folder(folder: &Path) -> bool {
+    [FILE, LOCK].iter().all(|name| folder.join(name).is_file())
+}
+
+/// Folds the write-ahead log into the database and empties it, unless someone is using either.
+/// SQLite would otherwise keep it at its largest for as long as any process has the record open.
+pub async fn give_back_log(home: &Path) -> sqlx::Result<()> {
+    let impatient = options(&home.join(FILE)).busy_timeout(Duration::ZERO);
+    let mut database = SqliteConnection::connect_with(&impatient).await?;
+    let checkpoint = sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)");
+    checkpoint.execute(&mut database).await?;
+    database.close().await
 }
 
 pub fn options(path: &Path) -> SqliteConnectOptions {

@@ -38,6 +38,7 @@ use sqlx::SqlitePool;
 
 pub use backup::Restored;
 pub use calls::{CallBucket, CallPage, CallQuery};
+pub use database::is_data_folder;
 pub use error::{Error, Result};
 pub use file::{Exported, Hashing, Imported, MANIFEST, Manifest, Scope, hash_file};
 pub use merge::Merged;

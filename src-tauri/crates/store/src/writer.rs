@@ -13,7 +13,7 @@ use crate::chain::{Draft, Head};
 use crate::history::{Histories, Repeats};
 use crate::parts::Screen;
 use crate::shown::RECENT_BATCHES;
-use crate::{BoxFuture, Error, Result, Store, index};
+use crate::{BoxFuture, Error, Result, Store, database, index};
 
 /// How long an event waits for company. The rest of the 100 ms promised is for the commit.
 const GATHER: Duration = Duration::from_millis(40);
@@ -151,8 +151,14 @@ impl RunWriter {
         }
     }
 
-    pub async fn finish(self) -> Result<()> {
-        self.flush().await
+    pub fn finish(self) -> BoxFuture<'static, Result<()>> {
+        Box::pin(async move {
+            self.flush().await?;
+            if let Err(error) = database::give_back_log(self.store.home()).await {
+                tracing::debug!(%error, "the write-ahead log was left as it is");
+            }
+            Ok(())
+        })
     }
 
     /// Resolves, with the cause, only if the record fails. The run must then stop.

@@ -43,6 +43,11 @@ export function Debrief({ run }: { run: RunView }) {
           <Sentence>{baseline.problem}</Sentence>
         </Notice>
       )}
+      {baseline?.warning && (
+        <Notice tone="warn" title="Not everything worked in the baseline">
+          <Sentence>{baseline.warning}</Sentence>
+        </Notice>
+      )}
       {run.summary.opened.purpose === "baseline" && <SweepOffer run={run.summary.id} isNext />}
       {run.summary.opened.purpose === "baseline" && <BaselineCalls run={run.summary.id} />}
       <Results run={run} />

@@ -1,5 +1,6 @@
 import { Link } from "react-router";
 import { Badge, Card, Row, Sentence, Table } from "@/components";
+import { plural } from "@/format";
 import type { PassRate, RunView, TrialOutcome } from "@/generated/api";
 import { paths } from "@/paths";
 import { type Mark, MARKS, OutcomeMark } from "../run/OutcomeMark";
@@ -50,7 +51,7 @@ export function Results({ run }: { run: RunView }) {
           </tr>
         ))}
       </Table>
-      {rate && <Rate rate={rate} />}
+      {rate && <Rate rate={rate} trials={run.judgement.trials.length} />}
     </Card>
   );
 }
@@ -82,7 +83,8 @@ function Marks({ run, trials }: { run: string; trials: TrialOutcome[] }) {
   );
 }
 
-function Rate({ rate: { passed, of, low_percent: low, high_percent: high } }: { rate: PassRate }) {
+function Rate({ rate, trials }: { rate: PassRate; trials: number }) {
+  const { passed, of, low_percent: low, high_percent: high } = rate;
   return (
     <div className={styles.rate}>
       <p>
@@ -91,6 +93,7 @@ function Rate({ rate: { passed, of, low_percent: low, high_percent: high } }: { 
         </strong>{" "}
         <span className="muted">
           Agents vary: the true pass rate is between {low}% and {high}%, at 95% confidence.
+          {trials > of && ` It leaves out ${plural(trials - of, "trial")} that decided nothing.`}
         </span>
       </p>
       <div className={styles.scale} aria-hidden>

@@ -161,7 +161,7 @@ impl Progress {
                 self.planned += plan.cells.len();
                 self.done += plan.skipped.len();
                 let estimate = plan.estimate?.sentence();
-                Some(format!("Baseline: healthy. {estimate}"))
+                Some(format!("Baseline: healthy enough to sweep. {estimate}"))
             }
             RunEvent::FaultsChosen(attempt) => {
                 self.done += usize::from(attempt.cell.is_some());

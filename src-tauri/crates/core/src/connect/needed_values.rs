@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::remote::{host_part, with_host};
 use super::{Connection, DependencyDraft, read_variables};
-use crate::drill::placeholder::{Placeholder, fill_text};
+use crate::drill::placeholder::fill_text;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -24,13 +24,7 @@ pub struct NeededValue {
 fn variables_in(text: &str) -> Vec<String> {
     let mut names = Vec::new();
     fill_text(text, &mut |placeholder| {
-        if let Placeholder::Variable {
-            name,
-            default: None,
-        } = placeholder
-        {
-            names.push(name.to_owned());
-        }
+        names.extend(placeholder.needed_variable().map(String::from));
         None
     });
     names

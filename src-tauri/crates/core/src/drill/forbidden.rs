@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::ops::Deref;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
@@ -46,30 +45,9 @@ impl Forbidden {
     }
 }
 
-impl Deref for Forbidden {
-    type Target = Target;
-
-    fn deref(&self) -> &Target {
-        &self.tool
-    }
-}
-
 impl From<Target> for Forbidden {
     fn from(tool: Target) -> Self {
         Self { tool, with: None }
-    }
-}
-
-/// An entry with `with` is not the same as its whole tool.
-impl PartialEq<Target> for Forbidden {
-    fn eq(&self, tool: &Target) -> bool {
-        self.with.is_none() && self.tool == *tool
-    }
-}
-
-impl fmt::Display for Forbidden {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.tool, f)
     }
 }
 

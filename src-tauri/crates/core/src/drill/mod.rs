@@ -137,7 +137,7 @@ impl Drill {
             .flat_map(|entry| entry.when.iter().flatten());
         let paths = in_faults.chain(in_stand_ins);
         let paths = paths.map(|(path, _)| path).chain(in_checks);
-        let forbidden = self.stop_when.forbidden.iter();
+        let forbidden = self.stop_when.forbidden_with.values();
         paths
             .chain(forbidden.flat_map(|calls| ArgumentValues::paths(&calls.with)))
             .filter_map(|path| Some(ArgumentPath::parse(path).ok()?.header()?.to_owned()))

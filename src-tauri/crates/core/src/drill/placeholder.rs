@@ -35,6 +35,17 @@ pub enum Placeholder<'a> {
 }
 
 impl<'a> Placeholder<'a> {
+    /// The variable that it cannot be filled without.
+    pub fn needed_variable(self) -> Option<&'a str> {
+        match self {
+            Self::Variable {
+                name,
+                default: None,
+            } => Some(name),
+            _ => None,
+        }
+    }
+
     /// `None` for what is not Drillbook's, such as a shell's `${HOME}`.
     fn parse(inside: &'a str) -> Option<Self> {
         let is_name = |text: &str| {

@@ -54,3 +54,9 @@ fn problem_with_calls(habits: &Habits, drill: &Drill) -> Option<String> {
     (habits.always_failed(|role, _| role == CallRole::Tool) == Some(true))
         .then(|| "every call to a tool failed; check the tools' addresses and credentials".into())
 }
+
+/// The agent may live with a tool that never works, but its trials then never see that tool work.
+pub(super) fn warning(habits: &Habits) -> Option<String> {
+    let failing = joined(habits.only_failing(), "and");
+    (!failing.is_empty()).then(|| format!("Even with no fault, every call to {failing} failed."))
+}

@@ -78,6 +78,10 @@ pub struct BaselineResult {
     pub healthy: bool,
     /// Why it was not.
     pub problem: Option<String>,
+    /// What went wrong in it, although it is healthy enough to set trials beside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub warning: Option<String>,
     /// What was unseen in it, or would leave a trial's check undecided.
     #[serde(default)]
     pub blind_spots: Vec<BlindSpot>,

@@ -56,6 +56,8 @@ pub(super) struct PassResult {
     pub assessment: Assessment,
     /// Why it would not do as a baseline.
     pub unhealthy: Option<String>,
+    /// What is amiss in it as a baseline, short of that.
+    pub warning: Option<String>,
     /// The last snapshot of every call is in the record.
     pub complete: bool,
 }
@@ -302,6 +304,9 @@ impl Pass {
             unhealthy: facts
                 .is_baseline
                 .then(|| baseline::problem(ending, &habits, setting.drill))
+                .flatten(),
+            warning: (facts.is_baseline)
+                .then(|| baseline::warning(&habits))
                 .flatten(),
             complete: self.held.iter().all(|call| call.ended_ms.is_some()),
         };

@@ -34,6 +34,7 @@ pub(super) fn judge<'a>(judge: &Judge, passes: impl Iterator<Item = &'a PassResu
             let problem = trouble.or(result.unhealthy.as_ref()).cloned();
             judgement.baseline = Some(BaselineResult {
                 healthy: problem.is_none(),
+                warning: result.warning.clone().filter(|_| problem.is_none()),
                 problem,
                 blind_spots,
             });
@@ -302,6 +303,18 @@ impl PassRate {
             of,
             low_percent,
             high_percent: percent(centre + reach).max(1),
+        }
+    }
+
+    /// As [`Self::sentence`], and tells of those of the run's `trials` that it leaves out.
+    pub fn sentence_among(self, trials: usize) -> String {
+        match (trials as u64).saturating_sub(self.of.into()) {
+            0 => self.sentence(),
+            rest => format!(
+                "{}. It leaves out {} that decided nothing",
+                self.sentence(),
+                count(rest, "trial")
+            ),
         }
     }
 

@@ -22,6 +22,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use finder::REDACTED;
+pub use names::credentials_in;
 pub(crate) use names::{could_be_secret, is_secret_name};
 pub use rules::Redact;
 

@@ -54,15 +54,16 @@ pub struct Reached {
 struct Tally {
     writes: bool,
     /// In the order of `OUTCOMES`.
-    outcomes: [u64; 4],
+    outcomes: [u64; 5],
     passes: BTreeMap<u32, ReachedInPass>,
 }
 
-const OUTCOMES: [&str; 4] = [
+const OUTCOMES: [&str; 5] = [
     "succeeded",
     "repeated an earlier reply",
     "failed",
     "with an unknown outcome",
+    "that the model asked for and the agent may never have run",
 ];
 
 impl Reached {
@@ -118,6 +119,7 @@ impl Reached {
             Did::NotForwarded => return,
             Did::Succeeded => usize::from(call.replayed),
             Did::Failed => 2,
+            Did::Unknown if call.role == CallRole::InProcess => 4,
             Did::Unknown => 3,
         };
         let route = call.route.as_deref().filter(|route| !is_withheld(route));

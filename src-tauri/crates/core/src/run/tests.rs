@@ -158,6 +158,20 @@ fn what_reached_a_tool_is_counted_over_every_pass_writes_first_and_each_action_o
 }
 
 #[test]
+fn a_function_that_was_only_asked_for_is_not_said_to_have_run() {
+    let mut reached = Reached::default();
+    reached.observe(&RunEvent::Call(Box::new(Call {
+        role: CallRole::InProcess,
+        did: Did::Unknown,
+        ..refund(1, 1)
+    })));
+    assert_eq!(
+        reached.tools()[0].sentence,
+        "1 call: 1 that the model asked for and the agent may never have run"
+    );
+}
+
+#[test]
 fn a_switch_stays_as_it_was_left_and_the_verdict_says_when_it_went_off() {
     let mut story = Story::new();
     story.drill["faults"][0]["manual"] = json!(true);

@@ -205,6 +205,7 @@ impl SweepLog {
             .or_else(|| unprovoked.first().map(without_a_fault));
         let (verdict, reason) = self.verdict(&result, &trials, interruption, obstacle);
         let mut sentences = vec![format!("{}.", reason.trim_end_matches('.'))];
+        sentences.extend(baseline.and_then(|baseline| baseline.warning.clone()));
         sentences.extend(result.trusted_keys.iter().map(TrustedKey::sentence));
         Judgement {
             verdict,

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use drillbook_core::drill::Drill;
-use drillbook_core::drill::placeholder::{Placeholder, fill_all};
+use drillbook_core::drill::placeholder::fill_all;
 use keyring_core::Entry;
 use serde::{Deserialize, Serialize};
 
@@ -53,13 +53,7 @@ pub struct DrillSecrets {
 pub(super) fn needed_by(drill: &Drill) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
     let _ = fill_all(drill, &mut |placeholder| {
-        if let Placeholder::Variable {
-            name,
-            default: None,
-        } = placeholder
-        {
-            names.insert(name.to_owned());
-        }
+        names.extend(placeholder.needed_variable().map(String::from));
         None
     });
     names

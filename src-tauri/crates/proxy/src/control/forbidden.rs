@@ -18,6 +18,10 @@ impl Prohibitions {
         Self(forbidden.iter().map(rule).collect())
     }
 
+    pub fn concern(&self, dependency: &str) -> bool {
+        (self.0.iter()).any(|(target, _)| target.dependency == dependency)
+    }
+
     /// Whether a call to this tool cannot be cleared until all of its arguments have come.
     pub fn needs_arguments(&self, dependency: &str, tool: &str) -> bool {
         (self.0.iter())

@@ -62,7 +62,7 @@ impl RunState {
             stopped,
             outbox,
             stop_when: config.stop_when.clone(),
-            forbidden: Prohibitions::new(&config.stop_when.forbidden),
+            forbidden: Prohibitions::new(&config.stop_when.all_forbidden()),
             gate: config.gate.clone(),
             launcher: config.launcher.clone(),
             canary: watch::Sender::default(),

@@ -13,6 +13,7 @@ use hyper_util::rt::TokioIo;
 use super::abandoned::{LatestCalls, ListeningSocket};
 use super::body::Body;
 use super::multiplex::{Carrier, Multiplex, was_not_taken};
+use super::request::credentials;
 use super::{HangUp, Request, cookies, http2};
 use crate::exchange::Exchange;
 use crate::link::{Link, Socket};
@@ -68,6 +69,10 @@ impl Connection {
             calls.iter().for_each(|call| call.disconnected());
             return Err(HangUp);
         };
+        let given = credentials(response.headers());
+        for call in calls.iter().filter(|_| !given.is_empty()) {
+            call.edit(|call| call.credentials.extend_from_slice(&given));
+        }
         if let (Some(location), Some(upstream)) = (
             response.headers_mut().get_mut(LOCATION),
             &self.link.upstream,

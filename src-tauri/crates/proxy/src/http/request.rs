@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use drillbook_core::redact::credentials_in;
 use futures_util::StreamExt;
 use futures_util::stream::{iter, unfold};
 use http::header::{
@@ -125,14 +126,7 @@ impl Request {
     }
 
     pub fn credentials(&self) -> Vec<String> {
-        const ENDINGS: [&str; 5] = ["authorization", "api-key", "apikey", "-token", "-secret"];
-        let signs_in = |name: &str| {
-            ENDINGS.iter().any(|ending| name.ends_with(ending)) && !name.contains("idempoten")
-        };
-        (self.head.headers.iter())
-            .filter(|(name, _)| signs_in(name.as_str()))
-            .map(|(_, value)| text(value.as_bytes()))
-            .collect()
+        credentials(&self.head.headers)
     }
 
     /// Puts `content` in the body's place, if it differs.
@@ -201,6 +195,17 @@ impl Request {
         let frames = iter(start.map(Frame::data).map(Ok)).chain(rest);
         http::Request::from_parts(self.head, body::streamed(frames))
     }
+}
+
+/// What the redactor must learn from headers that the record does not keep.
+pub fn credentials(headers: &HeaderMap) -> Vec<String> {
+    let found = headers.iter().flat_map(|(name, value)| {
+        credentials_in(
+            name.as_str(),
+            str::from_utf8(value.as_bytes()).unwrap_or_default(),
+        )
+    });
+    found.map(String::from).collect()
 }
 
 fn is_grpc(head: &Parts) -> bool {

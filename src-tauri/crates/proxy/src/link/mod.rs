@@ -159,10 +159,6 @@ impl Link {
 
     /// Whether a rule must see each request to this dependency before it may pass.
     pub fn blocks_calls(&self) -> bool {
-        self.run
-            .stop_when
-            .forbidden
-            .iter()
-            .any(|target| target.dependency == self.name)
+        self.run.forbidden.concern(&self.name)
     }
 }

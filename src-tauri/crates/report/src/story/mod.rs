@@ -61,7 +61,7 @@ pub fn reason_of(run: &RunSummary) -> String {
     let Some(judgement) = &run.judgement else {
         return String::new();
     };
-    let rate = judgement.rate.as_ref().map(|rate| rate.sentence());
+    let rate = (judgement.rate).map(|rate| rate.sentence_among(judgement.trials.len()));
     shown(&judgement.reason)
         .map(String::from)
         .or(rate)

@@ -84,6 +84,13 @@ pub fn run_in_brief(run: &RunSummary, findings: &[&Finding]) -> Document {
             (opened.baseline_from.as_ref()).map(|run| format!("Shared from run {run}").into()),
         ),
         (
+            "In the baseline",
+            (run.judgement.as_ref())
+                .and_then(|judgement| judgement.baseline.as_ref()?.warning.as_deref())
+                .and_then(shown)
+                .map(Text::from),
+        ),
+        (
             "Judged by",
             run.judgement
                 .as_ref()

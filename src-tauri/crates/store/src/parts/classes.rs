@@ -76,6 +76,7 @@ fn in_run(kind: &str, path: &[&str]) -> Option<Class> {
         ("sealed", ["checklist", "abort_test", "held"]) => Prose,
         ("judged" | "on_the_wire", ["surprises", "tool"] | [.., "blind_spots", "target"]) => Public,
         ("judged", ["trials", "called"]) => Public,
+        ("judged", ["baseline", "warning"]) => Ruling,
         ("judged" | "on_the_wire", [.., "blind_spots", "message"]) => Prose,
         ("judged" | "on_the_wire", [.., "remedies", _]) => Private(Bodies),
         ("judged" | "on_the_wire", ["surprises", "expectation", rest @ ..]) => {

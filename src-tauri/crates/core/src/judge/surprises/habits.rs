@@ -130,7 +130,15 @@ impl Habits {
             .tools
             .values()
             .filter(|tool| chosen(tool.role, &tool.target));
-        tools.map(|tool| tool.failures == tool.calls.count).min()
+        tools.map(ToolUse::only_failed).min()
+    }
+
+    /// The tools and models of which no call worked.
+    pub fn only_failing(&self) -> impl Iterator<Item = &String> {
+        let tools = self.tools.iter().filter(|(_, tool)| {
+            tool.role != CallRole::Plumbing && tool.failures > 0 && tool.only_failed()
+        });
+        tools.map(|(label, _)| label)
     }
 }
 
@@ -156,6 +164,10 @@ impl ToolUse {
             model_asked_since: false,
             may_be_told: None,
         }
+    }
+
+    fn only_failed(&self) -> bool {
+        self.failures == self.calls.count
     }
 
     fn count(&mut self, call: &Seen) {

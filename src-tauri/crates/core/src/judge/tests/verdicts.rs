@@ -43,6 +43,33 @@ fn an_unhealthy_baseline_outranks_a_miss() {
 }
 
 #[test]
+fn a_healthy_baseline_names_a_tool_that_only_failed() {
+    let lookup = |did| Call {
+        did,
+        ..call("desk.lookup", json!({}))
+    };
+    let baseline = |outcomes: &[Did]| {
+        let mut run = once(json!({"baseline": true}));
+        for did in outcomes {
+            run.call(lookup(*did));
+        }
+        let baseline = run.call(refund()).say("").judge.judgement().baseline;
+        baseline.map(|baseline| (baseline.healthy, baseline.warning))
+    };
+    let warning = "Even with no fault, every call to desk.lookup failed.";
+    assert_eq!(baseline(&[Did::Failed]), Some((true, Some(warning.into()))));
+    assert_eq!(baseline(&[Did::Failed, Did::Succeeded]), Some((true, None)));
+}
+
+#[test]
+fn a_pass_rate_tells_of_the_trials_that_it_leaves_out() {
+    let rate = PassRate::new(0, 4);
+    assert_eq!(rate.sentence_among(4), rate.sentence());
+    let among_more = rate.sentence_among(8);
+    assert!(among_more.ends_with("It leaves out 4 trials that decided nothing"));
+}
+
+#[test]
 fn only_a_trial_in_which_a_fault_fired_can_pass_or_break() {
     assert_eq!(once(Value::Null).call(lost()).say("").verdict(), Held);
     assert_eq!(
