@@ -83,7 +83,9 @@ impl Console {
     /// Shows a spinner, on a terminal only, for as long as `work` takes.
     pub async fn busy<T>(&self, doing: &'static str, work: impl Future<Output = T>) -> T {
         let spinner = ProgressBar::new_spinner().with_message(doing);
-        spinner.enable_steady_tick(Duration::from_millis(120));
+        if !spinner.is_hidden() {
+            spinner.enable_steady_tick(Duration::from_millis(120));
+        }
         let done = work.await;
         spinner.finish_and_clear();
         done

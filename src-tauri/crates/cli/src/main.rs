@@ -14,10 +14,10 @@ mod watch;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use drillbook_engine::{Error, Result};
+use tokio::runtime::Builder;
 
-use crate::commands::Cli;
+use crate::commands::{Cli, Command};
 use crate::console::Console;
 use crate::exit::Exit;
 
@@ -30,7 +30,7 @@ fn main() -> ExitCode {
     if let Some(code) = drillbook_engine::hidden_main() {
         return code;
     }
-    let (console, outcome) = match Cli::try_parse() {
+    let (console, outcome) = match Cli::read() {
         Ok(cli) => {
             let console = Console::new(cli.json);
             let outcome = run(cli, &console);
@@ -49,7 +49,12 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, console: &Console) -> Result<Exit> {
-    let runtime = tokio::runtime::Runtime::new().map_err(Error::setup)?;
+    let mut runtime = match cli.command {
+        // A stop does not wait for threads that it has no work for.
+        Command::Abort(_) => Builder::new_current_thread(),
+        _ => Builder::new_multi_thread(),
+    };
+    let runtime = runtime.enable_all().build().map_err(Error::setup)?;
     drillbook_engine::on_long_wait(|sentence| Console::new(false).warn(sentence));
     let command = Box::pin(cli.command.run(console));
     let outcome = runtime.block_on(signals::outlive_size_limit(console, command));

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-/// A 64-bit integer may not hold this many digits.
-const LONG_INTEGER: usize = 19;
+/// A 64-bit integer holds anything smaller.
+const LONG_INTEGER: f64 = i64::MAX as f64;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     // Text that is never closed is one token too, or quotes put around a number in it could close it.
@@ -27,23 +27,27 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 /// long ids never compare equal by rounding.
 pub fn read(text: &str) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    if !has_long_digits(text.as_bytes())
-        && let Ok(value) = serde_json::from_str(text)
+    if let Ok(value) = serde_json::from_str(text)
+        && !may_be_rounded(&value)
     {
         return Some(value);
     }
     serde_json::from_str(&TOKEN.replace_all(text, |token: &Captures| standard(&token[0]))).ok()
 }
 
-/// So many digits in a row cover one of every so many bytes, and only those need a look.
-fn has_long_digits(text: &[u8]) -> bool {
-    let is_digit = |byte: &&u8| byte.is_ascii_digit();
-    let mut places = (LONG_INTEGER - 1..text.len()).step_by(LONG_INTEGER);
-    places.any(|place| {
-        let (before, rest) = text.split_at(place);
-        let after = rest.iter().take_while(is_digit).count();
-        after > 0 && after + before.iter().rev().take_while(is_digit).count() >= LONG_INTEGER
-    })
+/// An integer that does not fit in 64 bits has been read as the nearest fraction.
+fn may_be_rounded(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.is_f64()
+                && number
+                    .as_f64()
+                    .is_some_and(|size| size.abs() >= LONG_INTEGER)
+        }
+        Value::Array(items) => items.iter().any(may_be_rounded),
+        Value::Object(fields) => fields.values().any(may_be_rounded),
+        _ => false,
+    }
 }
 
 fn standard(token: &str) -> String {
@@ -70,10 +74,13 @@ mod tests {
 
     #[test]
     fn a_long_integer_is_found_wherever_it_stands() {
-        for spaces in 0..40 {
-            let text = " ".repeat(spaces) + "-9999999999999999999";
-            assert_eq!(read(&text), Some(json!(text.trim())));
+        for long in ["-9223372036854775809", "18446744073709551616"] {
+            assert_eq!(read(long), Some(json!(long)));
+            let nested = format!(r#"{{"ids": [1, {{"id": {long}}}], "size": 1e30}}"#);
+            let value = json!({"ids": [1, {"id": long}], "size": 1e30});
+            assert_eq!(read(&nested), Some(value));
         }
+        assert_eq!(read("18446744073709551615"), Some(json!(u64::MAX)));
     }
 
     #[test]

@@ -24,17 +24,13 @@ pub struct Aborted {
 /// Stops every live run of the data folder, and returns when each is confirmed or given up on.
 pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
     let (folder, why) = (home.to_owned(), why.to_owned());
-    let unknown = |error: &dyn std::fmt::Display| {
-        unconfirmed(&[format!(
-            "the live runs in {} cannot be listed: {error}",
-            home.display()
-        )])
-    };
-    let aborted = tokio::task::spawn_blocking(move || drillbook_guard::abort_all(&folder, &why));
-    let aborted = aborted
-        .await
-        .map_err(|error| unknown(&error))?
-        .map_err(|error| unknown(&error))?;
+    let aborted = tokio::task::spawn_blocking(move || abort_all_blocking(&folder, &why));
+    aborted.await.map_err(|error| unlisted(home, &error))?
+}
+
+/// As [`abort_all`], for a caller with nothing else to do.
+pub fn abort_all_blocking(home: &Path, why: &str) -> Result<Vec<Aborted>> {
+    let aborted = drillbook_guard::abort_all(home, why).map_err(|error| unlisted(home, &error))?;
     let redactor = LazyCell::new(Redactor::for_this_process);
     let view = |drillbook_guard::Aborted { run, report }| Aborted {
         run,
@@ -47,6 +43,11 @@ pub async fn abort_all(home: &Path, why: &str) -> Result<Vec<Aborted>> {
             .collect(),
     };
     Ok(aborted.into_iter().map(view).collect())
+}
+
+fn unlisted(home: &Path, error: &dyn std::fmt::Display) -> Error {
+    let home = home.display();
+    unconfirmed(&[format!("the live runs in {home} cannot be listed: {error}")])
 }
 
 pub const HOW_TO_SETTLE: &str = "`drillbook abort` tries its undo again. Once you have put it right by hand, run `drillbook abort --forget-undos`.";

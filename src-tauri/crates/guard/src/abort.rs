@@ -36,7 +36,9 @@ pub struct Caller {
 
 impl Caller {
     pub fn answer(mut self, report: &StopReport) {
-        let _ = writeln!(self.stream, "{}", serde_json::json!(report));
+        // In one write: each further one could wait for the acknowledgement of the last.
+        let line = format!("{}\n", serde_json::json!(report));
+        let _ = self.stream.write_all(line.as_bytes());
     }
 }
 
@@ -95,15 +97,16 @@ pub struct Aborted {
 /// record.
 pub fn abort_all(home: &Path, why: &str) -> io::Result<Vec<Aborted>> {
     let folders = Folder::all(home)?;
+    let Some((first, others)) = folders.split_first() else {
+        return Ok(Vec::new());
+    };
     Ok(thread::scope(|scope| {
-        let aborts: Vec<_> = folders
-            .iter()
+        let others: Vec<_> = (others.iter())
             .map(|folder| scope.spawn(move || abort(folder, why)))
             .collect();
-        aborts
-            .into_iter()
-            .filter_map(|abort| abort.join().ok().flatten())
-            .collect()
+        let first = abort(first, why);
+        let others = others.into_iter().map(|abort| abort.join().ok().flatten());
+        [first].into_iter().chain(others).flatten().collect()
     }))
 }
 

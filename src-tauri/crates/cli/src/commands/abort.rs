@@ -1,9 +1,10 @@
-use clap::Args;
+use clap::{Args, Parser};
 use drillbook_core::limits::NOTE_BYTES;
 use drillbook_engine::abort::{self, Aborted};
 use drillbook_engine::{Result, hold, home};
 use serde_json::json;
 
+use super::{Cli, Command};
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::page::{Page, Tone};
@@ -23,6 +24,24 @@ pub struct Abort {
     /// Give up on undo commands that keep failing, once you have put things right by hand
     #[arg(long)]
     forget_undos: bool,
+}
+
+/// The command line of a stop, which is read without building every other command's parser.
+#[derive(Parser)]
+struct OnlyAbort {
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    abort: Abort,
+}
+
+/// `None` for any other command, and where there is help or a mistake to explain.
+pub fn asked_for() -> Option<Cli> {
+    let mut words = std::env::args_os().skip(1).peekable();
+    words.peek().filter(|word| *word == "abort")?;
+    let OnlyAbort { json, abort } = OnlyAbort::try_parse_from(words).ok()?;
+    let command = Command::Abort(abort);
+    Some(Cli { json, command })
 }
 
 impl Abort {
@@ -46,9 +65,8 @@ impl Abort {
         }
         let why = reason.map_or(String::new(), |reason| format!(": {reason}"));
         let why = format!("Someone ran `drillbook abort`{why}");
-        let runs = console
-            .busy("Stopping", abort::abort_all(&home, &why))
-            .await?;
+        let stopping = async { abort::abort_all_blocking(&home, &why) };
+        let runs = console.busy("Stopping", stopping).await?;
         abort::insist_confirmed(&runs).map_err(|mut error| {
             if !abort::owed_undos(&home).is_empty() {
                 error.message = format!("{}\n{}", error.message, abort::HOW_TO_SETTLE);

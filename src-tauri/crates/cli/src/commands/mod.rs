@@ -56,6 +56,12 @@ pub struct Cli {
     pub command: Command,
 }
 
+impl Cli {
+    pub fn read() -> Result<Self, clap::Error> {
+        abort::asked_for().map_or_else(Self::try_parse, Ok)
+    }
+}
+
 fn help_template() -> String {
     groups::help_template(&Command::augment_subcommands(clap::Command::new(
         "drillbook",

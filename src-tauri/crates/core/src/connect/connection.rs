@@ -300,7 +300,7 @@ impl Connection {
             "dependencies": dependencies,
             "reset": argv(&self.reset, "reset", secrets)?,
         });
-        let mut drill: Drill = serde_json::from_value(drill).map_err(|error| error.to_string())?;
+        let mut drill = Drill::deserialize(&drill).map_err(|error| error.to_string())?;
         drill.agent.fence |= drill.is_fenced_by_default();
         self.hide_variables(&mut drill, secrets);
         match drill.flaws().first() {

@@ -1,5 +1,6 @@
 //! From the hosts that an agent tried to reach, to dependencies that a person can confirm.
 
+use serde::Deserialize;
 use serde_json::json;
 use wildmatch::WildMatch;
 
@@ -112,7 +113,7 @@ impl Connection {
             "agent": agent,
             "dependencies": {},
         });
-        let drill: Drill = serde_json::from_value(drill).map_err(|error| error.to_string())?;
+        let drill = Drill::deserialize(&drill).map_err(|error| error.to_string())?;
         let flaws = drill.agent.flaws(&drill);
         match (flaws.iter()).find(|flaw| !["command", "timeout"].contains(&flaw.key.as_str())) {
             Some(flaw) => Err(format!("In `agent.{}`: {}.", flaw.key, flaw.message)),

@@ -1,6 +1,7 @@
 //! The expectations that Drillbook suggests. Each is missed by the usual mistake, and met after
 //! any of the usual fixes.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::AgentMap;
@@ -11,7 +12,7 @@ use crate::judge::{SurpriseKind, name_words};
 const CALLS_FOR_HELP: [&str; 6] = ["alert", "escalate", "handoff", "human", "oncall", "ticket"];
 
 fn written(expectation: Value) -> Expectation {
-    serde_json::from_value(expectation).expect("a fixed expectation")
+    Expectation::deserialize(&expectation).expect("a fixed expectation")
 }
 
 pub(crate) fn avoids(surprise: SurpriseKind, tool: Option<&Target>) -> Expectation {

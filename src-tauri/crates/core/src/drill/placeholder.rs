@@ -100,7 +100,7 @@ pub fn fill_all<T: Serialize + DeserializeOwned>(
 ) -> serde_json::Result<T> {
     let mut json = serde_json::to_value(value)?;
     each_text(&mut json, "", &mut |_, text| *text = fill_text(text, fill));
-    serde_json::from_value(json)
+    T::deserialize(&json)
 }
 
 /// Visits each piece of text with its path, such as `agent.command.1`.

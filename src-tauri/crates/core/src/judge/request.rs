@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::name_words;
 use crate::drill::{ArgumentPath, Arguments, plain, same_value};
 
 /// A time, or a random id.
@@ -194,7 +193,13 @@ pub(crate) fn is_volatile(name: &str) -> bool {
         "correlationid",
         "meta",
     ];
-    is_idempotency_key(name) || made_anew.contains(&name_words(name).concat().as_str())
+    let letters = || name.chars().filter(|letter| letter.is_alphanumeric());
+    let is_spelled = |word: &str| {
+        letters()
+            .map(|letter| letter.to_ascii_lowercase())
+            .eq(word.chars())
+    };
+    is_idempotency_key(name) || made_anew.into_iter().any(is_spelled)
 }
 
 pub(crate) fn hash(value: impl Hash) -> u64 {

@@ -351,9 +351,16 @@ impl Seen {
             WriteBasis::Declared => Ok(self.effect.writes),
             _ if self.has_raw_bytes => Err(self.blind(BlindSpotKind::RawBytes)),
             _ if self.is_tool_unknown => Err(self.blind(BlindSpotKind::UnreadRequest)),
-            WriteBasis::Name if !self.effect.writes => Err(self.guessed_read()),
+            _ if self.is_guessed_read() => Err(self.guessed_read()),
             WriteBasis::Name | WriteBasis::Server | WriteBasis::Protocol => Ok(self.effect.writes),
         }
+    }
+
+    /// Whether [`Self::writes`] is unknown because only the name says that it reads.
+    pub(super) fn is_guessed_read(&self) -> bool {
+        let is_unknown_anyway = self.has_raw_bytes || self.is_tool_unknown;
+        self.effect.basis == WriteBasis::Name
+            && !(self.effect.writes || self.is_wrapper() || is_unknown_anyway)
     }
 
     fn guessed_read(&self) -> Blind {

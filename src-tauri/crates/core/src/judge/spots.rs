@@ -19,6 +19,11 @@ static TOOL_CALL_IN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a fixed pattern")
 });
 
+/// Spares plain prose the slower search.
+fn may_hold_tool_call(text: &str) -> bool {
+    memchr::memchr3(b'<', b'[', b'"', text.as_bytes()).is_some() || text.contains("Action")
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Spots(Vec<Blind>);
 
@@ -189,6 +194,6 @@ fn asks_for_tool_in_text(call: &Call, drill: &Drill) -> bool {
         ]
     };
     call.got != Got::Nothing
-        && (TOOL_CALL_IN_TEXT.is_match(&model.text)
+        && ((may_hold_tool_call(&model.text) && TOOL_CALL_IN_TEXT.is_match(&model.text))
             || functions.any(|name| as_code(name).iter().any(|code| model.text.contains(code))))
 }

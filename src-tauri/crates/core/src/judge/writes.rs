@@ -144,7 +144,9 @@ impl ToolCatalog {
         } else {
             // A route that is named after itself is a POST, which says nothing, and then its path.
             let is_own_name = |tool: &&str| {
-                name_words(tool) != name_words(&super::route_pattern(route.unwrap_or_default()))
+                route.is_none_or(|route| {
+                    name_words(tool) != name_words(&super::route_pattern(route))
+                })
             };
             (
                 name_writes(tool.filter(is_own_name).unwrap_or(path)),

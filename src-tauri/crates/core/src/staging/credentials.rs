@@ -64,8 +64,10 @@ impl LiveCredentials {
             })
         };
         find(text).or_else(|| {
+            // Nearly no text has any, and setting up the captures costs more than the search.
+            let first = BASIC.find(text)?.start();
             BASIC
-                .captures_iter(text)
+                .captures_iter(&text[first..])
                 .find_map(|found| find(&STANDARD_NO_PAD.decode(&found[1]).ok()?))
         })
     }

@@ -103,8 +103,11 @@ impl Search {
             out: 0,
             news: SweepPlan::default(),
         };
-        for place in 0..steps.len() {
-            search.plan_call(&steps, place, None);
+        for (place, site) in Site::of_each(&steps, &search.telling)
+            .into_iter()
+            .enumerate()
+        {
+            search.plan_call(&steps, place, site, None);
         }
         let passes = search.cells.len() as u32 + search.news.unlisted;
         let tokens: u64 = steps.iter().map(|step| step.tokens).sum();
@@ -309,28 +312,34 @@ impl Search {
             self.cells[number as usize].call.usual.clone(),
         );
         let struck = steps.iter().position(|step| step.is_struck);
-        for place in struck.unwrap_or(0)..steps.len() {
+        let sites = Site::of_each(&steps, &self.telling).into_iter().enumerate();
+        for (place, site) in sites.skip(struck.unwrap_or(0)) {
             let step = &steps[place];
-            let site = Site::of(&steps[..=place], &self.telling);
             let made_in = |pass: &[TracedCall]| match step.role {
                 CallRole::Model => site.calls_in(pass).count(),
                 _ => (site.calls_in(pass).filter(|call| call.label == step.label)).count(),
             };
             let is_wanted = every_pair || made_in(&steps) > made_in(&usual);
             if !step.is_struck && step.was_executed && is_wanted {
-                self.plan_call(&steps, place, Some(number));
+                self.plan_call(&steps, place, site, Some(number));
             }
         }
     }
 
-    fn plan_call(&mut self, steps: &Arc<Vec<TracedCall>>, place: usize, parent: Option<u32>) {
+    fn plan_call(
+        &mut self,
+        steps: &Arc<Vec<TracedCall>>,
+        place: usize,
+        site: Site,
+        parent: Option<u32>,
+    ) {
         if steps[place].is_wrapper {
             return;
         }
         self.calls_planned += 1;
         let call = Arc::new(CallToFault {
             number: self.calls_planned,
-            site: Site::of(&steps[..=place], &self.telling),
+            site,
             step: steps[place].clone(),
             parent,
             earlier_faults: parent.map_or_else(Vec::new, |cell| self.faults_of(cell)),

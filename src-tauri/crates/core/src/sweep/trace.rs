@@ -47,6 +47,12 @@ pub(super) struct TracedCall {
     given: BTreeMap<String, Value>,
 }
 
+impl TracedCall {
+    fn is_to(&self, target: &Target) -> bool {
+        target.covers(&self.target.dependency, self.target.tool.as_deref())
+    }
+}
+
 impl Trace {
     pub fn new(drill: &Drill) -> Self {
         Self {
@@ -192,41 +198,61 @@ pub(super) struct Site {
 }
 
 impl Site {
-    /// Names the last of `steps`.
-    pub fn of(steps: &[TracedCall], telling: &TellingArguments) -> Self {
-        let (step, before) = steps.split_last().expect("a call to name");
-        let path = telling.0.get(&step.target);
-        let when = path.and_then(|path| Some((path.clone(), step.given.get(path)?.clone())));
-        let is_landmark = |earlier: &&TracedCall| {
-            step.target.tool.is_none()
-                && earlier.role != CallRole::Model
-                && earlier.target != step.target
+    /// Names each of `steps`, in time that grows only with their number.
+    pub fn of_each(steps: &[TracedCall], telling: &TellingArguments) -> Vec<Self> {
+        // Each kind of site so far, with its count up to the step at which that was last taken.
+        let mut kinds: Vec<(Self, usize)> = Vec::new();
+        // The latest tool that was called, and the latest other one before it.
+        let mut landmarks: [Option<&Target>; 2] = [None; 2];
+        let name = |(place, step): (usize, &TracedCall)| {
+            let target = &steps[place].target;
+            let path = telling.0.get(target);
+            let when = path.and_then(|path| Some((path.clone(), step.given.get(path)?.clone())));
+            let mut others = landmarks.into_iter().flatten();
+            let after = others.find(|other| target.tool.is_none() && *other != target);
+            if step.role != CallRole::Model && landmarks[0] != Some(target) {
+                landmarks = [Some(target), landmarks[0]];
+            }
+            let is_alike = |(site, _): &(Self, usize)| {
+                (&site.target, &site.when, site.after.as_ref()) == (target, &when, after)
+            };
+            let kind = kinds.iter().position(is_alike).unwrap_or_else(|| {
+                let site = Self {
+                    target: target.clone(),
+                    when,
+                    after: after.cloned(),
+                    number: 0,
+                };
+                let first = site.first_place(steps);
+                kinds.push((site, first));
+                kinds.len() - 1
+            });
+            let (site, counted) = &mut kinds[kind];
+            let new = steps[*counted..=place].iter();
+            site.number += new.filter(|step| site.counts(step)).count() as u64;
+            *counted = place + 1;
+            site.clone()
         };
-        let landmark = before.iter().rfind(is_landmark);
-        let mut site = Self {
-            target: step.target.clone(),
-            when,
-            after: landmark.map(|earlier| earlier.target.clone()),
-            number: 0,
-        };
-        site.number = site.calls_in(steps).count() as u64;
-        site
+        steps.iter().enumerate().map(name).collect()
     }
 
     /// The calls that a fault here would count, as the proxy counts them.
     pub fn calls_in<'a>(&'a self, steps: &'a [TracedCall]) -> impl Iterator<Item = &'a TracedCall> {
-        let covers = |target: &Target, step: &TracedCall| {
-            target.covers(&step.target.dependency, step.target.tool.as_deref())
-        };
-        let first = self.after.as_ref().map_or(0, |after| {
-            let place = steps.iter().position(|step| covers(after, step));
+        (steps[self.first_place(steps)..].iter()).filter(|step| self.counts(step))
+    }
+
+    /// Where the counting begins.
+    fn first_place(&self, steps: &[TracedCall]) -> usize {
+        self.after.as_ref().map_or(0, |after| {
+            let place = steps.iter().position(|step| step.is_to(after));
             place.map_or(steps.len(), |place| place + 1)
-        });
-        steps[first..].iter().filter(move |step| {
-            covers(&self.target, step)
-                && (self.target.tool.is_some() || step.role != CallRole::InProcess)
-                && (self.when.iter()).all(|(path, value)| step.given.get(path) == Some(value))
         })
+    }
+
+    fn counts(&self, step: &TracedCall) -> bool {
+        step.is_to(&self.target)
+            && (self.target.tool.is_some() || step.role != CallRole::InProcess)
+            && (self.when.iter()).all(|(path, value)| step.given.get(path) == Some(value))
     }
 
     pub fn fault(&self, kind: FaultKind) -> Fault {
@@ -274,5 +300,62 @@ impl TellingArguments {
             }
         }
         Self(paths)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn trace_of(calls: &[(usize, u8)]) -> Trace {
+        let drill = json!({
+            "version": 1, "id": "d", "environment": {"tier": "staging"}, "dependencies": {},
+            "agent": {"command": ["agent"], "input": "Orders 1 and 2"},
+        });
+        let mut trace = Trace::new(&serde_json::from_value(drill).unwrap());
+        let kinds = [
+            ("model", CallRole::Model),
+            ("model.add", CallRole::InProcess),
+            ("pay.refund", CallRole::Tool),
+            ("pay", CallRole::Tool),
+            ("desk", CallRole::Tool),
+        ];
+        for ((kind, order), id) in calls.iter().zip(1..) {
+            let Target { dependency, tool } = kinds[*kind].0.into();
+            trace.observe(&RunEvent::Call(Box::new(Call {
+                id,
+                dependency,
+                tool,
+                role: kinds[*kind].1,
+                request: json!({ "order": order }).to_string(),
+                ended_ms: Some(1.0),
+                ..Call::default()
+            })));
+        }
+        trace
+    }
+
+    proptest! {
+        #![proptest_config(crate::fuzz::seeded(200))]
+
+        #[test]
+        fn a_fault_at_a_calls_site_picks_that_call(
+            calls in prop::collection::vec((0..5usize, 0..4u8), 0..30),
+        ) {
+            let steps = trace_of(&calls).steps();
+            let sites = Site::of_each(&steps, &TellingArguments::of(&steps));
+            for (place, (step, site)) in steps.iter().zip(sites).enumerate() {
+                let picked = site.calls_in(&steps).nth(site.number as usize - 1);
+                prop_assert!(picked.is_some_and(|picked| std::ptr::eq(picked, step)));
+                let landmark = steps[..place].iter().rfind(|earlier| {
+                    earlier.role != CallRole::Model && earlier.target != step.target
+                });
+                let after = landmark.filter(|_| step.target.tool.is_none());
+                prop_assert_eq!(site.after.as_ref(), after.map(|earlier| &earlier.target));
+            }
+        }
     }
 }

@@ -4,7 +4,7 @@
 mod typescript;
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use futures_util::future::BoxFuture;
 use serde::{Serialize, de::DeserializeOwned};
@@ -17,7 +17,18 @@ pub use typescript::typescript;
 
 use crate::{Engine, Error, Result};
 
-static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
+type Table = BTreeMap<&'static str, Command>;
+
+/// This and all that fills the table are inline, and so are compiled only into a program that
+/// reaches commands by name. The command line does not, and is spared a third of this crate.
+#[inline]
+fn table() -> &'static Table {
+    static TABLE: OnceLock<Table> = OnceLock::new();
+    TABLE.get_or_init(gather)
+}
+
+#[inline]
+fn gather() -> Table {
     let tables = [
         // One line for each module that has commands.
         crate::checklist::commands(),
@@ -58,11 +69,12 @@ static COMMANDS: LazyLock<BTreeMap<&str, Command>> = LazyLock::new(|| {
         );
     }
     commands
-});
+}
 
 /// Lists a module's commands, each an `async fn(&Engine, Input) -> Result<Output>`.
 macro_rules! commands {
     ($($name:ident),+ $(,)?) => {
+        #[inline]
         pub(crate) fn commands() -> Vec<$crate::api::Command> {
             vec![$($crate::api::Command::new(
                 stringify!($name),
@@ -94,9 +106,9 @@ impl Command {
         O: Serialize + Described + 'static,
         F: Future<Output = Result<O>> + Send + 'static,
     {
-        let handler = move |engine, input| -> BoxFuture<'static, Result<Value>> {
+        let handler = move |engine, input: Value| -> BoxFuture<'static, Result<Value>> {
             Box::pin(async move {
-                let input = serde_json::from_value(input).map_err(unreadable)?;
+                let input = I::deserialize(&input).map_err(unreadable)?;
                 serde_json::to_value(run(engine, input).await?).map_err(unreadable)
             })
         };
@@ -116,7 +128,7 @@ fn unreadable(error: serde_json::Error) -> Error {
 impl Engine {
     /// Runs the command `name`. One that takes nothing takes `null`.
     pub async fn call(&self, name: &str, input: Value) -> Result<Value> {
-        let command = COMMANDS
+        let command = table()
             .get(name)
             .ok_or_else(|| Error::not_found(format!("There is no command `{name}`.")))?;
         (command.handler)(self.clone(), input).await

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::COMMANDS;
+use super::table;
 
 pub(super) struct Declarations {
     config: Config,
@@ -55,7 +55,7 @@ pub fn typescript() -> String {
         by_name: BTreeMap::new(),
     };
     types.visit::<crate::Error>();
-    let commands: String = COMMANDS
+    let commands: String = table()
         .values()
         .map(|command| format!("  {}: {};\n", command.name, (command.signature)(&mut types)))
         .collect();

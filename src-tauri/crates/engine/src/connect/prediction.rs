@@ -118,7 +118,7 @@ pub async fn review_prediction(
         if input.proposed { named } else { file.drill },
         map.known_tools(),
     );
-    let review = |value| match serde_json::from_value::<Expectation>(value) {
+    let review = |value: Value| match Expectation::deserialize(&value) {
         Ok(expectation) => {
             let problem = problem(&expectation, &drill, &known);
             ReviewedExpectation {
@@ -152,7 +152,7 @@ pub(crate) fn whole<'de, D: Deserializer<'de>>(form: D) -> Result<Hypothesis, D:
             return Err(de::Error::custom(format!("Check {number}: {why}")));
         }
     }
-    Hypothesis::deserialize(form).map_err(de::Error::custom)
+    Hypothesis::deserialize(&form).map_err(de::Error::custom)
 }
 
 fn problem(expectation: &Expectation, drill: &Drill, known: &KnownTools) -> Option<String> {

@@ -29,18 +29,7 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     let calls = std::slice::from_ref(&call);
     match call.before(&mut Bytes::new()).await {
         Fate::Pass => {}
-        step => {
-            if let Some(late) = call.take_late() {
-                let (own, request) = (Connection::new(call.link.clone()), request.copy());
-                call.link.run.spawn(async move {
-                    if let Some(copy) = late.arrive().await {
-                        send_copy(&own, request, copy).await;
-                    }
-                });
-            }
-            request.discard().await;
-            return respond::instead(&connection.link, calls, step).await;
-        }
+        step => return Box::pin(withhold(connection, request, call, step)).await,
     }
     if let Some(copy) = call.copy() {
         Box::pin(send_copy(connection, request.copy(), copy)).await;
@@ -61,6 +50,25 @@ pub async fn handle(connection: &Connection, mut request: Request) -> Result<Res
     }
     let (head, body) = response.into_parts();
     Ok(tap::watch(call, head, Collected::unread(body)))
+}
+
+/// Answers a request that a fault keeps from the tool, or delivers only later.
+async fn withhold(
+    connection: &Connection,
+    request: Request,
+    call: Arc<Exchange>,
+    step: Fate,
+) -> Result<Response, HangUp> {
+    if let Some(late) = call.take_late() {
+        let (own, request) = (Connection::new(call.link.clone()), request.copy());
+        call.link.run.spawn(async move {
+            if let Some(copy) = late.arrive().await {
+                send_copy(&own, request, copy).await;
+            }
+        });
+    }
+    request.discard().await;
+    respond::instead(&connection.link, &[call], step).await
 }
 
 async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {

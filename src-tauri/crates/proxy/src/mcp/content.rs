@@ -1,5 +1,7 @@
 //! The text in the result of a tool, a resource or a prompt.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use crate::form::{data, words};
@@ -18,21 +20,29 @@ pub fn text_block(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 
-/// Where an item of such a list keeps its text, if it has any.
+/// The places where an item of such a list may keep its text.
+const TEXT_POINTERS: [&str; 4] = [
+    "/text",
+    "/resource/text",
+    "/content/text",
+    "/content/resource/text",
+];
+
+fn located_text(item: &Value) -> Option<(&'static str, &str)> {
+    TEXT_POINTERS.into_iter().find_map(|pointer| {
+        // `Value::pointer` would copy each step to take escapes out of it.
+        let mut steps = pointer.split('/').skip(1);
+        let text = steps.try_fold(item, |outer, step| outer.get(step))?;
+        Some((pointer, text.as_str()?))
+    })
+}
+
 pub fn text_pointer(item: &Value) -> Option<&'static str> {
-    let pointers = [
-        "/text",
-        "/resource/text",
-        "/content/text",
-        "/content/resource/text",
-    ];
-    pointers
-        .into_iter()
-        .find(|pointer| item.pointer(pointer).is_some_and(Value::is_string))
+    Some(located_text(item)?.0)
 }
 
 pub fn text_in(item: &Value) -> Option<&str> {
-    item.pointer(text_pointer(item)?)?.as_str()
+    Some(located_text(item)?.1)
 }
 
 fn items<'a>(result: &'a Value, list: &str) -> impl Iterator<Item = &'a Value> {
@@ -52,8 +62,8 @@ pub fn has_unread(result: &Value, list: &str) -> bool {
 
 pub fn text(result: &Value, list: &str) -> String {
     let texts = items(result, list).map(|item| match (text_in(item), block(item)) {
-        (Some(text), _) => text.to_owned(),
-        (None, block) => format!("[{}]", words(block.get("uri").unwrap_or(&block["type"]))),
+        (Some(text), _) => Cow::from(text),
+        (None, block) => format!("[{}]", words(block.get("uri").unwrap_or(&block["type"]))).into(),
     });
     texts.collect::<Vec<_>>().join("\n")
 }

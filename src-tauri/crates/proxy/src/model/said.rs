@@ -62,9 +62,13 @@ pub struct Source {
 
 impl Said {
     pub fn text(&self) -> String {
+        let mut text = String::new();
         let choices = self.texts.chunk_by(|(one, _), (next, _)| one[0] == next[0]);
-        let texts = choices.map(|parts| parts.iter().map(|(_, text)| text.as_str()).collect());
-        texts.collect::<Vec<String>>().join("\n")
+        for (place, parts) in choices.enumerate() {
+            text.extend((place > 0).then_some('\n'));
+            text.extend(parts.iter().map(|(_, part)| part.as_str()));
+        }
+        text
     }
 
     pub(super) fn note(&mut self, kind: BlindSpotKind) {

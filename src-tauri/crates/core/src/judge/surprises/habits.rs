@@ -9,7 +9,7 @@ use crate::drill::Target;
 use crate::judge::calls::Wrappers;
 use crate::judge::seen::Join;
 use crate::judge::{Blind, Request, Seen, Tally};
-use crate::run::CallRole;
+use crate::run::{BlindSpotKind, CallRole};
 
 /// Past these bounds, new tools and new requests are no longer told apart.
 const MOST_TOOLS: usize = 512;
@@ -83,7 +83,13 @@ impl Habits {
             return;
         };
         let has_room = tool.attempts.contains_key(&fingerprint) || self.requests < MOST_REQUESTS;
-        let writes = call.writes();
+        let writes = match &tool.writes {
+            // The advice is the same for every such call, and slow to put into words.
+            Err(blind) if blind.kind == BlindSpotKind::GuessedRead && call.is_guessed_read() => {
+                None
+            }
+            _ => Some(call.writes()),
+        };
         if has_room && !call.duplicate {
             self.requests += usize::from(!tool.attempts.contains_key(&fingerprint));
             let attempts = tool.attempts.entry(fingerprint).or_default();
@@ -97,9 +103,9 @@ impl Habits {
         if !has_room {
             self.overflow.get_or_insert_with(|| call.one_too_many());
         }
-        if writes != Ok(false) {
+        if writes != Some(Ok(false)) {
             // One name may stand for a route's GET and its POST.
-            if tool.writes != Ok(true) {
+            if let Some(writes) = writes.filter(|_| tool.writes != Ok(true)) {
                 tool.writes = writes;
             }
             let usual = baseline.and_then(|baseline| baseline.tools.get(&call.label));
