@@ -26,6 +26,7 @@ mod wire;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use config::*;
+pub use control::Lanes;
 pub use control::Named;
 pub use entrances::Entrances;
 pub use futures_util::future::BoxFuture;

@@ -10,7 +10,7 @@ use drillbook_core::run::{MadeBy, RunEvent};
 use futures_util::future::{BoxFuture, join_all, try_join_all};
 use tokio_util::sync::CancellationToken;
 
-use crate::control::{Pass, RunState};
+use crate::control::{Lanes, Pass, RunState};
 use crate::entrances::{self, Entrances, Shims};
 use crate::http::SentCall;
 use crate::intercept::Intercepts;
@@ -141,6 +141,11 @@ impl Proxy {
             inner.open_entrances(server, &callees, &intercepts)?;
         }
         Ok(Self(Arc::new(inner), intercepts))
+    }
+
+    /// Has the connections that come from now on carried side by side.
+    pub fn spread_over(&self, lanes: Arc<Lanes>) {
+        let _ = self.0.run.lanes.set(lanes);
     }
 
     /// The addresses that are built into the agent.

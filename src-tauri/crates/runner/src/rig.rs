@@ -102,7 +102,6 @@ impl Rig {
             }
         })
         .await?;
-        let proxy = proxy.map_err(Error::setup)?;
         let _ = entrances.set(proxy.entrances());
         proxy.keep_what_is_named(&drill);
         crate::lock(&control.proxies).push(proxy.clone());

@@ -3,31 +3,50 @@
 //! Judging, signing and the window's questions each take milliseconds at a stretch. On the same
 //! threads they would hold calls up, and each call would pay for waking another thread.
 
+use std::io;
 use std::num::NonZero;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use drillbook_proxy::{Lanes, Proxy, SetupError};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::{Error, Result};
 
-/// One carries more calls than the record can take. Others only help with large requests.
-const MOST_THREADS: usize = 4;
+/// More would carry more calls than the record can take.
+const MOST_LANES: usize = 4;
 
-static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+struct Threads {
+    first: Runtime,
+    _others: Vec<Runtime>,
+    lanes: Arc<Lanes>,
+}
+
+static THREADS: LazyLock<io::Result<Threads>> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    Builder::new_multi_thread()
-        .worker_threads((cores / 4).clamp(1, MOST_THREADS))
-        .thread_name("traffic")
-        .enable_all()
-        .build()
+    let lane = || {
+        let mut runtime = Builder::new_multi_thread();
+        runtime.worker_threads(1).thread_name("traffic");
+        runtime.enable_all().build()
+    };
+    let others = (1..cores.min(MOST_LANES)).map(|_| lane());
+    let (first, others) = (lane()?, others.collect::<io::Result<Vec<_>>>()?);
+    let handle = |runtime: &Runtime| runtime.handle().clone();
+    Ok(Threads {
+        lanes: Lanes::new(handle(&first), others.iter().map(handle)).into(),
+        first,
+        _others: others,
+    })
 });
 
-/// The tasks and sockets that `start` makes stay on those threads.
-pub(crate) async fn begin<T: Send + 'static>(
-    start: impl Future<Output = T> + Send + 'static,
-) -> Result<T> {
-    let runtime = RUNTIME
+/// The tasks and sockets of the proxy that `start` makes stay on those threads.
+pub(crate) async fn begin(
+    start: impl Future<Output = Result<Proxy, SetupError>> + Send + 'static,
+) -> Result<Proxy> {
+    let threads = THREADS
         .as_ref()
         .map_err(|cause| Error::setup(format!("The proxy's threads cannot be started: {cause}")))?;
-    runtime.spawn(start).await.map_err(Error::setup)
+    let started = threads.first.spawn(start).await.map_err(Error::setup)?;
+    let proxy = started.map_err(Error::setup)?;
+    proxy.spread_over(threads.lanes.clone());
+    Ok(proxy)
 }

@@ -1,6 +1,7 @@
 //! What every dependency shares: the stop, the queue of events and the current pass.
 
 mod forbidden;
+mod lanes;
 mod named;
 mod outbox;
 mod pass;
@@ -13,11 +14,13 @@ use std::sync::{Arc, Mutex};
 
 use drillbook_core::drill::{Drill, StopWhen};
 use drillbook_core::run::{RunEvent, StopCause, StopSource};
+use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use forbidden::Prohibitions;
+pub use lanes::Lanes;
 pub use named::Named;
 pub use outbox::{Outbox, text_bytes};
 pub use pass::Pass;
@@ -45,6 +48,8 @@ pub struct RunState {
     pub mcp_tools: Mutex<HashSet<String>>,
     /// Set if the real dependencies' replies are being recorded.
     pub tape: std::sync::OnceLock<drillbook_core::stand_in::Tape>,
+    /// Without them, everything stays in the runtime that the proxy was started in.
+    pub lanes: std::sync::OnceLock<Arc<Lanes>>,
     named: Mutex<Arc<Named>>,
     pass: Mutex<Arc<Pass>>,
     on_stop: Arc<dyn Fn(StopCause) + Send + Sync>,
@@ -71,6 +76,7 @@ impl RunState {
             upstreams: Addresses::of(config.dependencies.values()),
             mcp_tools: Mutex::default(),
             tape: Default::default(),
+            lanes: Default::default(),
             named: Mutex::default(),
             on_stop: config.on_stop.clone(),
             tasks: TaskTracker::new(),
@@ -102,8 +108,21 @@ impl RunState {
     /// Not generic, so that tokio's code for a task is compiled once.
     fn spawn_boxed(&self, task: BoxFuture<'static, ()>) {
         let stopped = self.stopped.child_token();
-        self.tasks
-            .spawn_on(stopped.run_until_cancelled_owned(task), &self.runtime);
+        let lane = self.lanes.get().and_then(|lanes| lanes.current());
+        let task = stopped.run_until_cancelled_owned(task);
+        self.tasks.spawn_on(task, lane.unwrap_or(&self.runtime));
+    }
+
+    /// Gives a new connection of the agent's its valve and its lane. `serve` spawns its task.
+    pub fn take_connection(&self, socket: TcpStream, serve: impl FnOnce(Valved<TcpStream>)) {
+        let serve = |socket| serve(self.valve.fit(socket));
+        let Some(lanes) = self.lanes.get() else {
+            return serve(socket);
+        };
+        if let Err(error) = lanes.take(socket, serve) {
+            let message = format!("the proxy cannot take up a connection: {error}");
+            self.pass().trouble("", message);
+        }
     }
 
     pub async fn tasks_ended(&self) {

@@ -33,9 +33,11 @@ pub async fn accept(intercepts: Intercepts, listener: TcpListener) {
             let message = format!("the proxy cannot accept connections: {error}");
             run.pass().trouble("", message);
         });
-        let (socket, forward) = (Box::new(run.valve.fit(socket.await)), forward.clone());
+        let forward = forward.clone();
         let answer = move |visit, request| forward.answer(visit, request);
-        run.spawn(Visit::serve(&run, socket, answer));
+        run.take_connection(socket.await, |socket| {
+            run.spawn(Visit::serve(&run, Box::new(socket), answer));
+        });
     }
 }
 

@@ -86,8 +86,9 @@ impl Site {
             let socket = listener::next(&listener, |error| {
                 self.trouble(format!("cannot be heard ({error})"));
             });
-            let socket = link.run.valve.fit(socket.await);
-            link.run.spawn(self.clone().serve(Box::new(socket)));
+            link.run.take_connection(socket.await, |socket| {
+                link.run.spawn(self.clone().serve(Box::new(socket)));
+            });
         }
     }
 

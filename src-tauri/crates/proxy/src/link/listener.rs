@@ -113,11 +113,11 @@ pub async fn accept(link: &Arc<Link>, listener: &TcpListener) {
                 "the proxy for `{name}` cannot accept connections: {error}"
             ));
         });
-        let socket = link.run.valve.fit(socket.await);
-        match link.dependency.protocol {
+        let serve = |socket| match link.dependency.protocol {
             Protocol::Tcp => link.spawn_connection(tcp::serve(link.clone(), socket)),
             _ => link.spawn_connection(http::serve(link.clone(), socket)),
-        }
+        };
+        link.run.take_connection(socket.await, serve);
     }
 }
 
