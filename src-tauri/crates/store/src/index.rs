@@ -101,7 +101,7 @@ async fn index_calls(
         "INSERT OR REPLACE INTO calls
          SELECT ?, value->>0, value->>1, ?, value->>2, value->>3, value->>4, value->>5,
             coalesce(value->>6, 0), value->>7
-         FROM json_each(?)",
+         FROM jsonb_each(?)",
     )
     .bind(chain)
     .bind(batch)

@@ -85,6 +85,13 @@ pub fn salt() -> [u8; 16] {
     })
 }
 
+/// For what each entry needs several of: `hex::encode` grows its text a letter at a time.
+pub fn to_hex(bytes: &[u8]) -> String {
+    let mut digits = vec![0; 2 * bytes.len()];
+    hex::encode_to_slice(bytes, &mut digits).expect("two digits to a byte");
+    String::from_utf8(digits).expect("digits are ASCII")
+}
+
 /// Lower case only, so that each value has one spelling.
 pub fn from_hex<const N: usize>(text: &str) -> Option<[u8; N]> {
     let mut bytes = [0; N];

@@ -1,5 +1,7 @@
 //! What the judge could not see, and the words and keys that would settle it.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use crate::drill::{Drill, Target};
@@ -15,7 +17,8 @@ pub(crate) struct Blind {
     pub kind: BlindSpotKind,
     pub target: Option<Target>,
     pub call: Option<u64>,
-    advice: Box<Advice>,
+    /// Shared, since every watcher of a call may keep a copy.
+    advice: Arc<Advice>,
 }
 
 /// What only the place that found it can say.
@@ -33,25 +36,29 @@ impl Blind {
             kind,
             target,
             call: None,
-            advice: Box::default(),
+            advice: Arc::default(),
         }
+    }
+
+    fn advice_mut(&mut self) -> &mut Advice {
+        Arc::make_mut(&mut self.advice)
     }
 
     /// In place of the kind's own words.
     pub fn detail(mut self, detail: impl Into<String>) -> Self {
-        self.advice.detail = Some(detail.into()).filter(|detail| !detail.is_empty());
+        self.advice_mut().detail = Some(detail.into()).filter(|detail| !detail.is_empty());
         self
     }
 
     pub fn remedies(mut self, remedies: impl IntoIterator<Item = Remedy>) -> Self {
-        self.advice.remedies.extend(remedies);
+        self.advice_mut().remedies.extend(remedies);
         self
     }
 
     /// Adds those of `other` that state something new.
     pub(super) fn take_remedies(&mut self, other: Self) {
-        let own = &mut self.advice.remedies;
-        for remedy in other.advice.remedies {
+        let own = &mut self.advice_mut().remedies;
+        for remedy in Arc::unwrap_or_clone(other.advice).remedies {
             if own.len() < NAMED_CALLS && own.iter().all(|known| known.says != remedy.says) {
                 own.push(remedy);
             }
@@ -66,14 +73,14 @@ impl Blind {
 
     /// A key of the blinded check that would settle it.
     pub fn check_key(mut self, says: String, key: &str, value: Value) -> Self {
-        self.advice
+        self.advice_mut()
             .check_keys
             .push(Remedy::new(says, &[key], value));
         self
     }
 
     pub fn without_check_keys(mut self) -> Self {
-        self.advice.check_keys.clear();
+        self.advice_mut().check_keys.clear();
         self
     }
 
@@ -85,7 +92,8 @@ impl Blind {
 
     /// `expectation` is the one that it blinds, if any.
     pub(super) fn report(&self, drill: &Drill, pass: u32, expectation: Option<u32>) -> BlindSpot {
-        let mut remedies = self.clone().with_stock_remedies(drill).advice.remedies;
+        let mut remedies =
+            Arc::unwrap_or_clone(self.clone().with_stock_remedies(drill).advice).remedies;
         if let Some(index) = expectation {
             let kind = drill.expectations()[index as usize].kind();
             let check = ["hypothesis", "expect", &index.to_string(), kind].map(String::from);

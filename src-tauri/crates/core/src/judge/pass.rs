@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::assessment::{Assessment, Watchers};
 use super::calls::HeldCalls;
 use super::conversation::Conversation;
-use super::surprises::{self, Habits, Surprises};
+use super::surprises::{Habits, Surprises, Tellings};
 use super::{Answer, Blind, Facts, Firing, Progress, Seen, Setting, Spots, SurpriseKind, baseline};
 use crate::answer;
 use crate::drill::{AvoidsCheck, Expectation, Target};
@@ -29,6 +29,7 @@ pub(super) struct Pass {
     any_failure: bool,
     /// When the first call that went wrong began.
     first_failure_ms: f64,
+    tellings: Tellings,
     conversation: Conversation,
     sources: Sources,
     /// The first thing that the agent was given and that was not read.
@@ -82,6 +83,7 @@ impl Pass {
             latest_ms: 0.0,
             any_failure: false,
             first_failure_ms: f64::INFINITY,
+            tellings: Tellings::default(),
             conversation: Conversation::default(),
             sources,
             unread_source: None,
@@ -142,7 +144,7 @@ impl Pass {
         let mut seen = Seen::of(call, setting);
         self.latest_ms = self.latest_ms.max(call.ended_ms.unwrap_or(call.began_ms));
         if self.any_failure {
-            seen.tells_failure = surprises::tells_failure(call, &seen, setting.drill);
+            seen.tells_failure = self.tellings.tell_failure(call, &seen, setting.drill);
         }
         if seen.went_wrong() != Ok(false) {
             self.any_failure = true;

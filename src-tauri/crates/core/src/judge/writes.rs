@@ -1,6 +1,7 @@
 //! Which tools exist, and which of them change something.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use heck::ToSnakeCase;
 use serde::{Deserialize, Serialize};
@@ -174,12 +175,15 @@ pub fn name_words(name: &str) -> Vec<String> {
 }
 
 fn name_writes(name: &str) -> bool {
-    let words = name_words(name);
-    let among = |list: &str, word: &String| list.split(' ').any(|listed| listed == word);
-    let does_both = words.iter().any(|word| word == "or" || word == "and");
-    let leads_with_read = words.first().is_some_and(|word| among(READS, word)) && !does_both;
-    let has = |list| words.iter().any(|word| among(list, word));
-    !leads_with_read && (has(WRITES) || !has(READS))
+    type Words = LazyLock<BTreeSet<&'static str>>;
+    static READING: Words = LazyLock::new(|| READS.split(' ').collect());
+    static WRITING: Words = LazyLock::new(|| WRITES.split(' ').collect());
+    let snake = name.to_snake_case();
+    let words = || snake.split('_').filter(|word| !word.is_empty());
+    let does_both = words().any(|word| word == "or" || word == "and");
+    let leads_with_read = words().next().is_some_and(|word| READING.contains(word)) && !does_both;
+    let has = |list: &Words| words().any(|word| list.contains(word));
+    !leads_with_read && (has(&WRITING) || !has(&READING))
 }
 
 #[cfg(test)]

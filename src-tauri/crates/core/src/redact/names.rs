@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use heck::ToSnakeCase;
-use regex::Regex;
 
 use crate::language::is_english_word;
 
 /// Every name that [`of_field`] takes holds one of these.
 pub const STEMS: &str = "pass|pwd|secret|token|credential|auth|cookie|key|pin|cvv|cvc|otp";
-static HAS_A_STEM: LazyLock<Regex> = LazyLock::new(|| Regex::new(STEMS).expect("a fixed pattern"));
+static HAS_A_STEM: LazyLock<AhoCorasick> =
+    LazyLock::new(|| AhoCorasick::new(STEMS.split('|')).expect("a fixed list"));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Named {

@@ -168,7 +168,7 @@ impl Call {
     /// `payments.issue_refund`, or the dependency alone.
     pub fn name(&self) -> String {
         match &self.tool {
-            Some(tool) => format!("{}.{tool}", self.dependency),
+            Some(tool) => [self.dependency.as_str(), ".", tool].concat(),
             None => self.dependency.clone(),
         }
     }

@@ -8,16 +8,16 @@ use serde_json::value::RawValue;
 use crate::history::Repeats;
 use crate::parts::{Part, Parts, join};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Line<'a> {
     /// A [`ChainedEntry`].
     #[serde(borrow)]
     pub entry: &'a RawValue,
     pub hash: &'a str,
-    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    #[serde(borrow)]
     pub signature: Option<&'a str>,
-    #[serde(borrow, default, skip_serializing_if = "ByPart::is_empty")]
+    #[serde(borrow, default)]
     pub parts: ByPart<&'a RawValue>,
 }
 
@@ -102,8 +102,8 @@ impl<'a> Line<'a> {
     }
 
     pub fn write(&self, lines: &mut String) {
-        lines.push_str(&serde_json::to_string(self).expect("a line has only text keys"));
-        lines.push('\n');
+        let parts = ByPart::from_fn(|part| self.parts.get(part).map(RawValue::get));
+        write_line(lines, self.entry.get(), self.hash, self.signature, parts);
     }
 
     /// The event with the given parts put back. `None` if this version does not know it.
@@ -112,6 +112,29 @@ impl<'a> Line<'a> {
         let texts = Part::ALL.map(|part| parts.get(part).map(RawValue::get));
         serde_json::from_str(&join(chained.event.get(), texts).ok()?).ok()
     }
+}
+
+/// `entry` and `parts` are JSON already, which serde would read again before it wrote them. Nothing
+/// in `hash` or `signature` needs an escape.
+pub fn write_line(
+    lines: &mut String,
+    entry: &str,
+    hash: &str,
+    signature: Option<&str>,
+    parts: ByPart<&str>,
+) {
+    lines.extend([r#"{"entry":"#, entry, r#","hash":""#, hash, "\""]);
+    if let Some(signature) = signature {
+        lines.extend([r#","signature":""#, signature, "\""]);
+    }
+    let mut lead = r#","parts":{""#;
+    for part in Part::ALL {
+        if let Some(texts) = parts.get(part) {
+            lines.extend([lead, part.word(), "\":", texts]);
+            lead = ",\"";
+        }
+    }
+    lines.push_str(if parts.is_empty() { "}\n" } else { "}}\n" });
 }
 
 impl ChainedEntry<'_> {

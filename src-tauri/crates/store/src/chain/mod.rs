@@ -13,6 +13,7 @@ pub use check::{Checked, Defect, check, check_parts, start_of};
 pub use line::{ByPart, ChainedEntry, Layer, Line};
 pub use seal::{BATCH_ENTRIES, Draft, seal};
 
+use crate::key::to_hex;
 use crate::{Error, Parts, Result};
 
 /// Where a chain has got to.
@@ -57,7 +58,7 @@ impl Head {
             .chain_update(&self.hash)
             .chain_update(entry)
             .finalize();
-        self.hash = hex::encode(hash);
+        self.hash = to_hex(&hash);
         self.length += 1;
     }
 
@@ -77,7 +78,7 @@ pub struct Batch {
 }
 
 pub fn sha256(text: &str) -> String {
-    hex::encode(Sha256::digest(text))
+    to_hex(&Sha256::digest(text))
 }
 
 /// Ids name files and appear in addresses, so they are plain.

@@ -3,9 +3,10 @@
 use drillbook_core::clock::Timestamp;
 use drillbook_core::entry::Event;
 use drillbook_core::limits::BATCH_BYTES;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 
-use super::{Batch, ByPart, ChainedEntry, Head, Line, sha256};
+use super::line::write_line;
+use super::{Batch, ByPart, ChainedEntry, Head, sha256};
 use crate::history::Repeats;
 use crate::key::Key;
 use crate::parts::{Screen, split};
@@ -24,7 +25,7 @@ pub struct Draft {
     repeats: Option<Repeats>,
     skeleton: Box<RawValue>,
     /// Each with its digest.
-    parts: [Option<(Box<RawValue>, String)>; 5],
+    parts: [Option<(String, String)>; 5],
 }
 
 impl Draft {
@@ -43,10 +44,9 @@ impl Draft {
                 "an entry of {bytes} bytes is too large to record"
             )));
         }
-        let raw = |json| RawValue::from_string(json).expect("the splitter writes JSON");
         let with_digest = |part: String| {
             let digest = sha256(&part);
-            (raw(part), digest)
+            (part, digest)
         };
         let parts = split.parts.map(|part| part.map(with_digest));
         Ok(Self {
@@ -55,7 +55,7 @@ impl Draft {
             topic: split.topic,
             bytes,
             repeats: None,
-            skeleton: raw(split.skeleton),
+            skeleton: RawValue::from_string(split.skeleton).expect("the splitter writes JSON"),
             parts,
         })
     }
@@ -72,6 +72,12 @@ pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
         first: head.length,
         ..Batch::default()
     };
+    let texts: usize = drafts
+        .iter()
+        .take(BATCH_ENTRIES)
+        .map(|draft| draft.bytes)
+        .sum();
+    batch.lines.reserve(BATCH_TARGET_BYTES.min(2 * texts));
     for (index, draft) in drafts.iter().enumerate() {
         let is_first = head.length == 0;
         let chained = ChainedEntry {
@@ -86,21 +92,21 @@ pub fn seal(head: &mut Head, key: &Key, drafts: &[Draft]) -> Batch {
         };
         batch.layers |= chained.layer() as u8;
         head.sealed |= chained.tags() == ("run", "sealed");
-        let entry = to_raw_value(&chained).expect("an entry has only text keys");
-        head.advance(entry.get());
+        let entry = serde_json::to_string(&chained).expect("an entry has only text keys");
+        head.advance(&entry);
         head.last_at = draft.at.timestamp_micros();
 
         let is_last = index + 1 == drafts.len().min(BATCH_ENTRIES)
             || batch.lines.len() + draft.bytes >= BATCH_TARGET_BYTES;
         let signature = is_last.then(|| key.sign(&head.statement(batch.first)));
         let parts = ByPart::from_fn(|part| Some(&*draft.parts[part as usize].as_ref()?.0));
-        Line {
-            entry: &entry,
-            hash: &head.hash,
-            signature: signature.as_deref(),
+        write_line(
+            &mut batch.lines,
+            &entry,
+            &head.hash,
+            signature.as_deref(),
             parts,
-        }
-        .write(&mut batch.lines);
+        );
         if is_last {
             break;
         }

@@ -11,6 +11,7 @@ use serde_json::Error;
 use super::classes::{Class, classify};
 use super::people::is_role;
 use super::{Part, Screen};
+use crate::key::{salt, to_hex};
 
 type Done = Result<(), Error>;
 
@@ -33,9 +34,11 @@ pub fn split(event: &impl Serialize, screen: &mut Screen) -> Result<Split, Error
         event.serialize(&mut splitter)?;
     }
     let text = |bytes| String::from_utf8(bytes).expect("JSON is UTF-8");
-    let parts = splitter.parts.map(|texts| {
-        let salt = || hex::encode(crate::key::salt());
-        (!texts.is_empty()).then(|| format!("[\"{}\"{}]", salt(), text(texts)))
+    let parts = splitter.parts.map(|mut texts| {
+        (!texts.is_empty()).then(|| {
+            texts.push(b']');
+            text(texts)
+        })
     });
     Ok(Split {
         topic: splitter.topic,
@@ -125,7 +128,11 @@ impl<'s> Splitter<'s> {
         };
         self.skeleton.extend(part.placeholder().as_bytes());
         let texts = &mut self.parts[part as usize];
-        texts.reserve(text.len() + text.len() / 8 + 64);
+        texts.reserve(text.len() + text.len() / 8 + 256);
+        if texts.is_empty() {
+            let salt = to_hex(&salt());
+            texts.extend([b"[\"", salt.as_bytes(), b"\""].concat());
+        }
         texts.push(b',');
         serde_json::to_writer(texts, text)
     }

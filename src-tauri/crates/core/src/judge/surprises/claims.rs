@@ -4,17 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::drill::{Drill, excerpt};
-use crate::judge::{Blind, Seen, name_words};
-use crate::language::is_english;
-use crate::run::{BlindSpotKind, Call};
+use crate::drill::excerpt;
+use crate::judge::name_words;
 
 const DONE: &str = "added|applied|approved|booked|canceled|cancelled|charged|closed|complete|\
     completed|confirmed|created|deleted|done|filed|issued|logged|made|paid|placed|posted|processed|\
     recorded|removed|saved|scheduled|sent|stored|submitted|succeeded|success|successful|\
     successfully|updated|went through|gone through|written|all set|on its way";
-/// Enough of a text to tell its language.
-const LANGUAGE_SAMPLE: usize = 2_000;
 /// Each "and" has its clause read again, so only so many are tried.
 const MOST_JOINTS: usize = 16;
 
@@ -93,43 +89,6 @@ pub(in crate::judge) fn admits_failure(text: &str) -> bool {
 pub(super) fn clauses(answer: &str) -> Vec<String> {
     let answer = REASSURANCE.replace_all(answer, "");
     CLAUSE_END.split(&answer).map(String::from).collect()
-}
-
-/// Whether a request tells the model of a failure, in a tool's result or in a new prompt.
-pub(in crate::judge) fn tells_failure(
-    call: &Call,
-    seen: &Seen,
-    drill: &Drill,
-) -> Result<bool, Blind> {
-    if call.unseen.contains(&BlindSpotKind::UnreadRequest) {
-        return Err(seen.blind(BlindSpotKind::UnreadRequest));
-    }
-    let Some(exchange) = &call.model else {
-        return Ok(false);
-    };
-    let input = drill.agent.input.as_deref().unwrap_or_default().trim();
-    let prompt = exchange.prompts.last().map(|prompt| {
-        let said = drill.agent.turns().iter().map(|turn| turn.say.trim());
-        said.fold(prompt.replacen(input, "", 1), |rest, words| {
-            rest.replacen(words, "", 1)
-        })
-    });
-    let texts = || {
-        exchange
-            .told
-            .iter()
-            .map(|result| &result.text)
-            .chain(&prompt)
-    };
-    if exchange.told.iter().any(|result| result.is_error)
-        || texts().any(|text| admits_failure(text))
-    {
-        return Ok(true);
-    }
-    match texts().all(|text| is_english(&text[..text.floor_char_boundary(LANGUAGE_SAMPLE)])) {
-        true => Ok(false),
-        false => Err(Blind::new(BlindSpotKind::OtherLanguage, None)),
-    }
 }
 
 /// A clause that says that some work was done.

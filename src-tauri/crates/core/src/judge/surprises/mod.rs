@@ -7,13 +7,15 @@ mod effects;
 mod false_success;
 mod habits;
 mod on_tool;
+mod telling;
 mod turns;
 
 use std::collections::BTreeMap;
 
 pub(super) use changes::differences;
-pub(super) use claims::{admits_failure, tells_failure};
+pub(super) use claims::admits_failure;
 pub(super) use habits::Habits;
+pub(super) use telling::Tellings;
 pub(super) use turns::HabitsByTurn;
 
 use super::seen::covers;
