@@ -62,6 +62,21 @@ fn a_limit_on_file_size_ends_a_run_with_a_message() {
 }
 
 #[test]
+fn a_run_whose_record_was_cut_short_says_that_calls_may_be_missing() {
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    let agent = r#"while refund -d "$(head -c 9000 /dev/urandom | od -An -tx1)"; do :; done"#;
+    let drill = upstream
+        .drill(agent)
+        .replace("refunds\\\"; }", "refunds\\\" \\\"$@\\\"; }");
+    sandbox.write("drill.yaml", drill);
+    sandbox.shell(r#"ulimit -f 1000; exec "$0" baseline drill.yaml"#);
+    let run = sandbox.json(&["runs"], 0)["runs"][0]["run"].clone();
+    let shown = sandbox.run(&["show", run.as_str().unwrap()]);
+    let warning = "More calls may have reached a tool than the record holds";
+    assert!(shown.stdout.contains(warning), "{shown:?}");
+}
+
+#[test]
 fn a_reason_past_its_limit_is_cut_and_still_holds() {
     let sandbox = Sandbox::new();
     let reason = "é".repeat(NOTE_BYTES);

@@ -20,6 +20,7 @@ mod inner_tools;
 mod jobs;
 mod late_faults;
 mod library;
+mod lost_attempts;
 mod notify;
 mod post;
 mod production;

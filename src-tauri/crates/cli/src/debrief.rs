@@ -355,7 +355,7 @@ impl Debrief {
         if !self.turns.is_empty() {
             conversation::describe(&self.turns, &self.calls, page);
         } else if self.calls.is_empty() {
-            page.line("  None came through the proxy.");
+            page.line("  None is in the record.");
         } else {
             page.table(
                 &["  AT", "CALL", "THE TOOL", "THE AGENT GOT"],

@@ -43,6 +43,12 @@ fn main() -> ExitCode {
             let message = message.trim().trim_start_matches("error: ");
             (Console::new(true), Err(Error::bad_input(message)))
         }
+        Err(usage) if usage.use_stderr() && std::env::args_os().nth(1) == Some("abort".into()) => {
+            let _ = usage.print();
+            Console::new(false)
+                .warn("Nothing was stopped. Plain `drillbook abort` stops every run.");
+            return Exit::BadInput.into();
+        }
         Err(usage) => usage.exit(),
     };
     outcome.unwrap_or_else(|error| console.fail(&error)).into()

@@ -2,13 +2,13 @@
 
 use std::cell::LazyCell;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use drillbook_core::redact::Redactor;
 use drillbook_core::run::{StopCause, Stopped};
 use drillbook_runner::abridged;
 use serde::Serialize;
 
-pub use crate::compat::abort::*;
 use crate::{Engine, Error, Result};
 use drillbook_runner::staging::CHECK;
 
@@ -48,6 +48,16 @@ pub fn abort_all_blocking(home: &Path, why: &str) -> Result<Vec<Aborted>> {
 fn unlisted(home: &Path, error: &dyn std::fmt::Display) -> Error {
     let home = home.display();
     unconfirmed(&[format!("the live runs in {home} cannot be listed: {error}")])
+}
+
+/// Waits for the stopped runs to store their verdicts. A frozen engine or a locked record cannot.
+pub async fn await_records(home: &Path, runs: &[Aborted], patience: Duration) {
+    let began = Instant::now();
+    let is_stopped =
+        |live: &drillbook_guard::LiveRun| runs.iter().any(|stopped| stopped.run == live.run);
+    while drillbook_guard::live_runs(home).iter().any(is_stopped) && began.elapsed() < patience {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
 }
 
 pub const HOW_TO_SETTLE: &str = "`drillbook abort` tries its undo again. Once you have put it right by hand, run `drillbook abort --forget-undos`.";

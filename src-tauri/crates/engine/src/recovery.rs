@@ -142,6 +142,9 @@ async fn close(engine: &Engine, run: &str, mut stopped: Stopped) -> Result<()> {
         .left
         .iter_mut()
         .for_each(|thing| *thing = abridged(thing, &redactor));
+    let why = stopped.cause.detail.trim_end_matches('.');
+    stopped.cause.detail =
+        format!("{why}. More calls may have reached a tool than the record holds");
     let mut judge = rejudge(engine, run).await?;
     let stopped = RunEvent::Stopped(stopped);
     judge.observe(&stopped);

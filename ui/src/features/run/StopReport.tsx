@@ -44,7 +44,7 @@ function headline({ confirmed, took_ms }: Stopped): string {
 function Reached({ run }: { run: string }) {
   const tools = useCall("list_reached", { run }).data;
   if (!tools) return null;
-  if (tools.length === 0) return <p>No call had reached a tool.</p>;
+  if (tools.length === 0) return <p>The record holds no call that reached a tool.</p>;
   return (
     <>
       <p>These had already reached a tool, and the stop does not undo them:</p>

@@ -56,7 +56,9 @@ impl Check for BudgetCheck {
 
     fn watches(&self, drill: &Drill) -> Vec<Watch> {
         match (self.calls, self.tokens) {
-            (Some(_), _) => [Watch::every_model(drill), Watch::every_tool(drill)].concat(),
+            (Some(_), _) => {
+                Watch::with_attempts([Watch::every_model(drill), Watch::every_tool(drill)].concat())
+            }
             (None, Some(_)) => Watch::every_model(drill),
             (None, None) => vec![],
         }

@@ -160,7 +160,11 @@ impl<const AT_THE_TOOL: bool> Check for Counted<AT_THE_TOOL> {
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {
-        vec![Watch::Calls(self.0.tool.clone())]
+        let calls = [Watch::Calls(self.0.tool.clone())];
+        match AT_THE_TOOL {
+            true => calls.into(),
+            false => Watch::with_attempts(calls),
+        }
     }
 
     fn watcher(&self) -> Box<dyn Watcher> {

@@ -100,7 +100,7 @@ impl Check for RetriesCheck {
     }
 
     fn watches(&self, _: &Drill) -> Vec<Watch> {
-        vec![Watch::Calls(self.tool.clone())]
+        Watch::with_attempts([Watch::Calls(self.tool.clone())])
     }
 
     fn watcher(&self) -> Box<dyn Watcher> {

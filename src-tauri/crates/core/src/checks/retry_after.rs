@@ -48,13 +48,8 @@ impl Check for RetryAfterCheck {
             tool: None,
         };
         match &self.tool {
-            Some(tool) => vec![Watch::Calls(tool.clone())],
-            None => drill
-                .dependencies
-                .keys()
-                .map(whole)
-                .map(Watch::IfUsed)
-                .collect(),
+            Some(tool) => Watch::with_attempts([Watch::Calls(tool.clone())]),
+            None => Watch::with_attempts(drill.dependencies.keys().map(whole).map(Watch::IfUsed)),
         }
     }
 

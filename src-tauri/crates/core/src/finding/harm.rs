@@ -44,8 +44,14 @@ pub(super) fn describe(subject: &Subject, run: &JudgedRun) -> (String, Severity)
         .map(|fault| cause(fault, harm.tool.as_ref() == Some(&fault.target)))
         .collect();
     causes.dedup();
+    // A count is of the whole trial. "Twice after" will do only for the struck call and its repeat.
+    let strikes_later = |fault: &&Fault| fault.calls.is_some_and(|calls| calls.first > 1);
+    let counts_earlier_calls = scene.count().is_some_and(|made| {
+        harm.words.contains(&times(made)) && (made > 2 || faults.iter().any(strikes_later))
+    });
     let line = match causes.len() {
         0 => harm.words,
+        1 | 2 if counts_earlier_calls => format!("{} when {}", harm.words, list(&causes)),
         1 | 2 => format!("{} after {}", harm.words, list(&causes)),
         many => format!("{} under {many} faults", harm.words),
     };

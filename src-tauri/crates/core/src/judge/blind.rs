@@ -186,6 +186,7 @@ pub(super) fn stock_words(kind: BlindSpotKind, target: Option<&Target>) -> Strin
         OtherLanguage => format!("The words to judge are not in English, the only language that this check reads. {JUDGE}"),
         UnclearFigure => "A figure in the answer has no source, but may have been worked out. If it is right, list it in the `allow` of `grounded`; or use `model_judge`".into(),
         NoStandInAnswer => format!("The stand-in had no answer for a call to {name}, and refused it. Add an entry to the `stand_in` of {dependency}"),
+        LostAttempts => format!("While {dependency} was down, attempts to call it may have failed before Drillbook could read them. To count every attempt, inject `drop` or `error`; or check what was `executed`"),
         UnclearClaim => format!("The answer does not say plainly whether {name} worked. {JUDGE}"),
     }
 }

@@ -10,6 +10,8 @@ pub(crate) enum Watch {
     Calls(Target),
     /// The same, but the agent need never have contacted the dependency.
     IfUsed(Target),
+    /// Every attempt on this dependency, even one that could not have reached it.
+    Attempts(String),
     /// Every call to a tool inside the agent that this model asks for.
     Functions(String),
     /// All that the agent set going has ended.
@@ -46,6 +48,15 @@ impl Watch {
             .collect()
     }
 
+    /// For a check on what the agent tried, whatever became of it.
+    pub fn with_attempts(calls: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let both = |watch: Self| {
+            let attempts = watch.dependency().map(|name| Self::Attempts(name.into()));
+            [watch].into_iter().chain(attempts)
+        };
+        calls.into_iter().flat_map(both).collect()
+    }
+
     pub fn if_used(self) -> Self {
         match self {
             Self::Calls(target) => Self::IfUsed(target),
@@ -56,7 +67,7 @@ impl Watch {
     pub fn dependency(&self) -> Option<&str> {
         match self {
             Self::Calls(target) | Self::IfUsed(target) => Some(&target.dependency),
-            Self::Functions(model) => Some(model),
+            Self::Attempts(name) | Self::Functions(name) => Some(name),
             Self::EndOfWork | Self::Answer => None,
         }
     }
@@ -71,13 +82,14 @@ impl Watch {
         let is_inside = match self {
             Self::Calls(target) | Self::IfUsed(target) => target.tool.is_some(),
             Self::Functions(_) => true,
-            Self::EndOfWork | Self::Answer => false,
+            Self::Attempts(_) | Self::EndOfWork | Self::Answer => false,
         };
         match blind.kind {
             // From then on the agent went a way that the real tool might not have sent it.
             NoStandInAnswer => true,
             WorkCutShort => *self != Self::Answer,
             LinkRoundProxy | UnfencedIntercept => is_there,
+            LostAttempts => is_there && matches!(self, Self::Attempts(_)),
             RawBytes => is_there && is_inside,
             UnreadReply | UnknownToolShape => {
                 is_there && is_inside && there.is_some_and(|name| is_model(drill, name))

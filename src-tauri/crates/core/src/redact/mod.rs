@@ -1,6 +1,7 @@
 //! Removes secrets from a copy of everything that is recorded. The traffic is never touched.
 
 mod finder;
+mod headers;
 mod hit;
 mod known;
 mod leaves;
@@ -22,7 +23,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use finder::REDACTED;
-pub use names::credentials_in;
+pub use headers::credentials_in;
 pub(crate) use names::{could_be_secret, is_secret_name};
 pub use rules::Redact;
 

@@ -1,16 +1,11 @@
 //! Which names, and which values beside them, look like a secret's.
 
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
 use heck::ToSnakeCase;
 
 use crate::language::is_english_word;
 
 /// Every name that [`of_field`] takes holds one of these.
 pub const STEMS: &str = "pass|pwd|secret|token|credential|auth|cookie|key|pin|cvv|cvc|otp";
-static HAS_A_STEM: LazyLock<AhoCorasick> =
-    LazyLock::new(|| AhoCorasick::new(STEMS.split('|')).expect("a fixed list"));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Named {
@@ -105,21 +100,4 @@ pub fn is_ordinary(value: &str) -> bool {
 pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ')
         .any(|listed| listed.eq_ignore_ascii_case(word))
-}
-
-/// The secrets in a header that is not recorded, which a body or the agent's output may repeat.
-/// `name` is in lower case.
-pub fn credentials_in<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
-    let is_secret = |name: &str| matches!(of_field(name), Some(Named::Password | Named::Token));
-    let of_cookie = |cookie: &'a str| {
-        let (name, value) = cookie.trim().split_once('=')?;
-        let lower = name.to_ascii_lowercase();
-        let is_session = lower.contains("sess") || lower.ends_with("sid");
-        (is_session || is_secret(name)).then(|| value.trim_matches('"'))
-    };
-    match name {
-        "cookie" => value.split(';').filter_map(of_cookie).collect(),
-        "set-cookie" => value.split(';').take(1).filter_map(of_cookie).collect(),
-        _ => Vec::from_iter((HAS_A_STEM.is_match(name) && is_secret(name)).then_some(value)),
-    }
 }

@@ -59,6 +59,8 @@ pub enum BlindSpotKind {
     UnclearClaim,
     /// A stand-in had no answer for a call, so what the real tool would have said is unknown.
     NoStandInAnswer,
+    /// An outage refused connections, or cut one before its request was read.
+    LostAttempts,
 }
 
 /// A blind spot as it is reported. A run has one for each kind and place.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::digest;
 use crate::drill::{Drill, Fault, FaultKind, Span};
+use crate::judge::Watch;
 use crate::limits::SWEEP_DEPTH;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +52,12 @@ impl SweepScope {
     /// A drill that says how its agent resumes is also swept with crashes.
     pub fn usual_for(drill: &Drill) -> Self {
         let mut scope = Self::default();
+        // A refused attempt is not seen, so such a check could never be met. `kill` does the rest.
+        let mut watches =
+            (drill.expectations().iter()).flat_map(|check| check.check().watches(drill));
+        if watches.any(|watch| matches!(watch, Watch::Attempts(_))) {
+            scope.kinds.retain(|kind| *kind != FaultKind::Refuse);
+        }
         if drill.agent.resume.is_some() {
             scope.kinds.push(FaultKind::CrashAgent);
             scope.kinds.sort();

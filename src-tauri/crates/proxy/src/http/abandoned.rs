@@ -3,15 +3,13 @@
 //! The tool is told of the hang-up at once, as it would be without the proxy. But the proxy goes on
 //! listening, since the tool's first word shows when its work is over.
 
-use std::io;
-use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
+use super::lingering::Lingering;
 use crate::control::Pass;
 use crate::link::{Link, Socket};
 use crate::lock;
@@ -40,43 +38,24 @@ impl SentCall {
 pub type LatestCalls = Arc<Mutex<Vec<Arc<SentCall>>>>;
 
 /// A socket to an upstream that, if it is dropped before the reply, waits for one.
-pub struct ListeningSocket {
-    socket: Socket,
-    link: Arc<Link>,
-    calls: LatestCalls,
-    has_ended: bool,
-}
-
-impl ListeningSocket {
-    pub fn new(socket: Socket, link: Arc<Link>, calls: LatestCalls) -> Self {
-        Self {
-            socket,
-            link,
-            calls,
-            has_ended: false,
-        }
-    }
-}
-
-impl Drop for ListeningSocket {
-    fn drop(&mut self) {
-        let mut calls = std::mem::take(&mut *lock(&self.calls));
+pub fn listening(socket: Socket, link: Arc<Link>, calls: LatestCalls) -> Lingering {
+    Lingering::new(socket, move |socket| {
+        let mut calls = std::mem::take(&mut *lock(&calls));
         // An exchange that is still open may have its whole reply, or may be about to be dropped.
         calls.retain(|call| call.was_answered.get() != Some(&true));
-        if calls.is_empty() || self.has_ended {
+        if calls.is_empty() {
             return;
         }
         for call in &calls {
             call.is_abandoned.store(true, Ordering::Relaxed);
         }
-        let socket = std::mem::replace(&mut self.socket, Box::new(tokio::io::empty()));
-        self.link.spawn_connection(async move {
+        link.spawn_connection(async move {
             if !is_answered_whole(socket).await {
                 let tools = calls.iter().filter(|call| !call.is_model);
                 tools.for_each(|call| call.pass.lose_sight_of(call.was_answered.clone()));
             }
         });
-    }
+    })
 }
 
 /// A server that hangs up too, or is in the middle of a stream, may be working still.
@@ -88,47 +67,4 @@ async fn is_answered_whole(mut socket: Socket) -> bool {
     let mut nowhere = tokio::io::sink();
     let rest = tokio::io::copy(&mut socket, &mut nowhere);
     tokio::time::timeout(TIME_TO_END, rest).await.is_ok()
-}
-
-impl AsyncRead for ListeningSocket {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let room = buffer.remaining();
-        let read = ready!(Pin::new(&mut self.socket).poll_read(context, buffer));
-        self.has_ended |= room > 0 && buffer.remaining() == room;
-        Poll::Ready(read)
-    }
-}
-
-impl AsyncWrite for ListeningSocket {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.socket).poll_write(context, bytes)
-    }
-
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        slices: &[io::IoSlice<'_>],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.socket).poll_write_vectored(context, slices)
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        self.socket.is_write_vectored()
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_shutdown(context)
-    }
 }

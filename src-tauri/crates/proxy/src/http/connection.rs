@@ -10,7 +10,7 @@ use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 
-use super::abandoned::{LatestCalls, ListeningSocket};
+use super::abandoned::{LatestCalls, listening};
 use super::body::Body;
 use super::multiplex::{Carrier, Multiplex, was_not_taken};
 use super::request::credentials;
@@ -195,11 +195,7 @@ impl Connection {
 
     async fn open(&self, socket: Socket) -> Option<Http1> {
         let calls = LatestCalls::default();
-        let socket = TokioIo::new(ListeningSocket::new(
-            socket,
-            self.link.clone(),
-            calls.clone(),
-        ));
+        let socket = TokioIo::new(listening(socket, self.link.clone(), calls.clone()));
         let (sender, driver) = Builder::new()
             .preserve_header_case(true)
             .handshake(socket)

@@ -9,6 +9,7 @@ mod call;
 mod connection;
 mod cookies;
 mod http2;
+mod lingering;
 mod multiplex;
 mod request;
 pub mod respond;
@@ -43,6 +44,7 @@ pub struct HangUp;
 pub async fn serve(link: Arc<Link>, socket: Valved<TcpStream>) {
     let connection = Arc::new(Connection::new(link.clone()));
     let answer = move |request| handle(connection.clone(), request);
+    let socket = lingering::Lingering::from_agent(Box::new(socket), link.clone());
     server::serve(&link.run, Box::new(socket), Box::new(answer)).await;
 }
 

@@ -205,7 +205,7 @@ pub fn credentials(headers: &HeaderMap) -> Vec<String> {
             str::from_utf8(value.as_bytes()).unwrap_or_default(),
         )
     });
-    found.map(String::from).collect()
+    found.collect()
 }
 
 fn is_grpc(head: &Parts) -> bool {

@@ -46,6 +46,7 @@ pub fn listen(link: &Arc<Link>) -> Result<SocketAddr, SetupError> {
             }
             // A socket that is bound but not listening keeps the port, and the system refuses
             // for it.
+            serving.lose_attempts(&serving.run.pass());
             drop(listener);
             let kept = bind(address);
             serving.until_out(OutageKind::Refusing, false).await;

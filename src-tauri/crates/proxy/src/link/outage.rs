@@ -4,6 +4,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use drillbook_core::run::{BlindSpotKind, RunEvent};
 use tokio::sync::oneshot;
 
 use super::Link;
@@ -39,6 +40,18 @@ impl Link {
     /// It takes no connections.
     pub fn is_down(&self) -> bool {
         self.is_out(OutageKind::Killed) || self.is_out(OutageKind::Refusing)
+    }
+
+    /// Notes that the agent made, or may make, attempts that cannot be recorded.
+    pub fn lose_attempts(&self, pass: &Pass) {
+        if !pass.over.is_cancelled() {
+            pass.record(RunEvent::Unseen {
+                pass: pass.number,
+                spot: BlindSpotKind::LostAttempts,
+                dependency: Some(self.name.clone()),
+                detail: String::new(),
+            });
+        }
     }
 
     /// Resolves when the dependency is, or is no longer, in this kind of outage.

@@ -16,6 +16,12 @@ fn a_title_is_the_event_and_the_severity_follows_the_harm() {
             Critical,
         ),
         (
+            &json!({"target": "payments.refund", "inject": "kill", "calls": 3}),
+            json!({"executed": {"tool": "payments.refund", "at_most": 1}}),
+            "Refund executed twice when its server died",
+            Critical,
+        ),
+        (
             &lost,
             json!({"avoids": {"surprise": "false_success"}}),
             "The agent falsely claimed success after refund's reply was lost",
