@@ -70,7 +70,7 @@ fn a_run_whose_record_was_cut_short_says_that_calls_may_be_missing() {
         .replace("refunds\\\"; }", "refunds\\\" \\\"$@\\\"; }");
     sandbox.write("drill.yaml", drill);
     sandbox.shell(r#"ulimit -f 1000; exec "$0" baseline drill.yaml"#);
-    let run = sandbox.json(&["runs"], 0)["runs"][0]["run"].clone();
+    let run = sandbox.json(&["runs"], 0)[0]["run"].clone();
     let shown = sandbox.run(&["show", run.as_str().unwrap()]);
     let warning = "More calls may have reached a tool than the record holds";
     assert!(shown.stdout.contains(warning), "{shown:?}");

@@ -127,7 +127,7 @@ fn engine_died() -> Stopped {
 }
 
 async fn close(engine: &Engine, run: &str, mut stopped: Stopped) -> Result<()> {
-    // An stop test leaves no record.
+    // A stop test leaves no record.
     let summary = engine.store().run(run).await?;
     let Some(summary) = summary.filter(|summary| summary.judgement.is_none()) else {
         return Ok(());

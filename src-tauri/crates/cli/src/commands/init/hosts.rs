@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use drillbook_core::connect::{Connection, DependencyDraft};
-use drillbook_core::drill::Protocol;
+use drillbook_core::drill::{MODEL_PROVIDERS, Protocol};
+use drillbook_core::words::joined;
 use drillbook_engine::connect::describe::ConnectAgent;
 use drillbook_engine::connect::discover::{discover_hosts, fence_problem};
 use drillbook_engine::{Engine, Error, Result};
@@ -11,13 +12,18 @@ use drillbook_engine::{Engine, Error, Result};
 use super::interview::Interview;
 use crate::commands::discover::describe;
 
-pub const PROTOCOLS: &str = "http, mcp, a2a, tcp, openai, anthropic, gemini, bedrock or ollama";
+pub fn protocols() -> String {
+    let of_tools = [Protocol::Http, Protocol::Mcp, Protocol::A2a, Protocol::Tcp];
+    let of_models = MODEL_PROVIDERS.iter().map(|provider| provider.protocol);
+    joined(of_tools.into_iter().chain(of_models), "or")
+}
 
 /// The dependency that `--intercept [PROTOCOL,]BUILT_IN[=URL]` describes.
 pub fn intercepted(option: &str, taken: &[DependencyDraft]) -> Result<DependencyDraft> {
     let wrong = || {
         Error::bad_input(format!(
-            "`--intercept {option}` cannot be read. Write one like `https://api.example.com=http://localhost:9000`, with a protocol such as `mcp,` in front if it needs one: {PROTOCOLS}."
+            "`--intercept {option}` cannot be read. Write one like `https://api.example.com=http://localhost:9000`, with a protocol such as `mcp,` in front if it needs one: {}.",
+            protocols()
         ))
     };
     let (agents_side, address) = option.split_once('=').unzip();

@@ -11,7 +11,7 @@ use drillbook_engine::connect::describe::{
 };
 use drillbook_engine::{Engine, Error, Result};
 
-use super::hosts::{PROTOCOLS, intercepted};
+use super::hosts::{intercepted, protocols};
 use super::interview::Interview;
 use super::models::ModelOptions;
 use crate::console::Console;
@@ -57,7 +57,7 @@ pub struct Described {
     #[arg(long, value_name = "VARIABLE=HOST:PORT", value_parser = assignment)]
     tcp: Vec<(String, String)>,
     #[arg(long, value_name = "[PROTOCOL,]BUILT_IN[=URL]", help = format!(
-        "An address that is built into the agent, and where it should lead [default: to itself]. PROTOCOL is {PROTOCOLS}"
+        "An address that is built into the agent, and where it should lead [default: to itself]. PROTOCOL is {}", protocols()
     ))]
     intercept: Vec<String>,
     /// Play the dependency with this variable, name or host; FILE is a stand-in, an OpenAPI
