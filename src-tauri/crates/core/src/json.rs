@@ -25,13 +25,16 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 /// Also takes what the encoders of Python and JavaScript write and the standard forbids: half of a
 /// surrogate pair, `NaN` and `Infinity`. An integer too long for 64 bits becomes text, so that two
 /// long ids never compare equal by rounding.
+#[inline] // The proxy then has a copy of its own, optimised as fully as it is.
 pub fn read(text: &str) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    if let Ok(value) = serde_json::from_str(text)
-        && !may_be_rounded(&value)
-    {
-        return Some(value);
-    }
+    let strict = serde_json::from_str(text).ok();
+    strict
+        .filter(|value| !may_be_rounded(value))
+        .or_else(|| read_mended(text))
+}
+
+fn read_mended(text: &str) -> Option<Value> {
     serde_json::from_str(&TOKEN.replace_all(text, |token: &Captures| standard(&token[0]))).ok()
 }
 

@@ -17,7 +17,7 @@ use crate::performance::{Outcome, Performance};
 use crate::rig::Rig;
 use crate::{ActiveRuns, Error, Result, RigSetup, random_id};
 
-/// Starts the id of an stop test, which leaves no run in the record.
+/// Starts the id of a stop test, which leaves no run in the record.
 pub const ABORT_TEST: &str = "abort-test-";
 
 /// How long a person has to pull the stop once the canary holds a call.

@@ -13,7 +13,7 @@ pub use sweep::SweepUnlock;
 
 use crate::clock::Timestamp;
 
-/// How long an stop test stands as evidence, and so how long an unlock can wait to be used.
+/// How long a stop test stands as evidence, and so how long an unlock can wait to be used.
 pub const FRESH_FOR: TimeDelta = TimeDelta::minutes(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -103,7 +103,7 @@ pub(crate) struct Occasion {
     pub sweep: Option<SweepOptions>,
 }
 
-/// How far an stop test that is going has come.
+/// How far a stop test that is going has come.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "phase", rename_all = "snake_case")]

@@ -166,7 +166,7 @@ async fn rehearse(engine: &Engine, item: &AgendaItem) -> Result<Vec<String>> {
         )
         .await?;
     }
-    // Observers check in on the day, and an stop test that was not tried is no news.
+    // Observers check in on the day, and a stop test that was not tried is no news.
     view.refusals.retain(|refusal| {
         refusal.step != Step::Observers && (staged || refusal.step != Step::AbortTest)
     });

@@ -64,10 +64,13 @@ impl Watcher {
                 },
             }
         };
-        let report = self.conclude(left);
+        let began = lock(&self.shared.state).began;
+        let report = StopReport::new(began.unwrap_or_else(Instant::now), left);
+        // First, since what follows sets the engine to work on the record.
         callers
             .into_iter()
             .for_each(|caller| caller.answer(&report));
+        self.conclude(&report);
         while dropped.is_none() {
             match inputs.wait() {
                 Some(Input::Abort(caller)) => caller.answer(&report),
@@ -141,9 +144,8 @@ impl Watcher {
         left
     }
 
-    fn conclude(&self, left: Vec<String>) -> StopReport {
+    fn conclude(&self, report: &StopReport) {
         let mut state = lock(&self.shared.state);
-        let report = StopReport::new(state.began.unwrap_or_else(Instant::now), left);
         // The guard exits when its line closes.
         state.send(ToGuard::Farewell, Vec::new());
         state.line = None;
@@ -153,6 +155,5 @@ impl Watcher {
             }
         }
         self.shared.report.send_replace(Some(report.clone()));
-        report
     }
 }
