@@ -139,15 +139,6 @@ fn a_credential_that_only_a_replys_header_names_is_removed_from_its_body() {
 }
 
 #[test]
-fn a_run_leaves_no_write_ahead_log_behind() {
-    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
-    sandbox.write("drill.yaml", upstream.drill("refund; true"));
-    sandbox.run(&["baseline", "drill.yaml"]).exits(0);
-    let log = sandbox.path("home/record.db-wal").metadata();
-    assert_eq!(log.map_or(0, |log| log.len()), 0);
-}
-
-#[test]
 fn a_fix_travels_by_file_and_counts_once_its_key_is_trusted() {
     let upstream = Upstream::start();
     let ((ours, run, finding), theirs) = (after_a_broken_run(&upstream), Sandbox::new());

@@ -123,11 +123,16 @@ async fn the_agent_never_hears_of_a_forbidden_tool_or_gets_a_reply_past_its_toke
 #[cfg(unix)]
 #[tokio::test]
 async fn while_a_tool_is_forbidden_what_cannot_be_inspected_is_refused() {
+    refuses_what_it_cannot_inspect(json!("dep.refund")).await;
+    refuses_what_it_cannot_inspect(json!({"tool": "dep.refund", "with": {"all": "true"}})).await;
+}
+
+#[cfg(unix)]
+async fn refuses_what_it_cannot_inspect(forbidden: serde_json::Value) {
     use crate::mcp_stdio::{Agent, desk};
-    let mut rig = Rig::of(
-        json!({"dependencies": {"dep": desk()}, "stop_when": {"forbidden": ["dep.refund"]}}),
-    )
-    .await;
+    let mut rig =
+        Rig::of(json!({"dependencies": {"dep": desk()}, "stop_when": {"forbidden": [forbidden]}}))
+            .await;
     let mut agent = Agent::launch(&rig).await;
     let padding = "y".repeat(9 << 20);
     for params in [

@@ -163,3 +163,12 @@ async fn many_may_open_a_new_folder_and_write_to_it_at_once() {
         assert!(writer.await.unwrap(), "they share one key");
     }
 }
+
+#[tokio::test]
+async fn a_finished_run_leaves_the_write_ahead_log_empty_while_the_record_stays_open() {
+    let (home, store) = open().await;
+    record(&store, "run-1", run(100)).await;
+    let log = home.path().join("record.db-wal").metadata().unwrap();
+    assert_eq!(log.len(), 0);
+    assert!(replayed(&store, "run-1").await == run(100));
+}
