@@ -92,10 +92,11 @@ pub(super) fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let name = |entry: &DirEntry| entry.file_name().to_string_lossy().to_lowercase();
     let is_wanted = |entry: &DirEntry| {
         let name = name(entry);
-        !name.starts_with('.')
-            && !["node_modules", "target", "venv"].contains(&&*name)
-            // The practice drills in a data folder are not the team's.
-            && !(entry.file_type().is_dir() && drillbook_store::is_data_folder(entry.path()))
+        let is_of_tools =
+            name.starts_with('.') || ["node_modules", "target", "venv"].contains(&&*name);
+        // The practice drills in a data folder are not the team's.
+        let is_data = entry.file_type().is_dir() && drillbook_store::is_data_folder(entry.path());
+        !is_of_tools && !is_data
     };
     let walk = WalkDir::new(folder).min_depth(1).max_depth(FOLDER_DEPTH);
     let entries = walk.into_iter().filter_entry(is_wanted).flatten();
