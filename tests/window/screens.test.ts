@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
 import {
@@ -248,5 +248,19 @@ test("a live production run and an unconfirmed stop show on every screen", async
   await audit(page, "production-unconfirmed");
   await button(page, "I have dealt with it").click();
   await page.getByText("NOT confirmed").waitFor({ state: "detached" });
+  await page.close();
+});
+
+test("a debrief names a tool that only failed in the baseline", async () => {
+  const tools = { stock: "POST /stock", order: "POST /orders" };
+  const stand_in = [{ tool: "stock", status: 503, reply: "Down" }, { reply: { ok: true } }];
+  const keys = { dependencies: { shop: { protocol: "http", tools, stand_in } } };
+  const path = (await startShop()).drill("ailing", { keys });
+  await bridge.call("open_folder", { path: dirname(path) });
+  const page = await bridge.open("/drills");
+  await button(page, "Baseline only: The ailing drill").click();
+  await link(page, "Read the debrief").click();
+  await see(page, "Even with no fault, every call to shop.stock failed.");
+  await audit(page, "debrief-baseline-warning");
   await page.close();
 });
