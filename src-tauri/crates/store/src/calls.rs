@@ -120,8 +120,10 @@ impl Store {
             let ids = self.wanted_ids(run, query).await?;
             // One transaction, so that the page, the total and the cursor agree.
             let mut snapshot = self.reading.begin().await?;
-            let chain = sqlx::query_as("SELECT n, length FROM chains WHERE id = ?").bind(run);
-            let Some((chain, cursor)) = chain.fetch_optional(&mut *snapshot).await? else {
+            let chain = "SELECT n, length, coalesce(judged, 0)
+                FROM chains LEFT JOIN runs ON chain = n WHERE id = ?";
+            let chain = sqlx::query_as::<_, (i64, u64, bool)>(chain).bind(run);
+            let Some((chain, cursor, is_over)) = chain.fetch_optional(&mut *snapshot).await? else {
                 return Ok(CallPage::default());
             };
             let mut count = matching(
@@ -165,6 +167,7 @@ impl Store {
                 } else if let Some(model) = &mut call.model {
                     (call.request, model.prompts) = Default::default();
                 }
+                call.is_cut_off = is_over && call.ended_ms.is_none();
                 calls.push(call);
             }
             calls.sort_by_key(|call| call.id);

@@ -72,6 +72,9 @@ pub struct Call {
     /// What the proxy could not see or read of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unseen: Vec<BlindSpotKind>,
+    /// Its run is over, and its end was never recorded. Whoever reads the record sets this.
+    #[serde(skip)]
+    pub is_cut_off: bool,
 }
 
 /// Whose address at the proxy a call came to.

@@ -125,14 +125,15 @@ impl Call {
     fn outcome(&self) -> &'static str {
         let is_hearsay = self.is_seen_only_through_model();
         match (self.did, self.ended_ms) {
-            (Did::Unknown, None) if is_hearsay => "Asked for…",
-            (Did::Unknown, Some(_)) if is_hearsay => "Asked for; not seen to run",
+            (Did::NotForwarded, None) if self.is_cut_off => "Not known whether it was reached",
+            (Did::Unknown, None) if is_hearsay && !self.is_cut_off => "Asked for…",
+            (Did::Unknown, _) if is_hearsay => "Asked for; not seen to run",
             (Did::Succeeded, _) if is_hearsay => "A result was reported",
             (Did::NotForwarded, _) if self.late && !self.duplicate => "Held back, to arrive late",
             (Did::NotForwarded, None) => "Not reached yet",
             (Did::NotForwarded, Some(_)) => "Never reached",
-            (Did::Unknown, None) => "Working…",
-            (Did::Unknown, Some(_)) => "Reached; its outcome is unknown",
+            (Did::Unknown, None) if !self.is_cut_off => "Working…",
+            (Did::Unknown, _) => "Reached; its outcome is unknown",
             (Did::Failed, _) => "Failed",
             (Did::Succeeded, _) if self.replayed => "Repeated an earlier reply",
             (Did::Succeeded, _) => "Succeeded",
@@ -166,6 +167,7 @@ impl Call {
             _ if self.duplicate && self.late => "Nothing; it had timed out",
             _ if self.duplicate => "Not the agent's call",
             (Got::Error, Some(status @ 400..)) => return format!("Error {status}"),
+            (Got::Nothing, _) if self.is_cut_off => "Not recorded",
             (Got::Nothing, _) if self.ended_ms.is_none() => "Waiting…",
             (Got::Nothing, _) if self.role == CallRole::InProcess && self.forwarded() => {
                 "No result was seen"
@@ -204,6 +206,10 @@ impl Call {
             (
                 self.oversized,
                 "It passed through whole, but was too large for the record to keep whole.",
+            ),
+            (
+                self.is_cut_off,
+                "The record broke off while this call was open, so how it ended is not known.",
             ),
         ];
         let own = own

@@ -172,3 +172,44 @@ async fn a_finished_run_leaves_the_write_ahead_log_empty_while_the_record_stays_
     assert_eq!(log.len(), 0);
     assert!(replayed(&store, "run-1").await == run(100));
 }
+
+#[tokio::test]
+async fn a_call_that_an_ended_run_left_open_is_not_said_to_be_going_on() {
+    let (_home, store) = open().await;
+    let mut events = run(1);
+    let verdict = events.pop().unwrap();
+    for (id, did) in [(1, Did::Unknown), (2, Did::NotForwarded)] {
+        let (ended_ms, got) = Default::default();
+        let open = Call {
+            ended_ms,
+            did,
+            got,
+            ..call(id)
+        };
+        events.push(RunEvent::Call(open.into()));
+    }
+    record(&store, "run-1", events).await;
+    let said = async || {
+        let page = store.calls("run-1", &CallQuery::default()).await.unwrap();
+        let words = page.calls.iter().map(Call::words);
+        Vec::from_iter(words.map(|words| format!("{} / {}", words.outcome, words.got)))
+    };
+    assert_eq!(
+        said().await,
+        [
+            "Succeeded / The same",
+            "Working… / Waiting…",
+            "Not reached yet / Waiting…"
+        ]
+    );
+
+    assert!(store.close_run("run-1", vec![verdict]).await.unwrap());
+    assert_eq!(
+        said().await,
+        [
+            "Succeeded / The same",
+            "Reached; its outcome is unknown / Not recorded",
+            "Not known whether it was reached / Not recorded"
+        ]
+    );
+}
