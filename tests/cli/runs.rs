@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
+#[cfg(target_os = "linux")]
+use crate::support::skipped::skipped;
 use crate::support::upstream::Upstream;
 
 const RUN: [&str; 4] = ["run", "drill.yaml", "--observer", "on-call"];
@@ -160,6 +162,25 @@ fn reset_runs_before_each_pass_and_its_failure_is_not_the_agents() {
         "{debrief}"
     );
     assert_eq!(sandbox.json(&["findings"], 0), json!([]));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_agent_is_not_denied_huge_pages() {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    if !status.contains("THP_enabled:\t1") {
+        return skipped("the test of huge pages, which this system lacks");
+    }
+    let (sandbox, upstream) = (Sandbox::new(), Upstream::start());
+    sandbox.write(
+        "drill.yaml",
+        upstream.drill("refund >/dev/null; grep THP_enabled /proc/self/status"),
+    );
+    let baseline = sandbox.json(&["baseline", "drill.yaml"], 0);
+    assert_eq!(
+        baseline["answer"].as_str().unwrap().trim(),
+        "THP_enabled:\t1"
+    );
 }
 
 #[test]

@@ -27,6 +27,8 @@ impl Tree {
     /// The process must still have a single thread.
     pub fn start(order: &Order, stdio: Vec<Handle>, guard: &Sender) -> Result<Self, SpawnError> {
         super::adopt_orphans(true);
+        // Drillbook's allocator turns huge pages off, and the agent would inherit that.
+        let _ = prctl::set_thp_disable(false);
         let mut stdio = Some(stdio);
         let init = order
             .namespace
