@@ -16,8 +16,8 @@ use crate::a2a::{self, card};
 use crate::exchange::{Attempt, Exchange, Fate};
 use crate::form::{Form, Reply};
 use crate::grpc;
-use crate::link::Link;
-use crate::model::{Asked, Endpoint, ModelForm, providers};
+use crate::lock;
+use crate::model::{Asked, Endpoint, ModelForm, ParsedRequest, providers};
 use crate::wire::{Decoder, Framing, json, text};
 
 /// A plain HTTP or gRPC stream may never end, so a fault acts on what has come by this time.
@@ -25,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 pub async fn handle(connection: &Connection, mut request: Request) -> Result<Response, HangUp> {
     let sent = request.raw.clone();
-    let call = admit(&connection.link, &mut request).await;
+    let call = admit(connection, &mut request).await;
     let calls = std::slice::from_ref(&call);
     match call.before(&mut Bytes::new()).await {
         Fate::Pass => {}
@@ -71,7 +71,8 @@ async fn withhold(
     respond::instead(&connection.link, &[call], step).await
 }
 
-async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
+async fn admit(connection: &Connection, request: &mut Request) -> Arc<Exchange> {
+    let link = &connection.link;
     if request.is_grpc() {
         return Box::pin(grpc::admit(link, request)).await;
     }
@@ -135,26 +136,25 @@ async fn admit(link: &Arc<Link>, request: &mut Request) -> Arc<Exchange> {
         }
         _ => return Exchange::admit(link, Form::Http(protocol), attempt).await,
     };
-    let mut body = drillbook_core::json::read(&attempt.request).unwrap_or_default();
+    let earlier = lock(&connection.last_turn).take().map(|earlier| *earlier);
+    let mut parsed = ParsedRequest::of(request.content.as_ref().unwrap_or(&request.raw), earlier);
+    let body = &mut parsed.body;
     let mut asked = Asked::default();
-    api.read_request(&body, &mut asked);
+    api.read_request(body, &mut asked);
     attempt.unseen = asked.unseen;
     attempt.model = Some(ModelExchange {
         prompts: asked.prompts,
         ..ModelExchange::default()
     });
-    let form = Form::Model(ModelForm::of(api, path, &body));
+    let form = Form::Model(ModelForm::of(api, path, body));
     let pass = link.run.pass();
     pass.functions.open_answered(&pass, link, &asked.results);
     let call = Exchange::admit(link, form, attempt).await;
-    if call
-        .pass
-        .functions
-        .carry(&call, api, &mut body, asked.results)
-        .await
-        && let Some(original) = &request.content
-    {
-        let rewritten = json::rewrite(&text(original), &body);
+    let functions = &call.pass.functions;
+    if !functions.carry(&call, api, body, asked.results).await {
+        *lock(&connection.last_turn) = parsed.is_worth_keeping().then(|| parsed.into());
+    } else if let Some(original) = &request.content {
+        let rewritten = json::rewrite(&text(original), body);
         call.rewritten_as(Some(rewritten.clone()));
         request.rewrite(rewritten.into());
     }

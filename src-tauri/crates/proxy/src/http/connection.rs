@@ -17,6 +17,7 @@ use super::request::credentials;
 use super::{HangUp, Request, cookies, http2};
 use crate::exchange::Exchange;
 use crate::link::{Link, Socket};
+use crate::model::ParsedRequest;
 use crate::{lock, tcp};
 
 /// For a stream that the upstream turns away unread, as it does when it retires a connection.
@@ -26,6 +27,8 @@ type Http1 = (SendRequest<Body>, LatestCalls);
 
 pub struct Connection {
     pub link: Arc<Link>,
+    /// The latest long request to a model, which the next is likely to repeat.
+    pub last_turn: Mutex<Option<Box<ParsedRequest>>>,
     kept: Mutex<Vec<Http1>>,
     multiplex: Multiplex,
 }
@@ -34,6 +37,7 @@ impl Connection {
     pub fn new(link: Arc<Link>) -> Self {
         Self {
             link,
+            last_turn: Mutex::default(),
             kept: Mutex::default(),
             multiplex: Multiplex::default(),
         }

@@ -196,6 +196,43 @@ async fn an_in_process_result_is_faulted_once_and_stays_so_in_the_history() {
 }
 
 #[tokio::test]
+async fn a_long_history_on_one_connection_is_read_and_faulted_as_a_short_one_is() {
+    let [api, ..] = apis();
+    let (model, ledger) = api.serve().await;
+    let fault = json!([{"target": "dep.lookup", "inject": "replace", "with": "Lost"}]);
+    let (mut rig, agent) = (Rig::new(model, fault).await, client());
+    let (rules, mut messages) = ("Be kind. ".repeat(2_000), Vec::new());
+    let question = |text: &str| vec![json!({"role": "user", "content": text})];
+    let follow_up = api.follow_up["messages"].as_array().unwrap().clone();
+    for new in [
+        question(&rules),
+        follow_up,
+        question("Well?"),
+        question("Now?"),
+    ] {
+        messages.extend(new);
+        let body = json!({"messages": messages}).to_string();
+        read(
+            agent
+                .post(rig.url(api.path))
+                .body(body)
+                .send()
+                .await
+                .unwrap(),
+        )
+        .await;
+    }
+    let is_faulted = |sent: &String| sent.contains("Lost") && !sent.contains("Shipped");
+    assert_eq!(
+        Vec::from_iter(ledger.entries().iter().map(is_faulted)),
+        [false, true, true, true]
+    );
+    let calls = rig.calls().await;
+    let last = calls.last().unwrap().model.as_ref().unwrap();
+    assert!(last.prompts == [&rules, "Refund it.", "Well?", "Now?"] && last.told.is_empty());
+}
+
+#[tokio::test]
 async fn a_stream_is_cut_on_a_whole_event_inside_the_part_named() {
     for api in apis() {
         for (inject, inside, seen, got) in [
