@@ -3,12 +3,14 @@
 //! Judging, signing and the window's questions each take milliseconds at a stretch. On the same
 //! threads they would hold calls up, and each call would pay for waking another thread.
 
+use std::future::pending;
 use std::io;
 use std::num::NonZero;
 use std::sync::{Arc, LazyLock};
+use std::thread;
 
 use drillbook_proxy::{Lanes, Proxy, SetupError};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle};
 
 use crate::{Error, Result};
 
@@ -16,27 +18,26 @@ use crate::{Error, Result};
 const MOST_LANES: usize = 4;
 
 struct Threads {
-    first: Runtime,
-    _others: Vec<Runtime>,
+    first: Handle,
     lanes: Arc<Lanes>,
 }
 
 static THREADS: LazyLock<io::Result<Threads>> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    let lane = || {
-        let mut runtime = Builder::new_multi_thread();
-        runtime.worker_threads(1).thread_name("traffic");
-        runtime.enable_all().build()
-    };
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let others = (1..cores.min(MOST_LANES)).map(|_| lane());
     let (first, others) = (lane()?, others.collect::<io::Result<Vec<_>>>()?);
-    let handle = |runtime: &Runtime| runtime.handle().clone();
-    Ok(Threads {
-        lanes: Lanes::new(handle(&first), others.iter().map(handle)).into(),
-        first,
-        _others: others,
-    })
+    let lanes = Lanes::new(first.clone(), others).into();
+    Ok(Threads { first, lanes })
 });
+
+/// A thread with a runtime of its own, for as long as the process lives.
+fn lane() -> io::Result<Handle> {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let handle = runtime.handle().clone();
+    let thread = thread::Builder::new().name("traffic".into());
+    thread.spawn(move || runtime.block_on(pending::<()>()))?;
+    Ok(handle)
+}
 
 /// The tasks and sockets of the proxy that `start` makes stay on those threads.
 pub(crate) async fn begin(

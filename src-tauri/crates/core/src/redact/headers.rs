@@ -19,6 +19,8 @@ pub fn credentials_in(name: &str, value: &str) -> Vec<String> {
     match name {
         "cookie" => value.split(';').flat_map(in_cookie).collect(),
         "set-cookie" => value.split(';').take(1).flat_map(in_cookie).collect(),
+        // Nearly every message has these, and the search for a stem is not free.
+        "host" | "date" | "server" | "connection" | "content-type" | "content-length" => vec![],
         "location" => value.split(['?', '#']).skip(1).flat_map(in_query).collect(),
         _ if HAS_A_STEM.is_match(name) && is_secret(name) => vec![value.into()],
         _ => vec![],

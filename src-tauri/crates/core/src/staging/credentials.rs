@@ -31,6 +31,10 @@ static KNOWN: LazyLock<Regex> = LazyLock::new(|| {
 static BASIC: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("(?i-u)basic +([a-z0-9+/]{8,4096})").expect("a valid pattern"));
 
+/// A part of all that those two match. Nearly no text has any, so one search does for both.
+static HINT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?-u)_live_|production|(?i:sic )").expect("a valid pattern"));
+
 #[derive(Clone, Debug)]
 pub struct LiveCredentials {
     /// `None` in production, where live credentials belong.
@@ -55,21 +59,23 @@ impl LiveCredentials {
     /// What kind of credential the text holds. Never its value, nor the pattern, which may be one.
     pub fn find(&self, text: &[u8]) -> Option<String> {
         let own = self.own.as_ref()?;
-        let find = |text: &[u8]| {
-            well_known(text).map(String::from).or_else(|| {
-                let number = own.iter().position(|pattern| pattern.is_match(text))? + 1;
-                Some(format!(
-                    "a live credential (pattern {number} of `environment.live_credentials`)"
-                ))
-            })
+        let by_pattern = |text: &[u8]| {
+            let number = own.iter().position(|pattern| pattern.is_match(text))? + 1;
+            Some(format!(
+                "a live credential (pattern {number} of `environment.live_credentials`)"
+            ))
         };
-        find(text).or_else(|| {
-            // Nearly no text has any, and setting up the captures costs more than the search.
-            let first = BASIC.find(text)?.start();
-            BASIC
-                .captures_iter(&text[first..])
-                .find_map(|found| find(&STANDARD_NO_PAD.decode(&found[1]).ok()?))
-        })
+        if !HINT.is_match(text) {
+            return by_pattern(text);
+        }
+        let find = |text: &[u8]| {
+            well_known(text)
+                .map(String::from)
+                .or_else(|| by_pattern(text))
+        };
+        let mut encoded = BASIC.captures_iter(text);
+        find(text)
+            .or_else(|| encoded.find_map(|found| find(&STANDARD_NO_PAD.decode(&found[1]).ok()?)))
     }
 }
 
@@ -87,4 +93,21 @@ fn well_known(text: &[u8]) -> Option<&'static str> {
         .iter()
         .find(|(start, _)| found.starts_with(start.as_bytes()))
         .map(|(_, kind)| *kind)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_well_known_credential_is_found() {
+        let credentials = LiveCredentials { own: Some(vec![]) };
+        for (start, kind) in WELL_KNOWN {
+            let key = format!("{start}4eC39HqL");
+            let encoded = format!("BASIC {}", STANDARD_NO_PAD.encode(&key));
+            for text in [key, encoded] {
+                assert_eq!(credentials.find(text.as_bytes()).as_deref(), Some(*kind));
+            }
+        }
+    }
 }

@@ -199,7 +199,7 @@ async fn send_copy(connection: &Connection, request: Request, scope: Arc<Scope>,
 async fn whole(
     origin: Origin,
     forwarded: &[Arc<Exchange>],
-    head: Parts,
+    mut head: Parts,
     body: Incoming,
 ) -> Result<Response, HangUp> {
     let (link, collected) = (&origin.link, body::collect(body, None).await);
@@ -213,8 +213,12 @@ async fn whole(
     let outbound = Outbound::read(&origin.scope, &content);
     let reply = Reply {
         status: head.status,
-        headers: head.headers.clone(),
+        headers: std::mem::take(&mut head.headers),
         body: content,
+    };
+    let untouched = |reply: Reply, mut head: Parts| {
+        head.headers = reply.headers;
+        Response::from_parts(head, body::whole(collected.bytes))
     };
     if outbound.is_plain() {
         outbound.pass(&reply);
@@ -222,7 +226,7 @@ async fn whole(
         if head.status != StatusCode::ACCEPTED && !(is_legacy && head.status.is_success()) {
             answer_by_status(&origin.scope, forwarded, &reply);
         }
-        return Ok(Response::from_parts(head, body::whole(collected.bytes)));
+        return Ok(untouched(reply, head));
     }
     let (step, calls) = outbound.strike(&reply).await;
     // The calls must not end with their POST's scope, before they are delivered.
@@ -230,7 +234,7 @@ async fn whole(
     match step {
         Fate::Pass if !calls.iter().any(|call| call.strikes_at(Moment::MidReply)) => {
             calls.iter().for_each(|call| call.delivered());
-            Ok(Response::from_parts(head, body::whole(collected.bytes)))
+            Ok(untouched(reply, head))
         }
         Fate::Pass => Ok(respond::with(link, &calls, reply, None)),
         step => respond::instead(link, &calls, step).await,

@@ -73,7 +73,10 @@ impl Outbound {
     /// `head` lends the replies the status and headers that they came with.
     pub fn pass(&self, head: &Reply) {
         for (Awaited { call, .. }, reply) in self.replies() {
-            call.observe(call.form.read(&head.with_body(reply.clone())));
+            call.observe(match head.body == *reply {
+                true => call.form.read(head),
+                false => call.form.read(&head.with_body(reply.clone())),
+            });
             call.delivered();
         }
     }

@@ -14,7 +14,7 @@ use crate::outlet::Outlet;
 /// A session, or one POST.
 #[derive(Default)]
 pub struct Scope {
-    awaited: Mutex<HashMap<String, Awaited>>,
+    awaited: Mutex<HashMap<Value, Awaited>>,
     /// A POST's session, where a resumed stream looks its requests up.
     session: Option<Arc<Scope>>,
     /// The server has numbered its events, so the client may come back for the rest.
@@ -67,14 +67,14 @@ impl Scope {
         if let Some(session) = &self.session {
             session.expect(awaited.clone());
         }
-        let replaced = lock(&self.awaited).insert(awaited.id.to_string(), awaited);
+        let replaced = lock(&self.awaited).insert(awaited.id.clone(), awaited);
         drop(replaced);
     }
 
     /// Takes the request that a reply answers. One that a fault may touch is kept, so that a reply
     /// which was withheld is withheld again if the stream is resumed.
     pub fn claim(&self, id: &Value) -> Option<Awaited> {
-        let awaited = lock(&self.awaited).get(&id.to_string())?.clone();
+        let awaited = lock(&self.awaited).get(id)?.clone();
         if !awaited.call.holds_reply() {
             self.release(&awaited);
         }
@@ -82,14 +82,14 @@ impl Scope {
     }
 
     pub fn release(&self, awaited: &Awaited) {
-        let key = awaited.id.to_string();
+        let key = &awaited.id;
         for scope in [Some(self), self.session.as_deref()].into_iter().flatten() {
             let mut all = lock(&scope.awaited);
             if all
-                .get(&key)
+                .get(key)
                 .is_some_and(|known| Arc::ptr_eq(&known.call, &awaited.call))
             {
-                all.remove(&key);
+                all.remove(key);
             }
         }
     }
@@ -114,7 +114,7 @@ impl Scope {
     /// The agent has given up on a request. If a fault still holds it, it is never forwarded.
     pub fn cancel(&self, id: &Value) {
         let scope = self.session.as_deref().unwrap_or(self);
-        let awaited = lock(&scope.awaited).get(&id.to_string()).cloned();
+        let awaited = lock(&scope.awaited).get(id).cloned();
         if let Some(awaited) = awaited.filter(|awaited| !awaited.call.awaits_reply()) {
             awaited.call.close();
         }
