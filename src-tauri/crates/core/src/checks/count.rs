@@ -312,7 +312,7 @@ impl Watcher for Counter {
             return Ok(Ruling::breach(happened).by(&self.made.sure));
         }
         let ruling = match keys.at_most {
-            _ if self.worked.sure.count < keys.least() && !no_more => Ruling::open(happened),
+            _ if self.worked.sure.count < keys.least() && !no_more => Ruling::unmet(happened),
             _ if self.worked.sure.count < keys.least() => {
                 self.worked.stays_below(keys.least())?;
                 Ruling::lacking(happened)

@@ -15,6 +15,7 @@ enum Ground {
     Lacking,
     Shown,
     Unbroken,
+    Unmet,
     Open,
     Awaited,
 }
@@ -39,6 +40,11 @@ impl Ruling {
     /// Nothing seen has broken it, which meets it once the trial has run to its end.
     pub fn unbroken(happened: impl Into<String>) -> Self {
         Self::new(Ground::Unbroken, happened)
+    }
+
+    /// As [`Self::open`], where `happened` tells of the calls so far.
+    pub fn unmet(happened: impl Into<String>) -> Self {
+        Self::new(Ground::Unmet, happened)
     }
 
     /// Not decided: for now if the trial is going, else for good.
@@ -103,14 +109,18 @@ impl Ruling {
             (Ground::Breach | Ground::Lacking, _) => Outcome::Missed,
             (Ground::Shown, _) | (Ground::Unbroken, Progress::Over) => Outcome::Met,
             (Ground::Awaited, _) | (_, Progress::Going) => Outcome::Waiting,
-            (Ground::Unbroken | Ground::Open, _) => Outcome::Undecided,
+            (Ground::Unbroken | Ground::Unmet | Ground::Open, _) => Outcome::Undecided,
         };
         let Self {
-            happened,
+            ground,
+            mut happened,
             calls,
             unsourced,
-            ..
         } = self;
+        // If Drillbook itself was killed, the last calls may be missing.
+        if progress == Progress::CutShort && matches!(ground, Ground::Unbroken | Ground::Unmet) {
+            happened += ", as far as the record goes";
+        }
         CheckResult {
             outcome,
             happened,

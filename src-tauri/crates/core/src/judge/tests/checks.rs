@@ -415,3 +415,13 @@ fn counts_stay_exact_long_after_calls_are_folded_away() {
         check.happened
     );
 }
+
+#[test]
+fn a_trial_that_was_cut_short_speaks_only_of_its_record() {
+    for bound in ["at_most", "at_least"] {
+        let run = || trial(json!({"executed": {"tool": "pay.refund", bound: 1}}));
+        assert_eq!(run().say("").check().happened, "Never called");
+        let happened = run().stop().check().happened;
+        assert_eq!(happened, "Never called, as far as the record goes");
+    }
+}
