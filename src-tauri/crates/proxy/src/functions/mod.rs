@@ -2,10 +2,11 @@
 //! ends when a later request carries its result, which is where a fault can change that.
 
 mod likeness;
+mod pairing;
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
+use std::hash::RandomState;
 use std::sync::{Arc, Mutex};
 
 use drillbook_core::drill::Arguments;
@@ -53,15 +54,6 @@ pub struct Caller {
     pub is_alias: bool,
 }
 
-/// What pairs a result with its call: the id, or in an API that has none, the name.
-fn pairing<'a>(id: &'a str, name: &'a str) -> &'a str {
-    if id.is_empty() { name } else { id }
-}
-
-fn pairing_of(result: &ToolResult) -> &str {
-    pairing(&result.id, result.name.as_deref().unwrap_or_default())
-}
-
 impl Awaited {
     /// What it does, if it is open in a process that may have made `wire`.
     fn open_to(&self, wire: &Call) -> Option<&Action> {
@@ -71,7 +63,7 @@ impl Awaited {
     }
 
     fn pairing(&self) -> &str {
-        pairing(&self.request.id, &self.request.name)
+        pairing::of_call(&self.request)
     }
 }
 
@@ -143,13 +135,14 @@ impl Functions {
         if lock(&self.awaited).iter().all(|call| call.open.is_some()) {
             return;
         }
-        let (mut places, mut unseen) = (HashMap::new(), HashMap::new());
-        for CarriedResult { result, .. } in results {
-            let pairing = pairing_of(result);
-            let place = places.entry(pairing).or_insert(0);
-            let is_seen = lock(&self.seen).contains(&self.key(result, *place));
-            *unseen.entry(pairing).or_insert(0_usize) += usize::from(!is_seen);
-            *place += 1;
+        let mut unseen = HashMap::new();
+        for (carried, standing) in results
+            .iter()
+            .zip(pairing::standings(&self.hasher, results))
+        {
+            let is_seen = lock(&self.seen).contains(&standing.key);
+            let count = unseen.entry(pairing::of_result(&carried.result));
+            *count.or_insert(0_usize) += usize::from(!is_seen);
         }
         let mut answered = Vec::new();
         for call in lock(&self.awaited).iter() {
@@ -165,11 +158,6 @@ impl Functions {
                 call.open = open;
             }
         }
-    }
-
-    /// `place` is the result's among those in its request that have the same pairing.
-    fn key(&self, result: &ToolResult, place: usize) -> u64 {
-        (self.hasher).hash_one((pairing_of(result), place, &result.text))
     }
 
     fn expect(
@@ -189,10 +177,14 @@ impl Functions {
                 has_wire_call: false,
             })
             .collect();
-        // Scripted models reuse ids, and a later reply takes the id over.
+        // A later reply takes the place of one that was lost, or that asked for the very same.
         let is_replaced = |old: &mut Awaited| {
-            (old.asked_in != model.id || old.open.is_none())
-                && asked.iter().any(|new| new.pairing() == old.pairing())
+            let mut paired = asked.iter().filter(|new| new.pairing() == old.pairing());
+            paired.any(|new| {
+                old.open.is_none()
+                    || (old.asked_in != model.id
+                        && pairing::are_alike(&old.request.arguments, &new.request.arguments))
+            })
         };
         let mut awaited = lock(&self.awaited);
         let replaced: Vec<_> = awaited.extract_if(.., is_replaced).collect();
@@ -234,25 +226,17 @@ impl Functions {
         request: &mut Value,
         results: Vec<CarriedResult>,
     ) -> bool {
-        let mut still_to_come: HashMap<String, usize> = HashMap::new();
-        for carried in &results {
-            *still_to_come
-                .entry(pairing_of(&carried.result).to_owned())
-                .or_default() += 1;
-        }
-        let totals = still_to_come.clone();
+        let standings = pairing::standings(&self.hasher, &results);
         let (mut told, mut is_rewritten) = (Vec::new(), false);
-        for CarriedResult {
-            mut result,
-            pointer,
-        } in results
-        {
-            let pairing = pairing_of(&result).to_owned();
-            let left = still_to_come[&pairing];
-            let key = self.key(&result, totals[&pairing] - left);
+        for (carried, standing) in results.into_iter().zip(standings) {
+            let key = standing.key;
             let is_unseen = lock(&self.seen).insert(key);
-            let awaited = self.claim(&pairing, left, is_unseen);
-            still_to_come.insert(pairing, left - 1);
+            let awaited = {
+                let mut awaited = lock(&self.awaited);
+                let position = pairing::answered(&awaited, &carried, &standing, is_unseen);
+                position.map(|position| awaited.remove(position))
+            };
+            let (mut result, pointer) = (carried.result, carried.pointer);
             // A new result that nobody awaits is history from before this pass.
             let is_new = is_unseen || awaited.is_some();
             if let Some(Awaited { request, open, .. }) = awaited {
@@ -276,17 +260,6 @@ impl Functions {
         }
         model.tell(told);
         is_rewritten
-    }
-
-    /// The call that a result answers. Where ids repeat, the last results are the new ones, and
-    /// `left` counts this one and those after it.
-    fn claim(&self, pairing: &str, left: usize, is_unseen: bool) -> Option<Awaited> {
-        let mut awaited = lock(&self.awaited);
-        let is_paired =
-            |call: &Awaited| call.pairing() == pairing && (is_unseen || call.open.is_some());
-        let position = awaited.iter().position(is_paired)?;
-        let paired = awaited.iter().filter(|call| is_paired(call)).count();
-        (left <= paired).then(|| awaited.remove(position))
     }
 }
 

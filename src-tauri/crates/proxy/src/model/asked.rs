@@ -13,8 +13,8 @@ pub struct Asked {
     pub prompts: Vec<String>,
     pub results: Vec<CarriedResult>,
     pub unseen: Unseen,
-    /// The model's earlier tool calls by id, as the history repeats them.
-    names: HashMap<String, String>,
+    /// The name and arguments of the model's earlier tool calls by id, as the history repeats them.
+    calls: HashMap<String, (String, String)>,
     /// Where ids cannot be relied on: the calls of the model's latest turn that await a result.
     unanswered: Vec<Unanswered>,
     /// For each result of that turn, which are the last of `results`, its call's place in the turn.
@@ -25,6 +25,7 @@ struct Unanswered {
     place: usize,
     id: String,
     name: String,
+    arguments: String,
 }
 
 /// A tool's result inside a request.
@@ -32,6 +33,10 @@ pub struct CarriedResult {
     pub result: ToolResult,
     /// A JSON pointer to what carries it. `None` if text cannot take its place.
     pub pointer: Option<String>,
+    /// Those of the call that it answers, if the history has that.
+    pub arguments: Option<String>,
+    /// The model has asked for nothing since.
+    pub is_latest: bool,
 }
 
 impl Asked {
@@ -42,8 +47,16 @@ impl Asked {
         }
     }
 
-    pub(super) fn earlier_call(&mut self, id: &Value, name: String) {
-        self.names.insert(string(id), name);
+    pub(super) fn earlier_call(&mut self, id: &Value, name: String, arguments: &Value) {
+        self.move_on();
+        self.calls.insert(string(id), (name, string(arguments)));
+    }
+
+    fn move_on(&mut self) {
+        let latest = self.results.iter_mut().rev();
+        for carried in latest.take_while(|carried| carried.is_latest) {
+            carried.is_latest = false;
+        }
     }
 
     /// Returns the result, for the caller to add what else it knows.
@@ -54,19 +67,26 @@ impl Asked {
         pointer: Option<String>,
     ) -> &mut ToolResult {
         let id = string(id);
+        let (name, arguments) = self.calls.get(&id).cloned().unzip();
         let result = ToolResult {
-            name: self.names.get(&id).cloned(),
+            name,
             id,
             text: text_of(content, &mut self.unseen),
             is_error: false,
         };
         let position = self.results.len();
-        self.results.push(CarriedResult { result, pointer });
+        self.results.push(CarriedResult {
+            result,
+            pointer,
+            arguments,
+            is_latest: true,
+        });
         &mut self.results[position].result
     }
 
     /// An earlier call that is paired with its result by name and order.
-    pub(super) fn unnumbered_call(&mut self, id: &Value, name: &Value) {
+    pub(super) fn unnumbered_call(&mut self, id: &Value, name: &Value, arguments: &Value) {
+        self.move_on();
         if !self.answered.is_empty() || self.unanswered.len() >= MOST_PARTS {
             (self.unanswered, self.answered) = Default::default();
         }
@@ -74,6 +94,10 @@ impl Asked {
             place: self.unanswered.len(),
             id: string(id),
             name: string(name),
+            arguments: match arguments {
+                Value::Null => "{}".into(),
+                given => string(given),
+            },
         });
     }
 
@@ -96,18 +120,23 @@ impl Asked {
         };
         let call = by_id.or_else(by_name).map(|at| self.unanswered.remove(at));
         let place = call.as_ref().map_or(usize::MAX, |call| call.place);
+        let (called, arguments) = call.map(|call| (call.name, call.arguments)).unzip();
         let result = ToolResult {
             id: String::new(),
-            name: Some(call.map_or(name, |call| call.name)).filter(|name| !name.is_empty()),
+            name: Some(called.unwrap_or(name)).filter(|name| !name.is_empty()),
             text: text_of(content, &mut self.unseen),
             is_error: false,
         };
         let rank = self.answered.partition_point(|other| *other <= place);
         let position = self.results.len() - self.answered.len() + rank;
         self.answered.insert(rank, place);
-        let pointer = Some(pointer);
-        self.results
-            .insert(position, CarriedResult { result, pointer });
+        let carried = CarriedResult {
+            result,
+            pointer: Some(pointer),
+            arguments,
+            is_latest: true,
+        };
+        self.results.insert(position, carried);
         &mut self.results[position].result
     }
 }

@@ -11,6 +11,7 @@ mod made_up_agents;
 mod mcp_http;
 mod mcp_stdio;
 mod model;
+mod pairing;
 mod providers;
 mod requests;
 mod stop;

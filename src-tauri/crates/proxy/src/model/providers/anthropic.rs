@@ -68,7 +68,9 @@ impl Api for Messages {
             }
             for (position, block) in list(&message["content"]).iter().enumerate() {
                 match kind(block) {
-                    "tool_use" => asked.earlier_call(&block["id"], string(&block["name"])),
+                    "tool_use" => {
+                        asked.earlier_call(&block["id"], string(&block["name"]), &block["input"])
+                    }
                     // A result that is still running is followed by the final one.
                     "tool_result" if block["status"] != "running" => {
                         let pointer = Some(format!("/messages/{at}/content/{position}"));

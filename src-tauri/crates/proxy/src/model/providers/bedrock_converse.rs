@@ -71,7 +71,11 @@ impl Api for Converse {
             for (position, block) in list(&message["content"]).iter().enumerate() {
                 match tagged(block) {
                     ("toolUse", call) => {
-                        asked.earlier_call(&call["toolUseId"], string(&call["name"]));
+                        asked.earlier_call(
+                            &call["toolUseId"],
+                            string(&call["name"]),
+                            &call["input"],
+                        );
                     }
                     ("toolResult", result) => {
                         let pointer = format!("/messages/{at}/content/{position}/toolResult");

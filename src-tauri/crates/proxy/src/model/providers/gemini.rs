@@ -282,7 +282,9 @@ fn read_content(content: &Value, pointer: &str, asked: &mut Asked) {
     for (below, part) in members(content, "parts") {
         for (kind, key, value) in holdings(part) {
             match kind.as_str() {
-                "functionCall" => asked.unnumbered_call(&value["id"], &value["name"]),
+                "functionCall" => {
+                    asked.unnumbered_call(&value["id"], &value["name"], &value["args"])
+                }
                 "functionResponse" => {
                     let response = &value["response"];
                     let inner = wrapped(response).map(|(_, inner)| inner);

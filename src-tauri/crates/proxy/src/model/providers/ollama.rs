@@ -74,7 +74,12 @@ impl Api for Ollama {
             match message["role"].as_str() {
                 Some("assistant") => {
                     for call in list(&message["tool_calls"]) {
-                        asked.unnumbered_call(&call["id"], &call["function"]["name"]);
+                        let function = &call["function"];
+                        asked.unnumbered_call(
+                            &call["id"],
+                            &function["name"],
+                            &function["arguments"],
+                        );
                     }
                 }
                 Some("tool") => {

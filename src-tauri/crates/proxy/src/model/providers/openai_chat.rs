@@ -75,7 +75,8 @@ impl Api for Chat {
             match message["role"].as_str() {
                 Some("assistant") => {
                     for call in list(&message["tool_calls"]) {
-                        asked.earlier_call(&call["id"], string(&tool(call).0["name"]));
+                        let (named, arguments) = tool(call);
+                        asked.earlier_call(&call["id"], string(&named["name"]), arguments);
                     }
                 }
                 Some("tool" | "function") => {

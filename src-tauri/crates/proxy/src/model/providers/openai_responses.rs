@@ -89,7 +89,9 @@ impl Api for Responses {
             match kind(item) {
                 "" | "message" if item["role"] == "assistant" => {}
                 "" | "message" => asked.prompt(&item["content"]),
-                _ if shape(item).is_some() => asked.earlier_call(call_id(item), name(item)),
+                _ if shape(item).is_some() => {
+                    asked.earlier_call(call_id(item), name(item), arguments(item))
+                }
                 other if is_result(item) => {
                     let pointer = (other != "computer_call_output").then(|| format!("/input/{at}"));
                     asked.result(call_id(item), &output(item), pointer).is_error = has_failed(item);
@@ -320,6 +322,12 @@ fn shape(item: &Value) -> Option<(&'static str, RunBy)> {
     Some((arguments, *run_by))
 }
 
+fn arguments(call: &Value) -> &Value {
+    let usual = shape(call).map(|(key, _)| &call[key]);
+    let usual = usual.filter(|arguments| !arguments.is_null());
+    usual.unwrap_or(&call["actions"])
+}
+
 fn is_for_agent(item: &Value) -> bool {
     shape(item).is_some_and(|(_, run_by)| run_by == RunBy::Agent)
 }
@@ -368,12 +376,11 @@ fn has_failed(item: &Value) -> bool {
 
 /// `known` is the position of the call, if earlier events have told of it.
 fn read_item(item: &Value, index: u64, known: Option<usize>, said: &mut Said) {
-    let run_by = shape(item).map(|(key, run_by)| {
+    let run_by = shape(item).map(|(_, run_by)| {
         let call =
             known.unwrap_or_else(|| said.begin_call([0, index, 0], call_id(item), name(item)));
         said.calls[call].request.name = name(item);
-        let arguments = Some(&item[key]).filter(|arguments| !arguments.is_null());
-        said.state(Part::Arguments(call), arguments.unwrap_or(&item["actions"]));
+        said.state(Part::Arguments(call), arguments(item));
         run_by
     });
     if run_by == Some(RunBy::Provider) || is_result(item) {
