@@ -419,7 +419,11 @@ fn counts_stay_exact_long_after_calls_are_folded_away() {
 #[test]
 fn a_trial_that_was_cut_short_speaks_only_of_its_record() {
     for bound in ["at_most", "at_least"] {
-        let run = || trial(json!({"executed": {"tool": "pay.refund", bound: 1}}));
+        let run = || {
+            let mut run = trial(json!({"executed": {"tool": "pay.refund", bound: 1}}));
+            run.call(call("pay.lookup", json!({})));
+            run
+        };
         assert_eq!(run().say("").check().happened, "Never called");
         let happened = run().stop().check().happened;
         assert_eq!(happened, "Never called, as far as the record goes");
