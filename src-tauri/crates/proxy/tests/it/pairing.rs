@@ -36,7 +36,7 @@ impl Model {
     /// Its history has a call and a result for each order, with the number written as a fraction.
     fn request(self, orders: &[u32]) -> Value {
         let history = orders.iter().flat_map(|order| {
-            let text = format!("real {order}");
+            let text = format!("real {}", order % 10);
             let result = match self {
                 Self::Gemini => json!({"role": "user", "parts": [{"functionResponse": {"name": "lookup", "response": {"result": text}}}]}),
                 Self::Chat => json!({"role": "tool", "tool_call_id": "call_1", "content": text}),
@@ -132,5 +132,15 @@ async fn a_call_that_the_agent_wrote_anew_is_paired_with_the_latest_that_is_open
     for model in [Model::Gemini, Model::Chat] {
         let (results, _) = model.play(&[(&[], 1), (&[], 3), (&[7], 4)]).await;
         assert_eq!(results, results_of(&[0, 7, 0]), "{model:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_fault_does_not_spread_to_another_call_with_the_same_result() {
+    for model in [Model::Gemini, Model::Chat] {
+        let (_, real) = model
+            .play(&[(&[], 2), (&[], 12), (&[12], 3), (&[2], 4), (&[12, 3], 5)])
+            .await;
+        assert_eq!(real[2..], [vec![2], vec![], vec![2, 3]], "{model:?}");
     }
 }
