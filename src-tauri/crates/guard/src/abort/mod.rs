@@ -4,18 +4,20 @@
 //! can read. An abort asks both, so either may be frozen, and writes nothing to disk
 //! until the stop is confirmed.
 
+mod ask;
+
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::registry::{Contact, Folder};
+use self::ask::ask_both;
+use crate::registry::Folder;
 use crate::stop::{Requester, StopReport, StopRequest};
-use crate::system::{self, Signal};
+use crate::system;
 use crate::watchdog::TICK;
 
 const LINE_BYTES: u64 = 64 * 1024;
@@ -171,51 +173,4 @@ fn abort(folder: &Folder, why: &str) -> Option<Aborted> {
         run: contact.run,
         report: StopReport::new(began, left),
     })
-}
-
-enum Answer {
-    Heard,
-    Done(StopReport),
-    HungUp { heard: bool },
-}
-
-fn ask_both(contact: &Contact, why: &str) -> Option<StopReport> {
-    let line: String = why.replace('\n', " ").chars().take(1000).collect();
-    let (answer, answers) = mpsc::channel();
-    for port in contact.ports {
-        let (words, answer) = (format!("{}\n{line}\n", contact.token), answer.clone());
-        thread::spawn(move || {
-            let mut heard = false;
-            let report = ask(port, &words, || heard = answer.send(Answer::Heard).is_ok());
-            answer.send(report.map_or(Answer::HungUp { heard }, Answer::Done))
-        });
-    }
-    drop(answer);
-    let (mut working, mut since) = (0, Instant::now());
-    loop {
-        match answers.recv_timeout(3 * TICK) {
-            Ok(Answer::Done(report)) => return Some(report),
-            Ok(Answer::Heard) => working += 1,
-            Ok(Answer::HungUp { heard }) => {
-                working -= i32::from(heard);
-                since = Instant::now();
-            }
-            Err(RecvTimeoutError::Disconnected) => return None,
-            Err(RecvTimeoutError::Timeout) if working == 0 && since.elapsed() > UNHEARD => {
-                return None;
-            }
-            // Both may be frozen. The guard can finish the stop alone.
-            Err(RecvTimeoutError::Timeout) => contact.guard.signal(Signal::Thaw),
-        }
-    }
-}
-
-fn ask(port: u16, words: &str, heard: impl FnOnce()) -> Option<StopReport> {
-    let mut stream =
-        TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), UNHEARD).ok()?;
-    stream.write_all(words.as_bytes()).ok()?;
-    let mut lines = BufReader::new(stream.take(LINE_BYTES)).lines();
-    lines.next()?.ok().filter(String::is_empty)?;
-    heard();
-    serde_json::from_str(&lines.next()?.ok()?).ok()
 }
