@@ -182,12 +182,9 @@ impl Store {
         let mut entries = Vec::new();
         self.walk(run, Some(Layer::Outline), 0, |entry| entries.push(entry))
             .await?;
-        let mut notes = QueryBuilder::new(BATCHES);
-        notes
-            .push("topic = 'run' AND id != subject AND subject = ")
-            .push_bind(run);
+        // Not by topic too: SQLite would take that index, and pass over every run.
         let is_note = |entry: &Entry| matches!(entry.event.as_run(), Some(RunEvent::Note(_)));
-        entries.extend(self.in_order(notes).await?.into_iter().filter(is_note));
+        entries.extend(self.about(run).await?.into_iter().filter(is_note));
         Ok(entries)
     }
 
