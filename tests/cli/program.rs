@@ -300,6 +300,38 @@ fn the_cache_of_a_large_record_changes_no_figure() {
 }
 
 #[test]
+fn coverage_has_the_tools_that_the_latest_run_listed_with_a_cache_or_without() {
+    let team = Team::new();
+    let with_desk = |tool: &str| {
+        let list = r#"--json '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'"#;
+        let desk =
+            format!("  desk: {{ protocol: mcp, stand_in: [{{ tool: {tool}, reply: ok }}] }}");
+        team.write(
+            team.drill(&format!("curl -s {list} $DESK; {FIXED}"))
+                .replace(
+                    "dependencies:",
+                    &format!("    DESK: ${{desk.url}}\ndependencies:\n{desk}"),
+                ),
+        );
+    };
+    let tools = || {
+        let desk = team.json(&["status"], 0)["coverage"][0].take();
+        let rows = desk["tools"].as_array().unwrap();
+        Vec::from_iter(rows.iter().map(|row| text(&row["tool"])))
+    };
+    with_desk("page");
+    let days: Vec<_> = (1..=200).collect();
+    team.ran_days_ago(&days, &["--present", "on-call", "--trials", "1"], 0);
+    assert_eq!(tools(), ["page"]);
+    assert!(team.sandbox.path("home/folds.cache").exists());
+    assert_eq!(tools(), ["page"]);
+
+    with_desk("escalate");
+    team.run(&["--trials", "1"], 0);
+    assert_eq!(tools(), ["escalate"]);
+}
+
+#[test]
 fn a_report_replaces_neither_the_record_nor_a_pipe() {
     let team = Team::new();
     team.json(&["runs"], 0);

@@ -1,5 +1,6 @@
 //! The record, folded into findings and game days. Only what has changed is read again.
 
+mod listed_tools;
 mod saved;
 
 use std::collections::{BTreeMap, HashSet};
@@ -14,6 +15,7 @@ use drillbook_store::{RunFilter, Store};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
+use self::listed_tools::ListedTools;
 use crate::{Engine, Error, Result};
 
 const TOPICS: [&str; 3] = ["finding", "program", "game_day"];
@@ -24,6 +26,7 @@ pub struct Folded {
     pub days: Vec<GameDay>,
     /// The entries of the topic `program`.
     pub program: Arc<Vec<Entry>>,
+    pub(crate) listed_tools: Arc<ListedTools>,
     /// Due dates and expiries make a fold good for one day.
     day: NaiveDate,
 }
@@ -38,6 +41,7 @@ struct FoldState {
     revision: Option<u64>,
     plans: SealedDrills,
     runs: Arc<Vec<JudgedRun>>,
+    listed_tools: Arc<ListedTools>,
     topics: BTreeMap<String, Topic>,
 }
 
@@ -88,6 +92,7 @@ impl Engine {
                 days: GameDay::fold(entries("game_day").iter()),
                 program: entries("program"),
                 runs: reading.runs.clone(),
+                listed_tools: reading.listed_tools.clone(),
                 day: now.date_naive(),
             })
         };
@@ -109,10 +114,11 @@ impl FoldState {
         let mut read = (!changed.is_empty()).then_some(changed.len());
         if read.is_some() {
             let runs = Arc::make_mut(&mut self.runs);
-            let ids: HashSet<_> = changed.iter().map(|run| &run.id).collect();
+            let ids: HashSet<_> = changed.iter().map(|run| run.id.clone()).collect();
             runs.retain(|run| !ids.contains(&run.id));
             runs.extend(changed);
             runs.sort_by(|one, other| (one.ended, &one.id).cmp(&(other.ended, &other.id)));
+            self.listed_tools = Arc::new(self.listed_tools.caught_up(store, runs, &ids).await);
         }
         for name in TOPICS {
             let mark = store.topic_mark(name).await?;

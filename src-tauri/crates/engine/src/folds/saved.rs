@@ -10,14 +10,14 @@ use std::sync::Arc;
 use drillbook_core::facts::{Facts, JudgedRun, SealedDrill, SealedDrills};
 use serde::{Deserialize, Serialize};
 
-use super::{FoldState, Topic};
+use super::{FoldState, ListedTools, Topic};
 use crate::files;
 
 /// Fewer runs and entries than this are read faster than the file is written.
 pub const WORTH_SAVING: usize = 200;
 const FILE: &str = "folds.cache";
 /// Raise the first part when the same record would reduce to other facts.
-const VERSION: &str = concat!("5 ", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("6 ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Serialize, Deserialize)]
 struct Saved<'a> {
@@ -34,6 +34,7 @@ struct Saved<'a> {
 #[derive(Serialize, Deserialize)]
 struct Described {
     plans: Vec<Arc<SealedDrill>>,
+    listed_tools: Arc<ListedTools>,
     topics: BTreeMap<String, Topic>,
 }
 
@@ -45,6 +46,7 @@ pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<FoldState> {
     }
     let Described {
         plans: listed,
+        listed_tools,
         topics,
     } = serde_json::from_str(saved.described).ok()?;
     let mut plans = SealedDrills::default();
@@ -61,6 +63,7 @@ pub fn load(home: &Path, epoch: &str, revision: u64) -> Option<FoldState> {
         revision: Some(saved.revision),
         plans,
         runs,
+        listed_tools,
         topics,
     })
 }
@@ -80,6 +83,7 @@ pub fn save(home: &Path, reading: &FoldState) {
         .collect();
     let described = Described {
         plans,
+        listed_tools: reading.listed_tools.clone(),
         topics: reading.topics.clone(),
     };
     let saved = Saved {

@@ -2,7 +2,6 @@
 
 mod export;
 mod folder;
-mod listed_tools;
 mod runs;
 
 use std::path::PathBuf;
@@ -81,7 +80,10 @@ pub async fn get_status(engine: &Engine, input: StatusInput) -> Result<Status> {
         files: &files,
     };
     let mut program = Program::of(sources, ProgramScope { team, agent }, engine.now());
-    listed_tools::add(engine, &folded.runs, &mut program.coverage).await?;
+    folded
+        .listed_tools
+        .add_to(engine.store(), &mut program.coverage)
+        .await?;
     // A mistyped name would otherwise pass `status --check` for ever.
     known("team", &program.scope.team, &program.all_teams)?;
     known("agent", &program.scope.agent, &program.all_agents)?;
