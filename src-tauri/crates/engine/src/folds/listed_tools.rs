@@ -1,7 +1,7 @@
 //! The tools that each agent's servers have listed, which the coverage map shows though no drill
 //! names them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use drillbook_core::drill::Protocol;
 use drillbook_core::facts::JudgedRun;
@@ -12,19 +12,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
-/// By agent, and then by server. The agent's latest conclusive run with the server speaks for it.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct ListedTools(BTreeMap<String, BTreeMap<String, Listed>>);
+type ToolsByServer = BTreeMap<String, BTreeSet<String>>;
 
-#[derive(Clone, Serialize, Deserialize)]
-struct Listed {
-    run: String,
-    /// `None` if the run could not be read, which must not keep findings from showing.
-    tools: Option<Vec<String>>,
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct ListedTools {
+    /// By agent and then by server, the latest conclusive run with the two.
+    latest: BTreeMap<String, BTreeMap<String, String>>,
+    /// A run that could not be read is left out, since it must not keep findings from showing.
+    by_run: BTreeMap<String, ToolsByServer>,
 }
 
 impl ListedTools {
-    /// Opens only the runs that have changed, or now speak for a server. `runs` are oldest first.
+    /// Opens only the runs that have changed, or have become the latest. `runs` are oldest first.
     pub(super) async fn caught_up(
         &self,
         store: &Store,
@@ -44,52 +43,48 @@ impl ListedTools {
             latest.extend(servers.map(|(name, _)| ((drill.agent.name(), name.as_str()), &run.id)));
         }
         let mut fresh = Self::default();
-        for ((agent, server), run) in latest {
-            let listed = match self.of(agent, server) {
-                Some(known) if known.run == *run && !changed.contains(run) => known.clone(),
-                _ => Listed {
-                    run: run.clone(),
-                    tools: read(store, run, server).await.ok(),
-                },
+        for ((agent, server), &run) in &latest {
+            let servers = fresh.latest.entry(agent.to_string()).or_default();
+            servers.insert(server.to_string(), run.clone());
+        }
+        for run in BTreeSet::from_iter(latest.into_values()) {
+            let tools = match self.by_run.get(run) {
+                Some(known) if !changed.contains(run) => Some(known.clone()),
+                _ => read(store, run).await.ok(),
             };
-            let servers = fresh.0.entry(agent.into()).or_default();
-            servers.insert(server.into(), listed);
+            fresh.by_run.extend(tools.map(|tools| (run.clone(), tools)));
         }
         fresh
     }
 
     pub(crate) async fn add_to(&self, store: &Store, rows: &mut [CoverageRow]) -> Result<()> {
         for row in rows {
-            let Some(Listed { run, tools }) = self.of(&row.agent, &row.dependency) else {
+            let servers = self.latest.get(&row.agent);
+            let Some(run) = servers.and_then(|servers| servers.get(&row.dependency)) else {
                 continue;
             };
-            let tools = match tools {
-                Some(tools) => tools,
-                None => &read(store, run, &row.dependency).await?,
+            let listed = match self.by_run.get(run) {
+                Some(listed) => listed,
+                None => &read(store, run).await?,
             };
-            tools.iter().for_each(|tool| _ = row.tool(tool));
+            for tool in listed.get(&row.dependency).into_iter().flatten() {
+                row.tool(tool);
+            }
         }
         Ok(())
     }
-
-    fn of(&self, agent: &str, server: &str) -> Option<&Listed> {
-        self.0.get(agent)?.get(server)
-    }
 }
 
-async fn read(store: &Store, run: &str, server: &str) -> Result<Vec<String>> {
-    let mut names = Vec::new();
+async fn read(store: &Store, run: &str) -> Result<ToolsByServer> {
+    let mut listed = ToolsByServer::new();
     for entry in store.outline(run).await? {
         if let Some(RunEvent::ToolsListed {
             dependency, tools, ..
         }) = entry.event.as_run()
-            && dependency == server
         {
-            names.extend(tools.iter().map(|tool| tool.name.clone()));
+            let names = tools.iter().map(|tool| tool.name.clone());
+            listed.entry(dependency.clone()).or_default().extend(names);
         }
     }
-    // Each pass lists them again.
-    names.sort();
-    names.dedup();
-    Ok(names)
+    Ok(listed)
 }
