@@ -303,7 +303,7 @@ fn the_cache_of_a_large_record_changes_no_figure() {
 fn coverage_has_the_tools_that_the_latest_run_listed_with_a_cache_or_without() {
     let team = Team::new();
     let with_desk = |tool: &str| {
-        let list = r#"--json '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'"#;
+        let list = r#"-H content-type:application/json -d '{"jsonrpc":"2.0","id":1,"method":"tools/list"}'"#;
         let desk =
             format!("  desk: {{ protocol: mcp, stand_in: [{{ tool: {tool}, reply: ok }}] }}");
         team.write(
